@@ -1,0 +1,97 @@
+ACLOCAL_AMFLAGS = -I m4
+
+# Each folder's Makefile.inc adds to these lists.
+support_sources =  # core and offload: in the library, and again in the device module
+library_sources =  # compiled once
+stage_sources =    # compiled once for each variant
+lapack_sources =   # only in the lapack variant
+tool_sources =     # simulation and validation: in the program and the tests
+program_sources =
+test_sources =
+detectors =
+noinst_HEADERS =
+nobase_include_HEADERS =
+check_PROGRAMS =
+TESTS =
+EXTRA_DIST = LICENSE README.md docs data/embed $(detectors)
+CLEANFILES = builtin_detectors.c
+
+include src/core/Makefile.inc
+include src/offload/Makefile.inc
+include src/math/Makefile.inc
+include src/pixel/Makefile.inc
+include src/vertex/Makefile.inc
+include src/its/Makefile.inc
+include src/ecal/Makefile.inc
+include src/chain/Makefile.inc
+include src/io/Makefile.inc
+include src/sim/Makefile.inc
+include src/validate/Makefile.inc
+include src/cli/Makefile.inc
+include examples/Makefile.inc
+include tests/Makefile.inc
+
+# The same bits everywhere: no fused multiply-add but those written out.
+exact_flags = -std=c11 -ffp-contract=off -fno-math-errno -fno-trapping-math $(OPENMP_CFLAGS)
+AM_CPPFLAGS = -include config.h -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
+common_flags = $(exact_flags) -fvisibility=hidden $(WARNINGS)
+AM_CFLAGS = $(common_flags) $(HOST_ONLY_CFLAGS)
+# Only position-independent objects are made, and the static library takes the same ones.
+once = --tag=disable-static
+
+include_HEADERS = include/hepreco.h
+pkgconfig_DATA = hepreco.pc
+lib_LTLIBRARIES = libhepreco.la
+libhepreco_la_SOURCES =
+libhepreco_la_LIBADD = libinside.la
+libhepreco_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-rpath,'$$ORIGIN:$$ORIGIN/hepreco'
+
+# All of libhepreco, with its inner names visible to the program and the tests.
+noinst_LTLIBRARIES = libinside.la libsupport.la libtools.la $(variants)
+libinside_la_SOURCES = $(library_sources)
+nodist_libinside_la_SOURCES = builtin_detectors.c
+libinside_la_CPPFLAGS = $(AM_CPPFLAGS) $(module_flags)
+libinside_la_LIBTOOLFLAGS = $(once)
+libinside_la_LIBADD = libsupport.la $(variants) $(JANSSON_LIBS) $(ZLIB_LIBS) -lcsv $(LAPACK_LIBS)
+
+libsupport_la_SOURCES = $(support_sources)
+libsupport_la_LIBTOOLFLAGS = $(once)
+libtools_la_SOURCES = $(tool_sources)
+libtools_la_LIBTOOLFLAGS = $(once)
+
+builtin_detectors.c: $(detectors) data/embed Makefile
+	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) data/embed $(detectors)) >$@.part && mv $@.part $@
+
+variants = libbase.la liblapacked.la
+libbase_la_SOURCES = $(stage_sources)
+libbase_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=base -DHR_FLAGS='"$(CFLAGS) $(exact_flags)"'
+libbase_la_LIBTOOLFLAGS = $(once)
+liblapacked_la_SOURCES = $(stage_sources) $(lapack_sources)
+liblapacked_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=lapack -DHR_LAPACK=1 -DHR_FLAGS='"$(CFLAGS) $(exact_flags)"'
+liblapacked_la_LIBTOOLFLAGS = $(once)
+if X86_64
+variants += libv3.la libv4.la
+libv3_la_SOURCES = $(stage_sources)
+libv3_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=v3 -march=x86-64-v3 -DHR_FLAGS='"$(CFLAGS) $(exact_flags) -march=x86-64-v3"'
+libv3_la_LIBTOOLFLAGS = $(once)
+libv4_la_SOURCES = $(stage_sources)
+libv4_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=v4 -march=x86-64-v4 -DHR_FLAGS='"$(CFLAGS) $(exact_flags) -march=x86-64-v4"'
+libv4_la_LIBTOOLFLAGS = $(once)
+endif
+
+if OFFLOAD
+module_flags = -DHR_DEVICE_MODULE='"hepreco-device-$(VERSION).so"' -DHR_MODULE_DIR='"$(pkglibdir)"'
+pkglib_LTLIBRARIES = hepreco-device.la
+hepreco_device_la_SOURCES = $(stage_sources) src/offload/device.c
+hepreco_device_la_CFLAGS = $(common_flags) $(DEVICE_CFLAGS) -DHR_VARIANT=device -DHR_DEVICE=1 \
+	-DHR_FLAGS='"$(CFLAGS) $(exact_flags) $(DEVICE_CFLAGS)"'
+hepreco_device_la_LIBTOOLFLAGS = $(once)
+hepreco_device_la_LIBADD = libsupport.la $(JANSSON_LIBS)
+hepreco_device_la_LDFLAGS = -module -avoid-version -release $(VERSION) -shared $(DEVICE_LDFLAGS) $(DEVICE_LIBS)
+endif
+
+# The run path leads to the device module, in the build tree and once installed.
+bin_PROGRAMS = hepreco
+hepreco_SOURCES = $(program_sources)
+hepreco_LDADD = libtools.la libinside.la
+hepreco_LDFLAGS = -Wl,-rpath,'$$ORIGIN/.libs:$$ORIGIN/../lib/hepreco'

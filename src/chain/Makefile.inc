@@ -1,0 +1,15 @@
+library_sources += src/chain/backend.c
+library_sources += src/chain/batch.c
+library_sources += src/chain/chain.c
+library_sources += src/chain/detectors.c
+library_sources += src/chain/import.c
+library_sources += src/chain/kinds.c
+library_sources += src/chain/outputs.c
+library_sources += src/chain/prepare.c
+library_sources += src/chain/run.c
+stage_sources += src/chain/entry.c
+noinst_HEADERS += src/chain/backend.h
+noinst_HEADERS += src/chain/chain.h
+noinst_HEADERS += src/chain/detectors.h
+noinst_HEADERS += src/chain/kinds.h
+noinst_HEADERS += src/chain/run.h

@@ -1,0 +1,24 @@
+/* The choice among the compiled variants of the stages. */
+#ifndef HR_BACKEND_H
+#define HR_BACKEND_H
+
+#include "chain/kinds.h"
+
+typedef struct {
+    const char *name;
+    const char *build; /* the compiler and its flags */
+    hr_run_fn *run[HR_N_KINDS];
+    const hr_device_calls *calls; /* NULL on the CPU */
+} hr_backend;
+
+typedef enum { HR_ISA_AUTO, HR_ISA_BASE, HR_ISA_V3, HR_ISA_V4 } hr_isa;
+
+/* NULL if this processor or this build lacks the instruction set. */
+const hr_backend *hr_cpu_backend(hr_isa isa);
+
+extern const hr_backend hr_backend_lapack;
+
+/* Loads the device module, whose name is "gpu" or "host". That starts the GPU's driver, so only do it on request. */
+hepreco_status hr_load_device_backend(const hr_backend **backend, hr_error *error);
+
+#endif

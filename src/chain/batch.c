@@ -1,0 +1,143 @@
+/* One batch on one stream: import, the stages, verdicts, export. */
+#include "chain/run.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void *take_on_host(hr_stream *stream, size_t bytes) { return hr_take_from(stream, &stream->notes, bytes); }
+
+static void import(const hr_run *run, hr_stream *stream, int64_t first, hr_job *job)
+{
+    const hepreco_chain *chain = run->chain;
+    for (int t = 0; t < chain->kind->n_tables; t++)
+        if (hr_is_given(job, t))
+            job->host_first_row[t] = hr_import_rows(stream, &job->schemas[t], chain->inputs[t], run->offsets[t] + first,
+                                                    job->n_events, true, &job->tables[t]);
+    size_t bytes = sizeof(hr_verdict) * (size_t)job->n_events;
+    void *no_faults = hr_take_from(stream, &stream->staging, bytes);
+    job->verdicts = hr_take(stream, bytes);
+    if (no_faults)
+        hr_upload(stream, job->verdicts, memset(no_faults, 0xFF, bytes), bytes);
+    hr_lap(stream, "input");
+}
+
+/* Writes "<column> <value> " for a single value. */
+static void quote_value(hr_stream *stream, const hepreco_column *column, int64_t row, char *text, size_t bytes)
+{
+    hepreco_column copy = *column;
+    uint64_t value = 0;
+    hr_copy(stream, &value, HEPRECO_HOST, (const char *)column->data + column->stride * (size_t)row, column->device,
+            hr_type_bytes(column->type));
+    copy.data = &value;
+    snprintf(text, bytes, hr_is_real(copy.type) ? "%s %.7Lg " : "%s %.0Lf ", copy.name, hr_column_value(&copy, 0));
+}
+
+static void report_fault(const hr_run *run, hr_stream *stream, const hr_fault *fault, int64_t part, int32_t row)
+{
+    const char *name = run->chain->kind->tables[fault->table].name;
+    if (!(run->given & HR_BIT(fault->table))) {
+        hr_fail(&stream->error, HEPRECO_ERR_INPUT, "in the %s made from event %lld, %s %s", name,
+                (long long)hepreco_table_event_number(run->leader, run->parts[part].event),
+                fault->column ? fault->column : "a row", fault->text);
+        return;
+    }
+    char subject[100] = "";
+    int64_t table_row = run->offsets[fault->table][part] + row;
+    const hepreco_column *column = hepreco_table_column(run->chain->inputs[fault->table], fault->column);
+    if (column && !column->offsets)
+        quote_value(stream, column, table_row, subject, sizeof subject);
+    hr_fail(&stream->error, HEPRECO_ERR_INPUT, "%s%s", subject, fault->text);
+    stream->error.table = name;
+    stream->error.row = table_row;
+}
+
+static void read_verdicts(hr_run *run, hr_stream *stream, int64_t first, const hr_job *job)
+{
+    const hr_verdict *verdicts = hr_view(stream, job->verdicts, sizeof *verdicts * (size_t)job->n_events);
+    for (int32_t i = 0; i < job->n_events && !hr_stream_status(stream); i++) {
+        if (verdicts[i] == HR_NO_FAULT)
+            continue;
+        const hr_fault *fault = &run->chain->kind->faults[(uint32_t)verdicts[i]];
+        if (fault->table < 0)
+            run->parts[first + i].refusal = fault->text;
+        else
+            report_fault(run, stream, fault, first + i, (int32_t)(verdicts[i] >> 32));
+    }
+}
+
+static int32_t *offsets_on_host(hr_stream *stream, const int32_t *offsets, int32_t n)
+{
+    size_t bytes = sizeof *offsets * ((size_t)n + 1);
+    int32_t *copy = offsets ? take_on_host(stream, bytes) : NULL;
+    if (copy)
+        hr_download(stream, copy, offsets, bytes);
+    return copy;
+}
+
+static hr_rows export_rows(hr_stream *stream, const hr_job *job, int table)
+{
+    hr_rows rows = job->tables[table];
+    if (!stream->calls)
+        return rows;
+    if (stream->kept.source.device == stream->device) {
+        rows.first_row = offsets_on_host(stream, rows.first_row, job->n_events);
+        rows.first_value = offsets_on_host(stream, rows.first_value, rows.n_rows);
+        return rows;
+    }
+    char *block = (char *)rows.first_row, *copy = hr_take_from(stream, &stream->kept, job->block_bytes[table]);
+    if (!copy)
+        return rows;
+    hr_download(stream, copy, block, job->block_bytes[table]);
+    rows.first_row = (int32_t *)copy;
+    if (rows.first_value)
+        rows.first_value = (int32_t *)(copy + ((char *)rows.first_value - block));
+    for (int c = 0; c < job->schemas[table].n_columns; c++)
+        if (rows.column[c])
+            rows.column[c] = copy + ((char *)rows.column[c] - block);
+    return rows;
+}
+
+static const hr_piece *export(hr_stream *stream, const hr_job *job)
+{
+    hr_piece *piece = take_on_host(stream, sizeof *piece + sizeof(hr_rows) * (size_t)__builtin_popcount(job->wanted));
+    if (!piece)
+        return NULL;
+    piece->n_parts = job->n_events;
+    for (int t = 0, slot = 0; t < HR_MAX_TABLES; t++)
+        if (hr_is_wanted(job, t))
+            piece->tables[slot++] = export_rows(stream, job, t);
+    hr_lap(stream, stream->calls ? "download" : "output");
+    return piece;
+}
+
+hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32_t n)
+{
+    const hepreco_chain *chain = run->chain;
+    hr_mark kept = hr_arena_mark(&stream->kept);
+    const hr_piece *piece = NULL;
+    do {
+        stream->error.status = HEPRECO_OK;
+        stream->wants_retry = false;
+        stream->slabs = (hr_slabs){0};
+        hr_arena_clear(&stream->work);
+        hr_arena_clear(&stream->staging);
+        hr_arena_rewind(&stream->kept, kept);
+        hr_job job = {.config = chain->config,
+                      .schemas = chain->kind->tables,
+                      .n_events = n,
+                      .given = run->given,
+                      .computed = run->computed,
+                      .wanted = run->wanted};
+        import(run, stream, first, &job);
+        if (!hr_stream_status(stream) && chain->run(stream, &job) == HEPRECO_OK) {
+            read_verdicts(run, stream, first, &job);
+            piece = export(stream, &job);
+        }
+    } while (stream->wants_retry);
+
+    if (hr_stream_status(stream))
+        hr_arena_rewind(&stream->kept, kept);
+    else
+        run->parts[first].piece = piece;
+    return hr_stream_status(stream);
+}

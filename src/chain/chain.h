@@ -1,0 +1,73 @@
+/* The inside of hepreco_chain. */
+#ifndef HR_CHAIN_H
+#define HR_CHAIN_H
+
+#include "chain/backend.h"
+#include "core/table.h"
+
+typedef enum { HR_ALGEBRA_INLINE, HR_ALGEBRA_LAPACK } hr_algebra;
+
+/* The options that every chain has. */
+typedef struct {
+    const char *detector, *preset, *device, *dump;
+    hr_algebra algebra;
+    hr_isa isa;
+    int32_t threads, batch, streams, teams, team_size;
+    size_t max_memory;
+    bool outputs_on_device;
+} hr_common_settings;
+
+extern const hr_option hr_common_options[];
+
+typedef struct {
+    hr_arena memory;
+    hr_rows rows;
+} hr_condition;
+
+struct hepreco_chain {
+    const hr_kind *kind;
+    json_t *choices; /* the options that the user has set, as strings */
+    hr_condition conditions[HR_MAX_TABLES];
+    hr_source allocator; /* the caller's, if any */
+    hr_budget budget;
+    hr_error error;
+
+    /* Valid while `backend` is not NULL. */
+    const hr_backend *backend;
+    hr_run_fn *run;
+    hr_common_settings common;
+    json_t *description; /* with the preset laid over it */
+    void *settings;      /* the kind's own */
+    const void *config;
+    int device, threads;
+    uint32_t dumped;
+    hr_stream setup; /* holds `config` */
+    hr_stream *streams;
+    int n_streams;
+
+    /* The next run's inputs, and the last one's results. */
+    const hepreco_table *inputs[HR_MAX_TABLES];
+    hepreco_table *outputs[HR_MAX_TABLES];
+    hr_arena results, device_results;
+    const char **refusals; /* by event */
+    int64_t n_events;
+    hr_timer timer;
+};
+
+/* Frees all that hepreco_prepare made. The outputs stay. */
+void hr_unprepare(hepreco_chain *chain);
+
+void hr_drop_outputs(hepreco_chain *chain);
+
+/* Fails with a message that lists the names. */
+hepreco_status hr_unknown_table(hr_error *error, const char *what, const char *name, const hr_schema *schemas, int n);
+
+/* Checks that a table has the schema's required columns, in shapes and places that can be read. */
+hepreco_status hr_check_columns(const hr_schema *schema, const hepreco_table *table, int device, hr_error *error);
+
+/* Puts some events' rows in the stream's processor, in the schema's types. Columns that are right already are borrowed
+ * if `may_borrow`. `offsets` has n_events + 1 row numbers. Returns first_row as the host can read it. */
+const int32_t *hr_import_rows(hr_stream *stream, const hr_schema *schema, const hepreco_table *table,
+                              const int64_t *offsets, int32_t n_events, bool may_borrow, hr_rows *rows);
+
+#endif

@@ -1,0 +1,87 @@
+#include "chain/detectors.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+const char *hr_builtin_description(const char *name)
+{
+    for (const hr_builtin_detector *detector = hr_builtin_detectors; detector->name; detector++)
+        if (strcmp(detector->name, name) == 0)
+            return (const char *)detector->text;
+    return NULL;
+}
+
+static void append_word(char *text, size_t bytes, const char *word)
+{
+    size_t length = strlen(text);
+    snprintf(text + length, bytes - length, "%s%s", length ? ", " : "", word);
+}
+
+static hepreco_status parse(const char *detector, json_t **root, hr_error *error)
+{
+    json_error_t fault;
+    const char *text = hr_builtin_description(detector);
+    if (text) {
+        *root = json_loads(text, JSON_REJECT_DUPLICATES, &fault);
+    } else {
+        FILE *file = fopen(detector, "re");
+        if (!file) {
+            const char *cause = strerror(errno);
+            char names[200] = "";
+            for (const hr_builtin_detector *builtin = hr_builtin_detectors; builtin->name; builtin++)
+                append_word(names, sizeof names, builtin->name);
+            return hr_fail(error, HEPRECO_ERR_USAGE, "the detector '%s' is neither built in (%s) nor a file: %s",
+                           detector, names, cause);
+        }
+        int first = getc(file);
+        if (first != 0xEF || getc(file) != 0xBB || getc(file) != 0xBF) /* Windows editors add a byte-order mark */
+            ungetc(first, file);
+        *root = json_loadf(file, JSON_REJECT_DUPLICATES, &fault);
+        fclose(file);
+    }
+    if (*root)
+        return HEPRECO_OK;
+    if (!fault.text[0] || json_error_code(&fault) == json_error_out_of_memory)
+        return hr_out_of_memory(error);
+    return hr_fail(error, HEPRECO_ERR_INPUT, "%s:%d: %s%s", detector, fault.line, fault.text,
+                   json_error_code(&fault) == json_error_invalid_utf8 ? " (the file must be UTF-8)" : "");
+}
+
+static hepreco_status apply_preset(json_t *root, const char *detector, const char *preset, hr_error *error)
+{
+    json_t *presets = json_object_get(root, "presets"), *changes = json_object_get(presets, preset);
+    if (!changes && strcmp(preset, "reference") != 0) {
+        char names[200] = "reference";
+        const char *name;
+        json_object_foreach (presets, name, changes)
+            append_word(names, sizeof names, name);
+        return hr_fail(error, HEPRECO_ERR_USAGE, "the detector %s has no preset '%s', only %s", detector, preset,
+                       names);
+    }
+    if (changes && !json_is_object(changes))
+        return hr_fail(error, HEPRECO_ERR_INPUT, "%s: the preset '%s' must be an object in braces", detector, preset);
+    json_incref(changes);
+    bool failed = changes && json_object_update_recursive(root, changes) != 0;
+    json_decref(changes);
+    json_object_del(root, "presets");
+    return failed ? hr_out_of_memory(error) : HEPRECO_OK;
+}
+
+hepreco_status hr_load_description(const hr_kind *kind, const char *detector, const char *preset, json_t **description,
+                                   hr_error *error)
+{
+    json_t *root = NULL;
+    HR_TRY(parse(detector, &root, error));
+    const char *chain = json_string_value(json_object_get(root, "chain"));
+    hepreco_status status =
+        chain && strcmp(chain, kind->name) == 0
+            ? apply_preset(root, detector, preset, error)
+            : hr_fail(error, HEPRECO_ERR_INPUT, "%s: \"chain\" must be \"%s\" for this command, but is %s", detector,
+                      kind->name, chain ? chain : "missing");
+    if (status == HEPRECO_OK)
+        *description = root;
+    else
+        json_decref(root);
+    return status;
+}

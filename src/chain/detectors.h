@@ -1,0 +1,23 @@
+/* Detector descriptions: the JSON files of data/, which are built in, and the user's own. */
+#ifndef HR_DETECTORS_H
+#define HR_DETECTORS_H
+
+#include "offload/kind.h"
+
+typedef struct {
+    const char *name;
+    const unsigned char *text;
+} hr_builtin_detector;
+
+/* Generated from data/. Ends with {0}. */
+extern const hr_builtin_detector hr_builtin_detectors[];
+
+/* The JSON text, or NULL. */
+const char *hr_builtin_description(const char *name);
+
+/* Reads a built-in description or a file, checks that it is for this kind of chain, and lays the preset over it:
+ * objects are merged, and anything else is replaced. The caller frees it with json_decref. */
+hepreco_status hr_load_description(const hr_kind *kind, const char *detector, const char *preset, json_t **description,
+                                   hr_error *error);
+
+#endif

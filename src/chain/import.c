@@ -1,0 +1,115 @@
+/* From the caller's tables to a batch's rows. */
+#include "chain/chain.h"
+
+#include <inttypes.h>
+
+hepreco_status hr_check_columns(const hr_schema *schema, const hepreco_table *table, int device, hr_error *error)
+{
+    for (int c = 0; c < schema->n_columns; c++) {
+        const hr_column_spec *spec = &schema->columns[c];
+        const hepreco_column *column = hepreco_table_column(table, spec->name);
+        if (!column && spec->role == HR_REQUIRED)
+            return hr_fail(error, HEPRECO_ERR_INPUT, "%s: the column '%s' is missing", schema->name, spec->name);
+        if (!column || spec->role == HR_WRITTEN)
+            continue;
+        if (spec->is_list != (column->offsets != NULL))
+            return hr_fail(error, HEPRECO_ERR_INPUT, "%s: the column '%s' must hold %s", schema->name, spec->name,
+                           spec->is_list ? "lists" : "single values");
+        if (column->device != HEPRECO_HOST && column->device != device)
+            return hr_fail(error, HEPRECO_ERR_USAGE, "%s: the column '%s' is on device %d, where it is not used",
+                           schema->name, spec->name, column->device);
+    }
+    return HEPRECO_OK;
+}
+
+/* What is not borrowed is gathered in one block, so that a device needs one copy. */
+typedef struct {
+    char *host, *processor;
+    size_t used;
+} block;
+
+static size_t take(block *from, size_t bytes)
+{
+    from->used += hr_padded(bytes);
+    return from->used - hr_padded(bytes);
+}
+
+static int32_t *put_offsets(block *to, const int64_t *offsets, int64_t n)
+{
+    size_t start = take(to, sizeof(int32_t) * ((size_t)n + 1));
+    if (!to->host)
+        return NULL;
+    int32_t *local = (int32_t *)(to->host + start);
+    for (int64_t i = 0; i <= n; i++)
+        local[i] = (int32_t)(offsets[i] - offsets[0]);
+    return (int32_t *)(to->processor + start);
+}
+
+static void convert(hr_stream *stream, void *to, const hr_schema *schema, const hr_column_spec *spec,
+                    const hepreco_table *table, int64_t first, int64_t n)
+{
+    hepreco_column column = *hepreco_table_column(table, spec->name);
+    column.data = n ? (const char *)column.data + column.stride * (size_t)first : NULL;
+    if (column.device != HEPRECO_HOST && n > 0) /* an unusual type or stride on the device goes through the host */
+        column.data = hr_view(stream, column.data, column.stride * (size_t)(n - 1) + hr_type_bytes(column.type));
+    int64_t done = hr_stream_status(stream) ? n : hr_convert(to, spec->type, &column, 0, n);
+    if (done == n)
+        return;
+    hr_fail(&stream->error, HEPRECO_ERR_INPUT, "%s %.10Lg is not a whole number that fits in %zu bits", spec->name,
+            hr_column_value(&column, done), 8 * hr_type_bytes(spec->type));
+    stream->error.table = schema->name;
+    stream->error.row = column.offsets ? hr_find_range(column.offsets, table->n_rows, first + done) : first + done;
+}
+
+/* Without a block's memory, it only measures. */
+static void lay_out(hr_stream *stream, block *to, const hr_schema *schema, const hepreco_table *table,
+                    const int64_t *offsets, int32_t n_events, bool may_borrow, hr_rows *rows)
+{
+    int64_t first_row = offsets[0], n_rows = offsets[n_events] - first_row;
+    *rows = (hr_rows){.n_rows = (int32_t)n_rows, .first_row = put_offsets(to, offsets, n_events)};
+    for (int c = 0; c < schema->n_columns; c++) {
+        const hr_column_spec *spec = &schema->columns[c];
+        const hepreco_column *column = hepreco_table_column(table, spec->name);
+        if (!column || spec->role == HR_WRITTEN)
+            continue;
+        int64_t first = first_row, n = n_rows;
+        if (spec->is_list) {
+            first = column->offsets[first_row];
+            n = column->offsets[first_row + n_rows] - first;
+            rows->n_values = (int32_t)n;
+            rows->first_value = put_offsets(to, column->offsets + first_row, n_rows);
+        }
+        if ((n >= INT32_MAX || n_rows >= INT32_MAX) && !hr_stream_status(stream))
+            hr_fail(&stream->error, HEPRECO_ERR_MEMORY, "its %s are more than 2^31", schema->name);
+
+        size_t bytes = hr_type_bytes(spec->type);
+        if (may_borrow && n > 0 && column->device == stream->device && column->type == spec->type &&
+            column->stride == bytes && (uintptr_t)column->data % bytes == 0) {
+            rows->column[c] = (char *)column->data + bytes * (size_t)first;
+            continue;
+        }
+        size_t start = take(to, bytes * (size_t)n);
+        if (to->host) {
+            convert(stream, to->host + start, schema, spec, table, first, n);
+            rows->column[c] = to->processor + start;
+        }
+    }
+}
+
+const int32_t *hr_import_rows(hr_stream *stream, const hr_schema *schema, const hepreco_table *table,
+                              const int64_t *offsets, int32_t n_events, bool may_borrow, hr_rows *rows)
+{
+    block measured = {0};
+    lay_out(stream, &measured, schema, table, offsets, n_events, may_borrow, rows);
+    block to = {.processor = hr_take(stream, measured.used)};
+    to.host = stream->calls ? hr_take_from(stream, &stream->staging, measured.used) : to.processor;
+    if (hr_stream_status(stream))
+        return NULL;
+    lay_out(stream, &to, schema, table, offsets, n_events, may_borrow, rows);
+    if (stream->calls) {
+        hr_lap(stream, "input");
+        hr_upload(stream, to.processor, to.host, to.used);
+        hr_lap(stream, "upload");
+    }
+    return (const int32_t *)to.host;
+}

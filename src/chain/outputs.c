@@ -1,0 +1,191 @@
+/* Joins the batches' pieces into whole tables, less the refused events. */
+#include "chain/run.h"
+
+#include <inttypes.h>
+#include <omp.h>
+
+/* Neighbouring parts of one piece, none of them refused: they are copied together. */
+typedef struct {
+    const hr_piece *piece;
+    int32_t begin, end; /* within the piece */
+    int64_t first_part, first_row, first_value;
+} stretch;
+
+typedef struct {
+    stretch *stretches;
+    int64_t n_stretches;
+    int64_t *numbers;
+    hepreco_status *statuses;
+} assembly;
+
+void hr_drop_outputs(hepreco_chain *chain)
+{
+    for (int t = 0; t < HR_MAX_TABLES; t++) {
+        hepreco_table_destroy(chain->outputs[t]);
+        chain->outputs[t] = NULL;
+    }
+    chain->n_events = 0;
+    hr_arena_clear(&chain->results);
+    hr_arena_clear(&chain->device_results);
+}
+
+static void find_stretches(const hr_run *run, assembly *all)
+{
+    const hr_piece *piece = NULL;
+    stretch *last = NULL;
+    for (int64_t part = 0, start = 0; part < run->n_parts; part++) {
+        if (run->parts[part].piece) {
+            piece = run->parts[part].piece;
+            start = part;
+            last = NULL;
+        }
+        if (run->chain->refusals[run->parts[part].event]) {
+            last = NULL;
+            continue;
+        }
+        if (!last) {
+            last = &all->stretches[all->n_stretches++];
+            *last = (stretch){.piece = piece, .begin = (int32_t)(part - start), .first_part = part};
+        }
+        last->end = (int32_t)(part - start + 1);
+    }
+}
+
+/* Places the stretches in one table and fills its events' offsets. Returns the number of list values. */
+static int64_t place_stretches(const hr_run *run, assembly *all, int slot, int64_t *offsets)
+{
+    int64_t n_rows = 0, n_values = 0;
+    for (stretch *next = all->stretches; next < all->stretches + all->n_stretches; next++) {
+        const hr_rows *rows = &next->piece->tables[slot];
+        int32_t begin = rows->first_row[next->begin], end = rows->first_row[next->end];
+        next->first_row = n_rows;
+        next->first_value = n_values;
+        n_rows += end - begin;
+        n_values += rows->first_value && end > begin ? rows->first_value[end] - rows->first_value[begin] : 0;
+        for (int32_t i = next->begin; i < next->end; i++)
+            offsets[run->parts[next->first_part + i - next->begin].event + 1] +=
+                rows->first_row[i + 1] - rows->first_row[i];
+    }
+    for (int64_t event = 0; event < run->n_events; event++)
+        offsets[event + 1] += offsets[event];
+    return n_values;
+}
+
+static void *take_column(hepreco_chain *chain, size_t bytes)
+{
+    const hr_source *source = &chain->streams[0].kept.source;
+    if (source->device == HEPRECO_HOST)
+        return hr_arena_take(&chain->results, bytes);
+    if (chain->device_results.source.device != source->device || !chain->device_results.first) {
+        hr_arena_free(&chain->device_results);
+        chain->device_results.source = *source;
+    }
+    return hr_arena_take(&chain->device_results, bytes);
+}
+
+static hepreco_status add_columns(hr_run *run, hepreco_table *table, const hr_schema *schema, const hr_rows *sample,
+                                  int64_t n_values)
+{
+    hepreco_chain *chain = run->chain;
+    for (int c = 0; c < schema->n_columns; c++) {
+        const hr_column_spec *spec = &schema->columns[c];
+        if (sample ? !sample->column[c] : spec->role == HR_EXTRA)
+            continue;
+        void *data = take_column(chain, hr_type_bytes(spec->type) * (size_t)(spec->is_list ? n_values : table->n_rows));
+        if (!data ||
+            hepreco_table_add_column(table, spec->name, spec->type, data, 0, chain->streams[0].kept.source.device))
+            return hr_out_of_memory(&chain->error);
+        hepreco_column *column = &table->columns[table->n_columns - 1];
+        if (schema->labelled_column && hepreco_table_column(table, schema->labelled_column) == column)
+            column->labels = schema->labels;
+        if (spec->is_list) {
+            int64_t *offsets = hr_arena_take(&chain->results, sizeof(int64_t) * ((size_t)table->n_rows + 1));
+            if (!offsets)
+                return hr_out_of_memory(&chain->error);
+            offsets[table->n_rows] = n_values;
+            column->offsets = offsets;
+        }
+    }
+    return HEPRECO_OK;
+}
+
+static void copy_stretch(hr_stream *stream, const hepreco_table *table, const stretch *from, int slot)
+{
+    const hr_rows *rows = &from->piece->tables[slot];
+    int32_t first_row = rows->first_row[from->begin], n_rows = rows->first_row[from->end] - first_row;
+    for (int c = 0, next = 0; n_rows > 0 && next < table->n_columns; c++) {
+        if (!rows->column[c])
+            continue;
+        const hepreco_column *column = &table->columns[next++];
+        int64_t first = first_row, n = n_rows, place = from->first_row;
+        if (column->offsets) {
+            const int32_t *first_value = rows->first_value + first_row;
+            for (int32_t i = 0; i < n_rows; i++)
+                ((int64_t *)column->offsets)[place + i] = from->first_value + first_value[i] - first_value[0];
+            first = first_value[0];
+            n = first_value[n_rows] - first;
+            place = from->first_value;
+        }
+        hr_copy(stream, (char *)column->data + column->stride * (size_t)place, column->device,
+                (const char *)rows->column[c] + column->stride * (size_t)first, column->device,
+                column->stride * (size_t)n);
+    }
+}
+
+static hepreco_status assemble_table(hr_run *run, assembly *all, int t, int slot)
+{
+    hepreco_chain *chain = run->chain;
+    int64_t *offsets = hr_run_take(run, sizeof(int64_t) * ((size_t)run->n_events + 1));
+    if (!offsets)
+        return HEPRECO_ERR_MEMORY;
+    int64_t n_values = place_stretches(run, all, slot, offsets);
+    if (hepreco_table_create(&chain->outputs[t], offsets[run->n_events]))
+        return hr_out_of_memory(&chain->error);
+    hepreco_table *table = chain->outputs[t];
+    hepreco_table_set_events(table, run->n_events, offsets, all->numbers);
+    table->statuses = all->statuses;
+    const hr_rows *sample = all->n_stretches ? &all->stretches[0].piece->tables[slot] : NULL;
+    HR_TRY(add_columns(run, table, &chain->kind->tables[t], sample, n_values));
+
+    bool failed = false;
+#pragma omp parallel num_threads(all->n_stretches > 1 ? chain->threads : 1) reduction(|| : failed)
+    {
+        hr_stream copier = {.calls = chain->backend->calls};
+#pragma omp for schedule(dynamic) nowait
+        for (int64_t i = 0; i < all->n_stretches; i++)
+            copy_stretch(&copier, table, &all->stretches[i], slot);
+        failed = hr_stream_status(&copier);
+    }
+    return failed ? hr_fail(&chain->error, HEPRECO_ERR_DEVICE, "the device failed to copy the outputs") : HEPRECO_OK;
+}
+
+hepreco_status hr_assemble_outputs(hr_run *run)
+{
+    hepreco_chain *chain = run->chain;
+    size_t n_events = (size_t)run->n_events;
+    assembly all = {.stretches = hr_run_take(run, sizeof(stretch) * (size_t)run->n_parts)};
+    all.numbers = hr_run_take(run, sizeof(int64_t) * n_events);
+    all.statuses = hr_run_take(run, sizeof(hepreco_status) * n_events);
+    chain->refusals = (const char **)hr_run_take(run, sizeof(char *) * n_events);
+    if (!all.stretches || !all.numbers || !all.statuses || !chain->refusals)
+        return HEPRECO_ERR_MEMORY;
+    chain->n_events = run->n_events;
+    for (int64_t part = 0; part < run->n_parts; part++)
+        if (run->parts[part].refusal)
+            chain->refusals[run->parts[part].event] = run->parts[part].refusal;
+    int64_t first_refused = -1;
+    for (int64_t event = run->n_events - 1; event >= 0; event--) {
+        all.numbers[event] = hepreco_table_event_number(run->leader, event);
+        all.statuses[event] = chain->refusals[event] ? HEPRECO_ERR_REFUSED : HEPRECO_OK;
+        first_refused = chain->refusals[event] ? event : first_refused;
+    }
+
+    find_stretches(run, &all);
+    for (int t = 0, slot = 0; t < HR_MAX_TABLES; t++)
+        if (run->wanted & HR_BIT(t))
+            HR_TRY(assemble_table(run, &all, t, slot++));
+    if (first_refused < 0)
+        return HEPRECO_OK;
+    return hr_fail(&chain->error, HEPRECO_ERR_REFUSED, "event %" PRId64 " was refused: %s", all.numbers[first_refused],
+                   chain->refusals[first_refused]);
+}

@@ -1,0 +1,248 @@
+/* From options to a chain that can run: its settings, back end, streams and constants. */
+#include "chain/chain.h"
+#include "chain/detectors.h"
+
+#include <fenv.h>
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_STREAMS = 12 }; /* enough to keep copies and kernels overlapped */
+
+static hepreco_status apply_choices(hepreco_chain *chain, const hr_option *options, void *settings)
+{
+    for (; options->key; options++) {
+        const char *text = json_string_value(json_object_get(chain->choices, options->key));
+        if (text)
+            HR_TRY(hr_parse_option(options, text, settings, &chain->error));
+    }
+    return HEPRECO_OK;
+}
+
+/* A fault in a description is bad input, whichever reader found it. */
+static hepreco_status blame_description(hepreco_chain *chain, const char *part)
+{
+    if (chain->error.status == HEPRECO_ERR_USAGE)
+        chain->error.status = HEPRECO_ERR_INPUT;
+    return hr_locate(&chain->error, "%s: %s", chain->common.detector, part);
+}
+
+static hepreco_status read_settings(hepreco_chain *chain)
+{
+    const hr_kind *kind = chain->kind;
+    hr_common_settings *common = &chain->common;
+    HR_TRY(hr_default_options(hr_common_options, common, &chain->error));
+    HR_TRY(apply_choices(chain, hr_common_options, common));
+    if (!common->detector[0])
+        common->detector = kind->default_detector;
+    HR_TRY(hr_load_description(kind, common->detector, common->preset, &chain->description, &chain->error));
+
+    chain->settings = calloc(1, kind->settings_bytes);
+    if (!chain->settings)
+        return hr_out_of_memory(&chain->error);
+    HR_TRY(hr_default_options(kind->options, chain->settings, &chain->error));
+    const json_t *own = json_object_get(chain->description, "settings");
+    if (own && hr_update_options(kind->options, own, chain->settings, &chain->error))
+        return blame_description(chain, "settings");
+    return apply_choices(chain, kind->options, chain->settings);
+}
+
+static hepreco_status read_dump(hepreco_chain *chain)
+{
+    const hr_kind *kind = chain->kind;
+    chain->dumped = 0;
+    for (const char *rest = chain->common.dump; *(rest += strspn(rest, ", "));) {
+        char name[64];
+        int length = (int)strcspn(rest, ", ");
+        snprintf(name, sizeof name, "%.*s", length, rest);
+        rest += length;
+        int place = hr_find_schema(kind->tables, kind->n_tables, name);
+        if (place < 0 && strcmp(name, "all") != 0)
+            return hr_unknown_table(&chain->error, "stage", name, kind->tables, kind->n_tables);
+        chain->dumped |= place < 0 ? UINT32_MAX : HR_BIT(place);
+    }
+    return HEPRECO_OK;
+}
+
+static hepreco_status choose_device(hepreco_chain *chain, const hr_backend **backend)
+{
+    const char *choice = chain->common.device;
+    hr_error *error = &chain->error;
+    bool numbered = strncmp(choice, "gpu:", 4) == 0 && choice[4] && strlen(choice) < 9 &&
+                    !choice[4 + strspn(choice + 4, "0123456789")];
+    const char *name = numbered ? "gpu" : choice;
+    if (strcmp(name, "gpu") != 0 && strcmp(name, "host") != 0)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "device must be cpu, host, gpu or gpu:N, not '%s'", choice);
+    if (chain->common.algebra == HR_ALGEBRA_LAPACK)
+        return hr_fail(error, HEPRECO_ERR_USAGE,
+                       "LAPACK cannot be called on a device: use device cpu or algebra inline");
+    HR_TRY(hr_load_device_backend(backend, error));
+    if (strcmp((*backend)->name, name) != 0)
+        return hr_fail(error, HEPRECO_ERR_USAGE,
+                       "this build's device code is for '%s': configure with --enable-offload=%s", (*backend)->name,
+                       strcmp(name, "gpu") == 0 ? "nvptx or amdgcn" : "host");
+    chain->device = numbered ? (int)strtol(choice + 4, NULL, 10) : 0;
+    if (!(*backend)->calls->works(chain->device))
+        return hr_fail(error, HEPRECO_ERR_DEVICE, "there is no usable device %s:%d; OpenMP finds %d", name,
+                       chain->device, (*backend)->calls->count());
+    return HEPRECO_OK;
+}
+
+static hepreco_status choose_backend(hepreco_chain *chain, const hr_backend **backend)
+{
+    chain->device = HEPRECO_HOST;
+    if (strcmp(chain->common.device, "cpu") != 0)
+        return choose_device(chain, backend);
+    *backend = hr_cpu_backend(chain->common.isa);
+    if (!*backend)
+        return hr_fail(&chain->error, HEPRECO_ERR_USAGE, "this processor lacks the instruction set x86-64-v%d",
+                       chain->common.isa == HR_ISA_V3 ? 3 : 4);
+    if (chain->common.algebra == HR_ALGEBRA_LAPACK)
+        *backend = &hr_backend_lapack;
+    return HEPRECO_OK;
+}
+
+static hr_source source_on(hepreco_chain *chain, const hr_device_calls *calls, int device)
+{
+    hr_source source = chain->allocator;
+    if (!source.allocate && calls && device == HEPRECO_HOST)
+        source = (hr_source){
+            .allocate = calls->allocate_pinned, .release = calls->release_pinned, .context = &chain->device};
+    else if (!source.allocate && calls)
+        source = (hr_source){.allocate = calls->allocate, .release = calls->release};
+    source.device = device;
+    source.budget = &chain->budget;
+    return source;
+}
+
+static hr_stream new_stream(hepreco_chain *chain, const hr_device_calls *calls)
+{
+    const hr_common_settings *common = &chain->common;
+    return (hr_stream){
+        .calls = calls,
+        .device = chain->device,
+        .threads = 1,
+        .teams = common->teams,
+        .team_size = common->team_size,
+        .work.source = source_on(chain, calls, chain->device),
+        .staging.source = source_on(chain, calls, HEPRECO_HOST),
+        .notes.source = source_on(chain, NULL, HEPRECO_HOST),
+        .kept.source = source_on(chain, calls, common->outputs_on_device ? chain->device : HEPRECO_HOST),
+    };
+}
+
+static hepreco_status make_streams(hepreco_chain *chain, const hr_device_calls *calls)
+{
+    const hr_common_settings *common = &chain->common;
+    int most = omp_get_max_threads() < 1024 ? omp_get_max_threads() : 1024;
+    chain->threads = common->threads ? common->threads : most;
+    int n = !calls                             ? chain->threads
+            : common->streams                  ? common->streams
+            : chain->threads < DEFAULT_STREAMS ? chain->threads
+                                               : DEFAULT_STREAMS;
+    chain->streams = calloc((size_t)n, sizeof(hr_stream));
+    if (!chain->streams)
+        return hr_out_of_memory(&chain->error);
+    for (chain->n_streams = 0; chain->n_streams < n; chain->n_streams++) {
+        chain->streams[chain->n_streams] = new_stream(chain, calls);
+        chain->streams[chain->n_streams].work.source.is_working = true;
+    }
+    chain->budget.limit = common->max_memory;
+    chain->setup = new_stream(chain, calls);
+    chain->setup.staging.source = source_on(chain, NULL, HEPRECO_HOST);
+    if (!chain->results.first)
+        chain->results.source = source_on(chain, NULL, HEPRECO_HOST);
+    return HEPRECO_OK;
+}
+
+void *hr_setup_take(hr_setup *setup, size_t bytes)
+{
+    void *memory = hr_take_from(setup->stream, &setup->stream->staging, bytes);
+    return memory ? memset(memory, 0, bytes) : NULL;
+}
+
+const void *hr_setup_share(hr_setup *setup, const void *data, size_t bytes)
+{
+    void *copy = hr_take(setup->stream, bytes);
+    hr_upload(setup->stream, copy, data, bytes);
+    return copy;
+}
+
+static hepreco_status make_config(hepreco_chain *chain)
+{
+    static const char *const generic_keys[] = {"chain", "name", "about", "settings"};
+    json_t *own = json_copy(chain->description);
+    if (!own || json_object_size(own) != json_object_size(chain->description)) {
+        json_decref(own);
+        return hr_out_of_memory(&chain->error);
+    }
+    for (int i = 0; i < HR_COUNT(generic_keys); i++)
+        json_object_del(own, generic_keys[i]);
+    hr_rows conditions[HR_MAX_TABLES];
+    for (int i = 0; i < HR_MAX_TABLES; i++)
+        conditions[i] = chain->conditions[i].rows;
+
+    hr_setup setup = {own, chain->common.detector, chain->settings, conditions, &chain->setup};
+    hepreco_status status = chain->kind->prepare(&setup, &chain->config, &chain->error);
+    json_decref(own);
+    if (hr_stream_status(&chain->setup)) {
+        chain->error = chain->setup.error;
+        return chain->error.status;
+    }
+    return status;
+}
+
+static hepreco_status prepare(hepreco_chain *chain)
+{
+    const hr_backend *backend = NULL;
+    HR_TRY(read_settings(chain));
+    HR_TRY(read_dump(chain));
+    HR_TRY(choose_backend(chain, &backend));
+    HR_TRY(make_streams(chain, backend->calls));
+    HR_TRY(make_config(chain));
+    for (int i = 0; i < HR_N_KINDS; i++)
+        if (hr_kinds[i] == chain->kind)
+            chain->run = backend->run[i];
+    chain->backend = backend;
+    return HEPRECO_OK;
+}
+
+hepreco_status hepreco_prepare(hepreco_chain *chain)
+{
+    if (!chain)
+        return HEPRECO_ERR_USAGE;
+    if (chain->backend)
+        return HEPRECO_OK;
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    hepreco_status status = prepare(chain);
+    fesetenv(&callers);
+    if (status)
+        hr_unprepare(chain);
+    return status;
+}
+
+static void free_stream(hr_stream *stream)
+{
+    hr_arena_free(&stream->work);
+    hr_arena_free(&stream->staging);
+    hr_arena_free(&stream->kept);
+    hr_arena_free(&stream->notes);
+}
+
+void hr_unprepare(hepreco_chain *chain)
+{
+    for (int i = 0; i < chain->n_streams; i++)
+        free_stream(&chain->streams[i]);
+    free_stream(&chain->setup);
+    free(chain->streams);
+    free(chain->settings);
+    json_decref(chain->description);
+    chain->streams = NULL;
+    chain->n_streams = 0;
+    chain->settings = NULL;
+    chain->description = NULL;
+    chain->backend = NULL;
+}

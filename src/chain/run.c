@@ -1,0 +1,265 @@
+/* Plans a run and shares its batches among the streams. */
+#include "chain/run.h"
+
+#include <fenv.h>
+#include <inttypes.h>
+#include <omp.h>
+#include <stdio.h>
+#include <string.h>
+
+void *hr_run_take(hr_run *run, size_t bytes)
+{
+    void *memory = hr_arena_take(&run->chain->results, bytes);
+    if (!memory)
+        hr_out_of_memory(&run->chain->error);
+    return memory ? memset(memory, 0, bytes) : NULL;
+}
+
+/* Works back from the stage to the inputs. */
+static hepreco_status choose_stages(hr_run *run, int stage)
+{
+    hepreco_chain *chain = run->chain;
+    const hr_schema *tables = chain->kind->tables;
+    if (chain->inputs[stage])
+        return hr_fail(&chain->error, HEPRECO_ERR_USAGE, "there is nothing to do: the %s are the input",
+                       tables[stage].name);
+    uint32_t needed = HR_BIT(stage);
+    char missing[200] = "";
+    for (int t = stage, length = 0; t >= 0; t--) {
+        if (!(needed & HR_BIT(t)))
+            continue;
+        if (chain->inputs[t]) {
+            run->given |= HR_BIT(t);
+            run->leader = chain->inputs[t];
+            continue;
+        }
+        if (t != stage)
+            length +=
+                snprintf(missing + length, sizeof missing - (size_t)length, "%s%s", length ? ", " : "", tables[t].name);
+        if (!tables[t].needs)
+            return hr_fail(&chain->error, HEPRECO_ERR_USAGE, "the %s cannot be made from these inputs%s%s",
+                           tables[stage].name, length ? ", which lack all of: " : "", missing);
+        needed |= tables[t].needs;
+        run->computed |= HR_BIT(t);
+        run->wanted |= tables[t].brings;
+        if (t == stage || tables[t].is_result || chain->dumped & HR_BIT(t))
+            run->wanted |= HR_BIT(t);
+    }
+    return HEPRECO_OK;
+}
+
+static hepreco_status check_inputs(hr_run *run)
+{
+    hepreco_chain *chain = run->chain;
+    run->n_events = run->leader->n_events;
+    for (int t = 0; t < chain->kind->n_tables; t++) {
+        if (!(run->given & HR_BIT(t)))
+            continue;
+        HR_TRY(hr_check_columns(&chain->kind->tables[t], chain->inputs[t], chain->device, &chain->error));
+        if (chain->inputs[t]->n_events != run->n_events)
+            return hr_fail(&chain->error, HEPRECO_ERR_INPUT,
+                           "the %s have %" PRId64 " events, but another input %" PRId64, chain->kind->tables[t].name,
+                           chain->inputs[t]->n_events, run->n_events);
+    }
+    return HEPRECO_OK;
+}
+
+static int64_t batch_rows(const hepreco_chain *chain)
+{
+    return chain->backend->calls ? chain->kind->gpu_batch_rows : chain->kind->cpu_batch_rows;
+}
+
+static int64_t count_parts(const hr_run *run, int64_t event)
+{
+    const hepreco_chain *chain = run->chain;
+    int64_t n_rows = run->leader->offsets[event + 1] - run->leader->offsets[event];
+    for (int t = 0; t < chain->kind->n_tables; t++)
+        if (run->given & HR_BIT(t) && chain->inputs[t]->offsets[event + 1] - chain->inputs[t]->offsets[event] != n_rows)
+            return 1;
+    return chain->kind->rows_are_independent && n_rows > 0 ? (n_rows - 1) / batch_rows(chain) + 1 : 1;
+}
+
+static hepreco_status cut_into_parts(hr_run *run)
+{
+    for (int64_t event = 0; event < run->n_events; event++)
+        run->n_parts += count_parts(run, event);
+    if (!(run->parts = hr_run_take(run, sizeof(hr_part) * (size_t)run->n_parts)))
+        return HEPRECO_ERR_MEMORY;
+    for (int t = 0; t < HR_MAX_TABLES; t++) {
+        if (!(run->given & HR_BIT(t)))
+            continue;
+        const hepreco_table *table = run->chain->inputs[t];
+        if (!(run->offsets[t] = hr_run_take(run, sizeof(int64_t) * ((size_t)run->n_parts + 1))))
+            return HEPRECO_ERR_MEMORY;
+        for (int64_t event = 0, part = 0; event < run->n_events; event++)
+            for (int64_t i = 0, n = count_parts(run, event); i < n; i++, part++) {
+                run->parts[part].event = event;
+                run->offsets[t][part] = table->offsets[event] + i * batch_rows(run->chain);
+            }
+        run->offsets[t][run->n_parts] = table->n_rows;
+    }
+    return HEPRECO_OK;
+}
+
+/* The input rows and list values before a part. */
+static int64_t weight_before(const hr_run *run, int64_t part)
+{
+    int64_t weight = 0;
+    for (int t = 0; t < HR_MAX_TABLES; t++) {
+        const hepreco_table *table = run->given & HR_BIT(t) ? run->chain->inputs[t] : NULL;
+        weight += table ? run->offsets[t][part] : 0;
+        for (int c = 0; table && c < table->n_columns; c++)
+            weight += table->columns[c].offsets ? table->columns[c].offsets[run->offsets[t][part]] : 0;
+    }
+    return weight;
+}
+
+/* Fills `starts` with each batch's first part, and one more. Returns the number of batches. */
+static int64_t cut_into_batches(const hr_run *run, int64_t *starts)
+{
+    enum { MOST_PARTS = 1024 }; /* bounds the slabs of a batch of empty events */
+    const hepreco_chain *chain = run->chain;
+    int64_t most = chain->common.batch ? chain->common.batch : MOST_PARTS, n = 0;
+    if (!chain->common.batch && !chain->backend->calls)
+        most = chain->kind->rows_are_independent ? MOST_PARTS : 1;
+    for (int64_t part = 0; part < run->n_parts;) {
+        int64_t start = starts[n++] = part++, before = weight_before(run, start);
+        while (part < run->n_parts && part - start < most &&
+               (chain->common.batch || weight_before(run, part + 1) - before <= batch_rows(chain)))
+            part++;
+    }
+    starts[n] = run->n_parts;
+    return n;
+}
+
+static hepreco_status refuse_for_memory(hr_run *run, int64_t part, const hr_error *cause)
+{
+    char *text = hr_run_take(run, HR_MESSAGE_BYTES + 64);
+    if (!text)
+        return HEPRECO_ERR_MEMORY;
+    snprintf(text, HR_MESSAGE_BYTES + 64, "it does not fit in max_memory, %zu bytes (%s)", run->chain->budget.limit,
+             cause->message);
+    run->parts[part].refusal = text;
+    return HEPRECO_OK;
+}
+
+/* A batch that failed beside others runs again with all the memory to itself, in ever smaller pieces. */
+static hepreco_status run_alone(hr_run *run, int64_t first, int64_t end)
+{
+    hepreco_chain *chain = run->chain;
+    hr_stream *stream = &chain->streams[0];
+    for (int64_t n = end - first; first < end;) {
+        for (int i = 0; i < chain->n_streams; i++)
+            hr_arena_free(&chain->streams[i].work);
+        stream->slab_bytes = 0;
+        n = n < end - first ? n : end - first;
+        hepreco_status status = hr_run_batch(run, stream, first, (int32_t)n);
+        if (status == HEPRECO_ERR_MEMORY && n > 1) {
+            n /= 2;
+            continue;
+        }
+        if (status == HEPRECO_ERR_MEMORY && chain->budget.limit) {
+            HR_TRY(refuse_for_memory(run, first, &stream->error));
+        } else if (status) {
+            chain->error = stream->error;
+            return status;
+        }
+        first += n;
+    }
+    return HEPRECO_OK;
+}
+
+static void start_streams(hepreco_chain *chain, int threads_in_each)
+{
+    for (int i = 0; i < chain->n_streams; i++) {
+        hr_stream *stream = &chain->streams[i];
+        stream->threads = threads_in_each;
+        stream->timer.n_steps = 0;
+        hr_arena_clear(&stream->kept);
+        hr_arena_clear(&stream->notes);
+    }
+}
+
+/* Stops early after bad input, since the run will fail. */
+static void take_batches(hr_run *run, hr_stream *stream, const int64_t *starts, int64_t n_batches, int64_t *next)
+{
+    stream->timer.last = omp_get_wtime();
+    for (int64_t batch; (batch = __atomic_fetch_add(next, 1, __ATOMIC_RELAXED)) < n_batches;) {
+        hepreco_status status = hr_run_batch(run, stream, starts[batch], (int32_t)(starts[batch + 1] - starts[batch]));
+        if (status == HEPRECO_ERR_MEMORY)
+            stream->slab_bytes = 0;
+        else if (status)
+            __atomic_store_n(next, n_batches, __ATOMIC_RELAXED);
+    }
+}
+
+static hepreco_status run_batches(hr_run *run)
+{
+    hepreco_chain *chain = run->chain;
+    int64_t *starts = hr_run_take(run, sizeof(int64_t) * ((size_t)run->n_parts + 1)), next = 0;
+    if (!starts)
+        return HEPRECO_ERR_MEMORY;
+    int64_t n_batches = cut_into_batches(run, starts);
+    int few = chain->kind->threads_share_events ? 4 * chain->threads - 1 : chain->threads / 4;
+    bool shared = !chain->backend->calls && n_batches <= few;
+    int n_streams = shared ? 1 : n_batches < chain->n_streams ? (int)n_batches : chain->n_streams;
+    start_streams(chain, shared ? chain->threads : 1);
+
+    if (n_streams <= 1) {
+        take_batches(run, &chain->streams[0], starts, n_batches, &next);
+    } else {
+#pragma omp parallel num_threads(n_streams)
+        {
+            fenv_t callers;
+            fegetenv(&callers);
+            fesetenv(FE_DFL_ENV);
+            take_batches(run, &chain->streams[omp_get_thread_num()], starts, n_batches, &next);
+            fesetenv(&callers);
+        }
+    }
+    /* In order, so that the error is that of the first bad event whatever the schedule was. */
+    for (int64_t batch = 0; batch < n_batches; batch++)
+        if (!run->parts[starts[batch]].piece)
+            HR_TRY(run_alone(run, starts[batch], starts[batch + 1]));
+    return HEPRECO_OK;
+}
+
+static hepreco_status run_stages(hr_run *run, const char *name)
+{
+    hepreco_chain *chain = run->chain;
+    const hr_kind *kind = chain->kind;
+    int stage = name ? hr_find_schema(kind->tables, kind->n_tables, name) : kind->last_stage;
+    if (stage < 0)
+        return hr_unknown_table(&chain->error, "stage", name, kind->tables, kind->n_tables);
+    HR_TRY(hepreco_prepare(chain));
+    HR_TRY(choose_stages(run, stage));
+    HR_TRY(check_inputs(run));
+    HR_TRY(cut_into_parts(run));
+    HR_TRY(run_batches(run));
+    for (int i = 0; i < chain->n_streams; i++)
+        for (int step = 0; step < chain->streams[i].timer.n_steps; step++)
+            hr_add_time(&chain->timer, chain->streams[i].timer.name[step], chain->streams[i].timer.seconds[step]);
+    double start = omp_get_wtime();
+    hepreco_status status = hr_assemble_outputs(run);
+    hr_add_time(&chain->timer, "output", omp_get_wtime() - start);
+    return status;
+}
+
+hepreco_status hepreco_run(hepreco_chain *chain, const char *stage)
+{
+    if (!chain)
+        return HEPRECO_ERR_USAGE;
+    hr_drop_outputs(chain);
+    chain->timer.n_steps = 0;
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    hepreco_status status = run_stages(&(hr_run){.chain = chain}, stage);
+    fesetenv(&callers);
+    memset((void *)chain->inputs, 0, sizeof chain->inputs);
+    if (status == HEPRECO_ERR_INPUT && chain->error.table)
+        hr_locate(&chain->error, "%s, row %" PRId64, chain->error.table, chain->error.row);
+    if (status != HEPRECO_OK && status != HEPRECO_ERR_REFUSED)
+        hr_drop_outputs(chain);
+    return status;
+}

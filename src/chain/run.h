@@ -1,0 +1,38 @@
+/* One run of a chain. Its events, or their parts, are cut into batches, and the streams take those in turn. */
+#ifndef HR_RUN_H
+#define HR_RUN_H
+
+#include "chain/chain.h"
+
+/* What one batch made. The offsets are on the host, and the columns where the outputs go. */
+typedef struct {
+    int32_t n_parts;
+    hr_rows tables[]; /* one for each wanted table, in order */
+} hr_piece;
+
+/* An event, or some of its rows if they are independent. */
+typedef struct {
+    int64_t event;
+    const hr_piece *piece; /* of the batch that starts with this part */
+    const char *refusal;
+} hr_part;
+
+typedef struct {
+    hepreco_chain *chain;
+    uint32_t given, computed, wanted;
+    const hepreco_table *leader; /* an input, for the events' numbers */
+    int64_t n_events, n_parts;
+    hr_part *parts;
+    int64_t *offsets[HR_MAX_TABLES]; /* each input's rows, by part */
+} hr_run;
+
+/* Takes parts `first` to `first + n - 1` through the stages. After HEPRECO_ERR_MEMORY fewer may still fit. */
+hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32_t n);
+
+/* Joins the pieces into the chain's outputs. */
+hepreco_status hr_assemble_outputs(hr_run *run);
+
+/* Cleared host memory that lasts as long as the outputs. NULL on failure, which the chain records. */
+void *hr_run_take(hr_run *run, size_t bytes);
+
+#endif

@@ -1,0 +1,5 @@
+#include "hepreco.h"
+
+#include <stdio.h>
+
+int main(void) { return puts(hepreco_version()) < 0; }

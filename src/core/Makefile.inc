@@ -1,0 +1,10 @@
+support_sources += src/core/arena.c
+support_sources += src/core/convert.c
+support_sources += src/core/error.c
+support_sources += src/core/options.c
+support_sources += src/core/table.c
+noinst_HEADERS += src/core/arena.h
+noinst_HEADERS += src/core/error.h
+noinst_HEADERS += src/core/options.h
+noinst_HEADERS += src/core/schema.h
+noinst_HEADERS += src/core/table.h

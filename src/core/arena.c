@@ -1,0 +1,128 @@
+#include "core/arena.h"
+
+#include <stdlib.h>
+
+struct hr_block {
+    hr_block *next;
+    char *memory;
+    size_t bytes;
+};
+
+enum { LEAST_BLOCK = 1 << 16, LARGEST_SPARE = 1 << 27 };
+
+static bool charge(const hr_source *source, size_t bytes)
+{
+    hr_budget *budget = source->budget;
+    if (!budget)
+        return true;
+    if (source->is_working && __atomic_add_fetch(&budget->working, bytes, __ATOMIC_RELAXED) > budget->limit &&
+        budget->limit) {
+        __atomic_sub_fetch(&budget->working, bytes, __ATOMIC_RELAXED);
+        return false;
+    }
+    size_t held = __atomic_add_fetch(&budget->held, bytes, __ATOMIC_RELAXED);
+    size_t peak = __atomic_load_n(&budget->peak, __ATOMIC_RELAXED);
+    while (held > peak)
+        if (__atomic_compare_exchange_n(&budget->peak, &peak, held, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            break;
+    return true;
+}
+
+static void refund(const hr_source *source, size_t bytes)
+{
+    if (!source->budget)
+        return;
+    __atomic_sub_fetch(&source->budget->held, bytes, __ATOMIC_RELAXED);
+    if (source->is_working)
+        __atomic_sub_fetch(&source->budget->working, bytes, __ATOMIC_RELAXED);
+}
+
+static hr_block *new_block(const hr_source *source, size_t bytes)
+{
+    hr_block *block = malloc(sizeof *block);
+    if (block && charge(source, bytes)) {
+        *block = (hr_block){.bytes = bytes};
+        block->memory = source->allocate ? source->allocate(source->context, bytes, source->device)
+                                         : aligned_alloc(HR_ALIGNMENT, bytes);
+        if (block->memory)
+            return block;
+        refund(source, bytes);
+    }
+    free(block);
+    return NULL;
+}
+
+static void free_block(const hr_source *source, hr_block *block)
+{
+    if (source->allocate)
+        source->release(source->context, block->memory, source->device);
+    else
+        free(block->memory);
+    refund(source, block->bytes);
+    free(block);
+}
+
+static void free_blocks(const hr_source *source, hr_block **link)
+{
+    while (*link) {
+        hr_block *block = *link;
+        *link = block->next;
+        free_block(source, block);
+    }
+}
+
+/* Blocks grow with the arena, so there are few. Under a limit they are tight, so that the limit means what it says. */
+static size_t block_bytes(const hr_arena *arena, size_t needed)
+{
+    if (arena->source.is_working && arena->source.budget && arena->source.budget->limit)
+        return needed > LEAST_BLOCK ? needed : LEAST_BLOCK;
+    size_t held = LEAST_BLOCK;
+    for (const hr_block *block = arena->first; block; block = block->next)
+        held += block->bytes / 2;
+    size_t spare = held > needed / 4 ? held : needed / 4;
+    return hr_padded(needed + (spare < LARGEST_SPARE ? spare : LARGEST_SPARE));
+}
+
+void *hr_arena_take(hr_arena *arena, size_t bytes)
+{
+    if (bytes > SIZE_MAX / 4)
+        return NULL;
+    bytes = hr_padded(bytes);
+    if (!arena->current || arena->current->bytes - arena->used < bytes) {
+        hr_block **link = arena->current ? &arena->current->next : &arena->first;
+        if (*link && (*link)->bytes < bytes)
+            free_blocks(&arena->source, link);
+        if (!*link)
+            *link = new_block(&arena->source, block_bytes(arena, bytes));
+        if (!*link)
+            return NULL;
+        arena->current = *link;
+        arena->used = 0;
+    }
+    arena->used += bytes;
+    return arena->current->memory + (arena->used - bytes);
+}
+
+void hr_arena_rewind(hr_arena *arena, hr_mark mark)
+{
+    arena->current = mark.block;
+    arena->used = mark.used;
+}
+
+size_t hr_arena_room(const hr_arena *arena)
+{
+    const hr_budget *budget = arena->source.budget;
+    if (!budget || !budget->limit || !arena->source.is_working)
+        return SIZE_MAX;
+    size_t working = __atomic_load_n(&budget->working, __ATOMIC_RELAXED);
+    size_t room = working < budget->limit ? budget->limit - working : 0;
+    for (const hr_block *idle = arena->current ? arena->current->next : arena->first; idle; idle = idle->next)
+        room += idle->bytes;
+    return room;
+}
+
+void hr_arena_free(hr_arena *arena)
+{
+    free_blocks(&arena->source, &arena->first);
+    hr_arena_clear(arena);
+}

@@ -1,0 +1,61 @@
+/* Memory that is taken piece by piece and given back all at once. It is reused, so a steady run allocates nothing. */
+#ifndef HR_ARENA_H
+#define HR_ARENA_H
+
+#include "hepreco.h"
+
+#include <stdbool.h>
+
+enum { HR_ALIGNMENT = 64 }; /* bytes; also the padding after each piece, so that a whole vector can be read there */
+
+/* What the arenas of one chain hold. They may be in different threads. */
+typedef struct {
+    size_t limit; /* on `working`; 0 for none */
+    size_t working, held, peak;
+} hr_budget;
+
+typedef struct {
+    hepreco_allocate_fn *allocate;
+    hepreco_release_fn *release;
+    void *context;
+    int device;
+    hr_budget *budget; /* may be NULL */
+    bool is_working;   /* counts towards the budget's limit */
+} hr_source;
+
+typedef struct hr_block hr_block;
+
+/* All zero, it is an empty arena on the C heap. */
+typedef struct {
+    hr_source source;
+    hr_block *first, *current;
+    size_t used; /* of the current block */
+} hr_arena;
+
+typedef struct {
+    hr_block *block;
+    size_t used;
+} hr_mark;
+
+static inline size_t hr_padded(size_t bytes)
+{
+    return (bytes + 2 * (size_t)HR_ALIGNMENT - 1) / HR_ALIGNMENT * HR_ALIGNMENT;
+}
+
+/* Aligned, padded and not cleared. NULL if the memory or the budget has run out. */
+void *hr_arena_take(hr_arena *arena, size_t bytes);
+
+static inline hr_mark hr_arena_mark(const hr_arena *arena) { return (hr_mark){arena->current, arena->used}; }
+
+/* Gives back all that was taken since the mark. */
+void hr_arena_rewind(hr_arena *arena, hr_mark mark);
+
+static inline void hr_arena_clear(hr_arena *arena) { hr_arena_rewind(arena, (hr_mark){0}); }
+
+/* The bytes that could still be taken within the budget; SIZE_MAX if there is no limit. */
+size_t hr_arena_room(const hr_arena *arena);
+
+/* Returns the memory to its source. The arena stays usable. */
+void hr_arena_free(hr_arena *arena);
+
+#endif

@@ -1,0 +1,13 @@
+support_sources += src/offload/job.c
+support_sources += src/offload/lanes.c
+support_sources += src/offload/stream.c
+noinst_HEADERS += src/offload/device.h
+noinst_HEADERS += src/offload/job.h
+noinst_HEADERS += src/offload/kind.h
+noinst_HEADERS += src/offload/lanes.h
+noinst_HEADERS += src/offload/launch.h
+noinst_HEADERS += src/offload/sieve.h
+noinst_HEADERS += src/offload/sort.h
+noinst_HEADERS += src/offload/stream.h
+noinst_HEADERS += src/offload/team.h
+noinst_HEADERS += src/offload/variant.h

@@ -1,0 +1,174 @@
+/* The two loop shapes. Host code in a stage's file launches a static function of the same file:
+ *
+ *   HR_RUN_FLAT(stream, kernel, &args, n)              kernel(&args, i) for each i below n
+ *   HR_RUN_TEAMS(stream, kernel, &args, n, team_size)  kernel(team, &args, i), by a whole team for each i
+ *
+ * `args` is a struct on the host. It is copied to the device, so the pointers in it are the device's.
+ * `team_size` is a constant: the most threads of a team on a GPU. A smaller one leaves each thread more registers.
+ * A launch returns when its work is done. On a GPU it costs about 50 microseconds. */
+#ifndef HR_LAUNCH_H
+#define HR_LAUNCH_H
+
+#include "offload/team.h"
+
+#include <fenv.h>
+#include <omp.h>
+
+HR_INLINE hr_team hr_join(hr_slabs slabs, int32_t item, int32_t rank, int32_t size, hr_commons *commons)
+{
+    hr_team team = {.rank = rank, .size = size, .commons = commons};
+    if (item < slabs.count) {
+        team.slab = slabs.memory + slabs.bytes * (size_t)item;
+        team.capacity = slabs.bytes;
+        team.used = slabs.use[item].used;
+        team.needed = slabs.use[item].needed;
+    }
+    return team;
+}
+
+HR_INLINE void hr_leave(const hr_team *team, hr_slabs slabs, int32_t item)
+{
+    hr_sync(team);
+    if (team->rank == 0 && item < slabs.count)
+        slabs.use[item] = (hr_slab_use){team->used, team->needed};
+}
+
+/* An item whose slab has overflowed is left alone. */
+#define HR_WORK_AS_TEAM(kernel, args, slabs, item, rank, size, commons)                                                \
+    do {                                                                                                               \
+        hr_team team_ = hr_join(slabs, item, rank, size, commons);                                                     \
+        if (hr_fits(&team_))                                                                                           \
+            kernel(&team_, args, item);                                                                                \
+        hr_leave(&team_, slabs, item);                                                                                 \
+    } while (0)
+
+#if HR_DEVICE
+
+#ifndef HR_DEVICE_IS_HOST
+#define HR_DEVICE_IS_HOST 0
+#endif
+
+/* Only clang's GPU passes can name memory on the chip. Elsewhere the commons are in the device's main memory. */
+#if defined __clang__ && (defined __NVPTX__ || defined __AMDGCN__)
+#pragma omp begin declare target device_type(nohost)
+static hr_commons hr_chip_commons __attribute__((loader_uninitialized));
+#pragma omp allocate(hr_chip_commons) allocator(omp_pteam_mem_alloc)
+#pragma omp end declare target
+HR_INLINE hr_commons *hr_commons_of(hr_commons *spare) { return (void)spare, &hr_chip_commons; }
+#else
+HR_INLINE hr_commons *hr_commons_of(hr_commons *spare) { return spare; }
+#endif
+
+/* gcc gives an OpenMP thread a whole warp, and uses its lanes only for `simd`. */
+#ifdef __clang__
+#define HR_FLAT_LOOP teams distribute parallel for
+#else
+#define HR_FLAT_LOOP teams distribute parallel for simd
+#endif
+
+/* The host as a device has real threads, so a few of them stand in for a GPU's hundreds. */
+HR_INLINE int hr_team_size(const hr_stream *stream, int most)
+{
+    int wanted = stream->team_size ? stream->team_size : HR_DEVICE_IS_HOST ? 2 : most;
+    return wanted < most ? wanted : most;
+}
+
+HR_INLINE int hr_team_count(const hr_stream *stream, int most)
+{
+    int wanted = stream->teams ? stream->teams : HR_DEVICE_IS_HOST ? 1 : most;
+    return wanted < most ? wanted : most;
+}
+
+#define HR_RUN_FLAT(stream, kernel, args, n)                                                                           \
+    do {                                                                                                               \
+        const __typeof__(*(args)) *args_ = (args);                                                                     \
+        int32_t n_ = (n), device_ = (stream)->device, size_ = hr_team_size(stream, 128);                               \
+        int32_t teams_ = hr_team_count(stream, n_ / size_ + 1);                                                        \
+        if (n_ <= 0 || hr_stream_status(stream))                                                                       \
+            break;                                                                                                     \
+        HR_PRAGMA(omp target HR_FLAT_LOOP device(device_) num_teams(teams_) thread_limit(128) num_threads(size_)       \
+                      map(to : args_ [0:1]))                                                                           \
+        for (int32_t i_ = 0; i_ < n_; i_++)                                                                            \
+            kernel(args_, i_);                                                                                         \
+    } while (0)
+
+#define HR_RUN_TEAMS(stream, kernel, args, n, team_size)                                                               \
+    do {                                                                                                               \
+        const __typeof__(*(args)) *args_ = (args);                                                                     \
+        int32_t n_ = (n), device_ = (stream)->device, size_ = hr_team_size(stream, team_size);                         \
+        int32_t teams_ = hr_team_count(stream, n_ < 4096 ? n_ : 4096), n_slabs_ = (stream)->slabs.count;               \
+        hr_mark mark_ = hr_arena_mark(&(stream)->work);                                                                \
+        hr_commons *spare_ = HR_TAKE(stream, hr_commons, teams_);                                                      \
+        char *memory_ = (stream)->slabs.memory;                                                                        \
+        hr_slab_use *use_ = (stream)->slabs.use;                                                                       \
+        size_t bytes_ = (stream)->slabs.bytes;                                                                         \
+        if (n_ > 0 && !hr_stream_status(stream)) {                                                                     \
+            HR_PRAGMA(omp target teams device(device_) num_teams(teams_) thread_limit(team_size) map(to : args_ [0:1]) \
+                          is_device_ptr(spare_, memory_, use_) firstprivate(n_, n_slabs_, bytes_, size_))              \
+            HR_PRAGMA(omp parallel num_threads(size_)                                                                  \
+                          firstprivate(n_, n_slabs_, bytes_, spare_, memory_, use_, args_))                            \
+            for (int32_t item_ = omp_get_team_num(); item_ < n_; item_ += omp_get_num_teams())                         \
+                HR_WORK_AS_TEAM(kernel, args_, ((hr_slabs){memory_, bytes_, use_, n_slabs_}), item_,                   \
+                                omp_get_thread_num(), omp_get_num_threads(),                                           \
+                                hr_commons_of(spare_ + omp_get_team_num()));                                           \
+        }                                                                                                              \
+        hr_arena_rewind(&(stream)->work, mark_);                                                                       \
+    } while (0)
+
+#else
+
+/* A caller's rounding or flush-to-zero mode must not reach our arithmetic, in any thread. */
+HR_INLINE fenv_t hr_enter_default_fenv(void)
+{
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    return callers;
+}
+
+HR_INLINE int64_t hr_next_chunk(int64_t *next, int32_t chunk)
+{
+    return __atomic_fetch_add(next, chunk, __ATOMIC_RELAXED);
+}
+
+#define HR_RUN_FLAT(stream, kernel, args, n)                                                                           \
+    do {                                                                                                               \
+        const __typeof__(*(args)) *args_ = (args);                                                                     \
+        int32_t n_ = (n), threads_ = n_ > 1 ? (stream)->threads : 1, chunk_ = n_ / (16 * threads_) + 1;                \
+        int64_t next_ = 0;                                                                                             \
+        if (n_ <= 0 || hr_stream_status(stream))                                                                       \
+            break;                                                                                                     \
+        HR_PRAGMA(omp parallel num_threads(threads_) firstprivate(args_, n_, chunk_))                                  \
+        {                                                                                                              \
+            fenv_t fenv_ = hr_enter_default_fenv();                                                                    \
+            for (int64_t begin_; (begin_ = hr_next_chunk(&next_, chunk_)) < n_;)                                       \
+                for (int32_t i_ = (int32_t)begin_, end_ = n_ - i_ > chunk_ ? i_ + chunk_ : n_; i_ < end_; i_++)        \
+                    kernel(args_, i_);                                                                                 \
+            fesetenv(&fenv_);                                                                                          \
+        }                                                                                                              \
+    } while (0)
+
+/* With few items all the stream's threads share each one; else each thread is a team of its own. */
+#define HR_RUN_TEAMS(stream, kernel, args, n, team_size)                                                               \
+    do {                                                                                                               \
+        const __typeof__(*(args)) *args_ = (args);                                                                     \
+        int32_t n_ = (n), threads_ = (stream)->threads;                                                                \
+        bool shared_ = n_ <= threads_ / 2;                                                                             \
+        int64_t next_ = 0;                                                                                             \
+        hr_slabs slabs_ = (stream)->slabs;                                                                             \
+        hr_commons commons_;                                                                                           \
+        if (n_ <= 0 || hr_stream_status(stream))                                                                       \
+            break;                                                                                                     \
+        HR_PRAGMA(omp parallel num_threads(threads_) firstprivate(args_, n_, shared_))                                 \
+        {                                                                                                              \
+            fenv_t fenv_ = hr_enter_default_fenv();                                                                    \
+            for (int64_t item_ = -1; (item_ = shared_ ? item_ + 1 : hr_next_chunk(&next_, 1)) < n_;)                   \
+                HR_WORK_AS_TEAM(kernel, args_, slabs_, (int32_t)item_, shared_ ? omp_get_thread_num() : 0,             \
+                                shared_ ? omp_get_num_threads() : 1, &commons_);                                       \
+            fesetenv(&fenv_);                                                                                          \
+        }                                                                                                              \
+    } while (0)
+
+#endif
+
+#endif

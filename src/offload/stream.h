@@ -1,0 +1,81 @@
+/* A stream is one host thread's line of work: its memory, its copies and its launches, on the CPU or on a device.
+ * After a failure it ignores launches and downloads zeros, so a stage may look at the status once, at its end. */
+#ifndef HR_STREAM_H
+#define HR_STREAM_H
+
+#include "core/arena.h"
+#include "core/error.h"
+
+/* What the device module offers beside its stages. A device's number is OpenMP's. */
+typedef struct {
+    int (*count)(void);
+    bool (*works)(int device);
+    hepreco_allocate_fn *allocate, *allocate_pinned; /* pinned: on the host, for quick copies to that device */
+    hepreco_release_fn *release, *release_pinned;
+    bool (*copy)(void *to, int to_device, const void *from, int from_device, size_t bytes);
+} hr_device_calls;
+
+/* Each event or module of a team launch has a slab of its own, which lasts from one launch to the next. */
+typedef struct {
+    size_t used, needed;
+} hr_slab_use;
+
+typedef struct {
+    char *memory;
+    size_t bytes; /* of each */
+    hr_slab_use *use;
+    int32_t count;
+} hr_slabs;
+
+enum { HR_MAX_STEPS = 32 };
+
+typedef struct {
+    int n_steps;
+    const char *name[HR_MAX_STEPS];
+    double seconds[HR_MAX_STEPS], last;
+} hr_timer;
+
+typedef struct {
+    const hr_device_calls *calls; /* NULL on the CPU */
+    int device;                   /* HEPRECO_HOST on the CPU */
+    int threads;                  /* CPU threads that share each launch */
+    int teams, team_size;         /* the user's choice for a device; 0 leaves it to the launch */
+    hr_arena work;                /* on the processor; cleared before each batch */
+    hr_arena staging;             /* on the host, pinned for a device; cleared before each batch */
+    hr_arena kept;                /* outputs; cleared before each run */
+    hr_arena notes;               /* about the outputs, on the host; cleared before each run */
+    hr_slabs slabs;
+    size_t slab_bytes; /* what recent batches needed */
+    bool wants_retry;  /* the slabs were too small: the batch runs again */
+    hr_timer timer;
+    hr_error error;
+} hr_stream;
+
+static inline hepreco_status hr_stream_status(const hr_stream *stream) { return stream->error.status; }
+
+/* Memory on the stream's processor until the batch ends, or until hr_arena_rewind on `work`. Padded, not cleared. */
+void *hr_take(hr_stream *stream, size_t bytes);
+#define HR_TAKE(stream, type, n) ((type *)hr_take(stream, sizeof(type) * (size_t)(n)))
+
+/* The same from any of the stream's arenas. */
+void *hr_take_from(hr_stream *stream, hr_arena *arena, size_t bytes);
+
+void hr_copy(hr_stream *stream, void *to, int to_device, const void *from, int from_device, size_t bytes);
+void hr_upload(hr_stream *stream, void *to, const void *from, size_t bytes);
+void hr_download(hr_stream *stream, void *to, const void *from, size_t bytes);
+
+/* An array of the processor as the host can read it: itself on the CPU, else a copy. NULL after a failure. */
+const void *hr_view(hr_stream *stream, const void *array, size_t bytes);
+
+/* Gives each of `count` items of the following team launches an empty slab of at least `least_bytes`. */
+void hr_open_slabs(hr_stream *stream, int32_t count, size_t least_bytes);
+
+/* Call this before the host relies on what teams computed. If a slab overflowed, the stream fails; the batch then
+ * runs again with larger ones. */
+hepreco_status hr_check_slabs(hr_stream *stream);
+
+/* Adds the time since the last call to the step of that name, a string literal. */
+void hr_lap(hr_stream *stream, const char *step);
+void hr_add_time(hr_timer *timer, const char *step, double seconds);
+
+#endif

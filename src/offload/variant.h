@@ -1,0 +1,36 @@
+/* A stage's file is compiled once for each variant: base, v3, v4, lapack and, if configured, device.
+ * The Makefile defines HR_VARIANT as that name, and HR_DEVICE or HR_LAPACK as 1 in theirs. */
+#ifndef HR_VARIANT_H
+#define HR_VARIANT_H
+
+#ifndef HR_VARIANT
+#define HR_VARIANT base
+#endif
+/* From the Makefile, not from __NVPTX__, so that the compiler's host and device passes agree on every layout. */
+#ifndef HR_DEVICE
+#define HR_DEVICE 0
+#endif
+#ifndef HR_LAPACK
+#define HR_LAPACK 0
+#endif
+
+#define HR_PASTE(name, variant) name##_##variant
+#define HR_SUFFIX(name, variant) HR_PASTE(name, variant)
+/* Every function that a stage's file exports has this suffix: name_base, name_v3, ... */
+#define HR_NAME(name) HR_SUFFIX(name, HR_VARIANT)
+
+#define HR_INLINE static inline __attribute__((always_inline))
+
+#define HR_QUOTE(...) #__VA_ARGS__
+#define HR_PRAGMA(...) _Pragma(HR_QUOTE(__VA_ARGS__))
+
+/* Before a short loop of constant length, so that its arrays can live in registers. */
+#if HR_LAPACK
+#define HR_UNROLL
+#elif defined __clang__
+#define HR_UNROLL HR_PRAGMA(unroll)
+#else
+#define HR_UNROLL HR_PRAGMA(GCC unroll 16)
+#endif
+
+#endif

@@ -1,0 +1,12 @@
+support_sources += src/pixel/output.c
+library_sources += src/pixel/config.c
+library_sources += src/pixel/geometry.c
+library_sources += src/pixel/kind.c
+library_sources += src/pixel/options.c
+stage_sources += src/pixel/stages.c
+noinst_HEADERS += src/pixel/config.h
+noinst_HEADERS += src/pixel/event.h
+noinst_HEADERS += src/pixel/faults.h
+noinst_HEADERS += src/pixel/geometry.h
+noinst_HEADERS += src/pixel/stage.h
+noinst_HEADERS += src/pixel/tables.h

@@ -1,0 +1,60 @@
+/* The pixel chain's options, and the constants that its stages get. options.c says what each option means. */
+#ifndef HR_PIXEL_CONFIG_H
+#define HR_PIXEL_CONFIG_H
+
+#include "pixel/geometry.h"
+
+#define HR_GEV_PER_TESLA_CM 0.00299792458
+
+typedef enum { HR_BROKEN_LINE, HR_RIEMANN } hr_fit_method;
+typedef enum { HR_JUMPS_AUTO, HR_JUMPS_NONE, HR_JUMPS_BARREL, HR_JUMPS_ALL } hr_jumps;
+
+typedef struct {
+    double field;
+    double max_work;
+
+    /* doublets, connections, tuples */
+    int32_t min_hits;
+    hr_jumps jumps;
+    bool z0_cut, pt_cut, cluster_cut, ideal_conditions;
+    float alignment_pt;
+    double hard_pt;
+    bool early_fishbone, late_fishbone, early_duplicates;
+
+    /* fits */
+    hr_fit_method fit;
+    bool fit_as_4;
+
+    /* tracks */
+    float chi2_scale, chi2_max_pt, chi2_c0, chi2_c1, chi2_c2, chi2_c3;
+    float triplet_max_tip, triplet_min_pt, triplet_max_zip, max_tip, min_pt, max_zip;
+    bool doublet_cleaner, hit_cleaner, keep_rejected;
+
+    /* vertices */
+} hr_pixel_settings;
+
+extern const hr_option hr_pixel_options[];
+
+/* A layer pair in use, with the switches and the field applied. */
+typedef struct {
+    hr_layer_pair cuts;
+    int32_t number; /* its place in the description */
+    bool starts, has_outer_windows;
+    float min_diameter2; /* of the circle at the least pT, squared */
+} hr_active_pair;
+
+/* Its pointers are the processor's. */
+typedef struct {
+    hr_pixel_settings settings;
+    hr_geometry geometry;
+    const hr_geometry *host_geometry;
+    float gev_per_cm; /* pT over radius, with the field's sign */
+    float max_curvature;
+    int32_t n_pairs, longest_path; /* in hits */
+    const hr_active_pair *pairs;
+    const int16_t *pair_of_layers; /* by inner * HR_MAX_LAYERS + outer: the place in the description, or -1 */
+} hr_pixel_config;
+
+hepreco_status hr_prepare_pixel(hr_setup *setup, const void **config, hr_error *error);
+
+#endif

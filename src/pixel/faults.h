@@ -1,0 +1,30 @@
+/* What can be wrong with a pixel event: name, table (-1 refuses just that event), column, text. */
+#ifndef HR_PIXEL_FAULTS_H
+#define HR_PIXEL_FAULTS_H
+
+// clang-format off
+#define HR_PIXEL_FAULTS(X) \
+    X(HR_TOO_MUCH_WORK, -1, NULL, "a stage would test more candidates than max_work allows") \
+    X(HR_BAD_X, HR_PIXEL_HITS, "x", "is not a position within 100 m") \
+    X(HR_BAD_Y, HR_PIXEL_HITS, "y", "is not a position within 100 m") \
+    X(HR_BAD_Z, HR_PIXEL_HITS, "z", "is not a position within 100 m") \
+    X(HR_BAD_LAYER, HR_PIXEL_HITS, "layer", "is not a layer of this detector") \
+    X(HR_BAD_MODULE, HR_PIXEL_HITS, "module", "is not a module of this detector") \
+    X(HR_WRONG_LAYER, HR_PIXEL_HITS, "module", "is not on the hit's layer in this detector") \
+    X(HR_FAR_FROM_LAYER, HR_PIXEL_HITS, "layer", "is far from this hit: is it the right detector, and are the units cm?") \
+    X(HR_BAD_VAR_X, HR_PIXEL_HITS, "var_x", "is not a variance") \
+    X(HR_BAD_VAR_Y, HR_PIXEL_HITS, "var_y", "is not a variance") \
+    X(HR_BAD_COVARIANCE, HR_PIXEL_HITS, NULL, "v_xx to v_zz are not a covariance") \
+    X(HR_REPEATED_HIT, HR_PIXEL_HITS, "hit", "appears twice in one event") \
+    X(HR_UNKNOWN_INNER, HR_PIXEL_DOUBLETS, "inner", "is not a hit of this event") \
+    X(HR_UNKNOWN_OUTER, HR_PIXEL_DOUBLETS, "outer", "is not a hit of this event") \
+    X(HR_UNKNOWN_PAIR, HR_PIXEL_DOUBLETS, NULL, "the hits' layers are not a pair of this detector") \
+    X(HR_BAD_CONNECTION, HR_PIXEL_CONNECTIONS, NULL, "these are not three hits of this event on two of its layer pairs") \
+    X(HR_BAD_TUPLE, HR_PIXEL_TUPLES, NULL, "a tuple needs 3 to 64 hits, all of this event") \
+    /* the end of the list */
+// clang-format on
+
+#define HR_FAULT_NAME(name, table, column, text) name,
+typedef enum { HR_PIXEL_FAULTS(HR_FAULT_NAME) } hr_pixel_fault;
+
+#endif

@@ -1,0 +1,43 @@
+/* The pixel chain, as src/chain sees it. */
+#include "pixel/config.h"
+#include "pixel/faults.h"
+#include "pixel/tables.h"
+
+static const char *const qualities[] = {"bad", "duplicate", "loose", "strict", "tight", "high_purity", NULL};
+
+#define NEEDS(table) HR_BIT(HR_PIXEL_##table)
+#define QUALITY .labelled_column = "quality", .labels = qualities
+
+static const hr_schema tables[HR_PIXEL_N_TABLES] = {
+    [HR_PIXEL_HITS] = {"hits", HR_COLUMNS(HR_HIT_COLUMNS)},
+    [HR_PIXEL_DOUBLETS] = {"doublets", HR_COLUMNS(HR_DOUBLET_COLUMNS), .needs = NEEDS(HITS)},
+    [HR_PIXEL_CONNECTIONS] = {"connections", HR_COLUMNS(HR_CONNECTION_COLUMNS), .needs = NEEDS(HITS) | NEEDS(DOUBLETS)},
+    [HR_PIXEL_TUPLES] = {"tuples", HR_COLUMNS(HR_TUPLE_COLUMNS), .needs = NEEDS(HITS) | NEEDS(CONNECTIONS), QUALITY},
+    [HR_PIXEL_FITS] = {"fits", HR_COLUMNS(HR_FIT_COLUMNS), .needs = NEEDS(HITS) | NEEDS(TUPLES)},
+    [HR_PIXEL_TRACKS] = {"tracks", HR_COLUMNS(HR_TRACK_COLUMNS), .needs = NEEDS(HITS) | NEEDS(TUPLES) | NEEDS(FITS),
+                         .is_result = true, QUALITY},
+    [HR_PIXEL_VERTICES] = {"vertices", HR_COLUMNS(HR_VERTEX_COLUMNS), .needs = NEEDS(TRACKS), .is_result = true},
+};
+
+static const hr_schema conditions[HR_PIXEL_N_CONDITIONS] = {
+    [HR_PIXEL_MODULES] = {"modules", HR_COLUMNS(HR_MODULE_COLUMNS)},
+};
+
+#define FAULT(name, table, column, text) [name] = {table, column, text},
+static const hr_fault faults[] = {HR_PIXEL_FAULTS(FAULT)};
+
+const hr_kind hr_pixel_kind = {
+    .name = "pixel",
+    .default_detector = "phase1",
+    .tables = tables,
+    .n_tables = HR_PIXEL_N_TABLES,
+    .last_stage = HR_PIXEL_VERTICES,
+    .conditions = conditions,
+    .n_conditions = HR_PIXEL_N_CONDITIONS,
+    .options = hr_pixel_options,
+    .settings_bytes = sizeof(hr_pixel_settings),
+    .faults = faults,
+    .cpu_batch_rows = 1,
+    .gpu_batch_rows = 2000000,
+    .prepare = hr_prepare_pixel,
+};

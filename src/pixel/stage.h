@@ -1,0 +1,78 @@
+/* What the pixel stages share. A team works on each event, in one launch for each stage. */
+#ifndef HR_PIXEL_STAGE_H
+#define HR_PIXEL_STAGE_H
+
+#include "offload/launch.h"
+#include "pixel/event.h"
+#include "pixel/faults.h"
+
+/* How many rows and list values each table of an event has. A stage sets its own. */
+typedef struct {
+    int32_t rows[HR_PIXEL_N_TABLES], values[HR_PIXEL_N_TABLES];
+} hr_pixel_sizes;
+
+/* The argument of every kernel. */
+typedef struct {
+    hr_pixel_config config;
+    hr_pixel_event *events; /* cleared at the start */
+    hr_pixel_sizes *sizes;
+    hr_verdict *verdicts;
+    union { /* the table that this launch reads or writes */
+        hr_rows rows;
+        hr_hit_rows hits;
+        hr_doublet_rows doublets;
+        hr_connection_rows connections;
+        hr_tuple_rows tuples;
+        hr_fit_rows fits;
+        hr_track_rows tracks;
+        hr_vertex_rows vertices;
+    };
+    const int32_t *first_value; /* by event, when writing: where its lists start */
+} hr_pixel_args;
+
+/* Whether a fault has stopped the event. All threads call it. */
+HR_INLINE bool hr_is_stopped(const hr_team *team, const hr_pixel_args *args, int32_t e)
+{
+    hr_sync(team);
+    bool stopped = args->verdicts[e] != HR_NO_FAULT;
+    hr_sync(team);
+    return stopped;
+}
+
+/* Any thread may call it. `row` counts from the event's first. */
+HR_INLINE void hr_report(const hr_pixel_args *args, int32_t e, hr_pixel_fault fault, int32_t row)
+{
+    hr_atomic_min64(&args->verdicts[e], hr_fault_at(fault, row));
+}
+
+/* Sums the threads' candidates, and refuses the event if they are too many. All threads call it. */
+HR_INLINE bool hr_is_too_much(const hr_team *team, const hr_pixel_args *args, int32_t e, int64_t work)
+{
+    bool too_much = (double)hr_team_sum(team, work) > args->config.settings.max_work;
+    if (too_much && team->rank == 0)
+        hr_report(args, e, HR_TOO_MUCH_WORK, 0);
+    return too_much;
+}
+
+/* Opens the table as args->rows, by the events' sizes. A kernel then fills the columns, and first_value of each row
+ * (the last, closing one is done), for every event that is not stopped. */
+void hr_open_pixel_table(hr_stream *stream, hr_job *job, hr_pixel_args *args, int table);
+
+/* A stage's three steps: read its table from args->rows, or compute it; and write it to args->rows. */
+typedef void hr_pixel_step(hr_stream *stream, const hr_pixel_args *args, int32_t n_events);
+
+#define HR_PIXEL_STEP(name, kernel, team_size)                                                                         \
+    void HR_NAME(name)(hr_stream * stream, const hr_pixel_args *args, int32_t n_events)                                \
+    {                                                                                                                  \
+        HR_RUN_TEAMS(stream, kernel, args, n_events, team_size);                                                       \
+    }
+
+hr_pixel_step HR_NAME(hr_read_hits), HR_NAME(hr_bin_hits);
+hr_pixel_step HR_NAME(hr_read_doublets), HR_NAME(hr_find_doublets), HR_NAME(hr_write_doublets);
+hr_pixel_step HR_NAME(hr_read_connections), HR_NAME(hr_find_connections), HR_NAME(hr_write_connections);
+hr_pixel_step HR_NAME(hr_read_tuples), HR_NAME(hr_find_tuples), HR_NAME(hr_write_tuples);
+hr_pixel_step HR_NAME(hr_read_fits), HR_NAME(hr_fit_tuples), HR_NAME(hr_write_fits);
+hr_pixel_step HR_NAME(hr_read_tracks), HR_NAME(hr_select_tracks), HR_NAME(hr_write_tracks);
+hr_pixel_step HR_NAME(hr_find_vertices), HR_NAME(hr_write_vertices);
+
+#endif

@@ -1,0 +1,59 @@
+/* The pixel chain's stages, in order. */
+#include "pixel/stage.h"
+
+#include <string.h>
+
+typedef struct {
+    hr_pixel_step *read, *compute, *write;
+} stage;
+
+static const stage stages[HR_PIXEL_N_TABLES] = {
+    {0},
+};
+
+static void *take_cleared(hr_stream *stream, size_t bytes)
+{
+    void *memory = hr_take(stream, bytes), *zeros = hr_take_from(stream, &stream->staging, bytes);
+    if (zeros)
+        hr_upload(stream, memory, memset(zeros, 0, bytes), bytes);
+    return memory;
+}
+
+/* A first guess, from the largest input; slabs that overflow grow. */
+static size_t slab_bytes(const hr_job *job)
+{
+    enum { BYTES_FOR_EACH_ROW = 384, LEAST_BYTES = 1 << 16 };
+    int32_t most = 0;
+    for (int t = 0; t < HR_PIXEL_N_TABLES; t++)
+        for (int32_t e = 0; hr_is_given(job, t) && e < job->n_events; e++)
+            most = hr_max(most, job->host_first_row[t][e + 1] - job->host_first_row[t][e]);
+    return LEAST_BYTES + BYTES_FOR_EACH_ROW * (size_t)most;
+}
+
+hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
+{
+    hr_pixel_args args = {.config = *(const hr_pixel_config *)job->config, .verdicts = job->verdicts};
+    args.events = take_cleared(stream, sizeof *args.events * (size_t)job->n_events);
+    args.sizes = take_cleared(stream, sizeof *args.sizes * (size_t)job->n_events);
+    hr_open_slabs(stream, job->n_events, slab_bytes(job));
+
+    for (int t = 0; t < HR_PIXEL_N_TABLES; t++) {
+        hr_pixel_step *step = hr_is_given(job, t) ? stages[t].read : hr_is_computed(job, t) ? stages[t].compute : NULL;
+        if (!step)
+            continue;
+        args.rows = job->tables[t];
+        step(stream, &args, job->n_events);
+        hr_lap(stream, job->schemas[t].name);
+    }
+    HR_TRY(hr_check_slabs(stream));
+
+    for (int t = 0; t < HR_PIXEL_N_TABLES; t++) {
+        if (!hr_is_wanted(job, t))
+            continue;
+        hr_open_pixel_table(stream, job, &args, t);
+        stages[t].write(stream, &args, job->n_events);
+    }
+    hepreco_status status = hr_check_slabs(stream);
+    hr_lap(stream, "output");
+    return status;
+}

@@ -1,0 +1,15 @@
+test_sources += tests/support.c
+test_sources += tests/core_test.c
+noinst_HEADERS += tests/support.h
+
+AM_TESTS_ENVIRONMENT = export HEPRECO_DATA="$${HEPRECO_DATA:-$(abs_srcdir)/../shared/data}" \
+	HEPRECO_PROGRAM='$(abs_builddir)/hepreco' HEPRECO_DEVICE='$(DEVICE_NAME)';
+
+if TESTS_ENABLED
+check_PROGRAMS += tests/unit
+TESTS += tests/unit
+tests_unit_SOURCES = $(test_sources)
+tests_unit_CFLAGS = $(AM_CFLAGS) -O1 $(TEST_CFLAGS)
+tests_unit_LDADD = libtools.la libinside.la $(TEST_LIBS)
+tests_unit_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../.libs'
+endif
