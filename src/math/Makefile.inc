@@ -1,0 +1,9 @@
+lapack_sources += src/math/lapack.c
+noinst_HEADERS += src/math/algebra.h
+noinst_HEADERS += src/math/algebra_template.h
+noinst_HEADERS += src/math/each_type.h
+noinst_HEADERS += src/math/eigen_template.h
+noinst_HEADERS += src/math/elementary.h
+noinst_HEADERS += src/math/elementary_template.h
+noinst_HEADERS += src/math/lapack.h
+noinst_HEADERS += src/math/lapack_template.h
