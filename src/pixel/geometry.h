@@ -8,11 +8,13 @@ enum { HR_MAX_LAYERS = 64, HR_MAX_PAIRS = 256, HR_TURN = 65536 /* the integer az
 
 typedef struct {
     bool is_barrel;
-    float position;         /* about: r of a barrel, z of a disc */
-    float sigma_u, sigma_v; /* the errors of a hit that has none of its own: along r phi, and along z or r */
-    float max_dca;          /* of a triplet whose inner hit is here */
-    float max_kink;         /* in rz, radians at the least pT, of a triplet whose middle hit is here */
-    float fishbone_cos2;    /* doublets that end here are collinear from this squared cosine on */
+    float position;             /* about: r of a barrel, z of a disc */
+    float sigma_u, sigma_v;     /* the errors of a hit that has none of its own: along r phi, and along z or r */
+    float material;             /* radiation lengths, at normal incidence */
+    float min_reach, max_reach; /* of the sensors: in z for a barrel, in r for a disc */
+    float max_dca;              /* of a triplet whose inner hit is here */
+    float max_kink;             /* in rz, radians at the least pT, of a triplet whose middle hit is here */
+    float fishbone_cos2;        /* doublets that end here are collinear from this squared cosine on */
 } hr_layer;
 
 typedef enum { HR_SIZE_ANY, HR_SIZE_ALIKE, HR_SIZE_FROM_SLOPE } hr_size_cut;
@@ -35,6 +37,7 @@ typedef struct {
 typedef struct {
     float centre[3], u[3], v[3];
     int32_t layer;
+    float half_u, half_v; /* of the sensitive area; 0 if unknown */
 } hr_module;
 
 typedef struct {

@@ -1,0 +1,13 @@
+/* A pixel detector's modules: nominal ones from its description, or the caller's own. */
+#ifndef HR_PIXEL_MODULES_H
+#define HR_PIXEL_MODULES_H
+
+#include "pixel/geometry.h"
+
+/* From the description's "modules". The layers must have been read. */
+hepreco_status hr_place_modules(hr_setup *setup, const json_t *layout, hr_geometry *geometry, hr_error *error);
+
+/* Replaces them by the conditions table "modules", if it is given. */
+hepreco_status hr_take_given_modules(hr_setup *setup, hr_geometry *geometry, hr_error *error);
+
+#endif
