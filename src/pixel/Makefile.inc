@@ -10,6 +10,7 @@ noinst_HEADERS += src/pixel/faults.h
 noinst_HEADERS += src/pixel/geometry.h
 noinst_HEADERS += src/pixel/stage.h
 noinst_HEADERS += src/pixel/tables.h
+library_sources += src/pixel/layout.c
 library_sources += src/pixel/modules.c
 noinst_HEADERS += src/pixel/modules.h
 detectors += data/phase1.json

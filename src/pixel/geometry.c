@@ -229,6 +229,8 @@ static hepreco_status read_description(hr_setup *setup, hr_geometry *geometry, h
     HR_TRY(hr_read_options(description_keys, setup->description, &parts, error));
     HR_TRY(read_layers(&parts, layers, geometry, error));
     HR_TRY(read_pairs(&parts, pairs, geometry, error));
+    if (parts.modules && hr_place_modules(setup, parts.modules, geometry, error))
+        return hr_locate(error, "modules");
     return HEPRECO_OK;
 }
 

@@ -6,7 +6,7 @@
 
 static float dot(const float a[3], const float b[3]) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 
-static hepreco_status check_module(const hr_module *module, int32_t n_layers, hr_error *error)
+hepreco_status hr_check_module(const hr_module *module, int32_t n_layers, hr_error *error)
 {
     const float slack = 0.01F; /* for axes written with few digits */
     if (module->layer < 0 || module->layer >= n_layers)
@@ -38,7 +38,7 @@ static hepreco_status take_row(const hr_module_rows *given, int32_t row, const h
         module->half_u = nominal->modules[0].half_u;
         module->half_v = nominal->modules[0].half_v;
     }
-    return check_module(module, nominal->n_layers, error) ? hr_locate(error, "module %d", number) : HEPRECO_OK;
+    return hr_check_module(module, nominal->n_layers, error) ? hr_locate(error, "module %d", number) : HEPRECO_OK;
 }
 
 hepreco_status hr_take_given_modules(hr_setup *setup, hr_geometry *geometry, hr_error *error)

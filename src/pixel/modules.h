@@ -4,8 +4,10 @@
 
 #include "pixel/geometry.h"
 
+hepreco_status hr_check_module(const hr_module *module, int32_t n_layers, hr_error *error);
+
 /* From the description's "modules". The layers must have been read. */
-hepreco_status hr_place_modules(hr_setup *setup, const json_t *layout, hr_geometry *geometry, hr_error *error);
+hepreco_status hr_place_modules(hr_setup *setup, const json_t *object, hr_geometry *geometry, hr_error *error);
 
 /* Replaces them by the conditions table "modules", if it is given. */
 hepreco_status hr_take_given_modules(hr_setup *setup, hr_geometry *geometry, hr_error *error);
