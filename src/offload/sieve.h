@@ -3,7 +3,7 @@
  *   hr_sieve sieve;
  *   hr_open_sieve(team, &sieve);
  *   HR_FOR (team, owner, n)
- *       HR_SIFT(&sieve, owner, item, begin, end, a mask for the lanes item, item + 1, ...);
+ *       HR_SIFT(&sieve, owner, item, begin, end, a mask for the lanes item, item + 1, ...)
  *   hr_pairs pairs = hr_close_sieve(team, &sieve);
  *
  * The pairs grow into the free middle of the slab, so allocate nothing in between. An owner's pairs mostly end up side
@@ -25,10 +25,13 @@ typedef struct {
 
 enum { HR_SIEVE_BUFFER = HR_DEVICE ? 1 : 1024, HR_PAIR_PADDING = 16 };
 
+/* The items for each HR_SIFT when one long array is sifted. */
+enum { HR_SIFT_STEP = HR_DEVICE ? 1 : 256 };
+
 typedef struct {
     hr_pair *pairs;
     uint64_t capacity, own_count;
-    unsigned long long *count; /* NULL for a team of one */
+    uint32_t *count; /* NULL for a team of one */
     int32_t n_buffered;
     int32_t owners[HR_SIEVE_BUFFER + HR_LANES], items[HR_SIEVE_BUFFER + HR_LANES];
 } hr_sieve;
@@ -39,7 +42,7 @@ HR_INLINE void hr_open_sieve(const hr_team *team, hr_sieve *sieve)
     sieve->capacity = hr_fits(team) ? (team->capacity - team->used - team->scratch) / sizeof(hr_pair) : 0;
     sieve->own_count = 0;
     sieve->n_buffered = 0;
-    sieve->count = hr_is_alone(team) ? NULL : &team->commons->counter;
+    sieve->count = hr_is_alone(team) ? NULL : team->commons->counter;
     if (team->rank == 0 && !hr_is_alone(team))
         *sieve->count = 0;
     hr_sync(team);

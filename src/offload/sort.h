@@ -95,6 +95,73 @@ HR_INLINE bool hr_sort(hr_team *team, const int32_t *bucket, const uint64_t *key
     return true;
 }
 
+/* The distinct (bucket, key) of some items, numbered in order. All of it is scratch. */
+typedef struct {
+    int32_t n_ranks;
+    int32_t *rank;                 /* by item; -1 for one that is left out */
+    int32_t *item;                 /* by rank: the first item that has it */
+    int32_t *first, *ranks_before; /* bucket b starts at the rank ranks_before[first[b]] */
+} hr_ranking;
+
+/* If the slab is too small there are no ranks; ask hr_fits. */
+HR_INLINE hr_ranking hr_rank(hr_team *team, const int32_t *bucket, const uint64_t *key, int32_t n, int32_t n_buckets)
+{
+    hr_lists sorted = hr_scratch_lists(team, n_buckets, n);
+    hr_ranking ranking = {.first = sorted.first, .rank = HR_SCRATCH(team, int32_t, n)};
+    ranking.item = HR_SCRATCH(team, int32_t, n);
+    ranking.ranks_before = HR_SCRATCH(team, int32_t, n + 1);
+    if (!hr_fits(team) || !hr_sort(team, bucket, key, n, n_buckets, sorted))
+        return ranking;
+    int32_t n_sorted = sorted.first[n_buckets];
+    if (n_sorted < n)
+        hr_team_fill(team, ranking.rank, n, -1);
+    HR_FOR (team, place, n_sorted) {
+        int32_t item = sorted.values[place], before = sorted.values[hr_max(place - 1, 0)];
+        ranking.ranks_before[place] = (place == 0) | (bucket[item] != bucket[before]) | (key[item] != key[before]);
+    }
+    ranking.n_ranks = hr_team_offsets(team, ranking.ranks_before, n_sorted);
+    HR_FOR (team, place, n_sorted) {
+        int32_t rank = ranking.rank[sorted.values[place]] = ranking.ranks_before[place + 1] - 1;
+        if (rank == ranking.ranks_before[place])
+            ranking.item[rank] = sorted.values[place];
+    }
+    hr_sync(team);
+    return ranking;
+}
+
+/* The items in the order of their numbers, then of their places, as scratch. NULL if the slab is too small. */
+HR_INLINE const int32_t *hr_order_by_number(hr_team *team, const int32_t *number, int32_t n)
+{
+    int32_t *bucket = HR_SCRATCH(team, int32_t, n), *range = HR_SCRATCH(team, int32_t, 2);
+    uint64_t *key = HR_SCRATCH(team, uint64_t, n);
+    hr_lists sorted = hr_scratch_lists(team, n, n);
+    if (!hr_fits(team))
+        return NULL;
+    int32_t least = INT32_MAX, inverted_most = INT32_MAX;
+    hr_team_fill(team, range, 2, INT32_MAX);
+    HR_FOR (team, i, n) {
+        least = hr_min(least, number[i]);
+        inverted_most = hr_min(inverted_most, ~number[i]);
+    }
+    hr_lower(team, &range[0], least);
+    hr_lower(team, &range[1], inverted_most);
+    hr_sync(team);
+    HR_FOR (team, i, n) {
+        key[i] = (uint64_t)((int64_t)number[i] - range[0]);
+        bucket[i] = (int32_t)(key[i] * (uint64_t)n / (uint64_t)((int64_t)~range[1] - range[0] + 1));
+    }
+    return hr_sort(team, bucket, key, n, n, sorted) ? sorted.values : NULL;
+}
+
+/* This thread's share of the work of comparing each list's items two by two. */
+HR_INLINE int64_t hr_count_pairs_within(const hr_team *team, hr_lists lists, int32_t n_lists)
+{
+    int64_t count = 0;
+    HR_FOR (team, i, n_lists)
+        count += (int64_t)(lists.first[i + 1] - lists.first[i]) * (lists.first[i + 1] - lists.first[i]);
+    return count;
+}
+
 /* An unsigned number that orders as the float does. */
 HR_INLINE uint32_t hr_float_key(float x)
 {

@@ -12,7 +12,7 @@ enum { HR_MAX_TEAM_SIZE = 1024, HR_SCAN_GROUP = 32 };
 /* Memory that a team's threads share: on the chip, where the compiler allows. */
 typedef struct {
     int32_t slot[HR_MAX_TEAM_SIZE], group[HR_MAX_TEAM_SIZE / HR_SCAN_GROUP];
-    unsigned long long counter;
+    uint32_t counter[3];
 } hr_commons;
 
 typedef struct {
@@ -182,13 +182,15 @@ HR_INLINE int64_t hr_team_sum(const hr_team *team, int64_t value)
 {
     if (hr_is_alone(team))
         return value;
+    /* In three digits of 21 bits: a GPU adds only 32 bits at once on the chip. */
+    uint32_t *digits = team->commons->counter;
     if (team->rank == 0)
-        team->commons->counter = 0;
+        digits[0] = digits[1] = digits[2] = 0;
     hr_sync(team);
-    if (value)
-        __atomic_fetch_add(&team->commons->counter, (unsigned long long)value, __ATOMIC_RELAXED);
+    for (int i = 0; value; i++, value >>= 21)
+        __atomic_fetch_add(&digits[i], (uint32_t)value & 0x1FFFFF, __ATOMIC_RELAXED);
     hr_sync(team);
-    value = (int64_t)team->commons->counter;
+    value = digits[0] + ((int64_t)digits[1] << 21) + ((int64_t)digits[2] << 42);
     hr_sync(team);
     return value;
 }

@@ -10,7 +10,7 @@ static bool is_in_use(const hr_layer_pair *pair, const hr_pixel_settings *settin
            (jumps == HR_JUMPS_BARREL && pair->jump == HR_JUMP_BARREL);
 }
 
-static hr_active_pair activate(hr_layer_pair cuts, int32_t number, const hr_pixel_config *config)
+static hr_active_pair activate(hr_layer_pair cuts, const hr_pixel_config *config)
 {
     const float open = 1e4F; /* cm: beyond any hit */
     const hr_pixel_settings *settings = &config->settings;
@@ -21,8 +21,7 @@ static hr_active_pair activate(hr_layer_pair cuts, int32_t number, const hr_pixe
         cuts.min_size = 0;
     return (hr_active_pair){
         .cuts = cuts,
-        .number = number,
-        .starts = settings->min_hits <= cuts.starts_up_to,
+        .has_z0_cut = settings->z0_cut,
         .has_outer_windows = cuts.min_outer_z > -open || cuts.max_outer_z < open || cuts.min_outer_r > 0 ||
                              cuts.max_outer_r < open || cuts.min_dz > -open || cuts.max_dz < open,
         .min_diameter2 = 4 * radius * radius,
@@ -52,7 +51,7 @@ static void share_geometry(hr_setup *setup, hr_pixel_config *config)
     for (int32_t p = 0; p < host->n_pairs; p++) {
         pair_of_layers[host->pairs[p].inner * HR_MAX_LAYERS + host->pairs[p].outer] = (int16_t)p;
         if (is_in_use(&host->pairs[p], &config->settings))
-            pairs[config->n_pairs++] = activate(host->pairs[p], p, config);
+            pairs[config->n_pairs++] = activate(host->pairs[p], config);
     }
     config->longest_path = longest_path(host);
     config->pairs = hr_setup_share(setup, pairs, sizeof *pairs * (size_t)config->n_pairs);

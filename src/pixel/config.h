@@ -8,6 +8,9 @@
 
 typedef enum { HR_BROKEN_LINE, HR_RIEMANN } hr_fit_method;
 typedef enum { HR_JUMPS_AUTO, HR_JUMPS_NONE, HR_JUMPS_BARREL, HR_JUMPS_ALL } hr_jumps;
+typedef enum { HR_PASS_OR_FAIL, HR_GRADED } hr_qualities;
+typedef enum { HR_CHI2_CUBIC, HR_CHI2_LOGARITHMIC } hr_chi2_cut;
+typedef enum { HR_BY_TIP, HR_BY_LIKENESS } hr_cleaning;
 
 typedef struct {
     double field;
@@ -19,7 +22,7 @@ typedef struct {
     bool z0_cut, pt_cut, cluster_cut, ideal_conditions;
     float alignment_pt;
     double hard_pt;
-    bool early_fishbone, late_fishbone, early_duplicates;
+    bool hard_pt_both_signs, early_fishbone, late_fishbone, fishbone_keeps_hits, early_duplicates;
 
     /* fits */
     hr_fit_method fit;
@@ -28,7 +31,11 @@ typedef struct {
     /* tracks */
     float chi2_scale, chi2_max_pt, chi2_c0, chi2_c1, chi2_c2, chi2_c3;
     float triplet_max_tip, triplet_min_pt, triplet_max_zip, max_tip, min_pt, max_zip;
-    bool doublet_cleaner, hit_cleaner, keep_rejected;
+    hr_qualities qualities;
+    hr_chi2_cut chi2_cut;
+    hr_cleaning cleaning;
+    int32_t layer0_sharing_above, min_quality; /* the second counts from HR_LOOSE */
+    bool doublet_cleaner, hit_cleaner, duplicates_stay_loose, keep_rejected;
 
     /* vertices */
 } hr_pixel_settings;
@@ -38,8 +45,7 @@ extern const hr_option hr_pixel_options[];
 /* A layer pair in use, with the switches and the field applied. */
 typedef struct {
     hr_layer_pair cuts;
-    int32_t number; /* its place in the description */
-    bool starts, has_outer_windows;
+    bool has_z0_cut, has_outer_windows;
     float min_diameter2; /* of the circle at the least pT, squared */
 } hr_active_pair;
 

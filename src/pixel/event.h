@@ -17,24 +17,27 @@ typedef struct {
     const float *covariance[6]; /* global: xx, xy, yy, xz, yz, zz; it overrides var_x and var_y */
 } hr_hits;
 
+enum { HR_PHI_SHIFT = 7, HR_PHI_BINS = HR_TURN >> HR_PHI_SHIFT };
+
 /* The hits again, by layer and bin of azimuth, and in no fixed order within a bin. A place here is a "slot". */
 typedef struct {
     int32_t *first_in_bin; /* by layer * HR_PHI_BINS + bin */
-    int32_t *hit;
-    float *r, *z, *phi, *size; /* phi: 0 to HR_TURN - 1. It and the size are whole numbers */
+    int32_t *azimuth_of_hit;
+    int32_t *hit, *layer;
+    float *x, *y, *r, *z, *phi, *size; /* phi: 0 to HR_TURN - 1. It and the size are whole numbers */
 } hr_binned_hits;
 
 /* The doublets that have a connection, in serial order: see cells.h. */
 typedef struct {
     int32_t n;
-    int32_t *inner, *outer, *pair;
+    int32_t *inner, *outer;
     hr_lists next; /* the outward connections, rising */
 } hr_cells;
 
 typedef struct {
     int32_t n;
     hr_lists hits;    /* inside out; three at least */
-    int32_t *cells;   /* beside hits.values: the cell that starts at that hit. NULL if the tuples were an input */
+    int32_t *cells;   /* beside hits.values: the cell that starts at that hit, or -1. NULL if the tuples were an input */
     int32_t *quality; /* HR_LOOSE; or HR_DUPLICATE, and then not fitted; or HR_BAD */
 } hr_tuples;
 
@@ -64,8 +67,7 @@ typedef struct {
 typedef struct {
     hr_hits hits;
     hr_binned_hits binned;
-    hr_pairs doublets;    /* inner and outer slot */
-    hr_pairs connections; /* outer and inner doublet */
+    hr_pairs doublets; /* inner and outer slot */
     hr_cells cells;
     hr_tuples tuples;
     hr_fits_by_tuple fits;

@@ -20,6 +20,9 @@
     X(HR_UNKNOWN_OUTER, HR_PIXEL_DOUBLETS, "outer", "is not a hit of this event") \
     X(HR_UNKNOWN_PAIR, HR_PIXEL_DOUBLETS, NULL, "the hits' layers are not a pair of this detector") \
     X(HR_BAD_CONNECTION, HR_PIXEL_CONNECTIONS, NULL, "these are not three hits of this event on two of its layer pairs") \
+    X(HR_NO_LAYER, HR_PIXEL_HITS, NULL, "the column 'layer' is missing") \
+    X(HR_BAD_TUPLE_NUMBER, HR_PIXEL_TUPLES, "tuple", "is repeated or out of range: an event's tuples count from 0") \
+    X(HR_BAD_TRACK, HR_PIXEL_TRACKS, NULL, "pt, zip and var_zip must be finite, and pt and var_zip not negative") \
     X(HR_BAD_TUPLE, HR_PIXEL_TUPLES, NULL, "a tuple needs 3 to 64 hits, all of this event") \
     /* the end of the list */
 // clang-format on

@@ -15,15 +15,19 @@ const hr_option hr_pixel_options[] = {
     FLAG(pt_cut, "true", "doublets must allow their pair's least pT"),
     FLAG(cluster_cut, "true", "doublets must suit their cluster sizes"),
     FLAG(ideal_conditions, "true", "if false, the odd ladders of layer 0 are exempt from the cluster cut"),
-    OPTION(alignment_pt, HR_FLOAT, "0.9", "GeV", "the pT at which a layer's max_kink holds", 0, 1e3),
+    OPTION(alignment_pt, HR_FLOAT, "0.9", "GeV", "the pT at which a layer's max_kink holds", 1e-3, 1e3),
     OPTION(hard_pt, HR_DOUBLE, "0.34791248", "GeV", "the least pT of a connection; 0 for no cut", 0, 1e3),
+    FLAG(hard_pt_both_signs, "false", "if false, hard_pt spares the tracks that turn anticlockwise"),
     FLAG(early_fishbone, "true", "merge collinear doublets before the tuples are listed"),
     FLAG(late_fishbone, "false", "mark tuples with a collinear doublet as bad afterwards"),
+    FLAG(fishbone_keeps_hits, "false", "of two hits in a layer, add the one that the fishbone removes to the track"),
     FLAG(early_duplicates, "true", "do not fit a tuple that shares a doublet with a longer one"),
 
     OPTION(fit, HR_CHOICE, "broken-line", "broken-line|riemann", "the track fit", 0, 0),
     FLAG(fit_as_4, "true", "fit longer tuples on their first four hits"),
 
+    OPTION(qualities, HR_CHOICE, "pass-fail", "pass-fail|graded", "bad or loose; or strict, tight and high_purity", 0, 0),
+    OPTION(chi2_cut, HR_CHOICE, "cubic", "cubic|logarithmic", "see chi2_scale; or chi2 < scale (c0 + c1 log2 pT)", 0, 0),
     OPTION(chi2_scale, HR_FLOAT, "0", "", "3 chi2 < scale (c0 + c1 pT + c2 pT^2 + c3 pT^3); 0: 30, or 45 for riemann",
            0, 1e30),
     OPTION(chi2_max_pt, HR_FLOAT, "10", "GeV", "the chi2 cut is constant above this", 0, 1e6),
@@ -37,8 +41,12 @@ const hr_option hr_pixel_options[] = {
     OPTION(max_tip, HR_FLOAT, "0.5", "cm", "transverse impact parameter of a longer track", 0, 1e6),
     OPTION(min_pt, HR_FLOAT, "0.3", "GeV", "pT of a longer track", 0, 1e6),
     OPTION(max_zip, HR_FLOAT, "12", "cm", "longitudinal impact parameter of a longer track", 0, 1e6),
+    OPTION(cleaning, HR_CHOICE, "tip", "tip|likeness", "duplicates lose by |tip|, or by quality if their fits agree", 0, 0),
     FLAG(doublet_cleaner, "true", "of the tracks on one doublet, keep that of least |tip|"),
     FLAG(hit_cleaner, "true", "of the tracks on one hit, drop the shorter ones, and all triplets but one"),
+    OPTION(layer0_sharing_above, HR_INT, "10", "layers", "likeness: a longer track may share a hit of layer 0", 0, 64),
+    FLAG(duplicates_stay_loose, "false", "likeness: duplicates fall to loose instead"),
+    OPTION(min_quality, HR_CHOICE, "loose", "loose|strict|tight|high_purity", "of the tracks that are listed", 0, 0),
     FLAG(keep_rejected, "false", "list the bad and the duplicate tracks too"),
 
     {0}};

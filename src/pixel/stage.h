@@ -45,6 +45,9 @@ HR_INLINE void hr_report(const hr_pixel_args *args, int32_t e, hr_pixel_fault fa
     hr_atomic_min64(&args->verdicts[e], hr_fault_at(fault, row));
 }
 
+/* A connection or a tuple takes memory, so it counts as this many candidates. */
+enum { HR_WORK_OF_AN_OBJECT = 64 };
+
 /* Sums the threads' candidates, and refuses the event if they are too many. All threads call it. */
 HR_INLINE bool hr_is_too_much(const hr_team *team, const hr_pixel_args *args, int32_t e, int64_t work)
 {

@@ -1,0 +1,68 @@
+/* Files the hits by layer and azimuth, for the search for doublets. */
+#include "pixel/stage.h"
+
+/* Patatrack's integer azimuth, from 0 to HR_TURN - 1. Its polynomial is good to about 2 units. */
+HR_INLINE int32_t integer_azimuth(float x, float y)
+{
+    float sum = hr_abs(x) + hr_abs(y), t = (hr_abs(x) - hr_abs(y)) / (sum > 0 ? sum : 1);
+    t = x < 0 ? -t : t;
+    float t2 = t * t;
+    float curve = -10422.177734375F + t2 * (3349.97412109375F + t2 * (-1525.589599609375F + t2 * 406.64190673828125F));
+    int32_t angle = (x < 0 ? 3 * HR_TURN / 8 : HR_TURN / 8) + (int32_t)(t * curve);
+    return (y < 0 ? -angle : angle) & (HR_TURN - 1);
+}
+
+HR_INLINE void find_bins(const hr_team *team, hr_hits hits, int32_t *restrict azimuth, int32_t *restrict bin)
+{
+    HR_FOR (team, i, hits.n) {
+        azimuth[i] = integer_azimuth(hits.x[i], hits.y[i]);
+        bin[i] = hits.layer[i] * HR_PHI_BINS + (azimuth[i] >> HR_PHI_SHIFT);
+    }
+}
+
+HR_INLINE void find_radii(const hr_team *team, int32_t n, const float *x, const float *y, float *restrict r)
+{
+    HR_FOR (team, slot, n)
+        r[slot] = hr_sqrt(x[slot] * x[slot] + y[slot] * y[slot]);
+}
+
+HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
+{
+    if (hr_is_stopped(team, args, e))
+        return;
+    const hr_hits hits = args->events[e].hits;
+    if (!hits.layer && hits.n > 0) {
+        hr_report(args, e, HR_NO_LAYER, 0);
+        return;
+    }
+    int32_t n_bins = args->config.geometry.n_layers * HR_PHI_BINS, *bin = HR_SCRATCH(team, int32_t, hits.n);
+    hr_lists bins = hr_keep_lists(team, n_bins, hits.n);
+    hr_binned_hits binned = {.first_in_bin = bins.first, .hit = bins.values};
+    binned.azimuth_of_hit = HR_KEEP(team, int32_t, hits.n);
+    binned.layer = HR_KEEP(team, int32_t, hits.n);
+    binned.x = HR_KEEP(team, float, hits.n);
+    binned.y = HR_KEEP(team, float, hits.n);
+    binned.r = HR_KEEP(team, float, hits.n);
+    binned.z = HR_KEEP(team, float, hits.n);
+    binned.phi = HR_KEEP(team, float, hits.n);
+    binned.size = HR_KEEP(team, float, hits.n);
+    if (!hr_fits(team))
+        return;
+
+    find_bins(team, hits, binned.azimuth_of_hit, bin);
+    hr_group(team, bin, hits.n, n_bins, bins);
+    HR_FOR (team, slot, hits.n) {
+        int32_t hit = binned.hit[slot];
+        binned.layer[slot] = hits.layer[hit];
+        binned.x[slot] = hits.x[hit];
+        binned.y[slot] = hits.y[hit];
+        binned.z[slot] = hits.z[hit];
+        binned.phi[slot] = (float)binned.azimuth_of_hit[hit];
+        binned.size[slot] = hits.size_y ? (float)hits.size_y[hit] : 0;
+    }
+    find_radii(team, hits.n, binned.x, binned.y, binned.r);
+    if (team->rank == 0)
+        args->events[e].binned = binned;
+}
+
+HR_PIXEL_STEP(hr_bin_hits, bin_hits, 512)

@@ -1,0 +1,73 @@
+/* Numbers doublets in the order in which Patatrack's serial build makes them, on which its fishbone and its removal of
+ * duplicates depend: by layer pair, by inner hit, by the outer hit's 128th of a turn going round, and by outer hit,
+ * falling. So no result depends on the order in which doublets were found or given. */
+#ifndef HR_PIXEL_CELLS_H
+#define HR_PIXEL_CELLS_H
+
+#include "pixel/stage.h"
+
+HR_INLINE int32_t hr_pair_of_hits(const hr_pixel_config *config, const hr_hits *hits, int32_t inner, int32_t outer)
+{
+    return config->pair_of_layers[hits->layer[inner] * HR_MAX_LAYERS + hits->layer[outer]];
+}
+
+/* Sorts n doublets, given as hits. One with a negative inner hit is left out; one on unpaired layers comes first. */
+HR_INLINE hr_ranking hr_rank_doublets(hr_team *team, const hr_pixel_config *config, const hr_pixel_event *event,
+                                      const hr_pair *doublets, int32_t n)
+{
+    /* Buckets hold a few neighbouring inner hits, and are about twice as many as the doublets. */
+    const hr_hits hits = event->hits;
+    const int32_t *azimuth = event->binned.azimuth_of_hit;
+    int32_t n_pairs = config->geometry.n_pairs + 1, shift = 0;
+    while (shift < 24 && (int64_t)n_pairs * (hits.n >> shift) > 3 * (int64_t)n)
+        shift++;
+    int32_t n_blocks = (hits.n >> shift) + 1, *bucket = HR_SCRATCH(team, int32_t, n);
+    uint64_t *key = HR_SCRATCH(team, uint64_t, n);
+    if (hr_fits(team))
+        HR_FOR (team, i, n) {
+            int32_t inner = doublets[i].owner, outer = doublets[i].item;
+            bucket[i] = -1;
+            if (inner < 0)
+                continue;
+            uint64_t step = (uint32_t)((azimuth[outer] >> 9) - (azimuth[inner] >> 9) + 64) & 127;
+            bucket[i] = (hr_pair_of_hits(config, &hits, inner, outer) + 1) * n_blocks + (inner >> shift);
+            key[i] = (uint64_t)(inner & ((1 << shift) - 1)) << 39 | step << 32 | (uint32_t)~outer;
+        }
+    return hr_rank(team, bucket, key, n, n_pairs * n_blocks);
+}
+
+/* Makes the event's cells from n connections: doublets 2k and 2k + 1 are the inner and the outer one of the k-th. */
+HR_INLINE void hr_make_cells(hr_team *team, const hr_pixel_args *args, int32_t e, const hr_pair *doublets, int32_t n)
+{
+    hr_pixel_event *event = &args->events[e];
+    hr_ranking ranking = hr_rank_doublets(team, &args->config, event, doublets, 2 * n);
+    hr_cells cells = {.n = ranking.n_ranks};
+    cells.inner = HR_KEEP(team, int32_t, cells.n);
+    cells.outer = HR_KEEP(team, int32_t, cells.n);
+    cells.next = hr_keep_lists(team, cells.n, n);
+    int32_t *from = HR_SCRATCH(team, int32_t, n);
+    uint64_t *to = HR_SCRATCH(team, uint64_t, n);
+    if (!hr_fits(team))
+        return;
+    HR_FOR (team, cell, cells.n) {
+        cells.inner[cell] = doublets[ranking.item[cell]].owner;
+        cells.outer[cell] = doublets[ranking.item[cell]].item;
+    }
+    HR_FOR (team, k, n) {
+        from[k] = ranking.rank[2 * (ptrdiff_t)k];
+        to[k] = (uint64_t)ranking.rank[2 * k + 1];
+    }
+    hr_ranking links = hr_rank(team, from, to, n, cells.n);
+    if (!hr_fits(team))
+        return;
+    HR_FOR (team, cell, cells.n + 1)
+        cells.next.first[cell] = links.ranks_before[links.first[cell]];
+    HR_FOR (team, link, links.n_ranks)
+        cells.next.values[link] = (int32_t)to[links.item[link]];
+    if (team->rank == 0) {
+        event->cells = cells;
+        args->sizes[e].rows[HR_PIXEL_CONNECTIONS] = links.n_ranks;
+    }
+}
+
+#endif

@@ -1,0 +1,92 @@
+/* The fishbone. Overlapping modules, and jumps over a layer that has a hit, make several collinear cells of one
+ * particle that end on one hit. All but one of them are killed. */
+#ifndef HR_PIXEL_FISHBONE_H
+#define HR_PIXEL_FISHBONE_H
+
+#include "pixel/stage.h"
+
+typedef struct {
+    int32_t *killed; /* by cell: 0 or 1 */
+    int32_t *spare;  /* by cell: the inner hit of a cell that it replaces on the same layer, or -1 */
+} hr_fishbone;
+
+typedef struct {
+    float x, y, z, length2;
+    int32_t hit, module;
+} hr_bone;
+
+HR_INLINE hr_bone hr_bone_of(const hr_hits *hits, const hr_cells *cells, int32_t cell)
+{
+    int32_t inner = cells->inner[cell], outer = cells->outer[cell];
+    float x = hits->x[inner] - hits->x[outer], y = hits->y[inner] - hits->y[outer], z = hits->z[inner] - hits->z[outer];
+    return (hr_bone){x, y, z, x * x + y * y + z * z, inner, hits->module ? hits->module[inner] : inner};
+}
+
+HR_INLINE bool hr_are_collinear(hr_bone a, hr_bone b, float min_cos2)
+{
+    float dot = a.x * b.x + a.y * b.y + a.z * b.z;
+    return (a.module != b.module) & (dot * dot >= min_cos2 * a.length2 * b.length2);
+}
+
+/* The longer cell dies, the later on a tie. A cell looks no further than the first that kills it. */
+HR_INLINE void hr_kill_longer(const hr_hits *hits, const hr_cells *cells, const int32_t *cell, const int32_t *end,
+                              float min_cos2, hr_fishbone verdict)
+{
+    hr_bone own = hr_bone_of(hits, cells, *cell);
+    for (const int32_t *later = cell + 1; later < end; later++) {
+        hr_bone other = hr_bone_of(hits, cells, *later);
+        if (!hr_are_collinear(own, other, min_cos2))
+            continue;
+        hr_publish(&verdict.killed[own.length2 > other.length2 ? *cell : *later], 1);
+        if (own.length2 > other.length2)
+            break;
+    }
+}
+
+/* Within a layer the shorter cell dies, and the longer remembers its hit: of several, the furthest from its own. */
+HR_INLINE void hr_merge_overlaps(const hr_hits *hits, const hr_cells *cells, int32_t cell, const int32_t *begin,
+                                 const int32_t *end, float min_cos2, hr_fishbone verdict)
+{
+    hr_bone own = hr_bone_of(hits, cells, cell);
+    float shortest = __builtin_inff();
+    for (const int32_t *rival = begin; rival < end; rival++) {
+        hr_bone other = hr_bone_of(hits, cells, *rival);
+        if (!(*rival < cell ? hr_are_collinear(other, own, min_cos2) : hr_are_collinear(own, other, min_cos2)))
+            continue;
+        bool is_longer = own.length2 > other.length2 || (own.length2 == other.length2 && cell > *rival);
+        if (is_longer != (hits->layer[own.hit] == hits->layer[other.hit])) {
+            verdict.killed[cell] = 1;
+        } else if (is_longer && other.length2 < shortest) {
+            shortest = other.length2;
+            verdict.spare[cell] = other.hit;
+        }
+    }
+}
+
+/* Compares the cells that have a `bucket`, which is their outer hit. False if the event cannot go on. */
+HR_INLINE bool hr_run_fishbone(hr_team *team, const hr_pixel_args *args, int32_t e, const int32_t *bucket,
+                               hr_fishbone verdict)
+{
+    const hr_hits hits = args->events[e].hits;
+    const hr_cells cells = args->events[e].cells;
+    hr_lists ending = hr_scratch_lists(team, hits.n, cells.n);
+    if (!hr_fits(team) || !hr_sort(team, bucket, NULL, cells.n, hits.n, ending) ||
+        hr_is_too_much(team, args, e, hr_count_pairs_within(team, ending, hits.n)))
+        return false;
+    bool merges = args->config.settings.fishbone_keeps_hits;
+    HR_FOR (team, place, ending.first[hits.n]) {
+        int32_t cell = ending.values[place], hit = bucket[cell];
+        const int32_t *begin = ending.values + ending.first[hit], *end = ending.values + ending.first[hit + 1];
+        if (end - (merges ? begin : ending.values + place) < 2)
+            continue;
+        float min_cos2 = args->config.geometry.layers[hits.layer[hit]].fishbone_cos2;
+        if (merges)
+            hr_merge_overlaps(&hits, &cells, cell, begin, end, min_cos2, verdict);
+        else
+            hr_kill_longer(&hits, &cells, ending.values + place, end, min_cos2, verdict);
+    }
+    hr_sync(team);
+    return true;
+}
+
+#endif

@@ -1,0 +1,75 @@
+/* Tracks as a table. */
+#include "pixel/stage.h"
+
+/* The vertex finder needs only a few columns. They are put in the order of the tracks' numbers. */
+HR_INLINE void read_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
+{
+    if (hr_is_stopped(team, args, e))
+        return;
+    const hr_track_rows *rows = &args->tracks;
+    int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first;
+    const int32_t *order = rows->track ? hr_order_by_number(team, rows->track + first, n) : NULL;
+    int32_t *number = HR_KEEP(team, int32_t, n), *quality = HR_KEEP(team, int32_t, n),
+            *n_hits = HR_KEEP(team, int32_t, n);
+    float *pt = HR_KEEP(team, float, n), *zip = HR_KEEP(team, float, n), *var_zip = HR_KEEP(team, float, n);
+    if (!hr_fits(team))
+        return;
+    HR_FOR (team, i, n) {
+        int32_t row = first + (order ? order[i] : i);
+        number[i] = rows->track ? rows->track[row] : i;
+        quality[i] = rows->quality ? rows->quality[row] : HR_HIGH_PURITY;
+        n_hits[i] = rows->n_hits ? rows->n_hits[row] : INT32_MAX;
+        bool is_good = quality[i] >= HR_LOOSE;
+        pt[i] = is_good ? rows->pt[row] : 0;
+        zip[i] = is_good ? rows->zip[row] : 0;
+        var_zip[i] = is_good ? rows->var_zip[row] : 0;
+        if (!(pt[i] >= 0 && hr_is_finite(pt[i]) && hr_is_finite(zip[i]) && var_zip[i] >= 0 && hr_is_finite(var_zip[i])))
+            hr_report(args, e, HR_BAD_TRACK, row - first);
+    }
+    if (team->rank == 0)
+        args->events[e].tracks = (hr_tracks){n, NULL, number, quality, n_hits, pt, zip, var_zip, NULL};
+}
+
+HR_INLINE void write_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
+{
+    if (hr_is_stopped(team, args, e))
+        return;
+    const hr_pixel_event *event = &args->events[e];
+    const hr_tracks tracks = event->tracks;
+    const hr_lists hits = event->tuples.hits;
+    const hr_track_rows *rows = &args->tracks;
+    int32_t first = rows->first_row[e], *first_value = HR_SCRATCH(team, int32_t, tracks.n + 1);
+    if (!hr_fits(team))
+        return;
+    HR_FOR (team, i, tracks.n)
+        first_value[i] = tracks.n_hits[i];
+    hr_team_offsets(team, first_value, tracks.n);
+    HR_FOR (team, i, tracks.n) {
+        int32_t row = first + i, t = tracks.tuple[i], value = args->first_value[e] + first_value[i];
+        float q_over_pt = event->fits.q_over_pt[t];
+        rows->track[row] = i;
+        rows->tuple[row] = t;
+        rows->quality[row] = tracks.quality[i];
+        rows->charge[row] = (q_over_pt > 0) - (q_over_pt < 0);
+        rows->n_hits[row] = tracks.n_hits[i];
+        rows->vertex[row] = tracks.vertex ? tracks.vertex[i] : -1;
+        rows->first_value[row] = value;
+        for (int32_t k = hits.first[t]; k < hits.first[t + 1]; k++)
+            rows->hits[value++] = hr_hit_number(&event->hits, hits.values[k]);
+    }
+#define COPY(kind, name, role)                                                                                         \
+    HR_FOR (team, i, tracks.n)                                                                                         \
+        rows->name[first + i] = event->fits.name[tracks.tuple[i]];
+    COPY(F32, pt, )
+    COPY(F32, eta, )
+    COPY(F32, phi, )
+    COPY(F32, tip, )
+    COPY(F32, zip, )
+    COPY(F32, chi2, )
+    COPY(F32, q_over_pt, )
+    COPY(F32, cot_theta, )
+    HR_COVARIANCE_COLUMNS(COPY, )
+}
+
+HR_PIXEL_STEP(hr_read_tracks, read_tracks, 256)
+HR_PIXEL_STEP(hr_write_tracks, write_tracks, 512)
