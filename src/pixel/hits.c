@@ -18,7 +18,7 @@ HR_INLINE bool is_covariance(const hr_hits *hits, int32_t i)
 
 HR_INLINE int32_t fault_of(const hr_geometry *geometry, const hr_hits *hits, int32_t i)
 {
-    if (!(is_position(hits->x[i]) & is_position(hits->y[i]) & is_position(hits->z[i])))
+    if (!(is_position(hits->x[i]) && is_position(hits->y[i]) && is_position(hits->z[i])))
         return !is_position(hits->x[i]) ? HR_BAD_X : !is_position(hits->y[i]) ? HR_BAD_Y : HR_BAD_Z;
     if (hits->layer && (uint32_t)hits->layer[i] >= (uint32_t)geometry->n_layers)
         return HR_BAD_LAYER;

@@ -8,7 +8,17 @@ typedef struct {
 } stage;
 
 static const stage stages[HR_PIXEL_N_TABLES] = {
-    {0},
+    [HR_PIXEL_HITS] = {HR_NAME(hr_read_hits), NULL, NULL},
+    [HR_PIXEL_DOUBLETS] = {HR_NAME(hr_read_doublets), HR_NAME(hr_find_doublets), HR_NAME(hr_write_doublets)},
+    [HR_PIXEL_CONNECTIONS] = {HR_NAME(hr_read_connections), HR_NAME(hr_find_connections),
+                              HR_NAME(hr_write_connections)},
+    [HR_PIXEL_TUPLES] = {HR_NAME(hr_read_tuples), HR_NAME(hr_find_tuples), HR_NAME(hr_write_tuples)},
+    [HR_PIXEL_TRACKS] = {HR_NAME(hr_read_tracks), HR_NAME(hr_select_tracks), HR_NAME(hr_write_tracks)},
+};
+
+enum {
+    NEED_BINS =
+        HR_BIT(HR_PIXEL_DOUBLETS) | HR_BIT(HR_PIXEL_CONNECTIONS) | HR_BIT(HR_PIXEL_TUPLES) | HR_BIT(HR_PIXEL_TRACKS)
 };
 
 static void *take_cleared(hr_stream *stream, size_t bytes)
@@ -44,6 +54,10 @@ hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
         args.rows = job->tables[t];
         step(stream, &args, job->n_events);
         hr_lap(stream, job->schemas[t].name);
+        if (t == HR_PIXEL_HITS && job->computed & NEED_BINS) {
+            HR_NAME(hr_bin_hits)(stream, &args, job->n_events);
+            hr_lap(stream, "binning");
+        }
     }
     HR_TRY(hr_check_slabs(stream));
 

@@ -23,8 +23,8 @@ HR_INLINE bool passes_chi2(const hr_pixel_settings *cuts, float chi2, float pt)
 
 HR_INLINE bool is_in_region(const hr_pixel_settings *cuts, bool is_triplet, float tip, float pt, float zip)
 {
-    return (hr_abs(tip) < (is_triplet ? cuts->triplet_max_tip : cuts->max_tip)) &
-           (pt > (is_triplet ? cuts->triplet_min_pt : cuts->min_pt)) &
+    return (hr_abs(tip) < (is_triplet ? cuts->triplet_max_tip : cuts->max_tip)) &&
+           (pt > (is_triplet ? cuts->triplet_min_pt : cuts->min_pt)) &&
            (hr_abs(zip) < (is_triplet ? cuts->triplet_max_zip : cuts->max_zip));
 }
 
@@ -33,7 +33,7 @@ HR_INLINE int32_t classify(const hr_pixel_settings *cuts, const hr_tuples *tuple
 {
     bool is_triplet = tuples->hits.first[t + 1] - tuples->hits.first[t] == 3;
     bool is_tight = passes_chi2(cuts, fits->chi2[t], fits->pt[t]);
-    bool is_pure = is_tight & is_in_region(cuts, is_triplet, fits->tip[t], fits->pt[t], fits->zip[t]);
+    bool is_pure = is_tight && is_in_region(cuts, is_triplet, fits->tip[t], fits->pt[t], fits->zip[t]);
     int32_t quality = cuts->qualities == HR_GRADED ? HR_STRICT + is_tight + is_pure : is_pure ? HR_LOOSE : HR_BAD;
     return tuples->quality[t] != HR_LOOSE ? tuples->quality[t] : fits->fitted[t] ? quality : HR_BAD;
 }
