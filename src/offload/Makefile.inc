@@ -11,3 +11,5 @@ noinst_HEADERS += src/offload/sort.h
 noinst_HEADERS += src/offload/stream.h
 noinst_HEADERS += src/offload/team.h
 noinst_HEADERS += src/offload/variant.h
+noinst_HEADERS += src/offload/forest.h
+noinst_HEADERS += src/offload/runs.h

@@ -84,6 +84,7 @@ hepreco_status hr_prepare_pixel(hr_setup *setup, const void **made, hr_error *er
     HR_TRY(hr_read_geometry(setup, geometry, error));
     config->host_geometry = geometry;
     share_geometry(setup, config);
+    HR_TRY(hr_prepare_readout(setup, &settings->readout, geometry, &config->readout, error));
     *made = config;
     return HEPRECO_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef HR_PIXEL_CONFIG_H
 #define HR_PIXEL_CONFIG_H
 
-#include "pixel/geometry.h"
+#include "pixel/readout.h"
 
 #define HR_GEV_PER_TESLA_CM 0.00299792458
 
@@ -15,6 +15,7 @@ typedef enum { HR_BY_TIP, HR_BY_LIKENESS } hr_cleaning;
 typedef struct {
     double field;
     double max_work;
+    hr_readout_settings readout;
 
     /* doublets, connections, tuples */
     int32_t min_hits;
@@ -54,6 +55,7 @@ typedef struct {
     hr_pixel_settings settings;
     hr_geometry geometry;
     const hr_geometry *host_geometry;
+    hr_readout readout;
     float gev_per_cm; /* pT over radius, with the field's sign */
     float max_curvature;
     int32_t n_pairs, longest_path; /* in hits */

@@ -36,8 +36,8 @@ typedef struct {
 
 typedef struct {
     int32_t n;
-    hr_lists hits;    /* inside out; three at least */
-    int32_t *cells;   /* beside hits.values: the cell that starts at that hit, or -1. NULL if the tuples were an input */
+    hr_lists hits;  /* inside out; three at least */
+    int32_t *cells; /* beside hits.values: the cell that starts at that hit, or -1. NULL if the tuples were an input */
     int32_t *quality; /* HR_LOOSE; or HR_DUPLICATE, and then not fitted; or HR_BAD */
 } hr_tuples;
 
@@ -65,6 +65,9 @@ typedef struct {
 } hr_vertices;
 
 typedef struct {
+    hr_digis digis;
+    hr_raw_errors errors;
+    hr_clusters clusters;
     hr_hits hits;
     hr_binned_hits binned;
     hr_pairs doublets; /* inner and outer slot */

@@ -2,9 +2,12 @@
 #ifndef HR_PIXEL_FAULTS_H
 #define HR_PIXEL_FAULTS_H
 
+#include "pixel/readout.h"
+
 // clang-format off
 #define HR_PIXEL_FAULTS(X) \
     X(HR_TOO_MUCH_WORK, -1, NULL, "a stage would test more candidates than max_work allows") \
+    HR_READOUT_FAULTS(X) \
     X(HR_BAD_X, HR_PIXEL_HITS, "x", "is not a position within 100 m") \
     X(HR_BAD_Y, HR_PIXEL_HITS, "y", "is not a position within 100 m") \
     X(HR_BAD_Z, HR_PIXEL_HITS, "z", "is not a position within 100 m") \

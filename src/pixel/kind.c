@@ -5,11 +5,18 @@
 
 static const char *const qualities[] = {"bad", "duplicate", "loose", "strict", "tight", "high_purity", NULL};
 
+#define LABEL(name, label, code) label,
+static const char *const causes[] = {HR_RAW_CAUSES(LABEL) NULL};
+
 #define NEEDS(table) HR_BIT(HR_PIXEL_##table)
 #define QUALITY .labelled_column = "quality", .labels = qualities
 
 static const hr_schema tables[HR_PIXEL_N_TABLES] = {
-    [HR_PIXEL_HITS] = {"hits", HR_COLUMNS(HR_HIT_COLUMNS)},
+    [HR_PIXEL_RAW] = {"raw", HR_COLUMNS(HR_RAW_COLUMNS)},
+    [HR_PIXEL_ERRORS] = {"errors", HR_COLUMNS(HR_ERROR_COLUMNS), .labelled_column = "cause", .labels = causes},
+    [HR_PIXEL_DIGIS] = {"digis", HR_COLUMNS(HR_DIGI_COLUMNS), .needs = NEEDS(RAW), .brings = NEEDS(ERRORS)},
+    [HR_PIXEL_CLUSTERS] = {"clusters", HR_COLUMNS(HR_CLUSTER_COLUMNS), .needs = NEEDS(DIGIS)},
+    [HR_PIXEL_HITS] = {"hits", HR_COLUMNS(HR_HIT_COLUMNS), .needs = NEEDS(CLUSTERS)},
     [HR_PIXEL_DOUBLETS] = {"doublets", HR_COLUMNS(HR_DOUBLET_COLUMNS), .needs = NEEDS(HITS)},
     [HR_PIXEL_CONNECTIONS] = {"connections", HR_COLUMNS(HR_CONNECTION_COLUMNS), .needs = NEEDS(HITS) | NEEDS(DOUBLETS)},
     [HR_PIXEL_TUPLES] = {"tuples", HR_COLUMNS(HR_TUPLE_COLUMNS), .needs = NEEDS(HITS) | NEEDS(CONNECTIONS), QUALITY},
@@ -21,6 +28,12 @@ static const hr_schema tables[HR_PIXEL_N_TABLES] = {
 
 static const hr_schema conditions[HR_PIXEL_N_CONDITIONS] = {
     [HR_PIXEL_MODULES] = {"modules", HR_COLUMNS(HR_MODULE_COLUMNS)},
+    [HR_PIXEL_FEDS] = {"feds", HR_COLUMNS(HR_FED_COLUMNS)},
+    [HR_PIXEL_CABLING] = {"cabling", HR_COLUMNS(HR_CABLING_COLUMNS)},
+    [HR_PIXEL_GAINS] = {"gains", HR_COLUMNS(HR_GAIN_COLUMNS)},
+    [HR_PIXEL_GAIN_SCALE] = {"gain_scale", HR_COLUMNS(HR_GAIN_SCALE_COLUMNS)},
+    [HR_PIXEL_ESTIMATOR] = {"estimator", HR_COLUMNS(HR_ESTIMATOR_COLUMNS)},
+    [HR_PIXEL_BEAM_SPOT] = {"beam_spot", HR_COLUMNS(HR_BEAM_SPOT_COLUMNS)},
 };
 
 #define FAULT(name, table, column, text) [name] = {table, column, text},

@@ -8,6 +8,8 @@ const hr_option hr_pixel_options[] = {
     OPTION(field, HR_DOUBLE, "3.81120237", "T", "the field along +z", -100, 100),
     OPTION(max_work, HR_DOUBLE, "1e9", "candidates", "an event is refused if a stage would test more", 1, 2e9),
 
+    HR_READOUT_OPTIONS(HR_READOUT_OPTION),
+
     OPTION(min_hits, HR_INT, "3", "hits", "of a tuple", 3, 64),
     OPTION(jumps, HR_CHOICE, "auto", "auto|none|barrel|all", "pairs that skip a layer; auto: all if min_hits is 3", 0,
            0),

@@ -17,8 +17,13 @@ typedef struct {
     hr_pixel_event *events; /* cleared at the start */
     hr_pixel_sizes *sizes;
     hr_verdict *verdicts;
-    union { /* the table that this launch reads or writes */
+    uint32_t wanted; /* a bit for each table that will be written */
+    union {          /* the table that this launch reads or writes */
         hr_rows rows;
+        hr_raw_rows raw;
+        hr_error_rows errors;
+        hr_digi_rows digis;
+        hr_cluster_rows clusters;
         hr_hit_rows hits;
         hr_doublet_rows doublets;
         hr_connection_rows connections;
@@ -70,7 +75,9 @@ typedef void hr_pixel_step(hr_stream *stream, const hr_pixel_args *args, int32_t
         HR_RUN_TEAMS(stream, kernel, args, n_events, team_size);                                                       \
     }
 
-hr_pixel_step HR_NAME(hr_read_hits), HR_NAME(hr_bin_hits);
+hr_pixel_step HR_NAME(hr_read_digis), HR_NAME(hr_decode_digis), HR_NAME(hr_write_digis), HR_NAME(hr_write_errors);
+hr_pixel_step HR_NAME(hr_read_clusters), HR_NAME(hr_find_clusters), HR_NAME(hr_write_clusters);
+hr_pixel_step HR_NAME(hr_read_hits), HR_NAME(hr_place_hits), HR_NAME(hr_write_hits), HR_NAME(hr_bin_hits);
 hr_pixel_step HR_NAME(hr_read_doublets), HR_NAME(hr_find_doublets), HR_NAME(hr_write_doublets);
 hr_pixel_step HR_NAME(hr_read_connections), HR_NAME(hr_find_connections), HR_NAME(hr_write_connections);
 hr_pixel_step HR_NAME(hr_read_tuples), HR_NAME(hr_find_tuples), HR_NAME(hr_write_tuples);

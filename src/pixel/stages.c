@@ -8,7 +8,10 @@ typedef struct {
 } stage;
 
 static const stage stages[HR_PIXEL_N_TABLES] = {
-    [HR_PIXEL_HITS] = {HR_NAME(hr_read_hits), NULL, NULL},
+    [HR_PIXEL_ERRORS] = {NULL, NULL, HR_NAME(hr_write_errors)},
+    [HR_PIXEL_DIGIS] = {HR_NAME(hr_read_digis), HR_NAME(hr_decode_digis), HR_NAME(hr_write_digis)},
+    [HR_PIXEL_CLUSTERS] = {HR_NAME(hr_read_clusters), HR_NAME(hr_find_clusters), HR_NAME(hr_write_clusters)},
+    [HR_PIXEL_HITS] = {HR_NAME(hr_read_hits), HR_NAME(hr_place_hits), HR_NAME(hr_write_hits)},
     [HR_PIXEL_DOUBLETS] = {HR_NAME(hr_read_doublets), HR_NAME(hr_find_doublets), HR_NAME(hr_write_doublets)},
     [HR_PIXEL_CONNECTIONS] = {HR_NAME(hr_read_connections), HR_NAME(hr_find_connections),
                               HR_NAME(hr_write_connections)},
@@ -32,17 +35,22 @@ static void *take_cleared(hr_stream *stream, size_t bytes)
 /* A first guess, from the largest input; slabs that overflow grow. */
 static size_t slab_bytes(const hr_job *job)
 {
-    enum { BYTES_FOR_EACH_ROW = 384, LEAST_BYTES = 1 << 16 };
+    enum { BYTES_FOR_EACH_ROW = 384, DIGIS_FOR_EACH_ROW = 2, LEAST_BYTES = 1 << 16 };
     int32_t most = 0;
     for (int t = 0; t < HR_PIXEL_N_TABLES; t++)
         for (int32_t e = 0; hr_is_given(job, t) && e < job->n_events; e++)
             most = hr_max(most, job->host_first_row[t][e + 1] - job->host_first_row[t][e]);
+    if (hr_is_given(job, HR_PIXEL_RAW))
+        most = job->tables[HR_PIXEL_RAW].n_values / job->n_events;
+    if (hr_is_given(job, HR_PIXEL_RAW) || hr_is_given(job, HR_PIXEL_DIGIS))
+        most /= DIGIS_FOR_EACH_ROW;
     return LEAST_BYTES + BYTES_FOR_EACH_ROW * (size_t)most;
 }
 
 hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
 {
-    hr_pixel_args args = {.config = *(const hr_pixel_config *)job->config, .verdicts = job->verdicts};
+    hr_pixel_args args = {
+        .config = *(const hr_pixel_config *)job->config, .verdicts = job->verdicts, .wanted = job->wanted};
     args.events = take_cleared(stream, sizeof *args.events * (size_t)job->n_events);
     args.sizes = take_cleared(stream, sizeof *args.sizes * (size_t)job->n_events);
     hr_open_slabs(stream, job->n_events, slab_bytes(job));
@@ -51,7 +59,7 @@ hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
         hr_pixel_step *step = hr_is_given(job, t) ? stages[t].read : hr_is_computed(job, t) ? stages[t].compute : NULL;
         if (!step)
             continue;
-        args.rows = job->tables[t];
+        args.rows = job->tables[t == HR_PIXEL_DIGIS && hr_is_computed(job, t) ? HR_PIXEL_RAW : t];
         step(stream, &args, job->n_events);
         hr_lap(stream, job->schemas[t].name);
         if (t == HR_PIXEL_HITS && job->computed & NEED_BINS) {

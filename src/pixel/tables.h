@@ -2,9 +2,13 @@
 #ifndef HR_PIXEL_TABLES_H
 #define HR_PIXEL_TABLES_H
 
-#include "core/schema.h"
+#include "pixel/readout.h"
 
 enum {
+    HR_PIXEL_RAW,
+    HR_PIXEL_ERRORS,
+    HR_PIXEL_DIGIS,
+    HR_PIXEL_CLUSTERS,
     HR_PIXEL_HITS,
     HR_PIXEL_DOUBLETS,
     HR_PIXEL_CONNECTIONS,
@@ -15,7 +19,16 @@ enum {
     HR_PIXEL_N_TABLES
 };
 
-enum { HR_PIXEL_MODULES, HR_PIXEL_N_CONDITIONS };
+enum {
+    HR_PIXEL_MODULES,
+    HR_PIXEL_FEDS,
+    HR_PIXEL_CABLING,
+    HR_PIXEL_GAINS,
+    HR_PIXEL_GAIN_SCALE,
+    HR_PIXEL_ESTIMATOR,
+    HR_PIXEL_BEAM_SPOT,
+    HR_PIXEL_N_CONDITIONS
+};
 
 typedef enum { HR_BAD, HR_DUPLICATE, HR_LOOSE, HR_STRICT, HR_TIGHT, HR_HIGH_PURITY } hr_quality;
 

@@ -1,0 +1,73 @@
+/* Picking items in order, and working through runs of items. All threads of a team take part. */
+#ifndef HR_RUNS_H
+#define HR_RUNS_H
+
+#include "offload/team.h"
+
+/* Only a lone thread may write past its last item, since no other thread's items are there. */
+HR_INLINE int32_t hr_put_picked(const hr_team *team, int32_t *to, hr_mask keep, hr_ints items)
+{
+    if (hr_is_alone(team))
+        return hr_compress(to, keep, items);
+    int32_t n = 0;
+    for (int lane = 0; lane < HR_LANES; lane++)
+        if (keep[lane])
+            to[n++] = items[lane];
+    return n;
+}
+
+/* Lists in `picked`, rising, the items below n that pass `test`: a mask for the lanes first, first + 1, ...
+ * Sets `n_picked`. It needs a hr_sync before it if others wrote what the test reads, and ends with one. */
+#define HR_PICK(team, picked, n_picked, first, n, test)                                                                \
+    do {                                                                                                               \
+        int32_t n_ = (n), blocks_ = (n_ + HR_LANES - 1) / HR_LANES, at_ = 0, total_ = 0;                               \
+        int32_t begin_ = hr_share(team, (team)->rank, blocks_) * HR_LANES;                                             \
+        int32_t end_ = hr_share(team, (team)->rank + 1, blocks_) * HR_LANES;                                           \
+        for (int32_t first = begin_; (first) < end_ && !hr_is_alone(team); (first) += HR_LANES)                        \
+            at_ += __builtin_popcount(hr_bits((hr_count_from(first) < n_) & (test)));                                  \
+        at_ = hr_team_scan(team, at_, &total_);                                                                        \
+        hr_ints items_ = hr_count_from(begin_);                                                                        \
+        for (int32_t first = begin_; (first) < end_; (first) += HR_LANES, items_ += HR_LANES)                          \
+            at_ += hr_put_picked(team, (picked) + at_, (items_ < n_) & (test), items_);                                \
+        hr_sync(team);                                                                                                 \
+        (n_picked) = hr_is_alone(team) ? at_ : total_;                                                                 \
+    } while (0)
+
+/* A thread's part in a run: the places start, start + step, ... */
+typedef struct {
+    int32_t start, step;
+} hr_part_of_run;
+
+/* Shares out the runs. On a CPU a thread has all of a run; on a GPU `width` threads do, side by side. */
+#define HR_FOR_RUNS(team, run, part, n_runs, width)                                                                    \
+    HR_FOR (team, run##_task, (n_runs) * (HR_DEVICE ? (width) : 1))                                                    \
+        for (int32_t run = run##_task / (HR_DEVICE ? (width) : 1), run##_once = 1; run##_once;)                        \
+            for (hr_part_of_run part = {HR_DEVICE ? run##_task % (width) : 0, HR_DEVICE ? (width) : 1}; run##_once;    \
+                 run##_once = 0)
+
+#define HR_FOR_PART(i, part, length) for (int32_t i = (part).start; (i) < (length); (i) += (part).step)
+
+/* The same by lanes, to fill runs that lie end to end with hr_store_some(..., count). A lone thread takes the runs in
+ * order, so it stores whole registers: the next run overwrites the excess, and the last one spoils the padding. */
+#define HR_FOR_PART_LANES(team, i, part, length, count)                                                                \
+    for (int32_t i = (part).start * HR_LANES, count;                                                                   \
+         (count) = hr_is_alone(team) ? HR_LANES : hr_min((length) - (i), HR_LANES), (i) < (length);                    \
+         (i) += (part).step * HR_LANES)
+
+HR_INLINE void hr_store_some(int32_t *to, hr_ints values, int32_t count)
+{
+    if (HR_LANES == 1 || count == HR_LANES)
+        hr_store(to, values);
+    else
+        for (int lane = 0; lane < count; lane++)
+            to[lane] = values[lane];
+}
+
+/* Sets the lanes past the end of a padded array, with no hr_sync. */
+HR_INLINE void hr_fill_padding(const hr_team *team, int32_t *array, int32_t n, int32_t value)
+{
+    HR_FOR (team, i, HR_LANES)
+        array[n + i] = value;
+}
+
+#endif

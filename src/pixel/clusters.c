@@ -1,0 +1,317 @@
+/* Digis to clusters. The digis are put in the order of module, column and row, where a pixel's neighbours come just
+ * before it; a union-find then joins them. No step works module by module, so none has a limit or waits for one. */
+#include "pixel/clusters.h"
+
+#include "offload/forest.h"
+
+enum {
+    COLUMN = 1 << 16,    /* from a pixel to the one in the next column */
+    MARGIN = 2 * COLUMN, /* added to the sorted pixels, so that 0 is next to none */
+    LOOK_BACK = 16       /* neighbours that are further back are found by bisection */
+};
+
+/* The digis that are valid. `module` and `pixel` can be read from -LOOK_BACK on. */
+typedef struct {
+    int32_t n;
+    int32_t *digi, *module, *pixel, *charge;
+} sorted_digis;
+
+HR_INLINE sorted_digis take_sorted(hr_team *team, int32_t n, int32_t *digi)
+{
+    sorted_digis sorted = {.n = n, .digi = digi, .charge = HR_SCRATCH(team, int32_t, n)};
+    sorted.module = HR_SCRATCH(team, int32_t, n + LOOK_BACK) + LOOK_BACK;
+    sorted.pixel = HR_SCRATCH(team, int32_t, n + LOOK_BACK) + LOOK_BACK;
+    if (!hr_fits(team))
+        return sorted;
+    HR_FOR (team, i, LOOK_BACK)
+        sorted.module[-1 - i] = sorted.pixel[-1 - i] = -1;
+    return sorted;
+}
+
+/* Raw data come in long runs of one module, so it is the runs that are sorted. Digis keep their order in a module. */
+HR_INLINE sorted_digis group_by_module(hr_team *team, hr_digis digis, int32_t n_modules, hr_lists *runs,
+                                       int32_t **first)
+{
+    int32_t n_runs = 0, *start = HR_SCRATCH(team, int32_t, digis.n + 2);
+    if (!hr_fits(team))
+        return (sorted_digis){0};
+    /* start[r] is the digi before run r, and start[r + 1] its last. */
+    HR_PICK(team, start + 1, n_runs, i, digis.n - 1, hr_load(digis.module + i) != hr_load(digis.module + i + 1));
+    n_runs += digis.n > 0;
+    int32_t *module = HR_SCRATCH(team, int32_t, n_runs), *place = *first = HR_SCRATCH(team, int32_t, n_runs + 1);
+    *runs = hr_scratch_lists(team, n_modules, n_runs);
+    if (!hr_fits(team))
+        return (sorted_digis){0};
+    if (team->rank == 0) {
+        start[n_runs] = digis.n - 1;
+        start[0] = -1;
+    }
+    hr_sync(team);
+    HR_FOR (team, run, n_runs)
+        module[run] = digis.module[start[run + 1]];
+    hr_sync(team);
+    if (!hr_sort(team, module, NULL, n_runs, n_modules, *runs))
+        return (sorted_digis){0};
+    const int32_t *order = runs->values;
+    n_runs = runs->first[n_modules];
+    HR_FOR (team, k, n_runs)
+        place[k] = start[order[k] + 1] - start[order[k]];
+    int32_t n = hr_team_offsets(team, place, n_runs), *kept = HR_KEEP(team, int32_t, n);
+    sorted_digis sorted = take_sorted(team, n, kept);
+    if (!hr_fits(team))
+        return sorted;
+    HR_FOR_RUNS (team, k, part, n_runs, 8) {
+        int32_t from = start[order[k]] + 1, to = place[k], length = place[k + 1] - to, its_module = module[order[k]];
+        HR_FOR_PART_LANES (team, i, part, length, count) {
+            hr_store_some(sorted.digi + to + i, hr_count_from(from + i), count);
+            hr_store_some(sorted.module + to + i, hr_ints_of(its_module), count);
+            hr_store_some(sorted.pixel + to + i, hr_load(digis.pixel + from + i) + MARGIN, count);
+            hr_store_some(sorted.charge + to + i, hr_load(digis.signal + from + i) & UINT16_MAX, count);
+        }
+    }
+    hr_sync(team);
+    hr_fill_padding(team, sorted.module, n, -1);
+    hr_fill_padding(team, sorted.pixel, n, INT32_MAX);
+    hr_sync(team);
+    return sorted;
+}
+
+HR_INLINE bool is_in_pixel_order(const hr_team *team, sorted_digis sorted)
+{
+    hr_mask falls = {0};
+    HR_FOR_LANES (team, i, sorted.n, HR_LANES)
+        falls |= (hr_load(sorted.module + i) == hr_load(sorted.module + i - 1)) &
+                 (hr_load(sorted.pixel + i) < hr_load(sorted.pixel + i - 1));
+    return !hr_team_any(team, hr_any(falls));
+}
+
+/* A module's columns are spread over as many buckets as it has digis, which keeps the buckets short. */
+HR_INLINE void sort_by_pixel(hr_team *team, const hr_pixel_args *args, hr_digis digis, sorted_digis sorted,
+                             const int32_t *first_run, const int32_t *first_of_run)
+{
+    size_t mark = team->scratch;
+    int32_t n = sorted.n, *bucket = HR_SCRATCH(team, int32_t, n);
+    uint64_t *key = HR_SCRATCH(team, uint64_t, n);
+    hr_lists order = hr_scratch_lists(team, n, n);
+    if (!hr_fits(team))
+        return;
+    int64_t per_column = (INT64_C(1) << 30) / args->config.settings.readout.sensor_cols;
+    HR_FOR (team, i, n) {
+        int32_t begin = first_of_run[first_run[sorted.module[i]]], end = first_of_run[first_run[sorted.module[i] + 1]];
+        bucket[i] = begin + (int32_t)(((sorted.pixel[i] - MARGIN) >> 16) * per_column * (end - begin) >> 30);
+        key[i] = (uint64_t)sorted.pixel[i] << 32 | (uint32_t)sorted.digi[i];
+    }
+    hr_sync(team);
+    if (!hr_sort(team, bucket, key, n, n, order))
+        return;
+    HR_FOR (team, i, n) {
+        uint64_t its_key = key[order.values[i]];
+        sorted.digi[i] = (int32_t)(uint32_t)its_key;
+        sorted.pixel[i] = (int32_t)(its_key >> 32);
+        sorted.charge[i] = digis.signal[(uint32_t)its_key] & UINT16_MAX;
+    }
+    hr_sync(team);
+    team->scratch = mark;
+}
+
+/* The first digi of the module of `end` that is not before `pixel`. */
+HR_INLINE int32_t bisect(sorted_digis sorted, int32_t end, int32_t pixel)
+{
+    int32_t low = 0, module = sorted.module[end];
+    while (low < end) {
+        int32_t middle = low + (end - low) / 2;
+        if (sorted.module[middle] < module || sorted.pixel[middle] < pixel)
+            low = middle + 1;
+        else
+            end = middle;
+    }
+    return low;
+}
+
+/* Each digi gets an earlier neighbour as its parent. The earlier neighbours touch each other, and so need no more,
+ * unless the pixel beside it is dark and the one diagonally above is lit: then `other` names a second one, else -1. */
+HR_INLINE void link_neighbours(const hr_team *team, sorted_digis sorted, int32_t *parent, int32_t *other)
+{
+    HR_FOR_LANES (team, i, sorted.n, HR_LANES) {
+        hr_ints self = hr_count_from(i), module = hr_load(sorted.module + i), pixel = hr_load(sorted.pixel + i);
+        hr_ints beside = pixel - COLUMN, begin = self, end = self; /* the neighbours in the column before */
+        hr_mask is_near = self < sorted.n, has_beside = {0}, has_above = {0};
+        for (int32_t back = 1; back <= LOOK_BACK && hr_any(is_near); back += 4) {
+            HR_UNROLL
+            for (int32_t step = 0; step < 4; step++) {
+                int32_t at = i - back - step;
+                hr_ints earlier = hr_load(sorted.pixel + at) & (hr_load(sorted.module + at) == module);
+                is_near = earlier > beside - 2;
+                begin += is_near;
+                end += earlier > beside + 1;
+                has_beside |= earlier == beside;
+                has_above |= earlier == beside + 1;
+            }
+            is_near &= self < sorted.n;
+        }
+        if (hr_any(is_near)) {
+            has_above |= is_near;
+            for (int lane = 0; lane < HR_LANES; lane++)
+                if (is_near[lane]) {
+                    begin[lane] = bisect(sorted, i + lane, beside[lane] - 1);
+                    end[lane] = bisect(sorted, i + lane, beside[lane] + 2);
+                }
+        }
+        hr_mask has_below = (hr_load(sorted.module + i - 1) == module) & (hr_load(sorted.pixel + i - 1) >= pixel - 1);
+        hr_ints second = hr_select(has_below, self - 1, begin);
+        hr_store(parent + i, hr_select(begin < end, end - 1, self + has_below));
+        hr_store(other + i, second | ~((begin < end) & has_above & ~has_beside & (second != end - 1)));
+    }
+    hr_sync(team);
+}
+
+/* Clusters before the charge cut. */
+typedef struct {
+    int32_t n;
+    int32_t *root; /* the first sorted digi */
+    hr_quad *box;  /* the least of corner_of over its digis */
+    hr_quad *ends; /* the charges on those four sides */
+    uint64_t *charge;
+} components;
+
+/* Lists the roots, and puts ~component in place of each root's parent. */
+HR_INLINE components find_components(hr_team *team, sorted_digis sorted, int32_t *parent)
+{
+    int32_t n_pairs = 0, *other = HR_SCRATCH(team, int32_t, sorted.n), *picked = HR_SCRATCH(team, int32_t, sorted.n);
+    components found = {.root = picked};
+    if (!hr_fits(team))
+        return found;
+    link_neighbours(team, sorted, parent, other);
+    HR_PICK(team, picked, n_pairs, i, sorted.n, hr_load(other + i) >= 0);
+    HR_FOR (team, k, n_pairs)
+        hr_unite(team, parent, picked[k], other[picked[k]]);
+    hr_sync(team);
+    HR_PICK(team, picked, found.n, i, sorted.n, hr_load(parent + i) == hr_count_from(i));
+    found.box = HR_SCRATCH(team, hr_quad, found.n);
+    found.ends = HR_SCRATCH(team, hr_quad, found.n);
+    found.charge = HR_SCRATCH(team, uint64_t, found.n);
+    if (!hr_fits(team))
+        return found;
+    HR_FOR (team, c, found.n) {
+        parent[picked[c]] = ~c;
+        found.box[c] = INT32_MAX - (hr_quad){0};
+        found.ends[c] = (hr_quad){0};
+        found.charge[c] = 0;
+    }
+    hr_sync(team);
+    return found;
+}
+
+/* Row, ~row, column and ~column, so that one minimum gives all four sides of a box. */
+HR_INLINE hr_quad corner_of(int32_t pixel)
+{
+    return (pixel & (hr_quad){UINT16_MAX, UINT16_MAX, -COLUMN, -COLUMN}) ^ (hr_quad) { 0, -1, 0, -1 };
+}
+
+HR_INLINE void measure_components(const hr_team *team, sorted_digis sorted, int32_t *parent, components found)
+{
+    HR_FOR (team, i, sorted.n) {
+        int32_t c = hr_settle_label(parent, i);
+        hr_lower_quad(team, &found.box[c], corner_of(sorted.pixel[i]));
+        hr_add64(team, &found.charge[c], (uint32_t)sorted.charge[i]);
+    }
+    hr_sync(team);
+    HR_FOR (team, i, sorted.n) {
+        int32_t c = ~parent[i];
+        hr_add_quad(team, &found.ends[c], (found.box[c] == corner_of(sorted.pixel[i])) & sorted.charge[i]);
+    }
+    hr_sync(team);
+}
+
+/* Lists those that pass the charge cut, by module and then by their digi of lowest number. */
+HR_INLINE int32_t order_by_first_digi(hr_team *team, const hr_pixel_args *args, const hr_digis *digis,
+                                      sorted_digis sorted, const int32_t *parent, int32_t n_components,
+                                      const int32_t *module, int32_t *chosen)
+{
+    int32_t n_modules = args->config.geometry.n_modules;
+    uint64_t *key = HR_SCRATCH(team, uint64_t, n_components);
+    hr_lists order = {HR_SCRATCH(team, int32_t, n_modules + 2), chosen};
+    if (!hr_fits(team))
+        return 0;
+    HR_FOR (team, c, n_components)
+        key[c] = UINT64_MAX;
+    hr_sync(team);
+    HR_FOR (team, i, sorted.n)
+        hr_lower64(team, &key[~parent[i]], hr_number_key(hr_digi_number(digis, sorted.digi[i])));
+    hr_sync(team);
+    return hr_sort(team, module, key, n_components, n_modules, order) ? order.first[n_modules] : 0;
+}
+
+HR_INLINE int32_t end_charge(int32_t sum) { return (uint32_t)sum < HR_MAX_END_CHARGE ? sum : HR_MAX_END_CHARGE; }
+
+HR_INLINE void fill_clusters(const hr_team *team, components found, const int32_t *module, hr_clusters clusters)
+{
+    HR_FOR (team, k, clusters.n) {
+        int32_t c = clusters.component[k];
+        hr_quad box = found.box[c], ends = found.ends[c];
+        clusters.module[k] = module[c];
+        clusters.charge[k] = found.charge[c] < INT32_MAX ? (int32_t)found.charge[c] : INT32_MAX;
+        clusters.min_row[k] = box[0];
+        clusters.max_row[k] = ~box[1];
+        clusters.min_col[k] = (box[2] - MARGIN) >> 16;
+        clusters.max_col[k] = (~box[3] - MARGIN) >> 16;
+        clusters.q_min_row[k] = end_charge(ends[0]);
+        clusters.q_max_row[k] = end_charge(ends[1]);
+        clusters.q_min_col[k] = end_charge(ends[2]);
+        clusters.q_max_col[k] = end_charge(ends[3]);
+    }
+}
+
+HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e)
+{
+    if (hr_is_stopped(team, args, e))
+        return;
+    const hr_digis digis = args->events[e].digis;
+    hr_lists runs = {0};
+    int32_t *first_of_run = NULL;
+    sorted_digis sorted = group_by_module(team, digis, args->config.geometry.n_modules, &runs, &first_of_run);
+    if (!hr_fits(team))
+        return;
+    bool was_in_order = is_in_pixel_order(team, sorted);
+    if (!was_in_order)
+        sort_by_pixel(team, args, digis, sorted, runs.first, first_of_run);
+    int32_t *parent = HR_KEEP(team, int32_t, sorted.n);
+    components found = find_components(team, sorted, parent);
+    int32_t *chosen = HR_KEEP(team, int32_t, found.n), *module = found.root, n = 0;
+    if (!hr_fits(team))
+        return;
+    measure_components(team, sorted, parent, found);
+
+    const int32_t *charge_cut = args->config.readout.charge_cut;
+    int64_t n_digis = 0;
+    HR_FOR (team, c, found.n) {
+        int32_t its_module = sorted.module[found.root[c]];
+        module[c] = (int64_t)found.charge[c] > charge_cut[its_module] ? its_module : -1;
+    }
+    hr_sync(team);
+    if (digis.has_order && (digis.number || !was_in_order))
+        n = order_by_first_digi(team, args, &digis, sorted, parent, found.n, module, chosen);
+    else
+        HR_PICK(team, chosen, n, c, found.n, hr_load(module + c) >= 0);
+    hr_clusters clusters = hr_keep_clusters(team, n);
+    if (!hr_fits(team))
+        return;
+    clusters.n_sorted = sorted.n;
+    clusters.n_components = found.n;
+    clusters.digi = sorted.digi;
+    clusters.inverted_component = parent;
+    clusters.component = chosen;
+    fill_clusters(team, found, module, clusters);
+    if (args->wanted & HR_BIT(HR_PIXEL_CLUSTERS)) {
+        HR_FOR (team, i, sorted.n)
+            n_digis += module[~parent[i]] >= 0;
+        n_digis = hr_team_sum(team, n_digis);
+    }
+    if (team->rank == 0) {
+        args->events[e].clusters = clusters;
+        args->sizes[e].rows[HR_PIXEL_CLUSTERS] = n;
+        args->sizes[e].values[HR_PIXEL_CLUSTERS] = (int32_t)n_digis;
+    }
+}
+
+HR_PIXEL_STEP(hr_find_clusters, find_clusters, 1024)

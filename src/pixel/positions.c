@@ -1,0 +1,158 @@
+/* Clusters to hits, by the fast form of CMS's generic position estimator. */
+#include "pixel/calibration.h"
+
+/* A member of each lane's sensor. `at` is where the sensors start, in floats. */
+#define FETCH(sensors, at, member) hr_gather((const float *)(sensors) + offsetof(hr_sensor, member) / sizeof(float), at)
+
+/* A cluster's extent along one axis. */
+typedef struct {
+    hr_ints low, high, q_low, q_high;
+    hr_ints inner_low, inner_high; /* the inner edges of its two ends, in pitches */
+    hr_ints n_big;                 /* of its two ends */
+    int32_t n_big_in_module;
+} extent;
+
+typedef struct {
+    hr_floats position, variance;
+    hr_ints size;
+} measurement;
+
+HR_INLINE extent load_extent(const int32_t *low, const int32_t *high, const int32_t *q_low, const int32_t *q_high)
+{
+    return (extent){.low = hr_load(low),
+                    .high = hr_load(high),
+                    .q_low = hr_load(q_low),
+                    .q_high = hr_load(q_high),
+                    .inner_low = hr_load(low) + 1,
+                    .inner_high = hr_load(high)};
+}
+
+/* The lower edges of rows and columns, in pitches, where the pixels at the chips' borders are twice as wide. */
+HR_INLINE hr_ints row_edge(hr_ints row) { return row - (row >= HR_ROC_ROWS) - (row > HR_ROC_ROWS); }
+
+HR_INLINE hr_ints col_edge(hr_ints col)
+{
+    hr_ints chip = col * (65536 / HR_ROC_COLS + 1) >> 16; /* exact up to the last column's upper edge */
+    return col + 2 * chip - (col != chip * HR_ROC_COLS);
+}
+
+HR_INLINE void widen(extent *span, hr_ints low, hr_ints above_low, hr_ints high, hr_ints above_high, int32_t n_big)
+{
+    span->inner_low = above_low;
+    span->inner_high = high;
+    span->n_big = above_low - low + above_high - high - 2;
+    span->n_big_in_module = n_big;
+}
+
+/* `axes` is the first sensor, moved so that its x is the axis in question. */
+HR_INLINE measurement measure(const float *axes, hr_ints at, extent span, hr_floats thickness, hr_floats slope_per_cm,
+                              int32_t max_size)
+{
+    hr_floats pitch = FETCH(axes, at, x.pitch), n_pixels = FETCH(axes, at, x.n_pixels);
+    hr_floats middle = 0.5F * (hr_to_floats(span.inner_low + span.inner_high - span.n_big_in_module) - n_pixels);
+    hr_floats centre = FETCH(axes, at, x.shift) + pitch * middle;
+    hr_floats slope = (centre - FETCH(axes, at, x.origin)) * slope_per_cm;
+    hr_floats width = hr_abs(thickness * slope - FETCH(axes, at, x.width));
+    hr_mask is_predicted = (span.high - span.low == 1) & (width <= pitch);
+    width = hr_select(is_predicted, width, pitch * 0.5F * hr_to_floats(2 + span.n_big));
+    hr_floats balance =
+        hr_to_floats(span.q_high - span.q_low) / hr_to_floats(hr_max(span.q_high + span.q_low, hr_ints_of(1)));
+
+    hr_ints size = 8 * (span.inner_high - span.inner_low + 2 + span.n_big) - hr_to_ints(8 * hr_abs(balance));
+    size = hr_min(size, hr_ints_of(max_size));
+    hr_mask at_edge = (span.low == 0) | (hr_to_floats(span.high + 1) == n_pixels);
+    hr_ints shape =
+        (span.low == span.high) & hr_select(span.n_big > 0, hr_ints_of(HR_ONE_BIG_PIXEL), hr_ints_of(HR_ONE_PIXEL));
+    shape = hr_select(at_edge, hr_ints_of(HR_AT_THE_EDGE), shape);
+    return (measurement){centre + 0.5F * balance * width, FETCH(axes, at + shape, x.variance),
+                         hr_select(at_edge, -size, size)};
+}
+
+HR_INLINE void place_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
+{
+    if (hr_is_stopped(team, args, e))
+        return;
+    const hr_clusters clusters = args->events[e].clusters;
+    const hr_readout_settings *settings = &args->config.settings.readout;
+    const hr_sensor *sensors = args->config.readout.sensors;
+    int32_t n = clusters.n, *layer = HR_KEEP(team, int32_t, n);
+    int32_t *size_x = HR_KEEP(team, int32_t, n), *size_y = HR_KEEP(team, int32_t, n);
+    float *var_x = HR_KEEP(team, float, n), *var_y = HR_KEEP(team, float, n), *global[3];
+    HR_UNROLL
+    for (int axis = 0; axis < 3; axis++)
+        global[axis] = HR_KEEP(team, float, n);
+    if (!hr_fits(team))
+        return;
+    HR_FOR_LANES (team, i, n, HR_LANES) {
+        hr_ints at = hr_load(clusters.module + i) * (int32_t)(sizeof(hr_sensor) / sizeof(float));
+        extent rows =
+            load_extent(clusters.min_row + i, clusters.max_row + i, clusters.q_min_row + i, clusters.q_max_row + i);
+        extent cols =
+            load_extent(clusters.min_col + i, clusters.max_col + i, clusters.q_min_col + i, clusters.q_max_col + i);
+        if (settings->big_pixels) {
+            widen(&rows, row_edge(rows.low), row_edge(rows.low + 1), row_edge(rows.high), row_edge(rows.high + 1), 2);
+            widen(&cols, col_edge(cols.low), col_edge(cols.low + 1), col_edge(cols.high), col_edge(cols.high + 1), 16);
+        }
+        hr_floats thickness = FETCH(sensors, at, thickness), slope_per_cm = FETCH(sensors, at, slope_per_cm);
+        measurement x =
+            measure((const float *)&sensors->x, at, rows, thickness, slope_per_cm, settings->max_cluster_size);
+        measurement y =
+            measure((const float *)&sensors->y, at, cols, thickness, slope_per_cm, settings->max_cluster_size);
+        HR_UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            const float *along = (const float *)sensors + axis;
+            hr_floats offset = FETCH(along, at, x.direction) * x.position + FETCH(along, at, y.direction) * y.position;
+            hr_store(global[axis] + i, offset + FETCH(along, at, centre) - args->config.readout.beam_spot[axis]);
+        }
+        hr_store(layer + i, hr_to_ints(FETCH(sensors, at, layer)));
+        hr_store(size_x + i, x.size);
+        hr_store(size_y + i, y.size);
+        hr_store(var_x + i, x.variance);
+        hr_store(var_y + i, y.variance);
+    }
+    hr_sync(team);
+    if (team->rank == 0) {
+        args->events[e].hits = (hr_hits){.n = n,
+                                         .module = clusters.module,
+                                         .layer = layer,
+                                         .size_y = size_y,
+                                         .x = global[0],
+                                         .y = global[1],
+                                         .z = global[2],
+                                         .var_x = var_x,
+                                         .var_y = var_y};
+        args->events[e].clusters.size_x = size_x;
+        args->sizes[e].rows[HR_PIXEL_HITS] = n;
+    }
+}
+
+void HR_NAME(hr_place_hits)(hr_stream *stream, const hr_pixel_args *args, int32_t n_events)
+{
+    const char *purpose = "making hits from clusters";
+    hr_need_conditions(stream, args->config.readout.has_estimator, purpose,
+                       "'estimator' (cpefast.bin), or the option estimator=nominal");
+    hr_need_conditions(stream, args->config.readout.has_beam_spot, purpose, "'beam_spot' (beamspot.bin)");
+    HR_RUN_TEAMS(stream, place_hits, args, n_events, 1024);
+}
+
+HR_INLINE void write_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
+{
+    const hr_hit_rows *to = &args->hits;
+    const hr_pixel_event *event = &args->events[e];
+    int32_t first = to->first_row[e];
+    HR_FOR (team, i, to->first_row[e + 1] - first) {
+        to->hit[first + i] = i;
+        to->module[first + i] = event->hits.module[i];
+        to->layer[first + i] = event->hits.layer[i];
+        to->x[first + i] = event->hits.x[i];
+        to->y[first + i] = event->hits.y[i];
+        to->z[first + i] = event->hits.z[i];
+        to->var_x[first + i] = event->hits.var_x[i];
+        to->var_y[first + i] = event->hits.var_y[i];
+        to->size_x[first + i] = event->clusters.size_x[i];
+        to->size_y[first + i] = event->hits.size_y[i];
+        to->charge[first + i] = event->clusters.charge[i];
+    }
+}
+
+HR_PIXEL_STEP(hr_write_hits, write_hits, 1024)
