@@ -44,10 +44,6 @@ HR_INLINE void hr_leave(const hr_team *team, hr_slabs slabs, int32_t item)
 
 #if HR_DEVICE
 
-#ifndef HR_DEVICE_IS_HOST
-#define HR_DEVICE_IS_HOST 0
-#endif
-
 /* Only clang's GPU passes can name memory on the chip. Elsewhere the commons are in the device's main memory. */
 #if defined __clang__ && (defined __NVPTX__ || defined __AMDGCN__)
 #pragma omp begin declare target device_type(nohost)

@@ -10,6 +10,9 @@
 #ifndef HR_DEVICE
 #define HR_DEVICE 0
 #endif
+#ifndef HR_DEVICE_IS_HOST
+#define HR_DEVICE_IS_HOST 0
+#endif
 #ifndef HR_LAPACK
 #define HR_LAPACK 0
 #endif
