@@ -7,6 +7,7 @@
 
 typedef struct {
     const json_t *layers, *layer_defaults, *pairs, *pair_defaults, *modules, *simulation;
+    int32_t findable_layers;
 } description;
 
 #define PART(name, fallback) {#name, HR_JSON, offsetof(description, name), fallback, "", "", 0, 0}
@@ -15,7 +16,7 @@ static const hr_option description_keys[] = {PART(layers, NULL),
                                              PART(pairs, NULL),
                                              PART(pair_defaults, ""),
                                              PART(modules, ""),
-                                             PART(simulation, ""),
+                                             PART(simulation, ""),{"findable_layers", HR_INT, offsetof(description, findable_layers), "3", "", "", 1, HR_MAX_LAYERS},
                                              {0}};
 
 typedef struct {
@@ -227,6 +228,7 @@ static hepreco_status read_description(hr_setup *setup, hr_geometry *geometry, h
     if (!layers || !pairs)
         return hr_out_of_memory(error);
     HR_TRY(hr_read_options(description_keys, setup->description, &parts, error));
+    geometry->findable_layers = parts.findable_layers;
     HR_TRY(read_layers(&parts, layers, geometry, error));
     HR_TRY(read_pairs(&parts, pairs, geometry, error));
     if (parts.modules && hr_place_modules(setup, parts.modules, geometry, error))
