@@ -36,3 +36,4 @@ stage_sources += src/pixel/positions.c
 noinst_HEADERS += src/pixel/readout.h
 noinst_HEADERS += src/pixel/calibration.h
 noinst_HEADERS += src/pixel/clusters.h
+detectors += data/trackml.json

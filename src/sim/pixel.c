@@ -70,11 +70,11 @@ void hr_close_pixel_sim(hr_pixel_sim *sim)
     *sim = (hr_pixel_sim){0};
 }
 
-void hr_free_pixel_event(hr_pixel_event *event)
+void hr_free_sim_event(hr_sim_event *event)
 {
     free(event->vertices.at);
     free(event->particles.at);
     free(event->crossings.at);
     free(event->hits.at);
-    *event = (hr_pixel_event){0};
+    *event = (hr_sim_event){0};
 }

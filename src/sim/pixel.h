@@ -5,7 +5,6 @@
 #include "pixel/geometry.h"
 #include "sim/list.h"
 #include "sim/random.h"
-#include "sim/simulator.h"
 
 typedef enum { HR_NO_COLLISION, HR_TOP_PAIR, HR_CENTRAL_LEAD } hr_main_collision;
 
@@ -56,7 +55,7 @@ typedef struct {
     HR_LIST(hr_true_particle) particles;
     HR_LIST(hr_crossing) crossings; /* by layer, then module */
     HR_LIST(hr_sim_hit) hits;
-} hr_pixel_event;
+} hr_sim_event;
 
 typedef struct hr_sensors hr_sensors;
 
@@ -70,7 +69,7 @@ typedef struct {
 
 enum { HR_COLLISION_STREAM, HR_TRANSPORT_STREAM, HR_STRAY_STREAM, HR_RESPONSE_STREAM, HR_FIRST_FREE_STREAM };
 
-static inline hr_random hr_pixel_random(const hr_pixel_event *event, uint32_t stream)
+static inline hr_random hr_pixel_random(const hr_sim_event *event, uint32_t stream)
 {
     return hr_random_for(event->seed, (uint64_t)event->number, stream);
 }
@@ -85,18 +84,12 @@ void hr_close_pixel_sim(hr_pixel_sim *sim);
 /* These return false if the memory has run out. */
 
 /* Empties the event, and fills its vertices and particles. */
-bool hr_collide(const hr_pixel_sim *sim, uint64_t seed, int64_t number, hr_pixel_event *event);
+bool hr_collide(const hr_pixel_sim *sim, uint64_t seed, int64_t number, hr_sim_event *event);
 /* Fills the crossings, less the lost ones and with strays, and adds the particles of nuclear interactions. */
-bool hr_transport(const hr_pixel_sim *sim, hr_pixel_event *event);
+bool hr_transport(const hr_pixel_sim *sim, hr_sim_event *event);
 /* Fills the hits from the crossings. */
-bool hr_respond(const hr_pixel_sim *sim, hr_pixel_event *event);
+bool hr_respond(const hr_pixel_sim *sim, hr_sim_event *event);
 
-void hr_free_pixel_event(hr_pixel_event *event);
-
-/* Appends the event to the frames "particles" and "vertices". */
-hepreco_status hr_add_pixel_truth(const hr_pixel_event *event, hr_dataset *events, hr_error *error);
-
-/* All three steps. Its state is an hr_pixel_sim. */
-extern const hr_simulator hr_pixel_simulator;
+void hr_free_sim_event(hr_sim_event *event);
 
 #endif

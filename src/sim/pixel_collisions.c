@@ -6,10 +6,10 @@
 typedef struct {
     const hr_pixel_sim_settings *settings;
     hr_random random;
-    hr_pixel_event *event;
+    hr_sim_event *event;
 } generator;
 
-bool hr_add_particle(hr_pixel_event *event, int32_t vertex, int32_t charge, hr_momentum momentum, const double at[3])
+bool hr_add_particle(hr_sim_event *event, int32_t vertex, int32_t charge, hr_momentum momentum, const double at[3])
 {
     double phi = momentum.phi - 2 * HR_SIM_PI * floor(momentum.phi / (2 * HR_SIM_PI) + 0.5);
     hr_true_particle particle = {(int32_t)event->particles.n, vertex,     charge,       (float)momentum.pt,
@@ -119,7 +119,7 @@ static bool add_collision(generator *from, hr_main_collision kind)
     return add_soft_particles(from, vertex, at, 2.5 * settings->density, 1.5 * settings->mean_pt);
 }
 
-bool hr_collide(const hr_pixel_sim *sim, uint64_t seed, int64_t number, hr_pixel_event *event)
+bool hr_collide(const hr_pixel_sim *sim, uint64_t seed, int64_t number, hr_sim_event *event)
 {
     event->seed = seed;
     event->number = number;

@@ -1,5 +1,4 @@
-/* Simulated pixel events as the tables that the chain reads and `simulate` writes. */
-#include "sim/pixel.h"
+#include "sim/pixel_frames.h"
 
 #include "pixel/tables.h"
 
@@ -39,7 +38,7 @@ static hepreco_status add_records(hr_dataset *events, const hr_schema *schema, c
     return HEPRECO_OK;
 }
 
-hepreco_status hr_add_pixel_truth(const hr_pixel_event *event, hr_dataset *events, hr_error *error)
+hepreco_status hr_add_pixel_truth(const hr_sim_event *event, hr_dataset *events, hr_error *error)
 {
     HR_TRY(add_records(events, &particles, "", event->number, event->particles.at, event->particles.n, error));
     return add_records(events, &vertices, "", event->number, event->vertices.at, event->vertices.n, error);
@@ -81,7 +80,7 @@ static hepreco_status create(void **state, const hepreco_chain *chain, const voi
     return status;
 }
 
-static hepreco_status fill(const hr_pixel_sim *sim, hr_pixel_event *event, hr_dataset *events, hr_error *error)
+static hepreco_status fill(const hr_pixel_sim *sim, hr_sim_event *event, hr_dataset *events, hr_error *error)
 {
     if (!hr_transport(sim, event) || !hr_respond(sim, event))
         return hr_out_of_memory(error);
@@ -92,10 +91,10 @@ static hepreco_status fill(const hr_pixel_sim *sim, hr_pixel_event *event, hr_da
 
 static hepreco_status add_event(const void *state, uint64_t seed, int64_t number, hr_dataset *events, hr_error *error)
 {
-    hr_pixel_event event = {0};
+    hr_sim_event event = {0};
     hepreco_status status =
         hr_collide(state, seed, number, &event) ? fill(state, &event, events, error) : hr_out_of_memory(error);
-    hr_free_pixel_event(&event);
+    hr_free_sim_event(&event);
     return status;
 }
 

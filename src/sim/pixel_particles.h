@@ -13,6 +13,6 @@ static inline int32_t hr_any_charge(hr_random *random) { return hr_chance(random
 /* A share of the momentum, with `transverse` GeV at random across it. */
 hr_momentum hr_spray(hr_random *random, hr_momentum axis, double share, double transverse);
 
-bool hr_add_particle(hr_pixel_event *event, int32_t vertex, int32_t charge, hr_momentum momentum, const double at[3]);
+bool hr_add_particle(hr_sim_event *event, int32_t vertex, int32_t charge, hr_momentum momentum, const double at[3]);
 
 #endif

@@ -94,7 +94,7 @@ static hr_sim_hit read_cluster(const hr_pixel_sim *sim, hr_random *random, const
                         .particle = crossing->particle};
 }
 
-bool hr_respond(const hr_pixel_sim *sim, hr_pixel_event *event)
+bool hr_respond(const hr_pixel_sim *sim, hr_sim_event *event)
 {
     hr_random random = hr_pixel_random(event, HR_RESPONSE_STREAM);
     HR_LIST(cluster) clusters = {0};

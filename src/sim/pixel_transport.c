@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     const hr_pixel_sim *sim;
     hr_random random;
-    hr_pixel_event *event;
+    hr_sim_event *event;
     bool failed;
 } transport;
 
@@ -214,7 +214,7 @@ static int by_place(const void *first, const void *second)
     return memcmp(first, second, sizeof *a);
 }
 
-bool hr_transport(const hr_pixel_sim *sim, hr_pixel_event *event)
+bool hr_transport(const hr_pixel_sim *sim, hr_sim_event *event)
 {
     transport run = {sim, hr_pixel_random(event, HR_TRANSPORT_STREAM), event, !hr_reserve(&event->crossings, 1)};
     for (int32_t particle = 0; particle < event->particles.n && !run.failed; particle++)

@@ -1,0 +1,14 @@
+/* Simulated pixel events as the tables that the chain reads and `simulate` writes. */
+#ifndef HR_SIM_PIXEL_FRAMES_H
+#define HR_SIM_PIXEL_FRAMES_H
+
+#include "sim/pixel.h"
+#include "sim/simulator.h"
+
+/* Appends the event to the frames "particles" and "vertices". */
+hepreco_status hr_add_pixel_truth(const hr_sim_event *event, hr_dataset *events, hr_error *error);
+
+/* All three steps. Its state is an hr_pixel_sim. */
+extern const hr_simulator hr_pixel_simulator;
+
+#endif
