@@ -11,13 +11,15 @@ typedef struct {
 } description;
 
 #define PART(name, fallback) {#name, HR_JSON, offsetof(description, name), fallback, "", "", 0, 0}
-static const hr_option description_keys[] = {PART(layers, NULL),
-                                             PART(layer_defaults, ""),
-                                             PART(pairs, NULL),
-                                             PART(pair_defaults, ""),
-                                             PART(modules, ""),
-                                             PART(simulation, ""),{"findable_layers", HR_INT, offsetof(description, findable_layers), "3", "", "", 1, HR_MAX_LAYERS},
-                                             {0}};
+static const hr_option description_keys[] = {
+    PART(layers, NULL),
+    PART(layer_defaults, ""),
+    PART(pairs, NULL),
+    PART(pair_defaults, ""),
+    PART(modules, ""),
+    PART(simulation, ""),
+    {"findable_layers", HR_INT, offsetof(description, findable_layers), "3", "", "", 1, HR_MAX_LAYERS},
+    {0}};
 
 typedef struct {
     hr_layer layer;

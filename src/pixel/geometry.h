@@ -42,7 +42,7 @@ typedef struct {
 
 typedef struct {
     int32_t n_layers, n_pairs, n_modules; /* no modules: a hit's axes follow from its position and layer */
-    int32_t findable_layers; /* for scores: the least that a findable particle has hits in */
+    int32_t findable_layers;              /* for scores: the least that a findable particle has hits in */
     const hr_layer *layers;
     const hr_layer_pair *pairs;
     const hr_module *modules;

@@ -4,7 +4,6 @@ noinst_HEADERS += src/sim/random.h
 noinst_HEADERS += src/sim/scalar.h
 tool_sources += src/sim/pixel.c
 tool_sources += src/sim/pixel_collisions.c
-tool_sources += src/sim/pixel_frames.c
 tool_sources += src/sim/pixel_response.c
 tool_sources += src/sim/pixel_sensors.c
 tool_sources += src/sim/pixel_transport.c

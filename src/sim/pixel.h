@@ -63,7 +63,7 @@ typedef struct hr_sensors hr_sensors;
 typedef struct {
     hr_pixel_sim_settings settings;
     hr_geometry geometry; /* its own copy, without the pairs */
-    double gev_per_cm;           /* pT over radius, with the field's sign */
+    double gev_per_cm;    /* pT over radius, with the field's sign */
     hr_sensors *sensors;
 } hr_pixel_sim;
 
@@ -78,7 +78,8 @@ static inline hr_random hr_pixel_random(const hr_sim_event *event, uint32_t stre
 hepreco_status hr_usual_pixel_sim(const hepreco_chain *chain, hr_pixel_sim_settings *settings, hr_error *error);
 
 /* The chain is prepared. Close the simulation in any case. */
-hepreco_status hr_open_pixel_sim(hr_pixel_sim *sim, const hepreco_chain *chain, const hr_pixel_sim_settings *settings, hr_error *error);
+hepreco_status hr_open_pixel_sim(hr_pixel_sim *sim, const hepreco_chain *chain, const hr_pixel_sim_settings *settings,
+                                 hr_error *error);
 void hr_close_pixel_sim(hr_pixel_sim *sim);
 
 /* These return false if the memory has run out. */

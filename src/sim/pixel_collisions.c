@@ -12,8 +12,14 @@ typedef struct {
 bool hr_add_particle(hr_sim_event *event, int32_t vertex, int32_t charge, hr_momentum momentum, const double at[3])
 {
     double phi = momentum.phi - 2 * HR_SIM_PI * floor(momentum.phi / (2 * HR_SIM_PI) + 0.5);
-    hr_true_particle particle = {(int32_t)event->particles.n, vertex,     charge,       (float)momentum.pt,
-                                 (float)momentum.eta,         (float)phi, (float)at[0], (float)at[1],
+    hr_true_particle particle = {(int32_t)event->particles.n,
+                                 vertex,
+                                 charge,
+                                 (float)momentum.pt,
+                                 (float)momentum.eta,
+                                 (float)phi,
+                                 (float)at[0],
+                                 (float)at[1],
                                  (float)at[2]};
     return hr_append(&event->particles, particle);
 }

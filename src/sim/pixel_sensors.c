@@ -49,8 +49,8 @@ static void add_ideal_layers(hr_sensors *sensors, const hr_geometry *geometry)
         double reach = layer->is_barrel ? fmaxf(-layer->min_reach, layer->max_reach) : layer->max_reach;
         *across = fmax(*across, fabsf(layer->position) + 2 * OVERLAP_GAP);
         *along = fmax(*along, reach < 1e4 ? reach : fabsf(layer->position) * (layer->is_barrel ? 3 : 0.3));
-        hr_surface surface = {HR_IDEAL_LAYER,  i,         -1, layer->is_barrel, layer->position, {0, 0, 1},
-                              layer->min_reach, layer->max_reach};
+        hr_surface surface = {HR_IDEAL_LAYER,  i, -1, layer->is_barrel, layer->position, {0, 0, 1}, layer->min_reach,
+                              layer->max_reach};
         sensors->surfaces[sensors->n_surfaces++] = surface;
         surface.kind = HR_IDEAL_OVERLAP;
         surface.position += copysign(OVERLAP_GAP, surface.position);

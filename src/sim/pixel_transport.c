@@ -29,7 +29,7 @@ static double beta2(double p) { return p * p / (p * p + MASS * MASS); }
 static state advance(state now, double path, double turn)
 {
     double t2 = turn * turn;
-    double along = 1 - t2 * (1. / 6 - t2 * (1. / 120 - t2 * (1. / 5040)));           /* sin t / t */
+    double along = 1 - t2 * (1. / 6 - t2 * (1. / 120 - t2 * (1. / 5040)));              /* sin t / t */
     double aside = turn * (0.5 - t2 * (1. / 24 - t2 * (1. / 720 - t2 * (1. / 40320)))); /* (1 - cos t) / t */
     double x = now.direction[0], y = now.direction[1], sine = along * turn, cosine = 1 - aside * turn;
     now.at[0] += path * (along * x - aside * y);
@@ -94,7 +94,8 @@ static void pass_material(transport *run, state *now, double material)
 static float ionise(const hr_pixel_sim *sim, hr_random *random, const hr_crossing *crossing, double p)
 {
     const double likeliest_per_cm = 7.5e5; /* electrons, in silicon */
-    double path = sqrt(1 + (double)crossing->slope_u * crossing->slope_u + (double)crossing->slope_v * crossing->slope_v);
+    double path =
+        sqrt(1 + (double)crossing->slope_u * crossing->slope_u + (double)crossing->slope_v * crossing->slope_v);
     double likeliest = likeliest_per_cm * sim->settings.thickness * path / fmax(beta2(p), 0.2);
     return (float)(likeliest * (1 + 0.09 * hr_landau(random)));
 }
@@ -150,7 +151,8 @@ static void cross(transport *run, int32_t particle, const hr_surface *surface, s
         return;
     if (surface->kind != HR_PIPE)
         record(run, particle, surface, now, cosine);
-    double material = surface->kind == HR_PIPE ? sim->settings.pipe_material : sim->geometry.layers[surface->layer].material;
+    double material =
+        surface->kind == HR_PIPE ? sim->settings.pipe_material : sim->geometry.layers[surface->layer].material;
     pass_material(run, now, material / fabs(cosine));
 }
 

@@ -189,8 +189,8 @@ static hepreco_status add_track(event *now, int64_t track, hr_error *error)
             add_pulls(now, track, now->first_particle + particle);
     }
     if (now->has_vertices && now->tracks.vertex[track] >= 0)
-        now->votes[now->n_votes++] =
-            (entry){now->tracks.vertex[track], particle < 0 ? -1 : now->particles.vertex[now->first_particle + particle]};
+        now->votes[now->n_votes++] = (entry){now->tracks.vertex[track],
+                                             particle < 0 ? -1 : now->particles.vertex[now->first_particle + particle]};
     return HEPRECO_OK;
 }
 
@@ -295,8 +295,10 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
     int n = 0;
     scores[n++] = rate("efficiency", "findable particles with a track", sums->found, sums->findable);
     scores[n++] = rate("fake_rate", "tracks that match no particle", sums->fakes, sums->tracks);
-    scores[n++] = rate("duplicate_rate", "tracks whose particle an earlier one matched", sums->duplicates, sums->tracks);
-    scores[n++] = rate("vertex_efficiency", "findable collisions with a vertex", sums->found_collisions, sums->collisions);
+    scores[n++] =
+        rate("duplicate_rate", "tracks whose particle an earlier one matched", sums->duplicates, sums->tracks);
+    scores[n++] =
+        rate("vertex_efficiency", "findable collisions with a vertex", sums->found_collisions, sums->collisions);
     for (int i = 0; i < HR_N_PARAMETERS; i++)
         scores[n++] = (hr_score){pulls[i][0], pulls[i][1], hr_pull_width(&sums->pulls[i]), "", 0, 0};
     return n;
