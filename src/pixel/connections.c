@@ -134,4 +134,4 @@ HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_
     hr_make_cells(team, args, e, both, passed.n);
 }
 
-HR_PIXEL_STEP(hr_find_connections, find_connections, 512)
+HR_PIXEL_STEP(hr_find_connections, find_connections, 1024)

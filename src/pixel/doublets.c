@@ -132,4 +132,4 @@ HR_INLINE void find_doublets(hr_team *team, const hr_pixel_args *args, int32_t e
     }
 }
 
-HR_PIXEL_STEP(hr_find_doublets, find_doublets, 512)
+HR_PIXEL_STEP(hr_find_doublets, find_doublets, 1024)

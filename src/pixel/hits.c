@@ -143,4 +143,4 @@ HR_INLINE void read_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
         args->events[e].hits = hits;
 }
 
-HR_PIXEL_STEP(hr_read_hits, read_hits, 512)
+HR_PIXEL_STEP(hr_read_hits, read_hits, 1024)

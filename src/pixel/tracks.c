@@ -130,4 +130,4 @@ HR_INLINE void select_tracks(hr_team *team, const hr_pixel_args *args, int32_t e
     keep_tracks(team, args, e, quality, list);
 }
 
-HR_PIXEL_STEP(hr_select_tracks, select_tracks, 512)
+HR_PIXEL_STEP(hr_select_tracks, select_tracks, 1024)
