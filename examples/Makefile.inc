@@ -1,0 +1,12 @@
+noinst_HEADERS += examples/toy_event.h
+check_PROGRAMS += examples/chain examples/connections
+TESTS += examples/chain examples/connections
+examples_chain_LDADD = libhepreco.la
+examples_connections_LDADD = libhepreco.la
+if OFFLOAD
+check_PROGRAMS += examples/device_hits
+TESTS += examples/device_hits
+examples_device_hits_CFLAGS = $(common_flags) $(DEVICE_CFLAGS)
+examples_device_hits_LDADD = libhepreco.la
+examples_device_hits_LDFLAGS = $(DEVICE_LDFLAGS) $(DEVICE_LIBS)
+endif
