@@ -49,6 +49,7 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     if (!hr_fits(team))
         return;
 
+    bool is_irradiated = !args->config.settings.ideal_conditions && hits.module;
     find_bins(team, hits, binned.azimuth_of_hit, bin);
     hr_group(team, bin, hits.n, n_bins, bins);
     HR_FOR (team, slot, hits.n) {
@@ -59,6 +60,9 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
         binned.z[slot] = hits.z[hit];
         binned.phi[slot] = (float)binned.azimuth_of_hit[hit];
         binned.size[slot] = hits.size_y ? (float)hits.size_y[hit] : 0;
+        /* Radiation breaks up the clusters of the innermost ladders, which are the odd ones of 8 modules. */
+        if (is_irradiated && hits.layer[hit] == 0 && hits.module[hit] / 8 % 2)
+            binned.size[slot] = 0;
     }
     find_radii(team, hits.n, binned.x, binned.y, binned.r);
     if (team->rank == 0)

@@ -15,6 +15,7 @@ static hr_active_pair activate(hr_layer_pair cuts, const hr_pixel_config *config
     const float open = 1e4F; /* cm: beyond any hit */
     const hr_pixel_settings *settings = &config->settings;
     float radius = settings->pt_cut ? (float)(cuts.min_pt / fabs((double)config->gev_per_cm)) : 0;
+    cuts.max_dsize = floorf(cuts.max_dsize); /* sizes are whole numbers */
     if (!settings->cluster_cut)
         cuts.size_cut = HR_SIZE_ANY;
     if (cuts.size_cut == HR_SIZE_ANY)
@@ -50,6 +51,7 @@ static void share_geometry(hr_setup *setup, hr_pixel_config *config)
         pair_of_layers[i] = -1;
     for (int32_t p = 0; p < host->n_pairs; p++) {
         pair_of_layers[host->pairs[p].inner * HR_MAX_LAYERS + host->pairs[p].outer] = (int16_t)p;
+        config->continuing_layers |= UINT64_C(1) << host->pairs[p].inner;
         if (is_in_use(&host->pairs[p], &config->settings))
             pairs[config->n_pairs++] = activate(host->pairs[p], config);
     }

@@ -59,6 +59,7 @@ typedef struct {
     float gev_per_cm; /* pT over radius, with the field's sign */
     float max_curvature;
     int32_t n_pairs, longest_path; /* in hits */
+    uint64_t continuing_layers; /* a bit for each layer that is the inner one of a pair */
     const hr_active_pair *pairs;
     const int16_t *pair_of_layers; /* by inner * HR_MAX_LAYERS + outer: the place in the description, or -1 */
 } hr_pixel_config;

@@ -15,8 +15,9 @@ typedef struct {
 /* The kink in rz may be what scattering gives a track of the least pT. Squared, so that it needs no root. */
 HR_INLINE hr_mask is_aligned(departure out, hr_floats inner_r, hr_floats inner_z)
 {
-    hr_floats dr = out.r - inner_r, dz = out.z - inner_z, area = dz * out.dr - dr * out.dz, dr2 = dr * dr;
-    return area * area <= (out.tolerance2 * dr2) * (dr2 + dz * dz);
+    hr_floats dr = out.r - inner_r, dz = out.z - inner_z, dr2 = dr * dr;
+    hr_floats area = hr_fma(dz, hr_floats_of(out.dr), dr * -out.dz);
+    return area * area <= (out.tolerance2 * dr2) * hr_fma(dz, dz, dr2);
 }
 
 /* The circle through the three hits must not be too tight, and must pass near the beam. */
@@ -43,7 +44,9 @@ HR_INLINE hr_mask circles_pass(const hr_pixel_config *config, const hr_binned_hi
     return (tested <= config->max_curvature) & (hr_abs(hr_sqrt(cx * cx + cy * cy) - 1) < max_dca * hr_abs(curvature));
 }
 
-HR_INLINE arrivals group_arrivals(hr_team *team, const hr_binned_hits *hits, int32_t n_hits, hr_pairs doublets)
+/* Only hits that a doublet may leave from get their arrivals. */
+HR_INLINE arrivals group_arrivals(hr_team *team, const hr_binned_hits *hits, int32_t n_hits, hr_pairs doublets,
+                                  uint64_t continuing_layers)
 {
     arrivals in = {HR_SCRATCH(team, int32_t, n_hits + 2), HR_SCRATCH(team, int32_t, doublets.n),
                    HR_SCRATCH(team, float, doublets.n), HR_SCRATCH(team, float, doublets.n)};
@@ -52,14 +55,18 @@ HR_INLINE arrivals group_arrivals(hr_team *team, const hr_binned_hits *hits, int
     int32_t *cursor = in.first + 1;
     hr_team_fill(team, in.first, n_hits + 1, 0);
     HR_FOR (team, d, doublets.n)
-        hr_add(team, &cursor[doublets.at[d].item], 1);
-    hr_team_offsets(team, cursor, n_hits);
+        if (continuing_layers >> hits->layer[doublets.at[d].item] & 1)
+            hr_add(team, &cursor[doublets.at[d].item], 1);
+    int32_t n = hr_team_offsets(team, cursor, n_hits);
     HR_FOR (team, d, doublets.n) {
         hr_pair doublet = doublets.at[d];
-        int32_t place = hr_add(team, &cursor[doublet.item], 1);
-        in.slot[place] = doublet.owner;
-        in.r[place] = hits->r[doublet.owner];
-        in.z[place] = hits->z[doublet.owner];
+        if (continuing_layers >> hits->layer[doublet.item] & 1)
+            in.slot[hr_add(team, &cursor[doublet.item], 1)] = doublet.owner;
+    }
+    hr_sync(team);
+    HR_FOR (team, place, n) { /* apart, since scattered writes cost a GPU far more than scattered reads */
+        in.r[place] = hits->r[in.slot[place]];
+        in.z[place] = hits->z[in.slot[place]];
     }
     hr_sync(team);
     return in;
@@ -106,7 +113,7 @@ HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_
     const hr_pixel_event *event = &args->events[e];
     const hr_binned_hits hits = event->binned;
     const hr_pairs doublets = event->doublets;
-    arrivals in = group_arrivals(team, &hits, event->hits.n, doublets);
+    arrivals in = group_arrivals(team, &hits, event->hits.n, doublets, args->config.continuing_layers);
     if (!hr_fits(team) ||
         hr_is_too_much(team, args, e,
                        count_candidates(team, in, event->hits.n, doublets, args->config.settings.max_work)))

@@ -10,23 +10,27 @@ HR_INLINE int32_t layer_start(const hr_binned_hits *hits, int32_t layer)
     return hits->first_in_bin[layer * HR_PHI_BINS];
 }
 
-HR_INLINE bool is_in_inner_window(const hr_layer_pair *cuts, inner_hit inner)
+/* Tests the inner hits from `slot` on. */
+HR_INLINE hr_mask is_in_inner_window(const hr_layer_pair *cuts, const hr_binned_hits *hits, int32_t slot)
 {
-    return (inner.z >= cuts->min_inner_z) & (inner.z <= cuts->max_inner_z) & (inner.r >= cuts->min_inner_r) &
-           (inner.r <= cuts->max_inner_r) & ((inner.size <= 0) | (inner.size >= cuts->min_size));
+    hr_floats r = hr_load(hits->r + slot), z = hr_load(hits->z + slot), size = hr_load(hits->size + slot);
+    return (z >= cuts->min_inner_z) & (z <= cuts->max_inner_z) & (r >= cuts->min_inner_r) & (r <= cuts->max_inner_r) &
+           ((size <= 0) | (size >= cuts->min_size));
 }
 
 HR_INLINE hr_mask sizes_agree(const hr_layer_pair *cuts, hr_size_cut kind, inner_hit inner, const float *outer_size,
                               hr_floats dr, hr_floats dz)
 {
     /* A cluster at a module's edge has a negative size, which says nothing. */
-    float max_dsize = inner.size > 0 ? cuts->max_dsize : __builtin_inff();
+    hr_mask unknown = hr_ints_of(inner.size > 0 ? 0 : -1);
     if (kind == HR_SIZE_ALIKE) {
         hr_floats size = hr_load(outer_size);
-        return (size <= 0) | (hr_abs(size - inner.size) <= max_dsize);
+        return unknown | (size <= 0) | (hr_abs(size - inner.size) <= cuts->max_dsize);
     }
-    if (kind == HR_SIZE_FROM_SLOPE)
-        return ~(hr_abs(hr_trunc(hr_abs(dz / dr) * cuts->size_per_slope + 0.5F) - inner.size) > max_dsize);
+    if (kind == HR_SIZE_FROM_SLOPE) { /* the slope's size is rounded, hence the half; times dr, to spare a division */
+        hr_floats miss = hr_abs(dz) * cuts->size_per_slope - hr_abs(dr) * inner.size;
+        return unknown | (hr_abs(miss) < hr_abs(dr) * (cuts->max_dsize + 0.5F));
+    }
     return hr_ints_of(-1);
 }
 
@@ -59,75 +63,78 @@ HR_INLINE window window_around(float phi, int32_t max_dphi)
     return (window){(middle - max_dphi) >> HR_PHI_SHIFT, ((middle + max_dphi) >> HR_PHI_SHIFT) + 1, (float)middle};
 }
 
-HR_INLINE void search_pair(const hr_team *team, hr_sieve *sieve, const hr_pixel_args *args, const hr_hits *hits,
-                           const hr_binned_hits *binned, const hr_active_pair *pair, hr_size_cut size_cut,
-                           bool is_plain)
+/* The layer pairs with each hit that may start a doublet on them. */
+HR_INLINE hr_pairs list_searches(hr_team *team, const hr_pixel_config *config, const hr_binned_hits *hits)
 {
-    const int32_t *first_in_bin = binned->first_in_bin + (ptrdiff_t)pair->cuts.outer * HR_PHI_BINS;
-    /* Radiation breaks up the clusters of the innermost ladders, which are the odd ones of 8 modules. */
-    const int32_t *module = pair->cuts.inner == 0 && !args->config.settings.ideal_conditions ? hits->module : NULL;
-    int32_t first_slot = layer_start(binned, pair->cuts.inner), end_slot = layer_start(binned, pair->cuts.inner + 1);
-    HR_FOR_RANGE (team, slot, first_slot, end_slot) {
-        inner_hit inner = {binned->r[slot], binned->z[slot], binned->phi[slot], binned->size[slot]};
-        if (module && module[binned->hit[slot]] / 8 % 2)
-            inner.size = 0;
-        if (!is_in_inner_window(&pair->cuts, inner))
-            continue;
-        for (window bins = window_around(inner.phi, pair->cuts.max_dphi); bins.high > 0;
-             bins = (window){0, bins.high - HR_PHI_BINS, bins.phi - HR_TURN}) {
-            inner.phi = bins.phi;
-            HR_SIFT(sieve, slot, outer, first_in_bin[bins.low], first_in_bin[hr_min(bins.high, HR_PHI_BINS)],
-                    passes_cuts(pair, inner, binned, outer, size_cut, is_plain))
-        }
+    hr_sieve sieve;
+    hr_open_sieve(team, &sieve);
+    for (int32_t p = 0; p < config->n_pairs; p++) {
+        const hr_layer_pair *cuts = &config->pairs[p].cuts;
+        int32_t begin = layer_start(hits, cuts->inner), n = layer_start(hits, cuts->inner + 1) - begin;
+        HR_FOR_LANES (team, first, n, HR_SIFT_STEP)
+            HR_SIFT(&sieve, p, slot, begin + first, begin + hr_min(first + HR_SIFT_STEP, n),
+                    is_in_inner_window(cuts, hits, slot))
     }
+    return hr_close_sieve(team, &sieve);
 }
 
-/* This thread's share of the hits in all windows; or 0 where the layers' sizes alone show that they are few enough. */
-HR_INLINE int64_t count_candidates(const hr_team *team, const hr_pixel_config *config, const hr_binned_hits *binned)
+/* This thread's share of the hits in all windows; or 0 where they cannot be too many. */
+HR_INLINE int64_t count_candidates(const hr_team *team, const hr_pixel_config *config, const hr_binned_hits *hits,
+                                   hr_pairs searches)
 {
     int64_t count = 0;
-    for (const hr_active_pair *pair = config->pairs; pair < config->pairs + config->n_pairs; pair++)
-        count += (int64_t)(layer_start(binned, pair->cuts.inner + 1) - layer_start(binned, pair->cuts.inner)) *
-                 (layer_start(binned, pair->cuts.outer + 1) - layer_start(binned, pair->cuts.outer));
-    if ((double)count <= config->settings.max_work)
+    if ((double)searches.n * layer_start(hits, config->geometry.n_layers) <= config->settings.max_work)
         return 0;
-    count = 0;
-    for (const hr_active_pair *pair = config->pairs; pair < config->pairs + config->n_pairs; pair++) {
-        const int32_t *first = binned->first_in_bin + (ptrdiff_t)pair->cuts.outer * HR_PHI_BINS;
-        HR_FOR_RANGE (team, slot, layer_start(binned, pair->cuts.inner), layer_start(binned, pair->cuts.inner + 1)) {
-            window bins = window_around(binned->phi[slot], pair->cuts.max_dphi);
-            count += first[hr_min(bins.high, HR_PHI_BINS)] - first[bins.low];
-            count += first[hr_max(bins.high - HR_PHI_BINS, 0)] - first[0];
-        }
+    HR_FOR (team, i, searches.n) {
+        const hr_layer_pair *cuts = &config->pairs[searches.at[i].owner].cuts;
+        const int32_t *first = hits->first_in_bin + (ptrdiff_t)cuts->outer * HR_PHI_BINS;
+        window bins = window_around(hits->phi[searches.at[i].item], cuts->max_dphi);
+        count += first[hr_min(bins.high, HR_PHI_BINS)] - first[bins.low];
+        count += first[hr_max(bins.high - HR_PHI_BINS, 0)] - first[0];
     }
     return count;
+}
+
+HR_INLINE void search(hr_sieve *sieve, const hr_binned_hits *hits, const hr_active_pair *shared_pair, int32_t slot,
+                      hr_size_cut size_cut, bool is_plain)
+{
+    const hr_active_pair pair = *shared_pair; /* a copy stays in registers */
+    const int32_t *first_in_bin = hits->first_in_bin + (ptrdiff_t)pair.cuts.outer * HR_PHI_BINS;
+    for (window bins = window_around(hits->phi[slot], pair.cuts.max_dphi); bins.high > 0;
+         bins = (window){0, bins.high - HR_PHI_BINS, bins.phi - HR_TURN}) {
+        inner_hit inner = {hits->r[slot], hits->z[slot], bins.phi, hits->size[slot]};
+        HR_SIFT(sieve, slot, outer, first_in_bin[bins.low], first_in_bin[hr_min(bins.high, HR_PHI_BINS)],
+                passes_cuts(&pair, inner, hits, outer, size_cut, is_plain))
+    }
 }
 
 HR_INLINE void find_doublets(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     if (hr_is_stopped(team, args, e))
         return;
-    hr_pixel_event *event = &args->events[e];
-    const hr_binned_hits binned = event->binned;
-    if (hr_is_too_much(team, args, e, count_candidates(team, &args->config, &binned)))
+    const hr_binned_hits hits = args->events[e].binned;
+    const hr_active_pair *pairs = args->config.pairs;
+    hr_pairs searches = list_searches(team, &args->config, &hits);
+    if (!hr_fits(team) || hr_is_too_much(team, args, e, count_candidates(team, &args->config, &hits, searches)))
         return;
 
     hr_sieve sieve;
     hr_open_sieve(team, &sieve);
-    for (int32_t p = 0; p < args->config.n_pairs; p++) {
-        const hr_active_pair pair = args->config.pairs[p];
-        if (pair.has_outer_windows || !pair.has_z0_cut)
-            search_pair(team, &sieve, args, &event->hits, &binned, &pair, pair.cuts.size_cut, false);
-        else if (pair.cuts.size_cut == HR_SIZE_ALIKE)
-            search_pair(team, &sieve, args, &event->hits, &binned, &pair, HR_SIZE_ALIKE, true);
-        else if (pair.cuts.size_cut == HR_SIZE_FROM_SLOPE)
-            search_pair(team, &sieve, args, &event->hits, &binned, &pair, HR_SIZE_FROM_SLOPE, true);
+    HR_FOR (team, i, searches.n) {
+        const hr_active_pair *pair = &pairs[searches.at[i].owner];
+        int32_t slot = searches.at[i].item;
+        if (pair->has_outer_windows || !pair->has_z0_cut)
+            search(&sieve, &hits, pair, slot, pair->cuts.size_cut, false);
+        else if (pair->cuts.size_cut == HR_SIZE_ALIKE)
+            search(&sieve, &hits, pair, slot, HR_SIZE_ALIKE, true);
+        else if (pair->cuts.size_cut == HR_SIZE_FROM_SLOPE)
+            search(&sieve, &hits, pair, slot, HR_SIZE_FROM_SLOPE, true);
         else
-            search_pair(team, &sieve, args, &event->hits, &binned, &pair, HR_SIZE_ANY, true);
+            search(&sieve, &hits, pair, slot, HR_SIZE_ANY, true);
     }
     hr_pairs doublets = hr_close_sieve(team, &sieve);
     if (team->rank == 0) {
-        event->doublets = doublets;
+        args->events[e].doublets = doublets;
         args->sizes[e].rows[HR_PIXEL_DOUBLETS] = doublets.n;
     }
 }
