@@ -11,7 +11,7 @@
 const hr_option hr_pixel_sim_options[] = {
     OPTION(collision, HR_CHOICE, "top-pair", "none|top-pair|central-lead", "the main collision", 0, 0),
     NUMBER(pileup, "50", "collisions", "the mean number of others", 0, 1e4),
-    NUMBER(density, "5.6", "", "charged particles in a unit of eta, in a mean pile-up collision", 0, 1e3),
+    NUMBER(density, "6.4", "", "charged particles in a unit of eta, in a mean pile-up collision", 0, 1e3),
     NUMBER(lead_density, "1900", "", "the same in a central lead-lead collision", 0, 1e5),
     NUMBER(mean_pt, "0.53", "GeV", "of the soft particles", 0.05, 1e3),
     NUMBER(max_eta, "3.6", "", "of the soft particles", 0, 6),
@@ -21,7 +21,7 @@ const hr_option hr_pixel_sim_options[] = {
     NUMBER(pipe_material, "0.0023", "radiation lengths", "of the beam pipe", 0, 1),
     NUMBER(overlap, "0.1", "", "the chance of a second hit in a layer, where there are no modules", 0, 1),
     NUMBER(inefficiency, "0.01", "", "the chance that a crossing leaves no hit", 0, 1),
-    NUMBER(noise, "0.25", "", "stray hits for each hit of a particle", 0, 10),
+    NUMBER(noise, "0.36", "", "stray hits for each hit of a particle", 0, 10),
     FLAG(scattering, "multiple scattering"),
     FLAG(energy_loss, "ionisation slows the particles"),
     FLAG(secondaries, "nuclear interactions, and decays of neutral kaons"),

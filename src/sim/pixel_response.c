@@ -17,7 +17,7 @@ typedef struct {
 
 static cluster cluster_of(const hr_pixel_sim *sim, hr_random *random, const hr_crossing *crossing)
 {
-    const double diffusion = 0.0012; /* cm, over both ends */
+    const double diffusion = 0.0001; /* cm: its widening, less what the threshold hides */
     const hr_pixel_sim_settings *settings = &sim->settings;
     double drift = sim->geometry.layers[crossing->layer].is_barrel ? settings->lorentz : 0;
     const double position[2] = {crossing->u / settings->pitch_u, crossing->v / settings->pitch_v};

@@ -187,12 +187,10 @@ typedef struct {
 
 static void try_surface(const hr_sensors *sensors, const hr_surface *surface, double before, double after, search *best)
 {
-    if (before * after >= 0 || surface == best->skipped)
-        return;
     double fraction = before / (before - after), at[3];
     for (int i = 0; i < 3; i++)
         at[i] = best->from[i] + fraction * (best->to[i] - best->from[i]);
-    if (fraction < best->fraction && covers(sensors, surface, at)) {
+    if (fraction < best->fraction && surface != best->skipped && covers(sensors, surface, at)) {
         best->first = surface;
         best->fraction = fraction;
     }
@@ -208,13 +206,17 @@ const hr_surface *hr_first_surface(const hr_sensors *sensors, const double from[
     const int64_t *range = &sensors->first[cell_at(sensors, cell)];
     for (int64_t i = range[0]; i < range[1]; i++) {
         const hr_surface *plane = &sensors->surfaces[sensors->listed[i]];
-        try_surface(sensors, plane, plane_height(plane, from), plane_height(plane, to), &best);
+        double before = plane_height(plane, from), after = plane_height(plane, to);
+        if (before * after < 0)
+            try_surface(sensors, plane, before, after, &best);
     }
     double r_from = radius_of(from), r_to = radius_of(to);
     for (int32_t i = sensors->n_modules; i < sensors->n_surfaces; i++) {
         const hr_surface *ideal = &sensors->surfaces[i];
-        try_surface(sensors, ideal, (ideal->is_cylinder ? r_from : from[2]) - ideal->position,
-                    (ideal->is_cylinder ? r_to : to[2]) - ideal->position, &best);
+        double before = (ideal->is_cylinder ? r_from : from[2]) - ideal->position;
+        double after = (ideal->is_cylinder ? r_to : to[2]) - ideal->position;
+        if (before * after < 0)
+            try_surface(sensors, ideal, before, after, &best);
     }
     *fraction = best.fraction;
     return best.first;
