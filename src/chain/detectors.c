@@ -48,6 +48,26 @@ static hepreco_status parse(const char *detector, json_t **root, hr_error *error
                    json_error_code(&fault) == json_error_invalid_utf8 ? " (the file must be UTF-8)" : "");
 }
 
+/* A description that is "based_on" a built-in one is laid over it, less its presets. */
+static hepreco_status add_base(json_t **root, const char *detector, hr_error *error)
+{
+    while (json_object_get(*root, "based_on")) {
+        const char *name = json_string_value(json_object_get(*root, "based_on"));
+        if (!name || !hr_builtin_description(name))
+            return hr_fail(error, HEPRECO_ERR_INPUT, "%s: based_on must be the name of a built-in detector", detector);
+        json_t *base = NULL;
+        HR_TRY(parse(name, &base, error));
+        json_object_del(base, "presets");
+        json_object_del(*root, "based_on");
+        bool failed = json_object_update_recursive(base, *root) != 0;
+        json_decref(*root);
+        *root = base;
+        if (failed)
+            return hr_out_of_memory(error);
+    }
+    return HEPRECO_OK;
+}
+
 static hepreco_status apply_preset(json_t *root, const char *detector, const char *preset, hr_error *error)
 {
     json_t *presets = json_object_get(root, "presets"), *changes = json_object_get(presets, preset);
@@ -73,6 +93,10 @@ hepreco_status hr_load_description(const hr_kind *kind, const char *detector, co
 {
     json_t *root = NULL;
     HR_TRY(parse(detector, &root, error));
+    if (add_base(&root, detector, error)) {
+        json_decref(root);
+        return error->status;
+    }
     const char *chain = json_string_value(json_object_get(root, "chain"));
     hepreco_status status =
         chain && strcmp(chain, kind->name) == 0

@@ -19,6 +19,7 @@ typedef struct {
     const json_t *layers, *radii, *z_steps, *u, *v;
     int32_t around, along;
     double first_phi, z, spacing, stagger;
+    float width; /* 0 for the layout's */
     bool flips;
 } ring;
 
@@ -35,7 +36,8 @@ static const hr_option ring_keys[] = {RING(layers, HR_JSON, NULL, 0, 0),
                                       RING(stagger, HR_DOUBLE, "0", -1e3, 1e3),
                                       RING(u, HR_JSON, "", 0, 0),
                                       RING(v, HR_JSON, "", 0, 0),
-                                      RING(flips, HR_FLAG, "false", 0, 0),
+                                      RING(width, HR_FLOAT, "0", 0, 1e3),
+ RING(flips, HR_FLAG, "false", 0, 0),
                                       {0}};
 
 /* An absent list passes. A length of 0 stands for any. */
@@ -119,7 +121,7 @@ static hepreco_status place_ring(const layout *all, const ring *pattern, int32_t
         hr_module *module = &modules[geometry->n_modules++];
         *module = place(pattern, &geometry->layers[layer], i / pattern->along, i % pattern->along);
         module->layer = layer;
-        module->half_u = all->width / 2;
+        module->half_u = (pattern->width > 0 ? pattern->width : all->width) / 2;
         module->half_v = all->length / 2;
         HR_TRY(hr_check_module(module, geometry->n_layers, error));
     }

@@ -34,9 +34,9 @@ static hepreco_status take_row(const hr_module_rows *given, int32_t row, const h
                           .u = {given->ux[row], given->uy[row], given->uz[row]},
                           .v = {given->vx[row], given->vy[row], given->vz[row]},
                           .layer = given->layer[row]};
-    if (nominal->n_modules > 0) {
-        module->half_u = nominal->modules[0].half_u;
-        module->half_v = nominal->modules[0].half_v;
+    if (number < nominal->n_modules) {
+        module->half_u = nominal->modules[number].half_u;
+        module->half_v = nominal->modules[number].half_v;
     }
     return hr_check_module(module, nominal->n_layers, error) ? hr_locate(error, "module %d", number) : HEPRECO_OK;
 }
