@@ -37,3 +37,5 @@ noinst_HEADERS += src/pixel/readout.h
 noinst_HEADERS += src/pixel/calibration.h
 noinst_HEADERS += src/pixel/clusters.h
 detectors += data/trackml.json
+detectors += data/hion.json
+detectors += data/phase2.json
