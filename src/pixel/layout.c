@@ -17,8 +17,8 @@ static const hr_option layout_keys[] = {LAYOUT(width, HR_FLOAT), LAYOUT(length, 
 
 typedef struct {
     const json_t *layers, *radii, *z_steps, *u, *v;
-    int32_t around, along;
-    double first_phi, z, spacing, stagger;
+    int32_t around, along, seam;
+    double first_phi, z, spacing, seam_step;
     float width; /* 0 for the layout's */
     bool flips;
 } ring;
@@ -33,7 +33,7 @@ static const hr_option ring_keys[] = {RING(layers, HR_JSON, NULL, 0, 0),
                                       RING(z, HR_DOUBLE, "0", -1e3, 1e3),
                                       RING(z_steps, HR_JSON, "", 0, 0),
                                       RING(spacing, HR_DOUBLE, "0", 0, 1e3),
-                                      RING(stagger, HR_DOUBLE, "0", -1e3, 1e3),
+                                      RING(seam, HR_INT, "0", 0, 1000), RING(seam_step, HR_DOUBLE, "0", 0, 1e3),
                                       RING(u, HR_JSON, "", 0, 0),
                                       RING(v, HR_JSON, "", 0, 0),
                                       RING(width, HR_FLOAT, "0", 0, 1e3),
@@ -105,7 +105,8 @@ static hr_module place(const ring *pattern, const hr_layer *layer, int32_t ladde
     hr_doubles sine, cosine;
     hr_sincos(hr_doubles_of((pattern->first_phi + 360.0 * ladder / pattern->around) * (HR_PI / 180)), &sine, &cosine);
     double side = layer->position < 0 ? -1 : 1, sign = pattern->flips && ladder % 2 ? -side : side;
-    double r = item_of(pattern->radii, ladder) + step % 2 * pattern->stagger;
+    bool is_at_seam = 2 * (ladder - pattern->seam) % pattern->around == 0;
+    double r = item_of(pattern->radii, ladder) + (is_at_seam ? pattern->seam_step : 0);
     double z = pattern->z + item_of(pattern->z_steps, ladder) + (step - (pattern->along - 1) / 2.0) * pattern->spacing;
     hr_module module = {.centre = {(float)(r * cosine[0]), (float)(r * sine[0]),
                                    (float)(layer->is_barrel ? z : layer->position + side * z)}};
