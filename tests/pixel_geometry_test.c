@@ -39,7 +39,8 @@ Test(pixel_geometry, every_built_in_detector_has_its_counts)
     const struct {
         const char *options;
         int32_t layers, pairs, modules;
-    } detectors[] = {{"detector=phase1", 10, 19, 1856}, {"detector=hion", 10, 19, 1856}, {"detector=phase2", 28, 57, 3892}};
+    } detectors[] = {
+        {"detector=phase1", 10, 19, 1856}, {"detector=hion", 10, 19, 1856}, {"detector=phase2", 28, 57, 3892}};
     for (int i = 0; i < HR_COUNT(detectors); i++) {
         hepreco_chain *chain = new_chain("pixel", detectors[i].options);
         const hr_geometry *geometry = geometry_of(chain);
@@ -67,7 +68,9 @@ Test(pixel_geometry, nominal_modules_are_near_those_of_cms, .description = "and 
             const float *vectors[] = {module->centre, module->u, module->v};
             n_far += module->layer != cell(&given.table, "layer", m) || module->half_u != 0.81F;
             for (int c = 0; c < HR_COUNT(columns); c++)
-                n_far += fabsf(vectors[c / 3][c % 3] - (float)cell(&given.table, columns[c], m)) > (is_given ? 0 : c < 3 ? 0.005 : 2e-4);
+                n_far += fabsf(vectors[c / 3][c % 3] - (float)cell(&given.table, columns[c], m)) > (is_given ? 0
+                                                                                                    : c < 3  ? 0.005
+                                                                                                             : 2e-4);
         }
         cr_assert_eq(n_far, 0);
         assert_ok(chain, hepreco_conditions(chain, "modules", &given.table));
@@ -92,7 +95,8 @@ static void assert_refused(const char *changes, const char *message)
     hepreco_status status = hepreco_prepare(chain);
     unlink(path);
     cr_expect_eq(status, HEPRECO_ERR_INPUT, "%s", changes);
-    cr_expect(strstr(hepreco_message(chain), path) && strstr(hepreco_message(chain), message), "%s", hepreco_message(chain));
+    cr_expect(strstr(hepreco_message(chain), path) && strstr(hepreco_message(chain), message), "%s",
+              hepreco_message(chain));
     hepreco_chain_destroy(chain);
 }
 
@@ -109,8 +113,10 @@ Test(pixel_geometry, a_fault_is_named_with_its_place)
         {"'pairs': [[0, 1]]", "pairs[0]: expected an object"},
         {"'pairs': [{'inner': 0, 'outer': 10}]", "pairs[0]: there is no layer 10"},
         {"'pairs': [{'inner': 1, 'outer': 1}]", "pairs[0]: going from layer 1 to 1 closes a cycle"},
-        {"'pairs': [{'inner': 1, 'outer': 2}, {'inner': 0, 'outer': 1}, {'inner': 2, 'outer': 0}]", "pairs[2]: going from"},
-        {"'pairs': [{'inner': 0, 'outer': 4, 'mirrored': true}, {'inner': 0, 'outer': 7}]", "pairs[1]: the pair of layers 0 and 7 is repeated"},
+        {"'pairs': [{'inner': 1, 'outer': 2}, {'inner': 0, 'outer': 1}, {'inner': 2, 'outer': 0}]",
+         "pairs[2]: going from"},
+        {"'pairs': [{'inner': 0, 'outer': 4, 'mirrored': true}, {'inner': 0, 'outer': 7}]",
+         "pairs[1]: the pair of layers 0 and 7 is repeated"},
         {"'pairs': [{'inner': 0, 'outer': 1, 'mirrored': true}]", "pairs[0]: only a pair with a disc"},
         {"'pairs': [{'inner': 0, 'outer': 1, 'min_dz': 3, 'max_dz': 2}]", "pairs[0]: min_dz (3) is above max_dz (2)"},
         {"'modules': {'rings': [{'layers': [0], 'around': 4, 'radii': [3]}]}", "modules: no ring lies on layer 1"},

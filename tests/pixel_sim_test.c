@@ -17,7 +17,8 @@ Test(pixel_sim, random_numbers_have_their_moments)
         exponential += hr_exponential(&random) / N;
         poisson += hr_poisson(&random, 2.5) / (double)N;
     }
-    cr_assert(fabs(normal) < 0.03 && fabs(squares - 1) < 0.04 && fabs(exponential - 1) < 0.03 && fabs(poisson - 2.5) < 0.05);
+    cr_assert(fabs(normal) < 0.03 && fabs(squares - 1) < 0.04 && fabs(exponential - 1) < 0.03 &&
+              fabs(poisson - 2.5) < 0.05);
     cr_assert_float_eq(hr_poisson(&random, 1e4), 1e4, 400);
 }
 
@@ -84,7 +85,8 @@ Test(pixel_sim, without_material_the_hits_lie_on_the_helices)
         int64_t n_near = 0;
         for (int64_t hit = 0; hit < hits->n_rows; hit++)
             n_near += miss_distance(hits, table_in(&events, "particles"), hit, cases[i].field) < 0.006;
-        cr_assert(hits->n_rows > 500 && n_near > hits->n_rows * 97 / 100, "%ld of %ld", (long)n_near, (long)hits->n_rows);
+        cr_assert(hits->n_rows > 500 && n_near > hits->n_rows * 97 / 100, "%ld of %ld", (long)n_near,
+                  (long)hits->n_rows);
         hr_dataset_free(&events);
         hepreco_chain_destroy(chain);
     }

@@ -33,11 +33,12 @@ static const hr_option ring_keys[] = {RING(layers, HR_JSON, NULL, 0, 0),
                                       RING(z, HR_DOUBLE, "0", -1e3, 1e3),
                                       RING(z_steps, HR_JSON, "", 0, 0),
                                       RING(spacing, HR_DOUBLE, "0", 0, 1e3),
-                                      RING(seam, HR_INT, "0", 0, 1000), RING(seam_step, HR_DOUBLE, "0", 0, 1e3),
+                                      RING(seam, HR_INT, "0", 0, 1000),
+                                      RING(seam_step, HR_DOUBLE, "0", 0, 1e3),
                                       RING(u, HR_JSON, "", 0, 0),
                                       RING(v, HR_JSON, "", 0, 0),
                                       RING(width, HR_FLOAT, "0", 0, 1e3),
- RING(flips, HR_FLAG, "false", 0, 0),
+                                      RING(flips, HR_FLAG, "false", 0, 0),
                                       {0}};
 
 /* An absent list passes. A length of 0 stands for any. */
