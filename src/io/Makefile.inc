@@ -1,0 +1,10 @@
+library_sources += src/io/cells.c
+library_sources += src/io/frame.c
+library_sources += src/io/number.c
+library_sources += src/io/reader.c
+library_sources += src/io/values.c
+noinst_HEADERS += src/io/cells.h
+noinst_HEADERS += src/io/frame.h
+noinst_HEADERS += src/io/number.h
+noinst_HEADERS += src/io/reader.h
+noinst_HEADERS += src/io/values.h

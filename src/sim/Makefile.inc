@@ -11,3 +11,4 @@ noinst_HEADERS += src/sim/list.h
 noinst_HEADERS += src/sim/pixel.h
 noinst_HEADERS += src/sim/pixel_particles.h
 noinst_HEADERS += src/sim/pixel_sensors.h
+noinst_HEADERS += src/sim/simulator.h

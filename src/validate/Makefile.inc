@@ -1,2 +1,3 @@
 tool_sources += src/validate/pixel_pulls.c
 noinst_HEADERS += src/validate/pixel_pulls.h
+noinst_HEADERS += src/validate/scorer.h

@@ -1,0 +1,81 @@
+/* A table that owns its memory and grows at the end.
+ *
+ *   hr_frame hits = {0};
+ *   HR_TRY(hr_frame_add_columns(&hits, specs, n, error));
+ *   HR_TRY(hr_frame_begin_event(&hits, 7, error));
+ *   HR_TRY(HR_FRAME_ROW(&hits, error, layer, x, y, z));
+ *   hepreco_input(chain, "hits", &hits.table);
+ *   hr_frame_free(&hits);
+ */
+#ifndef HR_FRAME_H
+#define HR_FRAME_H
+
+#include "core/schema.h"
+#include "core/table.h"
+
+/* Empty when it is all zeros. It may be moved. */
+typedef struct {
+    hepreco_table table; /* always up to date; growing moves its arrays */
+    int64_t *lines;      /* NULL, or each row's line in its file */
+    int64_t row_room, event_room;
+    struct hr_frame_column *owned;
+} hr_frame;
+
+void hr_frame_free(hr_frame *frame);
+
+/* Drops the events and rows, and keeps the columns and the memory. */
+void hr_frame_clear(hr_frame *frame);
+
+/* Adds those that it lacks, whatever their roles. Rows that are there get zeros or empty lists. */
+hepreco_status hr_frame_add_columns(hr_frame *frame, const hr_column_spec *specs, int n, hr_error *error);
+
+hepreco_status hr_frame_begin_event(hr_frame *frame, int64_t number, hr_error *error);
+
+/* Adds n rows of zeros and empty lists to the last event, or to a new event 0 if there is none. */
+hepreco_status hr_frame_add_rows(hr_frame *frame, int64_t n, hr_error *error);
+
+/* Adds a row with these values in its first n columns. A list's value is ignored. */
+hepreco_status hr_frame_add_row(hr_frame *frame, const long double *values, int n, hr_error *error);
+
+#define HR_FRAME_ROW(frame, error, ...)                                                                                \
+    hr_frame_add_row(frame, (const long double[]){__VA_ARGS__}, HR_COUNT(((const long double[]){__VA_ARGS__})), error)
+
+/* Adds n values, of the column's type, to the last row's list. */
+hepreco_status hr_frame_extend_list(hr_frame *frame, int column, const void *values, int64_t n, hr_error *error);
+
+/* Appends events `first` to `first + n - 1` of a table on the host, converted to the frame's columns, which the table
+ * must have. A frame with no columns takes the table's. */
+hepreco_status hr_frame_append(hr_frame *frame, const hepreco_table *from, int64_t first, int64_t n, hr_error *error);
+
+/* The last row's line. Rows that are never given one have 0. */
+hepreco_status hr_frame_set_line(hr_frame *frame, int64_t line, hr_error *error);
+
+/* Makes a column of single values one of lists of one value each. */
+hepreco_status hr_frame_make_list(hr_frame *frame, int column, hr_error *error);
+
+/* The place of `name` among the column's own labels, where it is added if it is new. */
+hepreco_status hr_frame_label(hr_frame *frame, int column, const char *name, int64_t *place, hr_error *error);
+
+/* The column's place, or -1. */
+int hr_frame_find(const hr_frame *frame, const char *name);
+
+/* The column's values, side by side and writable, until the frame next grows. NULL if there is no such column. */
+void *hr_frame_data(const hr_frame *frame, const char *name);
+
+/* Frames by name, as the files of a folder are. Empty when it is all zeros. */
+typedef struct {
+    int n;
+    const char *names[HR_MAX_TABLES]; /* borrowed */
+    hr_frame frames[HR_MAX_TABLES];
+} hr_dataset;
+
+/* The frame of that name, which is new and empty on the first call. There is room for HR_MAX_TABLES. */
+hr_frame *hr_dataset_frame(hr_dataset *set, const char *name);
+
+/* NULL if there is none. */
+const hr_frame *hr_dataset_find(const hr_dataset *set, const char *name);
+
+void hr_dataset_clear(hr_dataset *set);
+void hr_dataset_free(hr_dataset *set);
+
+#endif

@@ -1,0 +1,54 @@
+/* The one reader of tables: CSV, gzipped or not, in the dialects of docs/formats.md. Messages name file and line. */
+#ifndef HR_READER_H
+#define HR_READER_H
+
+#include "io/frame.h"
+
+typedef struct hr_reader hr_reader;
+
+/* What to read. Names match in any letter case.
+ *
+ * A column of the schema has its type, and is left out of the frame if the file lacks it and it is not HR_REQUIRED.
+ * Such a column may have empty cells, which become NaN, -1 (0 if unsigned) or an empty list. The schema's labelled
+ * column takes names or numbers. */
+typedef struct {
+    const hr_schema *schema; /* may be NULL */
+    /* NULL for "event". If the file lacks it, as it does "", all its rows are one event with the number below. */
+    const char *event_column;
+    int64_t event_number;
+    /* Reads the columns outside the schema too, named in lower case. Each is I64 until a cell needs U64, F64 (as empty
+     * cells do) or a list; one that starts with a word holds labels. */
+    bool other_columns;
+    bool for_chain; /* skips the HR_WRITTEN columns, and refuses empty cells and NaN in all others */
+} hr_request;
+
+/* Reads a whole file into an empty frame, which the caller frees in any case. */
+hepreco_status hr_read_table(const char *path, const hr_request *request, hr_frame *frame, hr_error *error);
+
+/* Opens a file, or standard input for "-", and finds its header. */
+hepreco_status hr_reader_open(hr_reader **reader, const char *path, hr_error *error);
+void hr_reader_close(hr_reader *reader);
+
+const char *hr_reader_path(const hr_reader *reader);
+bool hr_reader_has(const hr_reader *reader, const char *column);
+
+/* Chooses the columns, once, before any is read. The schema must outlive the reader. */
+hepreco_status hr_reader_select(hr_reader *reader, const hr_request *request, hr_error *error);
+
+/* Whether another event follows, and its number. */
+bool hr_reader_peek(const hr_reader *reader, int64_t *number);
+
+/* Appends whole events, with their rows' lines, until the frame has `enough_rows` or the file ends: one at least, if
+ * there is one. The frame is empty or has this reader's columns, which it gets even from a file with no rows. */
+hepreco_status hr_reader_read(hr_reader *reader, hr_frame *frame, int64_t enough_rows, hr_error *error);
+
+/* Appends the next event if it has this number, and else an event with no rows. */
+hepreco_status hr_reader_read_event(hr_reader *reader, hr_frame *frame, int64_t number, hr_error *error);
+
+/* Whether the file, read to its end, stops without a line break in a cell that was used. It may have been cut off. */
+bool hr_reader_ends_abruptly(const hr_reader *reader);
+
+/* "<folder>/<name>" or, failing that, "<folder>/<name>.gz", in a buffer of PATH_MAX. False if neither is there. */
+bool hr_find_file(char *path, const char *folder, const char *name);
+
+#endif

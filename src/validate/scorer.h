@@ -1,0 +1,41 @@
+/* What a chain's comparison with the truth offers to the program and the tests. */
+#ifndef HR_SCORER_H
+#define HR_SCORER_H
+
+#include "core/options.h"
+#include "core/schema.h"
+
+enum { HR_MAX_SCORES = 64 };
+
+typedef struct {
+    const char *key;     /* for JSON: "efficiency" */
+    const char *meaning; /* for people: "findable particles with a track" */
+    double value;        /* NaN if there is nothing to measure it on */
+    const char *unit;    /* "%" shows a fraction as a percentage; "" for none */
+    int64_t count, of;   /* where the value is their ratio, else zeros */
+} hr_score;
+
+typedef struct {
+    const hr_option *options; /* set by --set; may be NULL */
+    size_t settings_bytes;
+
+    /* The tables that it reads, named as the simulator's frames and the chain's stages, and so as the files. */
+    const hr_schema *truth, *results;
+    int n_truth, n_results;
+    uint32_t optional_truth, optional_results; /* a bit for each that may be absent */
+
+    /* `chain` is prepared, and may be read during this call. `settings` outlives the state. */
+    hepreco_status (*create)(void **state, const hepreco_chain *chain, const void *settings, hr_error *error);
+
+    /* Adds some events. The tables are in the order of the schemas, NULL if absent, and all have the same events.
+     * Each column has its schema's type and lies side by side; one that is not HR_REQUIRED may be missing. */
+    hepreco_status (*add)(void *state, const hepreco_table *const *truth, const hepreco_table *const *results,
+                          hr_error *error);
+
+    /* Returns how many scores there are. */
+    int (*summarise)(void *state, hr_score scores[HR_MAX_SCORES]);
+
+    void (*destroy)(void *state);
+} hr_scorer;
+
+#endif
