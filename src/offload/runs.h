@@ -63,6 +63,15 @@ HR_INLINE void hr_store_some(int32_t *to, hr_ints values, int32_t count)
             to[lane] = values[lane];
 }
 
+/* Asks a CPU for memory that a later hr_gather will read. A GPU hides the wait behind its other threads. */
+HR_INLINE void hr_prefetch(const int32_t *from, hr_ints index)
+{
+    HR_UNROLL
+    for (int lane = 0; lane < HR_LANES; lane++)
+        if (!HR_DEVICE)
+            __builtin_prefetch(from + index[lane]);
+}
+
 /* Sets the lanes past the end of a padded array, with no hr_sync. */
 HR_INLINE void hr_fill_padding(const hr_team *team, int32_t *array, int32_t n, int32_t value)
 {

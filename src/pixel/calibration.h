@@ -2,6 +2,7 @@
 #ifndef HR_PIXEL_CALIBRATION_H
 #define HR_PIXEL_CALIBRATION_H
 
+#include "offload/runs.h"
 #include "pixel/stage.h"
 
 HR_INLINE hr_ints hr_charge_on_curve(const hr_readout_settings *settings, hr_ints adc)
@@ -12,10 +13,17 @@ HR_INLINE hr_ints hr_charge_on_curve(const hr_readout_settings *settings, hr_int
     return hr_min(above + settings->adc_threshold, hr_ints_of(UINT16_MAX));
 }
 
+HR_INLINE hr_ints hr_gain_index(hr_digis digis, int32_t i)
+{
+    hr_ints module = hr_load(digis.module + i);
+    return (module >= 0) & (module * HR_MODULE_COLS + (hr_load(digis.pixel + i) >> 16));
+}
+
 /* Fills in the charges. Until then each signal's lowest bit says whether the digi is in layer 0.
  * The digis of a dead or noisy column go. It ends with a hr_sync. */
 HR_INLINE void hr_calibrate(const hr_team *team, const hr_pixel_config *config, hr_digis digis)
 {
+    enum { AHEAD = 128 }; /* digis: the gains are larger than the cache */
     const hr_readout_settings settings = config->settings.readout;
     const hr_readout readout = config->readout;
     HR_FOR_LANES (team, i, digis.n, HR_LANES) {
@@ -24,9 +32,11 @@ HR_INLINE void hr_calibrate(const hr_team *team, const hr_pixel_config *config, 
             hr_store(digis.signal + i, adc << 16 | hr_charge_on_curve(&settings, adc));
             continue;
         }
+        if (i + AHEAD < digis.n)
+            hr_prefetch(readout.gains, hr_gain_index(digis, i + AHEAD));
         hr_ints module = hr_load(digis.module + i), pixel = hr_load(digis.pixel + i);
         hr_mask is_digi = module >= 0, in_layer0 = (signal & 1) != 0;
-        hr_ints bytes = hr_gather(readout.gains, is_digi & (module * HR_MODULE_COLS + (pixel >> 16)));
+        hr_ints bytes = hr_gather(readout.gains, hr_gain_index(digis, i));
         bytes = hr_select((pixel & UINT16_MAX) >= HR_ROC_ROWS, bytes >> 16, bytes);
         hr_ints pedestal_byte = bytes >> 8 & UINT8_MAX;
         hr_floats gain = hr_to_floats(bytes & UINT8_MAX) * readout.gain_step + readout.min_gain;

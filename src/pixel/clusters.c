@@ -129,8 +129,9 @@ HR_INLINE int32_t bisect(sorted_digis sorted, int32_t end, int32_t pixel)
 }
 
 /* Each digi gets an earlier neighbour as its parent. The earlier neighbours touch each other, and so need no more,
- * unless the pixel beside it is dark and the one diagonally above is lit: then `other` names a second one, else -1. */
-HR_INLINE void link_neighbours(const hr_team *team, sorted_digis sorted, int32_t *parent, int32_t *other)
+ * unless the pixel beside it is dark and the one diagonally above is lit: then a second link is listed. */
+HR_INLINE void link_neighbours(const hr_team *team, sorted_digis sorted, int32_t *parent, hr_pair *links,
+                               int32_t *n_links)
 {
     HR_FOR_LANES (team, i, sorted.n, HR_LANES) {
         hr_ints self = hr_count_from(i), module = hr_load(sorted.module + i), pixel = hr_load(sorted.pixel + i);
@@ -160,7 +161,12 @@ HR_INLINE void link_neighbours(const hr_team *team, sorted_digis sorted, int32_t
         hr_mask has_below = (hr_load(sorted.module + i - 1) == module) & (hr_load(sorted.pixel + i - 1) >= pixel - 1);
         hr_ints second = hr_select(has_below, self - 1, begin);
         hr_store(parent + i, hr_select(begin < end, end - 1, self + has_below));
-        hr_store(other + i, second | ~((begin < end) & has_above & ~has_beside & (second != end - 1)));
+        uint32_t has_second =
+            hr_bits((begin < end) & has_above & ~has_beside & (second != end - 1) & (self < sorted.n));
+        for (; has_second; has_second &= has_second - 1) {
+            int lane = HR_LANES == 1 ? 0 : __builtin_ctz(has_second);
+            links[hr_add(team, n_links, 1)] = (hr_pair){i + lane, second[lane]};
+        }
     }
     hr_sync(team);
 }
@@ -168,34 +174,32 @@ HR_INLINE void link_neighbours(const hr_team *team, sorted_digis sorted, int32_t
 /* Clusters before the charge cut. */
 typedef struct {
     int32_t n;
-    int32_t *root; /* the first sorted digi */
-    hr_quad *box;  /* the least of corner_of over its digis */
-    hr_quad *ends; /* the charges on those four sides */
+    int32_t *root;    /* the first sorted digi */
+    hr_minima *sides; /* of corner_of over its digis, weighed by their charges */
     uint64_t *charge;
 } components;
 
 /* Lists the roots, and puts ~component in place of each root's parent. */
 HR_INLINE components find_components(hr_team *team, sorted_digis sorted, int32_t *parent)
 {
-    int32_t n_pairs = 0, *other = HR_SCRATCH(team, int32_t, sorted.n), *picked = HR_SCRATCH(team, int32_t, sorted.n);
+    int32_t *picked = HR_SCRATCH(team, int32_t, sorted.n), *n_links = HR_SCRATCH(team, int32_t, 1);
+    hr_pair *links = HR_SCRATCH(team, hr_pair, sorted.n);
     components found = {.root = picked};
     if (!hr_fits(team))
         return found;
-    link_neighbours(team, sorted, parent, other);
-    HR_PICK(team, picked, n_pairs, i, sorted.n, hr_load(other + i) >= 0);
-    HR_FOR (team, k, n_pairs)
-        hr_unite(team, parent, picked[k], other[picked[k]]);
+    hr_team_fill(team, n_links, 1, 0);
+    link_neighbours(team, sorted, parent, links, n_links);
+    HR_FOR (team, k, *n_links)
+        hr_unite(team, parent, links[k].owner, links[k].item);
     hr_sync(team);
     HR_PICK(team, picked, found.n, i, sorted.n, hr_load(parent + i) == hr_count_from(i));
-    found.box = HR_SCRATCH(team, hr_quad, found.n);
-    found.ends = HR_SCRATCH(team, hr_quad, found.n);
+    found.sides = HR_SCRATCH(team, hr_minima, found.n);
     found.charge = HR_SCRATCH(team, uint64_t, found.n);
     if (!hr_fits(team))
         return found;
     HR_FOR (team, c, found.n) {
         parent[picked[c]] = ~c;
-        found.box[c] = INT32_MAX - (hr_quad){0};
-        found.ends[c] = (hr_quad){0};
+        found.sides[c] = HR_NO_MINIMA;
         found.charge[c] = 0;
     }
     hr_sync(team);
@@ -212,14 +216,12 @@ HR_INLINE void measure_components(const hr_team *team, sorted_digis sorted, int3
 {
     HR_FOR (team, i, sorted.n) {
         int32_t c = hr_settle_label(parent, i);
-        hr_lower_quad(team, &found.box[c], corner_of(sorted.pixel[i]));
+        hr_note_minima(team, &found.sides[c], corner_of(sorted.pixel[i]), sorted.charge[i]);
         hr_add64(team, &found.charge[c], (uint32_t)sorted.charge[i]);
     }
     hr_sync(team);
-    HR_FOR (team, i, sorted.n) {
-        int32_t c = ~parent[i];
-        hr_add_quad(team, &found.ends[c], (found.box[c] == corner_of(sorted.pixel[i])) & sorted.charge[i]);
-    }
+    HR_FOR (team, i, hr_weighs_apart(team) ? sorted.n : 0)
+        hr_weigh_minima(&found.sides[~parent[i]], corner_of(sorted.pixel[i]), sorted.charge[i]);
     hr_sync(team);
 }
 
@@ -248,7 +250,7 @@ HR_INLINE void fill_clusters(const hr_team *team, components found, const int32_
 {
     HR_FOR (team, k, clusters.n) {
         int32_t c = clusters.component[k];
-        hr_quad box = found.box[c], ends = found.ends[c];
+        hr_quad box = found.sides[c].least, ends = found.sides[c].weight;
         clusters.module[k] = module[c];
         clusters.charge[k] = found.charge[c] < INT32_MAX ? (int32_t)found.charge[c] : INT32_MAX;
         clusters.min_row[k] = box[0];

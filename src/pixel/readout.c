@@ -144,24 +144,48 @@ static void set_errors(hr_sensor_axis *axis, float several, float one, float big
 
 static float slope_per_cm(float z0) { return fabsf(z0) < 1e-6F ? 0 : -1 / z0; }
 
+static int32_t pixels_across(float half_length, float pitch, int32_t most)
+{
+    return half_length > 0 ? (int32_t)fmaxf(fminf(2 * half_length / pitch + 0.5F, (float)most), 1) : most;
+}
+
+void hr_count_pixels(const hr_readout_settings *settings, const hr_module *module, int32_t *n_rows, int32_t *n_cols)
+{
+    *n_rows = pixels_across(settings->big_pixels ? 0 : module->half_u, settings->pitch_x, settings->sensor_rows);
+    *n_cols = pixels_across(settings->big_pixels ? 0 : module->half_v, settings->pitch_y, settings->sensor_cols);
+}
+
+void hr_local_origin(const hr_module *module, double origin[3])
+{
+    const float *u = module->u, *v = module->v;
+    origin[0] = origin[1] = origin[2] = 0;
+    for (int i = 0; i < 3; i++) {
+        double towards = -module->centre[i];
+        origin[0] += towards * u[i];
+        origin[1] += towards * v[i];
+        origin[2] += towards * (u[(i + 1) % 3] * v[(i + 2) % 3] - u[(i + 2) % 3] * v[(i + 1) % 3]);
+    }
+}
+
 /* No Lorentz drift, and the errors of its layer. */
 static hr_sensor nominal_sensor(const hr_readout_settings *settings, const hr_module *module, const hr_layer *layer)
 {
-    hr_sensor sensor = {.x = {.pitch = settings->pitch_x, .n_pixels = (float)settings->sensor_rows},
-                        .y = {.pitch = settings->pitch_y, .n_pixels = (float)settings->sensor_cols},
+    int32_t n_rows = 0, n_cols = 0;
+    hr_count_pixels(settings, module, &n_rows, &n_cols);
+    hr_sensor sensor = {.x = {.pitch = settings->pitch_x, .n_pixels = (float)n_rows},
+                        .y = {.pitch = settings->pitch_y, .n_pixels = (float)n_cols},
                         .layer = (float)module->layer,
                         .thickness = settings->sensor_thickness};
-    float z0 = 0;
     for (int i = 0; i < 3; i++) {
-        int j = (i + 1) % 3, k = (i + 2) % 3;
         sensor.centre[i] = module->centre[i];
         sensor.x.direction[i] = module->u[i];
         sensor.y.direction[i] = module->v[i];
-        sensor.x.origin -= module->centre[i] * module->u[i];
-        sensor.y.origin -= module->centre[i] * module->v[i];
-        z0 -= module->centre[i] * (module->u[j] * module->v[k] - module->u[k] * module->v[j]);
     }
-    sensor.slope_per_cm = slope_per_cm(z0);
+    double origin[3];
+    hr_local_origin(module, origin);
+    sensor.x.origin = (float)origin[0];
+    sensor.y.origin = (float)origin[1];
+    sensor.slope_per_cm = slope_per_cm((float)origin[2]);
     set_errors(&sensor.x, layer->sigma_u, layer->sigma_u, 2 * layer->sigma_u, settings->edge_sigma_x);
     set_errors(&sensor.y, layer->sigma_v, layer->sigma_v, 2 * layer->sigma_v, settings->edge_sigma_y);
     return sensor;
@@ -173,8 +197,8 @@ static hepreco_status apply_estimator(const preparation *p, const hr_estimator_r
     if (!is_moderate(from->name[i]))                                                                                   \
         return REFUSE(p, "estimator, row %d: " #name " %g is not a length within 100 m", i, (double)from->name[i]);
     HR_ESTIMATOR_VALUES(CHECK)
-    int32_t rows = from->n_pixels_x ? from->n_pixels_x[i] : p->settings->sensor_rows;
-    int32_t cols = from->n_pixels_y ? from->n_pixels_y[i] : p->settings->sensor_cols;
+    int32_t rows = from->n_pixels_x ? from->n_pixels_x[i] : (int32_t)sensor->x.n_pixels;
+    int32_t cols = from->n_pixels_y ? from->n_pixels_y[i] : (int32_t)sensor->y.n_pixels;
     if (!(from->pitch_x[i] > 0 && from->pitch_y[i] > 0) || !is_within(rows, 1, p->settings->sensor_rows) ||
         !is_within(cols, 1, p->settings->sensor_cols))
         return REFUSE(p, "estimator, row %d: a pitch is not positive, or the pixels exceed sensor_rows or sensor_cols",

@@ -83,8 +83,8 @@
     X(cluster_charge_layer0, HR_INT, "2000", "electrons", "a cluster of layer 0 must have more", -1, 1e9), \
     X(cluster_charge, HR_INT, "4000", "electrons", "a cluster of another layer must have more", -1, 1e9), \
     X(estimator, HR_CHOICE, "conditions", "conditions|nominal", "nominal: with no such conditions, use the detector's own sensors", 0, 0), \
-    X(sensor_rows, HR_INT, "160", "pixels", "of a module, along its u", 1, HR_MAX_PIXELS_ACROSS), \
-    X(sensor_cols, HR_INT, "416", "pixels", "of a module, along its v", 1, HR_MAX_PIXELS_ACROSS), \
+    X(sensor_rows, HR_INT, "160", "pixels", "of the largest module, along its u", 1, HR_MAX_PIXELS_ACROSS), \
+    X(sensor_cols, HR_INT, "416", "pixels", "of the largest module, along its v", 1, HR_MAX_PIXELS_ACROSS), \
     X(big_pixels, HR_FLAG, "true", "", "pixels at the chips' borders are twice as wide, as in Phase-1", 0, 0), \
     X(pitch_x, HR_FLOAT, "0.01", "cm", "of the rows, for the nominal estimator", 1e-5, 100), \
     X(pitch_y, HR_FLOAT, "0.015", "cm", "of the columns, likewise", 1e-5, 100), \
@@ -197,6 +197,12 @@ typedef struct {
     bool has_estimator, has_beam_spot;
     float beam_spot[3];
 } hr_readout;
+
+/* A module's rows and columns, where the estimator does not give them. */
+void hr_count_pixels(const hr_readout_settings *settings, const hr_module *module, int32_t *n_rows, int32_t *n_cols);
+
+/* The detector's origin along a module's u, v and u x v, from its centre. */
+void hr_local_origin(const hr_module *module, double origin[3]);
 
 hepreco_status hr_prepare_readout(hr_setup *setup, const hr_readout_settings *settings, const hr_geometry *geometry,
                                   hr_readout *readout, hr_error *error);
