@@ -1,6 +1,11 @@
 test_sources += tests/support.c
 test_sources += tests/core_test.c
 noinst_HEADERS += tests/support.h
+test_sources += tests/pixel_events.c
+test_sources += tests/pixel_geometry_test.c
+test_sources += tests/pixel_score_test.c
+test_sources += tests/pixel_sim_test.c
+noinst_HEADERS += tests/pixel_events.h
 
 AM_TESTS_ENVIRONMENT = export HEPRECO_DATA="$${HEPRECO_DATA:-$(abs_srcdir)/../shared/data}" \
 	HEPRECO_PROGRAM='$(abs_builddir)/hepreco' HEPRECO_DEVICE='$(DEVICE_NAME)';

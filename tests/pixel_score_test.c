@@ -12,7 +12,8 @@
 #define TRACKS(X) X(F32, pt, 0) X(I32, quality, 0) X(I32, vertex, 0) X(LIST, hits, 0)
 // clang-format on
 
-static const hr_schema schemas[] = {{"hits", HR_COLUMNS(HITS)}, {"particles", HR_COLUMNS(PARTICLES)}, {"tracks", HR_COLUMNS(TRACKS)}};
+static const hr_schema schemas[] = {
+    {"hits", HR_COLUMNS(HITS)}, {"particles", HR_COLUMNS(PARTICLES)}, {"tracks", HR_COLUMNS(TRACKS)}};
 
 /* Hit 10 p + l is of particle p, in layer l. The ids differ only in bits that a double would lose. */
 static hr_dataset made_up_event(void)
@@ -21,12 +22,13 @@ static hr_dataset made_up_event(void)
         int32_t vertex;
         float pt, vx;
         int32_t n_layers;
-    } particles[] = {{0, 2, 0, 5}, {0, 2, 0, 5}, {0, 2, 0, 5}, {1, 2, 0, 5}, {1, 2, 0, 5},
-                     {2, 0.8F, 0, 5}, {2, 2, 0.11F, 5}, {2, 2, 0, 2}};
+    } particles[] = {{0, 2, 0, 5}, {0, 2, 0, 5},    {0, 2, 0, 5},     {1, 2, 0, 5},
+                     {1, 2, 0, 5}, {2, 0.8F, 0, 5}, {2, 2, 0.11F, 5}, {2, 2, 0, 2}};
     hr_dataset event = {0};
     hr_error error = {0};
     for (int i = 0; i < HR_COUNT(schemas); i++)
-        must(hr_frame_add_columns(hr_dataset_frame(&event, schemas[i].name), schemas[i].columns, schemas[i].n_columns, &error));
+        must(hr_frame_add_columns(hr_dataset_frame(&event, schemas[i].name), schemas[i].columns, schemas[i].n_columns,
+                                  &error));
     for (int p = 0; p < HR_COUNT(particles); p++) {
         int64_t id = (INT64_C(1) << 60) + p;
         must(HR_FRAME_ROW(&event.frames[1], &error, id, particles[p].vertex, particles[p].pt, particles[p].vx, 0));
@@ -42,13 +44,13 @@ Test(pixel_score, the_rates_follow_their_definitions)
         float pt;
         int32_t quality, vertex, n_hits, hits[5];
     } tracks[] = {
-        {2, 2, 0, 5, {40, 1, 2, 3, 4}},   /* four hits of five match particle 0 */
-        {2, 2, 0, 3, {0, 1, 2}},          /* its duplicate */
-        {2, 2, 1, 4, {10, 11, 12, 23}},   /* three of four do not match */
-        {0.5F, 2, 1, 3, {30, 31, 32}},    /* finds particle 3, but is too soft for the rates */
-        {0.5F, 2, -1, 3, {10, 21, 32}},   /* nor does a soft fake count */
-        {2, 1, -1, 3, {20, 21, 22}},      /* rejected */
-        {2, 2, -1, 3, {50, 51, 52}},      /* matches a particle that is not findable */
+        {2, 2, 0, 5, {40, 1, 2, 3, 4}}, /* four hits of five match particle 0 */
+        {2, 2, 0, 3, {0, 1, 2}},        /* its duplicate */
+        {2, 2, 1, 4, {10, 11, 12, 23}}, /* three of four do not match */
+        {0.5F, 2, 1, 3, {30, 31, 32}},  /* finds particle 3, but is too soft for the rates */
+        {0.5F, 2, -1, 3, {10, 21, 32}}, /* nor does a soft fake count */
+        {2, 1, -1, 3, {20, 21, 22}},    /* rejected */
+        {2, 2, -1, 3, {50, 51, 52}},    /* matches a particle that is not findable */
     };
     hr_dataset event = made_up_event();
     hr_error error = {0};

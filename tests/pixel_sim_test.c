@@ -37,7 +37,7 @@ Test(pixel_sim, an_event_depends_on_its_seed_and_number_alone)
     hepreco_chain *chain = new_chain("pixel", "");
     hr_dataset events = pixel_events(chain, 2, "pileup=3"), other = pixel_events(chain, 2, "pileup=3 seed=2");
     uint32_t sum = checksum(table_in(&events, "hits"), 1);
-    cr_assert_eq(sum, 0x0, "%#x", sum);
+    cr_assert_eq(sum, 0xc4470b56, "%#x", sum);
     cr_assert_neq(sum, checksum(table_in(&events, "hits"), 0));
     cr_assert_neq(sum, checksum(table_in(&other, "hits"), 1));
     hr_dataset_free(&events);

@@ -12,3 +12,5 @@ noinst_HEADERS += src/sim/pixel.h
 noinst_HEADERS += src/sim/pixel_particles.h
 noinst_HEADERS += src/sim/pixel_sensors.h
 noinst_HEADERS += src/sim/simulator.h
+tool_sources += src/sim/pixel_frames.c
+noinst_HEADERS += src/sim/pixel_frames.h

@@ -1,3 +1,5 @@
 tool_sources += src/validate/pixel_pulls.c
 noinst_HEADERS += src/validate/pixel_pulls.h
 noinst_HEADERS += src/validate/scorer.h
+tool_sources += src/validate/pixel.c
+noinst_HEADERS += src/validate/pixel.h
