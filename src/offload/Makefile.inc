@@ -13,3 +13,4 @@ noinst_HEADERS += src/offload/team.h
 noinst_HEADERS += src/offload/variant.h
 noinst_HEADERS += src/offload/forest.h
 noinst_HEADERS += src/offload/runs.h
+noinst_HEADERS += src/offload/records.h

@@ -72,6 +72,15 @@ HR_INLINE void hr_prefetch(const int32_t *from, hr_ints index)
             __builtin_prefetch(from + index[lane]);
 }
 
+/* With no hr_sync. */
+#define HR_COPY(team, to, from, n)                                                                                     \
+    do {                                                                                                               \
+        __typeof__(+*(to)) *restrict to_ = (to);                                                                       \
+        const __typeof__(+*(to)) *restrict from_ = (from);                                                             \
+        HR_FOR (team, i_, n)                                                                                           \
+            to_[i_] = from_[i_];                                                                                       \
+    } while (0)
+
 /* Sets the lanes past the end of a padded array, with no hr_sync. */
 HR_INLINE void hr_fill_padding(const hr_team *team, int32_t *array, int32_t n, int32_t value)
 {

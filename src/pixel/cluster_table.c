@@ -45,6 +45,8 @@ HR_INLINE void read_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
 #define READ(kind, name, role) clusters.name[k] = from->name[first + order.values[k]];
         HR_CLUSTER_VALUES(READ)
     }
+#define PAD(kind, name, role) hr_fill_padding(team, clusters.name, n, 0);
+    HR_CLUSTER_VALUES(PAD)
     if (team->rank == 0)
         args->events[e].clusters = clusters;
 }

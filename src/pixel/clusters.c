@@ -3,6 +3,7 @@
 #include "pixel/clusters.h"
 
 #include "offload/forest.h"
+#include "offload/records.h"
 
 enum {
     COLUMN = 1 << 16,    /* from a pixel to the one in the next column */
@@ -244,23 +245,29 @@ HR_INLINE int32_t order_by_first_digi(hr_team *team, const hr_pixel_args *args, 
     return hr_sort(team, module, key, n_components, n_modules, order) ? order.first[n_modules] : 0;
 }
 
-HR_INLINE int32_t end_charge(int32_t sum) { return (uint32_t)sum < HR_MAX_END_CHARGE ? sum : HR_MAX_END_CHARGE; }
-
-HR_INLINE void fill_clusters(const hr_team *team, components found, const int32_t *module, hr_clusters clusters)
+HR_INLINE hr_ints end_charge(hr_floats sum)
 {
-    HR_FOR (team, k, clusters.n) {
-        int32_t c = clusters.component[k];
-        hr_quad box = found.sides[c].least, ends = found.sides[c].weight;
-        clusters.module[k] = module[c];
-        clusters.charge[k] = found.charge[c] < INT32_MAX ? (int32_t)found.charge[c] : INT32_MAX;
-        clusters.min_row[k] = box[0];
-        clusters.max_row[k] = ~box[1];
-        clusters.min_col[k] = (box[2] - MARGIN) >> 16;
-        clusters.max_col[k] = (~box[3] - MARGIN) >> 16;
-        clusters.q_min_row[k] = end_charge(ends[0]);
-        clusters.q_max_row[k] = end_charge(ends[1]);
-        clusters.q_min_col[k] = end_charge(ends[2]);
-        clusters.q_max_col[k] = end_charge(ends[3]);
+    return hr_select((hr_uints)sum < HR_MAX_END_CHARGE, (hr_ints)sum, hr_ints_of(HR_MAX_END_CHARGE));
+}
+
+HR_INLINE void fill_clusters(const hr_team *team, components found, const int32_t *module, const int32_t *charge,
+                             hr_clusters clusters)
+{
+    HR_FOR_LANES (team, k, clusters.n, HR_LANES) {
+        hr_ints c = hr_select(hr_count_from(k) < clusters.n, hr_load(clusters.component + k),
+                              hr_ints_of(clusters.component[k]));
+        hr_members box = hr_gather_members((const hr_four_floats *)&found.sides->least, 2 * c);
+        hr_members ends = hr_gather_members((const hr_four_floats *)&found.sides->weight, 2 * c);
+        hr_store(clusters.module + k, hr_gather(module, c));
+        hr_store(clusters.charge + k, hr_gather(charge, c));
+        hr_store(clusters.min_row + k, (hr_ints)box.member[0]);
+        hr_store(clusters.max_row + k, ~(hr_ints)box.member[1]);
+        hr_store(clusters.min_col + k, ((hr_ints)box.member[2] - MARGIN) >> 16);
+        hr_store(clusters.max_col + k, (~(hr_ints)box.member[3] - MARGIN) >> 16);
+        hr_store(clusters.q_min_row + k, end_charge(ends.member[0]));
+        hr_store(clusters.q_max_row + k, end_charge(ends.member[1]));
+        hr_store(clusters.q_min_col + k, end_charge(ends.member[2]));
+        hr_store(clusters.q_max_col + k, end_charge(ends.member[3]));
     }
 }
 
@@ -279,7 +286,8 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
         sort_by_pixel(team, args, digis, sorted, runs.first, first_of_run);
     int32_t *parent = HR_KEEP(team, int32_t, sorted.n);
     components found = find_components(team, sorted, parent);
-    int32_t *chosen = HR_KEEP(team, int32_t, found.n), *module = found.root, n = 0;
+    int32_t *chosen = HR_KEEP(team, int32_t, found.n), *module = found.root,
+            *charge = HR_SCRATCH(team, int32_t, found.n), n = 0;
     if (!hr_fits(team))
         return;
     measure_components(team, sorted, parent, found);
@@ -288,7 +296,8 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
     int64_t n_digis = 0;
     HR_FOR (team, c, found.n) {
         int32_t its_module = sorted.module[found.root[c]];
-        module[c] = (int64_t)found.charge[c] > charge_cut[its_module] ? its_module : -1;
+        charge[c] = found.charge[c] < INT32_MAX ? (int32_t)found.charge[c] : INT32_MAX;
+        module[c] = charge[c] > charge_cut[its_module] ? its_module : -1;
     }
     hr_sync(team);
     if (digis.has_order && (digis.number || !was_in_order))
@@ -303,7 +312,7 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
     clusters.digi = sorted.digi;
     clusters.inverted_component = parent;
     clusters.component = chosen;
-    fill_clusters(team, found, module, clusters);
+    fill_clusters(team, found, module, charge, clusters);
     if (args->wanted & HR_BIT(HR_PIXEL_CLUSTERS)) {
         HR_FOR (team, i, sorted.n)
             n_digis += module[~parent[i]] >= 0;

@@ -10,11 +10,7 @@ HR_INLINE hr_clusters hr_keep_clusters(hr_team *team, int32_t n)
 {
     hr_clusters clusters = {.n = n};
 #define HR_KEEP_COLUMN(kind, name, role) clusters.name = HR_KEEP(team, int32_t, n);
-#define HR_PAD_COLUMN(kind, name, role) hr_fill_padding(team, clusters.name, n, 0);
     HR_CLUSTER_VALUES(HR_KEEP_COLUMN)
-    if (hr_fits(team)) {
-        HR_CLUSTER_VALUES(HR_PAD_COLUMN)
-    }
     return clusters;
 }
 

@@ -1,8 +1,9 @@
 /* Clusters to hits, by the fast form of CMS's generic position estimator. */
+#include "offload/records.h"
 #include "pixel/calibration.h"
 
-/* A member of each lane's sensor. `at` is where the sensors start, in floats. */
-#define FETCH(sensors, at, member) hr_gather((const float *)(sensors) + offsetof(hr_sensor, member) / sizeof(float), at)
+/* Four members of each lane's sensor, from `first` on. `at` is where the sensors start, in fours. */
+#define FETCH(first, at) hr_gather_members((const hr_four_floats *)(first), at)
 
 /* A cluster's extent along one axis. */
 typedef struct {
@@ -13,7 +14,7 @@ typedef struct {
 } extent;
 
 typedef struct {
-    hr_floats position, variance;
+    hr_floats offset[3], variance; /* the offset from the centre of the module, in global axes */
     hr_ints size;
 } measurement;
 
@@ -44,15 +45,17 @@ HR_INLINE void widen(extent *span, hr_ints low, hr_ints above_low, hr_ints high,
     span->n_big_in_module = n_big;
 }
 
-/* `axes` is the first sensor, moved so that its x is the axis in question. */
-HR_INLINE measurement measure(const float *axes, hr_ints at, extent span, hr_floats thickness, hr_floats slope_per_cm,
-                              int32_t max_size)
+/* `axis` is that of the first sensor. */
+HR_INLINE measurement measure(const hr_sensor_axis *axis, hr_ints at, extent span, hr_floats thickness,
+                              hr_floats slope_per_cm, int32_t max_size)
 {
-    hr_floats pitch = FETCH(axes, at, x.pitch), n_pixels = FETCH(axes, at, x.n_pixels);
+    hr_members drift = FETCH(&axis->pitch, at), frame = FETCH(axis->direction, at),
+               variances = FETCH(axis->variance, at);
+    hr_floats pitch = drift.member[0], shift = drift.member[1], drift_width = drift.member[2], origin = drift.member[3];
+    hr_floats n_pixels = frame.member[3];
     hr_floats middle = 0.5F * (hr_to_floats(span.inner_low + span.inner_high - span.n_big_in_module) - n_pixels);
-    hr_floats centre = FETCH(axes, at, x.shift) + pitch * middle;
-    hr_floats slope = (centre - FETCH(axes, at, x.origin)) * slope_per_cm;
-    hr_floats width = hr_abs(thickness * slope - FETCH(axes, at, x.width));
+    hr_floats centre = shift + pitch * middle;
+    hr_floats width = hr_abs(thickness * ((centre - origin) * slope_per_cm) - drift_width);
     hr_mask is_predicted = (span.high - span.low == 1) & (width <= pitch);
     width = hr_select(is_predicted, width, pitch * 0.5F * hr_to_floats(2 + span.n_big));
     hr_floats balance =
@@ -61,10 +64,11 @@ HR_INLINE measurement measure(const float *axes, hr_ints at, extent span, hr_flo
     hr_ints size = 8 * (span.inner_high - span.inner_low + 2 + span.n_big) - hr_to_ints(8 * hr_abs(balance));
     size = hr_min(size, hr_ints_of(max_size));
     hr_mask at_edge = (span.low == 0) | (hr_to_floats(span.high + 1) == n_pixels);
-    hr_ints shape =
-        (span.low == span.high) & hr_select(span.n_big > 0, hr_ints_of(HR_ONE_BIG_PIXEL), hr_ints_of(HR_ONE_PIXEL));
-    shape = hr_select(at_edge, hr_ints_of(HR_AT_THE_EDGE), shape);
-    return (measurement){centre + 0.5F * balance * width, FETCH(axes, at + shape, x.variance),
+    hr_floats variance = hr_select(span.n_big > 0, variances.member[HR_ONE_BIG_PIXEL], variances.member[HR_ONE_PIXEL]);
+    variance = hr_select(span.low == span.high, variance, variances.member[HR_SEVERAL_PIXELS]);
+    hr_floats position = centre + 0.5F * balance * width;
+    return (measurement){{frame.member[0] * position, frame.member[1] * position, frame.member[2] * position},
+                         hr_select(at_edge, variances.member[HR_AT_THE_EDGE], variance),
                          hr_select(at_edge, -size, size)};
 }
 
@@ -84,7 +88,7 @@ HR_INLINE void place_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     if (!hr_fits(team))
         return;
     HR_FOR_LANES (team, i, n, HR_LANES) {
-        hr_ints at = hr_load(clusters.module + i) * (int32_t)(sizeof(hr_sensor) / sizeof(float));
+        hr_ints at = hr_load(clusters.module + i) * (int32_t)(sizeof(hr_sensor) / sizeof(hr_four_floats));
         extent rows =
             load_extent(clusters.min_row + i, clusters.max_row + i, clusters.q_min_row + i, clusters.q_max_row + i);
         extent cols =
@@ -93,18 +97,15 @@ HR_INLINE void place_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
             widen(&rows, row_edge(rows.low), row_edge(rows.low + 1), row_edge(rows.high), row_edge(rows.high + 1), 2);
             widen(&cols, col_edge(cols.low), col_edge(cols.low + 1), col_edge(cols.high), col_edge(cols.high + 1), 16);
         }
-        hr_floats thickness = FETCH(sensors, at, thickness), slope_per_cm = FETCH(sensors, at, slope_per_cm);
-        measurement x =
-            measure((const float *)&sensors->x, at, rows, thickness, slope_per_cm, settings->max_cluster_size);
-        measurement y =
-            measure((const float *)&sensors->y, at, cols, thickness, slope_per_cm, settings->max_cluster_size);
+        hr_members sensor = FETCH(&sensors->thickness, at);
+        measurement x = measure(&sensors->x, at, rows, sensor.member[0], sensor.member[1], settings->max_cluster_size);
+        measurement y = measure(&sensors->y, at, cols, sensor.member[0], sensor.member[1], settings->max_cluster_size);
+        hr_members centre = FETCH(sensors->centre, at);
         HR_UNROLL
-        for (int axis = 0; axis < 3; axis++) {
-            const float *along = (const float *)sensors + axis;
-            hr_floats offset = FETCH(along, at, x.direction) * x.position + FETCH(along, at, y.direction) * y.position;
-            hr_store(global[axis] + i, offset + FETCH(along, at, centre) - args->config.readout.beam_spot[axis]);
-        }
-        hr_store(layer + i, hr_to_ints(FETCH(sensors, at, layer)));
+        for (int axis = 0; axis < 3; axis++)
+            hr_store(global[axis] + i,
+                     x.offset[axis] + y.offset[axis] + centre.member[axis] - args->config.readout.beam_spot[axis]);
+        hr_store(layer + i, hr_to_ints(centre.member[3]));
         hr_store(size_x + i, x.size);
         hr_store(size_y + i, y.size);
         hr_store(var_x + i, x.variance);
@@ -132,7 +133,7 @@ void HR_NAME(hr_place_hits)(hr_stream *stream, const hr_pixel_args *args, int32_
     hr_need_conditions(stream, args->config.readout.has_estimator, purpose,
                        "'estimator' (cpefast.bin), or the option estimator=nominal");
     hr_need_conditions(stream, args->config.readout.has_beam_spot, purpose, "'beam_spot' (beamspot.bin)");
-    HR_RUN_TEAMS(stream, place_hits, args, n_events, 1024);
+    HR_RUN_TEAMS(stream, place_hits, args, n_events, 512);
 }
 
 HR_INLINE void write_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
@@ -140,19 +141,19 @@ HR_INLINE void write_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     const hr_hit_rows *to = &args->hits;
     const hr_pixel_event *event = &args->events[e];
     int32_t first = to->first_row[e];
-    HR_FOR (team, i, to->first_row[e + 1] - first) {
+    int32_t n = to->first_row[e + 1] - first;
+    HR_FOR (team, i, n)
         to->hit[first + i] = i;
-        to->module[first + i] = event->hits.module[i];
-        to->layer[first + i] = event->hits.layer[i];
-        to->x[first + i] = event->hits.x[i];
-        to->y[first + i] = event->hits.y[i];
-        to->z[first + i] = event->hits.z[i];
-        to->var_x[first + i] = event->hits.var_x[i];
-        to->var_y[first + i] = event->hits.var_y[i];
-        to->size_x[first + i] = event->clusters.size_x[i];
-        to->size_y[first + i] = event->hits.size_y[i];
-        to->charge[first + i] = event->clusters.charge[i];
-    }
+    HR_COPY(team, to->module + first, event->hits.module, n);
+    HR_COPY(team, to->layer + first, event->hits.layer, n);
+    HR_COPY(team, to->x + first, event->hits.x, n);
+    HR_COPY(team, to->y + first, event->hits.y, n);
+    HR_COPY(team, to->z + first, event->hits.z, n);
+    HR_COPY(team, to->var_x + first, event->hits.var_x, n);
+    HR_COPY(team, to->var_y + first, event->hits.var_y, n);
+    HR_COPY(team, to->size_x + first, event->clusters.size_x, n);
+    HR_COPY(team, to->size_y + first, event->hits.size_y, n);
+    HR_COPY(team, to->charge + first, event->clusters.charge, n);
 }
 
 HR_PIXEL_STEP(hr_write_hits, write_hits, 1024)

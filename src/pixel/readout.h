@@ -171,17 +171,16 @@ typedef struct {
 typedef enum { HR_SEVERAL_PIXELS, HR_ONE_PIXEL, HR_ONE_BIG_PIXEL, HR_AT_THE_EDGE, HR_N_SHAPES } hr_cluster_shape;
 
 typedef struct {
-    float pitch, shift, width, origin, n_pixels;
-    float direction[3];
+    float pitch, shift, width, origin;
     float variance[HR_N_SHAPES];
+    float direction[3], n_pixels;
 } hr_sensor_axis;
 
-/* All floats, so that lanes can fetch any member. */
+/* In fours of floats, as lanes fetch them. */
 typedef struct {
     hr_sensor_axis x, y;
-    float centre[3], layer, thickness;
-    float slope_per_cm; /* of the line from the origin, by the distance from its foot on the module */
-    float unused[2];
+    float centre[3], layer;
+    float thickness, slope_per_cm, unused[2]; /* the slope of the line from the origin, by the distance from x0 or y0 */
 } hr_sensor;
 
 /* Its pointers are the processor's, and NULL where the conditions are missing. */
@@ -227,7 +226,7 @@ typedef struct {
     hr_raw_error *at;
 } hr_raw_errors;
 
-/* Those that pass the charge cut, in the order of their hits. Padded with zeros. */
+/* Those that pass the charge cut, in the order of their hits. Their last lanes are padded with valid ones. */
 typedef struct {
     int32_t n;
     HR_CLUSTER_VALUES(HR_COLUMN_POINTER)
