@@ -1,5 +1,9 @@
 test_sources += tests/support.c
 test_sources += tests/core_test.c
+test_sources += tests/raw_support.c
+test_sources += tests/raw_test.c
+test_sources += tests/clusters_test.c
+noinst_HEADERS += tests/raw_support.h
 noinst_HEADERS += tests/support.h
 test_sources += tests/pixel_events.c
 test_sources += tests/pixel_geometry_test.c

@@ -14,3 +14,7 @@ noinst_HEADERS += src/sim/pixel_sensors.h
 noinst_HEADERS += src/sim/simulator.h
 tool_sources += src/sim/pixel_frames.c
 noinst_HEADERS += src/sim/pixel_frames.h
+tool_sources += src/sim/pixel_charge.c
+tool_sources += src/sim/pixel_conditions.c
+tool_sources += src/sim/pixel_raw.c
+noinst_HEADERS += src/sim/pixel_raw.h
