@@ -14,3 +14,4 @@ noinst_HEADERS += src/offload/variant.h
 noinst_HEADERS += src/offload/forest.h
 noinst_HEADERS += src/offload/runs.h
 noinst_HEADERS += src/offload/records.h
+noinst_HEADERS += src/offload/list_sort.h

@@ -3,6 +3,7 @@
 #include "pixel/clusters.h"
 
 #include "offload/forest.h"
+#include "offload/list_sort.h"
 #include "offload/records.h"
 
 enum {
@@ -15,6 +16,7 @@ enum {
 typedef struct {
     int32_t n;
     int32_t *digi, *module, *pixel, *charge;
+    const int32_t *first_run, *first_of_run; /* by module, and by run */
 } sorted_digis;
 
 HR_INLINE sorted_digis take_sorted(hr_team *team, int32_t n, int32_t *digi)
@@ -30,8 +32,7 @@ HR_INLINE sorted_digis take_sorted(hr_team *team, int32_t n, int32_t *digi)
 }
 
 /* Raw data come in long runs of one module, so it is the runs that are sorted. Digis keep their order in a module. */
-HR_INLINE sorted_digis group_by_module(hr_team *team, hr_digis digis, int32_t n_modules, hr_lists *runs,
-                                       int32_t **first)
+HR_INLINE sorted_digis group_by_module(hr_team *team, hr_digis digis, int32_t n_modules)
 {
     int32_t n_runs = 0, *start = HR_SCRATCH(team, int32_t, digis.n + 2);
     if (!hr_fits(team))
@@ -39,8 +40,8 @@ HR_INLINE sorted_digis group_by_module(hr_team *team, hr_digis digis, int32_t n_
     /* start[r] is the digi before run r, and start[r + 1] its last. */
     HR_PICK(team, start + 1, n_runs, i, digis.n - 1, hr_load(digis.module + i) != hr_load(digis.module + i + 1));
     n_runs += digis.n > 0;
-    int32_t *module = HR_SCRATCH(team, int32_t, n_runs), *place = *first = HR_SCRATCH(team, int32_t, n_runs + 1);
-    *runs = hr_scratch_lists(team, n_modules, n_runs);
+    int32_t *module = HR_SCRATCH(team, int32_t, n_runs), *place = HR_SCRATCH(team, int32_t, n_runs + 1);
+    hr_lists runs = hr_scratch_lists(team, n_modules, n_runs);
     if (!hr_fits(team))
         return (sorted_digis){0};
     if (team->rank == 0) {
@@ -51,14 +52,16 @@ HR_INLINE sorted_digis group_by_module(hr_team *team, hr_digis digis, int32_t n_
     HR_FOR (team, run, n_runs)
         module[run] = digis.module[start[run + 1]];
     hr_sync(team);
-    if (!hr_sort(team, module, NULL, n_runs, n_modules, *runs))
+    if (!hr_sort(team, module, NULL, n_runs, n_modules, runs))
         return (sorted_digis){0};
-    const int32_t *order = runs->values;
-    n_runs = runs->first[n_modules];
+    const int32_t *order = runs.values;
+    n_runs = runs.first[n_modules];
     HR_FOR (team, k, n_runs)
         place[k] = start[order[k] + 1] - start[order[k]];
     int32_t n = hr_team_offsets(team, place, n_runs), *kept = HR_KEEP(team, int32_t, n);
     sorted_digis sorted = take_sorted(team, n, kept);
+    sorted.first_run = runs.first;
+    sorted.first_of_run = place;
     if (!hr_fits(team))
         return sorted;
     HR_FOR_RUNS (team, k, part, n_runs, 8) {
@@ -86,30 +89,30 @@ HR_INLINE bool is_in_pixel_order(const hr_team *team, sorted_digis sorted)
     return !hr_team_any(team, hr_any(falls));
 }
 
-/* A module's columns are spread over as many buckets as it has digis, which keeps the buckets short. */
-HR_INLINE void sort_by_pixel(hr_team *team, const hr_pixel_args *args, hr_digis digis, sorted_digis sorted,
-                             const int32_t *first_run, const int32_t *first_of_run)
+/* `first` gets where each module's digis start. */
+HR_INLINE void locate_modules(const hr_team *team, sorted_digis sorted, int32_t n_modules, int32_t *first)
+{
+    HR_FOR (team, m, n_modules + 1)
+        first[m] = sorted.first_of_run[sorted.first_run[m]];
+    hr_sync(team);
+}
+
+HR_INLINE void sort_by_pixel(hr_team *team, hr_digis digis, sorted_digis sorted, const int32_t *first,
+                             int32_t n_modules)
 {
     size_t mark = team->scratch;
-    int32_t n = sorted.n, *bucket = HR_SCRATCH(team, int32_t, n);
-    uint64_t *key = HR_SCRATCH(team, uint64_t, n);
-    hr_lists order = hr_scratch_lists(team, n, n);
-    if (!hr_fits(team))
+    const hr_keyed *order = hr_sort_lists(team, first, n_modules, sorted.pixel);
+    if (!order)
         return;
-    int64_t per_column = (INT64_C(1) << 30) / args->config.settings.readout.sensor_cols;
-    HR_FOR (team, i, n) {
-        int32_t begin = first_of_run[first_run[sorted.module[i]]], end = first_of_run[first_run[sorted.module[i] + 1]];
-        bucket[i] = begin + (int32_t)(((sorted.pixel[i] - MARGIN) >> 16) * per_column * (end - begin) >> 30);
-        key[i] = (uint64_t)sorted.pixel[i] << 32 | (uint32_t)sorted.digi[i];
+    int32_t *digi = sorted.charge; /* until they are all moved */
+    HR_FOR (team, i, sorted.n) {
+        sorted.pixel[i] = hr_key_of(order[i]);
+        digi[i] = sorted.digi[hr_item_of(order[i])];
     }
     hr_sync(team);
-    if (!hr_sort(team, bucket, key, n, n, order))
-        return;
-    HR_FOR (team, i, n) {
-        uint64_t its_key = key[order.values[i]];
-        sorted.digi[i] = (int32_t)(uint32_t)its_key;
-        sorted.pixel[i] = (int32_t)(its_key >> 32);
-        sorted.charge[i] = digis.signal[(uint32_t)its_key] & UINT16_MAX;
+    HR_FOR (team, i, sorted.n) {
+        sorted.digi[i] = digi[i];
+        sorted.charge[i] = digis.signal[digi[i]] & UINT16_MAX;
     }
     hr_sync(team);
     team->scratch = mark;
@@ -226,23 +229,40 @@ HR_INLINE void measure_components(const hr_team *team, sorted_digis sorted, int3
     hr_sync(team);
 }
 
-/* Lists those that pass the charge cut, by module and then by their digi of lowest number. */
-HR_INLINE int32_t order_by_first_digi(hr_team *team, const hr_pixel_args *args, const hr_digis *digis,
-                                      sorted_digis sorted, const int32_t *parent, int32_t n_components,
-                                      const int32_t *module, int32_t *chosen)
+/* The components by module, and then by their digi of lowest number, as scratch. It overwrites `first`. */
+HR_INLINE int32_t *order_by_first_digi(hr_team *team, const hr_digis *digis, sorted_digis sorted, const int32_t *parent,
+                                       int32_t n_components, int32_t *first, int32_t n_modules)
 {
-    int32_t n_modules = args->config.geometry.n_modules;
-    uint64_t *key = HR_SCRATCH(team, uint64_t, n_components);
-    hr_lists order = {HR_SCRATCH(team, int32_t, n_modules + 2), chosen};
+    int32_t *lowest = HR_SCRATCH(team, int32_t, n_components);
     if (!hr_fits(team))
-        return 0;
-    HR_FOR (team, c, n_components)
-        key[c] = UINT64_MAX;
-    hr_sync(team);
+        return NULL;
+    hr_team_fill(team, lowest, n_components, INT32_MAX);
     HR_FOR (team, i, sorted.n)
-        hr_lower64(team, &key[~parent[i]], hr_number_key(hr_digi_number(digis, sorted.digi[i])));
+        hr_lower(team, &lowest[~parent[i]], hr_digi_number(digis, sorted.digi[i]));
+    HR_FOR (team, m, n_modules + 1)
+        first[m] = first[m] < sorted.n ? ~parent[first[m]] : n_components;
     hr_sync(team);
-    return hr_sort(team, module, key, n_components, n_modules, order) ? order.first[n_modules] : 0;
+    const hr_keyed *order = hr_sort_lists(team, first, n_modules, lowest);
+    if (!order)
+        return NULL;
+    HR_FOR (team, k, n_components)
+        lowest[k] = hr_item_of(order[k]);
+    hr_fill_padding(team, lowest, n_components, 0);
+    hr_sync(team);
+    return lowest;
+}
+
+/* Lists those whose module is not negative: in that order, or rising if it is NULL. */
+HR_INLINE int32_t choose(const hr_team *team, const int32_t *module, int32_t n_components, const int32_t *order,
+                         int32_t *chosen)
+{
+    int32_t n = 0;
+    HR_PICK(team, chosen, n, k, n_components,
+            (order ? hr_gather(module, hr_load(order + k)) : hr_load(module + k)) >= 0);
+    HR_FOR (team, k, order ? n : 0)
+        chosen[k] = order[chosen[k]];
+    hr_sync(team);
+    return n;
 }
 
 HR_INLINE hr_ints end_charge(hr_floats sum)
@@ -276,18 +296,19 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
     if (hr_is_stopped(team, args, e))
         return;
     const hr_digis digis = args->events[e].digis;
-    hr_lists runs = {0};
-    int32_t *first_of_run = NULL;
-    sorted_digis sorted = group_by_module(team, digis, args->config.geometry.n_modules, &runs, &first_of_run);
+    int32_t n_modules = args->config.geometry.n_modules, *first = HR_SCRATCH(team, int32_t, n_modules + 1);
+    sorted_digis sorted = group_by_module(team, digis, n_modules);
     if (!hr_fits(team))
         return;
     bool was_in_order = is_in_pixel_order(team, sorted);
+    if (!was_in_order || digis.number)
+        locate_modules(team, sorted, n_modules, first);
     if (!was_in_order)
-        sort_by_pixel(team, args, digis, sorted, runs.first, first_of_run);
+        sort_by_pixel(team, digis, sorted, first, n_modules);
     int32_t *parent = HR_KEEP(team, int32_t, sorted.n);
     components found = find_components(team, sorted, parent);
     int32_t *chosen = HR_KEEP(team, int32_t, found.n), *module = found.root,
-            *charge = HR_SCRATCH(team, int32_t, found.n), n = 0;
+            *charge = HR_SCRATCH(team, int32_t, found.n);
     if (!hr_fits(team))
         return;
     measure_components(team, sorted, parent, found);
@@ -300,10 +321,12 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
         module[c] = charge[c] > charge_cut[its_module] ? its_module : -1;
     }
     hr_sync(team);
+    const int32_t *order = NULL;
     if (digis.has_order && (digis.number || !was_in_order))
-        n = order_by_first_digi(team, args, &digis, sorted, parent, found.n, module, chosen);
-    else
-        HR_PICK(team, chosen, n, c, found.n, hr_load(module + c) >= 0);
+        order = order_by_first_digi(team, &digis, sorted, parent, found.n, first, n_modules);
+    if (!hr_fits(team))
+        return;
+    int32_t n = choose(team, module, found.n, order, chosen);
     hr_clusters clusters = hr_keep_clusters(team, n);
     if (!hr_fits(team))
         return;
