@@ -15,3 +15,4 @@ noinst_HEADERS += src/offload/forest.h
 noinst_HEADERS += src/offload/runs.h
 noinst_HEADERS += src/offload/records.h
 noinst_HEADERS += src/offload/list_sort.h
+noinst_HEADERS += src/offload/halves.h

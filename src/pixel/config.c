@@ -80,6 +80,8 @@ hepreco_status hr_prepare_pixel(hr_setup *setup, const void **made, hr_error *er
     if (settings->chi2_scale == 0)
         settings->chi2_scale = settings->fit == HR_RIEMANN ? 45 : 30;
     config->gev_per_cm = (float)(settings->field * HR_GEV_PER_TESLA_CM);
+    config->over_gev_per_cm = 1 / fabs((double)config->gev_per_cm);
+    config->least_over_pt = 1 / settings->max_scattering_pt;
     config->max_curvature =
         settings->hard_pt > 0 ? (float)(fabs((double)config->gev_per_cm) / settings->hard_pt) : INFINITY;
 

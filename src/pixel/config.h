@@ -6,6 +6,8 @@
 
 #define HR_GEV_PER_TESLA_CM 0.00299792458
 
+enum { HR_SHORT_FIT_HITS = 4, HR_MAX_FIT_HITS = 16 };
+
 typedef enum { HR_BROKEN_LINE, HR_RIEMANN } hr_fit_method;
 typedef enum { HR_JUMPS_AUTO, HR_JUMPS_NONE, HR_JUMPS_BARREL, HR_JUMPS_ALL } hr_jumps;
 typedef enum { HR_PASS_OR_FAIL, HR_GRADED } hr_qualities;
@@ -27,7 +29,9 @@ typedef struct {
 
     /* fits */
     hr_fit_method fit;
-    bool fit_as_4;
+    bool fit_as_4, exact_fit;
+    int32_t max_fit_hits;
+    double material_per_cm, max_scattering_pt, beam_pipe_radius, beam_pipe_material;
 
     /* tracks */
     float chi2_scale, chi2_max_pt, chi2_c0, chi2_c1, chi2_c2, chi2_c3;
@@ -56,10 +60,11 @@ typedef struct {
     hr_geometry geometry;
     const hr_geometry *host_geometry;
     hr_readout readout;
-    float gev_per_cm; /* pT over radius, with the field's sign */
+    float gev_per_cm;                      /* pT over radius, with the field's sign */
+    double over_gev_per_cm, least_over_pt; /* both positive */
     float max_curvature;
     int32_t n_pairs, longest_path; /* in hits */
-    uint64_t continuing_layers; /* a bit for each layer that is the inner one of a pair */
+    uint64_t continuing_layers;    /* a bit for each layer that is the inner one of a pair */
     const hr_active_pair *pairs;
     const int16_t *pair_of_layers; /* by inner * HR_MAX_LAYERS + outer: the place in the description, or -1 */
 } hr_pixel_config;

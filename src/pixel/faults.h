@@ -25,6 +25,8 @@
     X(HR_BAD_CONNECTION, HR_PIXEL_CONNECTIONS, NULL, "these are not three hits of this event on two of its layer pairs") \
     X(HR_NO_LAYER, HR_PIXEL_HITS, NULL, "the column 'layer' is missing") \
     X(HR_BAD_TUPLE_NUMBER, HR_PIXEL_TUPLES, "tuple", "is repeated or out of range: an event's tuples count from 0") \
+    X(HR_UNKNOWN_TUPLE, HR_PIXEL_FITS, "tuple", "is repeated, or is not a tuple of this event") \
+    X(HR_BAD_FIT, HR_PIXEL_FITS, NULL, "all values must be finite, pt not negative, and var_zip positive") \
     X(HR_BAD_TRACK, HR_PIXEL_TRACKS, NULL, "pt, zip and var_zip must be finite, and pt and var_zip not negative") \
     X(HR_BAD_TUPLE, HR_PIXEL_TUPLES, NULL, "a tuple needs 3 to 64 hits, all of this event") \
     /* the end of the list */

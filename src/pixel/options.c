@@ -27,6 +27,14 @@ const hr_option hr_pixel_options[] = {
 
     OPTION(fit, HR_CHOICE, "broken-line", "broken-line|riemann", "the track fit", 0, 0),
     FLAG(fit_as_4, "true", "fit longer tuples on their first four hits"),
+    OPTION(max_fit_hits, HR_INT, "16", "hits", "without fit_as_4, a longer tuple is fitted on this many, evenly spread",
+           3, HR_MAX_FIT_HITS),
+    FLAG(exact_fit, "false", "fit without Patatrack's quirks, with each layer's material and the beam pipe"),
+    OPTION(material_per_cm, HR_DOUBLE, "0.00375", "X0/cm", "the uniform material, without exact_fit", 0, 1),
+    OPTION(max_scattering_pt, HR_DOUBLE, "20", "GeV", "a harder track is taken to scatter as one of this pT", 0.01,
+           1e6),
+    OPTION(beam_pipe_radius, HR_DOUBLE, "2.2", "cm", "for exact_fit", 0, 1e3),
+    OPTION(beam_pipe_material, HR_DOUBLE, "0.0023", "X0", "for exact_fit", 0, 1),
 
     OPTION(qualities, HR_CHOICE, "pass-fail", "pass-fail|graded", "bad or loose; or strict, tight and high_purity", 0,
            0),

@@ -16,6 +16,7 @@ static const stage stages[HR_PIXEL_N_TABLES] = {
     [HR_PIXEL_CONNECTIONS] = {HR_NAME(hr_read_connections), HR_NAME(hr_find_connections),
                               HR_NAME(hr_write_connections)},
     [HR_PIXEL_TUPLES] = {HR_NAME(hr_read_tuples), HR_NAME(hr_find_tuples), HR_NAME(hr_write_tuples)},
+    [HR_PIXEL_FITS] = {HR_NAME(hr_read_fits), HR_NAME(hr_fit_tuples), HR_NAME(hr_write_fits)},
     [HR_PIXEL_TRACKS] = {HR_NAME(hr_read_tracks), HR_NAME(hr_select_tracks), HR_NAME(hr_write_tracks)},
 };
 

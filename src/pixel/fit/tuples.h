@@ -1,0 +1,154 @@
+/* From an event's tuples to its fits, whichever the method: grouping by length, choosing hits, storing results. */
+#ifndef HR_PIXEL_FIT_TUPLES_H
+#define HR_PIXEL_FIT_TUPLES_H
+
+#include "pixel/fit/gather.h"
+#include "pixel/stage.h"
+
+hr_pixel_step HR_NAME(hr_fit_short_tuples), HR_NAME(hr_fit_long_tuples), HR_NAME(hr_fit_riemann_tuples);
+
+#define HR_FIT_MEMBER(kind, name, role) hr_floats name;
+typedef struct {
+    HR_FIT_VALUES(HR_FIT_MEMBER)
+    hr_floats direction_x, direction_y;
+} hr_fit_values;
+
+/* Makes room for the fits, and says that none is done. Ask hr_fits before using them. */
+HR_INLINE void hr_open_fits(hr_team *team, hr_pixel_event *event)
+{
+    int32_t n = event->tuples.n;
+    hr_fits_by_tuple fits = {.fitted = HR_KEEP(team, int32_t, n)};
+#define HR_KEEP_COLUMN(kind, name, role) fits.name = HR_KEEP(team, float, n);
+    HR_FIT_VALUES(HR_KEEP_COLUMN)
+    if (!hr_fits(team))
+        return;
+    HR_FOR (team, t, n)
+        fits.fitted[t] = 0;
+#define HR_CLEAR_COLUMN(kind, name, role)                                                                              \
+    HR_FOR (team, t, n)                                                                                                \
+        fits.name[t] = 0;
+    HR_FIT_VALUES(HR_CLEAR_COLUMN)
+    if (team->rank == 0)
+        event->fits = fits;
+    hr_sync(team);
+}
+
+/* Adds this thread's good fits to the rows of the table. */
+HR_INLINE void hr_count_fits(const hr_pixel_args *args, int32_t e, int32_t count)
+{
+    if (count)
+        hr_atomic_add(&args->sizes[e].rows[HR_PIXEL_FITS], count);
+}
+
+/* Lists the tuples by the number of hits that are fitted. Ask hr_fits before using them. */
+HR_INLINE hr_lists hr_group_tuples(hr_team *team, const hr_pixel_settings *settings, const hr_tuples *tuples)
+{
+    int32_t *length = HR_SCRATCH(team, int32_t, tuples->n);
+    int32_t most = settings->fit_as_4 ? hr_min(4, settings->max_fit_hits) : settings->max_fit_hits;
+    hr_lists groups = hr_scratch_lists(team, HR_MAX_FIT_HITS + 1, tuples->n);
+    if (!hr_fits(team))
+        return groups;
+    const int32_t *first = tuples->hits.first, *quality = tuples->quality;
+    HR_FOR (team, t, tuples->n)
+        length[t] = quality[t] == HR_DUPLICATE ? -1 : hr_min(first[t + 1] - first[t], most);
+    hr_group(team, length, tuples->n, HR_MAX_FIT_HITS + 1, groups);
+    return groups;
+}
+
+/* Gathering is much code, which only a GPU's registers repay unrolling. */
+#if HR_LANES == 1
+#define HR_EACH_HIT HR_EACH
+#else
+#define HR_EACH_HIT(i, n)                                                                                              \
+    HR_PRAGMA(GCC unroll 1)                                                                                            \
+    for (int i = 0; i < (n); i++)
+#endif
+
+/* The n fitted hits of each tuple: the first ones, or ones spread evenly that end with the outermost. */
+HR_INLINE void hr_gather_tuples(const hr_pixel_config *config, const hr_pixel_event *event, hr_ints tuple, int n,
+                                hr_fit_hit *hits)
+{
+    hr_ints first = hr_gather(event->tuples.hits.first, tuple), length = hr_ints_of(n);
+    if (!config->settings.fit_as_4 && n == config->settings.max_fit_hits)
+        length = hr_gather(event->tuples.hits.first + 1, tuple) - first;
+    bool skips = hr_any(length != n);
+    HR_EACH_HIT (i, n) {
+        hr_ints place = hr_ints_of(i);
+        if (skips)
+            place = i == n - 1 ? length - 1 : hr_to_ints(hr_to_floats(i * length) / (float)n + 0.5F);
+        hr_gather_hit(config, &event->hits, hr_gather(event->tuples.hits.values, first + place), &hits[i]);
+    }
+}
+
+HR_INLINE void hr_narrow_fit(const hr_pixel_config *config, const hr_fit *fit, int half, hr_fit_values *values)
+{
+    const hr_doubles *circle = fit->circle.covariance, *line = fit->line.covariance;
+    double to_q_over_pt = config->gev_per_cm < 0 ? -config->over_gev_per_cm : config->over_gev_per_cm;
+    hr_set_half(&values->direction_x, half, fit->circle.direction.x);
+    hr_set_half(&values->direction_y, half, fit->circle.direction.y);
+    hr_set_half(&values->tip, half, fit->circle.tip);
+    hr_set_half(&values->q_over_pt, half, fit->circle.k * to_q_over_pt);
+    hr_set_half(&values->cot_theta, half, fit->line.cot_theta);
+    hr_set_half(&values->zip, half, fit->line.zip);
+    hr_set_half(&values->var_phi, half, circle[HR_PHI_PHI]);
+    hr_set_half(&values->var_tip, half, circle[HR_TIP_TIP]);
+    hr_set_half(&values->var_q_over_pt, half, circle[HR_K_K] * (to_q_over_pt * to_q_over_pt));
+    hr_set_half(&values->cov_phi_tip, half, circle[HR_PHI_TIP]);
+    hr_set_half(&values->cov_phi_q, half, circle[HR_PHI_K] * to_q_over_pt);
+    hr_set_half(&values->cov_tip_q, half, circle[HR_TIP_K] * to_q_over_pt);
+    hr_set_half(&values->var_cot_theta, half, line[HR_COT_COT]);
+    hr_set_half(&values->cov_cot_zip, half, line[HR_COT_ZIP]);
+    hr_set_half(&values->var_zip, half, hr_select(fit->is_good, line[HR_ZIP_ZIP], hr_doubles_of(0)));
+    hr_set_half(&values->chi2_circle, half, fit->circle.chi2);
+    hr_set_half(&values->chi2_line, half, fit->line.chi2);
+}
+
+/* Completes the values, stores those of the first `count` lanes that are good, and returns their number. */
+HR_INLINE int32_t hr_store_fits(const hr_fits_by_tuple *fits, hr_ints tuple, int32_t count, int n,
+                                hr_fit_values *values)
+{
+    const float most_pt = 1e9F; /* GeV: for a straight track */
+    values->pt = 1 / hr_max(hr_abs(values->q_over_pt), hr_floats_of(1 / most_pt));
+    values->eta = hr_asinh(values->cot_theta);
+    values->phi = hr_atan2(values->direction_y, values->direction_x);
+    values->chi2 = (values->chi2_circle + values->chi2_line) / (float)(2 * n - 5);
+    hr_floats size = hr_abs(values->direction_x) + hr_abs(values->direction_y) + values->cot_theta * values->cot_theta;
+#define HR_ADD_SIZE(kind, name, role) size += hr_abs(values->name);
+    HR_FIT_VALUES(HR_ADD_SIZE)
+    hr_mask is_good = (size <= FLT_MAX) & (values->var_phi > 0) & (values->var_tip >= 0) & (values->var_q_over_pt > 0) &
+                      (values->var_cot_theta > 0) & (values->var_zip >= FLT_MIN) & (hr_count_from(0) < count);
+    for (int lane = 0; lane < HR_LANES; lane++)
+        if (is_good[lane]) {
+            int32_t t = tuple[lane];
+            fits->fitted[t] = 1;
+#define HR_STORE_VALUE(kind, name, role) fits->name[t] = values->name[lane];
+            HR_FIT_VALUES(HR_STORE_VALUE)
+        }
+    return __builtin_popcount(hr_bits(is_good));
+}
+
+/* Defines a function that fits the group of tuples with n hits by a method, and counts this thread's good fits.
+ * A macro, since a kernel can call no function pointer. Lanes past the end repeat the last tuple. */
+#define HR_DEFINE_GROUP_FIT(name, method)                                                                              \
+    HR_INLINE int32_t name(const hr_team *team, const hr_pixel_config *config, const hr_pixel_event *event,            \
+                           hr_lists groups, int n)                                                                     \
+    {                                                                                                                  \
+        int32_t count = groups.first[n + 1] - groups.first[n], n_good = 0;                                             \
+        const int32_t *members = groups.values + groups.first[n];                                                      \
+        HR_FOR_LANES (team, first, count, HR_LANES) {                                                                  \
+            hr_ints tuple = hr_gather(members, hr_min(hr_count_from(first), hr_ints_of(count - 1)));                   \
+            hr_fit_hit hits[HR_FIT_ROOM];                                                                              \
+            hr_fit_values values;                                                                                      \
+            hr_gather_tuples(config, event, tuple, n, hits);                                                           \
+            HR_PRAGMA(GCC unroll 1)                                                                                    \
+            for (int half = 0; half < HR_HALVES; half++) {                                                             \
+                hr_fit fit;                                                                                            \
+                method(config, hits, half, n, &fit);                                                                   \
+                hr_narrow_fit(config, &fit, half, &values);                                                            \
+            }                                                                                                          \
+            n_good += hr_store_fits(&event->fits, tuple, count - first, n, &values);                                   \
+        }                                                                                                              \
+        return n_good;                                                                                                 \
+    }
+
+#endif
