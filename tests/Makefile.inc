@@ -1,5 +1,6 @@
 test_sources += tests/support.c
 test_sources += tests/core_test.c
+test_sources += tests/pixel_fit_peer_test.c
 test_sources += tests/raw_support.c
 test_sources += tests/raw_test.c
 test_sources += tests/clusters_test.c
