@@ -23,6 +23,7 @@ stage_sources += src/pixel/track_tables.c
 stage_sources += src/pixel/tracks.c
 stage_sources += src/pixel/tuple_tables.c
 stage_sources += src/pixel/tuples.c
+stage_sources += src/pixel/vertices.c
 noinst_HEADERS += src/pixel/cells.h
 noinst_HEADERS += src/pixel/cleaning.h
 noinst_HEADERS += src/pixel/fishbone.h

@@ -3,6 +3,7 @@
 #define HR_PIXEL_CONFIG_H
 
 #include "pixel/readout.h"
+#include "vertex/settings.h"
 
 #define HR_GEV_PER_TESLA_CM 0.00299792458
 
@@ -43,6 +44,9 @@ typedef struct {
     bool doublet_cleaner, hit_cleaner, duplicates_stay_loose, keep_rejected;
 
     /* vertices */
+    int32_t vertex_min_hits;
+    float vertex_min_pt, vertex_max_pt;
+    hr_vertex_settings vertices;
 } hr_pixel_settings;
 
 extern const hr_option hr_pixel_options[];

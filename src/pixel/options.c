@@ -2,6 +2,7 @@
 #include "pixel/config.h"
 
 #define OPTION(name, type, ...) {#name, type, offsetof(hr_pixel_settings, name), __VA_ARGS__}
+#define VERTEX_OPTION(name, type, ...) {"vertex_" #name, type, offsetof(hr_pixel_settings, vertices.name), __VA_ARGS__}
 #define FLAG(name, fallback, meaning) OPTION(name, HR_FLAG, fallback, "", meaning, 0, 0)
 
 const hr_option hr_pixel_options[] = {
@@ -61,5 +62,25 @@ const hr_option hr_pixel_options[] = {
     FLAG(duplicates_stay_loose, "false", "likeness: duplicates fall to loose instead"),
     OPTION(min_quality, HR_CHOICE, "loose", "loose|strict|tight|high_purity", "of the tracks that are listed", 0, 0),
     FLAG(keep_rejected, "false", "list the bad and the duplicate tracks too"),
+
+    OPTION(vertex_min_hits, HR_INT, "4", "hits", "of a track that is used for vertices", 3, 64),
+    OPTION(vertex_min_pt, HR_FLOAT, "0.5", "GeV", "of a track that is used for vertices", 0, 1e6),
+    OPTION(vertex_max_pt, HR_FLOAT, "1e9", "GeV", "a harder track counts with this pT in sum_pt2", 0, 1e9),
+    VERTEX_OPTION(finder, HR_CHOICE, "density", "density|dbscan|iterative", "how tracks are clustered in z", 0, 0),
+    VERTEX_OPTION(max_distance, HR_FLOAT, "0.07", "cm", "two tracks within this in z are near", 0, 1e3),
+    VERTEX_OPTION(max_chi2, HR_FLOAT, "9", "", "two near tracks within this chi2 are compatible", 0, 1e6),
+    VERTEX_OPTION(max_seed_error, HR_FLOAT, "0.01", "cm", "a track with a larger error on zip seeds no cluster", 0,
+                  1e3),
+    VERTEX_OPTION(min_neighbours, HR_INT, "2", "tracks", "of a cluster's seed", 0, 1e6),
+    VERTEX_OPTION(first_outlier_chi2, HR_DOUBLE, "50", "", "a track beyond this leaves its vertex before the split", 0,
+                  1e12),
+    VERTEX_OPTION(outlier_chi2, HR_DOUBLE, "5000", "", "a track beyond this leaves its vertex after the split", 0,
+                  1e12),
+    VERTEX_OPTION(split_min_tracks, HR_INT, "5", "tracks", "of a vertex that may be split", 2, 1e9),
+    VERTEX_OPTION(split_chi2, HR_DOUBLE, "9", "", "a vertex is tried as two from this chi2 / ndof on", 0, 1e12),
+    VERTEX_OPTION(split_separation2, HR_DOUBLE, "4", "", "least squared distance of the two parts, in their errors", 0,
+                  1e12),
+    VERTEX_OPTION(split_rounds, HR_INT, "20", "", "most rounds of moving tracks between the parts; 0 for no split", 0,
+                  1000),
 
     {0}};

@@ -18,6 +18,7 @@ static const stage stages[HR_PIXEL_N_TABLES] = {
     [HR_PIXEL_TUPLES] = {HR_NAME(hr_read_tuples), HR_NAME(hr_find_tuples), HR_NAME(hr_write_tuples)},
     [HR_PIXEL_FITS] = {HR_NAME(hr_read_fits), HR_NAME(hr_fit_tuples), HR_NAME(hr_write_fits)},
     [HR_PIXEL_TRACKS] = {HR_NAME(hr_read_tracks), HR_NAME(hr_select_tracks), HR_NAME(hr_write_tracks)},
+    [HR_PIXEL_VERTICES] = {NULL, HR_NAME(hr_find_vertices), HR_NAME(hr_write_vertices)},
 };
 
 enum {
