@@ -1,0 +1,117 @@
+/* The pixel chain against the outputs of pixeltrack-standalone. */
+#include "io/reader.h"
+#include "pixel/tables.h"
+#include "support.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+static hr_frame read_file(const char *folder, const char *name, const char *variant, const char *ending)
+{
+    char path[200];
+    snprintf(path, sizeof path, "%s/%s%s%s", folder, name, variant, ending);
+    hr_frame frame = {0};
+    hr_error error;
+    cr_assert(!hr_read_table(shared_data(path), &(hr_request){.other_columns = true}, &frame, &error), "%s", error.message);
+    return frame;
+}
+
+static bool have_same_hits(const hepreco_column *a, int64_t i, const hepreco_column *b, int64_t j)
+{
+    int64_t n = a->offsets[i + 1] - a->offsets[i], k = 0;
+    while (k < n && n == b->offsets[j + 1] - b->offsets[j] &&
+           hr_column_value(a, a->offsets[i] + k) == hr_column_value(b, b->offsets[j] + k))
+        k++;
+    return k == n;
+}
+
+/* All five parameters within 0.05 of our error. */
+static bool agree(const hepreco_table *ours, int64_t i, const hepreco_table *peers, int64_t j)
+{
+    const struct {
+        const char *variance;
+        double difference;
+    } parameters[] = {{"var_phi", remainder(cell(ours, "phi", i) - cell(peers, "phi", j), 2 * M_PI)},
+                      {"var_tip", cell(ours, "tip", i) - cell(peers, "tip", j)},
+                      {"var_zip", cell(ours, "zip", i) - cell(peers, "zip", j)},
+                      {"var_cot_theta", cell(ours, "cot_theta", i) - sinh(cell(peers, "eta", j))},
+                      {"var_q_over_pt", cell(ours, "q_over_pt", i) - cell(peers, "charge", j) / cell(peers, "pt", j)}};
+    bool close = true;
+    for (int k = 0; k < HR_COUNT(parameters); k++)
+        close &= fabs(parameters[k].difference) <= 0.05 * sqrt(cell(ours, parameters[k].variance, i));
+    return close;
+}
+
+static void compare_tracks(const hepreco_table *ours, const hepreco_table *peers, const char *what)
+{
+    const hepreco_column *our_hits = hepreco_table_column(ours, "hits"), *their_hits = hepreco_table_column(peers, "hits");
+    int n_final = 0, n_same = 0, n_close = 0;
+    for (int64_t e = 0; e < peers->n_events; e++)
+        for (int64_t j = peers->offsets[e]; j < peers->offsets[e + 1]; j++) {
+            if (cell(peers, "quality", j) != HR_LOOSE)
+                continue;
+            int64_t i = ours->offsets[e];
+            while (i < ours->offsets[e + 1] && !have_same_hits(our_hits, i, their_hits, j))
+                i++;
+            n_final++;
+            n_same += i < ours->offsets[e + 1];
+            n_close += i < ours->offsets[e + 1] && agree(ours, i, peers, j);
+        }
+    cr_log_info("%s: %d of the peer's %d tracks, %d extra, %d within 0.05 sigma", what, n_same, n_final,
+                (int)ours->n_rows - n_same, n_close);
+    cr_assert(n_final > 500 && n_same >= 0.99 * n_final && n_close >= 0.99 * n_same, "%s", what);
+    cr_assert_leq((double)(ours->n_rows - n_same), 0.01 * n_final, "%s", what);
+}
+
+static void compare_vertices(const hepreco_table *ours, const hepreco_table *peers, const char *what)
+{
+    int n_close = 0;
+    for (int64_t e = 0; e < peers->n_events; e++)
+        for (int64_t j = peers->offsets[e]; j < peers->offsets[e + 1]; j++) {
+            double nearest = INFINITY;
+            for (int64_t i = ours->offsets[e]; i < ours->offsets[e + 1]; i++)
+                nearest = fmin(nearest, fabs(cell(ours, "z", i) - cell(peers, "z", j)));
+            n_close += nearest <= 10e-4;
+        }
+    cr_log_info("%s: %d of the peer's %d vertices within 10 um", what, n_close, (int)peers->n_rows);
+    cr_assert(peers->n_rows > 40 && n_close >= 0.98 * (double)peers->n_rows, "%s", what);
+}
+
+static void compare_counts(hepreco_chain *chain, const hepreco_table *counts)
+{
+    static const char *const stages[] = {"doublets", "connections", "tuples"};
+    for (int s = 0; s < HR_COUNT(stages); s++)
+        for (int64_t e = 0; e < counts->n_rows; e++) {
+            const int64_t *offsets = hepreco_table_offsets(hepreco_output(chain, stages[s]));
+            double expected = cell(counts, stages[s], e);
+            cr_assert_float_eq((double)(offsets[e + 1] - offsets[e]), expected, 1e-3 * expected, "%s", stages[s]);
+        }
+}
+
+static void compare_with_peer(const char *folder, const char *variant, const char *options)
+{
+    hr_frame files[] = {read_file(folder, "hits", "", ".csv.gz"), read_file("pixel", "modules", "", ".csv.gz"),
+                        read_file(folder, "peer_tracks", variant, ".csv.gz"),
+                        read_file(folder, "peer_vertices", variant, ".csv.gz"),
+                        read_file(folder, "peer_counts", "", ".csv")};
+    hepreco_chain *chain = new_chain("pixel", options);
+    assert_ok(chain, hepreco_conditions(chain, "modules", &files[1].table));
+    assert_ok(chain, hepreco_input(chain, "hits", &files[0].table));
+    assert_ok(chain, hepreco_run(chain, NULL));
+    char what[200];
+    snprintf(what, sizeof what, "%s %s", folder, options);
+    compare_tracks(hepreco_output(chain, "tracks"), &files[2].table, what);
+    compare_vertices(hepreco_output(chain, "vertices"), &files[3].table, what);
+    if (hepreco_output(chain, "doublets"))
+        compare_counts(chain, &files[4].table);
+    hepreco_chain_destroy(chain);
+    for (int i = 0; i < HR_COUNT(files); i++)
+        hr_frame_free(&files[i]);
+}
+
+Test(pixel_peer, simulated_events) { compare_with_peer("pixel", "", "dump=all"); }
+Test(pixel_peer, cms_events) { compare_with_peer("pixel/cms", "", "dump=all"); }
+Test(pixel_peer, cms_events_with_lapack) { compare_with_peer("pixel/cms", "", "algebra=lapack"); }
+Test(pixel_peer, cms_events_with_four_hits) { compare_with_peer("pixel/cms", "_min4", "min_hits=4"); }
+Test(pixel_peer, cms_events_with_the_riemann_fit) { compare_with_peer("pixel/cms", "_riemann", "fit=riemann"); }

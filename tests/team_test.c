@@ -1,0 +1,74 @@
+/* The teams' sorts and sieves, against plain loops. */
+#include "offload/launch.h"
+#include "offload/sieve.h"
+#include "offload/sort.h"
+#include "support.h"
+
+enum { N = 3000, N_BUCKETS = 40 };
+
+typedef struct {
+    int32_t bucket[N + HR_LANES];
+    uint64_t key[N];
+    int32_t *rank, *n_sifted;
+} problem;
+
+HR_INLINE void solve(hr_team *team, const problem *given, int32_t item)
+{
+    (void)item;
+    hr_ranking ranking = hr_rank(team, given->bucket, given->key, N, N_BUCKETS);
+    if (!hr_fits(team))
+        return;
+    HR_FOR (team, i, N)
+        given->rank[i] = ranking.rank[i];
+    hr_sieve sieve;
+    hr_open_sieve(team, &sieve);
+    HR_FOR (team, bucket, N_BUCKETS)
+        HR_SIFT(&sieve, bucket, i, 0, N, hr_load(given->bucket + i) >= bucket)
+    hr_pairs pairs = hr_close_sieve(team, &sieve);
+    if (hr_fits(team))
+        HR_FOR (team, k, pairs.n)
+            hr_add(team, &given->n_sifted[pairs.at[k].item], pairs.at[k].owner + 1);
+}
+
+static hepreco_status run(int threads, size_t slab_bytes, const problem *given)
+{
+    hr_stream stream = {.device = HEPRECO_HOST, .threads = threads};
+    hr_open_slabs(&stream, 1, slab_bytes);
+    HR_RUN_TEAMS(&stream, solve, given, 1, 1024);
+    hepreco_status status = hr_check_slabs(&stream);
+    cr_assert_eq(stream.wants_retry, status != HEPRECO_OK);
+    hr_arena_free(&stream.work);
+    hr_arena_free(&stream.staging);
+    return status;
+}
+
+static bool precedes(const problem *given, int a, int b)
+{
+    return given->bucket[a] != given->bucket[b] ? given->bucket[a] < given->bucket[b] : given->key[a] < given->key[b];
+}
+
+Test(team, ranks_and_sifts_as_plain_loops_do)
+{
+    static problem given;
+    uint32_t state = 1;
+    for (int i = 0; i < N; i++) { /* one long list, many short ones, repeated keys, and items left out */
+        state = state * 1664525 + 1013904223;
+        given.bucket[i] = i % 2 ? 7 : (int32_t)(state >> 16) % (N_BUCKETS + 1) - 1;
+        given.key[i] = (uint64_t)(state >> 8 & 511) << 30;
+    }
+    for (int threads = 1; threads <= 3; threads += 2) {
+        int32_t rank[N] = {0}, n_sifted[N] = {0}, n_wrong = 0;
+        given.rank = rank;
+        given.n_sifted = n_sifted;
+        cr_assert_eq(run(threads, 20000, &given), HEPRECO_ERR_MEMORY);
+        cr_assert_eq(run(threads, 200000, &given), HEPRECO_ERR_MEMORY);
+        cr_assert_eq(run(threads, 2000000, &given), HEPRECO_OK);
+        for (int a = 0; a < N; a++) {
+            n_wrong += n_sifted[a] != (given.bucket[a] + 1) * (given.bucket[a] + 2) / 2;
+            n_wrong += (rank[a] < 0) != (given.bucket[a] < 0);
+            for (int b = 0; b < N && rank[a] >= 0; b++)
+                n_wrong += rank[b] >= 0 && (rank[a] < rank[b]) != precedes(&given, a, b);
+        }
+        cr_assert_eq(n_wrong, 0);
+    }
+}
