@@ -13,7 +13,7 @@ noinst_HEADERS =
 nobase_include_HEADERS =
 check_PROGRAMS =
 TESTS =
-EXTRA_DIST = LICENSE README.md docs data/embed $(detectors)
+EXTRA_DIST = LICENSE README.md docs scripts data/embed $(detectors)
 CLEANFILES = builtin_detectors.c
 
 include src/core/Makefile.inc

@@ -13,7 +13,16 @@ test_sources += tests/pixel_sim_test.c
 noinst_HEADERS += tests/pixel_events.h
 
 AM_TESTS_ENVIRONMENT = export HEPRECO_DATA="$${HEPRECO_DATA:-$(abs_srcdir)/../shared/data}" \
-	HEPRECO_PROGRAM='$(abs_builddir)/hepreco' HEPRECO_DEVICE='$(DEVICE_NAME)';
+	HEPRECO_PROGRAM='$(abs_builddir)/hepreco' HEPRECO_DEVICE='$(test_device)';
+EXTRA_DIST += tests/same-files
+
+# `make check` needs no GPU, so that it passes where the code is built. `make check-gpu` insists on one.
+test_device = $(DEVICE_NAME:gpu=)
+check-gpu: all
+	./hepreco pixel --events 1 --device gpu
+	$(MAKE) $(AM_MAKEFLAGS) check test_device=gpu
+	$(srcdir)/tests/same-files ./hepreco './hepreco --device gpu' './hepreco --device gpu --batch 3 --set team_size=96'
+.PHONY: check-gpu
 
 if TESTS_ENABLED
 check_PROGRAMS += tests/unit
