@@ -20,6 +20,11 @@
 #define HR_LANES 4
 #endif
 
+/* gcc 12 takes a write to the only lane for a read of the whole vector. */
+#if HR_LANES == 1 && !defined __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 #define HR_DOUBLE_LANES ((HR_LANES + 1) / 2)
 
 #if HR_LANES >= 8

@@ -99,19 +99,8 @@ HR_INLINE int32_t hr_add(const hr_team *team, int32_t *counter, int32_t amount)
 }
 
 /* For a value that several threads may set to the same thing, or read while another lowers it. */
-HR_INLINE void hr_publish(int32_t *place, int32_t value)
-{
-    HR_PRAGMA(omp atomic write)
-    *place = value;
-}
-
-HR_INLINE int32_t hr_peek(const int32_t *place)
-{
-    int32_t value;
-    HR_PRAGMA(omp atomic read)
-    value = *place;
-    return value;
-}
+HR_INLINE void hr_publish(int32_t *place, int32_t value) { __atomic_store_n(place, value, __ATOMIC_RELAXED); }
+HR_INLINE int32_t hr_peek(const int32_t *place) { return __atomic_load_n(place, __ATOMIC_RELAXED); }
 
 HR_INLINE void hr_atomic_min(int32_t *place, int32_t value)
 {
