@@ -156,8 +156,10 @@ Test(pixel_chain, names_the_row_of_a_bad_hit_on_every_device)
         const char *column;
         double value;
         const char *words;
-    } faults[] = {{"x", NAN, "x nan is not a position"}, {"layer", 10, "layer 10 is not a layer"},
-                  {"module", -1, "module -1 is not a module"}, {"var_y", -1, "var_y -1 is not a variance"},
+    } faults[] = {{"x", NAN, "x nan is not a position"},
+                  {"layer", 10, "layer 10 is not a layer"},
+                  {"module", -1, "module -1 is not a module"},
+                  {"var_y", -1, "var_y -1 is not a variance"},
                   {"hit", 3, "hit 3 appears twice"}};
     hr_dataset events = generate(3, "");
     hr_frame *hits = hr_dataset_frame(&events, "hits");

@@ -13,7 +13,8 @@ static hr_frame read_file(const char *folder, const char *name, const char *vari
     snprintf(path, sizeof path, "%s/%s%s%s", folder, name, variant, ending);
     hr_frame frame = {0};
     hr_error error;
-    cr_assert(!hr_read_table(shared_data(path), &(hr_request){.other_columns = true}, &frame, &error), "%s", error.message);
+    cr_assert(!hr_read_table(shared_data(path), &(hr_request){.other_columns = true}, &frame, &error), "%s",
+              error.message);
     return frame;
 }
 
@@ -45,7 +46,8 @@ static bool agree(const hepreco_table *ours, int64_t i, const hepreco_table *pee
 
 static void compare_tracks(const hepreco_table *ours, const hepreco_table *peers, const char *what)
 {
-    const hepreco_column *our_hits = hepreco_table_column(ours, "hits"), *their_hits = hepreco_table_column(peers, "hits");
+    const hepreco_column *our_hits = hepreco_table_column(ours, "hits"),
+                         *their_hits = hepreco_table_column(peers, "hits");
     int n_final = 0, n_same = 0, n_close = 0;
     for (int64_t e = 0; e < peers->n_events; e++)
         for (int64_t j = peers->offsets[e]; j < peers->offsets[e + 1]; j++) {

@@ -93,7 +93,8 @@ Test(pixel_search, finds_what_brute_force_finds)
                 int n = count_rows(links, 3, (const char *[]){"inner", "middle", "outer"},
                                    (int32_t[]){inner[a], inner[b], outer[b]});
                 n_found += n == 1;
-                n_missed += n != 1 && is_connected(geometry->layers, all[inner[a]], all[inner[b]], all[outer[b]], -slack);
+                n_missed +=
+                    n != 1 && is_connected(geometry->layers, all[inner[a]], all[inner[b]], all[outer[b]], -slack);
             }
     cr_assert_eq(n_found, links->n_rows);
     cr_assert_eq(n_missed, 0);

@@ -67,22 +67,34 @@ static inline void hr_heapsort(int32_t *items, int32_t n, const uint64_t *key)
 HR_INLINE bool hr_sort(hr_team *team, const int32_t *bucket, const uint64_t *key, int32_t n, int32_t n_buckets,
                        hr_lists lists)
 {
-    enum { LONGEST_RANKED = HR_DEVICE ? 1024 : 48 };
+    enum { LONGEST_RANKED = HR_DEVICE ? 1024 : 256 };
     size_t mark = team->scratch;
     int32_t *mixed = hr_is_alone(team) && !key ? lists.values : HR_SCRATCH(team, int32_t, n);
+    int32_t *high = HR_SCRATCH(team, int32_t, key ? n : 0), *low = HR_SCRATCH(team, int32_t, key ? n : 0);
     if (!hr_fits(team))
         return false;
     hr_group(team, bucket, n, n_buckets, (hr_lists){lists.first, mixed});
-    if (mixed == lists.values) /* one thread groups in order */
-        return true;
+    int32_t n_mixed = mixed == lists.values ? 0 : lists.first[n_buckets]; /* one thread groups in order */
+    HR_FOR (team, slot, key ? n_mixed : 0) { /* the keys' halves side by side, as signed numbers of the same order */
+        high[slot] = (int32_t)((uint32_t)(key[mixed[slot]] >> 32) ^ UINT32_C(1) << 31);
+        low[slot] = (int32_t)((uint32_t)key[mixed[slot]] ^ UINT32_C(1) << 31);
+    }
+    hr_sync(team);
 
-    /* An item's place is the number of those before it: no branches, and a thread for each item. */
-    HR_FOR (team, slot, lists.first[n_buckets]) {
+    /* An item's place is the number of those before it: few branches, and a thread for each item. */
+    HR_FOR (team, slot, n_mixed) {
         int32_t item = mixed[slot], begin = lists.first[bucket[item]], end = lists.first[bucket[item] + 1];
         if (end - begin <= LONGEST_RANKED) {
             int32_t place = begin;
-            for (int32_t other = begin; other < end; other++)
-                place += hr_precedes(key, mixed[other], item);
+            for (int32_t other = begin; other < end; other += HR_LANES) {
+                hr_mask before = hr_load(mixed + other) < item;
+                if (key) {
+                    hr_ints highs = hr_load(high + other), lows = hr_load(low + other);
+                    before = (lows < low[slot]) | ((lows == low[slot]) & before);
+                    before = (highs < high[slot]) | ((highs == high[slot]) & before);
+                }
+                place += __builtin_popcount(hr_bits(before & (hr_count_from(other) < end)));
+            }
             lists.values[place] = item;
         } else if (slot == begin) {
             for (int32_t other = begin; other < end; other++)

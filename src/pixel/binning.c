@@ -59,12 +59,13 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
         binned.y[slot] = hits.y[hit];
         binned.z[slot] = hits.z[hit];
         binned.phi[slot] = (float)binned.azimuth_of_hit[hit];
-        binned.size[slot] = hits.size_y ? (float)hits.size_y[hit] : 0;
         /* Radiation breaks up the clusters of the innermost ladders, which are the odd ones of 8 modules. */
-        if (is_irradiated && hits.layer[hit] == 0 && hits.module[hit] / 8 % 2)
-            binned.size[slot] = 0;
+        bool is_broken = is_irradiated && hits.layer[hit] == 0 && hits.module[hit] / 8 % 2;
+        binned.size[slot] = hits.size_y && !is_broken ? (float)hits.size_y[hit] : 0;
     }
     find_radii(team, hits.n, binned.x, binned.y, binned.r);
+    HR_FOR (team, slot, hits.n) /* a cluster at a module's edge has a negative size, which says nothing */
+        binned.size[slot] = binned.size[slot] > 0 ? binned.size[slot] : __builtin_nanf("");
     if (team->rank == 0)
         args->events[e].binned = binned;
 }

@@ -15,22 +15,18 @@ HR_INLINE hr_mask is_in_inner_window(const hr_layer_pair *cuts, const hr_binned_
 {
     hr_floats r = hr_load(hits->r + slot), z = hr_load(hits->z + slot), size = hr_load(hits->size + slot);
     return (z >= cuts->min_inner_z) & (z <= cuts->max_inner_z) & (r >= cuts->min_inner_r) & (r <= cuts->max_inner_r) &
-           ((size <= 0) | (size >= cuts->min_size));
+           ~(size < cuts->min_size);
 }
 
+/* Written so that an unknown size, which is NaN, passes. */
 HR_INLINE hr_mask sizes_agree(const hr_layer_pair *cuts, hr_size_cut kind, inner_hit inner, const float *outer_size,
                               hr_floats dr, hr_floats dz)
 {
-    /* A cluster at a module's edge has a negative size, which says nothing. */
-    hr_mask unknown = hr_ints_of(inner.size > 0 ? 0 : -1);
-    if (kind == HR_SIZE_ALIKE) {
-        hr_floats size = hr_load(outer_size);
-        return unknown | (size <= 0) | (hr_abs(size - inner.size) <= cuts->max_dsize);
-    }
-    if (kind == HR_SIZE_FROM_SLOPE) { /* the slope's size is rounded, hence the half; times dr, to spare a division */
-        hr_floats miss = hr_abs(dz) * cuts->size_per_slope - hr_abs(dr) * inner.size;
-        return unknown | (hr_abs(miss) < hr_abs(dr) * (cuts->max_dsize + 0.5F));
-    }
+    if (kind == HR_SIZE_ALIKE)
+        return ~(hr_abs(hr_load(outer_size) - inner.size) > cuts->max_dsize);
+    if (kind == HR_SIZE_FROM_SLOPE) /* the slope's size is rounded, hence the half; times dr, to spare a division */
+        return ~(hr_abs(hr_abs(dz) * cuts->size_per_slope - hr_abs(dr) * inner.size) >=
+                 hr_abs(dr) * (cuts->max_dsize + 0.5F));
     return hr_ints_of(-1);
 }
 
@@ -40,14 +36,17 @@ HR_INLINE hr_mask passes_cuts(const hr_active_pair *pair, inner_hit inner, const
 {
     const hr_layer_pair *cuts = &pair->cuts;
     hr_floats r = hr_load(hits->r + outer), z = hr_load(hits->z + outer), dr = r - inner.r, dz = z - inner.z;
-    hr_floats dphi = hr_abs(hr_load(hits->phi + outer) - inner.phi), angle = dphi * (6.2831853F / HR_TURN);
-    hr_mask pass = (dr <= cuts->max_dr) & (hr_abs(inner.z * r - inner.r * z) <= cuts->max_z0 * dr);
+    hr_floats dphi = hr_load(hits->phi + outer) - inner.phi, dphi2 = dphi * dphi;
+    hr_floats z0_times_dr = hr_fma(r, hr_floats_of(inner.z), z * -inner.r);
+    hr_mask pass = (dr <= cuts->max_dr) & (hr_abs(z0_times_dr) <= cuts->max_z0 * dr);
     if (!is_plain) {
         pass |= hr_ints_of(pair->has_z0_cut ? 0 : -1);
         pass &= (z >= cuts->min_outer_z) & (z <= cuts->max_outer_z) & (r >= cuts->min_outer_r) &
                 (r <= cuts->max_outer_r) & (dz >= cuts->min_dz) & (dz <= cuts->max_dz);
     }
-    pass &= (dphi <= (float)cuts->max_dphi) & (angle * angle * (pair->min_diameter2 - inner.r * r) <= dr * dr);
+    const float radians2 = (6.2831853F / HR_TURN) * (6.2831853F / HR_TURN);
+    hr_floats lever2 = hr_fma(r, hr_floats_of(-inner.r * radians2), hr_floats_of(pair->min_diameter2 * radians2));
+    pass &= (dphi2 <= (float)cuts->max_dphi * (float)cuts->max_dphi) & (dphi2 * lever2 <= dr * dr);
     return pass & sizes_agree(cuts, size_cut, inner, hits->size + outer, dr, dz);
 }
 

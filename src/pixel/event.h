@@ -24,7 +24,7 @@ typedef struct {
     int32_t *first_in_bin; /* by layer * HR_PHI_BINS + bin */
     int32_t *azimuth_of_hit;
     int32_t *hit, *layer;
-    float *x, *y, *r, *z, *phi, *size; /* phi: 0 to HR_TURN - 1. It and the size are whole numbers */
+    float *x, *y, *r, *z, *phi, *size; /* phi: 0 to HR_TURN - 1. size: NaN if unknown. Both are whole numbers */
 } hr_binned_hits;
 
 /* The doublets that have a connection, in serial order: see cells.h. */

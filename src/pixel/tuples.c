@@ -80,9 +80,10 @@ HR_INLINE int64_t cost_of_paths(hr_team *team, const hr_pixel_config *config, hr
     int32_t most = 1;
     HR_FOR (team, cell, cells.n)
         most = hr_max(most, cells.next.first[cell + 1] - cells.next.first[cell]);
-    double bound = (double)HR_WORK_OF_AN_OBJECT * cells.n;
-    for (int32_t n_hits = 2; n_hits < config->longest_path; n_hits++)
+    double bound = cells.next.first[cells.n];
+    for (int32_t n_hits = 3; n_hits < config->longest_path; n_hits++)
         bound *= most;
+    bound = HR_WORK_OF_AN_OBJECT * (bound + cells.n);
     int32_t *paths = HR_SCRATCH(team, int32_t, cells.n), *longer = HR_SCRATCH(team, int32_t, cells.n);
     if (!hr_team_any(team, bound > config->settings.max_work) || !hr_fits(team))
         return 0;
