@@ -14,7 +14,7 @@
 /* The run that a hook is part of. */
 typedef struct {
     hepreco_chain *chain; /* has the user's options; hooks may set more, and conditions */
-    /* The flags of these names, or NULL. */
+    /* The flags of these names, or NULL. An `open` hook may choose `stop_after`. */
     const char *detector, *modules, *vertices, *conditions, *stop_after;
     int64_t input_number; /* from 0 */
     /* A `begin` hook sets these to add a file, with the input's events, as the table of a stage. */
@@ -38,10 +38,11 @@ typedef struct {
 
 typedef struct {
     const hr_kind *kind;
-    const char *about;    /* one line for --help */
-    const char *examples; /* lines for --help, each indented by two spaces */
-    const char *flags;    /* which of "modules vertices conditions fit" it takes */
-    const char *input;    /* the stage that a folder of events with their truth gives: "hits" */
+    const char *about;             /* one line for --help */
+    const char *examples;          /* lines for --help, each indented by two spaces */
+    const char *flags;             /* which of "modules vertices conditions fit" it takes */
+    const char *input;             /* the stage that a folder of events with their truth gives: "hits" */
+    const char *dumped_conditions; /* NULL, or conditions that `begin` finds beside an input, so a dump gets them */
 
     /* Recognises an input that is not a CSV file: a folder, or a binary file. Leaves `*feed` NULL if it is not its. */
     hepreco_status (*open_path)(hr_session *session, const char *path, hr_feed **feed, hr_error *error);
@@ -78,6 +79,9 @@ int hr_report(const hr_error *error);
 
 /* Returns the status of a call on the chain, and copies its message if it failed. */
 hepreco_status hr_chain_status(const hepreco_chain *chain, hepreco_status status, hr_error *error);
+
+/* Sets an option that the input calls for, unless the user has. */
+hepreco_status hr_suggest_option(hr_session *session, const char *key, const char *value, hr_error *error);
 
 /* Reads a CSV file as the chain's conditions of that name. If hepreco_prepare then blames one of its rows (with
  * hr_error.table and row), the message has the file and the line. */

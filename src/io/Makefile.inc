@@ -13,3 +13,7 @@ tool_sources += src/io/standalone_conditions.c
 tool_sources += src/io/standalone_writer.c
 noinst_HEADERS += src/io/standalone.h
 noinst_HEADERS += src/io/standalone_layout.h
+library_sources += src/io/event_set.c
+noinst_HEADERS += src/io/event_set.h
+library_sources += src/io/writer.c
+noinst_HEADERS += src/io/writer.h

@@ -1,19 +1,15 @@
 /* Matches a file's header with the wanted columns, and divides its rows into events. */
 #include "io/reader.h"
 
+#include "io/event_set.h"
 #include "io/values.h"
 
 #include <inttypes.h>
 #include <limits.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
-
-typedef struct {
-    int64_t first, last;
-} event_range;
 
 struct hr_reader {
     hr_cells text;
@@ -28,8 +24,7 @@ struct hr_reader {
 
     bool has_event; /* the next one, which starts at the current row if there is one */
     int64_t number;
-    void *seen; /* a tree of event_range, so that numbers in a row take no memory */
-    event_range *latest;
+    hr_event_set seen;
 };
 
 static hepreco_status keep_names(hr_reader *reader, hr_error *error)
@@ -72,7 +67,7 @@ void hr_reader_close(hr_reader *reader)
         free(reader->names[i]);
     free((void *)reader->names);
     free(reader->fields);
-    tdestroy(reader->seen, free);
+    hr_event_set_free(&reader->seen);
     free(reader);
 }
 
@@ -204,34 +199,6 @@ bool hr_reader_peek(const hr_reader *reader, int64_t *number)
     return reader->has_event;
 }
 
-static int compare_ranges(const void *left, const void *right)
-{
-    const event_range *a = left, *b = right;
-    return (a->first > b->last) - (a->last < b->first);
-}
-
-static hepreco_status note_event(hr_reader *reader, hr_error *error)
-{
-    event_range range = {reader->number, reader->number};
-    if (tfind(&range, &reader->seen, compare_ranges))
-        return hr_cells_fail(&reader->text, error,
-                             "%s %" PRId64 " comes again after another: its rows must be together, so sort the file",
-                             reader->event_field.spec.name, reader->number);
-    if (reader->latest && reader->latest->last < range.first && reader->latest->last == range.first - 1) {
-        reader->latest->last++;
-        return HEPRECO_OK;
-    }
-    event_range *added = malloc(sizeof *added);
-    if (added)
-        *added = range;
-    if (!added || !tsearch(added, &reader->seen, compare_ranges)) {
-        free(added);
-        return hr_out_of_memory(error);
-    }
-    reader->latest = added;
-    return HEPRECO_OK;
-}
-
 static hepreco_status bind_columns(hr_reader *reader, hr_frame *frame, hr_error *error)
 {
     HR_TRY(hr_frame_add_columns(frame, NULL, 0, error));
@@ -248,7 +215,12 @@ static hepreco_status read_event(hr_reader *reader, hr_frame *frame, hr_error *e
 {
     hr_cells *text = &reader->text;
     int64_t number = reader->number;
-    HR_TRY(note_event(reader, error));
+    bool is_new;
+    HR_TRY(hr_event_set_add(&reader->seen, number, &is_new, error));
+    if (!is_new)
+        return hr_cells_fail(text, error,
+                             "%s %" PRId64 " comes again after another: its rows must be together, so sort the file",
+                             reader->event_field.spec.name, number);
     HR_TRY(hr_frame_begin_event(frame, number, error));
     reader->has_event = text->n_cells > 0;
     while (reader->has_event && reader->number == number) {

@@ -5,3 +5,5 @@ tool_sources += src/validate/pixel.c
 noinst_HEADERS += src/validate/pixel.h
 tool_sources += src/validate/counts.c
 noinst_HEADERS += src/validate/counts.h
+tool_sources += src/validate/checksum.c
+noinst_HEADERS += src/validate/checksum.h

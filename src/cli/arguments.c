@@ -1,0 +1,197 @@
+#include "cli/arguments.h"
+
+#include "cli/messages.h"
+
+#include <argp.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Flags from SETTING on are the chain's options of the same names. */
+enum {
+    MODULES = 256,
+    VERTICES,
+    CONDITIONS,
+    STOP_AFTER,
+    SET,
+    FORMAT,
+    RESUME,
+    RENUMBER,
+    EVENTS,
+    SEED,
+    SECONDS,
+    JSON,
+    SETTING
+};
+enum { RUN = HR_RECONSTRUCT | HR_BENCH, MAKE = RUN | HR_SIMULATE, ANY = MAKE | HR_SCORE | HR_LIST };
+
+static const struct {
+    int uses;
+    bool is_special; /* only for the chains that list it */
+    struct argp_option option;
+} flags[] = {
+    {HR_RECONSTRUCT | HR_SIMULATE, false, {"output", 'o', "DIR", 0, "write the tables to this folder", 1}},
+    {HR_RECONSTRUCT | HR_SIMULATE, false, {"format", FORMAT, "csv", 0, "their format", 1}},
+    {RUN, false, {"stop-after", STOP_AFTER, "STAGE", 0, "end with this stage's table", 1}},
+    {RUN, false, {"dump", SETTING, "STAGE|all", 0, "write these stages' tables too", 1}},
+    {HR_RECONSTRUCT, false, {"resume", RESUME, NULL, 0, "go on where a stopped run of this command ended", 1}},
+    {HR_RECONSTRUCT, false, {"renumber", RENUMBER, NULL, 0, "number the events of all inputs 0, 1, ...", 1}},
+    {ANY, false, {"detector", SETTING + 1, "NAME|FILE", 0, "a built-in detector or a JSON description", 2}},
+    {ANY, false, {"preset", SETTING + 2, "NAME", 0, "one of its sets of cuts (default: reference)", 2}},
+    {MAKE, true, {"modules", MODULES, "FILE", 0, "pixel sensors' positions and axes", 2}},
+    {RUN, true, {"fit", SETTING + 3, "broken-line|riemann", 0, "the pixel track fit", 2}},
+    {RUN, true, {"vertices", VERTICES, "FILE", 0, "ITS collision vertices, in place of the vertexer's", 2}},
+    {MAKE, true, {"conditions", CONDITIONS, "DIR", 0, "a folder of calibrations", 2}},
+    {RUN, false, {"algebra", SETTING + 4, "inline|lapack", 0, "the fits' matrix algebra", 2}},
+    {ANY, false, {"set", SET, "KEY=VALUE", 0, "any option that `hepreco options` lists", 2}},
+    {MAKE | HR_SELFTEST, false, {"threads", SETTING + 5, "N", 0, "CPU threads (default: OpenMP's setting)", 3}},
+    {RUN | HR_SELFTEST, false, {"device", SETTING + 6, "cpu|host|gpu[:N]", 0, "where the stages run", 3}},
+    {RUN | HR_SELFTEST, false, {"isa", SETTING + 7, "auto|base|v3|v4", 0, "the CPU's instruction set", 3}},
+    {RUN | HR_SELFTEST, false, {"batch", SETTING + 8, "N", 0, "events that a thread or stream takes at once", 3}},
+    {RUN, false, {"max-memory", SETTING + 9, "BYTES", 0, "limit on the working memory, such as 2G", 3}},
+    {HR_RECONSTRUCT | HR_SIMULATE, false, {"events", EVENTS, "N", 0, "events to simulate, or the most to read", 4}},
+    {HR_BENCH, false, {"events", EVENTS, "N", 0, "events in a pass (default: enough to fill the processor)", 4}},
+    {HR_BENCH, false, {"seconds", SECONDS, "S", 0, "repeat the pass for this long (default: 2)", 4}},
+    {MAKE, false, {"seed", SEED, "N", 0, "of the simulation (default: 1)", 4}},
+    {RUN | HR_SCORE, false, {"json", JSON, NULL, 0, "print the report as JSON", 5}},
+    {ANY | HR_SELFTEST, false, {"quiet", 'q', NULL, 0, "print no notes and no progress", 5}},
+    {ANY | HR_SELFTEST, false, {NULL, 'h', NULL, OPTION_HIDDEN, NULL, 5}},
+};
+
+static double parse_number(const char *flag, const char *text, double greatest, bool is_whole)
+{
+    hr_error error;
+    double value;
+    hr_option option = {flag, HR_DOUBLE, 0, NULL, "", "", 0, greatest};
+    if (hr_parse_option(&option, text, &value, &error) ||
+        (is_whole && value != trunc(value) &&
+         hr_fail(&error, HEPRECO_ERR_USAGE, "%s must be a whole number, not %s", flag, text)))
+        exit(hr_report(&error));
+    return value;
+}
+
+static void add_setting(struct argp_state *state, const char *key, const char *value)
+{
+    hr_arguments *arguments = state->input;
+    if (arguments->n_settings == HR_MAX_SETTINGS)
+        argp_failure(state, HR_EXIT_USAGE, 0, "more than %d options are set", HR_MAX_SETTINGS);
+    arguments->settings[arguments->n_settings].key = key;
+    arguments->settings[arguments->n_settings++].value = value;
+}
+
+static void parse_setting(struct argp_state *state, const char *text)
+{
+    static char keys[HR_MAX_SETTINGS + 1][80];
+    const char *equals = strchr(text, '=');
+    if (!equals) {
+        argp_failure(state, HR_EXIT_USAGE, 0, "--set needs KEY=VALUE, not '%s'", text);
+        return;
+    }
+    char *key = keys[((hr_arguments *)state->input)->n_settings];
+    snprintf(key, sizeof keys[0], "%.*s", (int)(equals - text), text);
+    for (char *dash; (dash = strchr(key, '-'));)
+        *dash = '_';
+    add_setting(state, key, equals + 1);
+}
+
+static error_t parse_flag(int key, char *value, struct argp_state *state)
+{
+    hr_arguments *arguments = state->input;
+    switch (key) {
+    case 'o':
+        arguments->output = value;
+        break;
+    case 'q':
+        hr_be_quiet();
+        break;
+    case 'h':
+        argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+        break;
+    case MODULES:
+        arguments->modules = value;
+        break;
+    case VERTICES:
+        arguments->vertices = value;
+        break;
+    case CONDITIONS:
+        arguments->conditions = value;
+        break;
+    case STOP_AFTER:
+        arguments->stop_after = value;
+        break;
+    case SET:
+        parse_setting(state, value);
+        break;
+    case RESUME:
+        arguments->resume = true;
+        break;
+    case RENUMBER:
+        arguments->renumber = true;
+        break;
+    case JSON:
+        arguments->json = true;
+        break;
+    case EVENTS:
+        arguments->events = parse_number("--events", value, 1e15, true);
+        break;
+    case SEED:
+        arguments->seed = parse_number("--seed", value, 0x1p53 - 1, true);
+        break;
+    case SECONDS:
+        arguments->seconds = parse_number("--seconds", value, 1e6, false);
+        break;
+    case FORMAT:
+        if (strcmp(value, "csv") != 0)
+            argp_failure(state, HR_EXIT_USAGE, 0, "this version writes only the format csv, not %s", value);
+        break;
+    default:
+        for (int i = 0; i < HR_COUNT(flags); i++)
+            if (flags[i].option.key == key) {
+                add_setting(state, key == SETTING + 9 ? "max_memory" : flags[i].option.name, value);
+                return 0;
+            }
+        return ARGP_ERR_UNKNOWN;
+    }
+    return 0;
+}
+
+static bool takes(const hr_frontend *frontend, const char *flag)
+{
+    return !frontend || (frontend->flags && strstr(frontend->flags, flag));
+}
+
+void hr_parse_arguments(int argc, char **argv, hr_use use, const char *words, const char *about,
+                        hr_arguments *arguments)
+{
+    *arguments = (hr_arguments){.events = -1, .seed = 1, .seconds = 2};
+    const hr_frontend *named = hr_find_frontend(argv[use != HR_RECONSTRUCT && argc > 1]);
+    struct argp_option options[HR_COUNT(flags) + 1] = {0};
+    for (int i = 0, n = 0; i < HR_COUNT(flags); i++)
+        if (flags[i].uses & use && (!flags[i].is_special || takes(named, flags[i].option.name)))
+            options[n++] = flags[i].option;
+
+    static char program[64];
+    snprintf(program, sizeof program, "hepreco %s", argv[0]);
+    argv[0] = program;
+    argp_err_exit_status = HR_EXIT_USAGE;
+    int first;
+    if (argp_parse(&(struct argp){options, parse_flag, words, about, NULL, NULL, NULL}, argc, argv, 0, &first,
+                   arguments))
+        exit(HR_EXIT_MACHINE);
+
+    arguments->frontend = use == HR_RECONSTRUCT ? named : first < argc ? hr_find_frontend(argv[first]) : NULL;
+    first += use != HR_RECONSTRUCT && arguments->frontend;
+    arguments->inputs = argv + first;
+    arguments->n_inputs = argc - first;
+    if (!arguments->frontend && use & MAKE) {
+        hr_warn("name a chain first, as in `%s pixel`; `hepreco --help` lists them", program);
+        exit(HR_EXIT_USAGE);
+    }
+    const char *special[][2] = {
+        {"modules", arguments->modules}, {"vertices", arguments->vertices}, {"conditions", arguments->conditions}};
+    for (int i = 0; i < HR_COUNT(special); i++)
+        if (special[i][1] && !takes(arguments->frontend, special[i][0])) {
+            hr_warn("this chain takes no --%s", special[i][0]);
+            exit(HR_EXIT_USAGE);
+        }
+}

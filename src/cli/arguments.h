@@ -1,0 +1,28 @@
+/* The flags of the commands that set up a chain. */
+#ifndef HR_ARGUMENTS_H
+#define HR_ARGUMENTS_H
+
+#include "cli/commands.h"
+
+typedef enum { HR_RECONSTRUCT = 1, HR_BENCH = 2, HR_SIMULATE = 4, HR_SCORE = 8, HR_LIST = 16, HR_SELFTEST = 32 } hr_use;
+
+enum { HR_MAX_SETTINGS = 256 };
+
+typedef struct {
+    const hr_frontend *frontend; /* NULL if no chain was named */
+    char **inputs;
+    int n_inputs;
+    struct {
+        const char *key, *value;
+    } settings[HR_MAX_SETTINGS]; /* of --set, and of the flags that are options of the chain */
+    int n_settings;
+    const char *output, *modules, *vertices, *conditions, *stop_after;
+    double events, seed, seconds; /* events is -1 unless it is given */
+    bool resume, renumber, json;
+} hr_arguments;
+
+/* A first word that names a chain chooses it. Exits after --help, and after bad usage with its message. */
+void hr_parse_arguments(int argc, char **argv, hr_use use, const char *words, const char *about,
+                        hr_arguments *arguments);
+
+#endif

@@ -1,0 +1,15 @@
+/* A task's scorer: feeding it, and showing what it found. */
+#ifndef HR_SCORES_H
+#define HR_SCORES_H
+
+#include "cli/task.h"
+
+/* Scores the same events of both. With no `results` it takes the outputs of the chain's last run. */
+hepreco_status hr_add_scores(hr_task *task, const hr_dataset *truth, const hr_dataset *results, hr_error *error);
+
+void hr_print_scores(const hr_task *task);
+
+/* An object of the scores' values by their keys. */
+json_t *hr_scores_as_json(const hr_task *task);
+
+#endif

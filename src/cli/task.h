@@ -1,0 +1,33 @@
+/* A chain as a command's arguments set it up, with its conditions, simulator and scorer. */
+#ifndef HR_TASK_H
+#define HR_TASK_H
+
+#include "cli/arguments.h"
+
+typedef struct {
+    hr_session session; /* first, so that a hook's session leads back here */
+    const hr_arguments *arguments;
+    const hr_frontend *frontend;
+    const hr_kind *kind;
+    void *simulator_settings, *scorer_settings;
+    void *simulator, *scorer; /* their states, once they are started */
+    hr_dataset conditions;    /* those from CSV files or from the simulator */
+    char *condition_files[HR_MAX_TABLES];
+} hr_task;
+
+/* Makes the chain and sets the options. Close it in any case. */
+hepreco_status hr_open_task(hr_task *task, const hr_arguments *arguments, bool simulates, bool scores, hr_error *error);
+void hr_close_task(hr_task *task);
+
+hepreco_status hr_prepare_task(hr_task *task, hr_error *error);
+
+/* The stage that the run ends with, as a place among the kind's tables. */
+int hr_last_stage(const hr_task *task);
+
+/* Prepares the chain, starts the simulator and gives the chain its conditions. */
+hepreco_status hr_start_simulator(hr_task *task, hr_error *error);
+
+/* Replaces the "<table>, row N" of a message about a frame's row by its file and line. */
+hepreco_status hr_blame_line(hr_error *error, const hr_frame *frame, const char *file);
+
+#endif
