@@ -13,6 +13,8 @@ static void import(const hr_run *run, hr_stream *stream, int64_t first, hr_job *
         if (hr_is_given(job, t))
             job->host_first_row[t] = hr_import_rows(stream, &job->schemas[t], chain->inputs[t], run->offsets[t] + first,
                                                     job->n_events, true, &job->tables[t]);
+    for (int t = 0; t < chain->kind->n_tables; t++)
+        job->first_input_row[t] = hr_is_given(job, t) ? run->offsets[t][first] : 0;
     size_t bytes = sizeof(hr_verdict) * (size_t)job->n_events;
     void *no_faults = hr_take_from(stream, &stream->staging, bytes);
     job->verdicts = hr_take(stream, bytes);

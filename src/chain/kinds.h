@@ -7,6 +7,7 @@
 // clang-format off
 #define HR_KINDS(X) \
     X(pixel) \
+    X(its) \
     /* the end of the list */
 // clang-format on
 

@@ -159,6 +159,24 @@ static hepreco_status assemble_table(hr_run *run, assembly *all, int t, int slot
     return failed ? hr_fail(&chain->error, HEPRECO_ERR_DEVICE, "the device failed to copy the outputs") : HEPRECO_OK;
 }
 
+/* Names the first row of a table that lists the refused parts of events. */
+static hepreco_status report_refused_parts(hepreco_chain *chain)
+{
+    for (int t = 0; t < chain->kind->n_tables; t++) {
+        const hr_schema *schema = &chain->kind->tables[t];
+        const hepreco_table *table = chain->outputs[t];
+        if (!schema->refusal || !table || table->n_rows == 0)
+            continue;
+        int32_t number = 0;
+        hr_stream copier = {.calls = chain->backend->calls};
+        hr_copy(&copier, &number, HEPRECO_HOST, table->columns[0].data, table->columns[0].device, sizeof number);
+        int64_t event = hepreco_table_event_number(table, hr_find_range(table->offsets, table->n_events, 0));
+        return hr_fail(&chain->error, HEPRECO_ERR_REFUSED, "%s %" PRId32 " of event %" PRId64 " was refused: %s",
+                       table->columns[0].name, number, event, schema->refusal);
+    }
+    return HEPRECO_OK;
+}
+
 hepreco_status hr_assemble_outputs(hr_run *run)
 {
     hepreco_chain *chain = run->chain;
@@ -185,7 +203,7 @@ hepreco_status hr_assemble_outputs(hr_run *run)
         if (run->wanted & HR_BIT(t))
             HR_TRY(assemble_table(run, &all, t, slot++));
     if (first_refused < 0)
-        return HEPRECO_OK;
+        return report_refused_parts(chain);
     return hr_fail(&chain->error, HEPRECO_ERR_REFUSED, "event %" PRId64 " was refused: %s", all.numbers[first_refused],
                    chain->refusals[first_refused]);
 }

@@ -122,6 +122,7 @@ static int64_t cut_into_batches(const hr_run *run, int64_t *starts)
     int64_t most = chain->common.batch ? chain->common.batch : MOST_PARTS, n = 0;
     if (!chain->common.batch && !chain->backend->calls)
         most = chain->kind->rows_are_independent ? MOST_PARTS : 1;
+    most = chain->kind->takes_single_events ? 1 : most;
     for (int64_t part = 0; part < run->n_parts;) {
         int64_t start = starts[n++] = part++, before = weight_before(run, start);
         while (part < run->n_parts && part - start < most &&
@@ -152,6 +153,7 @@ static hepreco_status run_alone(hr_run *run, int64_t first, int64_t end)
         for (int i = 0; i < chain->n_streams; i++)
             hr_arena_free(&chain->streams[i].work);
         stream->slab_bytes = 0;
+        stream->is_alone = true;
         n = n < end - first ? n : end - first;
         hepreco_status status = hr_run_batch(run, stream, first, (int32_t)n);
         if (status == HEPRECO_ERR_MEMORY && n > 1) {
@@ -174,6 +176,7 @@ static void start_streams(hepreco_chain *chain, int threads_in_each)
     for (int i = 0; i < chain->n_streams; i++) {
         hr_stream *stream = &chain->streams[i];
         stream->threads = threads_in_each;
+        stream->is_alone = false;
         stream->timer.n_steps = 0;
         hr_arena_clear(&stream->kept);
         hr_arena_clear(&stream->notes);

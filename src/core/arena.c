@@ -121,6 +121,11 @@ size_t hr_arena_room(const hr_arena *arena)
     return room;
 }
 
+void hr_arena_trim(hr_arena *arena)
+{
+    free_blocks(&arena->source, arena->current ? &arena->current->next : &arena->first);
+}
+
 void hr_arena_free(hr_arena *arena)
 {
     free_blocks(&arena->source, &arena->first);

@@ -55,6 +55,9 @@ static inline void hr_arena_clear(hr_arena *arena) { hr_arena_rewind(arena, (hr_
 /* The bytes that could still be taken within the budget; SIZE_MAX if there is no limit. */
 size_t hr_arena_room(const hr_arena *arena);
 
+/* Returns the blocks that are not in use to their source. */
+void hr_arena_trim(hr_arena *arena);
+
 /* Returns the memory to its source. The arena stays usable. */
 void hr_arena_free(hr_arena *arena);
 

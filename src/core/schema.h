@@ -38,6 +38,7 @@ typedef struct {
     int event_position; /* how many columns come before "event" in a file */
     const char *labelled_column;
     const char *const *labels;
+    const char *refusal; /* if its rows are parts of events that were refused, why; the first column numbers them */
 } hr_schema;
 
 /* The rows of some events, in the memory of the processor that works on them. Inputs are not padded. */

@@ -21,6 +21,7 @@ typedef struct {
     uint32_t given, computed, wanted;
     hr_rows tables[HR_MAX_TABLES];
     const int32_t *host_first_row[HR_MAX_TABLES]; /* the inputs' first_row, for the host to read */
+    int64_t first_input_row[HR_MAX_TABLES];       /* where the batch starts in the caller's table */
     hr_verdict *verdicts;                         /* by event, on the processor. A stopped event's rows are dropped */
     size_t block_bytes[HR_MAX_TABLES];            /* an output is one block, from first_row on */
 } hr_job;

@@ -47,6 +47,7 @@ typedef struct {
     hr_slabs slabs;
     size_t slab_bytes; /* what recent batches needed */
     bool wants_retry;  /* the slabs were too small: the batch runs again */
+    bool is_alone;     /* no other stream holds memory, so a failure for want of it is final */
     hr_timer timer;
     hr_error error;
 } hr_stream;

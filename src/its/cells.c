@@ -1,0 +1,78 @@
+/* Two tracklets with a common cluster and like slopes, fitted from the outside in. */
+#include "its/frame.h"
+#include "its/transport.h"
+#include "offload/expand.h"
+
+HR_INLINE int32_t list_continuations(const hr_its_args *args, int32_t inner, hr_its_cell *cells)
+{
+    const hr_its_graph *graph = &args->graph;
+    hr_its_tracklet first = graph->tracklets[inner];
+    const int32_t *range = graph->first_tracklet + (first.outer - graph->slots.begin), *place = args->index.place;
+    int32_t n = 0;
+    for (int32_t outer = range[0], end = range[1]; outer < end; outer++) {
+        hr_its_tracklet second = graph->tracklets[outer];
+        bool joins = hr_abs(first.slope - second.slope) < args->iteration.max_slope_change;
+        if (args->constants.settings.limit_span)
+            joins &= hr_its_span_fits(args, first.inner, first.outer, second.outer, second.outer);
+        if (args->iteration.holes == 1)
+            joins &= hr_its_layer_of(place[second.outer]) - hr_its_layer_of(place[first.inner]) <= 3;
+        if (cells && joins)
+            cells[n] = (hr_its_cell){inner, outer};
+        n += joins;
+    }
+    return n;
+}
+
+HR_INLINE int32_t count_cells(const hr_its_args *args, int32_t inner) { return list_continuations(args, inner, NULL); }
+
+HR_INLINE void fill_cells(const hr_its_args *args, int32_t inner, int32_t first)
+{
+    list_continuations(args, inner, args->graph.cells + first);
+}
+
+HR_DEFINE_EXPANSION(triplets, hr_its_args, count_cells, fill_cells)
+
+HR_INLINE void fit_cells(const hr_its_args *args, int32_t block)
+{
+    const hr_its_graph *graph = &args->graph;
+    const hr_its_layers *layers = &args->constants.layers;
+    const hr_its_rules rules = hr_its_single_step(&args->constants);
+    hr_ints cell = hr_block_items(block, graph->n_cells), a = {0}, b = {0}, c = {0};
+    for (int lane = 0; lane < HR_LANES; lane++) {
+        hr_its_cell pair = graph->cells[cell[lane]];
+        a[lane] = graph->tracklets[pair.inner].inner, b[lane] = graph->tracklets[pair.inner].outer;
+        c[lane] = graph->tracklets[pair.outer].outer;
+    }
+    hr_its_hit inner = hr_its_load_hit(args->index.hits, a), hit = hr_its_load_hit(args->index.hits, b);
+    hr_its_hit outer = hr_its_load_hit(args->index.hits, c);
+    hr_ints innermost = hr_its_layers_of(&args->index, a), to = hr_its_layers_of(&args->index, b);
+    hr_ints from = hr_its_layers_of(&args->index, c);
+    hr_its_track track;
+    hr_its_seed(&track, &inner, &hit, &outer, rules.bend);
+    hr_floats chi2 = {0};
+    HR_PRAGMA(GCC unroll 1)
+    for (int k = 0; k < 2; k++, hit = inner, from = to, to = innermost) {
+        hr_its_reach(&track, &hit, from, to, 1, &args->constants, false, &rules);
+        hr_floats grams = hr_gather(layers->areal_density, args->constants.settings.own_density ? to : innermost);
+        hr_its_cross_layer(&track, hr_gather(layers->thickness, to), grams, &rules);
+        chi2 = hr_its_update(&track, &hit, &rules);
+        track.chi2 += chi2;
+    }
+    hr_store(graph->level + (int64_t)block * HR_LANES, track.ok & (chi2 <= args->constants.settings.max_chi2) & 1);
+    hr_its_store_track(&track, graph->cell_states, HR_ITS_STATE_FLOATS, cell, HR_ITS_STATE_FLOATS);
+}
+
+void HR_NAME(hr_its_find_cells)(hr_its_frame *frame)
+{
+    hr_stream *stream = frame->stream;
+    hr_its_args *args = &frame->args;
+    hr_its_graph *graph = &args->graph;
+    hr_expansion plan;
+    graph->first_cell = HR_TAKE(stream, int32_t, graph->n_tracklets + 1);
+    graph->n_cells = hr_its_admit(frame, triplets_count(stream, args, &plan, graph->n_tracklets, graph->first_cell));
+    graph->cells = HR_TAKE(stream, hr_its_cell, graph->n_cells);
+    graph->level = HR_TAKE(stream, int32_t, graph->n_cells);
+    graph->cell_states = HR_TAKE(stream, float, (size_t)graph->n_cells *HR_ITS_STATE_FLOATS);
+    triplets_fill(stream, args, &plan);
+    HR_RUN_FLAT(stream, fit_cells, args, hr_lane_blocks(graph->n_cells));
+}

@@ -1,0 +1,155 @@
+/* The Kalman fit of the roads that are good enough to be seeds: outwards, inwards, and perhaps outwards again. */
+#include "its/frame.h"
+#include "its/transport.h"
+#include "offload/expand.h"
+
+typedef struct {
+    hr_its_args frame;
+    int32_t *road; /* by fit */
+} fit_args;
+
+HR_INLINE float max_chi2(const hr_its_args *args)
+{
+    return args->iteration.max_chi2_ndf * (float)(2 * args->pass.length - 5);
+}
+
+HR_INLINE int32_t is_seed(const fit_args *args, int32_t road)
+{
+    const hr_its_candidates *roads = &args->frame.roads;
+    return roads->chi2[road] >= 0 && roads->chi2[road] <= max_chi2(&args->frame) &&
+           roads->states[(int64_t)road * HR_ITS_SEED_FLOATS + HR_ITS_AT_PARAMETERS + HR_QPT] <= 1000;
+}
+
+HR_INLINE void take_seed(const fit_args *args, int32_t road, int32_t fit)
+{
+    int64_t length = args->frame.pass.length;
+    args->road[fit] = road;
+    for (int32_t k = 0; k < length; k++)
+        args->frame.fits.slots[fit * length + k] = args->frame.roads.slots[road * length + k];
+}
+
+HR_DEFINE_EXPANSION(seeds, fit_args, is_seed, take_seed)
+
+/* From the end clusters, and the one whose layer is nearest to half-way between theirs. */
+HR_INLINE void reseed(const hr_its_args *args, hr_ints first, hr_its_track *track)
+{
+    const float *radius = args->constants.layers.radius;
+    hr_ints inner = hr_gather(args->fits.slots, first), middle = inner;
+    hr_ints outer = hr_gather(args->fits.slots, first + (args->pass.length - 1));
+    hr_floats half_way = 0.5f * (hr_gather(radius, hr_its_layers_of(&args->index, inner)) +
+                                 hr_gather(radius, hr_its_layers_of(&args->index, outer)));
+    hr_floats least = hr_floats_of(FLT_MAX);
+    for (int32_t k = 1; k < args->pass.length - 1; k++) {
+        hr_ints slot = hr_gather(args->fits.slots, first + k);
+        hr_floats distance = hr_abs(hr_gather(radius, hr_its_layers_of(&args->index, slot)) - half_way);
+        middle = hr_select(distance < least, slot, middle);
+        least = hr_min(distance, least);
+    }
+    hr_its_hit a = hr_its_load_hit(args->index.hits, outer), b = hr_its_load_hit(args->index.hits, middle);
+    hr_its_hit c = hr_its_load_hit(args->index.hits, inner);
+    hr_its_seed(track, &a, &b, &c, args->constants.bend);
+    track->p[HR_SNP] = -track->p[HR_SNP], track->p[HR_QPT] = -track->p[HR_QPT];
+}
+
+/* O2 starts from variances 1e10 times those that a stiff track ends with, which is hard on single precision.
+ * Shrinking them and their limits alike keeps the limits' effect, and the prior still weighs nothing. */
+HR_INLINE void forget(hr_its_track *track, int32_t prior)
+{
+    hr_floats q2 = track->p[HR_QPT] * track->p[HR_QPT], one = hr_floats_of(1);
+    hr_floats shrink = hr_min((prior == HR_ITS_NARROW_PRIOR ? 0.01f : 0.1f) * (q2 + 1), one);
+    HR_UNROLL
+    for (int i = 0; i < HR_TRIANGLE(HR_ITS_ORDER); i++)
+        track->c[i] = hr_floats_of(0);
+    HR_UNROLL
+    for (int i = 0; i < HR_ITS_ORDER; i++)
+        HR_COV(track, i, i) = shrink * hr_its_max_variance(i);
+    if (prior == HR_ITS_SCALED_PRIOR)
+        HR_COV(track, HR_QPT, HR_QPT) = 1e4f * hr_min(q2, shrink);
+    track->ceiling = prior == HR_ITS_NARROW_PRIOR ? one : shrink;
+    track->chi2 = hr_floats_of(0);
+}
+
+/* The track starts on the plane of its first cluster, and ends on that of its last. */
+HR_INLINE void filter(const hr_its_args *args, hr_ints first, bool outwards, hr_its_track *track)
+{
+    const hr_its_constants *constants = &args->constants;
+    const hr_its_settings *settings = &constants->settings;
+    hr_its_rules rules = hr_its_short_steps(constants);
+    rules.linearised = settings->linearise;
+    rules.shifts_reference = settings->linearise && settings->shift_ref_to_cluster;
+    rules.has_true_scattering = settings->mend_material;
+    rules.max_step = settings->linearise ? FLT_MAX : rules.max_step;
+    bool uses_map = settings->material == HR_ITS_MAP;
+    float gain = outwards && (uses_map || settings->mend_material) ? -1 : 1;
+
+    forget(track, settings->prior);
+    hr_ints from = {0};
+    for (int32_t k = 0, length = args->pass.length; k < length && hr_any(track->ok); k++) {
+        hr_ints slot = hr_gather(args->fits.slots, first + (outwards ? k : length - 1 - k));
+        hr_ints to = hr_its_layers_of(&args->index, slot);
+        hr_its_hit hit = hr_its_load_hit(args->index.hits, slot);
+        if (k > 0)
+            hr_its_reach(track, &hit, from, to, gain, constants, uses_map, &rules);
+        if (!uses_map && !settings->mend_material)
+            hr_its_cross_own_layer(track, to, gain, &constants->layers, &rules);
+        hr_floats chi2 = hr_its_update(track, &hit, &rules);
+        track->ok &= (chi2 >= 0) & (chi2 <= (k < 3 ? FLT_MAX : settings->max_chi2));
+        track->chi2 += chi2;
+        if (!uses_map && settings->mend_material && k < length - 1)
+            hr_its_cross_own_layer(track, to, gain, &constants->layers, &rules);
+        from = to;
+    }
+    hr_floats size = {0};
+    HR_UNROLL
+    for (int i = 0; i < HR_ITS_ORDER; i++) {
+        track->p[i] += track->offset[i], track->offset[i] = hr_floats_of(0);
+        size += hr_abs(track->p[i]);
+    }
+    HR_UNROLL
+    for (int i = 0; i < HR_TRIANGLE(HR_ITS_ORDER); i++)
+        size += hr_abs(track->c[i]);
+    track->ok &= (track->chi2 < max_chi2(args)) & (size < 1e15f); /* no NaN may reach the outputs */
+}
+
+HR_INLINE void fit_block(const fit_args *all, int32_t block)
+{
+    const hr_its_args *args = &all->frame;
+    hr_ints fit = hr_block_items(block, args->fits.n), first = fit * args->pass.length;
+    hr_its_track track;
+    if (args->pass.length < args->constants.settings.reseed_if_shorter)
+        reseed(args, first, &track);
+    else
+        hr_its_load_track(&track, args->roads.states, HR_ITS_SEED_FLOATS, hr_gather(all->road, fit),
+                          HR_ITS_SEED_FLOATS);
+    hr_floats chi2 = {0};
+    for (int32_t turn = 0; turn < 2 + args->constants.settings.repeat_refit_out; turn++) {
+        bool outwards = turn != 1;
+        filter(args, first, outwards, &track);
+        hr_its_store_track(&track, args->fits.states + (outwards ? HR_ITS_STATE_FLOATS : 0), HR_ITS_FIT_FLOATS, fit,
+                           HR_ITS_STATE_FLOATS);
+        if (!outwards) {
+            hr_floats q = hr_abs(track.p[HR_QPT]);
+            track.ok &= (q < 50) & (q * args->iteration.min_pt[args->pass.length] <= 1);
+            chi2 = track.chi2;
+        }
+    }
+    hr_store(args->fits.chi2 + (int64_t)block * HR_LANES, hr_select(track.ok, chi2, hr_floats_of(-1)));
+}
+
+void HR_NAME(hr_its_fit)(hr_its_frame *frame)
+{
+    hr_stream *stream = frame->stream;
+    fit_args args = {.frame = frame->args};
+    hr_its_candidates *fits = &args.frame.fits;
+    hr_expansion plan;
+    int32_t n_roads = args.frame.roads.n, *first_fit = HR_TAKE(stream, int32_t, n_roads + 1);
+    fits->n = hr_its_admit(frame, seeds_count(stream, &args, &plan, n_roads, first_fit));
+    fits->slots = HR_TAKE(stream, int32_t, (size_t)fits->n *(size_t)args.frame.pass.length);
+    fits->states = HR_TAKE(stream, float, (size_t)fits->n *HR_ITS_FIT_FLOATS);
+    fits->chi2 = HR_TAKE(stream, float, fits->n);
+    args.road = HR_TAKE(stream, int32_t, fits->n);
+    if (fits->n)
+        seeds_fill(stream, &args, &plan);
+    HR_RUN_FLAT(stream, fit_block, &args, hr_lane_blocks(fits->n));
+    frame->args.fits = *fits;
+}

@@ -1,0 +1,182 @@
+/* A time frame while the stages work on it.
+ * A cluster's slot is its place in the order (ROF, layer, z bin, phi bin, number). ROFs count from the frame's first.
+ * Candidates point outwards, and each list is in the order of its owners, so the input alone decides every order. */
+#ifndef HR_ITS_FRAME_H
+#define HR_ITS_FRAME_H
+
+#include "its/config.h"
+#include "its/model.h"
+#include "its/tables.h"
+
+enum { HR_ITS_FREE = INT32_MAX, HR_ITS_MAX_ROFS = 1 << 20, HR_ITS_FIT_FLOATS = 2 * HR_ITS_STATE_FLOATS };
+enum { HR_ITS_ACTIVE, HR_ITS_MASKED, HR_ITS_REFUSED_ROF };
+
+/* The index table of one ROF and layer. A z bin is one run of slots, ordered by phi bin. */
+typedef struct {
+    int32_t first_bin, n_z, n_phi; /* n_z is 0 if there are no clusters */
+    float z_scale;                 /* bins per cm */
+} hr_its_table;
+
+typedef struct {
+    int32_t n;
+    const hr_its_table *tables; /* by ROF and layer */
+    int32_t *first_slot;        /* by bin */
+    int32_t *reach;             /* by layer: the bits of the least r, and the complement of those of the greatest */
+    /* By slot. `place` is ROF << HR_ITS_LAYER_BITS | layer; r and phi are about the beam. */
+    int32_t *row, *place;
+    float *r, *phi, *z, *hits;
+} hr_its_index;
+
+HR_INLINE int32_t hr_its_rof_of(int32_t place) { return place >> HR_ITS_LAYER_BITS; }
+HR_INLINE int32_t hr_its_layer_of(int32_t place) { return place & (HR_ITS_MAX_LAYERS - 1); }
+
+HR_INLINE hr_ints hr_its_layers_of(const hr_its_index *index, hr_ints slot)
+{
+    return hr_gather(index->place, slot) & (HR_ITS_MAX_LAYERS - 1);
+}
+
+typedef struct {
+    int32_t rof, number, contributors, upc;
+    float x, y, z, weight; /* weight: 1 / contributors */
+} hr_its_vertex;
+
+/* One round of roads, fits and selection. Passes with the same `graph` share their tracklets, cells and links. */
+typedef struct {
+    int32_t number, graph; /* graph: the number of its first pass */
+    int32_t iteration, vertex, length;
+} hr_its_pass;
+
+typedef struct {
+    int32_t begin, end;
+} hr_its_range;
+
+typedef struct {
+    int32_t inner, outer; /* slots */
+    float slope;
+} hr_its_tracklet;
+
+typedef struct {
+    int32_t inner, outer; /* tracklets */
+} hr_its_cell;
+
+typedef struct {
+    hr_its_range rofs, slots;
+    int32_t n_tracklets, n_cells, n_links;
+    int32_t *first_tracklet; /* by slot, from slots.begin */
+    hr_its_tracklet *tracklets;
+    int32_t *first_cell; /* by inner tracklet */
+    hr_its_cell *cells;
+    float *cell_states;
+    int32_t *level;                   /* by cell; 0 if it failed its fit */
+    int32_t *first_link;              /* by inner cell */
+    int32_t *link_inner, *link_outer; /* cells; link_outer is -1 if they do not agree */
+} hr_its_graph;
+
+/* Candidates of one length. */
+typedef struct {
+    int32_t n;
+    int32_t *slots; /* `length` for each, inside out */
+    float *states;  /* a seed for a road; the inner and the outer state for a fit */
+    float *chi2;    /* negative if the candidate has failed */
+} hr_its_candidates;
+
+/* The accepted tracks, in no useful order. */
+typedef struct {
+    int32_t n;
+    int32_t *slots; /* one place for each layer */
+    float *states;
+    struct hr_its_origin {
+        int32_t pass;
+        uint8_t iteration, length, shared;
+    } *origins;
+} hr_its_tracks;
+
+/* What the kernels see. */
+typedef struct {
+    hr_its_constants constants;
+    hr_its_iteration iteration;
+    hr_its_pass pass;
+    hr_its_index index;
+    int32_t *taken;              /* by slot: the first pass that took it, or HR_ITS_FREE */
+    int32_t *first_claim;        /* by slot, for the selection */
+    uint8_t *rof_state;          /* HR_ITS_ACTIVE, ... */
+    const int32_t *first_vertex; /* by ROF */
+    const hr_its_vertex *vertices;
+    int32_t n_rofs;
+    hr_its_graph graph;
+    hr_its_range owned; /* the slots at which this slice's roads start */
+    hr_its_candidates roads, fits;
+    hr_its_tracks tracks;
+} hr_its_args;
+
+typedef struct hr_its_exchange hr_its_exchange;
+
+/* The host's side. Its own arrays are in the stream's staging arena. */
+typedef struct {
+    hr_stream *stream;
+    hr_job *job;
+    const hr_its_config *config;
+    hr_its_args args;
+    int32_t first_rof;
+    bool numbers_rise;         /* from row to row of the clusters */
+    const int32_t *n_clusters; /* by ROF and layer */
+    int32_t *first_slot;       /* by ROF, and one more */
+    uint8_t *rof_state;
+    float beam_x, beam_y;
+    int32_t n_vertices, most_vertices; /* most: in one ROF */
+    hr_its_vertex *vertices;
+    bool has_upc; /* among the vertices */
+    hr_its_exchange *exchange;
+} hr_its_frame;
+
+#define HR_ITS_ON_HOST(frame, type, n)                                                                                 \
+    ((type *)hr_take_from((frame)->stream, &(frame)->stream->staging, sizeof(type) * (size_t)(n)))
+
+/* A copy of host data on the processor. */
+static inline void *hr_its_share(hr_stream *stream, const void *data, size_t bytes)
+{
+    void *copy = hr_take(stream, bytes);
+    hr_upload(stream, copy, data, bytes);
+    return copy;
+}
+
+/* Returns a count if it is within max_candidates. Else the stream fails, as it does for want of memory. */
+static inline int32_t hr_its_admit(hr_its_frame *frame, int64_t count)
+{
+    if (count > frame->args.constants.settings.max_candidates && !hr_stream_status(frame->stream))
+        hr_fail(&frame->stream->error, HEPRECO_ERR_MEMORY, "a stage has more candidates than max_candidates");
+    return hr_stream_status(frame->stream) ? 0 : (int32_t)count;
+}
+
+HR_INLINE bool hr_its_span_fits(const hr_its_args *args, int32_t a, int32_t b, int32_t c, int32_t d)
+{
+    const int32_t *place = args->index.place;
+    int32_t least = hr_min(hr_min(place[a], place[b]), hr_min(place[c], place[d]));
+    int32_t greatest = hr_max(hr_max(place[a], place[b]), hr_max(place[c], place[d]));
+    return hr_its_rof_of(greatest) - hr_its_rof_of(least) <= args->constants.settings.delta_rof;
+}
+
+/* A road through every layer has the right levels anyway. */
+HR_INLINE bool hr_its_uses_levels(const hr_its_args *args)
+{
+    return args->constants.settings.exact_levels && args->iteration.min_length < args->constants.layers.n;
+}
+
+/* The stages. Each leaves its failure in the stream. */
+
+/* Checks the clusters and counts them. False if one is at fault, which the job's verdict then names. */
+bool HR_NAME(hr_its_survey)(hr_its_frame *frame);
+/* For the vertexer: the three inner layers of the active ROFs, with 128 bins in phi alone. */
+hr_its_index HR_NAME(hr_its_index_clusters)(hr_its_frame *frame, bool for_vertexer);
+void HR_NAME(hr_its_find_vertices)(hr_its_frame *frame);
+void HR_NAME(hr_its_find_tracklets)(hr_its_frame *frame);
+void HR_NAME(hr_its_find_cells)(hr_its_frame *frame);
+void HR_NAME(hr_its_find_neighbours)(hr_its_frame *frame);
+void HR_NAME(hr_its_settle_levels)(hr_its_frame *frame);
+void HR_NAME(hr_its_find_roads)(hr_its_frame *frame);
+void HR_NAME(hr_its_fit)(hr_its_frame *frame);
+void HR_NAME(hr_its_select)(hr_its_frame *frame);
+void HR_NAME(hr_its_run_passes)(hr_its_frame *frame);
+void HR_NAME(hr_its_write_tracks)(hr_its_frame *frame);
+
+#endif

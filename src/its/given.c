@@ -1,0 +1,298 @@
+/* From the caller's tables to the stages' own arrays. */
+#include "its/exchange.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct hr_its_numbered {
+    int32_t number, slot;
+};
+
+typedef struct {
+    int32_t slot[HR_ITS_MAX_LAYERS], row;
+} tuple;
+
+typedef struct {
+    int32_t n;
+    tuple *at;
+} tuples;
+
+static void reject(hr_its_frame *frame, int table, int32_t row, const char *subject, const char *text)
+{
+    if (hr_stream_status(frame->stream))
+        return;
+    hr_fail(&frame->stream->error, HEPRECO_ERR_INPUT, "%s %s", subject, text);
+    frame->stream->error.table = frame->job->schemas[table].name;
+    frame->stream->error.row = frame->job->first_input_row[table] + row;
+}
+
+/* Every column has four bytes. */
+static hr_rows view_table(hr_its_frame *frame, int table)
+{
+    hr_rows rows = frame->job->tables[table];
+    const hr_schema *schema = &frame->job->schemas[table];
+    if (rows.first_value)
+        rows.first_value = HR_ITS_VIEW(frame, rows.first_value, rows.n_rows + 1);
+    for (int c = 0; c < schema->n_columns; c++) {
+        const hr_column_spec *spec = &schema->columns[c];
+        if (rows.column[c])
+            rows.column[c] = HR_ITS_VIEW(frame, (float *)rows.column[c], spec->is_list ? rows.n_values : rows.n_rows);
+        for (int32_t row = 0; spec->type == HEPRECO_F32 && rows.column[c] && row < rows.n_rows; row++)
+            if (!(hr_abs(((const float *)rows.column[c])[row]) < 1e15f))
+                reject(frame, table, row, spec->name, "is not a number below 1e15 in size");
+    }
+    return rows;
+}
+
+void hr_its_read_vertices(hr_its_frame *frame)
+{
+    hr_its_vertex_rows rows = {.rows = view_table(frame, HR_ITS_VERTICES)};
+    frame->vertices = HR_ITS_ON_HOST(frame, hr_its_vertex, rows.n_rows);
+    for (int32_t i = 0; i < rows.n_rows && !hr_stream_status(frame->stream); i++) {
+        int32_t n = rows.contributors ? rows.contributors[i] : frame->args.constants.settings.contributors;
+        if (n < 1 || rows.rof[i] < 0)
+            reject(frame, HR_ITS_VERTICES, i, n < 1 ? "contributors" : "rof", n < 1 ? "is below 1" : "is negative");
+        else if (rows.rof[i] >= frame->first_rof && rows.rof[i] - frame->first_rof < frame->args.n_rofs)
+            frame->vertices[frame->n_vertices++] = (hr_its_vertex){.rof = rows.rof[i] - frame->first_rof,
+                                                                   .number = rows.vertex ? rows.vertex[i] : i,
+                                                                   .contributors = n,
+                                                                   .upc = rows.upc && rows.upc[i],
+                                                                   .x = rows.x[i],
+                                                                   .y = rows.y[i],
+                                                                   .z = rows.z[i]};
+    }
+}
+
+/* For structs that start with the number to sort by. */
+static int by_first_number(const void *left, const void *right)
+{
+    int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;
+    return (a > b) - (a < b);
+}
+
+static int by_slots(const void *left, const void *right)
+{
+    const tuple *a = left, *b = right;
+    for (int k = 0; k < HR_ITS_MAX_LAYERS; k++)
+        if (a->slot[k] != b->slot[k])
+            return a->slot[k] < b->slot[k] ? -1 : 1;
+    return (a->row > b->row) - (a->row < b->row);
+}
+
+static void view_clusters(hr_its_frame *frame)
+{
+    hr_its_exchange *exchange = frame->exchange;
+    if (exchange->by_number)
+        return;
+    hr_its_cluster_rows clusters = {.rows = frame->job->tables[HR_ITS_CLUSTERS]};
+    hr_its_index index = frame->args.index;
+    const int32_t *number = clusters.cluster ? HR_ITS_VIEW(frame, clusters.cluster, index.n) : NULL;
+    index.row = HR_ITS_VIEW(frame, index.row, index.n), index.place = HR_ITS_VIEW(frame, index.place, index.n);
+    index.r = HR_ITS_VIEW(frame, index.r, index.n), index.z = HR_ITS_VIEW(frame, index.z, index.n);
+    index.hits = HR_ITS_VIEW(frame, index.hits, (size_t)index.n * HR_ITS_HIT_FLOATS);
+    exchange->index = index;
+    exchange->by_number = HR_ITS_ON_HOST(frame, struct hr_its_numbered, index.n);
+    if (!exchange->by_number)
+        return;
+    for (int32_t slot = 0; slot < index.n; slot++)
+        exchange->by_number[slot] = (struct hr_its_numbered){number ? number[index.row[slot]] : index.row[slot], slot};
+    qsort(exchange->by_number, (size_t)index.n, sizeof *exchange->by_number, by_first_number);
+}
+
+static bool find_slots(const hr_its_exchange *exchange, const int32_t *numbers, int32_t n, tuple *to)
+{
+    for (int32_t k = 0, layer = 0; k < n; k++) {
+        const struct hr_its_numbered *found =
+            bsearch(&numbers[k], exchange->by_number, (size_t)exchange->index.n, sizeof *found, by_first_number);
+        if (!found)
+            return false;
+        int32_t step = hr_its_layer_of(exchange->index.place[found->slot]) - layer;
+        if (k > 0 && step != 1 && step != 2)
+            return false;
+        layer += step, to->slot[k] = found->slot;
+    }
+    return true;
+}
+
+/* The rows of this iteration that have `length` clusters. Only roads and fits may have other lengths. */
+static tuples read_tuples(hr_its_frame *frame, int table, const hr_rows *viewed, int32_t length)
+{
+    hr_its_tuple_rows rows = {.rows = *viewed};
+    view_clusters(frame);
+    tuples found = {0, HR_ITS_ON_HOST(frame, tuple, rows.n_rows)};
+    for (int32_t row = 0; row < rows.n_rows && !hr_stream_status(frame->stream); row++) {
+        int32_t n = rows.first_value[row + 1] - rows.first_value[row];
+        tuple *next = &found.at[found.n];
+        *next = (tuple){.row = row};
+        if (table < HR_ITS_ROADS ? n != length : n < 4 || n > frame->args.constants.layers.n)
+            reject(frame, table, row, "hits", "has the wrong number of clusters");
+        else if (n == length && !find_slots(frame->exchange, rows.hits + rows.first_value[row], n, next))
+            reject(frame, table, row, "hits",
+                   "must be clusters of this time frame, each one or two layers further out");
+        else
+            found.n += n == length && (!rows.iteration || rows.iteration[row] == frame->args.pass.iteration);
+    }
+    found.n = hr_stream_status(frame->stream) ? 0 : found.n;
+    return found;
+}
+
+static void sort_uniquely(tuples *list)
+{
+    if (list->n == 0)
+        return;
+    qsort(list->at, (size_t)list->n, sizeof *list->at, by_slots);
+    int32_t kept = 1;
+    for (int32_t i = 1; i < list->n; i++)
+        if (memcmp(list->at[i].slot, list->at[kept - 1].slot, sizeof list->at->slot) != 0)
+            list->at[kept++] = list->at[i];
+    list->n = kept;
+}
+
+/* The offsets, on the processor, of a list that is sorted by its owners: slot[0]. */
+static int32_t *share_offsets(hr_its_frame *frame, tuples list, int32_t n_owners)
+{
+    int32_t *first = HR_ITS_ON_HOST(frame, int32_t, n_owners + 1);
+    for (int32_t owner = 0, i = 0; first && owner <= n_owners; owner++) {
+        first[owner] = i;
+        while (i < list.n && list.at[i].slot[0] == owner)
+            i++;
+    }
+    return hr_its_share(frame->stream, first, sizeof *first * ((size_t)n_owners + 1));
+}
+
+static void share_tracklets(hr_its_frame *frame, tuples pairs)
+{
+    const hr_its_index *index = &frame->exchange->index;
+    hr_its_graph *graph = &frame->args.graph;
+    sort_uniquely(&pairs);
+    hr_its_tracklet *tracklets = HR_ITS_ON_HOST(frame, hr_its_tracklet, pairs.n);
+    for (int32_t i = 0; tracklets && i < pairs.n; i++) {
+        int32_t a = pairs.at[i].slot[0], b = pairs.at[i].slot[1];
+        tracklets[i] = (hr_its_tracklet){a, b, (index->z[a] - index->z[b]) / (index->r[a] - index->r[b])};
+    }
+    graph->n_tracklets = pairs.n;
+    graph->tracklets = hr_its_share(frame->stream, tracklets, sizeof *tracklets * (size_t)pairs.n);
+    graph->first_tracklet = share_offsets(frame, pairs, frame->args.index.n);
+}
+
+void hr_its_read_tracklets(hr_its_frame *frame)
+{
+    hr_rows rows = view_table(frame, HR_ITS_TRACKLETS);
+    share_tracklets(frame, read_tuples(frame, HR_ITS_TRACKLETS, &rows, 2));
+}
+
+static hr_its_graph view_tracklets(hr_its_frame *frame)
+{
+    hr_its_graph graph = frame->args.graph;
+    graph.first_tracklet = HR_ITS_VIEW(frame, graph.first_tracklet, frame->args.index.n + 1);
+    graph.tracklets = HR_ITS_VIEW(frame, graph.tracklets, graph.n_tracklets);
+    return graph;
+}
+
+static int32_t find_tracklet(const hr_its_graph *graph, const int32_t *slots)
+{
+    for (int32_t i = graph->first_tracklet[slots[0]]; i < graph->first_tracklet[slots[0] + 1]; i++)
+        if (graph->tracklets[i].outer == slots[1])
+            return i;
+    return -1;
+}
+
+static int32_t find_cell(const hr_its_graph *graph, const int32_t *slots)
+{
+    int32_t inner = find_tracklet(graph, slots);
+    for (int32_t i = inner < 0 ? 0 : graph->first_cell[inner]; inner >= 0 && i < graph->first_cell[inner + 1]; i++)
+        if (graph->level[i] && graph->tracklets[graph->cells[i].outer].outer == slots[2])
+            return i;
+    return -1;
+}
+
+/* A state's plane is its cluster's. `end` is 0 for the inner state, and `n` the floats in the record. */
+static void read_state(const hr_its_frame *frame, const hr_rows *rows, int32_t row, int end, int32_t slot, int n,
+                       float *record)
+{
+    void *const *columns = rows->column + HR_ITS_TUPLE_WIDTH + 1 + (end ? HR_ITS_STATE_WIDTH : 0);
+    memcpy(record, frame->exchange->index.hits + (int64_t)slot * HR_ITS_HIT_FLOATS,
+           sizeof *record * HR_ITS_AT_PARAMETERS);
+    for (int k = HR_ITS_AT_PARAMETERS; k < n; k++)
+        record[k] = ((const float *)(k == HR_ITS_AT_CHI2 ? rows->column[HR_ITS_TUPLE_WIDTH] : columns[k - 1]))[row];
+}
+
+void hr_its_read_cells(hr_its_frame *frame)
+{
+    hr_rows rows = view_table(frame, HR_ITS_CELLS);
+    tuples given = read_tuples(frame, HR_ITS_CELLS, &rows, 3), pairs = {0};
+    sort_uniquely(&given);
+    size_t n = (size_t)given.n;
+    pairs.at = HR_ITS_ON_HOST(frame, tuple, 2 * n);
+    for (; pairs.at && pairs.n < 2 * given.n; pairs.n++) {
+        const int32_t *slots = given.at[pairs.n / 2].slot + pairs.n % 2;
+        pairs.at[pairs.n] = (tuple){.slot = {slots[0], slots[1]}};
+    }
+    share_tracklets(frame, pairs);
+    hr_its_graph viewed = view_tracklets(frame), *graph = &frame->args.graph;
+    hr_its_cell *cells = HR_ITS_ON_HOST(frame, hr_its_cell, n);
+    int32_t *level = HR_ITS_ON_HOST(frame, int32_t, n);
+    float *states = HR_ITS_ON_HOST(frame, float, n *HR_ITS_STATE_FLOATS);
+    for (size_t i = 0; states && i < n; i++) {
+        tuple *cell = &given.at[i];
+        read_state(frame, &rows, cell->row, 0, cell->slot[0], HR_ITS_STATE_FLOATS, states + i * HR_ITS_STATE_FLOATS);
+        cells[i] = (hr_its_cell){find_tracklet(&viewed, cell->slot), find_tracklet(&viewed, cell->slot + 1)};
+        cell->slot[0] = cells[i].inner, level[i] = 1;
+    }
+    graph->n_cells = given.n;
+    graph->first_cell = share_offsets(frame, given, graph->n_tracklets);
+    graph->cells = hr_its_share(frame->stream, cells, sizeof *cells * n);
+    graph->level = hr_its_share(frame->stream, level, sizeof *level * n);
+    graph->cell_states = hr_its_share(frame->stream, states, sizeof *states * n * HR_ITS_STATE_FLOATS);
+}
+
+void hr_its_read_neighbours(hr_its_frame *frame)
+{
+    hr_rows rows = view_table(frame, HR_ITS_NEIGHBOURS);
+    tuples links = read_tuples(frame, HR_ITS_NEIGHBOURS, &rows, 4);
+    hr_its_graph viewed = view_tracklets(frame), *graph = &frame->args.graph;
+    viewed.first_cell = HR_ITS_VIEW(frame, viewed.first_cell, viewed.n_tracklets + 1);
+    viewed.cells = HR_ITS_VIEW(frame, viewed.cells, viewed.n_cells);
+    viewed.level = HR_ITS_VIEW(frame, viewed.level, viewed.n_cells);
+    for (tuple *link = links.at; !hr_stream_status(frame->stream) && link < links.at + links.n; link++) {
+        *link = (tuple){{find_cell(&viewed, link->slot), find_cell(&viewed, link->slot + 1)}, link->row};
+        if (link->slot[0] < 0 || link->slot[1] < 0)
+            reject(frame, HR_ITS_NEIGHBOURS, link->row, "hits",
+                   "must be two of the cells, with two clusters in common");
+    }
+    sort_uniquely(&links);
+    int32_t *inner = HR_ITS_ON_HOST(frame, int32_t, links.n), *outer = HR_ITS_ON_HOST(frame, int32_t, links.n);
+    for (int32_t i = 0; outer && i < links.n; i++)
+        inner[i] = links.at[i].slot[0], outer[i] = links.at[i].slot[1];
+    graph->n_links = links.n;
+    graph->first_link = share_offsets(frame, links, graph->n_cells);
+    graph->link_inner = hr_its_share(frame->stream, inner, sizeof *inner * (size_t)links.n);
+    graph->link_outer = hr_its_share(frame->stream, outer, sizeof *outer * (size_t)links.n);
+}
+
+void hr_its_read_candidates(hr_its_frame *frame, int table)
+{
+    hr_rows rows = view_table(frame, table);
+    size_t length = (size_t)frame->args.pass.length;
+    tuples given = read_tuples(frame, table, &rows, (int32_t)length);
+    size_t n = (size_t)given.n, width = table == HR_ITS_FITS ? HR_ITS_FIT_FLOATS : HR_ITS_SEED_FLOATS;
+    int32_t *slots = HR_ITS_ON_HOST(frame, int32_t, n *length);
+    float *states = HR_ITS_ON_HOST(frame, float, n *width), *chi2 = HR_ITS_ON_HOST(frame, float, n);
+    for (size_t i = 0; chi2 && i < n; i++) {
+        const tuple *next = &given.at[i];
+        memcpy(slots + i * length, next->slot, sizeof *slots * length);
+        chi2[i] = ((const float *)rows.column[HR_ITS_TUPLE_WIDTH])[next->row];
+        if (chi2[i] < 0)
+            reject(frame, table, next->row, "chi2", "is negative");
+        read_state(frame, &rows, next->row, 0, next->slot[0], hr_min((int32_t)width, HR_ITS_STATE_FLOATS),
+                   states + i * width);
+        if (table == HR_ITS_FITS)
+            read_state(frame, &rows, next->row, 1, next->slot[length - 1], HR_ITS_STATE_FLOATS,
+                       states + i * width + HR_ITS_STATE_FLOATS);
+    }
+    hr_its_candidates *to = table == HR_ITS_FITS ? &frame->args.fits : &frame->args.roads;
+    to->n = given.n;
+    to->slots = hr_its_share(frame->stream, slots, sizeof *slots * n * length);
+    to->states = hr_its_share(frame->stream, states, sizeof *states * n * width);
+    to->chi2 = hr_its_share(frame->stream, chi2, sizeof *chi2 * n);
+}

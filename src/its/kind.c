@@ -1,0 +1,42 @@
+/* The ITS chain, as src/chain sees it. */
+#include "its/config.h"
+#include "its/tables.h"
+
+#define NEEDS(table) HR_BIT(HR_ITS_##table)
+#define CANDIDATES(from) .needs = NEEDS(CLUSTERS) | (from), .brings = NEEDS(REFUSED), .event_position = 3
+
+static const hr_schema tables[HR_ITS_N_TABLES] = {
+    [HR_ITS_CLUSTERS] = {"clusters", HR_COLUMNS(HR_ITS_CLUSTER_COLUMNS), .event_position = 10},
+    [HR_ITS_VERTICES] = {"vertices", HR_COLUMNS(HR_ITS_VERTEX_COLUMNS), .needs = NEEDS(CLUSTERS), .is_result = true,
+                         .event_position = 5},
+    [HR_ITS_TRACKLETS] = {"tracklets", HR_COLUMNS(HR_ITS_TUPLE_COLUMNS), CANDIDATES(NEEDS(VERTICES))},
+    [HR_ITS_CELLS] = {"cells", HR_COLUMNS(HR_ITS_CELL_COLUMNS), CANDIDATES(NEEDS(TRACKLETS))},
+    [HR_ITS_NEIGHBOURS] = {"neighbours", HR_COLUMNS(HR_ITS_TUPLE_COLUMNS), CANDIDATES(NEEDS(CELLS))},
+    [HR_ITS_ROADS] = {"roads", HR_COLUMNS(HR_ITS_ROAD_COLUMNS), CANDIDATES(NEEDS(CELLS) | NEEDS(NEIGHBOURS))},
+    [HR_ITS_FITS] = {"fits", HR_COLUMNS(HR_ITS_FIT_COLUMNS), CANDIDATES(NEEDS(ROADS))},
+    [HR_ITS_TRACKS] = {"tracks", HR_COLUMNS(HR_ITS_TRACK_COLUMNS), .needs = NEEDS(CLUSTERS) | NEEDS(FITS),
+                       .brings = NEEDS(REFUSED), .is_result = true, .event_position = 9},
+    [HR_ITS_REFUSED] = {"refused", HR_COLUMNS(HR_ITS_REFUSED_COLUMNS), .event_position = 2,
+                        .refusal = "its candidates do not fit in max_memory, or are more than max_candidates"},
+};
+
+static const hr_schema conditions[HR_ITS_N_CONDITIONS] = {[HR_ITS_MASK] = {"mask", HR_COLUMNS(HR_ITS_MASK_COLUMNS)}};
+
+#define FAULT(name, table, column, text) [name] = {table, column, text},
+static const hr_fault faults[] = {HR_ITS_FAULTS(FAULT)};
+
+const hr_kind hr_its_kind = {
+    .name = "its",
+    .default_detector = "its2",
+    .tables = tables,
+    .n_tables = HR_ITS_N_TABLES,
+    .last_stage = HR_ITS_TRACKS,
+    .conditions = conditions,
+    .n_conditions = HR_ITS_N_CONDITIONS,
+    .options = hr_its_options,
+    .settings_bytes = sizeof(hr_its_settings),
+    .faults = faults,
+    .threads_share_events = true,
+    .takes_single_events = true,
+    .prepare = hr_prepare_its,
+};

@@ -1,0 +1,155 @@
+/* The vertexer's lines: pairs on layers 0 and 1 that a cluster on layer 2 confirms. */
+#include "its/vertexer.h"
+#include "offload/expand.h"
+
+enum { MOST_LINES = 100 }; /* through one cluster on layer 1 */
+
+typedef struct {
+    hr_its_lines lines;
+    hr_its_vertexer_pass cuts;
+    float max_tangent;     /* of the angle between two chords */
+    const float *x, *y;    /* by row */
+    int32_t *inner, *rank; /* by line: its slot on layer 0, and the place of its confirmation in the search */
+} line_args;
+
+HR_INLINE uint32_t near_in_phi(const line_args *args, int32_t middle, int32_t first, int32_t end)
+{
+    const float *phi = args->lines.index.phi;
+    return hr_bits(HR_ITS_BEFORE(first, end) &
+                   hr_its_within_phi(hr_load(phi + first), phi[middle], args->cuts.phi_cut));
+}
+
+/* Ends a run of slots after `room` partners. Returns the room that is left. */
+HR_INLINE int32_t clip(const line_args *args, int32_t middle, hr_its_range *run, int32_t room)
+{
+    for (int32_t first = run->begin; first < run->end; first += HR_LANES) {
+        uint32_t bits = near_in_phi(args, middle, first, run->end);
+        if (__builtin_popcount(bits) > room) {
+            for (; room > 0; room--)
+                bits &= bits - 1;
+            run->end = first + __builtin_ctz(bits);
+            return 0;
+        }
+        room -= __builtin_popcount(bits);
+    }
+    return room;
+}
+
+/* The slots to search on a layer. Like O2, it looks only half the cut away, and not at all in bin 0 alone. */
+HR_INLINE hr_its_arcs slots_to_search(const line_args *args, int32_t middle, int32_t layer)
+{
+    const hr_its_index *index = &args->lines.index;
+    const hr_its_table *table = &index->tables[hr_its_rof_of(index->place[middle]) * args->lines.n_layers + layer];
+    hr_its_arcs bins = hr_its_arcs_of(table, index->phi[middle], args->cuts.phi_cut / 2);
+    if (!table->n_z || bins.first.end == 1)
+        return (hr_its_arcs){{0, 0}, {0, 0}};
+    const int32_t *first = index->first_slot + table->first_bin;
+    hr_its_arcs slots = {{first[bins.first.begin], first[bins.first.end]}, {first[0], first[bins.second.end]}};
+    if (slots.first.end - slots.first.begin + slots.second.end - slots.second.begin > args->cuts.max_pairs)
+        clip(args, middle, &slots.second, clip(args, middle, &slots.first, args->cuts.max_pairs));
+    return slots;
+}
+
+HR_INLINE bool is_straight(const line_args *args, int32_t inner, int32_t middle, int32_t outer)
+{
+    const int32_t *row = args->lines.index.row;
+    float x = args->x[row[middle]], y = args->y[row[middle]];
+    float x1 = x - args->x[row[inner]], y1 = y - args->y[row[inner]];
+    float x2 = args->x[row[outer]] - x, y2 = args->y[row[outer]] - y;
+    return hr_abs(x1 * y2 - y1 * x2) < args->max_tangent * (x1 * x2 + y1 * y2);
+}
+
+/* The place in the search of the first cluster on layer 2 that confirms the pair, or -1. */
+HR_INLINE int32_t confirm(const line_args *args, int32_t inner, int32_t middle, hr_its_arcs outer)
+{
+    const hr_its_index *index = &args->lines.index;
+    float r = index->r[middle], z = index->z[middle], slope = (z - index->z[inner]) / (r - index->r[inner]);
+    int32_t before = 0;
+    HR_UNROLL
+    for (int part = 0; part < 2; part++) {
+        hr_its_range run = part ? outer.second : outer.first;
+        for (int32_t first = run.begin; first < run.end; first += HR_LANES) {
+            hr_floats dr = hr_load(index->r + first) - r, dz = hr_load(index->z + first) - z;
+            uint32_t bits = hr_bits(hr_abs(hr_fma(hr_floats_of(slope), dr, -dz)) < args->cuts.slope_cut * hr_abs(dr));
+            for (bits &= bits ? near_in_phi(args, middle, first, run.end) : 0; bits; bits &= bits - 1)
+                if (is_straight(args, inner, middle, first + __builtin_ctz(bits)))
+                    return before + first + __builtin_ctz(bits) - run.begin;
+        }
+        before = run.end - run.begin;
+    }
+    return -1;
+}
+
+/* Keeps the first MOST_LINES in the order of their confirmations. */
+HR_INLINE void insert(const line_args *args, int32_t first, int32_t n, int32_t inner, int32_t rank)
+{
+    int32_t *inners = args->inner + first, *ranks = args->rank + first, at = n;
+    for (; at > 0 && ranks[at - 1] > rank; at--)
+        if (at < MOST_LINES)
+            inners[at] = inners[at - 1], ranks[at] = ranks[at - 1];
+    if (at < MOST_LINES)
+        inners[at] = inner, ranks[at] = rank;
+}
+
+/* Counts a cluster's lines and, unless `first_line` is negative, lists them. */
+HR_INLINE int32_t search(const line_args *args, int32_t middle, int32_t first_line)
+{
+    if (hr_its_layer_of(args->lines.index.place[middle]) != 1)
+        return 0;
+    hr_its_arcs inner = slots_to_search(args, middle, 0), outer = slots_to_search(args, middle, 2);
+    int32_t n = 0;
+    for (int part = 0; part < 2; part++) {
+        hr_its_range run = part ? inner.second : inner.first;
+        for (int32_t first = run.begin; first < run.end; first += HR_LANES)
+            for (uint32_t bits = near_in_phi(args, middle, first, run.end); bits; bits &= bits - 1) {
+                int32_t slot = first + __builtin_ctz(bits), rank = confirm(args, slot, middle, outer);
+                if (rank >= 0 && first_line >= 0)
+                    insert(args, first_line, n, slot, rank);
+                n += rank >= 0 && n < MOST_LINES;
+            }
+    }
+    return n;
+}
+
+HR_INLINE int32_t count_lines(const line_args *args, int32_t middle) { return search(args, middle, -1); }
+
+HR_INLINE void fill_lines(const line_args *args, int32_t middle, int32_t first)
+{
+    const hr_its_lines *lines = &args->lines;
+    for (int32_t line = first, end = first + search(args, middle, first); line < end; line++) {
+        int32_t from = lines->index.row[args->inner[line]], to = lines->index.row[middle];
+        float z = lines->index.z[args->inner[line]];
+        float dx = args->x[to] - args->x[from], dy = args->y[to] - args->y[from], dz = lines->index.z[middle] - z;
+        float scale = 1 / hr_sqrt(dx * dx + dy * dy + dz * dz);
+        lines->point[0][line] = args->x[from], lines->point[1][line] = args->y[from], lines->point[2][line] = z;
+        lines->direction[0][line] = dx * scale, lines->direction[1][line] = dy * scale;
+        lines->direction[2][line] = dz * scale;
+        lines->is_free[line] = -1;
+    }
+}
+
+HR_DEFINE_EXPANSION(lines, line_args, count_lines, fill_lines)
+
+hr_its_lines HR_NAME(hr_its_find_lines)(hr_its_frame *frame, const hr_its_vertexer_pass *cuts)
+{
+    hr_stream *stream = frame->stream;
+    hr_its_cluster_rows clusters = {.rows = frame->job->tables[HR_ITS_CLUSTERS]};
+    hr_floats sine, cosine;
+    hr_sincos(hr_floats_of(cuts->phi_cut), &sine, &cosine);
+    line_args args = {.cuts = *cuts, .max_tangent = sine[0] / cosine[0], .x = clusters.x, .y = clusters.y};
+    hr_its_lines *lines = &args.lines;
+    lines->index = HR_NAME(hr_its_index_clusters)(frame, true);
+    lines->n_layers = frame->args.constants.layers.n;
+    lines->first = HR_TAKE(stream, int32_t, lines->index.n + 1);
+    hr_expansion plan;
+    lines->n = (int32_t)lines_count(stream, &args, &plan, lines->index.n, lines->first);
+    for (int k = 0; k < 3; k++) {
+        lines->point[k] = HR_TAKE(stream, float, lines->n);
+        lines->direction[k] = HR_TAKE(stream, float, lines->n);
+    }
+    lines->is_free = HR_TAKE(stream, int32_t, lines->n);
+    args.inner = HR_TAKE(stream, int32_t, lines->n);
+    args.rank = HR_TAKE(stream, int32_t, lines->n);
+    lines_fill(stream, &args, &plan);
+    return *lines;
+}

@@ -1,0 +1,205 @@
+/* From the stages' own arrays to the tables of vertices, candidates and refused ROFs. */
+#include "its/exchange.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A row of any table of candidates. After its slots, one for each layer, come its float columns. */
+typedef struct {
+    int32_t pass, sequence, iteration, length, words[];
+} note;
+
+static int count_floats(const hr_its_frame *frame, int table)
+{
+    return frame->job->schemas[table].n_columns - HR_ITS_TUPLE_WIDTH;
+}
+
+static size_t note_bytes(const hr_its_frame *frame, int table)
+{
+    return sizeof(note) + sizeof(int32_t) * (size_t)(frame->args.constants.layers.n + count_floats(frame, table));
+}
+
+static bool reserve(hr_its_frame *frame, int table, int32_t more)
+{
+    hr_its_notes *notes = &frame->exchange->notes[table];
+    if (notes->n + more > notes->capacity) {
+        int64_t capacity = 2 * notes->n + more;
+        char *rows = HR_ITS_ON_HOST(frame, char, note_bytes(frame, table) * (size_t)capacity);
+        if (!rows)
+            return false;
+        if (notes->n)
+            memcpy(rows, notes->rows, note_bytes(frame, table) * (size_t)notes->n);
+        notes->rows = rows, notes->capacity = capacity;
+    }
+    return !hr_stream_status(frame->stream);
+}
+
+/* `states` is NULL, or as many records as the table has states. */
+static void add_note(hr_its_frame *frame, int table, const int32_t *slots, int32_t length, float chi2,
+                     const float *states)
+{
+    if (slots[0] < frame->args.owned.begin || slots[0] >= frame->args.owned.end)
+        return;
+    hr_its_notes *notes = &frame->exchange->notes[table];
+    note *row = (note *)(notes->rows + note_bytes(frame, table) * (size_t)notes->n);
+    *row = (note){frame->args.pass.number, (int32_t)notes->n++, frame->args.pass.iteration, length};
+    memcpy(row->words, slots, sizeof *slots * (size_t)length);
+    if (!states)
+        return;
+    float values[1 + 2 * HR_ITS_STATE_WIDTH] = {chi2 + 0};
+    int n = count_floats(frame, table);
+    for (int i = 0; i < n - 1; i++) { /* adding 0 gives a zero one sign, whatever the lanes did */
+        const float *state = states + (i < HR_ITS_STATE_WIDTH ? 0 : HR_ITS_STATE_FLOATS);
+        int k = i % HR_ITS_STATE_WIDTH;
+        values[i + 1] = k == 1 ? hr_atan2(hr_floats_of(state[2]), hr_floats_of(state[1]))[0] : state[k + (k > 0)] + 0;
+    }
+    memcpy(row->words + frame->args.constants.layers.n, values, sizeof *values * (size_t)n);
+}
+
+static void note_graph(hr_its_frame *frame, int table)
+{
+    hr_its_graph graph = frame->args.graph;
+    const hr_its_tracklet *tracklets = HR_ITS_VIEW(frame, graph.tracklets, graph.n_tracklets);
+    if (table == HR_ITS_TRACKLETS) {
+        for (int32_t i = 0, n = reserve(frame, table, graph.n_tracklets) ? graph.n_tracklets : 0; i < n; i++)
+            add_note(frame, table, (int32_t[]){tracklets[i].inner, tracklets[i].outer}, 2, 0, NULL);
+        return;
+    }
+    const hr_its_cell *cells = HR_ITS_VIEW(frame, graph.cells, graph.n_cells);
+    if (table == HR_ITS_CELLS) {
+        const int32_t *level = HR_ITS_VIEW(frame, graph.level, graph.n_cells);
+        const float *state = HR_ITS_VIEW(frame, graph.cell_states, (size_t)graph.n_cells * HR_ITS_STATE_FLOATS);
+        int32_t n = reserve(frame, table, graph.n_cells) ? graph.n_cells : 0;
+        for (int32_t i = 0; i < n; i++, state += HR_ITS_STATE_FLOATS) {
+            hr_its_tracklet a = tracklets[cells[i].inner], b = tracklets[cells[i].outer];
+            if (level[i])
+                add_note(frame, table, (int32_t[]){a.inner, a.outer, b.outer}, 3, state[HR_ITS_AT_CHI2], state);
+        }
+        return;
+    }
+    const int32_t *inner = HR_ITS_VIEW(frame, graph.link_inner, graph.n_links);
+    const int32_t *outer = HR_ITS_VIEW(frame, graph.link_outer, graph.n_links);
+    for (int32_t i = 0, n = reserve(frame, table, graph.n_links) ? graph.n_links : 0; i < n; i++)
+        if (outer[i] >= 0) {
+            hr_its_tracklet a = tracklets[cells[inner[i]].inner], b = tracklets[cells[outer[i]].outer];
+            add_note(frame, table, (int32_t[]){a.inner, a.outer, b.inner, b.outer}, 4, 0, NULL);
+        }
+}
+
+static void note_candidates(hr_its_frame *frame, int table)
+{
+    hr_its_candidates from = table == HR_ITS_FITS ? frame->args.fits : frame->args.roads;
+    size_t length = (size_t)frame->args.pass.length;
+    size_t width = table == HR_ITS_FITS ? HR_ITS_FIT_FLOATS : HR_ITS_SEED_FLOATS;
+    const int32_t *slots = HR_ITS_VIEW(frame, from.slots, (size_t)from.n * length);
+    const float *states = HR_ITS_VIEW(frame, from.states, (size_t)from.n * width);
+    const float *chi2 = HR_ITS_VIEW(frame, from.chi2, from.n);
+    for (size_t i = 0, n = reserve(frame, table, from.n) ? (size_t)from.n : 0; i < n; i++)
+        if (chi2[i] >= 0)
+            add_note(frame, table, slots + i * length, (int32_t)length, chi2[i], states + i * width);
+}
+
+void hr_its_note(hr_its_frame *frame, int table)
+{
+    if (hr_is_wanted(frame->job, table) && !hr_stream_status(frame->stream))
+        (table < HR_ITS_ROADS ? note_graph : note_candidates)(frame, table);
+}
+
+/* Columns of four bytes on the host, like those of a table that is open on the processor. */
+static hr_rows open_draft(hr_its_frame *frame, int table, int64_t n_rows, int64_t n_values)
+{
+    hr_rows rows = hr_open_rows(frame->stream, frame->job, table, n_rows, n_values);
+    char *block = (char *)rows.first_row;
+    char *draft = frame->stream->calls ? HR_ITS_ON_HOST(frame, char, frame->job->block_bytes[table]) : block;
+    if (hr_stream_status(frame->stream))
+        return (hr_rows){0};
+    rows.first_row = (int32_t *)draft;
+    rows.first_row[0] = 0, rows.first_row[1] = rows.n_rows;
+    if (rows.first_value)
+        rows.first_value = (int32_t *)(draft + ((char *)rows.first_value - block));
+    for (int c = 0; c < frame->job->schemas[table].n_columns; c++)
+        rows.column[c] = draft + ((char *)rows.column[c] - block);
+    return rows;
+}
+
+static void publish_draft(hr_its_frame *frame, int table, const hr_rows *draft)
+{
+    if (frame->stream->calls)
+        hr_upload(frame->stream, frame->job->tables[table].first_row, draft->first_row, frame->job->block_bytes[table]);
+}
+
+static int by_pass(const void *left, const void *right)
+{
+    const note *a = left, *b = right;
+    return a->pass != b->pass ? (a->pass < b->pass ? -1 : 1)
+                              : (a->sequence > b->sequence) - (a->sequence < b->sequence);
+}
+
+/* The order by pass is the same however the frame was sliced. */
+static void write_candidates(hr_its_frame *frame, int table)
+{
+    const hr_its_notes *notes = &frame->exchange->notes[table];
+    const hr_its_index *index = &frame->args.index;
+    hr_its_cluster_rows clusters = {.rows = frame->job->tables[HR_ITS_CLUSTERS]};
+    const int32_t *number = clusters.cluster ? HR_ITS_VIEW(frame, clusters.cluster, index->n) : NULL;
+    const int32_t *row_of = HR_ITS_VIEW(frame, index->row, index->n),
+                  *place = HR_ITS_VIEW(frame, index->place, index->n);
+    size_t bytes = note_bytes(frame, table);
+    int64_t n_values = 0;
+    for (int64_t i = 0; i < notes->n; i++)
+        n_values += ((const note *)(notes->rows + bytes * (size_t)i))->length;
+    if (notes->n)
+        qsort(notes->rows, (size_t)notes->n, bytes, by_pass);
+    hr_its_tuple_rows rows = {.rows = open_draft(frame, table, notes->n, n_values)};
+    if (!rows.first_row)
+        return;
+    rows.first_value[0] = 0;
+    for (int32_t i = 0; i < rows.n_rows; i++) {
+        const note *from = (const note *)(notes->rows + bytes * (size_t)i);
+        rows.rof[i] = frame->first_rof + hr_its_rof_of(place[from->words[0]]), rows.iteration[i] = from->iteration;
+        rows.first_value[i + 1] = rows.first_value[i] + from->length;
+        for (int32_t k = 0; k < from->length; k++)
+            rows.hits[rows.first_value[i] + k] = number ? number[row_of[from->words[k]]] : row_of[from->words[k]];
+        for (int k = 0; k < count_floats(frame, table); k++)
+            memcpy((float *)rows.rows.column[HR_ITS_TUPLE_WIDTH + k] + i,
+                   &from->words[frame->args.constants.layers.n + k], sizeof(float));
+    }
+    publish_draft(frame, table, &rows.rows);
+}
+
+static void write_vertices(hr_its_frame *frame)
+{
+    hr_its_vertex_rows rows = {.rows = open_draft(frame, HR_ITS_VERTICES, frame->n_vertices, 0)};
+    for (int32_t i = 0; i < rows.n_rows; i++) {
+        const hr_its_vertex *vertex = &frame->vertices[i];
+        rows.rof[i] = frame->first_rof + vertex->rof, rows.vertex[i] = i;
+        rows.x[i] = vertex->x, rows.y[i] = vertex->y, rows.z[i] = vertex->z;
+        rows.contributors[i] = vertex->contributors, rows.upc[i] = vertex->upc;
+    }
+    publish_draft(frame, HR_ITS_VERTICES, &rows.rows);
+}
+
+static void write_refused(hr_its_frame *frame)
+{
+    int32_t n = 0;
+    for (int32_t rof = 0; rof < frame->args.n_rofs; rof++)
+        n += frame->rof_state[rof] == HR_ITS_REFUSED_ROF;
+    hr_its_refused_rows rows = {.rows = open_draft(frame, HR_ITS_REFUSED, n, 0)};
+    for (int32_t rof = 0, i = 0; i < rows.n_rows; rof++)
+        if (frame->rof_state[rof] == HR_ITS_REFUSED_ROF) {
+            rows.rof[i] = frame->first_rof + rof;
+            rows.n_clusters[i++] = frame->first_slot[rof + 1] - frame->first_slot[rof];
+        }
+    publish_draft(frame, HR_ITS_REFUSED, &rows.rows);
+}
+
+void hr_its_write_tables(hr_its_frame *frame)
+{
+    if (hr_is_wanted(frame->job, HR_ITS_VERTICES))
+        write_vertices(frame);
+    for (int table = HR_ITS_TRACKLETS; table <= HR_ITS_FITS; table++)
+        if (hr_is_wanted(frame->job, table))
+            write_candidates(frame, table);
+    if (hr_is_wanted(frame->job, HR_ITS_REFUSED))
+        write_refused(frame);
+}

@@ -1,0 +1,271 @@
+/* Runs the iterations over a time frame, in slices of ROFs where that is quicker or memory is short.
+ * No result depends on the slices. With delta_rof at 0 the ROFs are independent, so a slice runs from start to end.
+ * Else each slice is built with a margin, its own fits are pooled, and the selection covers the whole frame. */
+#include "its/exchange.h"
+
+static bool makes(const hr_its_frame *frame, int table) { return hr_is_computed(frame->job, table); }
+
+/* Only a run from clusters to tracks has several iterations. */
+static bool is_whole_chain(const hr_its_frame *frame)
+{
+    uint32_t candidates = HR_BIT(HR_ITS_TRACKS + 1) - HR_BIT(HR_ITS_TRACKLETS);
+    return (frame->job->computed & candidates) == candidates;
+}
+
+static bool has_given_candidates(const hr_its_frame *frame) { return frame->job->given >= HR_BIT(HR_ITS_TRACKLETS); }
+
+static bool runs_each_vertex(const hr_its_frame *frame)
+{
+    const hr_its_settings *settings = &frame->args.constants.settings;
+    return settings->per_vertex && settings->vertex < 0 && is_whole_chain(frame);
+}
+
+static hr_its_pass start_iteration(const hr_its_frame *frame, int32_t number, int32_t iteration)
+{
+    const hr_its_constants *constants = &frame->args.constants;
+    return (hr_its_pass){number, number, iteration, runs_each_vertex(frame) ? 0 : constants->settings.vertex,
+                         constants->layers.n};
+}
+
+/* False after the last. */
+static bool advance(const hr_its_frame *frame, hr_its_pass *pass)
+{
+    const hr_its_config *config = frame->config;
+    int32_t next = pass->iteration + 1;
+    pass->number++;
+    if (--pass->length >= config->iterations[pass->iteration].min_length)
+        return true;
+    if (runs_each_vertex(frame) && ++pass->vertex < frame->most_vertices) {
+        pass->graph = pass->number, pass->length = config->constants.layers.n;
+        return true;
+    }
+    while (next < config->n_iterations && config->iterations[next].upc && !frame->has_upc)
+        next++;
+    *pass = start_iteration(frame, pass->number, next);
+    return is_whole_chain(frame) && next < config->n_iterations;
+}
+
+static void enter_pass(hr_its_frame *frame, hr_its_pass pass)
+{
+    frame->args.pass = pass;
+    frame->args.iteration = frame->config->iterations[pass.iteration];
+}
+
+static hr_its_range slots_of(const hr_its_frame *frame, hr_its_range rofs)
+{
+    return (hr_its_range){frame->first_slot[rofs.begin], frame->first_slot[rofs.end]};
+}
+
+static void run_stage(hr_its_frame *frame, int table, void (*compute)(hr_its_frame *), void (*read)(hr_its_frame *))
+{
+    if (hr_stream_status(frame->stream))
+        return;
+    if (hr_is_given(frame->job, table)) {
+        read(frame);
+    } else if (makes(frame, table)) {
+        compute(frame);
+        if (table >= HR_ITS_ROADS || frame->args.pass.number == frame->args.pass.graph)
+            hr_its_note(frame, table);
+    }
+    hr_lap(frame->stream, frame->job->schemas[table].name);
+}
+
+static void build_graph(hr_its_frame *frame, hr_its_range rofs)
+{
+    if (hr_arena_room(&frame->stream->work) != SIZE_MAX) /* so that what fits does not depend on earlier slices */
+        hr_arena_trim(&frame->stream->work);
+    frame->args.graph = (hr_its_graph){.rofs = rofs, .slots = slots_of(frame, rofs)};
+    run_stage(frame, HR_ITS_TRACKLETS, HR_NAME(hr_its_find_tracklets), hr_its_read_tracklets);
+    run_stage(frame, HR_ITS_CELLS, HR_NAME(hr_its_find_cells), hr_its_read_cells);
+    run_stage(frame, HR_ITS_NEIGHBOURS, HR_NAME(hr_its_find_neighbours), hr_its_read_neighbours);
+    if (makes(frame, HR_ITS_ROADS) && hr_its_uses_levels(&frame->args))
+        HR_NAME(hr_its_settle_levels)(frame);
+}
+
+static void read_roads(hr_its_frame *frame) { hr_its_read_candidates(frame, HR_ITS_ROADS); }
+static void read_fits(hr_its_frame *frame) { hr_its_read_candidates(frame, HR_ITS_FITS); }
+
+static void build_fits(hr_its_frame *frame)
+{
+    frame->args.roads = frame->args.fits = (hr_its_candidates){0};
+    run_stage(frame, HR_ITS_ROADS, HR_NAME(hr_its_find_roads), read_roads);
+    run_stage(frame, HR_ITS_FITS, HR_NAME(hr_its_fit), read_fits);
+}
+
+static void select_fits(hr_its_frame *frame)
+{
+    if (makes(frame, HR_ITS_TRACKS) && !hr_stream_status(frame->stream))
+        HR_NAME(hr_its_select)(frame);
+    hr_lap(frame->stream, "tracks");
+}
+
+/* Forgets a failure for want of room, and what was noted since `before`. False if a smaller slice cannot help.
+ * A ROF is refused only when no other time frame holds memory: until then the failure stays, and the runner retries. */
+static bool recover(hr_its_frame *frame, hr_its_range rofs, const hr_its_exchange *before)
+{
+    hr_stream *stream = frame->stream;
+    if (hr_stream_status(stream) != HEPRECO_ERR_MEMORY || has_given_candidates(frame) ||
+        (rofs.end - rofs.begin == 1 && !stream->is_alone))
+        return false;
+    stream->error.status = HEPRECO_OK;
+    *frame->exchange = *before;
+    return true;
+}
+
+static void refuse(hr_its_frame *frame, int32_t rof)
+{
+    frame->rof_state[rof] = HR_ITS_REFUSED_ROF;
+    hr_upload(frame->stream, frame->args.rof_state + rof, frame->rof_state + rof, 1);
+}
+
+/* Runs from `pass` to the end. If memory runs out it returns true, and `pass` is the one that failed. */
+static bool needs_slicing(hr_its_frame *frame, hr_its_range rofs, hr_its_pass *pass)
+{
+    hr_arena *work = &frame->stream->work;
+    hr_mark start = hr_arena_mark(work), built = start;
+    frame->args.owned = slots_of(frame, rofs);
+    for (int32_t graph = -1;;) {
+        hr_its_exchange before = *frame->exchange;
+        enter_pass(frame, *pass);
+        if (graph != pass->graph) {
+            hr_arena_rewind(work, start);
+            build_graph(frame, rofs);
+            graph = pass->graph, built = hr_arena_mark(work);
+        }
+        build_fits(frame);
+        select_fits(frame);
+        hr_arena_rewind(work, built);
+        if (hr_stream_status(frame->stream) || !advance(frame, pass)) {
+            hr_arena_rewind(work, start);
+            return recover(frame, rofs, &before);
+        }
+    }
+}
+
+static void run_independently(hr_its_frame *frame, hr_its_range rofs, hr_its_pass pass)
+{
+    struct {
+        hr_its_range rofs;
+        hr_its_pass pass;
+    } waiting[32] = {{rofs, pass}}; /* one for each halving */
+    for (int n = 1; n > 0 && !hr_stream_status(frame->stream);) {
+        rofs = waiting[--n].rofs, pass = waiting[n].pass;
+        if (!needs_slicing(frame, rofs, &pass))
+            continue;
+        int32_t middle = (rofs.begin + rofs.end) / 2;
+        if (middle == rofs.begin) {
+            refuse(frame, middle);
+            continue;
+        }
+        waiting[n].rofs.begin = middle, waiting[n++].pass = pass;
+        waiting[n].rofs = (hr_its_range){rofs.begin, middle}, waiting[n++].pass = pass;
+    }
+}
+
+typedef struct {
+    hr_arena arena;
+    hr_its_candidates fits;
+    int32_t capacity;
+} fit_pool;
+
+static void append_fits(hr_stream *stream, hr_its_candidates *to, hr_its_candidates from, size_t length)
+{
+    size_t at = (size_t)to->n, n = (size_t)from.n;
+    int device = stream->device;
+    if (n == 0 || hr_stream_status(stream))
+        return;
+    hr_copy(stream, to->slots + at * length, device, from.slots, device, sizeof *from.slots * n * length);
+    hr_copy(stream, to->states + at * HR_ITS_FIT_FLOATS, device, from.states, device,
+            sizeof *from.states * n * HR_ITS_FIT_FLOATS);
+    hr_copy(stream, to->chi2 + at, device, from.chi2, device, sizeof *from.chi2 * n);
+    to->n += from.n;
+}
+
+static void pool_fits(hr_its_frame *frame, fit_pool *pool)
+{
+    hr_stream *stream = frame->stream;
+    size_t length = (size_t)frame->args.pass.length;
+    int32_t n = hr_its_admit(frame, (int64_t)pool->fits.n + frame->args.fits.n);
+    if (n > pool->capacity) {
+        fit_pool larger = {.arena.source = stream->work.source, .capacity = n + pool->fits.n / 4};
+        size_t room = (size_t)larger.capacity;
+        hr_arena_trim(&stream->work);
+        larger.fits.slots = hr_take_from(stream, &larger.arena, sizeof(int32_t) * room * length);
+        larger.fits.states = hr_take_from(stream, &larger.arena, sizeof(float) * room * HR_ITS_FIT_FLOATS);
+        larger.fits.chi2 = hr_take_from(stream, &larger.arena, sizeof(float) * room);
+        append_fits(stream, &larger.fits, pool->fits, length);
+        hr_arena_free(hr_stream_status(stream) ? &larger.arena : &pool->arena);
+        *pool = hr_stream_status(stream) ? *pool : larger;
+    }
+    append_fits(stream, &pool->fits, frame->args.fits, length);
+}
+
+/* Where not even one ROF fits with its margin, the fullest of them is to blame. */
+static void refuse_fullest(hr_its_frame *frame, hr_its_range rofs)
+{
+    int32_t fullest = -1, most = 0;
+    for (int32_t rof = rofs.begin; rof < rofs.end; rof++) {
+        int32_t n = frame->first_slot[rof + 1] - frame->first_slot[rof];
+        if (frame->rof_state[rof] == HR_ITS_ACTIVE && n > most)
+            fullest = rof, most = n;
+    }
+    if (fullest < 0)
+        frame->stream->error.status = HEPRECO_ERR_MEMORY;
+    else
+        refuse(frame, fullest);
+}
+
+static void run_pooled(hr_its_frame *frame, hr_its_pass pass)
+{
+    hr_stream *stream = frame->stream;
+    const hr_its_constants *constants = &frame->args.constants;
+    /* A road leads outwards, and the chain that gives its last cell its level leads back in. */
+    int32_t margin = hr_max(constants->layers.n - 1, 2 * (constants->layers.n - 3)) * constants->settings.delta_rof;
+    int32_t n_rofs = frame->args.n_rofs, width = (n_rofs + 1) / 2;
+    hr_mark start = hr_arena_mark(&stream->work);
+    do {
+        fit_pool pool = {0};
+        enter_pass(frame, pass);
+        for (int32_t begin = 0; begin < n_rofs && !hr_stream_status(stream);) {
+            hr_its_range own = {begin, hr_min(begin + width, n_rofs)};
+            hr_its_range rofs = {hr_max(own.begin - margin, 0), hr_min(own.end + margin, n_rofs)};
+            hr_its_exchange before = *frame->exchange;
+            frame->args.owned = slots_of(frame, own);
+            build_graph(frame, rofs);
+            build_fits(frame);
+            pool_fits(frame, &pool);
+            hr_arena_rewind(&stream->work, start);
+            if (!recover(frame, own, &before))
+                begin = own.end;
+            else if (own.end - own.begin > 1)
+                width = (own.end - own.begin) / 2;
+            else
+                refuse_fullest(frame, rofs);
+        }
+        frame->args.fits = pool.fits;
+        hr_arena_trim(&stream->work);
+        select_fits(frame);
+        hr_arena_rewind(&stream->work, start);
+        hr_arena_free(&pool.arena);
+    } while (!hr_stream_status(stream) && advance(frame, &pass));
+}
+
+void HR_NAME(hr_its_run_passes)(hr_its_frame *frame)
+{
+    /* A CPU's slice stays in its caches. A GPU needs all the work that it can get in each launch. */
+    enum { CLUSTERS_FOR_EACH_THREAD = 1 << 15, CLUSTERS_FOR_A_DEVICE = 1 << 24 };
+    const hr_its_settings *settings = &frame->args.constants.settings;
+    hr_its_pass pass = start_iteration(frame, 0, is_whole_chain(frame) ? 0 : settings->iteration);
+    int32_t n_rofs = frame->args.n_rofs;
+    if (settings->delta_rof > 0 || has_given_candidates(frame)) {
+        if (needs_slicing(frame, (hr_its_range){0, n_rofs}, &pass))
+            run_pooled(frame, pass);
+        return;
+    }
+    int32_t size = frame->stream->calls ? CLUSTERS_FOR_A_DEVICE : CLUSTERS_FOR_EACH_THREAD * frame->stream->threads;
+    for (hr_its_range rofs = {0, 0}; rofs.end < n_rofs; rofs.begin = rofs.end) {
+        while (rofs.end < n_rofs && frame->first_slot[rofs.end] - frame->first_slot[rofs.begin] < size)
+            rofs.end++;
+        run_independently(frame, rofs, pass);
+    }
+}

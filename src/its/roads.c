@@ -1,0 +1,119 @@
+/* Chains of linked cells on free clusters, each followed inwards with the Kalman filter. */
+#include "its/frame.h"
+#include "its/transport.h"
+#include "offload/expand.h"
+
+typedef struct {
+    hr_its_args frame;
+    int32_t *last_cell; /* by road */
+} road_args;
+
+HR_INLINE int32_t last_slot(const hr_its_graph *graph, int32_t cell)
+{
+    return graph->tracklets[graph->cells[cell].outer].outer;
+}
+
+/* Whether a chain that starts on `first_layer` can have this cell at `depth`, and still reach its length. */
+HR_INLINE bool may_follow(const hr_its_args *args, int32_t cell, int32_t depth, int32_t first_layer)
+{
+    if (hr_its_uses_levels(args) && args->graph.level[cell] != depth + 1)
+        return false;
+    int32_t slot = last_slot(&args->graph, cell), layer = hr_its_layer_of(args->index.place[slot]);
+    int32_t to_come = args->pass.length - 3 - depth;
+    return args->taken[slot] == HR_ITS_FREE && layer + to_come < args->constants.layers.n &&
+           layer - first_layer - 2 - depth <= args->iteration.holes &&
+           (to_come > 0 || args->iteration.last_layers >> layer & 1);
+}
+
+/* Walks all the chains from one cell, depth first. Unless `road` is negative, it writes them from there on. */
+HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
+{
+    enum { MOST_STEPS = 16 * HR_TOO_MANY };
+    const hr_its_args *args = &all->frame;
+    const hr_its_graph *graph = &args->graph;
+    if (graph->first_link[start] == graph->first_link[start + 1])
+        return 0;
+    hr_its_tracklet first = graph->tracklets[graph->cells[start].inner];
+    int32_t first_layer = hr_its_layer_of(args->index.place[first.inner]), length = args->pass.length;
+    if (first_layer + length > args->constants.layers.n || first.inner < args->owned.begin ||
+        first.inner >= args->owned.end || args->taken[first.inner] != HR_ITS_FREE ||
+        args->taken[first.outer] != HR_ITS_FREE || !may_follow(args, start, 0, first_layer))
+        return 0;
+
+    int32_t path[HR_ITS_MAX_LAYERS], n = 0, depth = 1; /* path[k] is the link to the cell at depth k */
+    int32_t link = graph->first_link[start], end = graph->first_link[start + 1];
+    for (int32_t steps = 0; steps < MOST_STEPS && n < HR_TOO_MANY; steps++) {
+        if (link == end) {
+            if (--depth == 0)
+                return n;
+            link = path[depth] + 1, end = graph->first_link[graph->link_inner[path[depth]] + 1];
+            continue;
+        }
+        int32_t cell = graph->link_outer[link];
+        path[depth] = link++;
+        if (cell < 0 || !may_follow(args, cell, depth, first_layer))
+            continue;
+        if (depth < length - 3) {
+            depth++, link = graph->first_link[cell], end = graph->first_link[cell + 1];
+            continue;
+        }
+        if (road >= 0) {
+            int32_t *slots = args->roads.slots + (int64_t)(road + n) * length;
+            slots[0] = first.inner, slots[1] = first.outer, slots[2] = last_slot(graph, start);
+            for (int32_t k = 1; k <= depth; k++)
+                slots[k + 2] = last_slot(graph, graph->link_outer[path[k]]);
+            all->last_cell[road + n] = cell;
+        }
+        n++;
+    }
+    return HR_TOO_MANY;
+}
+
+HR_INLINE int32_t count_chains(const road_args *args, int32_t cell) { return walk(args, cell, -1); }
+HR_DEFINE_EXPANSION(chains, road_args, count_chains, walk)
+
+HR_INLINE void follow_roads(const road_args *all, int32_t block)
+{
+    const hr_its_args *args = &all->frame;
+    const hr_its_constants *constants = &args->constants;
+    const hr_its_rules rules = hr_its_short_steps(constants);
+    bool uses_map = constants->settings.material == HR_ITS_MAP;
+    int32_t length = args->pass.length;
+    hr_ints road = hr_block_items(block, args->roads.n), first = road * length;
+    hr_ints from = hr_its_layers_of(&args->index, hr_gather(args->roads.slots, first + (length - 3)));
+    hr_its_track track;
+    hr_its_load_track(&track, args->graph.cell_states, HR_ITS_STATE_FLOATS, hr_gather(all->last_cell, road),
+                      HR_ITS_STATE_FLOATS);
+    for (int32_t k = length - 4; k >= 0 && hr_any(track.ok); k--) {
+        hr_ints slot = hr_gather(args->roads.slots, first + k), to = hr_its_layers_of(&args->index, slot);
+        hr_its_hit hit = hr_its_load_hit(args->index.hits, slot);
+        hr_its_reach(&track, &hit, from, to, 1, constants, uses_map, &rules);
+        if (!uses_map)
+            hr_its_cross_own_layer(&track, to, 1, &constants->layers, &rules);
+        hr_floats chi2 = hr_its_update(&track, &hit, &rules);
+        track.ok &= (chi2 >= 0) & (chi2 <= constants->settings.max_chi2);
+        track.chi2 = hr_trunc(track.chi2) + chi2; /* O2 reads a road's chi2 as an integer */
+        from = to;
+    }
+    hr_store(args->roads.chi2 + (int64_t)block * HR_LANES,
+             hr_select(track.ok, hr_max(hr_trunc(track.chi2), hr_floats_of(0)), hr_floats_of(-1)));
+    hr_its_store_track(&track, args->roads.states, HR_ITS_SEED_FLOATS, road, HR_ITS_SEED_FLOATS);
+}
+
+void HR_NAME(hr_its_find_roads)(hr_its_frame *frame)
+{
+    hr_stream *stream = frame->stream;
+    road_args args = {.frame = frame->args};
+    hr_its_candidates *roads = &args.frame.roads;
+    hr_expansion plan;
+    int32_t n_cells = args.frame.graph.n_cells, *first_road = HR_TAKE(stream, int32_t, n_cells + 1);
+    roads->n = hr_its_admit(frame, chains_count(stream, &args, &plan, n_cells, first_road));
+    roads->slots = HR_TAKE(stream, int32_t, (size_t)roads->n *(size_t)args.frame.pass.length);
+    roads->states = HR_TAKE(stream, float, (size_t)roads->n *HR_ITS_SEED_FLOATS);
+    roads->chi2 = HR_TAKE(stream, float, roads->n);
+    args.last_cell = HR_TAKE(stream, int32_t, roads->n);
+    if (roads->n)
+        chains_fill(stream, &args, &plan);
+    HR_RUN_FLAT(stream, follow_roads, &args, hr_lane_blocks(roads->n));
+    frame->args.roads = *roads;
+}
