@@ -6,7 +6,7 @@
 #include "offload/lanes.h"
 
 /* For a long function of lanes with several callers: a CPU calls it, a GPU must keep its arguments in registers. */
-#if HR_DEVICE
+#if HR_DEVICE && !HR_DEVICE_IS_HOST
 #define HR_ROUTINE HR_INLINE
 #else
 #define HR_ROUTINE static __attribute__((noinline, unused))
