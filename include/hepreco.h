@@ -69,7 +69,7 @@ HEPRECO_API void hepreco_table_destroy(hepreco_table *table);
 HEPRECO_API hepreco_status hepreco_table_set_events(hepreco_table *table, int64_t n_events, const int64_t *offsets,
                                                     const int64_t *numbers);
 
-/** Adds a column. Any type that holds the values will do; the one in docs/tables.md saves a conversion.
+/** Adds a column. Any type that holds the values will do; the one that the stage writes saves a conversion.
  *  @param[in] stride  bytes from one value to the next; 0 if they lie side by side
  *  @param[in] device  HEPRECO_HOST, or the OpenMP number of the device that holds `data` */
 HEPRECO_API hepreco_status hepreco_table_add_column(hepreco_table *table, const char *name, hepreco_type type,
