@@ -28,8 +28,12 @@ include src/io/Makefile.inc
 include src/sim/Makefile.inc
 include src/validate/Makefile.inc
 include src/cli/Makefile.inc
+include src/workbench/Makefile.inc
+include src/tuning/Makefile.inc
 include examples/Makefile.inc
 include tests/Makefile.inc
+include tests/trust/Makefile.inc
+include bench/Makefile.inc
 
 # The same bits everywhere: no fused multiply-add but those written out.
 exact_flags = -std=c11 -ffp-contract=off -fno-math-errno -fno-trapping-math $(OPENMP_CFLAGS)

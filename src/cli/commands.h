@@ -9,6 +9,8 @@ enum { HR_EXIT_DONE, HR_EXIT_DIFFERS, HR_EXIT_USAGE, HR_EXIT_REFUSED, HR_EXIT_MA
 /* Ends with NULL. */
 extern const hr_frontend *const hr_frontends[];
 
+extern const hr_command hr_tuning_commands[];
+
 /* NULL if there is none. */
 const hr_frontend *hr_find_frontend(const char *name);
 

@@ -65,6 +65,7 @@ typedef struct {
 // clang-format off
 #define HR_FRONTENDS(X) \
     X(pixel) \
+    X(its) \
     /* the end of the list */
 // clang-format on
 

@@ -39,6 +39,7 @@ static void print_help(FILE *file)
     for (const hr_frontend *const *frontend = hr_frontends; *frontend; frontend++)
         fprintf(file, "  %-10s %s\n", (*frontend)->kind->name, (*frontend)->about);
     list_commands(file, commands);
+    list_commands(file, hr_tuning_commands);
     for (const hr_frontend *const *frontend = hr_frontends; *frontend; frontend++)
         list_commands(file, (*frontend)->commands);
     fputs("\nExamples:\n"
@@ -65,6 +66,8 @@ static int dispatch(int argc, char **argv)
     if (hr_find_frontend(name))
         return hr_reconstruct_command(argc, argv);
     const hr_command *command = find_command(commands, name);
+    if (!command)
+        command = find_command(hr_tuning_commands, name);
     for (const hr_frontend *const *frontend = hr_frontends; *frontend && !command; frontend++)
         command = find_command((*frontend)->commands, name);
     if (command)

@@ -25,3 +25,4 @@ noinst_HEADERS += src/its/tables.h
 noinst_HEADERS += src/its/transport.h
 noinst_HEADERS += src/its/vertexer.h
 detectors += data/its2.json
+program_sources += src/cli/its.c

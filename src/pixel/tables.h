@@ -1,4 +1,4 @@
-/* The pixel chain's tables. docs/tables.md describes the columns. Hits are named by their `hit` numbers. */
+/* The pixel chain's tables. docs/pixel.md describes the columns. Hits are named by their `hit` numbers. */
 #ifndef HR_PIXEL_TABLES_H
 #define HR_PIXEL_TABLES_H
 
