@@ -54,7 +54,7 @@ libhepreco_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-rpat
 noinst_LTLIBRARIES = libinside.la libsupport.la libtools.la $(variants)
 libinside_la_SOURCES = $(library_sources)
 nodist_libinside_la_SOURCES = builtin_detectors.c
-libinside_la_CPPFLAGS = $(AM_CPPFLAGS) $(module_flags)
+libinside_la_CPPFLAGS = $(AM_CPPFLAGS) $(module_flags) $(absent_variants)
 libinside_la_LIBTOOLFLAGS = $(once)
 libinside_la_LIBADD = libsupport.la $(variants) $(JANSSON_LIBS) $(ZLIB_LIBS) -lcsv $(LAPACK_LIBS)
 
@@ -66,21 +66,34 @@ libtools_la_LIBTOOLFLAGS = $(once)
 builtin_detectors.c: $(detectors) data/embed Makefile
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) data/embed $(detectors)) >$@.part && mv $@.part $@
 
-variants = libbase.la liblapacked.la
+variants = libbase.la
+absent_variants =
 libbase_la_SOURCES = $(stage_sources)
 libbase_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=base -DHR_FLAGS='"$(CFLAGS) $(exact_flags)"'
 libbase_la_LIBTOOLFLAGS = $(once)
+if LAPACK
+variants += liblapacked.la
 liblapacked_la_SOURCES = $(stage_sources) $(lapack_sources)
 liblapacked_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=lapack -DHR_LAPACK=1 -DHR_FLAGS='"$(CFLAGS) $(exact_flags)"'
 liblapacked_la_LIBTOOLFLAGS = $(once)
-if X86_64
-variants += libv3.la libv4.la
+else
+absent_variants += -DHR_HAS_LAPACK=0
+endif
+if ISA_V3
+variants += libv3.la
 libv3_la_SOURCES = $(stage_sources)
 libv3_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=v3 -march=x86-64-v3 -DHR_FLAGS='"$(CFLAGS) $(exact_flags) -march=x86-64-v3"'
 libv3_la_LIBTOOLFLAGS = $(once)
+else
+absent_variants += -DHR_HAS_V3=0
+endif
+if ISA_V4
+variants += libv4.la
 libv4_la_SOURCES = $(stage_sources)
 libv4_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=v4 -march=x86-64-v4 -DHR_FLAGS='"$(CFLAGS) $(exact_flags) -march=x86-64-v4"'
 libv4_la_LIBTOOLFLAGS = $(once)
+else
+absent_variants += -DHR_HAS_V4=0
 endif
 
 if OFFLOAD

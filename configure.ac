@@ -27,7 +27,6 @@ PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 AC_CHECK_HEADER([csv.h], [], [AC_MSG_ERROR([libcsv is missing])])
 AC_CHECK_HEADER([Random123/philox.h], [], [AC_MSG_ERROR([Random123 is missing])])
-AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([HAVE_CXX], [$CXX --version >/dev/null 2>&1])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
@@ -41,6 +40,7 @@ AS_IF([test "$enable_tests" != no], [PKG_CHECK_MODULES([TEST], [criterion mpfr],
 AS_IF([test "$enable_tests:$have_tests" = yes:no], [AC_MSG_ERROR([the tests need Criterion and MPFR])])
 AM_CONDITIONAL([TESTS_ENABLED], [test "$have_tests" = yes])
 
+HEPRECO_ISA
 HEPRECO_LAPACK
 HEPRECO_OFFLOAD
 
@@ -51,9 +51,9 @@ cat <<END
 
 hepreco $PACKAGE_VERSION
   compiler          $CC $CFLAGS $OPENMP_CFLAGS
-  instruction sets  $(test "$host_cpu" = x86_64 && echo "base, v3, v4" || echo base)
+  instruction sets  $isa_summary
   offload           $offload_summary
-  LAPACK            $LAPACK_LIBS
+  LAPACK            ${LAPACK_LIBS:-none}
   tests             $have_tests
   prefix            $prefix
 END
