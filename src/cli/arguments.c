@@ -17,6 +17,8 @@ enum {
     FORMAT,
     RESUME,
     RENUMBER,
+    RAW,
+    VALIDATE,
     EVENTS,
     SEED,
     SECONDS,
@@ -36,6 +38,7 @@ static const struct {
     {RUN, false, {"dump", SETTING, "STAGE|all", 0, "write these stages' tables too", 1}},
     {HR_RECONSTRUCT, false, {"resume", RESUME, NULL, 0, "go on where a stopped run of this command ended", 1}},
     {HR_RECONSTRUCT, false, {"renumber", RENUMBER, NULL, 0, "number the events of all inputs 0, 1, ...", 1}},
+    {HR_RECONSTRUCT, true, {"validate", VALIDATE, NULL, 0, "check raw events against their folder's count files", 1}},
     {ANY, false, {"detector", SETTING + 1, "NAME|FILE", 0, "a built-in detector or a JSON description", 2}},
     {ANY, false, {"preset", SETTING + 2, "NAME", 0, "one of its sets of cuts (default: reference)", 2}},
     {MAKE, true, {"modules", MODULES, "FILE", 0, "pixel sensors' positions and axes", 2}},
@@ -53,6 +56,7 @@ static const struct {
     {HR_BENCH, false, {"events", EVENTS, "N", 0, "events in a pass (default: enough to fill the processor)", 4}},
     {HR_BENCH, false, {"seconds", SECONDS, "S", 0, "repeat the pass for this long (default: 2)", 4}},
     {MAKE, false, {"seed", SEED, "N", 0, "of the simulation (default: 1)", 4}},
+    {MAKE, true, {"raw", RAW, NULL, 0, "simulate raw data instead of hits", 4}},
     {RUN | HR_SCORE, false, {"json", JSON, NULL, 0, "print the report as JSON", 5}},
     {ANY | HR_SELFTEST, false, {"quiet", 'q', NULL, 0, "print no notes and no progress", 5}},
     {ANY | HR_SELFTEST, false, {NULL, 'h', NULL, OPTION_HIDDEN, NULL, 5}},
@@ -128,6 +132,12 @@ static error_t parse_flag(int key, char *value, struct argp_state *state)
     case RENUMBER:
         arguments->renumber = true;
         break;
+    case RAW:
+        arguments->raw = true;
+        break;
+    case VALIDATE:
+        arguments->validate = true;
+        break;
     case JSON:
         arguments->json = true;
         break;
@@ -187,8 +197,10 @@ void hr_parse_arguments(int argc, char **argv, hr_use use, const char *words, co
         hr_warn("name a chain first, as in `%s pixel`; `hepreco --help` lists them", program);
         exit(HR_EXIT_USAGE);
     }
-    const char *special[][2] = {
-        {"modules", arguments->modules}, {"vertices", arguments->vertices}, {"conditions", arguments->conditions}};
+    const char *special[][2] = {{"modules", arguments->modules},
+                                {"vertices", arguments->vertices},
+                                {"conditions", arguments->conditions},
+                                {"raw", arguments->raw ? "" : NULL}};
     for (int i = 0; i < HR_COUNT(special); i++)
         if (special[i][1] && !takes(arguments->frontend, special[i][0])) {
             hr_warn("this chain takes no --%s", special[i][0]);

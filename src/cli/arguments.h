@@ -18,7 +18,7 @@ typedef struct {
     int n_settings;
     const char *output, *modules, *vertices, *conditions, *stop_after;
     double events, seed, seconds; /* events is -1 unless it is given */
-    bool resume, renumber, json;
+    bool resume, renumber, json, raw, validate;
 } hr_arguments;
 
 /* A first word that names a chain chooses it. Exits after --help, and after bad usage with its message. */

@@ -16,7 +16,9 @@ typedef struct {
     hepreco_chain *chain; /* has the user's options; hooks may set more, and conditions */
     /* The flags of these names, or NULL. An `open` hook may choose `stop_after`. */
     const char *detector, *modules, *vertices, *conditions, *stop_after;
+    bool validate;
     int64_t input_number; /* from 0 */
+    void *state;          /* the hooks' own */
     /* A `begin` hook sets these to add a file, with the input's events, as the table of a stage. */
     const char *extra_stage, *extra_file;
 } hr_session;
@@ -36,13 +38,21 @@ typedef struct {
     int (*run)(int argc, char **argv);
 } hr_command;
 
+/* Files of an experiment's own, in which `simulate` writes the conditions and this frame, if the events have it. */
+typedef struct {
+    const char *frame;
+    const char *const *files; /* all that the two functions leave in the folder, ended by NULL */
+    hepreco_status (*begin)(hr_session *session, const hr_dataset *conditions, const char *folder, hr_error *error);
+    hepreco_status (*append)(hr_session *session, const hr_frame *events, const char *folder, hr_error *error);
+} hr_native_format;
+
 typedef struct {
     const hr_kind *kind;
     const char *about;             /* one line for --help */
     const char *examples;          /* lines for --help, each indented by two spaces */
-    const char *flags;             /* which of "modules vertices conditions fit" it takes */
+    const char *flags;             /* which of "modules vertices conditions fit raw validate" it takes */
     const char *input;             /* the stage that a folder of events with their truth gives: "hits" */
-    const char *dumped_conditions; /* NULL, or conditions that `begin` finds beside an input, so a dump gets them */
+    const char *dumped_conditions; /* NULL, or the conditions that `begin` finds beside an input, so a dump gets them */
 
     /* Recognises an input that is not a CSV file: a folder, or a binary file. Leaves `*feed` NULL if it is not its. */
     hepreco_status (*open_path)(hr_session *session, const char *path, hr_feed **feed, hr_error *error);
@@ -57,7 +67,13 @@ typedef struct {
     /* Recognises truth for `score` that is not a folder with the scorer's tables. Its frames are named as those. */
     hepreco_status (*open_truth)(hr_session *session, const char *path, hr_feed **feed, hr_error *error);
 
-    const hr_simulator *simulator;
+    /* After each run of the chain; at the end, false for the exit status 1; and last, to free the session's state. */
+    hepreco_status (*after_run)(hr_session *session, hr_error *error);
+    bool (*sum_up)(const hr_session *session);
+    void (*end)(hr_session *session);
+
+    const hr_simulator *simulator, *raw_simulator; /* the second for --raw */
+    const hr_native_format *native_format;
     const hr_scorer *scorer;
     const hr_command *commands;
 } hr_frontend;

@@ -317,6 +317,11 @@ hepreco_status hr_finish_output(hr_output *output, json_t *summary, hr_error *er
     output->has_checkpoint = false;
     for (const hr_output_file *file = output->files; file < output->files + output->n_files; file++)
         HR_TRY(move(output, file->name, join(output->folder, file->name, ".csv"), error));
+    for (const char *const *name = output->other_files; name && *name; name++) {
+        path target = join(output->folder, *name, "");
+        if (renameat(output->lock, *name, AT_FDCWD, target.text) != 0)
+            return hr_file_error(error, "write", target.text);
+    }
     note_leftovers(output, json_object_get(output->run, "rows"));
     return move(output, "json", record, error);
 }

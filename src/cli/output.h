@@ -25,6 +25,7 @@ typedef struct {
     json_t *run, *stamps; /* what decides the bytes: the options, and the inputs' sizes and times */
     int n_files;
     hr_output_file files[HR_MAX_OUTPUTS];
+    const char *const *other_files; /* NULL, or files that others have written in `work`, ended by NULL */
     hr_frame events;
 } hr_output;
 

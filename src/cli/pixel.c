@@ -3,7 +3,7 @@
 
 #include "cli/table_feed.h"
 #include "pixel/tables.h"
-#include "sim/pixel_frames.h"
+#include "sim/pixel_raw.h"
 #include "validate/pixel.h"
 
 #include <limits.h>
@@ -15,28 +15,44 @@ static hepreco_status open_table(hr_session *session, hr_reader *reader, hr_feed
     return *feed ? HEPRECO_OK : hr_open_fit_cases(session, reader, feed, error);
 }
 
-/* Beside the input, or in the folder above. */
-static bool find_modules(char *path, const char *input)
+/* Takes <name>.csv from the folder, if the chain has no such conditions yet. */
+static hepreco_status take_table(hr_session *session, int conditions, const char *folder, hr_error *error)
 {
-    char folder[PATH_MAX + sizeof "/.."];
-    hr_folder_of(folder, input);
-    if (hr_find_file(path, folder, "modules.csv"))
-        return true;
-    memcpy(folder + strlen(folder), "/..", sizeof "/..");
-    return hr_find_file(path, folder, "modules.csv");
+    const char *name = hr_pixel_kind.conditions[conditions].name;
+    char file[64], path[PATH_MAX];
+    snprintf(file, sizeof file, "%s.csv", name);
+    if (session->chain->conditions[conditions].rows.first_row || !hr_find_file(path, folder, file))
+        return HEPRECO_OK;
+    hr_note("using the %s of %s", name, path);
+    return hr_load_conditions(session, name, path, error);
+}
+
+/* The standalone's files or the tables of a dump; the modules may also be in the folder above. */
+static hepreco_status take_conditions(hr_session *session, const char *folder, bool is_raw, hr_error *error)
+{
+    if (is_raw || session->conditions)
+        HR_TRY(hr_load_standalone_conditions(session, folder, is_raw, error));
+    HR_TRY(take_table(session, HR_PIXEL_ESTIMATOR, folder, error));
+    HR_TRY(take_table(session, HR_PIXEL_BEAM_SPOT, folder, error));
+    if (session->modules)
+        return HEPRECO_OK;
+    char above[PATH_MAX + sizeof "/.."];
+    snprintf(above, sizeof above, "%s/..", folder);
+    HR_TRY(take_table(session, HR_PIXEL_MODULES, folder, error));
+    return take_table(session, HR_PIXEL_MODULES, above, error);
 }
 
 static hepreco_status begin(hr_session *session, const char *input, hr_error *error)
 {
-    if (session->modules)
-        return hr_load_conditions(session, "modules", session->modules, error);
     const char *detector = json_string_value(json_object_get(session->chain->choices, "detector"));
-    char path[PATH_MAX];
-    if (!input || strcmp(input, "-") == 0 || session->chain->conditions[HR_PIXEL_MODULES].rows.first_row ||
-        (detector && strcmp(detector, "trackml") == 0) || !find_modules(path, input))
-        return HEPRECO_OK;
-    hr_note("using the modules of %s", path);
-    return hr_load_conditions(session, "modules", path, error);
+    char folder[PATH_MAX] = "", file[PATH_MAX];
+    bool is_file = input && strcmp(input, "-") != 0, is_raw = is_file && hr_find_raw_file(file, input);
+    if (is_file)
+        hr_folder_of(folder, input);
+    HR_TRY(hr_begin_pixel_checks(session, is_raw ? folder : NULL, error));
+    if (session->conditions || (is_file && !(detector && strcmp(detector, "trackml") == 0)))
+        HR_TRY(take_conditions(session, session->conditions ? session->conditions : folder, is_raw, error));
+    return session->modules ? hr_load_conditions(session, "modules", session->modules, error) : HEPRECO_OK;
 }
 
 const hr_frontend hr_pixel_frontend = {
@@ -44,16 +60,23 @@ const hr_frontend hr_pixel_frontend = {
     .about = "CMS pixel tracks and vertices, from hits or raw data",
     .examples = "  hepreco pixel                            simulate, reconstruct and score\n"
                 "  hepreco pixel hits.csv.gz -o out\n"
+                "  hepreco pixel data --validate            a folder of pixeltrack-standalone\n"
                 "  hepreco pixel event000021000-hits.csv.gz -o out       a TrackML event\n"
                 "  hepreco pixel hits.csv.gz --fit riemann --device gpu -o out\n"
                 "  hepreco pixel hits.csv.gz --stop-after tuples -o dump\n"
                 "  hepreco pixel dump -o out                go on from there",
-    .flags = "modules fit",
+    .flags = "modules conditions fit raw validate",
     .input = "hits",
-    .dumped_conditions = "modules",
+    .dumped_conditions = "modules estimator beam_spot",
+    .open_path = hr_open_raw_data,
     .open_table = open_table,
     .begin = begin,
     .open_truth = hr_open_trackml_truth,
+    .after_run = hr_check_pixel_run,
+    .sum_up = hr_sum_up_pixel_checks,
+    .end = hr_end_pixel_checks,
     .simulator = &hr_pixel_simulator,
+    .raw_simulator = &hr_raw_simulator,
+    .native_format = &hr_standalone_format,
     .scorer = &hr_pixel_scorer,
 };

@@ -8,4 +8,16 @@ hepreco_status hr_open_trackml_hits(hr_session *session, hr_reader *reader, hr_f
 hepreco_status hr_open_trackml_truth(hr_session *session, const char *path, hr_feed **feed, hr_error *error);
 hepreco_status hr_open_fit_cases(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error);
 
+/* The file of raw data that an input is or holds, in a buffer of PATH_MAX. */
+bool hr_find_raw_file(char *file, const char *input);
+hepreco_status hr_open_raw_data(hr_session *session, const char *path, hr_feed **feed, hr_error *error);
+hepreco_status hr_load_standalone_conditions(hr_session *session, const char *folder, bool needs_all, hr_error *error);
+extern const hr_native_format hr_standalone_format;
+
+/* `raw_folder` is NULL if the input is not raw data. */
+hepreco_status hr_begin_pixel_checks(hr_session *session, const char *raw_folder, hr_error *error);
+hepreco_status hr_check_pixel_run(hr_session *session, hr_error *error);
+bool hr_sum_up_pixel_checks(const hr_session *session);
+void hr_end_pixel_checks(hr_session *session);
+
 #endif

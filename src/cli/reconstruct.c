@@ -83,13 +83,13 @@ static hepreco_status write_headers(reconstruction *run, hr_error *error)
     return status ? status : hr_write_events(&run->output, &(hepreco_table){0}, error);
 }
 
-static hepreco_status dump_conditions(reconstruction *run, hr_error *error)
+static hepreco_status dump_conditions(reconstruction *run, int place, hr_error *error)
 {
     const hr_kind *kind = run->task.kind;
-    const char *name = run->task.frontend->dumped_conditions;
-    int place = name ? hr_find_schema(kind->conditions, kind->n_conditions, name) : -1;
-    const hr_rows *rows = place < 0 ? NULL : &run->task.session.chain->conditions[place].rows;
-    if (!rows || !rows->first_row || (!run->task.session.chain->dumped && !run->task.arguments->stop_after))
+    const char *name = kind->conditions[place].name, *dumped = run->task.frontend->dumped_conditions;
+    const hr_rows *rows = &run->task.session.chain->conditions[place].rows;
+    if (!dumped || !strstr(dumped, name) || !rows->first_row ||
+        (!run->task.session.chain->dumped && !run->task.arguments->stop_after))
         return HEPRECO_OK;
     hepreco_column columns[HR_MAX_COLUMNS];
     int64_t offsets[] = {0, rows->n_rows};
@@ -118,8 +118,11 @@ static hepreco_status process(reconstruction *run, const hr_chunk *chunk, hr_err
     run->chain_seconds += now - start;
     run->n_events += chunk->n_events;
     run->n_refused += hr_report_refusals(task);
+    if (task->frontend->after_run)
+        HR_TRY(task->frontend->after_run(&task->session, error));
     HR_TRY(write_outputs(run, chunk, error));
-    if (task->simulator && task->frontend->scorer && hr_last_stage(task) == task->kind->last_stage)
+    if (task->simulator && !task->arguments->raw && task->frontend->scorer &&
+        hr_last_stage(task) == task->kind->last_stage)
         HR_TRY(hr_add_scores(task, &chunk->tables, NULL, error));
     hr_show_progress(run->n_events, task->simulator ? run->source.most_events : 0, now - run->start);
     if (!run->output.folder || task->simulator || now - run->last_checkpoint < checkpoint_seconds)
@@ -219,7 +222,9 @@ static hepreco_status reconstruct(reconstruction *run, const hr_arguments *argum
         return hr_out_of_memory(error);
     json_t *progress = NULL;
     HR_TRY(hr_open_output(&run->output, &run->source, "reconstruct", &progress, error));
-    hepreco_status status = progress ? skip_finished_events(run, progress, error) : dump_conditions(run, error);
+    hepreco_status status = progress ? skip_finished_events(run, progress, error) : HEPRECO_OK;
+    for (int place = 0; !progress && !status && place < run->task.kind->n_conditions; place++)
+        status = dump_conditions(run, place, error);
     json_decref(progress);
     HR_TRY(status);
     HR_TRY(process_all(run, error));
@@ -246,11 +251,12 @@ int hr_reconstruct_command(int argc, char **argv)
     reconstruction run = {.start = omp_get_wtime()};
     hr_error error = {0};
     hepreco_status status = reconstruct(&run, &arguments, &error);
+    bool differs = !status && frontend->sum_up && !frontend->sum_up(&run.task.session);
     hr_close_output(&run.output, status);
     hr_free_chunk(&run.readings[0].chunk);
     hr_free_chunk(&run.readings[1].chunk);
     hr_close_source(&run.source);
     hr_close_task(&run.task);
     json_decref(run.rows);
-    return status ? hr_report(&error) : run.n_refused ? HR_EXIT_REFUSED : HR_EXIT_DONE;
+    return status ? hr_report(&error) : run.n_refused ? HR_EXIT_REFUSED : differs ? HR_EXIT_DIFFERS : HR_EXIT_DONE;
 }

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <omp.h>
+#include <string.h>
 
 typedef struct {
     hr_task task;
@@ -13,12 +14,36 @@ typedef struct {
     json_t *rows;
 } simulation;
 
+static const hr_native_format *native_format(const simulation *run)
+{
+    const hr_native_format *format = run->task.frontend->native_format;
+    return format && hr_dataset_find(&run->chunk.tables, format->frame) ? format : NULL;
+}
+
+static hepreco_status write_conditions(simulation *run, hr_error *error)
+{
+    const hr_dataset *conditions = &run->task.conditions;
+    const hr_native_format *native = native_format(run);
+    if (native) {
+        run->output.other_files = native->files;
+        return native->begin(&run->task.session, conditions, run->output.work, error);
+    }
+    for (int i = 0; i < conditions->n; i++)
+        HR_TRY(hr_write_table(&run->output, conditions->names[i], &conditions->frames[i].table, -1, error));
+    return HEPRECO_OK;
+}
+
 static hepreco_status write_chunk(simulation *run, hr_error *error)
 {
     const hr_kind *kind = run->task.kind;
     const hr_dataset *tables = &run->chunk.tables;
+    const hr_native_format *native = native_format(run);
     for (int i = 0; i < tables->n; i++) {
         const char *name = tables->names[i];
+        if (native && strcmp(name, native->frame) == 0) {
+            HR_TRY(native->append(&run->task.session, &tables->frames[i], run->output.work, error));
+            continue;
+        }
         int place = hr_find_schema(kind->tables, kind->n_tables, name);
         json_int_t before = json_integer_value(json_object_get(run->rows, name));
         json_object_set_new(run->rows, name, json_integer(before + tables->frames[i].table.n_rows));
@@ -36,11 +61,10 @@ static hepreco_status simulate(simulation *run, const hr_arguments *arguments, h
     HR_TRY(hr_open_task(&run->task, arguments, true, false, error));
     HR_TRY(hr_open_source(&run->source, &run->task, error));
     HR_TRY(hr_open_output(&run->output, &run->source, "simulate", NULL, error));
-    const hr_dataset *conditions = &run->task.conditions;
-    for (int i = 0; i < conditions->n; i++)
-        HR_TRY(hr_write_table(&run->output, conditions->names[i], &conditions->frames[i].table, -1, error));
     while (run->source.n_events < run->source.most_events) {
         HR_TRY(hr_next_chunk(&run->source, &run->chunk, error));
+        if (run->source.n_events == run->chunk.n_events)
+            HR_TRY(write_conditions(run, error));
         HR_TRY(write_chunk(run, error));
         hr_show_progress(run->source.n_events, run->source.most_events, omp_get_wtime() - start);
     }
@@ -60,6 +84,7 @@ int hr_simulate_command(int argc, char **argv)
         "Writes simulated events, their truth and their conditions. An event depends only on the options, "
         "the seed and its number.\vExamples:\n"
         "  hepreco simulate pixel --events 20 --set pileup=80 -o sim\n"
+        "  hepreco simulate pixel --raw -o raw       a folder for pixeltrack-standalone\n"
         "  hepreco pixel sim -o out && hepreco score pixel out sim",
         &arguments);
     simulation run = {.rows = json_object()};

@@ -51,7 +51,7 @@ hepreco_status hr_open_source(hr_event_source *source, hr_task *task, hr_error *
                        task->session.extra_file);
     HR_TRY(arguments->n_inputs ? hr_prepare_task(task, error) : hr_start_simulator(task, error));
     if (!arguments->n_inputs && arguments->events < 0)
-        source->most_events = frontend->simulator->default_events;
+        source->most_events = task->generator->default_events;
     size_chunks(source);
     return HEPRECO_OK;
 }
@@ -184,8 +184,8 @@ static hepreco_status simulate_events(hr_event_source *source, hr_chunk *chunk, 
     for (int64_t number = first; number < end; number++) {
         hr_dataset event = {0};
         hr_error own = {0};
-        hepreco_status made = task->frontend->simulator->add_event(task->simulator, (uint64_t)task->arguments->seed,
-                                                                   number, &event, &own);
+        hepreco_status made =
+            task->generator->add_event(task->simulator, (uint64_t)task->arguments->seed, number, &event, &own);
 #pragma omp ordered
         if (!status) {
             status = made ? made : append_event(source, chunk, &event, &own);
@@ -221,8 +221,8 @@ const hr_frame *hr_chunk_input(const hr_task *task, const hr_chunk *chunk, int t
 {
     const char *name = task->kind->tables[table].name;
     bool is_input = !task->simulator;
-    for (int i = 0; !is_input && task->frontend->simulator->inputs[i]; i++)
-        is_input = strcmp(task->frontend->simulator->inputs[i], name) == 0;
+    for (int i = 0; !is_input && task->generator->inputs[i]; i++)
+        is_input = strcmp(task->generator->inputs[i], name) == 0;
     return is_input ? hr_dataset_find(&chunk->tables, name) : NULL;
 }
 

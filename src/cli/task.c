@@ -14,7 +14,7 @@ static hepreco_status default_settings(const hr_option *options, size_t bytes, v
 
 static hepreco_status apply_settings(hr_task *task, bool simulates, bool scores, hr_error *error)
 {
-    const hr_simulator *simulator = task->frontend->simulator;
+    const hr_simulator *simulator = task->generator;
     const hr_scorer *scorer = task->frontend->scorer;
     const hr_option *of_simulator = simulator && simulator->options ? simulator->options : no_options,
                     *of_scorer = scorer && scorer->options ? scorer->options : no_options;
@@ -55,13 +55,18 @@ static hepreco_status apply_settings(hr_task *task, bool simulates, bool scores,
 hepreco_status hr_open_task(hr_task *task, const hr_arguments *arguments, bool simulates, bool scores, hr_error *error)
 {
     const hr_kind *kind = arguments->frontend->kind;
-    *task = (hr_task){.session = {.modules = arguments->modules,
-                                  .vertices = arguments->vertices,
-                                  .conditions = arguments->conditions,
-                                  .stop_after = arguments->stop_after},
-                      .arguments = arguments,
-                      .frontend = arguments->frontend,
-                      .kind = kind};
+    *task =
+        (hr_task){.session = {.modules = arguments->modules,
+                              .vertices = arguments->vertices,
+                              .conditions = arguments->conditions,
+                              .stop_after = arguments->stop_after,
+                              .validate = arguments->validate},
+                  .arguments = arguments,
+                  .frontend = arguments->frontend,
+                  .kind = kind,
+                  .generator = arguments->raw ? arguments->frontend->raw_simulator : arguments->frontend->simulator};
+    if (arguments->raw && !simulates)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "--raw is for simulated events: an input's format is recognised");
     if (hepreco_chain_create(&task->session.chain, kind->name))
         return hr_out_of_memory(error);
     if (hr_last_stage(task) < 0)
@@ -72,9 +77,11 @@ hepreco_status hr_open_task(hr_task *task, const hr_arguments *arguments, bool s
 void hr_close_task(hr_task *task)
 {
     if (task->simulator)
-        task->frontend->simulator->destroy(task->simulator);
+        task->generator->destroy(task->simulator);
     if (task->scorer)
         task->frontend->scorer->destroy(task->scorer);
+    if (task->frontend && task->frontend->end)
+        task->frontend->end(&task->session);
     free(task->simulator_settings);
     free(task->scorer_settings);
     hr_dataset_free(&task->conditions);
@@ -153,7 +160,7 @@ hepreco_status hr_prepare_task(hr_task *task, hr_error *error)
 
 hepreco_status hr_start_simulator(hr_task *task, hr_error *error)
 {
-    const hr_simulator *simulator = task->frontend->simulator;
+    const hr_simulator *simulator = task->generator;
     hepreco_chain *chain = task->session.chain;
     if (!simulator)
         return hr_fail(error, HEPRECO_ERR_USAGE, "this chain has no simulation: name an input");

@@ -9,6 +9,7 @@ typedef struct {
     const hr_arguments *arguments;
     const hr_frontend *frontend;
     const hr_kind *kind;
+    const hr_simulator *generator; /* the frontend's simulator that the arguments choose */
     void *simulator_settings, *scorer_settings;
     void *simulator, *scorer; /* their states, once they are started */
     hr_dataset conditions;    /* those from CSV files or from the simulator */

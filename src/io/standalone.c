@@ -61,15 +61,21 @@ hepreco_status hr_read_binary(const char *path, size_t most_bytes, void **data, 
     return status;
 }
 
-hepreco_status hr_write_binary(const char *folder, const char *name, const void *data, size_t bytes, hr_error *error)
+static hepreco_status write_file(const char *folder, const char *name, const char *mode, const void *data, size_t bytes,
+                                 hr_error *error)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", folder, name);
-    FILE *file = fopen(path, "wb");
+    FILE *file = fopen(path, mode);
     bool is_whole = file && fwrite(data, 1, bytes, file) == bytes;
     if (!file || fclose(file) != 0 || !is_whole)
         return hr_fail(error, HEPRECO_ERR_SYSTEM, "%s: %s", path, strerror(errno));
     return HEPRECO_OK;
+}
+
+hepreco_status hr_write_binary(const char *folder, const char *name, const void *data, size_t bytes, hr_error *error)
+{
+    return write_file(folder, name, "wbe", data, bytes, error);
 }
 
 /* raw.bin */
@@ -220,17 +226,10 @@ hepreco_status hr_read_standalone_counts(const char *folder, hr_event_counts **c
     return HEPRECO_OK;
 }
 
-hepreco_status hr_write_standalone_counts(const char *folder, const hr_event_counts *counts, int64_t n_events,
-                                          hr_error *error)
+hepreco_status hr_append_standalone_counts(const char *folder, const hr_event_counts *counts, hr_error *error)
 {
-    char *entries = calloc((size_t)n_events + 1, sizeof *counts);
-    hepreco_status status = entries ? HEPRECO_OK : hr_out_of_memory(error);
-    for (int which = 0; which < HR_COUNT(count_files) && !status; which++) {
-        size_t bytes = count_files[which].bytes;
-        for (int64_t e = 0; e < n_events; e++)
-            memcpy(entries + bytes * (size_t)e, (const char *)&counts[e] + count_files[which].offset, bytes);
-        status = hr_write_binary(folder, count_files[which].name, entries, bytes * (size_t)n_events, error);
-    }
-    free(entries);
-    return status;
+    for (int which = 0; which < HR_COUNT(count_files); which++)
+        HR_TRY(write_file(folder, count_files[which].name, "abe", (const char *)counts + count_files[which].offset,
+                          count_files[which].bytes, error));
+    return HEPRECO_OK;
 }

@@ -40,7 +40,6 @@ typedef struct {
 /* The caller frees `*counts`. */
 hepreco_status hr_read_standalone_counts(const char *folder, hr_event_counts **counts, int64_t *n_events,
                                          hr_error *error);
-hepreco_status hr_write_standalone_counts(const char *folder, const hr_event_counts *counts, int64_t n_events,
-                                          hr_error *error);
+hepreco_status hr_append_standalone_counts(const char *folder, const hr_event_counts *counts, hr_error *error);
 
 #endif

@@ -51,3 +51,5 @@ noinst_HEADERS += src/pixel/fit/gather.h
 noinst_HEADERS += src/pixel/fit/riemann.h
 noinst_HEADERS += src/pixel/fit/scattering.h
 noinst_HEADERS += src/pixel/fit/tuples.h
+program_sources += src/cli/pixel_raw.c
+program_sources += src/cli/pixel_checks.c
