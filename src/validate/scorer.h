@@ -4,6 +4,7 @@
 
 #include "core/options.h"
 #include "core/schema.h"
+#include "validate/samples.h"
 
 enum { HR_MAX_SCORES = 64 };
 
@@ -36,6 +37,9 @@ typedef struct {
     int (*summarise)(void *state, hr_score scores[HR_MAX_SCORES]);
 
     void (*destroy)(void *state);
+
+    /* From now on `add` also gives each object that it judges to `samples`. May be NULL. */
+    void (*keep_samples)(void *state, hr_samples *samples);
 } hr_scorer;
 
 #endif

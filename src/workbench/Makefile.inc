@@ -1,0 +1,1 @@
+noinst_HEADERS += src/validate/samples.h

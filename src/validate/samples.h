@@ -1,0 +1,31 @@
+/* What a scorer made of each object, kept for the plots of `hepreco report`. */
+#ifndef HR_SAMPLES_H
+#define HR_SAMPLES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    /* A rate has the unit "%" and the value 0 or 1: "efficiency", "fake_rate", "duplicate_rate", "vertex_efficiency".
+     * Any other key names a fitted quantity, whose value is the fitted less the true one. Both are literals. */
+    const char *key, *unit;
+    double value;
+    double error; /* that the fit claims; 0 if it claims none */
+    double size;  /* a particle's or track's pT, a collision's particles, or a pulse's true amplitude */
+    double eta;
+    int32_t rof;       /* 0 in a chain that has none */
+    bool is_below_cut; /* only its pT keeps it out of the score, so it counts only in the plot against pT */
+} hr_sample;
+
+typedef struct hr_samples {
+    void (*add)(struct hr_samples *samples, const hr_sample *sample);
+} hr_samples;
+
+/* `samples` may be NULL. */
+static inline void hr_add_sample(hr_samples *samples, hr_sample sample)
+{
+    if (samples)
+        samples->add(samples, &sample);
+}
+
+#endif
