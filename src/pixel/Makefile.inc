@@ -26,6 +26,7 @@ stage_sources += src/pixel/tuples.c
 stage_sources += src/pixel/vertices.c
 noinst_HEADERS += src/pixel/cells.h
 noinst_HEADERS += src/pixel/cleaning.h
+noinst_HEADERS += src/pixel/cuts.h
 noinst_HEADERS += src/pixel/fishbone.h
 noinst_HEADERS += src/pixel/rivals.h
 library_sources += src/pixel/readout.c

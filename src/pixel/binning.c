@@ -1,21 +1,11 @@
 /* Files the hits by layer and azimuth, for the search for doublets. */
+#include "pixel/cuts.h"
 #include "pixel/stage.h"
-
-/* Patatrack's integer azimuth, from 0 to HR_TURN - 1. Its polynomial is good to about 2 units. */
-HR_INLINE int32_t integer_azimuth(float x, float y)
-{
-    float sum = hr_abs(x) + hr_abs(y), t = (hr_abs(x) - hr_abs(y)) / (sum > 0 ? sum : 1);
-    t = x < 0 ? -t : t;
-    float t2 = t * t;
-    float curve = -10422.177734375F + t2 * (3349.97412109375F + t2 * (-1525.589599609375F + t2 * 406.64190673828125F));
-    int32_t angle = (x < 0 ? 3 * HR_TURN / 8 : HR_TURN / 8) + (int32_t)(t * curve);
-    return (y < 0 ? -angle : angle) & (HR_TURN - 1);
-}
 
 HR_INLINE void find_bins(const hr_team *team, hr_hits hits, int32_t *restrict azimuth, int32_t *restrict bin)
 {
     HR_FOR (team, i, hits.n) {
-        azimuth[i] = integer_azimuth(hits.x[i], hits.y[i]);
+        azimuth[i] = hr_integer_azimuth(hits.x[i], hits.y[i]);
         bin[i] = hits.layer[i] * HR_PHI_BINS + (azimuth[i] >> HR_PHI_SHIFT);
     }
 }
@@ -59,9 +49,7 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
         binned.y[slot] = hits.y[hit];
         binned.z[slot] = hits.z[hit];
         binned.phi[slot] = (float)binned.azimuth_of_hit[hit];
-        /* Radiation breaks up the clusters of the innermost ladders, which are the odd ones of 8 modules. */
-        bool is_broken = is_irradiated && hits.layer[hit] == 0 && hits.module[hit] / 8 % 2;
-        binned.size[slot] = hits.size_y && !is_broken ? (float)hits.size_y[hit] : 0;
+        binned.size[slot] = hr_reported_size(&hits, hit, is_irradiated);
     }
     find_radii(team, hits.n, binned.x, binned.y, binned.r);
     HR_FOR (team, slot, hits.n) /* a cluster at a module's edge has a negative size, which says nothing */

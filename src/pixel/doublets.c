@@ -1,53 +1,10 @@
 /* Doublets: pairs of hits on a pair of layers that a track from the luminous region could join. */
+#include "pixel/cuts.h"
 #include "pixel/stage.h"
-
-typedef struct {
-    float r, z, phi, size;
-} inner_hit;
 
 HR_INLINE int32_t layer_start(const hr_binned_hits *hits, int32_t layer)
 {
     return hits->first_in_bin[layer * HR_PHI_BINS];
-}
-
-/* Tests the inner hits from `slot` on. */
-HR_INLINE hr_mask is_in_inner_window(const hr_layer_pair *cuts, const hr_binned_hits *hits, int32_t slot)
-{
-    hr_floats r = hr_load(hits->r + slot), z = hr_load(hits->z + slot), size = hr_load(hits->size + slot);
-    return (z >= cuts->min_inner_z) & (z <= cuts->max_inner_z) & (r >= cuts->min_inner_r) & (r <= cuts->max_inner_r) &
-           ~(size < cuts->min_size);
-}
-
-/* Written so that an unknown size, which is NaN, passes. */
-HR_INLINE hr_mask sizes_agree(const hr_layer_pair *cuts, hr_size_cut kind, inner_hit inner, const float *outer_size,
-                              hr_floats dr, hr_floats dz)
-{
-    if (kind == HR_SIZE_ALIKE)
-        return ~(hr_abs(hr_load(outer_size) - inner.size) > cuts->max_dsize);
-    if (kind == HR_SIZE_FROM_SLOPE) /* the slope's size is rounded, hence the half; times dr, to spare a division */
-        return ~(hr_abs(hr_abs(dz) * cuts->size_per_slope - hr_abs(dr) * inner.size) >=
-                 hr_abs(dr) * (cuts->max_dsize + 0.5F));
-    return hr_ints_of(-1);
-}
-
-/* Tests the outer hits from slot `outer` on. The last two arguments are constants, so that each use is lean. */
-HR_INLINE hr_mask passes_cuts(const hr_active_pair *pair, inner_hit inner, const hr_binned_hits *hits, int32_t outer,
-                              hr_size_cut size_cut, bool is_plain)
-{
-    const hr_layer_pair *cuts = &pair->cuts;
-    hr_floats r = hr_load(hits->r + outer), z = hr_load(hits->z + outer), dr = r - inner.r, dz = z - inner.z;
-    hr_floats dphi = hr_load(hits->phi + outer) - inner.phi, dphi2 = dphi * dphi;
-    hr_floats z0_times_dr = hr_fma(r, hr_floats_of(inner.z), z * -inner.r);
-    hr_mask pass = (dr <= cuts->max_dr) & (hr_abs(z0_times_dr) <= cuts->max_z0 * dr);
-    if (!is_plain) {
-        pass |= hr_ints_of(pair->has_z0_cut ? 0 : -1);
-        pass &= (z >= cuts->min_outer_z) & (z <= cuts->max_outer_z) & (r >= cuts->min_outer_r) &
-                (r <= cuts->max_outer_r) & (dz >= cuts->min_dz) & (dz <= cuts->max_dz);
-    }
-    const float radians2 = (6.2831853F / HR_TURN) * (6.2831853F / HR_TURN);
-    hr_floats lever2 = hr_fma(r, hr_floats_of(-inner.r * radians2), hr_floats_of(pair->min_diameter2 * radians2));
-    pass &= (dphi2 <= (float)cuts->max_dphi * (float)cuts->max_dphi) & (dphi2 * lever2 <= dr * dr);
-    return pass & sizes_agree(cuts, size_cut, inner, hits->size + outer, dr, dz);
 }
 
 /* The bins that a window of azimuth touches. They may go past a full turn, as may the window's middle. */
@@ -72,7 +29,7 @@ HR_INLINE hr_pairs list_searches(hr_team *team, const hr_pixel_config *config, c
         int32_t begin = layer_start(hits, cuts->inner), n = layer_start(hits, cuts->inner + 1) - begin;
         HR_FOR_LANES (team, first, n, HR_SIFT_STEP)
             HR_SIFT(&sieve, p, slot, begin + first, begin + hr_min(first + HR_SIFT_STEP, n),
-                    is_in_inner_window(cuts, hits, slot))
+                    hr_is_in_inner_window(cuts, hits, slot))
     }
     return hr_close_sieve(team, &sieve);
 }
@@ -101,9 +58,9 @@ HR_INLINE void search(hr_sieve *sieve, const hr_binned_hits *hits, const hr_acti
     const int32_t *first_in_bin = hits->first_in_bin + (ptrdiff_t)pair.cuts.outer * HR_PHI_BINS;
     for (window bins = window_around(hits->phi[slot], pair.cuts.max_dphi); bins.high > 0;
          bins = (window){0, bins.high - HR_PHI_BINS, bins.phi - HR_TURN}) {
-        inner_hit inner = {hits->r[slot], hits->z[slot], bins.phi, hits->size[slot]};
+        hr_inner_hit inner = {hits->r[slot], hits->z[slot], bins.phi, hits->size[slot]};
         HR_SIFT(sieve, slot, outer, first_in_bin[bins.low], first_in_bin[hr_min(bins.high, HR_PHI_BINS)],
-                passes_cuts(&pair, inner, hits, outer, size_cut, is_plain))
+                hr_passes_cuts(&pair, inner, hits, outer, size_cut, is_plain))
     }
 }
 
