@@ -2,17 +2,50 @@
 
 #include <dlfcn.h>
 
-extern const hr_backend hr_backend_base, hr_backend_v3, hr_backend_v4;
+/* The Makefile defines these as 0 for what configure has left out. */
+#ifndef HR_HAS_V3
+#define HR_HAS_V3 1
+#endif
+#ifndef HR_HAS_V4
+#define HR_HAS_V4 1
+#endif
+#ifndef HR_HAS_LAPACK
+#define HR_HAS_LAPACK 1
+#endif
+
+extern const hr_backend hr_backend_lapack, hr_backend_base, hr_backend_v3, hr_backend_v4;
 
 const hr_backend *hr_cpu_backend(hr_isa isa)
 {
-#ifdef __x86_64__
+#if HR_HAS_V4
     if ((isa == HR_ISA_AUTO || isa == HR_ISA_V4) && __builtin_cpu_supports("x86-64-v4"))
         return &hr_backend_v4;
+#endif
+#if HR_HAS_V3
     if ((isa == HR_ISA_AUTO || isa == HR_ISA_V3) && __builtin_cpu_supports("x86-64-v3"))
         return &hr_backend_v3;
 #endif
     return isa == HR_ISA_AUTO || isa == HR_ISA_BASE ? &hr_backend_base : NULL;
+}
+
+hepreco_status hr_choose_cpu_backend(hr_isa isa, bool uses_lapack, const hr_backend **backend, hr_error *error)
+{
+    static const bool is_built[] = {[HR_ISA_V3] = HR_HAS_V3, [HR_ISA_V4] = HR_HAS_V4};
+    int level = isa == HR_ISA_V3 ? 3 : 4;
+    *backend = hr_cpu_backend(isa);
+    if (!*backend && !is_built[isa])
+        return hr_fail(error, HEPRECO_ERR_USAGE,
+                       "this build has no code for x86-64-v%d: on x86-64, configure with --with-isa=v%d", level, level);
+    if (!*backend)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "this processor lacks the instruction set x86-64-v%d", level);
+    if (!uses_lapack)
+        return HEPRECO_OK;
+#if HR_HAS_LAPACK
+    *backend = &hr_backend_lapack;
+    return HEPRECO_OK;
+#else
+    return hr_fail(error, HEPRECO_ERR_USAGE, "this build has no LAPACK: configure with --with-lapack");
+#endif
 }
 
 hepreco_status hr_load_device_backend(const hr_backend **backend, hr_error *error)

@@ -16,7 +16,8 @@ typedef enum { HR_ISA_AUTO, HR_ISA_BASE, HR_ISA_V3, HR_ISA_V4 } hr_isa;
 /* NULL if this processor or this build lacks the instruction set. */
 const hr_backend *hr_cpu_backend(hr_isa isa);
 
-extern const hr_backend hr_backend_lapack;
+/* The same with a message, and LAPACK's variant if `uses_lapack`. */
+hepreco_status hr_choose_cpu_backend(hr_isa isa, bool uses_lapack, const hr_backend **backend, hr_error *error);
 
 /* Loads the device module, whose name is "gpu" or "host". That starts the GPU's driver, so only do it on request. */
 hepreco_status hr_load_device_backend(const hr_backend **backend, hr_error *error);

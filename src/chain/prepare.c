@@ -94,13 +94,7 @@ static hepreco_status choose_backend(hepreco_chain *chain, const hr_backend **ba
     chain->device = HEPRECO_HOST;
     if (strcmp(chain->common.device, "cpu") != 0)
         return choose_device(chain, backend);
-    *backend = hr_cpu_backend(chain->common.isa);
-    if (!*backend)
-        return hr_fail(&chain->error, HEPRECO_ERR_USAGE, "this processor lacks the instruction set x86-64-v%d",
-                       chain->common.isa == HR_ISA_V3 ? 3 : 4);
-    if (chain->common.algebra == HR_ALGEBRA_LAPACK)
-        *backend = &hr_backend_lapack;
-    return HEPRECO_OK;
+    return hr_choose_cpu_backend(chain->common.isa, chain->common.algebra == HR_ALGEBRA_LAPACK, backend, &chain->error);
 }
 
 static hr_source source_on(hepreco_chain *chain, const hr_device_calls *calls, int device)
