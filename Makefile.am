@@ -110,5 +110,6 @@ endif
 # The run path leads to the device module, in the build tree and once installed.
 bin_PROGRAMS = hepreco
 hepreco_SOURCES = $(program_sources)
-hepreco_LDADD = libtools.la libinside.la
+hepreco_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CFLAGS) $(MPI_CFLAGS)
+hepreco_LDADD = libtools.la libinside.la $(HDF5_LIBS) $(MPI_LIBS)
 hepreco_LDFLAGS = -Wl,-rpath,'$$ORIGIN/.libs:$$ORIGIN/../lib/hepreco'

@@ -42,6 +42,8 @@ AM_CONDITIONAL([TESTS_ENABLED], [test "$have_tests" = yes])
 
 HEPRECO_ISA
 HEPRECO_LAPACK
+HEPRECO_HDF5
+HEPRECO_MPI
 HEPRECO_OFFLOAD
 
 AC_CONFIG_FILES([Makefile hepreco.pc])
@@ -54,6 +56,8 @@ hepreco $PACKAGE_VERSION
   instruction sets  $isa_summary
   offload           $offload_summary
   LAPACK            ${LAPACK_LIBS:-none}
+  HDF5              $have_hdf5
+  MPI               $have_mpi
   tests             $have_tests
   prefix            $prefix
 END
