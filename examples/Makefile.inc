@@ -1,8 +1,16 @@
 noinst_HEADERS += examples/toy_event.h
-check_PROGRAMS += examples/chain examples/connections
-TESTS += examples/chain examples/connections
+check_PROGRAMS += examples/chain examples/connections examples/fit
+TESTS += examples/chain examples/connections examples/fit
 examples_chain_LDADD = libhepreco.la
 examples_connections_LDADD = libhepreco.la
+examples_fit_LDADD = libhepreco.la
+if HAVE_CXX
+check_PROGRAMS += examples/vertices
+TESTS += examples/vertices
+examples_vertices_SOURCES = examples/vertices.cpp
+examples_vertices_CXXFLAGS = $(WARNINGS)
+examples_vertices_LDADD = libhepreco.la
+endif
 if OFFLOAD
 check_PROGRAMS += examples/device_hits
 TESTS += examples/device_hits

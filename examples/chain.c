@@ -23,6 +23,8 @@ int main(void)
         printf("a track from hit %d, with a pT of %.3f GeV\n", first_hit, pt[i]);
         n_right += fabsf(pt[i] / toy_pt(first_hit / N_LAYERS) - 1) < 0.01F;
     }
+    for (int64_t i = 0; i < hepreco_table_rows(vertices); i++)
+        printf("a vertex at z = %.4f cm\n", z[i]);
     int found = n_right == N_TRACKS && hepreco_table_rows(vertices) == 1 && fabsf(z[0] - VERTEX_Z) < 1e-3F;
 
     hepreco_chain_destroy(chain);

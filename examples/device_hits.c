@@ -32,7 +32,8 @@ int main(void)
     if (hepreco_table_create(&input, N_HITS) || hepreco_table_add_column(input, "x", HEPRECO_F32, x, 0, DEVICE) ||
         hepreco_table_add_column(input, "y", HEPRECO_F32, y, 0, DEVICE) ||
         hepreco_table_add_column(input, "z", HEPRECO_F32, z, 0, DEVICE) ||
-        hepreco_table_add_column(input, "layer", HEPRECO_I32, layer, 0, DEVICE) || hepreco_chain_create(&chain, "pixel"))
+        hepreco_table_add_column(input, "layer", HEPRECO_I32, layer, 0, DEVICE) ||
+        hepreco_chain_create(&chain, "pixel"))
         return EXIT_FAILURE;
     check(hepreco_set(chain, "device", device), chain);
     check(hepreco_set(chain, "outputs_on_device", "true"), chain);

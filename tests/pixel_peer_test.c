@@ -91,11 +91,11 @@ static void compare_counts(hepreco_chain *chain, const hepreco_table *counts)
         }
 }
 
-static void compare_with_peer(const char *folder, const char *variant, const char *options)
+static void compare_with_peer(const char *folder, const char *tracks, const char *vertices, const char *options)
 {
     hr_frame files[] = {read_file(folder, "hits", "", ".csv.gz"), read_file("pixel", "modules", "", ".csv.gz"),
-                        read_file(folder, "peer_tracks", variant, ".csv.gz"),
-                        read_file(folder, "peer_vertices", variant, ".csv.gz"),
+                        read_file(folder, "peer_tracks", tracks, ".csv.gz"),
+                        read_file(folder, "peer_vertices", vertices, ".csv.gz"),
                         read_file(folder, "peer_counts", "", ".csv")};
     hepreco_chain *chain = new_chain("pixel", options);
     assert_ok(chain, hepreco_conditions(chain, "modules", &files[1].table));
@@ -112,8 +112,17 @@ static void compare_with_peer(const char *folder, const char *variant, const cha
         hr_frame_free(&files[i]);
 }
 
-Test(pixel_peer, simulated_events) { compare_with_peer("pixel", "", "dump=all"); }
-Test(pixel_peer, cms_events) { compare_with_peer("pixel/cms", "", "dump=all"); }
-Test(pixel_peer, cms_events_with_lapack) { compare_with_peer("pixel/cms", "", "algebra=lapack"); }
-Test(pixel_peer, cms_events_with_four_hits) { compare_with_peer("pixel/cms", "_min4", "min_hits=4"); }
-Test(pixel_peer, cms_events_with_the_riemann_fit) { compare_with_peer("pixel/cms", "_riemann", "fit=riemann"); }
+Test(pixel_peer, simulated_events) { compare_with_peer("pixel", "", "", "dump=all"); }
+Test(pixel_peer, cms_events) { compare_with_peer("pixel/cms", "", "", "dump=all"); }
+Test(pixel_peer, cms_events_with_lapack) { compare_with_peer("pixel/cms", "", "", "algebra=lapack"); }
+Test(pixel_peer, cms_events_with_four_hits) { compare_with_peer("pixel/cms", "_min4", "_min4", "min_hits=4"); }
+Test(pixel_peer, cms_events_with_the_riemann_fit)
+{
+    compare_with_peer("pixel/cms", "_riemann", "_riemann", "fit=riemann");
+}
+
+Test(pixel_peer, cms_events_with_the_other_vertex_finders)
+{
+    compare_with_peer("pixel/cms", "", "_dbscan", "vertex_finder=dbscan");
+    compare_with_peer("pixel/cms", "", "_iterative", "vertex_finder=iterative");
+}

@@ -12,6 +12,8 @@
 static hepreco_status open_table(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error)
 {
     HR_TRY(hr_open_trackml_hits(session, reader, feed, error));
+    if (!*feed)
+        HR_TRY(hr_open_trackml_cells(session, reader, feed, error));
     return *feed ? HEPRECO_OK : hr_open_fit_cases(session, reader, feed, error);
 }
 
@@ -52,7 +54,7 @@ static hepreco_status begin(hr_session *session, const char *input, hr_error *er
     HR_TRY(hr_begin_pixel_checks(session, is_raw ? folder : NULL, error));
     if (session->conditions || (is_file && !(detector && strcmp(detector, "trackml") == 0)))
         HR_TRY(take_conditions(session, session->conditions ? session->conditions : folder, is_raw, error));
-    return session->modules ? hr_load_conditions(session, "modules", session->modules, error) : HEPRECO_OK;
+    return session->modules ? hr_load_pixel_modules(session, session->modules, error) : HEPRECO_OK;
 }
 
 const hr_frontend hr_pixel_frontend = {

@@ -6,7 +6,11 @@
 
 hepreco_status hr_open_trackml_hits(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error);
 hepreco_status hr_open_trackml_truth(hr_session *session, const char *path, hr_feed **feed, hr_error *error);
+hepreco_status hr_open_trackml_cells(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error);
 hepreco_status hr_open_fit_cases(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error);
+
+/* From our table, or from TrackML's detectors.csv. */
+hepreco_status hr_load_pixel_modules(hr_session *session, const char *path, hr_error *error);
 
 /* The file of raw data that an input is or holds, in a buffer of PATH_MAX. */
 bool hr_find_raw_file(char *file, const char *input);

@@ -54,3 +54,6 @@ noinst_HEADERS += src/pixel/fit/scattering.h
 noinst_HEADERS += src/pixel/fit/tuples.h
 program_sources += src/cli/pixel_raw.c
 program_sources += src/cli/pixel_checks.c
+program_sources += src/cli/pixel_cells.c
+program_sources += src/cli/trackml_names.c
+noinst_HEADERS += src/cli/trackml_names.h

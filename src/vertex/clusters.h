@@ -101,7 +101,7 @@ HR_INLINE void hr_measure_density(const hr_team *team, const hr_z_line *line, co
     hr_sync(team);
 }
 
-/* The closest compatible place whose density is above `least`, or equal to it at a lower z if `ties` is set.
+/* The closest compatible place whose density is above `least`, or equal to it at a lower place if `ties` is set.
  * i itself if there is none; the lower one of two at the same distance. */
 HR_INLINE int32_t hr_closest_denser(const hr_z_line *line, const hr_vertex_settings *settings, int32_t i, int32_t least,
                                     bool ties)
@@ -109,7 +109,7 @@ HR_INLINE int32_t hr_closest_denser(const hr_z_line *line, const hr_vertex_setti
     const float *z = line->z;
     int32_t below = i - 1;
     while (below >= line->begin[i] &&
-           !((line->density[below] + (ties & (z[below] < z[i])) > least) & hr_agree(line, settings, i, below)))
+           !((line->density[below] + ties > least) & hr_agree(line, settings, i, below)))
         below--;
     bool found = below >= line->begin[i];
     float gap = found ? z[i] - z[below] : __builtin_inff();
@@ -132,7 +132,7 @@ HR_INLINE int32_t hr_root(int32_t *parent, int32_t i)
 
 HR_INLINE int32_t hr_lowest_near_core(const hr_z_line *line, const hr_vertex_settings *settings, int32_t i)
 {
-    for (int32_t j = line->begin[i]; line->z[j] < line->z[i]; j++)
+    for (int32_t j = line->begin[i]; j < i; j++)
         if (line->density[j] >= settings->min_neighbours)
             return j;
     return i;

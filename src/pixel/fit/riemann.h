@@ -172,8 +172,9 @@ static inline void hr_circle_errors(const hr_plane *plane, const hr_doubles cova
             d[a] = hr_fma(tilts[e][0] * over_gap[0], plane->axes[1][a], tilts[e][1] * over_gap[1] * plane->axes[2][a]);
         hr_planar d_level = {d[0], d[1]};
         hr_doubles d_offset = -hr_dot3(d, plane->middle[0], plane->middle[1], plane->middle[2]);
+        /* Patatrack counts the first term twice. */
         hr_doubles d_root =
-            over_root * (hr_dot(level, d_level) - 2 * hr_fma(plane->offset, d[2], normal[2] * d_offset));
+            2 * over_root * (hr_dot(level, d_level) - hr_fma(plane->offset, d[2], normal[2] * d_offset));
         errors[e].centre = hr_times(-unscale, hr_step(d_level, -2 * j * d[2], level));
         errors[e].radius = unscale * hr_fma(-2 * j * d[2], plane->root, d_root);
     }
