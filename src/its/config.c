@@ -10,17 +10,22 @@
 static const double pion_mass = 0.14, nominal_field = 0.50066791, sensor_resolution = 5e-4; /* GeV, T, cm */
 
 typedef struct {
-    const json_t *layers, *modes, *material_map, *simulation;
+    const json_t *layers, *modes, *material_map, *beam_pipe;
 } description;
 
 static const hr_option description_keys[] = {KEY(description, layers, HR_JSON, NULL, "", "", 0, 0),
                                              KEY(description, modes, HR_JSON, NULL, "", "", 0, 0),
                                              KEY(description, material_map, HR_JSON, "", "", "", 0, 0),
-                                             KEY(description, simulation, HR_JSON, "", "", "", 0, 0),
+                                             KEY(description, beam_pipe, HR_JSON, "", "", "", 0, 0),
                                              {0}};
+
+static const hr_option pipe_keys[] = {KEY(hr_its_pipe, radius, HR_FLOAT, NULL, "cm", "", 0, 1e4),
+                                      KEY(hr_its_pipe, thickness, HR_FLOAT, NULL, "X0", "", 0, 1),
+                                      {0}};
 
 typedef struct {
     float radius, half_length, thickness, radiation_length, density, var_y, var_z, clusters_per_particle;
+    const json_t *simulation;
 } layer_text;
 
 static const hr_option layer_keys[] = {KEY(layer_text, radius, HR_FLOAT, NULL, "cm", "", 0.01, 1e4),
@@ -31,6 +36,7 @@ static const hr_option layer_keys[] = {KEY(layer_text, radius, HR_FLOAT, NULL, "
                                        KEY(layer_text, var_y, HR_FLOAT, "0", "cm^2", "", 0, 100),
                                        KEY(layer_text, var_z, HR_FLOAT, "0", "cm^2", "", 0, 100),
                                        KEY(layer_text, clusters_per_particle, HR_FLOAT, "0", "", "", 0, 1e3),
+                                       KEY(layer_text, simulation, HR_JSON, "", "", "", 0, 0),
                                        {0}};
 
 typedef struct {
@@ -253,6 +259,8 @@ static hepreco_status read_description(hr_setup *setup, hr_its_config *config, h
     description text;
     HR_TRY(hr_read_options(description_keys, setup->description, &text, error));
     HR_TRY(read_layers(text.layers, config, error));
+    if (text.beam_pipe && hr_read_options(pipe_keys, text.beam_pipe, &config->pipe, error))
+        return hr_locate(error, "beam_pipe");
     HR_TRY(read_iterations(text.modes, config, error));
     if (config->constants.settings.material != HR_ITS_MAP)
         return HEPRECO_OK;

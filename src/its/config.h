@@ -68,8 +68,14 @@ typedef struct {
     float bend; /* the curvature, in 1/cm, of q/pT = 1/GeV */
 } hr_its_constants;
 
+/* The tracker ends outside the beam pipe: only the simulation and the scores need it. */
+typedef struct {
+    float radius, thickness;
+} hr_its_pipe;
+
 typedef struct {
     hr_its_constants constants;
+    hr_its_pipe pipe;
     int32_t n_iterations, n_masked;
     hr_its_iteration iterations[HR_ITS_MAX_ITERATIONS];
     float clusters_per_particle[HR_ITS_MAX_LAYERS]; /* for the multiplicity; 0 leaves a layer out */
