@@ -1,7 +1,7 @@
 /* The ITS tracker in the program. */
+#include "sim/its.h"
 #include "cli/frontend.h"
 #include "its/config.h"
-#include "sim/its.h"
 #include "validate/its.h"
 
 #include <limits.h>

@@ -48,8 +48,8 @@ typedef struct {
 typedef struct {
     hr_random random;
     int32_t rof;
-    double time;                           /* of the collision within its ROF, from 0 to 1 */
-    HR_LIST(hr_its_sim_particle) waiting;  /* of this collision */
+    double time;                          /* of the collision within its ROF, from 0 to 1 */
+    HR_LIST(hr_its_sim_particle) waiting; /* of this collision */
     HR_LIST(hr_its_sim_cluster) clusters; /* of this ROF and the next */
 } hr_its_sim_frame;
 

@@ -15,9 +15,8 @@ typedef struct {
 } species;
 
 static const species all_species[] = {
-    {0.83, 0.9, PION, true, 0, 0},           {0.12, 1.4, 0.49368, true, 0, 0},
-    {0.05, 1.8, PROTON, true, 0, 0},         {1.0, 0.5, 0, false, 0, 0},
-    {0.045, 1.4, 0.49761, false, 2.68, PION}, {0.02, 1.9, 1.11568, false, 7.85, PROTON}};
+    {0.83, 0.9, PION, true, 0, 0}, {0.12, 1.4, 0.49368, true, 0, 0},         {0.05, 1.8, PROTON, true, 0, 0},
+    {1.0, 0.5, 0, false, 0, 0},    {0.045, 1.4, 0.49761, false, 2.68, PION}, {0.02, 1.9, 1.11568, false, 7.85, PROTON}};
 
 static double erlang(hr_random *random, int shape)
 {

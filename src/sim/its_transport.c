@@ -72,10 +72,10 @@ static bool add_cluster(const hr_its_sim *sim, hr_its_sim_frame *frame, int32_t 
     double y = at.y + sigma_y * hr_normal(random);
     place_on_stave(layer, at.stave, y, at.z + sigma_z * hr_normal(random), place);
     bool is_late = particle >= 0 && frame->time + hr_between(random, 0, 2 * sim->settings.late) > 1;
-    return hr_append(&frame->clusters, (hr_its_sim_cluster){frame->rof + is_late, l, particle, (float)place[0],
-                                                            (float)place[1], (float)place[2],
-                                                            (float)layer->alpha[at.stave], (float)(sigma_y * sigma_y),
-                                                            (float)(sigma_z * sigma_z)});
+    return hr_append(&frame->clusters,
+                     (hr_its_sim_cluster){frame->rof + is_late, l, particle, (float)place[0], (float)place[1],
+                                          (float)place[2], (float)layer->alpha[at.stave], (float)(sigma_y * sigma_y),
+                                          (float)(sigma_z * sigma_z)});
 }
 
 static outcome convert(hr_its_sim_frame *frame, const hr_its_sim_particle *photon)

@@ -13,10 +13,12 @@
 #define PARTICLES(X) \
     X(I64, particle, HR_REQUIRED) X(I32, charge, HR_REQUIRED) X(F32, pt, HR_REQUIRED) X(F32, eta, HR_REQUIRED) \
     X(F32, phi, HR_REQUIRED) X(F32, vx, HR_REQUIRED) X(F32, vy, HR_REQUIRED) X(F32, vz, HR_REQUIRED) \
-    X(I32, primary, HR_REQUIRED)
-#define VERTICES(X) X(I32, rof, HR_REQUIRED) X(F32, z, HR_REQUIRED) X(I32, vertex, HR_REQUIRED)
+    X(I32, primary, HR_REQUIRED) X(I32, rof, HR_REQUIRED) X(I32, vertex, HR_OPTIONAL)
+#define VERTICES(X) \
+    X(I32, rof, HR_REQUIRED) X(F32, z, HR_REQUIRED) X(I32, vertex, HR_OPTIONAL) X(I32, contributors, HR_OPTIONAL)
 #define TRACKS(X) \
-    X(LIST, hits, HR_REQUIRED) X(F32, pt, HR_REQUIRED) X(F32, in_x, HR_OPTIONAL) X(F32, in_alpha, HR_OPTIONAL) \
+    X(LIST, hits, HR_REQUIRED) X(I32, rof, HR_REQUIRED) X(F32, pt, HR_REQUIRED) X(F32, eta, HR_REQUIRED) \
+    X(F32, in_x, HR_OPTIONAL) X(F32, in_alpha, HR_OPTIONAL) \
     X(F32, in_y, HR_OPTIONAL) X(F32, in_z, HR_OPTIONAL) X(F32, in_snp, HR_OPTIONAL) X(F32, in_tgl, HR_OPTIONAL) \
     X(F32, in_qpt, HR_OPTIONAL) X(F32, in_c0, HR_OPTIONAL) X(F32, in_c2, HR_OPTIONAL) X(F32, in_c5, HR_OPTIONAL) \
     X(F32, in_c9, HR_OPTIONAL) X(F32, in_c14, HR_OPTIONAL)
@@ -47,9 +49,26 @@ typedef struct {
     int64_t count[N_RATES], of[N_RATES];
     hr_pulls pulls[N_PULLS], pt_error; /* pt_error: in units of pt_unit */
     hr_arena scratch;
+    hr_samples *samples;
 } tally;
 
 static const double pt_unit = 0.05;
+
+static const char *const names[N_RATES + N_PULLS][2] = {
+    {"efficiency", "primaries on all layers that have a track"},
+    {"pure_efficiency", "that have a track with no wrong cluster"},
+    {"efficiency_4", "primaries on four layers or more that have a track"},
+    {"secondary_efficiency", "the same for secondaries"},
+    {"fake_rate", "tracks that match no particle"},
+    {"impure_rate", "tracks with a wrong cluster"},
+    {"duplicate_rate", "tracks whose particle an earlier one matched"},
+    {"vertex_efficiency", "collisions with a vertex"},
+    {"spurious_vertices", "vertices beyond one for each of those"},
+    {"pull_y", "width of the pulls of the inner state's Y"},
+    {"pull_z", "of Z"},
+    {"pull_snp", "of sin phi"},
+    {"pull_tgl", "of tan lambda"},
+    {"pull_q_over_pt", "of q/pT"}};
 
 /* A number in the truth, and its place. */
 typedef struct {
@@ -119,15 +138,27 @@ static hepreco_status index_truth(frame *now, label *places, hr_error *error)
     return sort_labels(now->owners, now->n_clusters, "cluster", error);
 }
 
-static void count(tally *sums, int rate, bool counts, bool passes)
+/* `object` says where it is, for the plots. */
+static void count(tally *sums, int rate, bool passes, hr_sample object)
 {
-    sums->of[rate] += counts, sums->count[rate] += counts && passes;
+    sums->of[rate] += !object.is_below_cut, sums->count[rate] += !object.is_below_cut && passes;
+    object.key = names[rate][0], object.unit = "%", object.value = passes;
+    if (rate == FULL || rate == FAKE || rate == DUPLICATE || rate == COLLISIONS)
+        hr_add_sample(sums->samples, object);
+}
+
+static hr_sample describe_particle(const frame *now, int64_t i)
+{
+    const particle_columns *particles = &now->particles;
+    return (hr_sample){.size = particles->pt[i],
+                       .eta = particles->eta[i],
+                       .rof = particles->rof[i],
+                       .is_below_cut = !(particles->pt[i] > (float)now->sums->settings.score_pt)};
 }
 
 static bool crosses_all_layers(const frame *now, int64_t particle)
 {
-    return now->particles.primary[particle] && now->particles.pt[particle] > (float)now->sums->settings.score_pt &&
-           __builtin_popcount(now->states[particle].layers) == now->sums->n_layers;
+    return now->particles.primary[particle] && __builtin_popcount(now->states[particle].layers) == now->sums->n_layers;
 }
 
 /* The truth is the helix from the particle's origin. The beam pipe, which the fit does not reach, blurs it. */
@@ -152,9 +183,15 @@ static void add_pulls(const frame *now, int64_t track, int64_t i)
     const double expected[N_PULLS] = {y + d * slope, truth->vz[i] + t * path, s2, t, q};
     const double blur[N_PULLS] = {u * lever * lever / (c2 * c2), u * lever * lever * (u + t * t * s2 * s2 / (c2 * c2)),
                                   u * c2 * c2, u * u, t * t * q * q};
-    for (int k = 0; k < N_PULLS; k++)
-        hr_add_pull(&now->sums->pulls[k],
-                    (state[2 + k] - expected[k]) / sqrt(state[2 + N_PULLS + k] + angle2 * blur[k]));
+    static const char *const keys[N_PULLS][2] = {
+        {"y", "cm"}, {"z", "cm"}, {"snp", ""}, {"tgl", ""}, {"q_over_pt", "1/GeV"}};
+    for (int k = 0; k < N_PULLS; k++) {
+        hr_sample residual = describe_particle(now, i);
+        residual.key = keys[k][0], residual.unit = keys[k][1], residual.value = state[2 + k] - expected[k];
+        residual.error = sqrt(state[2 + N_PULLS + k] + angle2 * blur[k]);
+        hr_add_pull(&now->sums->pulls[k], residual.value / residual.error);
+        hr_add_sample(now->sums->samples, residual);
+    }
 }
 
 static hepreco_status add_track(const frame *now, int64_t track, hr_error *error)
@@ -177,12 +214,14 @@ static hepreco_status add_track(const frame *now, int64_t track, hr_error *error
             most = same, particle = found->place;
     }
     bool is_matched = particle >= 0 && 4 * most >= 3 * n, is_pure = is_matched && most == n;
-    count(now->sums, FAKE, true, !is_matched);
-    count(now->sums, IMPURE, true, !is_pure);
-    count(now->sums, DUPLICATE, true, is_matched && now->states[particle].is_matched);
+    hr_sample object = {.size = now->tracks.pt[track], .eta = now->tracks.eta[track], .rof = now->tracks.rof[track]};
+    count(now->sums, FAKE, !is_matched, object);
+    count(now->sums, IMPURE, !is_pure, object);
+    count(now->sums, DUPLICATE, is_matched && now->states[particle].is_matched, object);
     if (is_matched)
         now->states[particle].is_matched = true, now->states[particle].is_pure |= is_pure;
-    if (is_pure && n == now->sums->n_layers && crosses_all_layers(now, particle)) {
+    if (is_pure && n == now->sums->n_layers && crosses_all_layers(now, particle) &&
+        !describe_particle(now, particle).is_below_cut) {
         hr_add_pull(&now->sums->pt_error, (now->tracks.pt[track] / now->particles.pt[particle] - 1) / pt_unit);
         add_pulls(now, track, particle);
     }
@@ -204,26 +243,40 @@ static hepreco_status add_tracks(frame *now, hr_error *error)
         HR_TRY(add_track(now, track, error));
     for (int64_t i = 0; i < now->n_particles; i++) {
         particle_state state = now->states[i];
-        bool is_findable = now->particles.pt[i] > (float)sums->settings.score_pt && __builtin_popcount(state.layers) >= 4;
-        count(sums, FULL, crosses_all_layers(now, i), state.is_matched);
-        count(sums, PURE, crosses_all_layers(now, i), state.is_pure);
-        count(sums, now->particles.primary[i] ? SHORT : SECONDARY, is_findable, state.is_matched);
+        hr_sample object = describe_particle(now, i);
+        if (crosses_all_layers(now, i)) {
+            count(sums, FULL, state.is_matched, object);
+            count(sums, PURE, state.is_pure, object);
+        }
+        if (__builtin_popcount(state.layers) >= 4)
+            count(sums, now->particles.primary[i] ? SHORT : SECONDARY, state.is_matched, object);
     }
     return HEPRECO_OK;
 }
 
-static void add_vertices(tally *sums, vertex_columns collisions, vertex_columns found)
+static int64_t count_particles(const frame *now, const vertex_columns *collisions, int32_t collision)
 {
+    int64_t n = 0;
+    for (int64_t i = 0; now->particles.vertex && collisions->vertex && i < now->n_particles; i++)
+        n += now->particles.primary[i] && now->particles.vertex[i] == collisions->vertex[collision];
+    return n;
+}
+
+static void add_vertices(const frame *now, vertex_columns collisions, vertex_columns found)
+{
+    tally *sums = now->sums;
     int64_t n_matched = 0;
     for (int32_t i = 0; i < collisions.n_rows; i++) {
         bool is_found = false;
         for (int32_t v = 0; v < found.n_rows && !is_found; v++)
             is_found = found.rof[v] == collisions.rof[i] &&
                        fabsf(found.z[v] - collisions.z[i]) < sums->settings.score_distance;
-        count(sums, COLLISIONS, true, is_found);
+        double size = sums->samples ? (double)count_particles(now, &collisions, i) : 0;
+        count(sums, COLLISIONS, is_found, (hr_sample){.size = size, .rof = collisions.rof[i]});
         n_matched += is_found;
     }
-    sums->of[SPURIOUS] += found.n_rows, sums->count[SPURIOUS] += n_matched < found.n_rows ? found.n_rows - n_matched : 0;
+    sums->of[SPURIOUS] += found.n_rows,
+        sums->count[SPURIOUS] += n_matched < found.n_rows ? found.n_rows - n_matched : 0;
 }
 
 static hepreco_status add(void *state, const hepreco_table *const *truth, const hepreco_table *const *results,
@@ -238,8 +291,9 @@ static hepreco_status add(void *state, const hepreco_table *const *truth, const 
                      .first_hit = hepreco_table_column(tracks, "hits")->offsets + tracks->offsets[e]};
         if (add_tracks(&now, error))
             return hr_locate(error, "event %" PRId64, hepreco_table_event_number(tracks, e));
-        if (truth[2] && results[1])
-            add_vertices(state, (vertex_columns){.rows = rows_of(truth[2], &truth_schemas[2], e)},
+        /* Vertices without contributors were given to the tracker, not found by it. */
+        if (truth[2] && results[1] && hepreco_table_column(results[1], "contributors"))
+            add_vertices(&now, (vertex_columns){.rows = rows_of(truth[2], &truth_schemas[2], e)},
                          (vertex_columns){.rows = rows_of(results[1], &result_schemas[1], e)});
     }
     return HEPRECO_OK;
@@ -247,21 +301,6 @@ static hepreco_status add(void *state, const hepreco_table *const *truth, const 
 
 static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
 {
-    static const char *const names[N_RATES + N_PULLS][2] = {
-        {"efficiency", "primaries on all layers that have a track"},
-        {"pure_efficiency", "that have a track with no wrong cluster"},
-        {"efficiency_4", "primaries on four layers or more that have a track"},
-        {"secondary_efficiency", "the same for secondaries"},
-        {"fake_rate", "tracks that match no particle"},
-        {"impure_rate", "tracks with a wrong cluster"},
-        {"duplicate_rate", "tracks whose particle an earlier one matched"},
-        {"vertex_efficiency", "collisions with a vertex"},
-        {"spurious_vertices", "vertices beyond one for each of those"},
-        {"pull_y", "width of the pulls of the inner state's Y"},
-        {"pull_z", "of Z"},
-        {"pull_snp", "of sin phi"},
-        {"pull_tgl", "of tan lambda"},
-        {"pull_q_over_pt", "of q/pT"}};
     const tally *sums = state;
     int n = 0;
     for (; n < N_RATES; n++) {
@@ -270,8 +309,8 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
     }
     for (; n < N_RATES + N_PULLS; n++)
         scores[n] = (hr_score){names[n][0], names[n][1], hr_pull_width(&sums->pulls[n - N_RATES]), "", 0, 0};
-    scores[n++] = (hr_score){"pt_resolution", "of pure tracks on all layers",
-                             pt_unit * hr_pull_width(&sums->pt_error), "%", 0, 0};
+    scores[n++] = (hr_score){
+        "pt_resolution", "of pure tracks on all layers", pt_unit * hr_pull_width(&sums->pt_error), "%", 0, 0};
     return n;
 }
 
@@ -285,6 +324,8 @@ static hepreco_status create(void **state, const hepreco_chain *chain, const voi
     sums->pipe = config->pipe, sums->bend = config->constants.bend, sums->n_layers = config->constants.layers.n;
     return HEPRECO_OK;
 }
+
+static void keep_samples(void *state, hr_samples *samples) { ((tally *)state)->samples = samples; }
 
 static void destroy(void *state)
 {
@@ -307,4 +348,5 @@ const hr_scorer hr_its_scorer = {
     .add = add,
     .summarise = summarise,
     .destroy = destroy,
+    .keep_samples = keep_samples,
 };
