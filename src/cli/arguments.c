@@ -25,7 +25,7 @@ enum {
     JSON,
     SETTING
 };
-enum { RUN = HR_RECONSTRUCT | HR_BENCH, MAKE = RUN | HR_SIMULATE, ANY = MAKE | HR_SCORE | HR_LIST };
+enum { RUN = HR_RECONSTRUCT | HR_BENCH, MAKE = RUN | HR_SIMULATE, ANY = MAKE | HR_SCORE | HR_LIST | HR_STUDY };
 
 static const struct {
     int uses;
@@ -41,25 +41,27 @@ static const struct {
     {HR_RECONSTRUCT, true, {"validate", VALIDATE, NULL, 0, "check raw events against their folder's count files", 1}},
     {ANY, false, {"detector", SETTING + 1, "NAME|FILE", 0, "a built-in detector or a JSON description", 2}},
     {ANY, false, {"preset", SETTING + 2, "NAME", 0, "one of its sets of cuts (default: reference)", 2}},
-    {MAKE, true, {"modules", MODULES, "FILE", 0, "pixel sensors' positions and axes", 2}},
-    {RUN, true, {"fit", SETTING + 3, "broken-line|riemann", 0, "the pixel track fit", 2}},
-    {RUN, true, {"vertices", VERTICES, "FILE", 0, "ITS collision vertices, in place of the vertexer's", 2}},
+    {MAKE | HR_STUDY, true, {"modules", MODULES, "FILE", 0, "pixel sensors' positions and axes", 2}},
+    {RUN | HR_STUDY, true, {"fit", SETTING + 3, "broken-line|riemann", 0, "the pixel track fit", 2}},
+    {RUN | HR_STUDY, true, {"vertices", VERTICES, "FILE", 0, "ITS collision vertices, in place of the vertexer's", 2}},
     {MAKE, true, {"conditions", CONDITIONS, "DIR", 0, "a folder of calibrations", 2}},
     {RUN, false, {"algebra", SETTING + 4, "inline|lapack", 0, "the fits' matrix algebra", 2}},
     {ANY, false, {"set", SET, "KEY=VALUE", 0, "any option that `hepreco options` lists", 2}},
-    {MAKE | HR_SELFTEST, false, {"threads", SETTING + 5, "N", 0, "CPU threads (default: OpenMP's setting)", 3}},
-    {RUN | HR_SELFTEST, false, {"device", SETTING + 6, "cpu|host|gpu[:N]", 0, "where the stages run", 3}},
-    {RUN | HR_SELFTEST, false, {"isa", SETTING + 7, "auto|base|v3|v4", 0, "the CPU's instruction set", 3}},
-    {RUN | HR_SELFTEST, false, {"batch", SETTING + 8, "N", 0, "events that a thread or stream takes at once", 3}},
+    {MAKE | HR_STUDY, false, {"threads", SETTING + 5, "N", 0, "CPU threads (default: OpenMP's setting)", 3}},
+    {RUN, false, {"device", SETTING + 6, "cpu|host|gpu[:N]", 0, "where the stages run", 3}},
+    {RUN, false, {"isa", SETTING + 7, "auto|base|v3|v4", 0, "the CPU's instruction set", 3}},
+    {RUN, false, {"batch", SETTING + 8, "N", 0, "events that a thread or stream takes at once", 3}},
     {RUN, false, {"max-memory", SETTING + 9, "BYTES", 0, "limit on the working memory, such as 2G", 3}},
-    {HR_RECONSTRUCT | HR_SIMULATE, false, {"events", EVENTS, "N", 0, "events to simulate, or the most to read", 4}},
+    {HR_RECONSTRUCT | HR_SIMULATE | HR_STUDY,
+     false,
+     {"events", EVENTS, "N", 0, "events to simulate, or the most to read", 4}},
     {HR_BENCH, false, {"events", EVENTS, "N", 0, "events in a pass (default: enough to fill the processor)", 4}},
     {HR_BENCH, false, {"seconds", SECONDS, "S", 0, "repeat the pass for this long (default: 2)", 4}},
-    {MAKE, false, {"seed", SEED, "N", 0, "of the simulation (default: 1)", 4}},
+    {MAKE | HR_STUDY, false, {"seed", SEED, "N", 0, "of the simulation (default: 1)", 4}},
     {MAKE, true, {"raw", RAW, NULL, 0, "simulate raw data instead of hits", 4}},
-    {RUN | HR_SCORE, false, {"json", JSON, NULL, 0, "print the report as JSON", 5}},
-    {ANY | HR_SELFTEST, false, {"quiet", 'q', NULL, 0, "print no notes and no progress", 5}},
-    {ANY | HR_SELFTEST, false, {NULL, 'h', NULL, OPTION_HIDDEN, NULL, 5}},
+    {RUN | HR_SCORE | HR_STUDY, false, {"json", JSON, NULL, 0, "print the report as JSON", 5}},
+    {ANY, false, {"quiet", 'q', NULL, 0, "print no notes and no progress", 5}},
+    {ANY, false, {NULL, 'h', NULL, OPTION_HIDDEN, NULL, 5}},
 };
 
 static double parse_number(const char *flag, const char *text, double greatest, bool is_whole)
@@ -102,6 +104,10 @@ static error_t parse_flag(int key, char *value, struct argp_state *state)
 {
     hr_arguments *arguments = state->input;
     switch (key) {
+    case ARGP_KEY_INIT:
+        if (arguments->own_input)
+            state->child_inputs[0] = arguments->own_input;
+        break;
     case 'o':
         arguments->output = value;
         break;
@@ -173,7 +179,13 @@ static bool takes(const hr_frontend *frontend, const char *flag)
 void hr_parse_arguments(int argc, char **argv, hr_use use, const char *words, const char *about,
                         hr_arguments *arguments)
 {
-    *arguments = (hr_arguments){.events = -1, .seed = 1, .seconds = 2};
+    hr_parse_own_arguments(argc, argv, use, words, about, NULL, NULL, arguments);
+}
+
+void hr_parse_own_arguments(int argc, char **argv, hr_use use, const char *words, const char *about,
+                            const struct argp *own, void *own_input, hr_arguments *arguments)
+{
+    *arguments = (hr_arguments){.events = -1, .seed = 1, .seconds = 2, .own_input = own ? own_input : NULL};
     const hr_frontend *named = hr_find_frontend(argv[use != HR_RECONSTRUCT && argc > 1]);
     struct argp_option options[HR_COUNT(flags) + 1] = {0};
     for (int i = 0, n = 0; i < HR_COUNT(flags); i++)
@@ -185,7 +197,8 @@ void hr_parse_arguments(int argc, char **argv, hr_use use, const char *words, co
     argv[0] = program;
     argp_err_exit_status = HR_EXIT_USAGE;
     int first;
-    if (argp_parse(&(struct argp){options, parse_flag, words, about, NULL, NULL, NULL}, argc, argv, 0, &first,
+    const struct argp_child children[] = {{own, 0, NULL, 0}, {0}};
+    if (argp_parse(&(struct argp){options, parse_flag, words, about, children, NULL, NULL}, argc, argv, 0, &first,
                    arguments))
         exit(HR_EXIT_MACHINE);
 

@@ -4,7 +4,9 @@
 
 #include "cli/commands.h"
 
-typedef enum { HR_RECONSTRUCT = 1, HR_BENCH = 2, HR_SIMULATE = 4, HR_SCORE = 8, HR_LIST = 16, HR_SELFTEST = 32 } hr_use;
+typedef enum { HR_RECONSTRUCT = 1, HR_BENCH = 2, HR_SIMULATE = 4, HR_SCORE = 8, HR_LIST = 16, HR_STUDY = 32 } hr_use;
+
+struct argp;
 
 enum { HR_MAX_SETTINGS = 256 };
 
@@ -18,11 +20,16 @@ typedef struct {
     int n_settings;
     const char *output, *modules, *vertices, *conditions, *stop_after;
     double events, seed, seconds; /* events is -1 unless it is given */
+    void *own_input;
     bool resume, renumber, json, raw, validate;
 } hr_arguments;
 
 /* A first word that names a chain chooses it. Exits after --help, and after bad usage with its message. */
 void hr_parse_arguments(int argc, char **argv, hr_use use, const char *words, const char *about,
                         hr_arguments *arguments);
+
+/* The same, with flags of the command's own, whose parser gets `own_input`. */
+void hr_parse_own_arguments(int argc, char **argv, hr_use use, const char *words, const char *about,
+                            const struct argp *own, void *own_input, hr_arguments *arguments);
 
 #endif

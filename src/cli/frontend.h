@@ -30,6 +30,8 @@ typedef struct hr_feed {
     void (*close)(struct hr_feed *feed);
     /* The file that a stage's rows are from, for messages. If this is NULL, they name the input. */
     const char *(*file)(const struct hr_feed *feed, const char *stage);
+    /* Passes over one event without parsing it, or sets `*ended`. If this is NULL, the event is read and dropped. */
+    hepreco_status (*skip)(struct hr_feed *feed, int64_t *number, bool *ended, hr_error *error);
 } hr_feed;
 
 /* `hepreco NAME ...`. `run` gets the words from NAME on, and returns the exit status. A list ends with {0}. */

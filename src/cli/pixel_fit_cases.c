@@ -49,7 +49,7 @@ hepreco_status hr_open_fit_cases(hr_session *session, hr_reader *reader, hr_feed
     case_feed *cases = malloc(sizeof *cases);
     if (!cases)
         return hr_out_of_memory(error);
-    *cases = (case_feed){{next, close_cases, NULL}, reader};
+    *cases = (case_feed){{.next = next, .close = close_cases}, reader};
     *feed = &cases->feed;
     return hr_reader_select(
         reader,

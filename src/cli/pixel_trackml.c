@@ -185,7 +185,7 @@ hepreco_status hr_open_trackml_hits(hr_session *session, hr_reader *reader, hr_f
     trackml_feed *files = calloc(1, sizeof *files);
     if (!files)
         return hr_out_of_memory(error);
-    files->feed = (hr_feed){next, close_files, NULL};
+    files->feed = (hr_feed){.next = next, .close = close_files};
     files->reader = reader;
     *feed = &files->feed;
     return hr_reader_select(

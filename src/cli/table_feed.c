@@ -35,7 +35,7 @@ void hr_folder_of(char *folder, const char *path)
         snprintf(folder, PATH_MAX, "%.*s", slash ? (int)(slash - path) + (slash == path) : 1, slash ? path : ".");
 }
 
-static bool find_table(char *path, const char *folder, const char *name)
+bool hr_find_table(char *path, const char *folder, const char *name)
 {
     char file[100];
     snprintf(file, sizeof file, "%s.csv", name);
@@ -115,7 +115,7 @@ static table_feed *new_feed(hr_feed **feed)
 {
     table_feed *tables = calloc(1, sizeof *tables);
     if (tables) {
-        tables->feed = (hr_feed){next, close_tables, file_of};
+        tables->feed = (hr_feed){.next = next, .close = close_tables, .file = file_of};
         *feed = &tables->feed;
     }
     return tables;
@@ -135,7 +135,7 @@ static hepreco_status add_table(table_feed *tables, hr_reader *reader, const cha
 static hepreco_status open_list(table_feed *tables, const char *folder, hr_error *error)
 {
     char path[PATH_MAX];
-    if (!find_table(path, folder, hr_event_list.name))
+    if (!hr_find_table(path, folder, hr_event_list.name))
         return HEPRECO_OK;
     HR_TRY(hr_reader_open(&tables->list, path, error));
     if (hr_reader_has(tables->list, "event") && hr_reader_has(tables->list, "status"))
@@ -189,7 +189,7 @@ hepreco_status hr_open_tables(const char *path, const hr_schema *schemas, int n,
         if (t == place) {
             status = add_table(tables, named, NULL, &request, error);
             named = NULL;
-        } else if (find_table(file, folder, schemas[t].name))
+        } else if (hr_find_table(file, folder, schemas[t].name))
             status = add_table(tables, NULL, file, &request, error);
         else if (!(optional & HR_BIT(t)))
             status = hr_fail(error, HEPRECO_ERR_INPUT, "%s has no %s.csv", folder, schemas[t].name);
@@ -231,7 +231,7 @@ static hepreco_status open_folder(hr_task *task, const char *folder, hr_feed **f
     char path[PATH_MAX], names[200] = "";
     uint32_t present = 0;
     for (int t = 0; t < kind->n_tables; t++)
-        present |= find_table(path, folder, kind->tables[t].name) ? HR_BIT(t) : 0;
+        present |= hr_find_table(path, folder, kind->tables[t].name) ? HR_BIT(t) : 0;
     uint32_t used = choose_tables(kind, hr_last_stage(task), present);
     if (!used)
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s has no %s.csv, nor other tables that the %s can be made from",
@@ -242,7 +242,7 @@ static hepreco_status open_folder(hr_task *task, const char *folder, hr_feed **f
     for (int t = 0; t < kind->n_tables; t++) {
         hr_request request = {
             .schema = &kind->tables[t], .event_number = task->session.input_number, .for_chain = true};
-        if (used & HR_BIT(t) && find_table(path, folder, kind->tables[t].name)) {
+        if (used & HR_BIT(t) && hr_find_table(path, folder, kind->tables[t].name)) {
             HR_TRY(add_table(tables, NULL, path, &request, error));
             snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", names[0] ? ", " : "", basename(path));
         }
