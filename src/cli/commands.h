@@ -18,6 +18,8 @@ int hr_reconstruct_command(int argc, char **argv);
 int hr_bench_command(int argc, char **argv);
 int hr_simulate_command(int argc, char **argv);
 int hr_score_command(int argc, char **argv);
+int hr_compare_command(int argc, char **argv);
+int hr_selftest_command(int argc, char **argv);
 int hr_detector_command(int argc, char **argv);
 int hr_options_command(int argc, char **argv);
 int hr_devices_command(int argc, char **argv);

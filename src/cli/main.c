@@ -9,13 +9,16 @@
 #define ADDRESS(name) &hr_##name##_frontend,
 const hr_frontend *const hr_frontends[] = {HR_FRONTENDS(ADDRESS) NULL};
 
-static const hr_command commands[] = {{"bench", "measure a chain's speed on events in memory", hr_bench_command},
-                                      {"simulate", "write simulated events with their truth", hr_simulate_command},
-                                      {"score", "compare an output with the truth", hr_score_command},
-                                      {"detector", "list the built-in detectors, or print one", hr_detector_command},
-                                      {"options", "list the keys of --set", hr_options_command},
-                                      {"devices", "list the processors that this build can use", hr_devices_command},
-                                      {0}};
+static const hr_command commands[] = {
+    {"bench", "measure a chain's speed on events in memory", hr_bench_command},
+    {"simulate", "write simulated events with their truth", hr_simulate_command},
+    {"score", "compare an output with the truth", hr_score_command},
+    {"compare", "find what differs between two outputs", hr_compare_command},
+    {"selftest", "check that this build gives the reference bits here", hr_selftest_command},
+    {"detector", "list the built-in detectors, or print one", hr_detector_command},
+    {"options", "list the keys of --set", hr_options_command},
+    {"devices", "list the processors that this build can use", hr_devices_command},
+    {0}};
 
 const hr_frontend *hr_find_frontend(const char *name)
 {
