@@ -44,6 +44,7 @@ HEPRECO_ISA
 HEPRECO_LAPACK
 HEPRECO_HDF5
 HEPRECO_MPI
+HEPRECO_PLOTS
 HEPRECO_OFFLOAD
 
 AC_CONFIG_FILES([Makefile hepreco.pc])
@@ -58,6 +59,7 @@ hepreco $PACKAGE_VERSION
   LAPACK            ${LAPACK_LIBS:-none}
   HDF5              $have_hdf5
   MPI               $have_mpi
+  Chart.js          ${CHART_JS:-no}
   tests             $have_tests
   prefix            $prefix
 END
