@@ -119,8 +119,15 @@ HEPRECO_API hepreco_status hepreco_set(hepreco_chain *chain, const char *key, co
 HEPRECO_API hepreco_status hepreco_conditions(hepreco_chain *chain, const char *name, const hepreco_table *table);
 
 /** Gives a stage's table as an input of the next run, which forgets it. NULL withdraws it.
- *  All inputs of a run have the same events. They are never written. */
+ *  All inputs of a run have the same events. They are never written. A refused event stays refused. */
 HEPRECO_API hepreco_status hepreco_input(hepreco_chain *chain, const char *stage, const hepreco_table *table);
+
+/** Reads a whole CSV file, gzipped or not, as the table of a stage or as conditions. docs/formats.md has the dialects.
+ *  @param[in]  name   such as "hits" or "modules"; columns that it does not need are left out
+ *  @param[in]  path   "-" for standard input
+ *  @param[out] table  owns its arrays, and is freed by hepreco_table_destroy; NULL on failure */
+HEPRECO_API hepreco_status hepreco_read_table(hepreco_chain *chain, const char *name, const char *path,
+                                              hepreco_table **table);
 
 /** Checks the options together, reads the detector and starts the device. hepreco_run does so itself if need be. */
 HEPRECO_API hepreco_status hepreco_prepare(hepreco_chain *chain);

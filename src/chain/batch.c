@@ -57,7 +57,7 @@ static void read_verdicts(hr_run *run, hr_stream *stream, int64_t first, const h
 {
     const hr_verdict *verdicts = hr_view(stream, job->verdicts, sizeof *verdicts * (size_t)job->n_events);
     for (int32_t i = 0; i < job->n_events && !hr_stream_status(stream); i++) {
-        if (verdicts[i] == HR_NO_FAULT)
+        if (verdicts[i] == HR_NO_FAULT || run->parts[first + i].came_refused)
             continue;
         const hr_fault *fault = &run->chain->kind->faults[(uint32_t)verdicts[i]];
         if (fault->table < 0)
@@ -115,7 +115,7 @@ static const hr_piece *export(hr_stream *stream, const hr_job *job)
 hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32_t n)
 {
     const hepreco_chain *chain = run->chain;
-    hr_mark kept = hr_arena_mark(&stream->kept);
+    hr_mark kept = hr_arena_mark(&stream->kept), notes = hr_arena_mark(&stream->notes);
     const hr_piece *piece = NULL;
     do {
         stream->error.status = HEPRECO_OK;
@@ -137,9 +137,11 @@ hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32
         }
     } while (stream->wants_retry);
 
-    if (hr_stream_status(stream))
+    if (hr_stream_status(stream)) {
         hr_arena_rewind(&stream->kept, kept);
-    else
+        hr_arena_rewind(&stream->notes, notes);
+    } else {
         run->parts[first].piece = piece;
+    }
     return hr_stream_status(stream);
 }

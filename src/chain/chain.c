@@ -1,6 +1,7 @@
 /* The handle: its life, its options and its inputs. */
 #include "chain/chain.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,7 @@ const hr_option hr_common_options[] = {
     {"isa", HR_CHOICE, AT(isa), "auto", "auto|base|v3|v4", "the CPU's instruction set", 0, 0},
     {"threads", HR_INT, AT(threads), "0", "", "CPU threads; 0 for OpenMP's own setting", 0, 1024},
     {"batch", HR_INT, AT(batch), "0", "events", "events that a thread or stream takes at once; 0 chooses", 0, 1e9},
-    {"max_memory", HR_BYTES, AT(max_memory), "0", "bytes", "limit on the working memory; 0 for none", 0, 0},
+    {"max_memory", HR_BYTES, AT(max_memory), "0", "bytes", "limit on the working memory; 0 for the machine's", 0, 0},
     {"streams", HR_INT, AT(streams), "0", "", "batches in flight on a device; 0 chooses", 0, 64},
     {"teams", HR_INT, AT(teams), "0", "", "most teams in a device launch; 0 chooses", 0, 1e9},
     {"team_size", HR_INT, AT(team_size), "0", "", "most threads in a device's team; 0 chooses", 0, 1024},
@@ -92,7 +93,10 @@ hepreco_status hepreco_set(hepreco_chain *chain, const char *key, const char *va
         hr_option trial = *option;
         max_align_t parsed;
         trial.offset = 0;
-        HR_TRY(hr_parse_option(&trial, value, &parsed, &chain->error));
+        fenv_t callers = hr_set_default_fenv();
+        hepreco_status status = hr_parse_option(&trial, value, &parsed, &chain->error);
+        fesetenv(&callers);
+        HR_TRY(status);
     }
     hr_unprepare(chain);
     if (!value)
@@ -102,12 +106,28 @@ hepreco_status hepreco_set(hepreco_chain *chain, const char *key, const char *va
     return HEPRECO_OK;
 }
 
+size_t hr_memory_limit(const hepreco_chain *chain)
+{
+    const char *text = json_string_value(json_object_get(chain->choices, "max_memory"));
+    hr_common_settings common = {0};
+    if (text)
+        hr_parse_option(hr_find_option(hr_common_options, "max_memory"), text, &common, &(hr_error){0});
+    return common.max_memory ? common.max_memory : hr_usable_memory();
+}
+
 hepreco_status hr_unknown_table(hr_error *error, const char *what, const char *name, const hr_schema *schemas, int n)
 {
     char names[300] = "none";
     for (int i = 0, length = 0; i < n; i++)
         length += snprintf(names + length, sizeof names - (size_t)length, "%s%s", i ? ", " : "", schemas[i].name);
     return hr_fail(error, HEPRECO_ERR_USAGE, "unknown %s '%s'; this chain has %s", what, name ? name : "", names);
+}
+
+hepreco_status hr_name_bad_row(hr_error *error)
+{
+    if (error->status == HEPRECO_ERR_INPUT && error->table)
+        hr_locate(error, "%s, row %" PRId64, error->table, error->row);
+    return error->status;
 }
 
 hepreco_status hepreco_input(hepreco_chain *chain, const char *stage, const hepreco_table *table)
@@ -139,12 +159,14 @@ hepreco_status hepreco_conditions(hepreco_chain *chain, const char *name, const 
     hr_rows rows = {0};
     if (table) {
         HR_TRY(hr_check_columns(&kind->conditions[place], table, HEPRECO_HOST, &chain->error));
+        fenv_t callers = hr_set_default_fenv();
         hr_import_rows(&host, &kind->conditions[place], table, table->one_event, 1, false, &rows);
+        fesetenv(&callers);
     }
     if (hr_stream_status(&host)) {
         hr_arena_free(&host.work);
         chain->error = host.error;
-        return host.error.status;
+        return hr_name_bad_row(&chain->error);
     }
     hr_unprepare(chain);
     hr_arena_free(&chain->conditions[place].memory);

@@ -5,6 +5,11 @@
 #include "chain/backend.h"
 #include "core/table.h"
 
+#include <fenv.h>
+
+/* Of one event in one input table, and of the values in its lists: the stages count in 32 bits, with room to spare. */
+enum { HR_MAX_EVENT_ROWS = 1 << 28 };
+
 typedef enum { HR_ALGEBRA_INLINE, HR_ALGEBRA_LAPACK } hr_algebra;
 
 /* The options that every chain has. */
@@ -53,6 +58,21 @@ struct hepreco_chain {
     int64_t n_events;
     hr_timer timer;
 };
+
+/* Shuts out the caller's rounding mode, flush-to-zero mode and traps. Returns what fesetenv must bring back. */
+static inline fenv_t hr_set_default_fenv(void)
+{
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    return callers;
+}
+
+/* The option max_memory, or the machine's memory in its place. The chain need not be prepared. */
+size_t hr_memory_limit(const hepreco_chain *chain);
+
+/* Starts the message of a fault in a row with its place, and returns the status. */
+hepreco_status hr_name_bad_row(hr_error *error);
 
 /* Frees all that hepreco_prepare made. The outputs stay. */
 void hr_unprepare(hepreco_chain *chain);

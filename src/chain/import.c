@@ -55,8 +55,8 @@ static void convert(hr_stream *stream, void *to, const hr_schema *schema, const 
     int64_t done = hr_stream_status(stream) ? n : hr_convert(to, spec->type, &column, 0, n);
     if (done == n)
         return;
-    hr_fail(&stream->error, HEPRECO_ERR_INPUT, "%s %.10Lg is not a whole number that fits in %zu bits", spec->name,
-            hr_column_value(&column, done), 8 * hr_type_bytes(spec->type));
+    hr_fail(&stream->error, HEPRECO_ERR_INPUT, "%s %.10Lg is not a %snumber that fits in %zu bits", spec->name,
+            hr_column_value(&column, done), hr_is_real(spec->type) ? "" : "whole ", 8 * hr_type_bytes(spec->type));
     stream->error.table = schema->name;
     stream->error.row = column.offsets ? hr_find_range(column.offsets, table->n_rows, first + done) : first + done;
 }
@@ -79,8 +79,9 @@ static void lay_out(hr_stream *stream, block *to, const hr_schema *schema, const
             rows->n_values = (int32_t)n;
             rows->first_value = put_offsets(to, column->offsets + first_row, n_rows);
         }
-        if ((n >= INT32_MAX || n_rows >= INT32_MAX) && !hr_stream_status(stream))
-            hr_fail(&stream->error, HEPRECO_ERR_MEMORY, "its %s are more than 2^31", schema->name);
+        if ((n > HR_MAX_EVENT_ROWS || n_rows > HR_MAX_EVENT_ROWS) && !hr_stream_status(stream))
+            hr_fail(&stream->error, HEPRECO_ERR_MEMORY, "its %s have more than %d rows or values", schema->name,
+                    HR_MAX_EVENT_ROWS);
 
         size_t bytes = hr_type_bytes(spec->type);
         if (may_borrow && n > 0 && column->device == stream->device && column->type == spec->type &&

@@ -2,7 +2,6 @@
 #include "chain/chain.h"
 #include "chain/detectors.h"
 
-#include <fenv.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -143,6 +142,8 @@ static hepreco_status make_streams(hepreco_chain *chain, const hr_device_calls *
         chain->streams[chain->n_streams].work.source.is_working = true;
     }
     chain->budget.limit = common->max_memory;
+    /* Linux promises more memory than it has, and then kills the process. A GPU's allocator says no. */
+    chain->budget.ceiling = strncmp(common->device, "gpu", 3) == 0 ? 0 : hr_usable_memory();
     chain->setup = new_stream(chain, calls);
     chain->setup.staging.source = source_on(chain, NULL, HEPRECO_HOST);
     if (!chain->results.first)
@@ -208,14 +209,14 @@ hepreco_status hepreco_prepare(hepreco_chain *chain)
         return HEPRECO_ERR_USAGE;
     if (chain->backend)
         return HEPRECO_OK;
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
+    fenv_t callers = hr_set_default_fenv();
     hepreco_status status = prepare(chain);
     fesetenv(&callers);
-    if (status)
-        hr_unprepare(chain);
-    return status;
+    if (!status)
+        return HEPRECO_OK;
+    hr_unprepare(chain);
+    chain->error.status = status;
+    return hr_name_bad_row(&chain->error);
 }
 
 static void free_stream(hr_stream *stream)

@@ -1,7 +1,6 @@
 /* Plans a run and shares its batches among the streams. */
 #include "chain/run.h"
 
-#include <fenv.h>
 #include <inttypes.h>
 #include <omp.h>
 #include <stdio.h>
@@ -48,6 +47,20 @@ static hepreco_status choose_stages(hr_run *run, int stage)
     return HEPRECO_OK;
 }
 
+static hepreco_status check_same_events(hr_run *run, const char *name, const hepreco_table *table)
+{
+    hr_error *error = &run->chain->error;
+    if (table->n_events != run->n_events)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "the %s have %" PRId64 " events, but another input %" PRId64, name,
+                       table->n_events, run->n_events);
+    const int64_t *numbers = run->leader->numbers;
+    for (int64_t event = 0; numbers && table->numbers && event < run->n_events; event++)
+        if (table->numbers[event] != numbers[event])
+            return hr_fail(error, HEPRECO_ERR_INPUT, "the %s have event %" PRId64 " where another input has %" PRId64,
+                           name, table->numbers[event], numbers[event]);
+    return HEPRECO_OK;
+}
+
 static hepreco_status check_inputs(hr_run *run)
 {
     hepreco_chain *chain = run->chain;
@@ -56,10 +69,7 @@ static hepreco_status check_inputs(hr_run *run)
         if (!(run->given & HR_BIT(t)))
             continue;
         HR_TRY(hr_check_columns(&chain->kind->tables[t], chain->inputs[t], chain->device, &chain->error));
-        if (chain->inputs[t]->n_events != run->n_events)
-            return hr_fail(&chain->error, HEPRECO_ERR_INPUT,
-                           "the %s have %" PRId64 " events, but another input %" PRId64, chain->kind->tables[t].name,
-                           chain->inputs[t]->n_events, run->n_events);
+        HR_TRY(check_same_events(run, chain->kind->tables[t].name, chain->inputs[t]));
     }
     return HEPRECO_OK;
 }
@@ -94,6 +104,10 @@ static hepreco_status cut_into_parts(hr_run *run)
         for (int64_t event = 0, part = 0; event < run->n_events; event++)
             for (int64_t i = 0, n = count_parts(run, event); i < n; i++, part++) {
                 run->parts[part].event = event;
+                if (hepreco_table_event_status(table, event)) {
+                    run->parts[part].refusal = table->refusal ? table->refusal : "an earlier run refused it";
+                    run->parts[part].came_refused = true;
+                }
                 run->offsets[t][part] = table->offsets[event] + i * batch_rows(run->chain);
             }
         run->offsets[t][run->n_parts] = table->n_rows;
@@ -133,13 +147,18 @@ static int64_t cut_into_batches(const hr_run *run, int64_t *starts)
     return n;
 }
 
-static hepreco_status refuse_for_memory(hr_run *run, int64_t part, const hr_error *cause)
+/* It is past the budget, or has more of something than a stage can count. */
+static hepreco_status refuse_for_size(hr_run *run, int64_t part, const hr_error *cause)
 {
-    char *text = hr_run_take(run, HR_MESSAGE_BYTES + 64);
+    const hr_budget *budget = &run->chain->budget;
+    char *text = hr_run_take(run, HR_MESSAGE_BYTES);
     if (!text)
         return HEPRECO_ERR_MEMORY;
-    snprintf(text, HR_MESSAGE_BYTES + 64, "it does not fit in max_memory, %zu bytes (%s)", run->chain->budget.limit,
-             cause->message);
+    if (budget->shortage == HR_PAST_LIMIT)
+        snprintf(text, HR_MESSAGE_BYTES, "it does not fit in max_memory, %zu bytes",
+                 budget->limit ? budget->limit : budget->ceiling);
+    else
+        memcpy(text, cause->message, HR_MESSAGE_BYTES);
     run->parts[part].refusal = text;
     return HEPRECO_OK;
 }
@@ -149,19 +168,21 @@ static hepreco_status run_alone(hr_run *run, int64_t first, int64_t end)
 {
     hepreco_chain *chain = run->chain;
     hr_stream *stream = &chain->streams[0];
+    stream->threads = stream->calls ? 1 : chain->threads;
     for (int64_t n = end - first; first < end;) {
         for (int i = 0; i < chain->n_streams; i++)
             hr_arena_free(&chain->streams[i].work);
         stream->slab_bytes = 0;
         stream->is_alone = true;
+        chain->budget.shortage = HR_NO_SHORTAGE;
         n = n < end - first ? n : end - first;
         hepreco_status status = hr_run_batch(run, stream, first, (int32_t)n);
         if (status == HEPRECO_ERR_MEMORY && n > 1) {
             n /= 2;
             continue;
         }
-        if (status == HEPRECO_ERR_MEMORY && chain->budget.limit) {
-            HR_TRY(refuse_for_memory(run, first, &stream->error));
+        if (status == HEPRECO_ERR_MEMORY && chain->budget.shortage != HR_SOURCE_FAILED) {
+            HR_TRY(refuse_for_size(run, first, &stream->error));
         } else if (status) {
             chain->error = stream->error;
             return status;
@@ -183,16 +204,21 @@ static void start_streams(hepreco_chain *chain, int threads_in_each)
     }
 }
 
-/* Stops early after bad input, since the run will fail. */
+/* All stop after bad input, since the run will fail. A stream that keeps running out of memory leaves it to the others.
+ */
 static void take_batches(hr_run *run, hr_stream *stream, const int64_t *starts, int64_t n_batches, int64_t *next)
 {
     stream->timer.last = omp_get_wtime();
-    for (int64_t batch; (batch = __atomic_fetch_add(next, 1, __ATOMIC_RELAXED)) < n_batches;) {
+    for (int64_t batch, n_shortages = 0;
+         n_shortages < 2 && (batch = __atomic_fetch_add(next, 1, __ATOMIC_RELAXED)) < n_batches;) {
         hepreco_status status = hr_run_batch(run, stream, starts[batch], (int32_t)(starts[batch + 1] - starts[batch]));
-        if (status == HEPRECO_ERR_MEMORY)
+        n_shortages = status == HEPRECO_ERR_MEMORY ? n_shortages + 1 : 0;
+        if (n_shortages) {
             stream->slab_bytes = 0;
-        else if (status)
+            hr_arena_free(&stream->work);
+        } else if (status) {
             __atomic_store_n(next, n_batches, __ATOMIC_RELAXED);
+        }
     }
 }
 
@@ -213,9 +239,7 @@ static hepreco_status run_batches(hr_run *run)
     } else {
 #pragma omp parallel num_threads(n_streams)
         {
-            fenv_t callers;
-            fegetenv(&callers);
-            fesetenv(FE_DFL_ENV);
+            fenv_t callers = hr_set_default_fenv();
             take_batches(run, &chain->streams[omp_get_thread_num()], starts, n_batches, &next);
             fesetenv(&callers);
         }
@@ -238,7 +262,8 @@ static hepreco_status run_stages(hr_run *run, const char *name)
     HR_TRY(choose_stages(run, stage));
     HR_TRY(check_inputs(run));
     HR_TRY(cut_into_parts(run));
-    HR_TRY(run_batches(run));
+    if (run_batches(run))
+        return hr_name_bad_row(&chain->error);
     for (int i = 0; i < chain->n_streams; i++)
         for (int step = 0; step < chain->streams[i].timer.n_steps; step++)
             hr_add_time(&chain->timer, chain->streams[i].timer.name[step], chain->streams[i].timer.seconds[step]);
@@ -254,14 +279,10 @@ hepreco_status hepreco_run(hepreco_chain *chain, const char *stage)
         return HEPRECO_ERR_USAGE;
     hr_drop_outputs(chain);
     chain->timer.n_steps = 0;
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
+    fenv_t callers = hr_set_default_fenv();
     hepreco_status status = run_stages(&(hr_run){.chain = chain}, stage);
     fesetenv(&callers);
     memset((void *)chain->inputs, 0, sizeof chain->inputs);
-    if (status == HEPRECO_ERR_INPUT && chain->error.table)
-        hr_locate(&chain->error, "%s, row %" PRId64, chain->error.table, chain->error.row);
     if (status != HEPRECO_OK && status != HEPRECO_ERR_REFUSED)
         hr_drop_outputs(chain);
     return status;

@@ -15,6 +15,7 @@ typedef struct {
     int64_t event;
     const hr_piece *piece; /* of the batch that starts with this part */
     const char *refusal;
+    bool came_refused; /* in one input, so its rows in the others need make no sense */
 } hr_part;
 
 typedef struct {

@@ -1,6 +1,15 @@
 #include "core/arena.h"
 
 #include <stdlib.h>
+#include <unistd.h>
+
+/* AddressSanitizer sees only whole blocks, unless it is told which parts are not taken. */
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(memory, bytes) ((void)(memory), (void)(bytes))
+#define ASAN_UNPOISON_MEMORY_REGION(memory, bytes) ((void)(memory), (void)(bytes))
+#endif
 
 struct hr_block {
     hr_block *next;
@@ -10,14 +19,36 @@ struct hr_block {
 
 enum { LEAST_BLOCK = 1 << 16, LARGEST_SPARE = 1 << 27 };
 
+size_t hr_usable_memory(void) { return (size_t)sysconf(_SC_PHYS_PAGES) / 4 * 3 * (size_t)sysconf(_SC_PAGESIZE); }
+
+static void note_shortage(const hr_source *source, hr_shortage shortage)
+{
+    if (source->budget)
+        __atomic_store_n(&source->budget->shortage, shortage, __ATOMIC_RELAXED);
+}
+
+/* Forbids the block's bytes from `used` on. */
+static void poison(const hr_source *source, const hr_block *block, size_t used)
+{
+    if (!source->allocate || source->device == HEPRECO_HOST)
+        ASAN_POISON_MEMORY_REGION(block->memory + used, block->bytes - used);
+}
+
+static void unpoison(const hr_source *source, const char *memory, size_t bytes)
+{
+    if (!source->allocate || source->device == HEPRECO_HOST)
+        ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
+}
+
 static bool charge(const hr_source *source, size_t bytes)
 {
     hr_budget *budget = source->budget;
     if (!budget)
         return true;
-    if (source->is_working && __atomic_add_fetch(&budget->working, bytes, __ATOMIC_RELAXED) > budget->limit &&
-        budget->limit) {
+    size_t limit = budget->limit ? budget->limit : budget->ceiling;
+    if (source->is_working && __atomic_add_fetch(&budget->working, bytes, __ATOMIC_RELAXED) > limit && limit) {
         __atomic_sub_fetch(&budget->working, bytes, __ATOMIC_RELAXED);
+        note_shortage(source, HR_PAST_LIMIT);
         return false;
     }
     size_t held = __atomic_add_fetch(&budget->held, bytes, __ATOMIC_RELAXED);
@@ -39,21 +70,26 @@ static void refund(const hr_source *source, size_t bytes)
 
 static hr_block *new_block(const hr_source *source, size_t bytes)
 {
-    hr_block *block = malloc(sizeof *block);
-    if (block && charge(source, bytes)) {
-        *block = (hr_block){.bytes = bytes};
+    if (!charge(source, bytes))
+        return NULL;
+    hr_block *block = calloc(1, sizeof *block);
+    if (block)
         block->memory = source->allocate ? source->allocate(source->context, bytes, source->device)
                                          : aligned_alloc(HR_ALIGNMENT, bytes);
-        if (block->memory)
-            return block;
+    if (!block || !block->memory) {
         refund(source, bytes);
+        note_shortage(source, HR_SOURCE_FAILED);
+        free(block);
+        return NULL;
     }
-    free(block);
-    return NULL;
+    block->bytes = bytes;
+    poison(source, block, 0);
+    return block;
 }
 
 static void free_block(const hr_source *source, hr_block *block)
 {
+    unpoison(source, block->memory, block->bytes);
     if (source->allocate)
         source->release(source->context, block->memory, source->device);
     else
@@ -99,12 +135,15 @@ void *hr_arena_take(hr_arena *arena, size_t bytes)
         arena->current = *link;
         arena->used = 0;
     }
+    unpoison(&arena->source, arena->current->memory + arena->used, bytes);
     arena->used += bytes;
     return arena->current->memory + (arena->used - bytes);
 }
 
 void hr_arena_rewind(hr_arena *arena, hr_mark mark)
 {
+    for (const hr_block *block = mark.block ? mark.block : arena->first; block; block = block->next)
+        poison(&arena->source, block, block == mark.block ? mark.used : 0);
     arena->current = mark.block;
     arena->used = mark.used;
 }
@@ -130,4 +169,11 @@ void hr_arena_free(hr_arena *arena)
 {
     free_blocks(&arena->source, &arena->first);
     hr_arena_clear(arena);
+}
+
+void hr_arena_disown(hr_arena *arena)
+{
+    for (const hr_block *block = arena->first; block; block = block->next)
+        refund(&arena->source, block->bytes);
+    arena->source.budget = NULL;
 }

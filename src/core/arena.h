@@ -8,10 +8,14 @@
 
 enum { HR_ALIGNMENT = 64 }; /* bytes; also the padding after each piece, so that a whole vector can be read there */
 
+typedef enum { HR_NO_SHORTAGE, HR_PAST_LIMIT, HR_SOURCE_FAILED } hr_shortage;
+
 /* What the arenas of one chain hold. They may be in different threads. */
 typedef struct {
-    size_t limit; /* on `working`; 0 for none */
+    size_t limit;   /* the user's, on `working`; 0 for none */
+    size_t ceiling; /* the machine's, where the user gives none; 0 for none. Nothing plans for it */
     size_t working, held, peak;
+    hr_shortage shortage; /* why the last request failed */
 } hr_budget;
 
 typedef struct {
@@ -60,5 +64,11 @@ void hr_arena_trim(hr_arena *arena);
 
 /* Returns the memory to its source. The arena stays usable. */
 void hr_arena_free(hr_arena *arena);
+
+/* Takes the arena off its budget, so that it may outlive that. */
+void hr_arena_disown(hr_arena *arena);
+
+/* Three quarters of the host's physical memory. */
+size_t hr_usable_memory(void);
 
 #endif

@@ -1,6 +1,7 @@
 /* Values of any column type. */
 #include "core/table.h"
 
+#include <math.h>
 #include <string.h>
 
 /* type, C type, least value, greatest value */
@@ -49,12 +50,37 @@ bool hr_store_value(void *array, hepreco_type type, int64_t index, long double v
         INTEGER_TYPES(STORE)
     case HEPRECO_F32:
         ((float *)array)[index] = (float)value;
-        break;
+        return !isinf(((float *)array)[index]) || isinf(value);
     case HEPRECO_F64:
         ((double *)array)[index] = (double)value;
         break;
     }
     return true;
+}
+
+/* These two take the types that NumPy and pandas choose. They return false if some value may not have fitted. */
+static bool narrow_reals(float *to, const char *from, size_t stride, size_t n)
+{
+    int has_infinity = 0;
+    for (size_t i = 0; i < n; i++) {
+        double value;
+        memcpy(&value, from + stride * i, sizeof value);
+        to[i] = (float)value;
+        has_infinity |= fabsf(to[i]) == INFINITY;
+    }
+    return !has_infinity;
+}
+
+static bool narrow_integers(int32_t *to, const char *from, size_t stride, size_t n)
+{
+    uint64_t lost_bits = 0;
+    for (size_t i = 0; i < n; i++) {
+        uint64_t value;
+        memcpy(&value, from + stride * i, sizeof value);
+        to[i] = (int32_t)value;
+        lost_bits |= (value + 0x80000000U) >> 32;
+    }
+    return !lost_bits;
 }
 
 int64_t hr_convert(void *to, hepreco_type type, const hepreco_column *from, int64_t first, int64_t n)
@@ -63,6 +89,10 @@ int64_t hr_convert(void *to, hepreco_type type, const hepreco_column *from, int6
         return 0;
     size_t bytes = hr_type_bytes(type);
     const char *source = (const char *)from->data + from->stride * (size_t)first;
+    if (type == HEPRECO_F32 && from->type == HEPRECO_F64 && narrow_reals(to, source, from->stride, (size_t)n))
+        return n;
+    if (type == HEPRECO_I32 && from->type == HEPRECO_I64 && narrow_integers(to, source, from->stride, (size_t)n))
+        return n;
     if (type == from->type && from->stride == bytes) {
         memcpy(to, source, bytes * (size_t)n);
     } else if (type == from->type && bytes == 4) { /* a member of the caller's structs */

@@ -16,28 +16,30 @@ const hr_option *hr_find_option(const hr_option *options, const char *key)
     return NULL;
 }
 
-/* Levenshtein's, over the first 63 characters. */
-static int edit_distance(const char *a, const char *b)
+/* Damerau and Levenshtein's, over the first characters. */
+int hr_edit_distance(const char *a, const char *b)
 {
-    int row[64], n = (int)strnlen(b, 63);
-    for (int j = 0; j <= n; j++)
-        row[j] = j;
-    for (int i = 0; i < 63 && a[i]; i++) {
-        int diagonal = row[0]++;
-        for (int j = 1; j <= n; j++) {
-            int replaced = diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j - 1]));
-            int inserted = 1 + (row[j] < row[j - 1] ? row[j] : row[j - 1]);
-            diagonal = row[j];
-            row[j] = replaced < inserted ? replaced : inserted;
+    enum { MOST = 63 };
+    int cost[MOST + 1][MOST + 1], n_a = (int)strnlen(a, MOST), n_b = (int)strnlen(b, MOST);
+    for (int i = 0; i <= n_a; i++)
+        for (int j = 0; j <= n_b; j++) {
+            int least = i + j;
+            if (i && j) {
+                int changed = cost[i - 1][j - 1] + (strncasecmp(a + i - 1, b + j - 1, 1) != 0);
+                int added = 1 + (cost[i - 1][j] < cost[i][j - 1] ? cost[i - 1][j] : cost[i][j - 1]);
+                least = changed < added ? changed : added;
+            }
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1] && cost[i - 2][j - 2] < least)
+                least = cost[i - 2][j - 2] + 1;
+            cost[i][j] = least;
         }
-    }
-    return row[n];
+    return cost[n_a][n_b];
 }
 
 const char *hr_nearest_key(const hr_option *options, const char *key, const char *best)
 {
     for (; options->key; options++)
-        if (!best || edit_distance(key, options->key) < edit_distance(key, best))
+        if (!best || hr_edit_distance(key, options->key) < hr_edit_distance(key, best))
             best = options->key;
     return best;
 }

@@ -46,4 +46,7 @@ hepreco_status hr_read_options(const hr_option *options, const json_t *object, v
 /* The key nearest to a misspelt one: `best` (which may be NULL), or one of `options` that is nearer. */
 const char *hr_nearest_key(const hr_option *options, const char *key, const char *best);
 
+/* The fewest letters to add, drop, change or swap to make one word the other, in any letter case. */
+int hr_edit_distance(const char *a, const char *b);
+
 #endif

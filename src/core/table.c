@@ -26,6 +26,8 @@ void hepreco_table_destroy(hepreco_table *table)
     for (int i = 0; i < table->n_columns; i++)
         free((char *)table->columns[i].name);
     free(table->columns);
+    if (table->arrays)
+        table->free_arrays(table->arrays);
     free(table);
 }
 
@@ -56,6 +58,7 @@ hepreco_status hepreco_table_set_events(hepreco_table *table, int64_t n_events, 
     table->n_events = n_events;
     table->offsets = offsets;
     table->numbers = numbers;
+    table->statuses = NULL;
     return HEPRECO_OK;
 }
 

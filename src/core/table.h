@@ -11,10 +11,13 @@ struct hepreco_table {
     const int64_t *offsets;
     const int64_t *numbers;         /* NULL for 0, 1, ... */
     const hepreco_status *statuses; /* NULL if all are HEPRECO_OK */
+    const char *refusal;            /* NULL, or why a reader refused those that are not */
     int n_columns;
     hepreco_column *columns;
     int64_t one_event[2];
     hr_error error;
+    void *arrays; /* NULL, or what holds the columns and is freed with the table */
+    void (*free_arrays)(void *arrays);
 };
 
 size_t hr_type_bytes(hepreco_type type);
@@ -24,7 +27,7 @@ static inline bool hr_is_real(hepreco_type type) { return type == HEPRECO_F32 ||
 /* Value number `index` of a column on the host. A long double holds every type exactly. */
 long double hr_column_value(const hepreco_column *column, int64_t index);
 
-/* Stores `value` as element `index` of an array of `type`. False if an integer type cannot hold it. */
+/* Stores `value` as element `index` of an array of `type`. False if the type cannot hold it; reals are rounded. */
 bool hr_store_value(void *array, hepreco_type type, int64_t index, long double value);
 
 /* Copies values `first` to `first + n - 1` of a column on the host into an array of `type`.

@@ -1,40 +1,63 @@
-/* A text file as rows of cells. This layer knows the dialects: compression, line ends, separators, titles, comments. */
+/* A text file as rows of cells. This layer knows the dialects: line ends, separators, quotes, titles, comments. */
 #ifndef HR_CELLS_H
 #define HR_CELLS_H
 
-#include "core/error.h"
+#include "io/input.h"
 
 #include <csv.h>
 #include <stdbool.h>
-#include <zlib.h>
 
 enum { HR_MAX_LINE_BYTES = 16 << 20, HR_MAX_CELLS = 4096 };
 
 typedef struct {
-    char *path;
-    int64_t line; /* of the current row, from 1 */
+    hr_input *input;
+    int64_t line; /* where the current row starts, from 1 */
     int n_cells;  /* 0 at the end of the file */
     char *cells[HR_MAX_CELLS];
     bool is_unterminated; /* the last row had no line break */
     bool starts_with_quote;
+    char separator;
+    /* Not 0 if the first column may hold any text: then a line of this many cells that starts with # may be a row. */
+    int doubtful_width;
 
-    gzFile file;
     struct csv_parser parser;
-    char separator, line_end;
     char *buffer, *scratch, *next_cell;
-    size_t begin, end;
-    bool is_exhausted;
-} hr_cells;
+    size_t begin, end; /* of what is unread in the buffer, where a zero byte follows it */
+    int64_t n_lines;   /* before `begin` */
+    bool is_exhausted, lacked_memory;
+} hr_sheet;
 
 /* Starts from zeros, and makes the header the current row. Close it in any case. */
-hepreco_status hr_cells_open(hr_cells *text, const char *path, hr_error *error);
-void hr_cells_close(hr_cells *text);
+hepreco_status hr_sheet_open(hr_sheet *sheet, const char *path, hr_error *error);
+void hr_sheet_close(hr_sheet *sheet);
 
 /* Goes to the next row that is neither empty nor a comment. */
-hepreco_status hr_cells_next(hr_cells *text, hr_error *error);
+hepreco_status hr_sheet_next(hr_sheet *sheet, hr_error *error);
 
 /* Fails as bad input, at the current line. */
-__attribute__((format(printf, 3, 4))) hepreco_status hr_cells_fail(const hr_cells *text, hr_error *error,
+__attribute__((format(printf, 3, 4))) hepreco_status hr_sheet_fail(const hr_sheet *sheet, hr_error *error,
                                                                    const char *format, ...);
+
+/* What header.c and cells.c share. */
+
+typedef struct {
+    const char *start; /* after a comment's mark */
+    size_t bytes;
+    bool is_comment;
+} hr_line;
+
+hr_line hr_classify_line(const char *start, size_t bytes);
+
+/* The length of the line break at `end`. */
+static inline size_t hr_break_bytes(const char *end) { return !*end ? 0 : end[0] == '\r' && end[1] == '\n' ? 2 : 1; }
+
+/* Makes the line the current row. False if its quotes do not pair up, or it has too many cells. */
+bool hr_split_line(hr_sheet *sheet, hr_line line, char separator);
+
+/* In the current row. */
+int hr_count_numbers(const hr_sheet *sheet);
+
+/* Chooses the header and the separator from the first lines in the buffer, and goes past that header. */
+hepreco_status hr_find_header(hr_sheet *sheet, hr_error *error);
 
 #endif

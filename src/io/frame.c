@@ -38,6 +38,7 @@ void hr_frame_free(hr_frame *frame)
     free(frame->table.columns);
     free((void *)frame->table.offsets);
     free((void *)frame->table.numbers);
+    free((void *)frame->table.statuses);
     free(frame->lines);
     free(frame->owned);
     *frame = (hr_frame){0};
@@ -50,7 +51,8 @@ static hepreco_status reserve_events(hr_frame *frame, int64_t n, hr_error *error
     if (n < frame->event_room)
         return HEPRECO_OK;
     if (!resize(&frame->table.offsets, room_for(n) + 1, sizeof(int64_t)) ||
-        !resize(&frame->table.numbers, room_for(n), sizeof(int64_t)))
+        !resize(&frame->table.numbers, room_for(n), sizeof(int64_t)) ||
+        !resize(&frame->table.statuses, room_for(n), sizeof(hepreco_status)))
         return hr_out_of_memory(error);
     *(int64_t *)frame->table.offsets = 0;
     frame->event_room = room_for(n);
@@ -91,9 +93,19 @@ hepreco_status hr_frame_begin_event(hr_frame *frame, int64_t number, hr_error *e
 {
     hepreco_table *table = &frame->table;
     HR_TRY(reserve_events(frame, table->n_events + 1, error));
+    ((hepreco_status *)table->statuses)[table->n_events] = HEPRECO_OK;
     ((int64_t *)table->numbers)[table->n_events++] = number;
     ((int64_t *)table->offsets)[table->n_events] = table->n_rows;
     return HEPRECO_OK;
+}
+
+void hr_frame_refuse_event(hr_frame *frame, const char *why)
+{
+    hepreco_table *table = &frame->table;
+    int64_t last = table->n_events - 1;
+    table->n_rows = table->one_event[1] = ((int64_t *)table->offsets)[last + 1] = table->offsets[last];
+    ((hepreco_status *)table->statuses)[last] = HEPRECO_ERR_REFUSED;
+    table->refusal = why;
 }
 
 static hepreco_status reserve_rows(hr_frame *frame, int64_t n, hr_error *error)
@@ -209,6 +221,8 @@ hepreco_status hr_frame_append(hr_frame *frame, const hepreco_table *from, int64
         HR_TRY(hr_frame_add_rows(frame, n_rows, error));
         for (int c = 0; c < frame->table.n_columns; c++)
             HR_TRY(copy_rows(frame, c, from, from->offsets[event], n_rows, error));
+        if (hepreco_table_event_status(from, event))
+            hr_frame_refuse_event(frame, from->refusal);
     }
     return HEPRECO_OK;
 }

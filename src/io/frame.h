@@ -31,6 +31,9 @@ hepreco_status hr_frame_add_columns(hr_frame *frame, const hr_column_spec *specs
 
 hepreco_status hr_frame_begin_event(hr_frame *frame, int64_t number, hr_error *error);
 
+/* Drops the last event's rows, so that a chain refuses it. `why` is a string literal. */
+void hr_frame_refuse_event(hr_frame *frame, const char *why);
+
 /* Adds n rows of zeros and empty lists to the last event, or to a new event 0 if there is none. */
 hepreco_status hr_frame_add_rows(hr_frame *frame, int64_t n, hr_error *error);
 
@@ -44,7 +47,7 @@ hepreco_status hr_frame_add_row(hr_frame *frame, const long double *values, int 
 hepreco_status hr_frame_extend_list(hr_frame *frame, int column, const void *values, int64_t n, hr_error *error);
 
 /* Appends events `first` to `first + n - 1` of a table on the host, converted to the frame's columns, which the table
- * must have. A frame with no columns takes the table's. */
+ * must have. A frame with no columns takes the table's. Refused events stay so. */
 hepreco_status hr_frame_append(hr_frame *frame, const hepreco_table *from, int64_t first, int64_t n, hr_error *error);
 
 /* The last row's line. Rows that are never given one have 0. */

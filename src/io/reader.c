@@ -1,26 +1,33 @@
 /* Matches a file's header with the wanted columns, and divides its rows into events. */
 #include "io/reader.h"
 
+#include "core/arena.h"
+#include "io/cells.h"
 #include "io/event_set.h"
+#include "io/names.h"
+#include "io/number.h"
 #include "io/values.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
+enum { INPUT_SHARE = 4 }; /* of the memory: the rows are copied, and the stages need more than they do */
+
 struct hr_reader {
-    hr_cells text;
-    int n_names, n_cells; /* in the header, and in each row */
-    char **names;
+    hr_sheet sheet;
+    hr_names names;
+    int n_cells; /* in each row */
     int64_t header_line;
     int shift; /* 1 if the rows start with a cell that has no name, as R writes them */
 
     hr_field *fields, event_field;
     int n_fields;
-    char mark; /* the file's decimal point or comma, once one is seen */
+    hr_notation notation;
+    size_t row_bytes, most_bytes;
+    bool refuses_events; /* that take more than `most_bytes`; else that is the limit of a frame */
 
     bool has_event; /* the next one, which starts at the current row if there is one */
     int64_t number;
@@ -29,18 +36,16 @@ struct hr_reader {
 
 static hepreco_status keep_names(hr_reader *reader, hr_error *error)
 {
-    reader->header_line = reader->text.line;
-    if (!(reader->names = (char **)calloc((size_t)reader->text.n_cells, sizeof *reader->names)))
+    const hr_sheet *sheet = &reader->sheet;
+    hr_names *names = &reader->names;
+    reader->header_line = sheet->line;
+    reader->notation.thousands = (char)(sheet->separator == ',' ? ',' : sheet->separator == ';' ? '.' : 0);
+    if (!(names->at = (char **)calloc((size_t)sheet->n_cells, sizeof *names->at)))
         return hr_out_of_memory(error);
-    for (; reader->n_names < reader->text.n_cells; reader->n_names++) {
-        const char *cell = reader->text.cells[reader->n_names];
-        char *name = reader->names[reader->n_names] = strdup(cell + strspn(cell, " "));
-        if (!name)
+    for (; names->n < sheet->n_cells; names->n++) {
+        if (!(names->at[names->n] = strdup(sheet->cells[names->n])))
             return hr_out_of_memory(error);
-        for (size_t n = strlen(name); n && name[n - 1] == ' ';)
-            name[--n] = '\0';
-        for (; *name; name++)
-            *name = (char)(*name == ' ' || *name == '-' ? '_' : *name >= 'A' && *name <= 'Z' ? *name | ' ' : *name);
+        hr_make_plain_name(names->at[names->n]);
     }
     return HEPRECO_OK;
 }
@@ -49,7 +54,7 @@ hepreco_status hr_reader_open(hr_reader **reader, const char *path, hr_error *er
 {
     if (!(*reader = calloc(1, sizeof **reader)))
         return hr_out_of_memory(error);
-    hepreco_status status = hr_cells_open(&(*reader)->text, path, error);
+    hepreco_status status = hr_sheet_open(&(*reader)->sheet, path, error);
     status = status ? status : keep_names(*reader, error);
     if (status) {
         hr_reader_close(*reader);
@@ -62,50 +67,61 @@ void hr_reader_close(hr_reader *reader)
 {
     if (!reader)
         return;
-    hr_cells_close(&reader->text);
-    for (int i = 0; i < reader->n_names; i++)
-        free(reader->names[i]);
-    free((void *)reader->names);
+    hr_sheet_close(&reader->sheet);
+    for (int i = 0; i < reader->names.n; i++)
+        free(reader->names.at[i]);
+    free((void *)reader->names.at);
     free(reader->fields);
     hr_event_set_free(&reader->seen);
     free(reader);
 }
 
-const char *hr_reader_path(const hr_reader *reader) { return reader->text.path; }
+const char *hr_reader_path(const hr_reader *reader) { return hr_input_name(reader->sheet.input); }
 
-static int find_name(const hr_reader *reader, const char *name, int first)
+bool hr_reader_has(const hr_reader *reader, const char *column)
 {
-    for (int i = first; *name && i < reader->n_names; i++)
-        if (strcasecmp(reader->names[i], name) == 0)
-            return i;
-    return -1;
+    return hr_find_name(reader->names, column, NULL) >= 0;
 }
-
-bool hr_reader_has(const hr_reader *reader, const char *column) { return find_name(reader, column, 0) >= 0; }
 
 static hepreco_status missing_column(const hr_reader *reader, const char *name, hr_error *error)
 {
     char names[300] = "";
-    for (int i = 0, length = 0; i < reader->n_names && length < (int)sizeof names; i++)
-        length += snprintf(names + length, sizeof names - (size_t)length, "%s%s", i ? ", " : "", reader->names[i]);
-    return hr_cells_fail(&reader->text, error, "the column '%s' is missing; the header has %s", name, names);
+    for (int i = 0, length = 0; i < reader->names.n && length < (int)sizeof names; i++)
+        length += snprintf(names + length, sizeof names - (size_t)length, "%s%s", i ? ", " : "", reader->names.at[i]);
+    return hr_sheet_fail(&reader->sheet, error, "the column '%s' is missing; the header has %s", name, names);
 }
 
 static hepreco_status place_field(const hr_reader *reader, hr_field *field, hr_error *error)
 {
-    field->cell = find_name(reader, field->spec.name, 0);
+    const char *name = field->spec.name;
+    int twin;
+    field->cell = hr_find_name(reader->names, name, &twin);
+    int foreign = field->cell < 0 ? hr_find_foreign_unit(reader->names, name) : -1;
+    if (foreign >= 0)
+        return hr_sheet_fail(&reader->sheet, error,
+                             "the column '%s' seems to have another unit than ours, which are cm, GeV, ns, T and rad: "
+                             "convert it, and name it '%s'",
+                             reader->names.at[foreign], name);
     if (field->cell < 0 && field->spec.role == HR_REQUIRED)
-        return missing_column(reader, field->spec.name, error);
-    if (field->cell >= 0 && find_name(reader, field->spec.name, field->cell + 1) >= 0)
-        return hr_cells_fail(&reader->text, error, "two columns have the name '%s'", field->spec.name);
+        return missing_column(reader, name, error);
+    if (twin >= 0)
+        return hr_sheet_fail(&reader->sheet, error, "columns %d and %d are both '%s'", field->cell + 1, twin + 1, name);
     return HEPRECO_OK;
+}
+
+static bool is_read(const hr_reader *reader, int cell)
+{
+    for (int f = 0; f < reader->n_fields; f++)
+        if (reader->fields[f].cell == cell)
+            return true;
+    return reader->event_field.cell == cell;
 }
 
 static hepreco_status choose_fields(hr_reader *reader, const hr_request *request, hr_error *error)
 {
     const hr_schema *schema = request->schema;
     int n_declared = schema ? schema->n_columns : 0;
-    if (!(reader->fields = calloc((size_t)n_declared + (size_t)reader->n_names, sizeof *reader->fields)))
+    if (!(reader->fields = calloc((size_t)n_declared + (size_t)reader->names.n, sizeof *reader->fields)))
         return hr_out_of_memory(error);
     const char *event = request->event_column ? request->event_column : "event";
     reader->event_field = (hr_field){.spec = {event, HEPRECO_I64, false, HR_OPTIONAL}, .needs_value = true};
@@ -122,14 +138,11 @@ static hepreco_status choose_fields(hr_reader *reader, const hr_request *request
         if (field.cell >= 0)
             reader->fields[reader->n_fields++] = field;
     }
-    for (int i = 0; request->other_columns && i < reader->n_names; i++) {
-        bool is_taken = !reader->names[i][0] || i == reader->event_field.cell;
-        for (int f = 0; f < reader->n_fields; f++)
-            is_taken |= reader->fields[f].cell == i;
-        if (is_taken)
+    for (int i = 0; request->other_columns && i < reader->names.n; i++) {
+        if (!reader->names.at[i][0] || is_read(reader, i))
             continue;
         hr_field *field = &reader->fields[reader->n_fields++];
-        *field = (hr_field){.spec = {reader->names[i], HEPRECO_I64, false, HR_OPTIONAL}, .is_inferred = true};
+        *field = (hr_field){.spec = {reader->names.at[i], HEPRECO_I64, false, HR_OPTIONAL}, .is_inferred = true};
         HR_TRY(place_field(reader, field, error));
     }
     return HEPRECO_OK;
@@ -138,48 +151,63 @@ static hepreco_status choose_fields(hr_reader *reader, const hr_request *request
 /* Files that were joined with cat have the header again. */
 static bool repeats_header(const hr_reader *reader)
 {
-    const hr_cells *text = &reader->text;
-    bool repeats = text->n_cells == reader->n_names;
-    for (int i = 0; repeats && i < text->n_cells; i++)
-        repeats = strcasecmp(text->cells[i], reader->names[i]) == 0;
+    const hr_sheet *sheet = &reader->sheet;
+    bool repeats = sheet->n_cells == reader->names.n;
+    for (int i = 0; repeats && i < sheet->n_cells; i++) {
+        const char *cell = sheet->cells[i];
+        char name[200];
+        if ((*cell >= '0' && *cell <= '9' && *cell != *reader->names.at[i]) || !memccpy(name, cell, 0, sizeof name))
+            return false;
+        hr_make_plain_name(name);
+        repeats = strcmp(name, reader->names.at[i]) == 0;
+    }
     return repeats;
+}
+
+/* The first row shows whether the rows have names, and whether their first cell is a number. */
+static void learn_from_row(hr_reader *reader, int n_filled)
+{
+    hr_sheet *sheet = &reader->sheet;
+    bool has_name = sheet->starts_with_quote && !sheet->cells[0][strspn(sheet->cells[0], "0123456789")];
+    reader->shift = has_name && n_filled == reader->names.n + 1;
+    reader->n_cells = reader->names.n + reader->shift;
+    if (hr_scan_number(sheet->cells[0], NULL))
+        sheet->doubtful_width = 0;
 }
 
 /* Cells after the last name may be there if they are empty, and cells without a name may be missing. */
 static hepreco_status check_width(hr_reader *reader, hr_error *error)
 {
-    const hr_cells *text = &reader->text;
-    int n_named = reader->n_names, n_filled = text->n_cells;
-    while (!reader->names[n_named - 1][0])
+    const hr_sheet *sheet = &reader->sheet;
+    int n_named = reader->names.n, n_filled = sheet->n_cells;
+    while (n_named > 1 && !reader->names.at[n_named - 1][0])
         n_named--;
-    while (n_filled > reader->n_names && !text->cells[n_filled - 1][0])
+    while (n_filled > reader->names.n && !sheet->cells[n_filled - 1][0])
         n_filled--;
-    if (!reader->n_cells) {
-        reader->shift = n_filled == reader->n_names + 1 && strcmp(text->cells[0], "1") == 0 && text->starts_with_quote;
-        reader->n_cells = reader->n_names + reader->shift;
-    }
-    if (n_filled <= reader->n_cells && text->n_cells >= n_named + reader->shift)
+    if (!reader->n_cells)
+        learn_from_row(reader, n_filled);
+    if (n_filled <= reader->n_cells && sheet->n_cells >= n_named + reader->shift)
         return HEPRECO_OK;
-    return hr_cells_fail(text, error, "the row has %d cells, but the header in line %" PRId64 " has %d%s",
-                         text->n_cells, reader->header_line, reader->n_names,
-                         text->is_unterminated && text->n_cells < n_named ? ": the file is cut off" : "");
+    return hr_sheet_fail(sheet, error, "the row has %d cells, but the header in line %" PRId64 " has %d%s",
+                         sheet->n_cells, reader->header_line, reader->names.n,
+                         sheet->is_unterminated && sheet->n_cells < n_named ? ": the file is cut off" : "");
 }
 
 /* Goes to the next row, and reads its event's number. */
 static hepreco_status advance(hr_reader *reader, hr_error *error)
 {
-    hr_cells *text = &reader->text;
+    hr_sheet *sheet = &reader->sheet;
     do
-        HR_TRY(hr_cells_next(text, error));
+        HR_TRY(hr_sheet_next(sheet, error));
     while (repeats_header(reader));
-    reader->has_event = text->n_cells > 0;
+    reader->has_event = sheet->n_cells > 0;
     if (!reader->has_event)
         return HEPRECO_OK;
     HR_TRY(check_width(reader, error));
     int cell = reader->event_field.cell;
-    if (cell >= 0 &&
-        hr_parse_value(&reader->event_field, text->cells[cell + reader->shift], &reader->mark, &reader->number, error))
-        return hr_locate(error, "%s, line %" PRId64, text->path, text->line);
+    if (cell >= 0 && hr_parse_value(&reader->event_field, sheet->cells[cell + reader->shift], &reader->notation,
+                                    &reader->number, error))
+        return hr_locate(error, "%s, line %" PRId64, hr_reader_path(reader), sheet->line);
     return HEPRECO_OK;
 }
 
@@ -187,6 +215,12 @@ hepreco_status hr_reader_select(hr_reader *reader, const hr_request *request, hr
 {
     HR_TRY(choose_fields(reader, request, error));
     reader->number = request->event_number;
+    reader->row_bytes = sizeof(int64_t); /* its line */
+    for (int f = 0; f < reader->n_fields; f++)
+        reader->row_bytes += hr_type_bytes(reader->fields[f].spec.type);
+    reader->refuses_events = request->max_memory;
+    reader->most_bytes = (request->max_memory ? request->max_memory : hr_usable_memory()) / INPUT_SHARE;
+    reader->sheet.doubtful_width = reader->names.at[0][0] && !is_read(reader, 0) ? reader->names.n : 0;
     HR_TRY(advance(reader, error));
     reader->has_event |= reader->event_field.cell < 0;
     return HEPRECO_OK;
@@ -211,26 +245,47 @@ static hepreco_status bind_columns(hr_reader *reader, hr_frame *frame, hr_error 
     return HEPRECO_OK;
 }
 
+/* Adds what the row takes to `*bytes`. */
+static hepreco_status store_row(hr_reader *reader, hr_frame *frame, size_t *bytes, hr_error *error)
+{
+    const hr_sheet *sheet = &reader->sheet;
+    HR_TRY(hr_frame_add_rows(frame, 1, error));
+    HR_TRY(hr_frame_set_line(frame, sheet->line, error));
+    *bytes += reader->row_bytes;
+    for (const hr_field *field = reader->fields; field < reader->fields + reader->n_fields; field++) {
+        if (hr_store_cell(field, sheet->cells[field->cell + reader->shift], &reader->notation, frame, error))
+            return hr_locate(error, "%s, line %" PRId64, hr_reader_path(reader), sheet->line);
+        const hepreco_column *column = &frame->table.columns[field->column];
+        const int64_t *end = column->offsets ? column->offsets + frame->table.n_rows : NULL;
+        *bytes += end ? column->stride * (size_t)(end[0] - end[-1]) : 0;
+    }
+    return HEPRECO_OK;
+}
+
 static hepreco_status read_event(hr_reader *reader, hr_frame *frame, hr_error *error)
 {
-    hr_cells *text = &reader->text;
+    hr_sheet *sheet = &reader->sheet;
     int64_t number = reader->number;
     bool is_new;
     HR_TRY(hr_event_set_add(&reader->seen, number, &is_new, error));
     if (!is_new)
-        return hr_cells_fail(text, error,
+        return hr_sheet_fail(sheet, error,
                              "%s %" PRId64 " comes again after another: its rows must be together, so sort the file",
                              reader->event_field.spec.name, number);
     HR_TRY(hr_frame_begin_event(frame, number, error));
-    reader->has_event = text->n_cells > 0;
+    reader->has_event = sheet->n_cells > 0;
+    size_t bytes = reader->refuses_events ? 0 : reader->row_bytes * (size_t)frame->table.n_rows;
     while (reader->has_event && reader->number == number) {
-        HR_TRY(hr_frame_add_rows(frame, 1, error));
-        HR_TRY(hr_frame_set_line(frame, text->line, error));
-        for (const hr_field *field = reader->fields; field < reader->fields + reader->n_fields; field++)
-            if (hr_store_cell(field, text->cells[field->cell + reader->shift], &reader->mark, frame, error))
-                return hr_locate(error, "%s, line %" PRId64, text->path, text->line);
+        if (bytes <= reader->most_bytes)
+            HR_TRY(store_row(reader, frame, &bytes, error));
+        if (bytes > reader->most_bytes && !reader->refuses_events)
+            return hr_sheet_fail(sheet, error,
+                                 "the table takes more than %zu bytes, which is too much for this machine",
+                                 reader->most_bytes);
         HR_TRY(advance(reader, error));
     }
+    if (bytes > reader->most_bytes)
+        hr_frame_refuse_event(frame, "its rows alone take more than a quarter of max_memory");
     return HEPRECO_OK;
 }
 
@@ -251,10 +306,7 @@ hepreco_status hr_reader_read_event(hr_reader *reader, hr_frame *frame, int64_t 
 
 bool hr_reader_ends_abruptly(const hr_reader *reader)
 {
-    bool is_used = reader->event_field.cell == reader->n_names - 1;
-    for (int f = 0; f < reader->n_fields; f++)
-        is_used |= reader->fields[f].cell == reader->n_names - 1;
-    return is_used && reader->text.is_unterminated;
+    return reader->sheet.is_unterminated && is_read(reader, reader->names.n - 1);
 }
 
 hepreco_status hr_read_table(const char *path, const hr_request *request, hr_frame *frame, hr_error *error)

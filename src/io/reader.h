@@ -6,7 +6,7 @@
 
 typedef struct hr_reader hr_reader;
 
-/* What to read. Names match in any letter case.
+/* What to read. Names match in any letter case, and as names.h says.
  *
  * A column of the schema has its type, and is left out of the frame if the file lacks it and it is not HR_REQUIRED.
  * Such a column may have empty cells, which become NaN, -1 (0 if unsigned) or an empty list. The schema's labelled
@@ -20,6 +20,9 @@ typedef struct {
      * cells do) or a list; one that starts with a word holds labels. */
     bool other_columns;
     bool for_chain; /* skips the HR_WRITTEN columns, and refuses empty cells and NaN in all others */
+    /* If not 0, an event whose rows take more than a quarter of this many bytes is passed over, and is left in the
+     * frame as refused. Else a frame that takes more than a quarter of the machine's memory is an error. */
+    size_t max_memory;
 } hr_request;
 
 /* Reads a whole file into an empty frame, which the caller frees in any case. */

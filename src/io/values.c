@@ -3,6 +3,7 @@
 #include "io/number.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -47,14 +48,17 @@ static hepreco_status parse_word(const hr_field *field, const char *text, void *
     return HEPRECO_OK;
 }
 
-static hepreco_status parse_integer(const hr_field *field, const char *text, const hr_decimal *number, void *value,
-                                    hr_error *error)
+static hepreco_status parse_integer(const hr_field *field, const char *text, const hr_decimal *number,
+                                    const hr_notation *notation, void *value, hr_error *error)
 {
     uint64_t size;
+    if (number->mark && number->mark == notation->thousands && number->exponent == -3 && number->digits >= 1000)
+        return refuse(field, text, "is ambiguous: write it without decimals, and without separators of thousands",
+                      error);
     if (!hr_decimal_magnitude(number, &size))
         return refuse(field, text, number->exponent < 0 ? "is not a whole number" : "is out of range", error);
-    /* As a spreadsheet shows a long id: 4.50360E+15. */
-    if (number->exponent > 0 && number->mark && size > INT32_MAX)
+    /* As %g or a spreadsheet shows a long id, 8.38861e+08; or as one comes out of a double. */
+    if (number->mark && ((number->exponent > 0 && (size > INT32_MAX || number->digits >= 10000)) || size >> 53))
         return refuse(field, text, "has lost its last digits: write it in full", error);
     if (field->spec.type == HEPRECO_I32 && size <= INT32_MAX)
         *(int32_t *)value = number->is_negative ? -(int32_t)size : (int32_t)size;
@@ -63,20 +67,21 @@ static hepreco_status parse_integer(const hr_field *field, const char *text, con
     return HEPRECO_OK;
 }
 
-hepreco_status hr_parse_value(const hr_field *field, const char *text, char *mark, void *value, hr_error *error)
+hepreco_status hr_parse_value(const hr_field *field, const char *text, hr_notation *notation, void *value,
+                              hr_error *error)
 {
     hr_decimal number;
     if (!hr_scan_number(text, &number))
         return parse_word(field, text, value, error);
-    if (number.mark && *mark && number.mark != *mark)
+    if (number.mark && notation->mark && number.mark != notation->mark)
         return refuse(field, text,
                       "is ambiguous, since this file has both points and commas in its numbers: "
                       "write them without separators of thousands",
                       error);
     if (number.mark)
-        *mark = number.mark;
+        notation->mark = number.mark;
     if (!hr_is_real(field->spec.type))
-        return parse_integer(field, text, &number, value, error);
+        return parse_integer(field, text, &number, notation, value, error);
     double real = field->spec.type == HEPRECO_F32 ? (*(float *)value = hr_decimal_float(&number))
                                                   : (*(double *)value = hr_decimal_double(&number));
     return isinf(real) ? refuse(field, text, "is out of range", error) : HEPRECO_OK;
@@ -100,7 +105,8 @@ static void widen(hr_frame *frame, hepreco_column *column, const char *text)
     column->type = is_unsigned ? HEPRECO_U64 : HEPRECO_F64;
 }
 
-static hepreco_status store_value(const hr_field *field, const char *text, char *mark, hr_frame *frame, hr_error *error)
+static hepreco_status store_value(const hr_field *field, const char *text, hr_notation *notation, hr_frame *frame,
+                                  hr_error *error)
 {
     hepreco_column *column = &frame->table.columns[field->column];
     hr_field widened;
@@ -111,14 +117,14 @@ static hepreco_status store_value(const hr_field *field, const char *text, char 
         field = &widened;
     }
     if (!column->offsets)
-        return hr_parse_value(field, text, mark,
+        return hr_parse_value(field, text, notation,
                               (char *)column->data + column->stride * (size_t)(frame->table.n_rows - 1), error);
     max_align_t value;
-    HR_TRY(hr_parse_value(field, text, mark, &value, error));
+    HR_TRY(hr_parse_value(field, text, notation, &value, error));
     return hr_frame_extend_list(frame, field->column, &value, 1, error);
 }
 
-hepreco_status hr_store_cell(const hr_field *field, char *text, char *mark, hr_frame *frame, hr_error *error)
+hepreco_status hr_store_cell(const hr_field *field, char *text, hr_notation *notation, hr_frame *frame, hr_error *error)
 {
     const hepreco_column *column = &frame->table.columns[field->column];
     int64_t row = frame->table.n_rows - 1;
@@ -132,9 +138,9 @@ hepreco_status hr_store_cell(const hr_field *field, char *text, char *mark, hr_f
         ((int64_t *)column->offsets)[row + 1] = row;
     }
     if (!column->offsets)
-        return store_value(field, text, mark, frame, error);
+        return store_value(field, text, notation, frame, error);
     for (char *rest, *word = strtok_r(text, list_separators, &rest); word;
          word = strtok_r(NULL, list_separators, &rest))
-        HR_TRY(store_value(field, word, mark, frame, error));
+        HR_TRY(store_value(field, word, notation, frame, error));
     return HEPRECO_OK;
 }

@@ -2,7 +2,6 @@
 #ifndef HR_VALUES_H
 #define HR_VALUES_H
 
-#include "io/cells.h"
 #include "io/frame.h"
 
 typedef struct {
@@ -13,10 +12,18 @@ typedef struct {
     bool is_inferred; /* its column's type follows from the cells */
 } hr_field;
 
-/* One value of the field's type. `mark` keeps the file's decimal point or comma: a file with both is ambiguous. */
-hepreco_status hr_parse_value(const hr_field *field, const char *text, char *mark, void *value, hr_error *error);
+/* How a file writes its numbers. */
+typedef struct {
+    char mark;      /* its decimal point or comma, once one is seen: a file with both is ambiguous */
+    char thousands; /* 0, or what would divide the thousands in a file with its separator */
+} hr_notation;
+
+/* One value of the field's type. */
+hepreco_status hr_parse_value(const hr_field *field, const char *text, hr_notation *notation, void *value,
+                              hr_error *error);
 
 /* Fills the field's column in the frame's last row. The text is overwritten. */
-hepreco_status hr_store_cell(const hr_field *field, char *text, char *mark, hr_frame *frame, hr_error *error);
+hepreco_status hr_store_cell(const hr_field *field, char *text, hr_notation *notation, hr_frame *frame,
+                             hr_error *error);
 
 #endif

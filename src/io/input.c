@@ -1,0 +1,126 @@
+/* zlib's own gzread would do, but that it drops in silence whatever follows a member and does not look like another. */
+#include "io/input.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+enum { GZIP_WINDOW = 16 + MAX_WBITS, MOST_AT_ONCE = 1 << 30 };
+
+struct hr_input {
+    FILE *file;
+    z_stream zip; /* its input is what is left of `buffer`, packed or not */
+    bool is_packed, is_within_member;
+    unsigned char buffer[1 << 16];
+    char name[];
+};
+
+static hepreco_status fail_to(const char *action, const hr_input *input, hr_error *error)
+{
+    int cause = errno;
+    hepreco_status status = cause == ENOMEM                                      ? HEPRECO_ERR_MEMORY
+                            : cause == EIO || cause == EMFILE || cause == ENFILE ? HEPRECO_ERR_SYSTEM
+                            : cause == EINTR || cause == ESTALE                  ? HEPRECO_ERR_SYSTEM
+                                                                                 : HEPRECO_ERR_INPUT;
+    return hr_fail(error, status, "cannot %s %s: %s", action, input->name, strerror(cause));
+}
+
+/* Leaves the buffer empty only at the end of the file. */
+static hepreco_status refill(hr_input *input, hr_error *error)
+{
+    if (input->zip.avail_in > 0)
+        return HEPRECO_OK;
+    input->zip.next_in = input->buffer;
+    input->zip.avail_in = feof(input->file) ? 0 : (uInt)fread(input->buffer, 1, sizeof input->buffer, input->file);
+    return ferror(input->file) ? fail_to("read", input, error) : HEPRECO_OK;
+}
+
+static void *allocate(void *context, uInt n, uInt bytes) { return (void)context, calloc(n, bytes); }
+static void release(void *context, void *memory) { (void)context, free(memory); }
+
+static hepreco_status start(hr_input *input, hr_error *error)
+{
+    if (!input->file)
+        return fail_to("open", input, error);
+    HR_TRY(refill(input, error));
+    input->is_packed = input->zip.avail_in >= 2 && input->buffer[0] == 0x1F && input->buffer[1] == 0x8B;
+    input->zip.zalloc = allocate;
+    input->zip.zfree = release;
+    return input->is_packed && inflateInit2(&input->zip, GZIP_WINDOW) != Z_OK ? hr_out_of_memory(error) : HEPRECO_OK;
+}
+
+hepreco_status hr_input_open(hr_input **input, const char *path, hr_error *error)
+{
+    bool is_standard = strcmp(path, "-") == 0;
+    const char *name = is_standard ? "standard input" : path;
+    if (!(*input = calloc(1, sizeof **input + strlen(name) + 1)))
+        return hr_out_of_memory(error);
+    memcpy((*input)->name, name, strlen(name) + 1);
+    (*input)->file = is_standard ? stdin : fopen(path, "rbe");
+    hepreco_status status = start(*input, error);
+    if (status) {
+        hr_input_close(*input);
+        *input = NULL;
+    }
+    return status;
+}
+
+void hr_input_close(hr_input *input)
+{
+    if (!input)
+        return;
+    if (input->is_packed)
+        inflateEnd(&input->zip);
+    if (input->file && input->file != stdin)
+        fclose(input->file);
+    free(input);
+}
+
+const char *hr_input_name(const hr_input *input) { return input->name; }
+
+static hepreco_status unpack(hr_input *input, hr_error *error)
+{
+    z_stream *zip = &input->zip;
+    if (!input->is_within_member && *zip->next_in == 0) { /* padding, as tapes and tar add it */
+        zip->next_in++;
+        zip->avail_in--;
+        return HEPRECO_OK;
+    }
+    int code = inflate(zip, Z_NO_FLUSH);
+    input->is_within_member = code != Z_STREAM_END;
+    if (code == Z_OK || (code == Z_STREAM_END && inflateReset(zip) == Z_OK))
+        return HEPRECO_OK;
+    if (code == Z_MEM_ERROR)
+        return hr_out_of_memory(error);
+    return hr_fail(error, HEPRECO_ERR_INPUT, "%s: the compressed data is damaged, or is followed by other data (%s)",
+                   input->name, zip->msg ? zip->msg : zError(code));
+}
+
+hepreco_status hr_input_read(hr_input *input, void *to, size_t wanted, size_t *got, hr_error *error)
+{
+    z_stream *zip = &input->zip;
+    for (*got = 0; *got < wanted;) {
+        HR_TRY(refill(input, error));
+        if (zip->avail_in == 0 && input->is_within_member) /* its last 8 bytes are taken only after all its output */
+            return hr_fail(error, HEPRECO_ERR_INPUT, "%s: the compressed data is cut off", input->name);
+        if (zip->avail_in == 0)
+            break;
+        uInt room = (uInt)(wanted - *got < MOST_AT_ONCE ? wanted - *got : MOST_AT_ONCE);
+        zip->next_out = (unsigned char *)to + *got;
+        zip->avail_out = room;
+        if (input->is_packed) {
+            HR_TRY(unpack(input, error));
+        } else {
+            uInt n = room < zip->avail_in ? room : zip->avail_in;
+            memcpy(zip->next_out, zip->next_in, n);
+            zip->next_in += n;
+            zip->avail_in -= n;
+            zip->avail_out -= n;
+        }
+        *got += room - zip->avail_out;
+    }
+    return HEPRECO_OK;
+}
