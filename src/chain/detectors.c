@@ -1,11 +1,9 @@
 #include "chain/detectors.h"
+#include "core/json_file.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-enum { MAX_FILE_BYTES = 16 << 20 };
 
 const char *hr_builtin_description(const char *name)
 {
@@ -21,34 +19,11 @@ static void append_word(char *text, size_t bytes, const char *word)
     snprintf(text + length, bytes - length, "%s%s", length ? ", " : "", word);
 }
 
-static hepreco_status parse_text(const char *detector, const char *text, size_t bytes, json_t **root, hr_error *error)
-{
-    if (bytes > MAX_FILE_BYTES)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "%s is larger than %d MiB", detector, MAX_FILE_BYTES >> 20);
-    if (memchr(text, '\0', bytes))
-        return hr_fail(error, HEPRECO_ERR_INPUT, "%s is UTF-16 text or binary data; it must be JSON in UTF-8",
-                       detector);
-    size_t mark = bytes >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0; /* Windows editors add it */
-    json_error_t fault;
-    errno = 0;
-    *root = json_loadb(text + mark, bytes - mark, JSON_REJECT_DUPLICATES, &fault);
-    if (*root)
-        return HEPRECO_OK;
-    /* Jansson blames the text for most of its failed allocations. */
-    if (errno == ENOMEM || !fault.text[0] || json_error_code(&fault) == json_error_out_of_memory)
-        return hr_out_of_memory(error);
-    return hr_fail(error, HEPRECO_ERR_INPUT, "%s:%d: %s%s", detector, fault.line, fault.text,
-                   json_error_code(&fault) == json_error_invalid_utf8 ? " (the file must be UTF-8)"
-                   : json_error_code(&fault) == json_error_invalid_syntax
-                       ? " (JSON has no comments, single quotes, decimal commas, or comma before a closing bracket)"
-                       : "");
-}
-
 static hepreco_status parse(const char *detector, json_t **root, hr_error *error)
 {
     const char *builtin = hr_builtin_description(detector);
     if (builtin)
-        return parse_text(detector, builtin, strlen(builtin), root, error);
+        return hr_parse_json(detector, builtin, strlen(builtin), root, error);
     FILE *file = fopen(detector, "re");
     if (!file) {
         const char *cause = strerror(errno);
@@ -58,15 +33,7 @@ static hepreco_status parse(const char *detector, json_t **root, hr_error *error
         return hr_fail(error, HEPRECO_ERR_USAGE, "the detector '%s' is neither built in (%s) nor a file: %s", detector,
                        names, cause);
     }
-    char *text = malloc(MAX_FILE_BYTES + 1);
-    size_t bytes = text ? fread(text, 1, MAX_FILE_BYTES + 1, file) : 0;
-    hepreco_status status = !text          ? hr_out_of_memory(error)
-                            : ferror(file) ? hr_fail(error, errno == EISDIR ? HEPRECO_ERR_INPUT : HEPRECO_ERR_SYSTEM,
-                                                     "cannot read %s: %s", detector, strerror(errno))
-                                           : parse_text(detector, text, bytes, root, error);
-    free(text);
-    fclose(file);
-    return status;
+    return hr_read_json(detector, file, root, error);
 }
 
 /* The chain's own reader knows only its own keys, so it could not suggest these. */

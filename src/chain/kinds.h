@@ -8,6 +8,7 @@
 #define HR_KINDS(X) \
     X(pixel) \
     X(its) \
+    X(ecal) \
     /* the end of the list */
 // clang-format on
 

@@ -84,6 +84,7 @@ typedef struct {
 #define HR_FRONTENDS(X) \
     X(pixel) \
     X(its) \
+    X(ecal) \
     /* the end of the list */
 // clang-format on
 

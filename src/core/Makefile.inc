@@ -1,3 +1,5 @@
+library_sources += src/core/json_file.c
+noinst_HEADERS += src/core/json_file.h
 support_sources += src/core/arena.c
 support_sources += src/core/convert.c
 support_sources += src/core/error.c

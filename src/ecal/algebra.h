@@ -1,0 +1,112 @@
+/* The multifit's linear algebra, twice: inline in single precision, and through LAPACK in double. */
+#ifndef HR_ECAL_ALGEBRA_H
+#define HR_ECAL_ALGEBRA_H
+
+#include "ecal/stage.h"
+#include "math/algebra.h"
+
+/* The ten pulses, and one column for an option. */
+enum { HR_ECAL_EXTRA_COLUMN = HR_ECAL_PULSES, HR_ECAL_MOST_COLUMNS = HR_ECAL_PULSES + 1 };
+
+#if HR_LAPACK
+typedef hr_doubles hr_reals;
+#else
+typedef hr_floats hr_reals;
+#endif
+
+#define hr_widen(floats) __builtin_convertvector(floats, hr_reals)
+#define hr_narrow(reals) __builtin_convertvector(reals, hr_floats)
+/* The mask of a comparison of hr_reals. */
+#define hr_where(comparison) __builtin_convertvector(comparison, hr_mask)
+
+HR_INLINE hr_reals hr_choose(hr_mask mask, hr_reals yes, hr_reals no)
+{
+    return hr_select(__builtin_convertvector(mask, __typeof__(yes < no)), yes, no);
+}
+
+/* hr_ecal_factor replaces the covariance C by factors, and returns the lanes where it is positive definite. With
+ * those, hr_ecal_whiten replaces a vector that is zero above row `first`, such that x' C^-1 y is the sum of the
+ * products of the whitened x and y, each times hr_ecal_weight.
+ *
+ * hr_ecal_solve minimises z' H z - 2 f' z over the columns in the set `free`, with the other z at 0. `lean` is positive
+ * where a free column's z is, and where raising a bound one would lower the sum. */
+
+#if HR_LAPACK
+
+HR_INLINE hr_mask hr_ecal_factor(hr_reals *covariance) { return hr_where(hr_cholesky(HR_ECAL_SAMPLES, covariance)); }
+
+HR_INLINE hr_reals hr_ecal_weight(const hr_reals *factors, int row) { return (void)factors, (void)row, hr_doubles_of(1); }
+
+HR_INLINE void hr_ecal_whiten(const hr_reals *factors, int first, hr_reals *vector)
+{
+    (void)first;
+    hr_forward(HR_ECAL_SAMPLES, factors, vector);
+}
+
+HR_INLINE void hr_ecal_solve(int n, const hr_reals *h, const hr_reals *f, hr_ints free, hr_reals *z, hr_reals *lean)
+{
+    hr_reals block[HR_TRIANGLE(HR_ECAL_MOST_COLUMNS)];
+    int32_t used = free[0];
+    for (;; used &= ~(1 << (31 - __builtin_clz((unsigned)used)))) { /* a column that depends on the others is left out */
+        for (int i = 0; i < n; i++) {
+            z[i] = hr_doubles_of(used >> i & 1 ? f[i][0] : 0);
+            for (int j = 0; j <= i; j++)
+                block[hr_at(i, j)] = hr_doubles_of(used >> i & used >> j & 1 ? h[hr_at(i, j)][0] : i == j);
+        }
+        if (hr_factor(n, block)[0] || !used)
+            break;
+    }
+    hr_solve(n, block, z);
+    for (int i = 0; i < n; i++) {
+        lean[i] = f[i];
+        for (int j = 0; j < n; j++)
+            lean[i] -= h[hr_at(i, j)] * z[j];
+        lean[i] = used >> i & 1 ? z[i] : lean[i];
+    }
+}
+
+#else
+
+/* L D L', with the reciprocals of D on the diagonal. */
+HR_INLINE hr_mask hr_ecal_factor(hr_reals *covariance) { return hr_factor(HR_ECAL_SAMPLES, covariance); }
+
+HR_INLINE hr_reals hr_ecal_weight(const hr_reals *factors, int row) { return factors[hr_at(row, row)]; }
+
+HR_INLINE void hr_ecal_whiten(const hr_reals *factors, int first, hr_reals *vector)
+{
+    HR_ECAL_EACH (k, 0, HR_ECAL_SAMPLES)
+        HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+            if (k >= first && i > k)
+                vector[i] = hr_fma(-factors[hr_at(i, k)], vector[k], vector[i]);
+}
+
+/* L D L' in a fixed order, with 0 for the reciprocal pivot of a bound column, so every lane does the same work. */
+HR_INLINE void hr_ecal_solve(int n, const hr_reals *h, const hr_reals *f, hr_ints free, hr_reals *z, hr_reals *lean)
+{
+    const float least_pivot = LEAST_PIVOT; /* of its diagonal element: a smaller one is mostly rounding */
+    hr_reals unscaled[HR_TRIANGLE(HR_ECAL_MOST_COLUMNS)], reciprocal[HR_ECAL_MOST_COLUMNS];
+    HR_ECAL_EACH (j, 0, n) {
+        HR_ECAL_EACH (i, j, n)
+            unscaled[hr_at(i, j)] = h[hr_at(i, j)];
+        lean[j] = f[j];
+        HR_ECAL_EACH (k, 0, j) {
+            hr_reals minus_l = -unscaled[hr_at(j, k)] * reciprocal[k];
+            HR_ECAL_EACH (i, j, n)
+                unscaled[hr_at(i, j)] = hr_fma(minus_l, unscaled[hr_at(i, k)], unscaled[hr_at(i, j)]);
+            lean[j] = hr_fma(minus_l, lean[k], lean[j]);
+        }
+        hr_reals pivot = unscaled[hr_at(j, j)];
+        hr_mask is_used = ((free & 1 << j) != 0) & (pivot > least_pivot * h[hr_at(j, j)]);
+        reciprocal[j] = hr_select(is_used, 1 / pivot, hr_floats_of(0));
+    }
+    HR_ECAL_EACH (back, 0, n) {
+        int i = n - 1 - back;
+        z[i] = lean[i] * reciprocal[i];
+        HR_ECAL_EACH (j, 0, i)
+            lean[j] = hr_fma(-unscaled[hr_at(i, j)], z[i], lean[j]);
+    }
+}
+
+#endif
+
+#endif

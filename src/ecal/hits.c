@@ -1,0 +1,127 @@
+/* Calibrated hits: energies in GeV with the laser correction, times with their constants, and flags. */
+#include "ecal/stage.h"
+#include "math/elementary.h"
+
+/* Where an event lies among three measurements: 0 at the second, and 1 at the first (if early) or the third. */
+typedef struct {
+    hr_floats fraction;
+    hr_mask is_early, is_defined;
+} moment;
+
+HR_INLINE void locate(const uint64_t stamps[3], uint64_t time, uint64_t overrun, int lane, moment *found)
+{
+    bool is_early = time < stamps[1];
+    if (time > stamps[2] && time - stamps[2] > overrun)
+        time = stamps[2] + overrun;
+    uint64_t length = is_early ? stamps[1] - stamps[0] : stamps[2] - stamps[1];
+    uint64_t distance = is_early ? stamps[1] - time : time - stamps[1];
+    found->fraction[lane] = length ? (float)distance / (float)length : 0;
+    found->is_early[lane] = -(int32_t)is_early;
+    found->is_defined[lane] = -(int32_t)(length != 0);
+}
+
+HR_INLINE hr_floats interpolate(const hr_floats values[3], const moment *when)
+{
+    return hr_fma(hr_select(when->is_early, values[0], values[2]) - values[1], when->fraction, values[1]);
+}
+
+/* An event with no time takes the second measurement. */
+HR_INLINE hr_floats laser_factor(const hr_ecal_batch *batch, int32_t first, hr_ints crystal, hr_ints region)
+{
+    const hr_ecal_constants *constants = &batch->constants;
+    struct {
+        hr_floats p[3], l[3], ref, alpha;
+    } own;
+    HR_ECAL_FETCH(constants->lasers, p, crystal, own);
+    moment laser = {.is_defined = hr_ints_of(-1)}, linear = laser;
+    if (batch->times.event_time && constants->stamps)
+        for (int lane = 0; lane < hr_min(batch->n_rows - first, HR_LANES); lane++) {
+            const hr_ecal_stamps *stamps = &constants->stamps[region[lane]];
+            uint64_t time = batch->times.event_time[first + lane];
+            locate(stamps->laser, time, (uint64_t)constants->settings.max_extrapolation << 32, lane, &laser);
+            locate(stamps->linear, time, UINT64_MAX, lane, &linear);
+        }
+    hr_floats one = hr_floats_of(1), response = interpolate(own.p, &laser) / own.ref;
+    hr_floats drift = interpolate(own.l, &linear) / own.ref;
+    drift = hr_select((drift >= 0.1F) & (drift <= 2), drift, one);
+    hr_floats exponent = hr_min(-own.alpha * hr_log(response / drift), hr_floats_of(20)); /* keeps energies finite */
+    return hr_select(laser.is_defined & linear.is_defined & (own.ref != 0) & (response > 0), hr_exp(exponent) / drift,
+                     one);
+}
+
+HR_INLINE hr_ints hit_flags(hr_ints initial, hr_ints flags)
+{
+#define COPY(from, to) (((flags & HR_ECAL_##from) != 0) & HR_ECAL_HIT_##to)
+    hr_mask is_good = (flags & (HR_ECAL_POOR_FIT | HR_ECAL_SATURATED | HR_ECAL_OUT_OF_TIME | HR_ECAL_LEADING_EDGE)) == 0;
+    return initial | (is_good & HR_ECAL_HIT_GOOD) | COPY(POOR_FIT, POOR_FIT) | COPY(SATURATED, SATURATED) |
+           COPY(OUT_OF_TIME, OUT_OF_TIME) | COPY(LEADING_EDGE, LEADING_EDGE) | COPY(HAS_GAIN_6, GAIN_6) |
+           COPY(HAS_GAIN_1, GAIN_1);
+#undef COPY
+}
+
+/* Halves go up. For values from 0 to `greatest`, to which others are limited. */
+HR_INLINE hr_ints rounded(hr_floats value, float greatest)
+{
+    return hr_to_ints(hr_min(hr_max(value, hr_floats_of(0)), hr_floats_of(greatest)) + 0.5F);
+}
+
+/* A decimal exponent above three digits, in the 13 bits of CMSSW's EcalRecHit. */
+HR_INLINE hr_ints pack_error(hr_floats error)
+{
+    const float limits[] = {1e-2F, 1e-1F, 1, 1e1F, 1e2F, 1e3F, 1e4F, 1e5F, 1e6F};
+    const float scales[] = {1e4F, 1e3F, 1e2F, 1e1F, 1, 1e-1F, 1e-2F, 1e-3F, 1e-4F};
+    hr_ints exponent = {0};
+    hr_floats scale = hr_floats_of(1e5F);
+    HR_ECAL_EACH (k, 0, HR_COUNT(limits)) {
+        exponent -= error >= limits[k];
+        scale = hr_select(error >= limits[k], hr_floats_of(scales[k]), scale);
+    }
+    return ((exponent << 10) + rounded(error * scale, 1e9F)) & 0x1FFF & (error > 0.001F);
+}
+
+HR_INLINE void calibrate_block(const hr_ecal_batch *batch, int32_t number)
+{
+    const hr_ecal_constants *constants = &batch->constants;
+    const hr_ecal_times *from = &batch->times;
+    const hr_ecal_hits *to = &batch->hits;
+    int32_t first = number * HR_LANES;
+    hr_ints crystal = hr_load_column(batch->crystal, first, batch->n_rows);
+    struct {
+        hr_floats gev_per_count, time_shift, flags, region;
+    } own;
+    HR_ECAL_FETCH(constants->calibrations, gev_per_count, crystal, own);
+    hr_mask in_endcap = crystal >= HEPRECO_ECAL_BARREL_CRYSTALS, is_kept = own.flags >= 0;
+    hr_floats laser = constants->lasers ? laser_factor(batch, first, crystal, hr_to_ints(own.region)) : hr_floats_of(1);
+    hr_mask is_poor = (laser < HR_ECAL_PICK(constants, in_endcap, laser_limits[0])) |
+                      (laser > HR_ECAL_PICK(constants, in_endcap, laser_limits[1]));
+
+    hr_floats zero = {0}, scale = hr_min(own.gev_per_count * laser, hr_floats_of(1e15F));
+    hr_floats amplitude = hr_ecal_floats(batch, from->amplitude, first), chi2 = hr_ecal_floats(batch, from->chi2, first);
+    hr_floats time = hr_ecal_floats(batch, from->time, first);
+    hr_ints flags = from->flags ? hr_load_column(from->flags, first, batch->n_rows) : hr_ints_of(0);
+    hr_ints extra = rounded(chi2 * (127.0F / 64), 127);
+    if (to->amplitude_error) {
+        hr_floats error = hr_ecal_floats(batch, from->amplitude_error, first);
+        hr_store(to->amplitude_error + first, error);
+        hr_store(to->energy_error + first, hr_select(is_kept, error * scale, zero));
+        extra |= pack_error(error * scale) << 8;
+    }
+    hr_store(to->amplitude + first, amplitude);
+    hr_store(to->chi2 + first, chi2);
+    hr_store(to->pedestal + first, hr_ecal_floats(batch, from->pedestal, first));
+    hr_store(to->time + first, time);
+    hr_store(to->time_error + first, hr_ecal_floats(batch, from->time_error, first));
+    hr_store_bytes(to->flags + first, flags);
+    hr_store(to->energy + first, hr_select(is_kept, amplitude * scale, zero));
+    hr_store(to->hit_time + first, hr_select(is_kept, time + own.time_shift, zero));
+    hr_store(to->hit_flags + first,
+             is_kept & (hit_flags(hr_to_ints(own.flags), flags) | (is_poor & HR_ECAL_HIT_POOR_CALIBRATION)));
+    hr_store(to->laser + first, laser);
+    hr_store(to->extra + first, is_kept & extra);
+    hr_store_bytes(to->kept + first, is_kept & 1);
+}
+
+void HR_NAME(hr_ecal_calibrate)(hr_stream *stream, const hr_ecal_batch *batch)
+{
+    HR_RUN_FLAT(stream, calibrate_block, batch, hr_lane_blocks(batch->n_rows));
+}

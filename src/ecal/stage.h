@@ -1,0 +1,61 @@
+/* What the ECAL's kernels share. A lane is one digi, and a block is as many rows as there are lanes. */
+#ifndef HR_ECAL_STAGE_H
+#define HR_ECAL_STAGE_H
+
+#include "ecal/config.h"
+#include "offload/columns.h"
+#include "offload/launch.h"
+#include "offload/transpose.h"
+
+/* A batch. The tables that it lacks are all zeros. */
+typedef struct {
+    hr_ecal_constants constants;
+    int32_t n_rows;
+    int32_t *crystal; /* by row: its index */
+    hr_ecal_digis digis;
+    hr_ecal_amplitudes amplitudes;
+    hr_ecal_times times;
+    hr_ecal_hits hits;
+} hr_ecal_batch;
+
+/* Checks the inputs, and fills `crystal` and what the other tables only pass on: offsets, ids and event times. */
+void HR_NAME(hr_ecal_check)(hr_stream *stream, const hr_job *job, const hr_ecal_batch *batch);
+
+void HR_NAME(hr_ecal_fit)(hr_stream *stream, const hr_ecal_batch *batch);
+void HR_NAME(hr_ecal_fit_with_options)(hr_stream *stream, const hr_ecal_batch *batch);
+void HR_NAME(hr_ecal_time_by_ratios)(hr_stream *stream, const hr_ecal_batch *batch);
+void HR_NAME(hr_ecal_time_by_correlation)(hr_stream *stream, const hr_ecal_batch *batch);
+void HR_NAME(hr_ecal_calibrate)(hr_stream *stream, const hr_ecal_batch *batch);
+
+#define HR_ECAL_EACH(i, begin, end)                                                                                    \
+    HR_UNROLL for (int i = (begin); i < (end); i++)
+
+/* A member of hr_ecal_part, for each lane. */
+#define HR_ECAL_PICK(constants, in_endcap, member)                                                                     \
+    hr_select(in_endcap, hr_floats_of((float)(constants)->parts[1].member),                                            \
+              hr_floats_of((float)(constants)->parts[0].member))
+
+/* Each lane's record, from `member` on, into a struct or array of hr_floats. */
+#define HR_ECAL_FETCH(records, member, index, lanes)                                                                   \
+    hr_load_records((const float *)&(records)->member, (int)(sizeof *(records) / sizeof(float)), index,                \
+                    (int)(sizeof(lanes) / sizeof(hr_floats)), (hr_floats *)&(lanes))
+
+HR_INLINE int hr_count_lanes(hr_mask mask) { return __builtin_popcount(hr_bits(mask)); }
+
+/* Zeros for a column that an input lacks. */
+HR_INLINE hr_floats hr_ecal_floats(const hr_ecal_batch *batch, const float *column, int32_t first)
+{
+    return column ? hr_load_column(column, first, batch->n_rows) : hr_floats_of(0);
+}
+
+HR_INLINE float *hr_ecal_oot(const hr_ecal_batch *batch, int pulse)
+{
+    return batch->amplitudes.rows.column[HR_COLUMN_INDEX(hr_ecal_amplitudes, oot0) + pulse];
+}
+
+HR_INLINE const uint16_t *hr_ecal_samples(const hr_ecal_batch *batch, int sample)
+{
+    return batch->digis.rows.column[HR_COLUMN_INDEX(hr_ecal_digis, s0) + sample];
+}
+
+#endif

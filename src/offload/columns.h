@@ -1,0 +1,76 @@
+/* Between lanes and the columns of a table, and among the lanes. */
+#ifndef HR_COLUMNS_H
+#define HR_COLUMNS_H
+
+#include "offload/lanes.h"
+
+/* Rows `first` onwards of a column of n rows, which need not be padded. Lanes past its end are 0. */
+#define HR_COLUMN_LOADER(name, cell, lanes)                                                                            \
+    HR_INLINE lanes name(const cell *column, int32_t first, int32_t n)                                                 \
+    {                                                                                                                  \
+        typedef cell cells __attribute__((vector_size(sizeof(cell) * HR_LANES), aligned(sizeof(cell))));               \
+        if (HR_LANES == 1 || n - first >= HR_LANES)                                                                    \
+            return __builtin_convertvector(*(const cells *)(column + first), lanes);                                   \
+        cells last = {0};                                                                                              \
+        __builtin_memcpy(&last, column + first, sizeof(cell) * (size_t)(n - first));                                   \
+        return __builtin_convertvector(last, lanes);                                                                   \
+    }
+
+HR_COLUMN_LOADER(hr_load_column_u8, uint8_t, hr_ints)
+HR_COLUMN_LOADER(hr_load_column_u16, uint16_t, hr_ints)
+HR_COLUMN_LOADER(hr_load_column_i32, int32_t, hr_ints)
+HR_COLUMN_LOADER(hr_load_column_f32, float, hr_floats)
+
+#define hr_load_column(column, first, n)                                                                               \
+    _Generic((column)[0],                                                                                              \
+        uint8_t: hr_load_column_u8,                                                                                    \
+        uint16_t: hr_load_column_u16,                                                                                  \
+        int32_t: hr_load_column_i32,                                                                                   \
+        float: hr_load_column_f32)(column, first, n)
+
+/* The low byte of each lane, to a padded array. */
+HR_INLINE void hr_store_bytes(uint8_t *to, hr_ints values)
+{
+    typedef uint8_t bytes __attribute__((vector_size(HR_LANES), aligned(1)));
+    *(bytes *)to = __builtin_convertvector(values, bytes);
+}
+
+/* hr_compress for floats. */
+HR_INLINE void hr_compress_floats(float *to, hr_mask keep, hr_floats values)
+{
+#if HR_LANES == 1
+    if (keep[0])
+        *to = values[0];
+#else
+    int32_t kept[HR_LANES] = {0};
+    hr_compress(kept, keep, (hr_ints)values);
+    __builtin_memcpy(to, kept, sizeof kept);
+#endif
+}
+
+/* values[lanes[0]], values[lanes[1]], ... Only the bits of `lanes` that can number a lane count. */
+HR_INLINE hr_floats hr_permute(hr_floats values, hr_ints lanes)
+{
+#if HR_LANES == 16
+    return _mm512_permutexvar_ps((__m512i)lanes, values);
+#elif HR_LANES == 8
+    return _mm256_permutevar8x32_ps(values, (__m256i)lanes);
+#else
+    hr_floats moved = values;
+    for (int lane = 0; lane < HR_LANES; lane++)
+        moved[lane] = values[lanes[lane] & (HR_LANES - 1)];
+    return moved;
+#endif
+}
+
+/* Asks for memory that will be read soon. A GPU hides the wait behind other threads instead. */
+HR_INLINE void hr_prefetch(const void *place)
+{
+#if HR_DEVICE
+    (void)place;
+#else
+    __builtin_prefetch(place);
+#endif
+}
+
+#endif
