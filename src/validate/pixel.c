@@ -44,6 +44,7 @@ typedef struct {
     int64_t findable, found, tracks, fakes, duplicates, collisions, found_collisions;
     hr_pulls pulls[HR_N_PARAMETERS];
     hr_arena scratch;
+    hr_samples *samples;
 } tally;
 
 typedef struct {
@@ -126,13 +127,24 @@ static hepreco_status index_truth(event *now, int64_t first_hit, entry *places, 
     return sort_unique(now->particle_of_hit, now->n_hits, "hit", error);
 }
 
-static bool is_findable(const event *now, int64_t particle)
+static bool is_findable_but_for_pt(const event *now, int64_t particle)
 {
     const hr_pixel_score_settings *settings = &now->sums->settings;
     int64_t row = now->first_particle + particle;
-    return now->particles.pt[row] > (float)settings->score_pt &&
-           hypotf(now->particles.vx[row], now->particles.vy[row]) < settings->score_radius &&
+    return hypotf(now->particles.vx[row], now->particles.vy[row]) < settings->score_radius &&
            __builtin_popcountll(now->states[particle].layers) >= settings->score_layers;
+}
+
+static bool is_findable(const event *now, int64_t particle)
+{
+    return now->particles.pt[now->first_particle + particle] > (float)now->sums->settings.score_pt &&
+           is_findable_but_for_pt(now, particle);
+}
+
+static void sample_rate(const event *now, const char *key, bool value, const float *pt, const float *eta, int64_t row)
+{
+    hr_add_sample(now->sums->samples, (hr_sample){key, "%", value, .size = pt[row], .eta = eta ? eta[row] : NAN,
+                                                  .is_below_cut = !(pt[row] > (float)now->sums->settings.score_pt)});
 }
 
 /* Boyer and Moore's vote finds the only particle that can have most of the hits. */
@@ -166,9 +178,14 @@ static void add_pulls(const event *now, int64_t track, int64_t row)
                p->charge[row] / (double)p->pt[row], p->eta[row], p->phi[row], truth);
     const double fitted[] = {truth[HR_PHI] + remainder(t->phi[track] - truth[HR_PHI], 2 * M_PI), t->tip[track],
                              t->charge[track] / (double)t->pt[track], sinh((double)t->eta[track]), t->zip[track]};
-    for (int i = 0; i < HR_N_PARAMETERS; i++)
-        if (variances[i])
-            hr_add_pull(&now->sums->pulls[i], (fitted[i] - truth[i]) / sqrtf(variances[i][track]));
+    static const char *const names[][2] = {
+        {"phi", "rad"}, {"tip", "cm"}, {"q_over_pt", "1/GeV"}, {"cot_theta", ""}, {"zip", "cm"}};
+    for (int i = 0; i < HR_N_PARAMETERS; i++) {
+        double residual = fitted[i] - truth[i], sigma = variances[i] ? sqrtf(variances[i][track]) : NAN;
+        hr_add_pull(&now->sums->pulls[i], residual / sigma);
+        hr_add_sample(now->sums->samples,
+                      (hr_sample){names[i][0], names[i][1], residual, sigma, .size = p->pt[row], .eta = p->eta[row]});
+    }
 }
 
 static hepreco_status add_track(event *now, int64_t track, hr_error *error)
@@ -183,6 +200,8 @@ static hepreco_status add_track(event *now, int64_t track, hr_error *error)
         now->sums->fakes += particle < 0;
         now->sums->duplicates += particle >= 0 && !is_first;
     }
+    sample_rate(now, "fake_rate", particle < 0, now->tracks.pt, now->tracks.eta, track);
+    sample_rate(now, "duplicate_rate", particle >= 0 && !is_first, now->tracks.pt, now->tracks.eta, track);
     if (is_first) {
         now->states[particle].is_matched = true;
         if (is_findable(now, particle))
@@ -203,7 +222,7 @@ static int64_t run_end(const entry *entries, int64_t n, int64_t first, int (*com
     return end;
 }
 
-/* Lists those with two findable particles or more, each with the value 0. */
+/* Lists those with two findable particles or more, each with minus their number as its value. */
 static int64_t list_collisions(const event *now, entry *collisions)
 {
     int64_t n = 0, kept = 0;
@@ -214,7 +233,7 @@ static int64_t list_collisions(const event *now, entry *collisions)
     for (int64_t first = 0, end; first < n; first = end) {
         end = run_end(collisions, n, first, by_key);
         if (end - first >= 2)
-            collisions[kept++] = collisions[first];
+            collisions[kept++] = (entry){collisions[first].key, first - end};
     }
     return kept;
 }
@@ -229,8 +248,15 @@ static void add_vertices(event *now, entry *collisions)
         for (int64_t from = first, to; from < end; from = to) {
             to = run_end(now->votes, end, from, by_key_and_value);
             entry *collision = 2 * (to - from) > end - first ? look_up(collisions, n, now->votes[from].value) : NULL;
-            now->sums->found_collisions += collision && collision->value++ == 0;
+            if (collision)
+                collision->value = llabs(collision->value);
         }
+    }
+    for (int64_t i = 0; i < n; i++) {
+        bool is_found = collisions[i].value > 0;
+        now->sums->found_collisions += is_found;
+        hr_add_sample(now->sums->samples,
+                      (hr_sample){"vertex_efficiency", "%", is_found, .size = (double)llabs(collisions[i].value)});
     }
 }
 
@@ -251,6 +277,9 @@ static hepreco_status add_event(event *now, int64_t first_hit, const int64_t tra
     for (int64_t i = 0; i < now->n_particles; i++) {
         now->sums->findable += is_findable(now, i);
         now->sums->found += is_findable(now, i) && now->states[i].is_matched;
+        if (is_findable_but_for_pt(now, i))
+            sample_rate(now, "efficiency", now->states[i].is_matched, now->particles.pt, now->particles.eta,
+                        now->first_particle + i);
     }
     if (now->has_vertices)
         add_vertices(now, by_particle);
@@ -325,6 +354,8 @@ static void destroy(void *state)
     free(state);
 }
 
+static void keep_samples(void *state, hr_samples *samples) { ((tally *)state)->samples = samples; }
+
 const hr_scorer hr_pixel_scorer = {
     .options = options,
     .settings_bytes = sizeof(hr_pixel_score_settings),
@@ -336,4 +367,5 @@ const hr_scorer hr_pixel_scorer = {
     .add = add,
     .summarise = summarise,
     .destroy = destroy,
+    .keep_samples = keep_samples,
 };
