@@ -3,14 +3,14 @@
 
 #include <math.h>
 
-static bool is_in_use(const hr_layer_pair *pair, const hr_pixel_settings *settings)
+bool hr_is_pair_in_use(const hr_layer_pair *pair, const hr_pixel_settings *settings)
 {
     hr_jumps jumps = settings->jumps ? settings->jumps : settings->min_hits == 3 ? HR_JUMPS_ALL : HR_JUMPS_NONE;
     return pair->jump == HR_JUMP_NONE || jumps == HR_JUMPS_ALL ||
            (jumps == HR_JUMPS_BARREL && pair->jump == HR_JUMP_BARREL);
 }
 
-static hr_active_pair activate(hr_layer_pair cuts, const hr_pixel_config *config)
+hr_active_pair hr_activate_pair(hr_layer_pair cuts, const hr_pixel_config *config)
 {
     const float open = 1e4F; /* cm: beyond any hit */
     const hr_pixel_settings *settings = &config->settings;
@@ -27,6 +27,12 @@ static hr_active_pair activate(hr_layer_pair cuts, const hr_pixel_config *config
                              cuts.max_outer_r < open || cuts.min_dz > -open || cuts.max_dz < open,
         .min_diameter2 = 4 * radius * radius,
     };
+}
+
+float hr_max_curvature(const hr_pixel_config *config)
+{
+    double hard_pt = config->settings.hard_pt;
+    return hard_pt > 0 ? (float)(fabs((double)config->gev_per_cm) / hard_pt) : INFINITY;
 }
 
 /* In hits. The pairs form no cycle, so a round for each layer settles it. */
@@ -52,14 +58,19 @@ static void share_geometry(hr_setup *setup, hr_pixel_config *config)
     for (int32_t p = 0; p < host->n_pairs; p++) {
         pair_of_layers[host->pairs[p].inner * HR_MAX_LAYERS + host->pairs[p].outer] = (int16_t)p;
         config->continuing_layers |= UINT64_C(1) << host->pairs[p].inner;
-        if (is_in_use(&host->pairs[p], &config->settings))
-            pairs[config->n_pairs++] = activate(host->pairs[p], config);
+        if (hr_is_pair_in_use(&host->pairs[p], &config->settings))
+            pairs[config->n_pairs++] = hr_activate_pair(host->pairs[p], config);
+    }
+    hr_layer layers[HR_MAX_LAYERS];
+    for (int32_t l = 0; l < host->n_layers; l++) {
+        layers[l] = host->layers[l];
+        layers[l].material *= (float)config->settings.material_scale;
     }
     config->longest_path = longest_path(host);
     config->pairs = hr_setup_share(setup, pairs, sizeof *pairs * (size_t)config->n_pairs);
     config->pair_of_layers = hr_setup_share(setup, pair_of_layers, sizeof pair_of_layers);
     config->geometry = *host;
-    config->geometry.layers = hr_setup_share(setup, host->layers, sizeof *host->layers * (size_t)host->n_layers);
+    config->geometry.layers = hr_setup_share(setup, layers, sizeof *layers * (size_t)host->n_layers);
     config->geometry.pairs = hr_setup_share(setup, host->pairs, sizeof *host->pairs * (size_t)host->n_pairs);
     config->geometry.modules = hr_setup_share(setup, host->modules, sizeof *host->modules * (size_t)host->n_modules);
 }
@@ -82,8 +93,7 @@ hepreco_status hr_prepare_pixel(hr_setup *setup, const void **made, hr_error *er
     config->gev_per_cm = (float)(settings->field * HR_GEV_PER_TESLA_CM);
     config->over_gev_per_cm = 1 / fabs((double)config->gev_per_cm);
     config->least_over_pt = 1 / settings->max_scattering_pt;
-    config->max_curvature =
-        settings->hard_pt > 0 ? (float)(fabs((double)config->gev_per_cm) / settings->hard_pt) : INFINITY;
+    config->max_curvature = hr_max_curvature(config);
 
     HR_TRY(hr_read_geometry(setup, geometry, error));
     config->host_geometry = geometry;

@@ -12,8 +12,8 @@ enum { HR_SHORT_FIT_HITS = 4, HR_MAX_FIT_HITS = 16 };
 typedef enum { HR_BROKEN_LINE, HR_RIEMANN } hr_fit_method;
 typedef enum { HR_JUMPS_AUTO, HR_JUMPS_NONE, HR_JUMPS_BARREL, HR_JUMPS_ALL } hr_jumps;
 typedef enum { HR_PASS_OR_FAIL, HR_GRADED } hr_qualities;
-typedef enum { HR_CHI2_CUBIC, HR_CHI2_LOGARITHMIC } hr_chi2_cut;
-typedef enum { HR_BY_TIP, HR_BY_LIKENESS } hr_cleaning;
+typedef enum { HR_CHI2_CUBIC, HR_CHI2_LOGARITHMIC, HR_CHI2_COST } hr_chi2_cut;
+typedef enum { HR_BY_TIP, HR_BY_LIKENESS, HR_BY_COST } hr_cleaning;
 
 typedef struct {
     double field;
@@ -32,11 +32,13 @@ typedef struct {
     hr_fit_method fit;
     bool fit_as_4, exact_fit;
     int32_t max_fit_hits;
-    double material_per_cm, max_scattering_pt, beam_pipe_radius, beam_pipe_material;
+    double material_per_cm, max_scattering_pt, beam_pipe_radius, beam_pipe_material, material_scale;
 
     /* tracks */
     float chi2_scale, chi2_max_pt, chi2_c0, chi2_c1, chi2_c2, chi2_c3;
     float triplet_max_tip, triplet_min_pt, triplet_max_zip, max_tip, min_pt, max_zip;
+    float max_cost, hit_reward, max_beam_chi2, beam_spread;
+    int32_t max_shared_hits;
     hr_qualities qualities;
     hr_chi2_cut chi2_cut;
     hr_cleaning cleaning;
@@ -72,6 +74,12 @@ typedef struct {
     const hr_active_pair *pairs;
     const int16_t *pair_of_layers; /* by inner * HR_MAX_LAYERS + outer: the place in the description, or -1 */
 } hr_pixel_config;
+
+/* How the stages get a pair's cuts, and the option hard_pt. Both need the config's settings and gev_per_cm. */
+hr_active_pair hr_activate_pair(hr_layer_pair cuts, const hr_pixel_config *config);
+float hr_max_curvature(const hr_pixel_config *config);
+
+bool hr_is_pair_in_use(const hr_layer_pair *pair, const hr_pixel_settings *settings);
 
 hepreco_status hr_prepare_pixel(hr_setup *setup, const void **config, hr_error *error);
 

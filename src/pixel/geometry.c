@@ -2,6 +2,7 @@
 #include "pixel/geometry.h"
 
 #include "pixel/modules.h"
+#include "pixel/sight.h"
 
 #define FAR "1e4" /* cm: beyond any hit */
 
@@ -14,7 +15,7 @@ typedef struct {
 static const hr_option description_keys[] = {
     PART(layers, NULL),
     PART(layer_defaults, ""),
-    PART(pairs, NULL),
+    PART(pairs, ""),
     PART(pair_defaults, ""),
     PART(modules, ""),
     PART(simulation, ""),
@@ -209,13 +210,37 @@ static hepreco_status read_pair(const json_t *defaults, const json_t *object, hr
     return add_pair(entry.pair, pairs, geometry, error);
 }
 
+/* For a description without pairs: the neighbours along lines from the origin, with wide cuts. */
+static hepreco_status guess_pairs(const json_t *defaults, hr_layer_pair *pairs, hr_geometry *geometry, hr_error *error)
+{
+    uint64_t next[HR_MAX_LAYERS] = {0};
+    hr_find_next_layers(geometry, next);
+    json_t *cuts = json_pack("{si si sf}", "max_dphi", 1000, "max_z0", 20, "min_pt", 0.8);
+    hepreco_status status =
+        !cuts || (defaults && json_object_update(cuts, (json_t *)defaults)) ? hr_out_of_memory(error) : HEPRECO_OK;
+    for (int32_t inner = 0; inner < geometry->n_layers; inner++)
+        for (int32_t outer = 0; outer < geometry->n_layers && !status; outer++) {
+            if (!(next[inner] >> outer & 1) || leads_to(geometry, outer, inner))
+                continue;
+            json_t *layers = json_pack("{si si sb}", "inner", inner, "outer", outer, "mirrored", false);
+            status = layers ? read_pair(cuts, layers, pairs, geometry, error) : hr_out_of_memory(error);
+            json_decref(layers);
+        }
+    json_decref(cuts);
+    if (!status && geometry->n_pairs == 0)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "there are no pairs, and no line from the origin meets two layers");
+    return status;
+}
+
 static hepreco_status read_pairs(const description *parts, hr_layer_pair *pairs, hr_geometry *geometry, hr_error *error)
 {
-    if (json_array_size(parts->pairs) == 0)
+    if (parts->pairs && json_array_size(parts->pairs) == 0)
         return hr_fail(error, HEPRECO_ERR_INPUT, "pairs must be a list in brackets, and not empty");
     if (parts->pair_defaults && hr_update_options(pair_keys, parts->pair_defaults, &(pair_entry){0}, error))
         return hr_locate(error, "pair_defaults");
     geometry->pairs = pairs;
+    if (!parts->pairs)
+        return guess_pairs(parts->pair_defaults, pairs, geometry, error);
     for (size_t i = 0; i < json_array_size(parts->pairs); i++)
         if (read_pair(parts->pair_defaults, json_array_get(parts->pairs, i), pairs, geometry, error))
             return hr_locate(error, "pairs[%zu]", i);

@@ -1,40 +1,12 @@
 /* Tracks: the fitted tuples get a quality, duplicates are removed, and the good ones are listed. */
 #include "pixel/cells.h"
+#include "pixel/greedy.h"
 #include "pixel/rivals.h"
-
-/* log2 in four steps to the octave. */
-HR_INLINE float rough_log2(float x)
-{
-    int32_t bits = ((hr_ints)hr_floats_of(x))[0], step = bits >> 21 & 3;
-    return (float)((bits >> 23) - 127) + (step == 0   ? 0.160497F
-                                          : step == 1 ? 0.452172F
-                                          : step == 2 ? 0.694562F
-                                                      : 0.901964F);
-}
-
-HR_INLINE bool passes_chi2(const hr_pixel_settings *cuts, float chi2, float pt)
-{
-    pt = hr_min(pt, cuts->chi2_max_pt);
-    float scale = cuts->chi2_scale;
-    if (cuts->chi2_cut == HR_CHI2_LOGARITHMIC)
-        return chi2 < scale * (cuts->chi2_c0 + cuts->chi2_c1 * rough_log2(pt));
-    return 3 * chi2 < scale * (cuts->chi2_c0 + pt * (cuts->chi2_c1 + pt * (cuts->chi2_c2 + pt * cuts->chi2_c3)));
-}
-
-HR_INLINE bool is_in_region(const hr_pixel_settings *cuts, bool is_triplet, float tip, float pt, float zip)
-{
-    return (hr_abs(tip) < (is_triplet ? cuts->triplet_max_tip : cuts->max_tip)) &&
-           (pt > (is_triplet ? cuts->triplet_min_pt : cuts->min_pt)) &&
-           (hr_abs(zip) < (is_triplet ? cuts->triplet_max_zip : cuts->max_zip));
-}
 
 HR_INLINE int32_t classify(const hr_pixel_settings *cuts, const hr_tuples *tuples, const hr_fits_by_tuple *fits,
                            int32_t t)
 {
-    bool is_triplet = tuples->hits.first[t + 1] - tuples->hits.first[t] == 3;
-    bool is_tight = passes_chi2(cuts, fits->chi2[t], fits->pt[t]);
-    bool is_pure = is_tight && is_in_region(cuts, is_triplet, fits->tip[t], fits->pt[t], fits->zip[t]);
-    int32_t quality = cuts->qualities == HR_GRADED ? HR_STRICT + is_tight + is_pure : is_pure ? HR_LOOSE : HR_BAD;
+    int32_t quality = hr_grade_fit(cuts, fits, t, tuples->hits.first[t + 1] - tuples->hits.first[t]);
     return tuples->quality[t] != HR_LOOSE ? tuples->quality[t] : fits->fitted[t] ? quality : HR_BAD;
 }
 
@@ -121,6 +93,8 @@ HR_INLINE void select_tracks(hr_team *team, const hr_pixel_args *args, int32_t e
         quality[t] = classify(settings, &tuples, &event->fits, t);
     contest.n = list_by_quality(team, quality, tuples.n, HR_LOOSE, list);
 
+    if (settings->cleaning == HR_BY_COST)
+        hr_clean_by_cost(team, args, e, &contest);
     if (settings->cleaning == HR_BY_LIKENESS)
         hr_clean_rivals(team, args, e, &contest);
     if (settings->cleaning == HR_BY_TIP && settings->doublet_cleaner)

@@ -11,10 +11,6 @@
 
 // clang-format off
 #define HITS(X) X(I32, hit, HR_OPTIONAL) X(I32, layer, HR_REQUIRED) X(I64, particle, HR_REQUIRED)
-#define PARTICLES(X) \
-    X(I64, particle, HR_REQUIRED) X(F32, pt, HR_REQUIRED) X(F32, vx, HR_REQUIRED) X(F32, vy, HR_REQUIRED) \
-    X(I32, vertex, HR_OPTIONAL) X(I32, charge, HR_OPTIONAL) X(F32, eta, HR_OPTIONAL) X(F32, phi, HR_OPTIONAL) \
-    X(F32, vz, HR_OPTIONAL)
 /* pT is needed too, but may be empty for a rejected track. */
 #define TRACKS(X) \
     X(LIST, hits, HR_REQUIRED) X(F32, pt, HR_OPTIONAL) X(I32, quality, HR_OPTIONAL) X(I32, vertex, HR_OPTIONAL) \
@@ -24,11 +20,11 @@
 // clang-format on
 
 HR_DECLARE_TABLE(hit_columns, HITS)
-HR_DECLARE_TABLE(particle_columns, PARTICLES)
+HR_DECLARE_TABLE(particle_columns, HR_TRUE_PARTICLE_COLUMNS)
 HR_DECLARE_TABLE(track_columns, TRACKS)
 
 static const char *const qualities[] = {"bad", "duplicate", "loose", "strict", "tight", "high_purity", NULL};
-static const hr_schema truth_schemas[] = {{"hits", HR_COLUMNS(HITS)}, {"particles", HR_COLUMNS(PARTICLES)}};
+static const hr_schema truth_schemas[] = {{"hits", HR_COLUMNS(HITS)}, {"particles", HR_COLUMNS(HR_TRUE_PARTICLE_COLUMNS)}};
 static const hr_schema track_schema = {"tracks", HR_COLUMNS(TRACKS), .labelled_column = "quality", .labels = qualities};
 
 #define OPTION(name, type, ...) {#name, type, offsetof(hr_pixel_score_settings, name), __VA_ARGS__}
@@ -129,22 +125,21 @@ static hepreco_status index_truth(event *now, int64_t first_hit, entry *places, 
 
 static bool is_findable_but_for_pt(const event *now, int64_t particle)
 {
-    const hr_pixel_score_settings *settings = &now->sums->settings;
     int64_t row = now->first_particle + particle;
-    return hypotf(now->particles.vx[row], now->particles.vy[row]) < settings->score_radius &&
-           __builtin_popcountll(now->states[particle].layers) >= settings->score_layers;
+    return hr_is_in_reach(&now->sums->settings, now->particles.vx[row], now->particles.vy[row],
+                          now->states[particle].layers);
 }
 
 static bool is_findable(const event *now, int64_t particle)
 {
-    return now->particles.pt[now->first_particle + particle] > (float)now->sums->settings.score_pt &&
+    return hr_is_hard(&now->sums->settings, now->particles.pt[now->first_particle + particle]) &&
            is_findable_but_for_pt(now, particle);
 }
 
 static void sample_rate(const event *now, const char *key, bool value, const float *pt, const float *eta, int64_t row)
 {
     hr_add_sample(now->sums->samples, (hr_sample){key, "%", value, .size = pt[row], .eta = eta ? eta[row] : NAN,
-                                                  .is_below_cut = !(pt[row] > (float)now->sums->settings.score_pt)});
+                                                  .is_below_cut = !hr_is_hard(&now->sums->settings, pt[row])});
 }
 
 /* Boyer and Moore's vote finds the only particle that can have most of the hits. */
@@ -162,7 +157,7 @@ static hepreco_status match(const event *now, int64_t track, int64_t *particle, 
     }
     for (int64_t i = 0; i < n; i++)
         own += look_up(now->particle_of_hit, now->n_hits, hits[i])->value == leader;
-    *particle = 4 * own > 3 * n ? leader : -1;
+    *particle = hr_is_match(own, n) ? leader : -1;
     return HEPRECO_OK;
 }
 
@@ -195,7 +190,7 @@ static hepreco_status add_track(event *now, int64_t track, hr_error *error)
     int64_t particle = -1;
     HR_TRY(match(now, track, &particle, error));
     bool is_first = particle >= 0 && !now->states[particle].is_matched;
-    if (now->tracks.pt[track] > (float)now->sums->settings.score_pt) {
+    if (hr_is_hard(&now->sums->settings, now->tracks.pt[track])) {
         now->sums->tracks++;
         now->sums->fakes += particle < 0;
         now->sums->duplicates += particle >= 0 && !is_first;
@@ -333,16 +328,22 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
     return n;
 }
 
+hr_pixel_score_settings hr_findable_in(const hepreco_chain *chain, const hr_pixel_score_settings *settings)
+{
+    hr_pixel_score_settings complete = *settings;
+    if (complete.score_layers == 0)
+        complete.score_layers = ((const hr_pixel_config *)chain->config)->host_geometry->findable_layers;
+    return complete;
+}
+
 static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_error *error)
 {
     const hr_pixel_config *config = chain->config;
     tally *sums = calloc(1, sizeof *sums);
     if (!sums)
         return hr_out_of_memory(error);
-    sums->settings = *(const hr_pixel_score_settings *)settings;
+    sums->settings = hr_findable_in(chain, settings);
     sums->gev_per_cm = config->gev_per_cm;
-    if (sums->settings.score_layers == 0)
-        sums->settings.score_layers = config->host_geometry->findable_layers;
     *state = sums;
     return HEPRECO_OK;
 }

@@ -1,0 +1,50 @@
+/* The cuts on fitted tuples. */
+#ifndef HR_PIXEL_SELECTION_H
+#define HR_PIXEL_SELECTION_H
+
+#include "pixel/event.h"
+
+/* log2 in four steps to the octave. */
+HR_INLINE float hr_rough_log2(float x)
+{
+    int32_t bits = ((hr_ints)hr_floats_of(x))[0], step = bits >> 21 & 3;
+    return (float)((bits >> 23) - 127) + (step == 0   ? 0.160497F
+                                          : step == 1 ? 0.452172F
+                                          : step == 2 ? 0.694562F
+                                                      : 0.901964F);
+}
+
+/* Roughly -2 ln of the odds that a tuple is one particle's. The cap on the beam's term spares displaced tracks. */
+HR_INLINE float hr_track_cost(const hr_pixel_settings *cuts, const hr_fits_by_tuple *fits, int32_t t, int32_t n_hits)
+{
+    float beam_chi2 = fits->tip[t] * fits->tip[t] / (fits->var_tip[t] + cuts->beam_spread * cuts->beam_spread);
+    return fits->chi2_circle[t] + fits->chi2_line[t] + hr_min(beam_chi2, cuts->max_beam_chi2) -
+           cuts->hit_reward * (float)(n_hits - 3);
+}
+
+HR_INLINE bool hr_passes_chi2(const hr_pixel_settings *cuts, const hr_fits_by_tuple *fits, int32_t t, int32_t n_hits)
+{
+    if (cuts->chi2_cut == HR_CHI2_COST)
+        return hr_track_cost(cuts, fits, t, n_hits) < cuts->max_cost;
+    float chi2 = fits->chi2[t], pt = hr_min(fits->pt[t], cuts->chi2_max_pt), scale = cuts->chi2_scale;
+    if (cuts->chi2_cut == HR_CHI2_LOGARITHMIC)
+        return chi2 < scale * (cuts->chi2_c0 + cuts->chi2_c1 * hr_rough_log2(pt));
+    return 3 * chi2 < scale * (cuts->chi2_c0 + pt * (cuts->chi2_c1 + pt * (cuts->chi2_c2 + pt * cuts->chi2_c3)));
+}
+
+HR_INLINE bool hr_is_in_region(const hr_pixel_settings *cuts, bool is_triplet, float tip, float pt, float zip)
+{
+    return (hr_abs(tip) < (is_triplet ? cuts->triplet_max_tip : cuts->max_tip)) &&
+           (pt > (is_triplet ? cuts->triplet_min_pt : cuts->min_pt)) &&
+           (hr_abs(zip) < (is_triplet ? cuts->triplet_max_zip : cuts->max_zip));
+}
+
+/* The quality of a fitted tuple, before duplicates are removed. */
+HR_INLINE int32_t hr_grade_fit(const hr_pixel_settings *cuts, const hr_fits_by_tuple *fits, int32_t t, int32_t n_hits)
+{
+    bool is_tight = hr_passes_chi2(cuts, fits, t, n_hits);
+    bool is_pure = is_tight && hr_is_in_region(cuts, n_hits == 3, fits->tip[t], fits->pt[t], fits->zip[t]);
+    return cuts->qualities == HR_GRADED ? HR_STRICT + is_tight + is_pure : is_pure ? HR_LOOSE : HR_BAD;
+}
+
+#endif
