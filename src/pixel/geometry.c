@@ -124,18 +124,25 @@ static hepreco_status read_layers(const description *parts, hr_layer *layers, hr
     return HEPRECO_OK;
 }
 
+int32_t hr_opposite_layer(const hr_geometry *geometry, int32_t number)
+{
+    const hr_layer *layer = &geometry->layers[number];
+    if (layer->is_barrel)
+        return number;
+    for (int32_t other = 0; other < geometry->n_layers; other++)
+        if (!geometry->layers[other].is_barrel && geometry->layers[other].position == -layer->position)
+            return other;
+    return -1;
+}
+
 static hepreco_status mirror_layer(const hr_geometry *geometry, int32_t *number, hr_error *error)
 {
-    const hr_layer *layer = &geometry->layers[*number];
-    if (layer->is_barrel)
-        return HEPRECO_OK;
-    for (int32_t other = 0; other < geometry->n_layers; other++)
-        if (!geometry->layers[other].is_barrel && geometry->layers[other].position == -layer->position) {
-            *number = other;
-            return HEPRECO_OK;
-        }
-    return hr_fail(error, HEPRECO_ERR_INPUT, "it is mirrored, but no disc lies at z = %g, opposite layer %d",
-                   (double)-layer->position, *number);
+    int32_t opposite = hr_opposite_layer(geometry, *number);
+    if (opposite < 0)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "it is mirrored, but no disc lies at z = %g, opposite layer %d",
+                       (double)-geometry->layers[*number].position, *number);
+    *number = opposite;
+    return HEPRECO_OK;
 }
 
 static void mirror_window(float *least, float *greatest)

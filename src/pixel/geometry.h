@@ -51,4 +51,7 @@ typedef struct {
 /* Reads and checks the description, on the host. The conditions "modules" replace the description's own. */
 hepreco_status hr_read_geometry(hr_setup *setup, hr_geometry *geometry, hr_error *error);
 
+/* The disc at the opposite z, or -1. A barrel is its own opposite. */
+int32_t hr_opposite_layer(const hr_geometry *geometry, int32_t number);
+
 #endif

@@ -70,8 +70,8 @@ static void start_routes(search *all)
             const hr_layer_pair *pair = pair_between(all, all->hit[a], all->hit[b]);
             bool starts = !pair || all->config->settings.min_hits <= pair->starts_up_to;
             all->step_cost[a][b] = cost_of_step(all, all->hit[a], all->hit[b]);
-            all->best[a][b] = (route){all->step_cost[a][b] + (starts ? 0 : BAD_START),
-                                      UINT64_C(1) << a | UINT64_C(1) << b};
+            all->best[a][b] =
+                (route){all->step_cost[a][b] + (starts ? 0 : BAD_START), UINT64_C(1) << a | UINT64_C(1) << b};
         }
 }
 

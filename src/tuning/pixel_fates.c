@@ -89,7 +89,8 @@ static void blame(const study *all, int32_t t, const char *before, hr_fate cause
     hr_name_place(fate, before, &all->truth.hits, hit, n);
 }
 
-#define CAUSE(of_stage, by_cut, at, beyond) ((hr_fate){.stage = (of_stage), .cut = (by_cut), .value = (at), .limit = (beyond)})
+#define CAUSE(of_stage, by_cut, at, beyond)                                                                            \
+    ((hr_fate){.stage = (of_stage), .cut = (by_cut), .value = (at), .limit = (beyond)})
 
 static bool share_a_doublet(const study *all, int32_t a, int32_t b)
 {
@@ -107,7 +108,8 @@ static void blame_longer(const study *all, int32_t t, hr_fate *fate)
     for (int32_t other = 0; other < all->n_tuples; other++)
         if (length_of(all, other) > length_of(all, longest) && share_a_doublet(all, t, other))
             longest = other;
-    blame(all, longest, "lost to ", CAUSE("tuples", "early_duplicates", length_of(all, t), length_of(all, longest)), fate);
+    blame(all, longest, "lost to ", CAUSE("tuples", "early_duplicates", length_of(all, t), length_of(all, longest)),
+          fate);
 }
 
 static void blame_cleaning(const study *all, int32_t t, hr_fate *fate)

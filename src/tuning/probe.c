@@ -10,7 +10,8 @@
 #define FAR 1e4 /* cm */
 #define PAIR(name, type, open, shut) {#name, HR_A_DOUBLET, type, offsetof(hr_limits, pair.name), open, shut}
 #define WINDOW(name, least) PAIR(min_##name, HR_FLOAT, least, FAR), PAIR(max_##name, HR_FLOAT, FAR, least)
-#define LAYER(kind, name, layer, open, shut) {#name, kind, HR_FLOAT, offsetof(hr_limits, layers[layer].name), open, shut}
+#define LAYER(kind, name, layer, open, shut)                                                                           \
+    {#name, kind, HR_FLOAT, offsetof(hr_limits, layers[layer].name), open, shut}
 #define SETTING(kind, name, type, open, shut) {#name, kind, type, offsetof(hr_limits, config.settings.name), open, shut}
 #define TRACK(name, open, shut) SETTING(HR_A_FIT, name, HR_FLOAT, open, shut)
 
@@ -75,10 +76,8 @@ static void start_trial(trial *now, const hr_probe *probe)
     if (probe->kind == HR_A_FIT)
         return;
     now->few = hr_bin_few_hits(&probe->limits.config.settings, probe->hits, probe->hit, 3, &now->room);
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 3; i++)
         now->few.layer[i] = i > 0;
-        now->few.z[i] *= probe->is_mirrored ? -1 : 1;
-    }
 }
 
 static bool are_bones_apart(const hr_probe *probe)

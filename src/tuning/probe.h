@@ -18,8 +18,7 @@ typedef struct {
     hr_object_kind kind;
     hr_limits limits;
     const hr_hits *hits;
-    int32_t hit[3];   /* two bones lead from the first and from the last to the middle one */
-    bool is_mirrored; /* z is negated */
+    int32_t hit[3]; /* two bones lead from the first and from the last to the middle one */
     const hr_fits_by_tuple *fits;
     int32_t fit, n_hits;
 } hr_probe;
@@ -34,7 +33,8 @@ typedef struct {
 
 hr_probe hr_probe_doublet(const hr_pixel_config *config, const hr_layer_pair *pair, const hr_hits *hits, int32_t inner,
                           int32_t outer);
-hr_probe hr_probe_triplet(hr_object_kind kind, const hr_pixel_config *config, const hr_hits *hits, const int32_t hit[3]);
+hr_probe hr_probe_triplet(hr_object_kind kind, const hr_pixel_config *config, const hr_hits *hits,
+                          const int32_t hit[3]);
 hr_probe hr_probe_fit(const hr_pixel_config *config, const hr_fits_by_tuple *fits, int32_t fit, int32_t n_hits);
 
 bool hr_passes(const hr_probe *probe);

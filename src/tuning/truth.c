@@ -45,7 +45,8 @@ static hepreco_status read_particles(const hepreco_table *table, hr_true_event *
     qsort(event->particles, (size_t)event->n_particles, sizeof *event->particles, by_id);
     for (int32_t i = 1; i < event->n_particles; i++)
         if (event->particles[i].id == event->particles[i - 1].id)
-            return hr_fail(error, HEPRECO_ERR_INPUT, "the truth has particle %" PRId64 " twice", event->particles[i].id);
+            return hr_fail(error, HEPRECO_ERR_INPUT, "the truth has particle %" PRId64 " twice",
+                           event->particles[i].id);
     return HEPRECO_OK;
 }
 

@@ -24,7 +24,8 @@ HR_DECLARE_TABLE(particle_columns, HR_TRUE_PARTICLE_COLUMNS)
 HR_DECLARE_TABLE(track_columns, TRACKS)
 
 static const char *const qualities[] = {"bad", "duplicate", "loose", "strict", "tight", "high_purity", NULL};
-static const hr_schema truth_schemas[] = {{"hits", HR_COLUMNS(HITS)}, {"particles", HR_COLUMNS(HR_TRUE_PARTICLE_COLUMNS)}};
+static const hr_schema truth_schemas[] = {{"hits", HR_COLUMNS(HITS)},
+                                          {"particles", HR_COLUMNS(HR_TRUE_PARTICLE_COLUMNS)}};
 static const hr_schema track_schema = {"tracks", HR_COLUMNS(TRACKS), .labelled_column = "quality", .labels = qualities};
 
 #define OPTION(name, type, ...) {#name, type, offsetof(hr_pixel_score_settings, name), __VA_ARGS__}

@@ -30,7 +30,10 @@ static inline bool hr_is_match(int64_t own_hits, int64_t n_hits)
 hr_pixel_score_settings hr_findable_in(const hepreco_chain *chain, const hr_pixel_score_settings *settings);
 
 /* A findable particle is both. `layers` has a bit for each that it has a hit in. */
-static inline bool hr_is_hard(const hr_pixel_score_settings *settings, float pt) { return pt > (float)settings->score_pt; }
+static inline bool hr_is_hard(const hr_pixel_score_settings *settings, float pt)
+{
+    return pt > (float)settings->score_pt;
+}
 
 static inline bool hr_is_in_reach(const hr_pixel_score_settings *settings, float vx, float vy, uint64_t layers)
 {

@@ -1,0 +1,21 @@
+/* Tunes a pixel description on events with their truth, by running and scoring the chain itself. */
+#ifndef HR_TUNING_SEARCH_H
+#define HR_TUNING_SEARCH_H
+
+#include "tuning/source.h"
+
+typedef struct {
+    double efficiency, fake_rate, duplicate_rate, pull; /* the last of q/pT */
+    int64_t findable, n_refused;
+} hr_outcome;
+
+typedef struct {
+    json_t *description; /* the caller frees it */
+    hr_outcome before, after;
+    int64_t n_events, n_trials;
+} hr_tuning;
+
+/* Reads all the source's events. It changes the chain's options. */
+hepreco_status hr_tune(hr_truth_source *source, double efficiency, hr_tuning *result, hr_error *error);
+
+#endif
