@@ -21,3 +21,7 @@ noinst_HEADERS += src/tuning/windows.h
 noinst_HEADERS += src/pixel/greedy.h
 noinst_HEADERS += src/pixel/selection.h
 noinst_HEADERS += src/pixel/sight.h
+program_sources += src/cli/challenge_truth.c
+program_sources += src/cli/pixel_acts.c
+noinst_HEADERS += src/cli/challenge_truth.h
+noinst_HEADERS += src/cli/pixel_acts.h

@@ -164,7 +164,11 @@ static hr_fate fate_of(const study *all, int32_t place)
 {
     const hr_particle *particle = &all->truth.particles[place];
     standing best = all->standings[place];
-    hr_fate fate = {all->truth.number, particle->id, particle->pt, particle->eta, particle->is_findable};
+    hr_fate fate = {.event = all->truth.number,
+                    .particle = particle->id,
+                    .pt = particle->pt,
+                    .eta = particle->eta,
+                    .is_findable = particle->is_findable};
     if (best.reached == NO_TUPLE)
         blame_search(all, particle, best, &fate);
     else if (best.reached == MARKED && all->marks[best.tuple] == HR_DUPLICATE)

@@ -45,21 +45,23 @@ static const hr_cut cuts[] = {PAIR(max_z0, HR_FLOAT, FAR, 0),
 hr_probe hr_probe_doublet(const hr_pixel_config *config, const hr_layer_pair *pair, const hr_hits *hits, int32_t inner,
                           int32_t outer)
 {
-    return (hr_probe){.kind = HR_A_DOUBLET, .limits = {*config, *pair}, .hits = hits, .hit = {inner, outer, outer}};
+    return (hr_probe){
+        .kind = HR_A_DOUBLET, .limits = {.config = *config, .pair = *pair}, .hits = hits, .hit = {inner, outer, outer}};
 }
 
 hr_probe hr_probe_triplet(hr_object_kind kind, const hr_pixel_config *config, const hr_hits *hits, const int32_t hit[3])
 {
     const hr_layer *layers = config->host_geometry->layers;
-    return (hr_probe){.kind = kind,
-                      .limits = {*config, .layers = {layers[hits->layer[hit[0]]], layers[hits->layer[hit[1]]]}},
-                      .hits = hits,
-                      .hit = {hit[0], hit[1], hit[2]}};
+    return (hr_probe){
+        .kind = kind,
+        .limits = {.config = *config, .layers = {layers[hits->layer[hit[0]]], layers[hits->layer[hit[1]]]}},
+        .hits = hits,
+        .hit = {hit[0], hit[1], hit[2]}};
 }
 
 hr_probe hr_probe_fit(const hr_pixel_config *config, const hr_fits_by_tuple *fits, int32_t fit, int32_t n_hits)
 {
-    return (hr_probe){.kind = HR_A_FIT, .limits = {*config}, .fits = fits, .fit = fit, .n_hits = n_hits};
+    return (hr_probe){.kind = HR_A_FIT, .limits = {.config = *config}, .fits = fits, .fit = fit, .n_hits = n_hits};
 }
 
 /* A probe whose limits may be changed, with its hits as the stages see them. */
