@@ -1,6 +1,7 @@
 /* The pixel chain in the program. */
 #include "cli/pixel.h"
 
+#include "cli/pixel_acts.h"
 #include "cli/table_feed.h"
 #include "pixel/tables.h"
 #include "sim/pixel_raw.h"
@@ -14,7 +15,15 @@ static hepreco_status open_table(hr_session *session, hr_reader *reader, hr_feed
     HR_TRY(hr_open_trackml_hits(session, reader, feed, error));
     if (!*feed)
         HR_TRY(hr_open_trackml_cells(session, reader, feed, error));
+    if (!*feed)
+        HR_TRY(hr_open_acts_hits(session, reader, feed, error));
     return *feed ? HEPRECO_OK : hr_open_fit_cases(session, reader, feed, error);
+}
+
+static hepreco_status open_truth(hr_session *session, const char *path, hr_feed **feed, hr_error *error)
+{
+    HR_TRY(hr_open_trackml_truth(session, path, feed, error));
+    return *feed ? HEPRECO_OK : hr_open_acts_truth(session, path, feed, error);
 }
 
 /* Takes <name>.csv from the folder, if the chain has no such conditions yet. */
@@ -73,7 +82,7 @@ const hr_frontend hr_pixel_frontend = {
     .open_path = hr_open_raw_data,
     .open_table = open_table,
     .begin = begin,
-    .open_truth = hr_open_trackml_truth,
+    .open_truth = open_truth,
     .after_run = hr_check_pixel_run,
     .sum_up = hr_sum_up_pixel_checks,
     .end = hr_end_pixel_checks,
