@@ -13,7 +13,7 @@ noinst_HEADERS =
 pkginclude_HEADERS =
 check_PROGRAMS =
 TESTS =
-EXTRA_DIST = LICENSE README.md docs scripts data/embed $(detectors)
+EXTRA_DIST = docs scripts data/embed $(detectors)
 CLEANFILES = builtin_detectors.c
 
 include src/core/Makefile.inc
@@ -24,6 +24,7 @@ include src/vertex/Makefile.inc
 include src/its/Makefile.inc
 include src/ecal/Makefile.inc
 include src/chain/Makefile.inc
+include src/bindings/Makefile.inc
 include src/io/Makefile.inc
 include src/sim/Makefile.inc
 include src/validate/Makefile.inc
@@ -34,6 +35,7 @@ include examples/Makefile.inc
 include tests/Makefile.inc
 include tests/trust/Makefile.inc
 include bench/Makefile.inc
+include packaging/Makefile.inc
 
 # The same bits everywhere: no fused multiply-add but those written out.
 exact_flags = -std=c11 -ffp-contract=off -fno-math-errno -fno-trapping-math $(OPENMP_CFLAGS)

@@ -27,6 +27,7 @@ PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 AC_CHECK_HEADER([csv.h], [], [AC_MSG_ERROR([libcsv is missing])])
 AC_CHECK_HEADER([Random123/philox.h], [], [AC_MSG_ERROR([Random123 is missing])])
+AS_IF([test "$cross_compiling" = no], [AC_CHECK_PROG([HELP2MAN], [help2man], [help2man])])
 AM_CONDITIONAL([HAVE_CXX], [$CXX --version >/dev/null 2>&1])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])

@@ -1,0 +1,3 @@
+repo:
+  namespace: hepreco
+  api: v2.0

@@ -1,0 +1,131 @@
+"""From dicts, frames, structured arrays and Awkward arrays to the tables of one run."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._columns import ColumnSpec, borrowable, is_awkward
+from .errors import ColumnTypeError, InputError
+from .table import Array, Integers, Lists, Table, whole_numbers
+
+
+@dataclass
+class Input:
+    name: str
+    columns: dict[str, Array | Lists]
+    offsets: Integers
+    events: Integers | None = None
+    lacks_empty_events: bool = False  # an event column cannot show them
+
+
+def _field_names(data: Any, name: str) -> Iterable[Any]:
+    if is_awkward(data):
+        return list(data.fields)
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return data.dtype.names
+    if hasattr(data, "keys"):
+        return list(data.keys())
+    raise ColumnTypeError(f"{name}: a {type(data).__name__} has no named columns; give a dict of arrays, or the like")
+
+
+def _pick(data: Any, wanted: Iterable[str], name: str) -> dict[str, Any]:
+    """The wanted columns, whose names match in any letter case."""
+    picked = dict.fromkeys(wanted)
+    for field in _field_names(data, name):
+        column = str(field).strip().lower()
+        if column in picked and picked[column] is not None:
+            raise InputError(f"{name}: two columns are called '{column}'")
+        if column in picked:
+            picked[column] = data[field]
+    return {column: values for column, values in picked.items() if values is not None}
+
+
+def _flatten_events(columns: dict[str, Any], name: str) -> Integers:
+    """Replaces Awkward columns that have a list for each event by their rows, and returns the events' offsets."""
+    import awkward
+
+    first = next(iter(columns))
+    counts = awkward.num(columns[first]).to_numpy()
+    for column, values in columns.items():
+        if not is_awkward(values) or values.ndim < 2 or not np.array_equal(awkward.num(values), counts):
+            raise InputError(f"{name}: the column '{column}' does not have as many rows in each event as '{first}'")
+        columns[column] = awkward.flatten(values)
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+
+
+def _count_rows(columns: Mapping[str, Array | Lists], name: str) -> int:
+    """The commonest length, so that the odd column is the one that is named."""
+    lengths = [len(column) for column in columns.values()]
+    n_rows = max(lengths, key=lengths.count, default=0)
+    for column, length in zip(columns, lengths, strict=True):
+        if length != n_rows:
+            other = list(columns)[lengths.index(n_rows)]
+            raise InputError(f"{name}: the column '{column}' has {length} rows, but '{other}' has {n_rows}")
+    return n_rows
+
+
+def _divide(event_of_row: Integers, name: str) -> tuple[Integers, Integers]:
+    starts = np.flatnonzero(event_of_row[1:] != event_of_row[:-1]) + 1
+    offsets = np.concatenate([[0], starts, [len(event_of_row)]]) if len(event_of_row) else np.zeros(1, np.int64)
+    events = event_of_row[offsets[:-1]]
+    distinct, counts = np.unique(events, return_counts=True)
+    if len(distinct) < len(events):
+        raise InputError(f"{name}: the rows of event {distinct[counts > 1][0]} lie among other events'; sort by event")
+    return offsets, events
+
+
+def take_input(name: str, data: Any, specs: Mapping[str, ColumnSpec], has_events: bool = True) -> Input:
+    given = _pick(data, [*specs, "event"], name)
+    event = given.pop("event", None) if has_events else None
+    given = {column: values for column, values in given.items() if column in specs}
+    offsets, events = (data.offsets, data.events) if has_events and isinstance(data, Table) else (None, None)
+    what_events = f"{name}: the column 'event'"
+    if any(is_awkward(values) and values.ndim == 2 + specs[column].is_list for column, values in given.items()):
+        offsets = _flatten_events(given, name)
+        events = whole_numbers(event, what_events) if event is not None and getattr(event, "ndim", 1) == 1 else None
+
+    columns = {key: borrowable(values, specs[key], f"{name}: the column '{key}'") for key, values in given.items()}
+    if offsets is None and event is not None:
+        event_of_row = whole_numbers(event, what_events)
+        _count_rows({**columns, "event": event_of_row}, name)
+        return Input(name, columns, *_divide(event_of_row, name), lacks_empty_events=True)
+    n_rows = _count_rows(columns, name)
+    if offsets is None:
+        return Input(name, columns, np.array([0, n_rows], np.int64))
+    offsets = whole_numbers(offsets, f"{name}: the offsets of events")
+    if columns and offsets[-1] != n_rows:
+        raise InputError(f"{name}: the column '{next(iter(columns))}' has {n_rows} rows, but the events {offsets[-1]}")
+    if events is not None and len(events) != len(offsets) - 1:
+        raise InputError(f"{name}: there are {len(events)} event numbers for {len(offsets) - 1} events")
+    return Input(name, columns, offsets, events)
+
+
+def _add_empty_events(table: Input, own: Integers, events: Integers, leader: str) -> None:
+    place_of = {event: place for place, event in enumerate(events.tolist())}
+    counts = np.zeros(len(events), np.int64)
+    last = -1
+    for event, count in zip(own.tolist(), np.diff(table.offsets), strict=True):
+        if place_of.get(event, -1) <= last:
+            raise InputError(f"{table.name}: event {event} is not among the events of the {leader}, in their order")
+        last = place_of[event]
+        counts[last] = count
+    table.offsets = np.concatenate([[0], np.cumsum(counts)])
+
+
+def align_events(inputs: list[Input]) -> None:
+    """Gives every input the events of the one that has most."""
+    if not inputs:
+        return
+    leader = max(inputs, key=lambda table: (len(table.offsets), table.events is not None))
+    events = np.arange(len(leader.offsets) - 1) if leader.events is None else leader.events
+    for table in inputs:
+        if table.events is not None and not np.array_equal(table.events, events):
+            if not table.lacks_empty_events:
+                raise InputError(f"the {table.name} and the {leader.name} have different events")
+            _add_empty_events(table, table.events, events, leader.name)
+        if len(table.offsets) != len(leader.offsets):
+            n_events = len(table.offsets) - 1
+            raise InputError(f"the {leader.name} have {len(events)} events, but the {table.name} {n_events}")
+        table.events = events

@@ -1,0 +1,49 @@
+"""One exception for each way in which the library fails."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .table import Table
+
+
+class Error(Exception):
+    """Any failure of hepreco. The chain stays usable."""
+
+
+class UsageError(Error, ValueError):
+    """An unknown name, a bad value, or options that clash."""
+
+
+class InputError(Error, ValueError):
+    """Bad data or a bad detector description. `table` and `row` name the first bad row, if one is to blame."""
+
+    table: str | None = None
+    row: int | None = None
+
+
+class ColumnTypeError(InputError, TypeError):
+    """A column does not hold numbers, or has the wrong shape."""
+
+
+class RefusedError(Error):
+    """Some events are past a limit. `results` holds all the others, and `refusals` the causes, by event number."""
+
+    results: dict[str, Table]
+    refusals: dict[int, str]
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """The host or the device has no more memory."""
+
+
+class DeviceError(Error):
+    """The device is missing or has failed."""
+
+
+_BY_STATUS = {1: UsageError, 2: InputError, 3: RefusedError, 4: OutOfMemoryError, 5: DeviceError}
+
+
+def error_for(status: int, message: str) -> Error:
+    return _BY_STATUS.get(status, Error)(message)

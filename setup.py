@@ -1,0 +1,59 @@
+"""Builds libhepreco into the Python package, unless HEPRECO_PREFIX names an installed one."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from setuptools import Distribution, setup
+from setuptools.command.build_py import build_py
+
+SOURCE = Path(__file__).resolve().parent
+
+
+def install_library(prefix: Path) -> None:
+    if not (SOURCE / "configure").exists():
+        subprocess.run(["autoreconf", "--install"], cwd=SOURCE, check=True)
+    chosen = shlex.split(os.environ.get("HEPRECO_CONFIGURE", ""))
+    fixed = [f"--prefix={prefix}", f"--libdir={prefix}/lib", "--disable-static", "--disable-tests"]
+    jobs = [] if "MAKEFLAGS" in os.environ else [f"-j{len(os.sched_getaffinity(0))}"]
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([SOURCE / "configure", *chosen, *fixed], cwd=folder, check=True)
+        subprocess.run(["make", *jobs, "install"], cwd=folder, check=True)
+
+    # A wheel holds no links, and the other files name this temporary prefix.
+    library = prefix / "lib/libhepreco.so.0"
+    library.resolve().replace(library)
+    for unused in [prefix / "lib/libhepreco.so", *prefix.rglob("*.la")]:
+        unused.unlink()
+    shutil.rmtree(prefix / "lib/pkgconfig")
+
+
+class BuildWithLibrary(build_py):
+    def run(self) -> None:
+        package = Path(self.build_lib, "hepreco").resolve()
+        shutil.rmtree(package, ignore_errors=True)
+        super().run()
+        package.mkdir(parents=True, exist_ok=True)
+        installed = os.environ.get("HEPRECO_PREFIX")
+        if not installed:
+            install_library(package / "native")
+        elif not Path(installed, "include/hepreco.h").exists():
+            raise SystemExit(f"HEPRECO_PREFIX is {installed}, but hepreco is not installed there")
+        (package / "prefix.txt").write_text(os.path.abspath(installed) if installed else "native")
+
+
+class PlatformDistribution(Distribution):
+    def has_ext_modules(self) -> bool:
+        return True
+
+
+setup(
+    version=re.findall(r"AC_INIT\(\[hepreco\], \[(.*?)\]", (SOURCE / "configure.ac").read_text())[0],
+    cmdclass={"build_py": BuildWithLibrary},
+    distclass=PlatformDistribution,
+    options={"build": {"build_base": "build-python"}},
+)
