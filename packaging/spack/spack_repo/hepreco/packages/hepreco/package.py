@@ -32,7 +32,7 @@ class Hepreco(AutotoolsPackage):
     depends_on("cuda@12", type="build", when="offload=nvptx")
 
     for target in ("nvptx", "amdgcn", "host"):
-        requires("%llvm@19:", when=f"offload={target}", msg="the device build needs clang")
+        requires("%clang@19:", when=f"offload={target}", msg="the device build needs clang")
     conflicts("%gcc@:11")
 
     build_directory = "build-spack"

@@ -1,0 +1,59 @@
+"""Small simulated samples, with what the program makes of them."""
+
+import functools
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import hepreco
+
+SIMULATIONS = {
+    "pixel": ["--events", "3", "--set", "pileup=4"],
+    "its": ["--events", "1"],
+    "ecal": ["--events", "2"],
+}
+
+
+def program(*arguments):
+    subprocess.run([sys.executable, "-m", "hepreco", *map(str, arguments), "--quiet"], check=True, capture_output=True)
+
+
+class Sample:
+    def __init__(self, name, folder):
+        self.name, self.truth, self.output = name, folder / "sim", folder / "out"
+        program("simulate", name, *SIMULATIONS[name], "-o", self.truth)
+        program(name, self.truth, "--dump", "all", "-o", self.output)
+
+    def simulated(self, table):
+        return pd.read_csv(self.truth / f"{table}.csv", float_precision="round_trip")
+
+    def expected(self, stage):
+        return pd.read_csv(self.output / f"{stage}.csv", float_precision="round_trip")
+
+    def chain(self, **options):
+        chain = hepreco.Chain(self.name, **options)
+        given = [name for name in chain.conditions if (self.truth / f"{name}.csv").exists()]
+        chain.set_conditions(**{name: self.simulated(name) for name in given})
+        return chain
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    return functools.cache(lambda name: Sample(name, tmp_path_factory.mktemp(name)))
+
+
+@pytest.fixture
+def pixel(sample):
+    return sample("pixel")
+
+
+@pytest.fixture
+def hits(pixel):
+    return pixel.simulated("hits")
+
+
+@pytest.fixture
+def chain(pixel):
+    return pixel.chain()
