@@ -24,7 +24,7 @@ def _field_names(data: Any, name: str) -> Iterable[Any]:
     if is_awkward(data):
         return list(data.fields)
     if isinstance(data, np.ndarray) and data.dtype.names:
-        return data.dtype.names
+        return list(data.dtype.names)
     if hasattr(data, "keys"):
         return list(data.keys())
     raise ColumnTypeError(f"{name}: a {type(data).__name__} has no named columns; give a dict of arrays, or the like")

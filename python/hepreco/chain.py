@@ -78,11 +78,11 @@ class Chain:
         """
         given = [take_input(name, data, self._input_specs(name)) for name, data in inputs.items()]
         align_events(given)
-        tables = {table.name.encode(): borrowing_table(table) for table in given}
+        tables = {table.name: borrowing_table(table) for table in given}
         with self._open() as chain:
             try:
                 for name, table in tables.items():
-                    self._check(lib.hepreco_input(chain, name, table))
+                    self._check(lib.hepreco_input(chain, name.encode(), table))
                 status = lib.hepreco_run(chain, ffi.NULL if stage is None else stage.encode())
             finally:
                 for name in self.stages:

@@ -93,7 +93,7 @@ class Table(dict[str, Any]):
         import pandas
 
         named = {
-            name: pandas.Categorical.from_codes(self[name], dtype=pandas.CategoricalDtype(labels, ordered=True))
+            name: pandas.Categorical.from_codes(self[name], dtype=pandas.CategoricalDtype([*labels], ordered=True))
             for name, labels in self.labels.items()
             if name in self
         }

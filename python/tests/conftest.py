@@ -1,23 +1,17 @@
 """Small simulated samples, with what the program makes of them."""
 
 import functools
-import subprocess
-import sys
 
-import pandas as pd
 import pytest
 
 import hepreco
+from support import program, read_csv
 
 SIMULATIONS = {
     "pixel": ["--events", "3", "--set", "pileup=4"],
-    "its": ["--events", "1"],
+    "its": ["--events", "2", "--set", "rofs=3", "--set", "collision=pp"],
     "ecal": ["--events", "2"],
 }
-
-
-def program(*arguments):
-    subprocess.run([sys.executable, "-m", "hepreco", *map(str, arguments), "--quiet"], check=True, capture_output=True)
 
 
 class Sample:
@@ -27,10 +21,10 @@ class Sample:
         program(name, self.truth, "--dump", "all", "-o", self.output)
 
     def simulated(self, table):
-        return pd.read_csv(self.truth / f"{table}.csv", float_precision="round_trip")
+        return read_csv(self.truth / f"{table}.csv")
 
     def expected(self, stage):
-        return pd.read_csv(self.output / f"{stage}.csv", float_precision="round_trip")
+        return read_csv(self.output / f"{stage}.csv")
 
     def chain(self, **options):
         chain = hepreco.Chain(self.name, **options)

@@ -1,5 +1,6 @@
 import gc
 import pickle
+import shutil
 import sys
 import threading
 import tracemalloc
@@ -7,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from same import assert_as_written, assert_same
 
 import hepreco
+from support import assert_as_written, assert_same, program, read_csv
 
 
 @pytest.mark.parametrize(("name", "first"), [("pixel", "hits"), ("its", "clusters"), ("ecal", "digis")])
@@ -40,11 +41,14 @@ def test_each_chain_gives_what_the_program_writes(sample, name, first):
         ("its", "clusters", "tracks", "fits"),
     ],
 )
-def test_a_stage_runs_alone_on_the_programs_dumps(sample, name, first, stage, needs):
+def test_a_stage_runs_alone_on_the_programs_dumps(sample, tmp_path, name, first, stage, needs):
     data = sample(name)
-    inputs = {first: data.simulated(first), **{need: data.expected(need) for need in needs.split()}}
-    table = data.chain().run(stage, **inputs)[stage]
-    assert_as_written(table, data.expected(stage))
+    files = [data.truth / f"{first}.csv", *(data.output / f"{need}.csv" for need in needs.split())]
+    for file in [*files, *data.truth.glob("modules.csv")]:
+        shutil.copy(file, tmp_path)
+    program(name, tmp_path, "--stop-after", stage, "-o", tmp_path / "out")
+    table = data.chain().run(stage, **{file.stem: read_csv(file) for file in files})[stage]
+    assert_as_written(table, read_csv(tmp_path / "out" / f"{stage}.csv"))
 
 
 def test_results_are_inputs_of_the_same_chain(chain, hits):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from same import assert_same
 
 import hepreco
+from support import assert_same
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@ import awkward as ak
 import numpy as np
 import pandas as pd
 import pytest
-from same import assert_same
 
 import hepreco
+from support import assert_same
 
 
 def arrays(frame):

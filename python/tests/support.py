@@ -1,8 +1,20 @@
-"""Exact comparisons of tables."""
+"""The program, its files, and exact comparisons of tables."""
+
+import subprocess
+import sys
 
 import numpy as np
+import pandas as pd
 
 import hepreco
+
+
+def program(*arguments):
+    subprocess.run([sys.executable, "-m", "hepreco", *map(str, arguments), "--quiet"], check=True)
+
+
+def read_csv(path):
+    return pd.read_csv(path, float_precision="round_trip")
 
 
 def assert_same(table, other):
