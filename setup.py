@@ -12,6 +12,7 @@ from setuptools import Distribution, setup
 from setuptools.command.build_py import build_py
 
 SOURCE = Path(__file__).resolve().parent
+BUILD_FOLDER = "build-python"  # setuptools' own choice is the C build's folder
 
 
 def install_library(prefix: Path) -> None:
@@ -20,8 +21,8 @@ def install_library(prefix: Path) -> None:
     chosen = shlex.split(os.environ.get("HEPRECO_CONFIGURE", ""))
     fixed = [f"--prefix={prefix}", f"--libdir={prefix}/lib", "--disable-static", "--disable-tests"]
     jobs = [] if "MAKEFLAGS" in os.environ else [f"-j{len(os.sched_getaffinity(0))}"]
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([SOURCE / "configure", *chosen, *fixed], cwd=folder, check=True)
+    with tempfile.TemporaryDirectory(dir=SOURCE / BUILD_FOLDER) as folder:
+        subprocess.run(["../../configure", *chosen, *fixed], cwd=folder, check=True)
         subprocess.run(["make", *jobs, "install"], cwd=folder, check=True)
 
     # A wheel holds no links, and the other files name this temporary prefix.
@@ -55,5 +56,5 @@ setup(
     version=re.findall(r"AC_INIT\(\[hepreco\], \[(.*?)\]", (SOURCE / "configure.ac").read_text())[0],
     cmdclass={"build_py": BuildWithLibrary},
     distclass=PlatformDistribution,
-    options={"build": {"build_base": "build-python"}},
+    options={"build": {"build_base": BUILD_FOLDER}},
 )

@@ -11,9 +11,7 @@ from ._prefix import PREFIX
 Pointer: TypeAlias = Any
 
 HOST = -1
-DTYPES = tuple(
-    np.dtype(code) for code in ("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8")
-)  # by hepreco_type
+DTYPES = tuple(map(np.dtype, ("i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8")))  # by hepreco_type
 
 
 def _declarations(header: str) -> str:

@@ -46,7 +46,8 @@ def test_a_stage_runs_alone_on_the_programs_dumps(sample, tmp_path, name, first,
     files = [data.truth / f"{first}.csv", *(data.output / f"{need}.csv" for need in needs.split())]
     for file in [*files, *data.truth.glob("modules.csv")]:
         shutil.copy(file, tmp_path)
-    program(name, tmp_path, "--stop-after", stage, "-o", tmp_path / "out")
+    vertices = ["--vertices", tmp_path / "vertices.csv"] if needs == "vertices" else []
+    program(name, tmp_path, *vertices, "--stop-after", stage, "-o", tmp_path / "out")
     table = data.chain().run(stage, **{file.stem: read_csv(file) for file in files})[stage]
     assert_as_written(table, read_csv(tmp_path / "out" / f"{stage}.csv"))
 

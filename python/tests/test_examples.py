@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,15 @@ import numpy as np
 import uproot
 
 TOP = Path(__file__).parents[2]
+
+
+def test_the_manual(sample, tmp_path):
+    page = (TOP / "docs/python.md").read_text()
+    blocks = re.findall(r"^```python\n(.*?)^```", page, flags=re.MULTILINE | re.DOTALL)
+    assert len(blocks) >= 3
+    for chain, folder in re.findall(r"^hepreco simulate (\w+) .*-o (\w+)", page, flags=re.MULTILINE):
+        (tmp_path / folder).symlink_to(sample(chain).truth)
+    subprocess.run([sys.executable, "-c", "\n".join(blocks)], cwd=tmp_path, check=True)
 
 
 def test_root_in_and_out(pixel, hits, tmp_path):
