@@ -7,14 +7,13 @@
 #include <limits.h>
 
 typedef struct {
-    hr_task task;
+    hr_task *task;
     hr_feed *results, *truth;
     hr_dataset found, true_event;
     int64_t n_events, n_skipped;
 } scoring;
 
-/* The chain whose results have the most columns in common with the output's. */
-static const hr_frontend *guess_chain(const char *output)
+const hr_frontend *hr_guess_chain(const char *output)
 {
     const hr_frontend *best = hr_frontends[0];
     int most = 0;
@@ -53,7 +52,7 @@ static hepreco_status adopt_detector(hr_task *task, const char *output, hr_error
 
 static hepreco_status score_truth(scoring *run, const char *path, hr_error *error)
 {
-    hr_task *task = &run->task;
+    hr_task *task = run->task;
     const hr_scorer *scorer = task->frontend->scorer;
     if (task->frontend->open_truth)
         HR_TRY(task->frontend->open_truth(&task->session, path, &run->truth, error));
@@ -83,35 +82,57 @@ static hepreco_status score_truth(scoring *run, const char *path, hr_error *erro
     return HEPRECO_OK;
 }
 
-static hepreco_status score(scoring *run, hr_arguments *arguments, hr_error *error)
+static hepreco_status score_all(scoring *run, const char *output, char *const *truths, int n_truths, hr_error *error)
 {
-    if (arguments->n_inputs < 2)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "score needs an output and its truth, as in `hepreco score out sim`");
-    const char *output = arguments->inputs[0];
-    arguments->frontend = arguments->frontend ? arguments->frontend : guess_chain(output);
-    const hr_scorer *scorer = arguments->frontend->scorer;
-    if (!scorer)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "this chain has no scores");
-    HR_TRY(hr_open_task(&run->task, arguments, false, true, error));
-    HR_TRY(adopt_detector(&run->task, output, error));
+    const hr_scorer *scorer = run->task->frontend->scorer;
     HR_TRY(
         hr_open_tables(output, scorer->results, scorer->n_results, scorer->optional_results, 0, &run->results, error));
-    for (int i = 1; i < arguments->n_inputs; i++) {
-        run->task.session.input_number = i - 1;
-        HR_TRY(score_truth(run, arguments->inputs[i], error));
+    for (int i = 0; i < n_truths; i++) {
+        run->task->session.input_number = i;
+        HR_TRY(score_truth(run, truths[i], error));
     }
     HR_TRY(hr_feed_check_end(run->results, "the truth", error));
     if (!run->n_events)
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s and the truth have no event in common", output);
     if (run->n_skipped)
         hr_note("%" PRId64 " events of the truth were not part of that run, and are left out", run->n_skipped);
+    return HEPRECO_OK;
+}
+
+hepreco_status hr_score_output(hr_task *task, const char *output, char *const *truths, int n_truths, int64_t *n_events,
+                               hr_error *error)
+{
+    scoring run = {.task = task};
+    hepreco_status status = score_all(&run, output, truths, n_truths, error);
+    if (run.results)
+        run.results->close(run.results);
+    if (run.truth)
+        run.truth->close(run.truth);
+    hr_dataset_free(&run.found);
+    hr_dataset_free(&run.true_event);
+    *n_events = run.n_events;
+    return status;
+}
+
+static hepreco_status score(hr_task *task, hr_arguments *arguments, hr_error *error)
+{
+    if (arguments->n_inputs < 2)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "score needs an output and its truth, as in `hepreco score out sim`");
+    const char *output = arguments->inputs[0];
+    arguments->frontend = arguments->frontend ? arguments->frontend : hr_guess_chain(output);
+    if (!arguments->frontend->scorer)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "this chain has no scores");
+    HR_TRY(hr_open_task(task, arguments, false, true, error));
+    HR_TRY(adopt_detector(task, output, error));
+    int64_t n_events;
+    HR_TRY(hr_score_output(task, output, arguments->inputs + 1, arguments->n_inputs - 1, &n_events, error));
     if (arguments->json) {
-        json_t *scores = hr_scores_as_json(&run->task);
-        json_object_set_new(scores, "events", json_integer(run->n_events));
+        json_t *scores = hr_scores_as_json(task);
+        json_object_set_new(scores, "events", json_integer(n_events));
         return hr_print_json(scores, error);
     }
-    printf("%" PRId64 " event%s\n", run->n_events, run->n_events == 1 ? "" : "s");
-    hr_print_scores(&run->task);
+    printf("%" PRId64 " event%s\n", n_events, n_events == 1 ? "" : "s");
+    hr_print_scores(task);
     return HEPRECO_OK;
 }
 
@@ -123,15 +144,9 @@ int hr_score_command(int argc, char **argv)
                        "  hepreco score out sim\n"
                        "  hepreco score pixel out/tracks.csv event000021000-truth.csv.gz",
                        &arguments);
-    scoring run = {0};
+    hr_task task = {0};
     hr_error error = {0};
-    hepreco_status status = score(&run, &arguments, &error);
-    if (run.results)
-        run.results->close(run.results);
-    if (run.truth)
-        run.truth->close(run.truth);
-    hr_dataset_free(&run.found);
-    hr_dataset_free(&run.true_event);
-    hr_close_task(&run.task);
+    hepreco_status status = score(&task, &arguments, &error);
+    hr_close_task(&task);
     return status ? hr_report(&error) : HR_EXIT_DONE;
 }

@@ -36,6 +36,10 @@ hepreco_status hr_add_scores(hr_task *task, const hr_dataset *truth, const hr_da
     const hepreco_chain *chain = task->session.chain;
     if (!task->scorer)
         HR_TRY(scorer->create(&task->scorer, chain, task->scorer_settings, error));
+    if (task->samples && scorer->keep_samples) {
+        scorer->keep_samples(task->scorer, task->samples);
+        HR_TRY(task->samples->begin(task->samples, truth, error));
+    }
     hr_dataset true_copies = {0}, found_copies = {0};
     const hepreco_table *true_tables[HR_MAX_TABLES] = {0}, *found_tables[HR_MAX_TABLES] = {0};
     bool failed = gather(chain, truth, scorer->truth, scorer->n_truth, scorer->optional_truth, &true_copies,

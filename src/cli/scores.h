@@ -7,6 +7,13 @@
 /* Scores the same events of both. With no `results` it takes the outputs of the chain's last run. */
 hepreco_status hr_add_scores(hr_task *task, const hr_dataset *truth, const hr_dataset *results, hr_error *error);
 
+/* Scores an output, a folder or its main file, against the truth in these folders or files. */
+hepreco_status hr_score_output(hr_task *task, const char *output, char *const *truths, int n_truths, int64_t *n_events,
+                               hr_error *error);
+
+/* The chain whose results have the most columns in common with the output's. */
+const hr_frontend *hr_guess_chain(const char *output);
+
 void hr_print_scores(const hr_task *task);
 
 /* An object of the scores' values by their keys. */

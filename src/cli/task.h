@@ -12,6 +12,7 @@ typedef struct {
     const hr_simulator *generator; /* the frontend's simulator that the arguments choose */
     void *simulator_settings, *scorer_settings;
     void *simulator, *scorer; /* their states, once they are started */
+    hr_samples *samples;      /* NULL, or what gets each object that the scorer judges */
     hr_dataset conditions;    /* those from CSV files or from the simulator */
     char *condition_files[HR_MAX_TABLES];
 } hr_task;

@@ -272,7 +272,7 @@ static void add_vertices(const frame *now, vertex_columns collisions, vertex_col
             is_found = found.rof[v] == collisions.rof[i] &&
                        fabsf(found.z[v] - collisions.z[i]) < sums->settings.score_distance;
         double size = sums->samples ? (double)count_particles(now, &collisions, i) : 0;
-        count(sums, COLLISIONS, is_found, (hr_sample){.size = size, .rof = collisions.rof[i]});
+        count(sums, COLLISIONS, is_found, (hr_sample){.size = size, .eta = NAN, .rof = collisions.rof[i]});
         n_matched += is_found;
     }
     sums->of[SPURIOUS] += found.n_rows,

@@ -2,22 +2,23 @@
 #ifndef HR_SAMPLES_H
 #define HR_SAMPLES_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "io/frame.h"
 
 typedef struct {
     /* A rate has the unit "%" and the value 0 or 1: "efficiency", "fake_rate", "duplicate_rate", "vertex_efficiency".
      * Any other key names a fitted quantity, whose value is the fitted less the true one. Both are literals. */
     const char *key, *unit;
     double value;
-    double error; /* that the fit claims; 0 if it claims none */
-    double size;  /* a particle's or track's pT, a collision's particles, or a pulse's true amplitude */
-    double eta;
+    double error;      /* that the fit claims; 0 if it claims none */
+    double size;       /* a particle's or track's pT, a collision's particles, or a pulse's true amplitude */
+    double eta;        /* NaN if it has none */
     int32_t rof;       /* 0 in a chain that has none */
     bool is_below_cut; /* only its pT keeps it out of the score, so it counts only in the plot against pT */
 } hr_sample;
 
 typedef struct hr_samples {
+    /* The program calls this with the truth of the events whose samples follow. */
+    hepreco_status (*begin)(struct hr_samples *samples, const hr_dataset *truth, hr_error *error);
     void (*add)(struct hr_samples *samples, const hr_sample *sample);
 } hr_samples;
 
