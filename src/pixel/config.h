@@ -37,7 +37,7 @@ typedef struct {
     /* tracks */
     float chi2_scale, chi2_max_pt, chi2_c0, chi2_c1, chi2_c2, chi2_c3;
     float triplet_max_tip, triplet_min_pt, triplet_max_zip, max_tip, min_pt, max_zip;
-    float max_cost, hit_reward, max_beam_chi2, beam_spread;
+    float max_cost, hit_reward, max_beam_chi2, beam_spread, max_size_chi2;
     int32_t max_shared_hits;
     hr_qualities qualities;
     hr_chi2_cut chi2_cut;

@@ -39,6 +39,9 @@ static const hr_option layer_keys[] = {{"kind", HR_CHOICE, offsetof(layer_entry,
                                        LAYER(max_dca, "0.25", 0, 1e4),
                                        LAYER(max_kink, "0.003", 0, 10),
                                        LAYER(fishbone_cos2, "0.99999", 0, 2),
+                                       LAYER(size_offset, "0", -1e4, 1e4),
+                                       LAYER(size_per_slope, "0", 0, 1e4),
+                                       LAYER(size_spread, "0", 0, 1e4),
                                        {0}};
 
 typedef struct {

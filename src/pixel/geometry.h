@@ -15,6 +15,8 @@ typedef struct {
     float max_dca;              /* of a triplet whose inner hit is here */
     float max_kink;             /* in rz, radians at the least pT, of a triplet whose middle hit is here */
     float fishbone_cos2;        /* doublets that end here are collinear from this squared cosine on */
+    /* A barrel's clusters are size_offset + size_per_slope |cot theta| long, give or take size_spread; 0 if unknown. */
+    float size_offset, size_per_slope, size_spread;
 } hr_layer;
 
 typedef enum { HR_SIZE_ANY, HR_SIZE_ALIKE, HR_SIZE_FROM_SLOPE } hr_size_cut;

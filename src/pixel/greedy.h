@@ -4,7 +4,6 @@
 #define HR_PIXEL_GREEDY_H
 
 #include "pixel/cleaning.h"
-#include "pixel/selection.h"
 
 #define HR_DECIDED UINT64_MAX
 
@@ -58,7 +57,8 @@ HR_INLINE bool hr_accept_cheapest(const hr_team *team, const hr_contest *contest
     return is_open;
 }
 
-HR_INLINE void hr_clean_by_cost(hr_team *team, const hr_pixel_args *args, int32_t e, const hr_contest *contest)
+HR_INLINE void hr_clean_by_cost(hr_team *team, const hr_pixel_args *args, int32_t e, const hr_contest *contest,
+                                const float *cost)
 {
     const hr_pixel_settings *settings = &args->config.settings;
     hr_auction auction = {.bid = HR_SCRATCH(team, uint64_t, contest->n)};
@@ -67,10 +67,9 @@ HR_INLINE void hr_clean_by_cost(hr_team *team, const hr_pixel_args *args, int32_
     if (!hr_fits(team))
         return;
     HR_FOR (team, k, contest->n) {
-        int32_t t = contest->tuple[k], n_hits = contest->hits.first[t + 1] - contest->hits.first[t];
+        int32_t t = contest->tuple[k];
         bool is_listed = contest->quality[t] >= HR_LOOSE + settings->min_quality;
-        uint64_t cost = hr_float_key(hr_track_cost(settings, contest->fits, t, n_hits));
-        auction.bid[k] = is_listed ? cost << 32 | (uint32_t)t : HR_DECIDED;
+        auction.bid[k] = is_listed ? (uint64_t)hr_float_key(cost[t]) << 32 | (uint32_t)t : HR_DECIDED;
     }
     hr_team_fill(team, auction.taken, contest->n_hits, 0);
     for (int64_t work = contest->n;; work += contest->n) {

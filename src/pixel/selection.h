@@ -2,7 +2,7 @@
 #ifndef HR_PIXEL_SELECTION_H
 #define HR_PIXEL_SELECTION_H
 
-#include "pixel/event.h"
+#include "pixel/cuts.h"
 
 /* log2 in four steps to the octave. */
 HR_INLINE float hr_rough_log2(float x)
@@ -14,18 +14,33 @@ HR_INLINE float hr_rough_log2(float x)
                                                       : 0.901964F);
 }
 
-/* Roughly -2 ln of the odds that a tuple is one particle's. The cap on the beam's term spares displaced tracks. */
-HR_INLINE float hr_track_cost(const hr_pixel_settings *cuts, const hr_fits_by_tuple *fits, int32_t t, int32_t n_hits)
+/* How badly a cluster's length suits a track's slope. The cap spares merged and broken clusters. */
+HR_INLINE float hr_size_chi2(const hr_pixel_config *config, const hr_hits *hits, int32_t hit, float cot_theta)
 {
-    float beam_chi2 = fits->tip[t] * fits->tip[t] / (fits->var_tip[t] + cuts->beam_spread * cuts->beam_spread);
-    return fits->chi2_circle[t] + fits->chi2_line[t] + hr_min(beam_chi2, cuts->max_beam_chi2) -
-           cuts->hit_reward * (float)(n_hits - 3);
+    const hr_layer *layer = &config->geometry.layers[hits->layer[hit]];
+    float size = hr_reported_size(hits, hit, !config->settings.ideal_conditions && hits->module);
+    if (!layer->is_barrel || layer->size_spread == 0 || size <= 0)
+        return 0;
+    float pull = (size - layer->size_offset - layer->size_per_slope * hr_abs(cot_theta)) / layer->size_spread;
+    return hr_min(pull * pull, config->settings.max_size_chi2);
 }
 
-HR_INLINE bool hr_passes_chi2(const hr_pixel_settings *cuts, const hr_fits_by_tuple *fits, int32_t t, int32_t n_hits)
+/* Roughly -2 ln of the odds that fit t, of these hits, is one particle's. The beam's cap spares displaced tracks. */
+HR_INLINE float hr_track_cost(const hr_pixel_config *config, const hr_hits *hits, const int32_t *hit, int32_t n_hits,
+                              const hr_fits_by_tuple *fits, int32_t t)
+{
+    const hr_pixel_settings *cuts = &config->settings;
+    float beam_chi2 = fits->tip[t] * fits->tip[t] / (fits->var_tip[t] + cuts->beam_spread * cuts->beam_spread);
+    float cost = fits->chi2_circle[t] + fits->chi2_line[t] + hr_min(beam_chi2, cuts->max_beam_chi2);
+    for (int32_t i = 0; cuts->cluster_cut && i < n_hits; i++)
+        cost += hr_size_chi2(config, hits, hit[i], fits->cot_theta[t]);
+    return cost - cuts->hit_reward * (float)(n_hits - 3);
+}
+
+HR_INLINE bool hr_passes_chi2(const hr_pixel_settings *cuts, const hr_fits_by_tuple *fits, int32_t t, float cost)
 {
     if (cuts->chi2_cut == HR_CHI2_COST)
-        return hr_track_cost(cuts, fits, t, n_hits) < cuts->max_cost;
+        return cost < cuts->max_cost;
     float chi2 = fits->chi2[t], pt = hr_min(fits->pt[t], cuts->chi2_max_pt), scale = cuts->chi2_scale;
     if (cuts->chi2_cut == HR_CHI2_LOGARITHMIC)
         return chi2 < scale * (cuts->chi2_c0 + cuts->chi2_c1 * hr_rough_log2(pt));
@@ -40,9 +55,10 @@ HR_INLINE bool hr_is_in_region(const hr_pixel_settings *cuts, bool is_triplet, f
 }
 
 /* The quality of a fitted tuple, before duplicates are removed. */
-HR_INLINE int32_t hr_grade_fit(const hr_pixel_settings *cuts, const hr_fits_by_tuple *fits, int32_t t, int32_t n_hits)
+HR_INLINE int32_t hr_grade_fit(const hr_pixel_settings *cuts, const hr_fits_by_tuple *fits, int32_t t, int32_t n_hits,
+                               float cost)
 {
-    bool is_tight = hr_passes_chi2(cuts, fits, t, n_hits);
+    bool is_tight = hr_passes_chi2(cuts, fits, t, cost);
     bool is_pure = is_tight && hr_is_in_region(cuts, n_hits == 3, fits->tip[t], fits->pt[t], fits->zip[t]);
     return cuts->qualities == HR_GRADED ? HR_STRICT + is_tight + is_pure : is_pure ? HR_LOOSE : HR_BAD;
 }

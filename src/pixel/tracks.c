@@ -2,12 +2,18 @@
 #include "pixel/cells.h"
 #include "pixel/greedy.h"
 #include "pixel/rivals.h"
+#include "pixel/selection.h"
 
-HR_INLINE int32_t classify(const hr_pixel_settings *cuts, const hr_tuples *tuples, const hr_fits_by_tuple *fits,
-                           int32_t t)
+/* The cost is 0 where no setting uses it. */
+HR_INLINE int32_t classify(const hr_pixel_config *config, const hr_pixel_event *event, int32_t t, float *cost)
 {
-    int32_t quality = hr_grade_fit(cuts, fits, t, tuples->hits.first[t + 1] - tuples->hits.first[t]);
-    return tuples->quality[t] != HR_LOOSE ? tuples->quality[t] : fits->fitted[t] ? quality : HR_BAD;
+    const hr_pixel_settings *cuts = &config->settings;
+    const hr_tuples *tuples = &event->tuples;
+    int32_t first = tuples->hits.first[t], n_hits = tuples->hits.first[t + 1] - first;
+    bool is_costed = cuts->chi2_cut == HR_CHI2_COST || cuts->cleaning == HR_BY_COST;
+    *cost = is_costed ? hr_track_cost(config, &event->hits, tuples->hits.values + first, n_hits, &event->fits, t) : 0;
+    int32_t quality = hr_grade_fit(cuts, &event->fits, t, n_hits, *cost);
+    return tuples->quality[t] != HR_LOOSE ? tuples->quality[t] : event->fits.fitted[t] ? quality : HR_BAD;
 }
 
 /* Tuples that were an input have no cells yet. A second hit in a layer belongs to none. */
@@ -81,6 +87,7 @@ HR_INLINE void select_tracks(hr_team *team, const hr_pixel_args *args, int32_t e
     const hr_pixel_settings *settings = &args->config.settings;
     const hr_tuples tuples = event->tuples;
     int32_t *quality = HR_SCRATCH(team, int32_t, tuples.n), *list = HR_KEEP(team, int32_t, tuples.n);
+    float *cost = HR_SCRATCH(team, float, tuples.n);
     hr_contest contest = {0, list, tuples.hits, tuples.cells, event->hits.n, event->cells.n, quality, &event->fits};
     if (!tuples.cells) {
         hr_ranking cells = find_cells(team, &args->config, event);
@@ -90,11 +97,11 @@ HR_INLINE void select_tracks(hr_team *team, const hr_pixel_args *args, int32_t e
     if (!hr_fits(team))
         return;
     HR_FOR (team, t, tuples.n)
-        quality[t] = classify(settings, &tuples, &event->fits, t);
+        quality[t] = classify(&args->config, event, t, &cost[t]);
     contest.n = list_by_quality(team, quality, tuples.n, HR_LOOSE, list);
 
     if (settings->cleaning == HR_BY_COST)
-        hr_clean_by_cost(team, args, e, &contest);
+        hr_clean_by_cost(team, args, e, &contest, cost);
     if (settings->cleaning == HR_BY_LIKENESS)
         hr_clean_rivals(team, args, e, &contest);
     if (settings->cleaning == HR_BY_TIP && settings->doublet_cleaner)

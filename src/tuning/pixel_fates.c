@@ -43,6 +43,12 @@ static int32_t list_hits(const study *all, int32_t t, int32_t hit[MOST_HITS])
 
 static int32_t length_of(const study *all, int32_t t) { return (int32_t)(all->first_hit[t + 1] - all->first_hit[t]); }
 
+static hr_probe probe_fit(const study *all, int32_t t)
+{
+    int32_t hit[MOST_HITS], n = list_hits(all, t, hit);
+    return hr_probe_fit(all->config, &all->truth.hits, hit, n, &all->fits, all->fit_of[t]);
+}
+
 static progress progress_of(const study *all, int32_t t)
 {
     if (all->qualities[t] >= HR_LOOSE + all->config->settings.min_quality)
@@ -51,7 +57,7 @@ static progress progress_of(const study *all, int32_t t)
         return MARKED;
     if (all->fit_of[t] < 0)
         return UNFITTED;
-    hr_probe probe = hr_probe_fit(all->config, &all->fits, all->fit_of[t], length_of(all, t));
+    hr_probe probe = probe_fit(all, t);
     return hr_passes(&probe) ? CLEANED : REJECTED;
 }
 
@@ -182,7 +188,7 @@ static hr_fate fate_of(const study *all, int32_t place)
     else
         blame(all, best.tuple, "", CAUSE(NULL, NULL, NAN, NAN), &fate);
     if (best.reached == REJECTED) {
-        hr_probe probe = hr_probe_fit(all->config, &all->fits, all->fit_of[best.tuple], length_of(all, best.tuple));
+        hr_probe probe = probe_fit(all, best.tuple);
         hr_blame_cut(&probe, "tracks", &fate);
     }
     return fate;

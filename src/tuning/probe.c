@@ -59,9 +59,13 @@ hr_probe hr_probe_triplet(hr_object_kind kind, const hr_pixel_config *config, co
         .hit = {hit[0], hit[1], hit[2]}};
 }
 
-hr_probe hr_probe_fit(const hr_pixel_config *config, const hr_fits_by_tuple *fits, int32_t fit, int32_t n_hits)
+hr_probe hr_probe_fit(const hr_pixel_config *config, const hr_hits *hits, const int32_t *hit, int32_t n_hits,
+                      const hr_fits_by_tuple *fits, int32_t fit)
 {
-    return (hr_probe){.kind = HR_A_FIT, .limits = {.config = *config}, .fits = fits, .fit = fit, .n_hits = n_hits};
+    hr_probe probe = {.kind = HR_A_FIT, .limits = {.config = *config}, .fits = fits, .fit = fit, .n_hits = n_hits};
+    probe.limits.config.geometry.layers = config->host_geometry->layers;
+    probe.cost = hr_track_cost(&probe.limits.config, hits, hit, n_hits, fits, fit);
+    return probe;
 }
 
 /* A probe whose limits may be changed, with its hits as the stages see them. */
@@ -105,7 +109,8 @@ static bool passes(trial *now)
     if (probe->kind == HR_TWO_BONES)
         return are_bones_apart(probe);
     const hr_pixel_settings *settings = &config->settings;
-    return hr_grade_fit(settings, probe->fits, probe->fit, probe->n_hits) >= HR_LOOSE + settings->min_quality;
+    return hr_grade_fit(settings, probe->fits, probe->fit, probe->n_hits, probe->cost) >=
+           HR_LOOSE + settings->min_quality;
 }
 
 static void set_limit(trial *now, const hr_cut *cut, double limit)

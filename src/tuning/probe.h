@@ -21,6 +21,7 @@ typedef struct {
     int32_t hit[3]; /* two bones lead from the first and from the last to the middle one */
     const hr_fits_by_tuple *fits;
     int32_t fit, n_hits;
+    float cost;
 } hr_probe;
 
 typedef struct {
@@ -35,7 +36,8 @@ hr_probe hr_probe_doublet(const hr_pixel_config *config, const hr_layer_pair *pa
                           int32_t outer);
 hr_probe hr_probe_triplet(hr_object_kind kind, const hr_pixel_config *config, const hr_hits *hits,
                           const int32_t hit[3]);
-hr_probe hr_probe_fit(const hr_pixel_config *config, const hr_fits_by_tuple *fits, int32_t fit, int32_t n_hits);
+hr_probe hr_probe_fit(const hr_pixel_config *config, const hr_hits *hits, const int32_t *hit, int32_t n_hits,
+                      const hr_fits_by_tuple *fits, int32_t fit);
 
 bool hr_passes(const hr_probe *probe);
 

@@ -37,6 +37,8 @@ void hr_free_survey(hr_survey *survey)
         }
         free(survey->max_dca[inner].at);
         free(survey->max_kink[inner].at);
+        free(survey->size[inner].at);
+        free(survey->slope[inner].at);
     }
     free(survey->hard_pt.at);
     free(survey->max_z0.at);
@@ -130,6 +132,20 @@ static void note_triplet(hr_survey *survey, const passage *now, const int32_t hi
     note(survey, &survey->hard_pt, value_of(&probe, "hard_pt") / now->scale);
 }
 
+static void note_clusters(hr_survey *survey, const hr_hits *hits, const int32_t *hit, int32_t n)
+{
+    int32_t first = hit[0], last = hit[n - 1];
+    double slope =
+        fabsf(hits->z[last] - hits->z[first]) / hypotf(hits->x[last] - hits->x[first], hits->y[last] - hits->y[first]);
+    for (int32_t i = 0; i < n && hits->size_y && isfinite(slope); i++) {
+        int32_t layer = hits->layer[hit[i]];
+        if (survey->is_barrel[layer] && hits->size_y[hit[i]] > 0) {
+            note(survey, &survey->size[layer], hits->size_y[hit[i]]);
+            note(survey, &survey->slope[layer], slope);
+        }
+    }
+}
+
 /* By its first hit in each layer. */
 static void note_particle(hr_survey *survey, const passage *now, const hr_particle *particle)
 {
@@ -148,6 +164,8 @@ static void note_particle(hr_survey *survey, const passage *now, const hr_partic
         if (route.n >= 3)
             note_triplet(survey, now, hit + route.n - 3);
     }
+    if (route.n >= 2)
+        note_clusters(survey, now->hits, hit, route.n);
     survey->failed |= !hr_append(&survey->routes, route);
 }
 

@@ -33,7 +33,8 @@ typedef struct {
     bool is_at_minus_z[HR_MAX_LAYERS];
     hr_pair_survey pairs[HR_MAX_LAYERS][HR_MAX_LAYERS];
     hr_values max_dca[HR_MAX_LAYERS], max_kink[HR_MAX_LAYERS], hard_pt, max_z0;
-    hr_values collisions_z, origin_r; /* each collision once; each findable particle */
+    hr_values size[HR_MAX_LAYERS], slope[HR_MAX_LAYERS]; /* side by side: a barrel's clusters, and |cot theta| */
+    hr_values collisions_z, origin_r;                    /* each collision once; each findable particle */
     HR_LIST(hr_route) routes;
     bool failed; /* for want of memory */
 } hr_survey;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 /* Fewer values say nothing of a window. */
-enum { LEAST_SAMPLE = 5 };
+enum { LEAST_SAMPLE = 5, LEAST_SIZES = 50 };
 
 json_t *hr_three_digits(double value)
 {
@@ -137,7 +137,6 @@ static void set_inner_window(json_t *entry, hr_values *along, const char *least_
 
 static bool set_size_cut(json_t *entry, hr_pair_survey *pair, double tail)
 {
-    enum { LEAST_SIZES = 50 };
     if (pair->size_step.n >= LEAST_SIZES) {
         json_object_set_new(entry, "size_cut", json_string("alike"));
         set(entry, "max_dsize", ceil(upper_limit(&pair->size_step, tail)));
@@ -196,6 +195,36 @@ static void set_layer_cut(json_t *layer, const char *key, hr_values *values, dou
         set(layer, key, upper_limit(values, tail));
 }
 
+/* A straight line by least squares, again and again without the outliers of the last one. */
+static void set_size_model(json_t *layer, const hr_values *size, const hr_values *slope)
+{
+    enum { ROUNDS = 4 };
+    const double widening = 1.25; /* the sizes are steps, and far from Gaussian */
+    double offset = 0, per_slope = 0, spread = INFINITY;
+    for (int round = 0; round < ROUNDS; round++) {
+        double n = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
+        for (int64_t i = 0; i < size->n; i++) {
+            double along = slope->at[i], length = size->at[i];
+            if (fabs(length - offset - per_slope * along) > 3 * spread)
+                continue;
+            n++;
+            x += along;
+            y += length;
+            xx += along * along;
+            xy += along * length;
+            yy += length * length;
+        }
+        if (n < LEAST_SIZES || n * xx <= x * x)
+            return;
+        per_slope = fmax((n * xy - x * y) / (n * xx - x * x), 0);
+        offset = (y - per_slope * x) / n;
+        spread = sqrt(fmax((yy - offset * y - per_slope * xy) / n, 1));
+    }
+    set(layer, "size_offset", offset);
+    set(layer, "size_per_slope", per_slope);
+    set(layer, "size_spread", widening * spread);
+}
+
 hepreco_status hr_choose_windows(hr_survey *survey, double tail, json_t *description, hr_error *error)
 {
     const double median_radius = 1.177; /* of a round Gaussian, in its sigmas */
@@ -216,6 +245,7 @@ hepreco_status hr_choose_windows(hr_survey *survey, double tail, json_t *descrip
         json_t *layer = json_array_get(json_object_get(description, "layers"), (size_t)inner);
         set_layer_cut(layer, "max_dca", &survey->max_dca[hr_fold_layer(survey, inner)], tail);
         set_layer_cut(layer, "max_kink", &survey->max_kink[hr_fold_layer(survey, inner)], tail);
+        set_size_model(layer, &survey->size[inner], &survey->slope[inner]);
     }
     if (failed)
         return hr_out_of_memory(error);
