@@ -31,7 +31,8 @@ static hepreco_status begin(hr_session *session, const char *input, hr_error *er
     int n_files = 0;
     if (session->conditions) {
         if (!hr_is_folder(session->conditions))
-            return hr_fail(error, HEPRECO_ERR_USAGE, "--conditions takes a folder, and %s is none", session->conditions);
+            return hr_fail(error, HEPRECO_ERR_USAGE, "--conditions takes a folder, and %s is none",
+                           session->conditions);
         HR_TRY(load_folder(session, session->conditions, &n_files, error));
         if (!n_files)
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s has neither conditions.json nor channels.csv",

@@ -23,7 +23,8 @@ typedef struct {
 
 HR_INLINE void push_running(queue *waiting, const channels *lanes)
 {
-    HR_ECAL_EACH (k, 0, FIELDS) {
+    HR_ECAL_EACH(k, 0, FIELDS)
+    {
         hr_ints values;
         memcpy(&values, (const char *)lanes + sizeof values * (size_t)k, sizeof values);
         hr_compress(&waiting->field[k][waiting->n], lanes->fit.is_running, values);
@@ -35,8 +36,8 @@ HR_INLINE void push_running(queue *waiting, const channels *lanes)
 HR_INLINE void pop(queue *waiting, channels *lanes)
 {
     int32_t start = hr_max(waiting->n - HR_LANES, 0);
-    HR_ECAL_EACH (k, 0, FIELDS)
-        memcpy((char *)lanes + sizeof(hr_ints) * (size_t)k, &waiting->field[k][start], sizeof(hr_ints));
+    HR_ECAL_EACH(k, 0, FIELDS)
+    memcpy((char *)lanes + sizeof(hr_ints) * (size_t)k, &waiting->field[k][start], sizeof(hr_ints));
     lanes->fit.is_running = hr_count_from(start) < waiting->n;
     waiting->n = start;
 }
@@ -52,18 +53,18 @@ HR_INLINE void start_block(const hr_ecal_batch *batch, int32_t first, hr_ecal_mo
     lanes->correlation = hr_ecal_correlation_of(block.in_endcap, block.gain[HR_ECAL_IN_TIME]);
     lanes->covariance = hr_to_ints(block.own.covariance);
     lanes->rms = block.noise[HR_ECAL_IN_TIME];
-    hr_store(batch->amplitudes.pedestal + first, hr_select(block.is_saturated, hr_floats_of(0), block.pedestal));
+    hr_store(batch->amplitudes.pedestal + first,
+             hr_select(block.is_saturated, hr_floats_of(0), block.mean[HR_ECAL_IN_TIME]));
     for (int32_t row = first + HR_LANES; HR_LANES > 1 && row < hr_min(first + 2 * HR_LANES, batch->n_rows); row++)
         hr_prefetch(&batch->constants.crystals[batch->crystal[row]]);
 }
 
 HR_INLINE void fill_model(const hr_ecal_constants *constants, const channels *lanes, hr_ecal_model *model)
 {
-    hr_floats rho[sizeof(hr_ecal_correlation) / sizeof(float)];
-    HR_ECAL_FETCH(constants->correlations, rho, lanes->correlation, rho);
+    hr_ecal_fetch_correlation(constants, lanes->correlation, model->noise);
     hr_reals variance = hr_widen(lanes->rms) * hr_widen(lanes->rms);
-    HR_ECAL_EACH (distance, 0, HR_ECAL_SAMPLES)
-        model->noise[distance] = variance * hr_widen(rho[distance]);
+    HR_ECAL_EACH(distance, 0, HR_ECAL_SAMPLES)
+    model->noise[distance] *= variance;
     model->covariance = lanes->covariance;
 }
 
@@ -80,9 +81,9 @@ HR_INLINE void store_lanes(const hr_ecal_batch *batch, const channels *lanes, hr
         if (!table->passes)
             continue;
         table->passes[row] = (uint8_t)fit->passes[lane];
-        HR_ECAL_EACH (b, 0, HR_ECAL_PULSES)
-            if (b != HR_ECAL_IN_TIME)
-                hr_ecal_oot(batch, b)[row] = (float)fit->amplitudes[b][lane];
+        HR_ECAL_EACH(b, 0, HR_ECAL_PULSES)
+        if (b != HR_ECAL_IN_TIME)
+            hr_ecal_oot(batch, b)[row] = (float)fit->amplitudes[b][lane];
     }
 }
 

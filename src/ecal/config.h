@@ -41,7 +41,8 @@ typedef struct {
 } hr_ecal_covariance;
 
 typedef struct {
-    float rho[12]; /* by the distance between two samples, which is 9 at most */
+    float rho[12];                 /* by the distance between two samples, which is 9 at most */
+    double exact[HR_ECAL_SAMPLES]; /* for LAPACK */
 } hr_ecal_correlation;
 
 typedef struct {
@@ -62,13 +63,15 @@ typedef struct {
     uint64_t laser[3], linear[3];
 } hr_ecal_stamps;
 
-enum { HR_ECAL_POLYNOMIAL = 8, HR_ECAL_STATUS_CODES = 32 };
+enum { HR_ECAL_POLYNOMIAL = 8, HR_ECAL_POWER_TERMS = 7, HR_ECAL_OCTAVES = 4, HR_ECAL_STATUS_CODES = 32 };
 
 /* The barrel's parameters, or the endcaps'. Times are in clocks, unless their names say ns. */
 typedef struct {
     int32_t uses_max_sample, sample_mask;
     float prefit_max_chi2;
     float alpha, beta, max_ratio[HR_ECAL_SAMPLES];
+    float decay[HR_ECAL_SAMPLES];                                  /* exp(-sample / beta) */
+    float power[HR_ECAL_POWER_TERMS];                              /* x^alpha from 1 to 2, in powers of x - 1.5 */
     float ratio_limits[2], centre, polynomial[HR_ECAL_POLYNOMIAL]; /* in powers of the ratio less `centre` */
     float constant_term_ns, noise_term_ns, least_amplitude_in_rms;
     float sigmas[4]; /* late, early; the same after a gain switch */
@@ -79,7 +82,8 @@ typedef struct {
 typedef struct {
     hr_ecal_settings settings;
     hr_ecal_part parts[2];
-    int32_t pulses; /* a bit for each that is fitted */
+    float octaves[2 * HR_ECAL_OCTAVES]; /* by part: 1, 2, 4 and 8 to the power of alpha */
+    int32_t pulses;                     /* a bit for each that is fitted */
     int32_t max_passes;
     float chi2_tolerance;
     int32_t n_bias; /* points for each part: a power of two */

@@ -10,7 +10,8 @@ static __attribute__((noinline)) hr_reals iterate(const hr_ecal_constants *const
     hr_reals curvature = {0};
     for (; hr_any(fit->is_running); is_first = false) {
         hr_mask was_running = fit->is_running;
-        curvature = hr_choose(was_running, hr_ecal_pass(HR_ECAL_MOST_COLUMNS, constants, model, fit, is_first), curvature);
+        curvature =
+            hr_choose(was_running, hr_ecal_pass(HR_ECAL_MOST_COLUMNS, constants, model, fit, is_first), curvature);
         if (once)
             fit->is_running &= fit->passes == 0;
     }
@@ -23,15 +24,15 @@ HR_INLINE void fill_noise(const hr_ecal_constants *constants, const hr_ecal_bloc
     const hr_ecal_settings *settings = &constants->settings;
     for (int i = 0; i < HR_ECAL_SAMPLES; i++) {
         int like = settings->full_gain_noise ? i : HR_ECAL_IN_TIME;
-        hr_floats rho[sizeof(hr_ecal_correlation) / sizeof(float)];
-        HR_ECAL_FETCH(constants->correlations, rho, hr_ecal_correlation_of(block->in_endcap, block->gain[like]), rho);
+        hr_reals rho[HR_ECAL_SAMPLES];
+        hr_ecal_fetch_correlation(constants, hr_ecal_correlation_of(block->in_endcap, block->gain[like]), rho);
         hr_floats scale = settings->full_gain_noise ? block->scale[i] : hr_floats_of(1);
         hr_reals common = hr_widen(hr_select(fits_pedestal, hr_floats_of(0), scale * settings->pedestal_uncertainty));
         hr_reals variance = hr_widen(block->noise[like]) * hr_widen(block->noise[like]);
         for (int j = 0; j <= i; j++) {
             hr_mask is_related = block->gain[settings->full_gain_noise ? j : like] == block->gain[like];
             model->noise[hr_at(i, j)] =
-                hr_choose(is_related, hr_fma(common, common, variance * hr_widen(rho[i - j])), (hr_reals){0});
+                hr_choose(is_related, hr_fma(common, common, variance * rho[i - j]), (hr_reals){0});
         }
     }
 }
@@ -82,8 +83,8 @@ HR_INLINE void hold(const hr_ecal_constants *constants, hr_ecal_model *model, hr
 {
     hr_reals before = hr_choose((model->fitted & 1 << column) != 0, (hr_reals){0}, fit->amplitudes[column]);
     for (int i = 0; i < HR_ECAL_SAMPLES; i++)
-        fit->samples[i] =
-            hr_choose(which, hr_fma(before - value, hr_ecal_design(model, i, column), fit->samples[i]), fit->samples[i]);
+        fit->samples[i] = hr_choose(which, hr_fma(before - value, hr_ecal_design(model, i, column), fit->samples[i]),
+                                    fit->samples[i]);
     fit->amplitudes[column] = hr_choose(which, value, fit->amplitudes[column]);
     model->fitted &= ~(which & 1 << column);
     fit->is_running = which;
@@ -126,7 +127,7 @@ HR_INLINE void fit_block(const hr_ecal_batch *batch, int32_t number)
         fit.is_running &= ~is_enough;
     }
     hr_mask is_fitted = fit.is_running, fits_pedestal = model.unbounded != 0;
-    hr_reals curvature = iterate(constants, &model, &fit, true, false), mean = hr_widen(block.pedestal);
+    hr_reals curvature = iterate(constants, &model, &fit, true, false), mean = hr_widen(block.mean[HR_ECAL_IN_TIME]);
     /* The column is the change from the stored pedestal, which keeps the numbers small. The sum may not be negative. */
     hold(constants, &model, &fit, is_fitted & fits_pedestal & hr_where(fit.amplitudes[HR_ECAL_EXTRA_COLUMN] < -mean),
          HR_ECAL_EXTRA_COLUMN, -mean);

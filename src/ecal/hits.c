@@ -52,10 +52,14 @@ HR_INLINE hr_floats laser_factor(const hr_ecal_batch *batch, int32_t first, hr_i
 HR_INLINE hr_ints hit_flags(hr_ints initial, hr_ints flags)
 {
 #define COPY(from, to) (((flags & HR_ECAL_##from) != 0) & HR_ECAL_HIT_##to)
-    hr_mask is_good = (flags & (HR_ECAL_POOR_FIT | HR_ECAL_SATURATED | HR_ECAL_OUT_OF_TIME | HR_ECAL_LEADING_EDGE)) == 0;
-    return initial | (is_good & HR_ECAL_HIT_GOOD) | COPY(POOR_FIT, POOR_FIT) | COPY(SATURATED, SATURATED) |
-           COPY(OUT_OF_TIME, OUT_OF_TIME) | COPY(LEADING_EDGE, LEADING_EDGE) | COPY(HAS_GAIN_6, GAIN_6) |
-           COPY(HAS_GAIN_1, GAIN_1);
+    hr_mask is_good =
+        (flags & (HR_ECAL_POOR_FIT | HR_ECAL_SATURATED | HR_ECAL_OUT_OF_TIME | HR_ECAL_LEADING_EDGE)) == 0;
+    return initial | (is_good & HR_ECAL_HIT_GOOD) | COPY(POOR_FIT, POOR_FIT)
+    | COPY(SATURATED, SATURATED)
+    | COPY(OUT_OF_TIME, OUT_OF_TIME)
+    | COPY(LEADING_EDGE, LEADING_EDGE)
+    | COPY(HAS_GAIN_6, GAIN_6)
+    | COPY(HAS_GAIN_1, GAIN_1);
 #undef COPY
 }
 
@@ -72,7 +76,8 @@ HR_INLINE hr_ints pack_error(hr_floats error)
     const float scales[] = {1e4F, 1e3F, 1e2F, 1e1F, 1, 1e-1F, 1e-2F, 1e-3F, 1e-4F};
     hr_ints exponent = {0};
     hr_floats scale = hr_floats_of(1e5F);
-    HR_ECAL_EACH (k, 0, HR_COUNT(limits)) {
+    HR_ECAL_EACH(k, 0, HR_COUNT(limits))
+    {
         exponent -= error >= limits[k];
         scale = hr_select(error >= limits[k], hr_floats_of(scales[k]), scale);
     }
@@ -96,7 +101,8 @@ HR_INLINE void calibrate_block(const hr_ecal_batch *batch, int32_t number)
                       (laser > HR_ECAL_PICK(constants, in_endcap, laser_limits[1]));
 
     hr_floats zero = {0}, scale = hr_min(own.gev_per_count * laser, hr_floats_of(1e15F));
-    hr_floats amplitude = hr_ecal_floats(batch, from->amplitude, first), chi2 = hr_ecal_floats(batch, from->chi2, first);
+    hr_floats amplitude = hr_ecal_floats(batch, from->amplitude, first),
+              chi2 = hr_ecal_floats(batch, from->chi2, first);
     hr_floats time = hr_ecal_floats(batch, from->time, first);
     hr_ints flags = from->flags ? hr_load_column(from->flags, first, batch->n_rows) : hr_ints_of(0);
     hr_ints extra = rounded(chi2 * (127.0F / 64), 127);

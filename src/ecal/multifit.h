@@ -4,26 +4,14 @@
 #ifndef HR_ECAL_MULTIFIT_H
 #define HR_ECAL_MULTIFIT_H
 
-#ifndef LEAST_PIVOT
-#define LEAST_PIVOT 1e-5F
-#endif
-#ifndef SWEEPS
-#define SWEEPS 4
-#endif
-#ifndef BLOCKX
-#define BLOCKX 6
-#endif
-#ifndef STAT
-#define STAT(x)
-#endif
-
 #include "ecal/algebra.h"
 #include "ecal/samples.h"
 
 enum {
-    HR_ECAL_SWEEPS = SWEEPS,          /* of coordinate descent, which guess the first free set */
-    HR_ECAL_BLOCK_EXCHANGES = BLOCKX, /* then one column at a time, which cannot cycle but for rounding */
+    HR_ECAL_SWEEPS = 4,          /* of coordinate descent, which guess the first free set */
+    HR_ECAL_BLOCK_EXCHANGES = 6, /* then one column at a time, which cannot cycle but for rounding */
     HR_ECAL_MOST_EXCHANGES = 60,
+    HR_ECAL_STRICT_PASSES = 12, /* after these, a change of chi2 that may be rounding ends the fit too */
     HR_ECAL_ALL_PULSES = (1 << HR_ECAL_PULSES) - 1
 };
 
@@ -64,19 +52,33 @@ HR_INLINE hr_reals hr_ecal_design(const hr_ecal_model *model, int sample, int co
     return sample < hr_ecal_onset(column) ? (hr_reals){0} : hr_widen(model->shape[sample - column + HR_ECAL_PEAK]);
 }
 
+/* `which` is a place among the correlations. */
+HR_INLINE void hr_ecal_fetch_correlation(const hr_ecal_constants *constants, hr_ints which, hr_reals *by_distance)
+{
+#if HR_LAPACK
+    HR_ECAL_EACH(distance, 0, HR_ECAL_SAMPLES)
+    by_distance[distance] = hr_doubles_of(constants->correlations[which[0]].exact[distance]);
+#else
+    hr_floats rho[HR_COUNT(constants->correlations->rho)];
+    HR_ECAL_FETCH(constants->correlations, rho, which, rho);
+    HR_ECAL_EACH(distance, 0, HR_ECAL_SAMPLES)
+    by_distance[distance] = rho[distance];
+#endif
+}
+
 /* Saturated digis, and those that take the max sample, have their amplitude at once and are not fitted. */
 HR_INLINE void hr_ecal_start_fit(const hr_ecal_constants *constants, const hr_ecal_block *block,
                                  const hr_ecal_model *model, hr_ecal_fit *fit)
 {
     *fit = (hr_ecal_fit){.flags = block->flags, .is_running = hr_ints_of(-1)};
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
-        fit->samples[i] = hr_widen(block->value[i]);
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+    fit->samples[i] = (hr_widen(block->count[i]) - hr_widen(block->mean[i])) * hr_widen(block->scale[i]);
     if (!hr_any(block->is_saturated | block->has_switch))
         return;
     hr_mask uses_max = block->has_switch & (HR_ECAL_PICK(constants, block->in_endcap, uses_max_sample) > 0);
     hr_mask overflows_at_peak = block->gain[HR_ECAL_IN_TIME] == HR_ECAL_OVERFLOW;
-    HR_ECAL_EACH (i, 0, HR_ECAL_IN_TIME)
-        overflows_at_peak &= block->gain[i] != HR_ECAL_OVERFLOW;
+    HR_ECAL_EACH(i, 0, HR_ECAL_IN_TIME)
+    overflows_at_peak &= block->gain[i] != HR_ECAL_OVERFLOW;
     hr_floats peak = block->value[HR_ECAL_IN_TIME];
     hr_floats amplitude = hr_select(uses_max, peak / model->shape[HR_ECAL_PEAK], hr_floats_of(0));
     amplitude = hr_select(block->is_saturated, peak, amplitude);
@@ -93,43 +95,46 @@ HR_INLINE void hr_ecal_add_pulse_covariances(const hr_ecal_constants *constants,
         HR_ECAL_FETCH(constants->covariances, element, model->covariance, model->pulse_covariance);
     model->fetched_covariance = model->covariance;
     hr_reals squares[HR_ECAL_PULSES];
-    HR_ECAL_EACH (b, 0, HR_ECAL_PULSES)
-        squares[b] = amplitudes[b] * amplitudes[b];
+    HR_ECAL_EACH(b, 0, HR_ECAL_PULSES)
+    squares[b] = amplitudes[b] * amplitudes[b];
     /* A diagonal of the sum needs only the same diagonal of the pulse's, which stays in registers. */
-    HR_ECAL_EACH (distance, 0, HR_ECAL_SAMPLES)
-        HR_ECAL_EACH (b, 0, HR_ECAL_PULSES)
-            HR_ECAL_EACH (j, hr_ecal_onset(b), HR_ECAL_SAMPLES - distance) {
-                int point = j - b + HR_ECAL_PEAK, place = hr_at(j + distance, j);
-                hr_reals element = hr_widen(model->pulse_covariance[hr_at(point + distance, point)]);
-                covariance[place] = hr_fma(squares[b], element, covariance[place]);
-            }
+    HR_ECAL_EACH(distance, 0, HR_ECAL_SAMPLES)
+    HR_ECAL_EACH(b, 0, HR_ECAL_PULSES)
+    HR_ECAL_EACH(j, hr_ecal_onset(b), HR_ECAL_SAMPLES - distance)
+    {
+        int point = j - b + HR_ECAL_PEAK, place = hr_at(j + distance, j);
+        hr_reals element = hr_widen(model->pulse_covariance[hr_at(point + distance, point)]);
+        covariance[place] = hr_fma(squares[b], element, covariance[place]);
+    }
 }
 
 /* Returns the lanes whose covariance is positive definite. */
 HR_INLINE hr_mask hr_ecal_set_up(int n, const hr_ecal_constants *constants, hr_ecal_model *model,
                                  const hr_ecal_fit *fit, bool is_first, hr_ecal_system *system)
 {
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
-        HR_ECAL_EACH (j, 0, i + 1)
-            system->factors[hr_at(i, j)] = model->noise[n == HR_ECAL_PULSES ? i - j : hr_at(i, j)];
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+    HR_ECAL_EACH(j, 0, i + 1)
+    system->factors[hr_at(i, j)] = model->noise[n == HR_ECAL_PULSES ? i - j : hr_at(i, j)];
     if (!is_first)
         hr_ecal_add_pulse_covariances(constants, model, fit->amplitudes, system->factors);
     hr_mask is_positive = hr_ecal_factor(system->factors);
 
     hr_reals samples[HR_ECAL_SAMPLES], columns[HR_ECAL_MOST_COLUMNS][HR_ECAL_SAMPLES];
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
-        samples[i] = fit->samples[i];
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+    samples[i] = fit->samples[i];
     hr_ecal_whiten(system->factors, 0, samples);
-    HR_ECAL_EACH (b, 0, n) {
-        HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
-            columns[b][i] = hr_ecal_design(model, i, b);
+    HR_ECAL_EACH(b, 0, n)
+    {
+        HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+        columns[b][i] = hr_ecal_design(model, i, b);
         hr_ecal_whiten(system->factors, hr_ecal_onset(b), columns[b]);
-        HR_ECAL_EACH (i, hr_ecal_onset(b), HR_ECAL_SAMPLES) {
+        HR_ECAL_EACH(i, hr_ecal_onset(b), HR_ECAL_SAMPLES)
+        {
             hr_reals weighted = columns[b][i] * hr_ecal_weight(system->factors, i), *row = &system->h[hr_at(b, 0)];
             bool starts = i == hr_ecal_onset(b);
             system->f[b] = starts ? weighted * samples[i] : hr_fma(weighted, samples[i], system->f[b]);
-            HR_ECAL_EACH (c, 0, b + 1)
-                row[c] = starts ? weighted * columns[c][i] : hr_fma(weighted, columns[c][i], row[c]);
+            HR_ECAL_EACH(c, 0, b + 1)
+            row[c] = starts ? weighted * columns[c][i] : hr_fma(weighted, columns[c][i], row[c]);
         }
     }
     return is_positive;
@@ -139,26 +144,31 @@ HR_INLINE hr_mask hr_ecal_set_up(int n, const hr_ecal_constants *constants, hr_e
 HR_INLINE hr_ints hr_ecal_guess_free(const hr_ecal_system *system, hr_ints fitted)
 {
     hr_reals zero = {0}, a[HR_ECAL_PULSES] = {0}, rest[HR_ECAL_PULSES], reciprocal[HR_ECAL_PULSES];
-    HR_ECAL_EACH (b, 0, HR_ECAL_PULSES) {
+    HR_ECAL_EACH(b, 0, HR_ECAL_PULSES)
+    {
         rest[b] = system->f[b];
         reciprocal[b] = 1 / system->h[hr_at(b, b)];
     }
     HR_PRAGMA(GCC unroll 1)
     for (int sweep = 0; sweep < HR_ECAL_SWEEPS; sweep++)
-        HR_ECAL_EACH (b, 0, HR_ECAL_PULSES) {
+        HR_ECAL_EACH(b, 0, HR_ECAL_PULSES)
+        {
             hr_reals best = hr_max(rest[b] * reciprocal[b], zero), fall = a[b] - best;
             a[b] = best;
-            HR_ECAL_EACH (c, 0, HR_ECAL_PULSES)
-                if (c != b)
-                    rest[c] = hr_fma(system->h[hr_at(b, c)], fall, rest[c]);
+            HR_ECAL_EACH(c, 0, HR_ECAL_PULSES)
+            if (c != b)
+                rest[c] = hr_fma(system->h[hr_at(b, c)], fall, rest[c]);
         }
     hr_ints free = {0};
-    HR_ECAL_EACH (b, 0, HR_ECAL_PULSES)
-        free |= hr_where(rest[b] > 0) & 1 << b;
+    HR_ECAL_EACH(b, 0, HR_ECAL_PULSES)
+    free |= hr_where(rest[b] > 0) & 1 << b;
     return free & fitted;
 }
 
-HR_INLINE hr_ints hr_highest_bit(hr_ints bits) { return hr_to_ints((hr_floats)((hr_ints)hr_to_floats(bits) & 0x7F800000)); }
+HR_INLINE hr_ints hr_highest_bit(hr_ints bits)
+{
+    return hr_to_ints((hr_floats)((hr_ints)hr_to_floats(bits) & 0x7F800000));
+}
 
 /* Exchanges columns until the free sets are right, and returns the lanes where they are. The last few lanes are not
  * waited for: they set up the same pass again beside the others' next one, and go on from their present set. */
@@ -167,14 +177,13 @@ HR_INLINE hr_mask hr_ecal_pivot(int n, const hr_ecal_model *model, const hr_ecal
 {
     int stragglers = hr_count_lanes(is_running) / 6;
     for (;;) {
-        STAT(n_solves++);
         hr_ints present = model->fitted, wanted = model->unbounded;
         if (n > HR_ECAL_PULSES) /* ten pulses already fit ten samples exactly */
             present &= ~(((fit->free & HR_ECAL_ALL_PULSES) == HR_ECAL_ALL_PULSES) & 1 << HR_ECAL_EXTRA_COLUMN);
         hr_reals lean[HR_ECAL_MOST_COLUMNS];
         hr_ecal_solve(n, system->h, system->f, fit->free & present, z, lean);
-        HR_ECAL_EACH (b, 0, n)
-            wanted |= hr_where(lean[b] > 0) & 1 << b;
+        HR_ECAL_EACH(b, 0, n)
+        wanted |= hr_where(lean[b] > 0) & 1 << b;
         hr_ints wrong = (wanted ^ fit->free) & present & is_running & (fit->exchanges < HR_ECAL_MOST_EXCHANGES);
         fit->free ^= hr_select(fit->exchanges < HR_ECAL_BLOCK_EXCHANGES, wrong, hr_highest_bit(wrong));
         fit->exchanges -= wrong != 0;
@@ -188,14 +197,14 @@ HR_INLINE hr_reals hr_ecal_chi2(int n, const hr_ecal_model *model, const hr_ecal
                                 const hr_reals *samples, const hr_reals *amplitudes)
 {
     hr_reals residuals[HR_ECAL_SAMPLES], chi2 = {0};
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
-        residuals[i] = samples[i];
-    HR_ECAL_EACH (b, 0, n)
-        HR_ECAL_EACH (i, hr_ecal_onset(b), HR_ECAL_SAMPLES)
-            residuals[i] = hr_fma(-amplitudes[b], hr_ecal_design(model, i, b), residuals[i]);
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+    residuals[i] = samples[i];
+    HR_ECAL_EACH(b, 0, n)
+    HR_ECAL_EACH(i, hr_ecal_onset(b), HR_ECAL_SAMPLES)
+    residuals[i] = hr_fma(-amplitudes[b], hr_ecal_design(model, i, b), residuals[i]);
     hr_ecal_whiten(system->factors, 0, residuals);
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
-        chi2 = hr_fma(residuals[i] * hr_ecal_weight(system->factors, i), residuals[i], chi2);
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+    chi2 = hr_fma(residuals[i] * hr_ecal_weight(system->factors, i), residuals[i], chi2);
     return chi2;
 }
 
@@ -204,24 +213,28 @@ HR_INLINE hr_reals hr_ecal_chi2(int n, const hr_ecal_model *model, const hr_ecal
 HR_INLINE hr_reals hr_ecal_pass(int n, const hr_ecal_constants *constants, hr_ecal_model *model, hr_ecal_fit *fit,
                                 bool is_first)
 {
-    STAT(n_steps++);
     hr_ecal_system system;
     hr_reals zero = {0}, z[HR_ECAL_MOST_COLUMNS];
     hr_mask is_positive = hr_ecal_set_up(n, constants, model, fit, is_first, &system);
     if (is_first)
         fit->free = hr_ecal_guess_free(&system, model->fitted) | model->unbounded;
     hr_mask is_solved = hr_ecal_pivot(n, model, &system, fit->is_running & is_positive, fit, z);
-    HR_ECAL_EACH (b, 0, n)
-        z[b] = b < HR_ECAL_PULSES ? hr_max(z[b], zero) : hr_choose(model->unbounded != 0, z[b], hr_max(z[b], zero));
+    HR_ECAL_EACH(b, 0, n)
+    z[b] = b < HR_ECAL_PULSES ? hr_max(z[b], zero) : hr_choose(model->unbounded != 0, z[b], hr_max(z[b], zero));
     hr_reals chi2 = hr_ecal_chi2(n, model, &system, fit->samples, z);
 
     hr_mask has_failed = (fit->is_running & ~is_positive) | (is_solved & ~hr_where(chi2 < 1e20F));
     is_solved &= ~has_failed;
-    HR_ECAL_EACH (b, 0, n) {
+    HR_ECAL_EACH(b, 0, n)
+    {
         hr_mask is_fitted = n == HR_ECAL_PULSES ? is_solved : is_solved & ((model->fitted & 1 << b) != 0);
         fit->amplitudes[b] = hr_choose(is_fitted, z[b], fit->amplitudes[b]);
     }
-    hr_mask has_converged = is_solved & hr_where(hr_abs(chi2 - fit->chi2) < hr_widen(hr_floats_of(constants->chi2_tolerance)));
+    hr_reals change = hr_abs(chi2 - fit->chi2);
+    hr_mask has_converged = hr_where(change < hr_widen(hr_floats_of(constants->chi2_tolerance)));
+    if (!HR_LAPACK)
+        has_converged |= (fit->passes >= HR_ECAL_STRICT_PASSES) & hr_where(change < 1e-4F * chi2);
+    has_converged &= is_solved;
     fit->chi2 = hr_choose(is_solved, chi2, fit->chi2);
     fit->passes -= is_solved;
     fit->exchanges &= ~is_solved;
@@ -246,8 +259,8 @@ HR_INLINE void hr_ecal_store_fit(const hr_ecal_batch *batch, int32_t first, cons
     if (!table->passes)
         return;
     hr_store_bytes(table->passes + first, fit->passes);
-    HR_ECAL_EACH (b, 0, HR_ECAL_PULSES)
-        hr_store(hr_ecal_oot(batch, b) + first, b == HR_ECAL_IN_TIME ? hr_floats_of(0) : hr_narrow(fit->amplitudes[b]));
+    HR_ECAL_EACH(b, 0, HR_ECAL_PULSES)
+    hr_store(hr_ecal_oot(batch, b) + first, b == HR_ECAL_IN_TIME ? hr_floats_of(0) : hr_narrow(fit->amplitudes[b]));
 }
 
 #endif

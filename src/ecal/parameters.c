@@ -123,6 +123,18 @@ static hepreco_status read_pulse(const part_text *text, hr_ecal_nominal *nominal
     return HEPRECO_OK;
 }
 
+static hepreco_status read_correlations(const part_text *text, hr_ecal_correlation *by_gain, hr_error *error)
+{
+    static const char *const keys[] = {"noise_correlation_g12", "noise_correlation_g6", "noise_correlation_g1"};
+    const json_t *lists[] = {text->noise_correlation_g12, text->noise_correlation_g6, text->noise_correlation_g1};
+    for (int gain = 0; gain < HR_COUNT(keys); gain++) {
+        HR_TRY(read_doubles(lists[gain], keys[gain], HR_ECAL_SAMPLES, -1, 1, by_gain[gain].exact, error));
+        for (int distance = 0; distance < HR_ECAL_SAMPLES; distance++)
+            by_gain[gain].rho[distance] = (float)by_gain[gain].exact[distance];
+    }
+    return HEPRECO_OK;
+}
+
 static hepreco_status read_bias(const part_text *text, int32_t room, hr_ecal_bias *bias, hr_error *error)
 {
     float amplitudes[MOST_BIAS_POINTS] = {0}, shifts[MOST_BIAS_POINTS] = {0};
@@ -143,8 +155,37 @@ static hepreco_status read_bias(const part_text *text, int32_t room, hr_ecal_bia
     return HEPRECO_OK;
 }
 
-static hepreco_status read_ratio_method(const part_text *text, hr_ecal_part *part, hr_error *error)
+static double power(double base, double exponent) { return hr_exp(exponent * hr_log(hr_doubles_of(base)))[0]; }
+
+/* Interpolates (1.5 + x)^alpha at the Chebyshev nodes, by Newton's divided differences. */
+static void approximate_power(double alpha, float *terms)
 {
+    enum { N = HR_ECAL_POWER_TERMS };
+    double nodes[N], values[N];
+    for (int i = 0; i < N; i++) {
+        hr_doubles sine, cosine;
+        hr_sincos(hr_doubles_of(HR_PI * (i + 0.5) / N), &sine, &cosine);
+        nodes[i] = cosine[0] / 2;
+        values[i] = power(1.5 + nodes[i], alpha);
+        for (int k = 0; k < i; k++)
+            values[i] = (values[i] - values[k]) / (nodes[i] - nodes[k]);
+    }
+    for (int i = N - 2; i >= 0; i--)
+        for (int k = i; k < N - 1; k++)
+            values[k] -= nodes[i] * values[k + 1];
+    for (int i = 0; i < N; i++)
+        terms[i] = (float)values[i];
+}
+
+static hepreco_status read_ratio_method(const part_text *text, hr_ecal_part *part, float *octaves, hr_error *error)
+{
+    const int longest_rise = (1 << HR_ECAL_OCTAVES) - HR_ECAL_SAMPLES;
+    if (text->alpha * text->beta > longest_rise)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "alpha times beta is the pulse's rise, and must be %d clocks at most",
+                       longest_rise);
+    approximate_power(text->alpha, part->power);
+    for (int octave = 0; octave < HR_ECAL_OCTAVES; octave++)
+        octaves[octave] = (float)power(1 << octave, text->alpha);
     double terms[HR_ECAL_POLYNOMIAL] = {0};
     READ(ratio_limits, 2, 0, 10, part->ratio_limits);
     HR_TRY(read_doubles(text->time_polynomial, "time_polynomial", HR_ECAL_POLYNOMIAL, -1e6, 1e6, terms, error));
@@ -155,8 +196,11 @@ static hepreco_status read_ratio_method(const part_text *text, hr_ecal_part *par
             terms[k] += part->centre * terms[k + 1];
         part->polynomial[i] = (float)terms[i];
     }
-    for (int k = 0; k < HR_ECAL_SAMPLES; k++)
-        part->max_ratio[k] = (float)(hr_exp(hr_doubles_of(k / text->beta))[0] - 0.001);
+    for (int k = 0; k < HR_ECAL_SAMPLES; k++) {
+        double growth = hr_exp(hr_doubles_of(k / text->beta))[0];
+        part->max_ratio[k] = (float)(growth - 0.001);
+        part->decay[k] = (float)(1 / growth);
+    }
     return HEPRECO_OK;
 }
 
@@ -177,10 +221,7 @@ static hepreco_status read_part(const part_text *text, int which, hr_ecal_config
     config->nominal[which] = (hr_ecal_nominal){
         .rms12 = text->pedestal_rms12, .time_offset_ns = text->time_offset_ns, .gev_per_count = text->adc_to_gev};
     HR_TRY(read_pulse(text, &config->nominal[which], error));
-    hr_ecal_correlation *correlations = (hr_ecal_correlation *)config->host.correlations + 3 * which;
-    READ(noise_correlation_g12, HR_ECAL_SAMPLES, -1, 1, correlations[0].rho);
-    READ(noise_correlation_g6, HR_ECAL_SAMPLES, -1, 1, correlations[1].rho);
-    READ(noise_correlation_g1, HR_ECAL_SAMPLES, -1, 1, correlations[2].rho);
+    HR_TRY(read_correlations(text, (hr_ecal_correlation *)config->host.correlations + (ptrdiff_t)3 * which, error));
     READ(laser_limits, 2, 0, 1e30, part->laser_limits);
     double sigmas = json_number_value(text->out_of_time_sigmas);
     if (!json_is_number(text->out_of_time_sigmas) || sigmas < 0 || sigmas > 1e9)
@@ -190,8 +231,9 @@ static hepreco_status read_part(const part_text *text, int which, hr_ecal_config
             part->sigmas[i] = text->cross_correlation_sigmas;
         else if (json_is_number(text->out_of_time_sigmas))
             part->sigmas[i] = (float)sigmas;
-    HR_TRY(read_ratio_method(text, part, error));
-    return read_bias(text, config->host.n_bias, (hr_ecal_bias *)config->host.bias + which * config->host.n_bias, error);
+    HR_TRY(read_ratio_method(text, part, config->host.octaves + (ptrdiff_t)which * HR_ECAL_OCTAVES, error));
+    return read_bias(text, config->host.n_bias,
+                     (hr_ecal_bias *)config->host.bias + (ptrdiff_t)which * config->host.n_bias, error);
 }
 
 static hepreco_status read_multifit(const json_t *object, hr_ecal_constants *constants, hr_error *error)

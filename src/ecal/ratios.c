@@ -15,7 +15,10 @@ typedef struct {
     hr_floats value[HR_ECAL_SAMPLES], noise[HR_ECAL_SAMPLES];
     hr_floats weight[HR_ECAL_SAMPLES], pull[HR_ECAL_SAMPLES]; /* 1 / noise, and value / noise */
     hr_floats reciprocal[HR_ECAL_SAMPLES];                    /* 1 / value if that is above 1, else 0 */
-    hr_floats count, peak_noise, pedestal_share, alpha, beta;
+    hr_floats decayed_weight[HR_ECAL_SAMPLES];                /* times exp(-sample / beta) */
+    hr_floats count, peak_noise, pedestal_share;
+    hr_floats alpha, beta, power[HR_ECAL_POWER_TERMS];
+    hr_ints octaves; /* what to add to a float's biased exponent for its place among them */
 } pulse;
 
 typedef struct {
@@ -45,8 +48,8 @@ HR_INLINE void read_pulse(const hr_ecal_constants *constants, const hr_ecal_bloc
 {
     hr_mask in_endcap = block->in_endcap, is_usable[HR_ECAL_SAMPLES];
     hr_ints mask = hr_to_ints(PICK(sample_mask)) & ~block->is_saturated;
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
-        is_usable[i] = (mask & 1 << (HR_ECAL_SAMPLES - 1 - i)) != 0;
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+    is_usable[i] = (mask & 1 << (HR_ECAL_SAMPLES - 1 - i)) != 0;
     hr_floats zero = {0}, one = hr_floats_of(1);
     hr_mask has_first = is_usable[0] & (block->gain[0] == HR_ECAL_GAIN_12);
     hr_mask has_second = has_first & is_usable[1] & (block->gain[1] == HR_ECAL_GAIN_12) &
@@ -56,11 +59,15 @@ HR_INLINE void read_pulse(const hr_ecal_constants *constants, const hr_ecal_bloc
     made->pedestal_share = hr_select(has_second, one / 2, one);
     made->alpha = PICK(alpha);
     made->beta = PICK(beta);
+    HR_ECAL_EACH(k, 0, HR_ECAL_POWER_TERMS)
+    made->power[k] = PICK(power[k]);
+    made->octaves = (in_endcap & HR_ECAL_OCTAVES) - (FLT_MAX_EXP - 1);
     made->count = made->peak_noise = zero;
 
     hr_floats peak = hr_floats_of(-FLT_MAX), usual_weight = 1 / block->own.rms12;
     bool has_switch = hr_any(block->has_switch);
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+    {
         hr_floats value = hr_select(block->gain[i] == HR_ECAL_GAIN_12, block->count[i] - pedestal, block->value[i]);
         hr_mask is_kept = is_usable[i] & (block->noise[i] > 1e-6F), is_peak = is_kept & (value > peak);
         peak = hr_select(is_peak, value, peak);
@@ -70,6 +77,7 @@ HR_INLINE void read_pulse(const hr_ecal_constants *constants, const hr_ecal_bloc
         made->value[i] = hr_select(is_kept, value, zero);
         made->noise[i] = block->noise[i];
         made->weight[i] = hr_select(is_kept, has_switch ? 1 / block->noise[i] : usual_weight, zero);
+        made->decayed_weight[i] = made->weight[i] * PICK(decay[i]);
         made->pull[i] = made->value[i] * made->weight[i];
         made->reciprocal[i] = hr_select(made->value[i] > 1, 1 / hr_max(made->value[i], one), zero);
         made->count += hr_select(is_kept, one, zero);
@@ -77,9 +85,9 @@ HR_INLINE void read_pulse(const hr_ecal_constants *constants, const hr_ecal_bloc
 }
 
 /* The variance has three parts: the samples' noise, the pedestal's, and the rounding to whole counts. */
-HR_INLINE ratio ratio_of(const pulse *digi, int i, int j, hr_floats greatest)
+HR_INLINE ratio ratio_of(const pulse *digi, int i, int j, hr_floats value, hr_floats greatest)
 {
-    hr_floats value = digi->value[i] * digi->reciprocal[j], rounding = 0.289F * digi->reciprocal[j];
+    hr_floats rounding = 0.289F * digi->reciprocal[j];
     hr_floats first = digi->noise[i] * digi->reciprocal[j], second = digi->noise[j] * digi->reciprocal[j];
     hr_floats excess = value - 1, factor = hr_fma(excess * digi->pedestal_share, excess, value * value);
     hr_floats variance = hr_fma(second * second, factor, hr_fma(first, first, rounding * rounding));
@@ -89,10 +97,14 @@ HR_INLINE ratio ratio_of(const pulse *digi, int i, int j, hr_floats greatest)
 HR_INLINE void list_pairs(const hr_ecal_constants *constants, hr_mask in_endcap, const pulse *digi, pairs *list)
 {
     int32_t n = 0;
-    HR_ECAL_EACH (distance, 1, HR_ECAL_SAMPLES) {
+    HR_ECAL_EACH(distance, 1, HR_ECAL_SAMPLES)
+    {
         hr_floats greatest = PICK(max_ratio[distance]);
-        HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES - distance) {
-            ratio pair = ratio_of(digi, i, i + distance, greatest);
+        HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES - distance)
+        {
+            ratio pair = ratio_of(digi, i, i + distance, digi->value[i] * digi->reciprocal[i + distance], greatest);
+            hr_floats room = greatest - pair.value; /* if its error reaches that far, it peaks long before sample 0 */
+            pair.is_kept &= pair.variance < room * room;
             hr_compress_floats(&list->ratio[n], pair.is_kept, pair.value);
             hr_compress_floats(&list->variance[n], pair.is_kept, pair.variance);
             n += hr_compress(&list->source[n], pair.is_kept, hr_count_from(i << 8 | distance << 16));
@@ -121,9 +133,9 @@ HR_INLINE void time_pairs(const pulse *digi, pairs *list)
         hr_ints source = hr_load(&list->source[next]);
         hr_floats value = hr_load(&list->ratio[next]), error = hr_sqrt(hr_load(&list->variance[next]));
         hr_floats distance = hr_to_floats(source >> 16), decay = distance * hr_permute(per_betas, source);
-        hr_floats limits[2] = {hr_max(value - error, hr_floats_of(least_ratio)),
-                               hr_min(value + error, hr_exp(decay) - least_ratio)}, delays[2];
-        HR_ECAL_EACH (side, 0, 2) {
+        hr_floats limits[2] = {hr_max(value - error, hr_floats_of(least_ratio)), value + error}, delays[2];
+        HR_ECAL_EACH(side, 0, 2)
+        {
             hr_floats growth = hr_exp((decay - hr_log(limits[side])) * hr_permute(per_alphas, source)) - 1;
             delays[side] = distance / hr_max(growth, hr_floats_of(1e-7F));
         }
@@ -138,24 +150,50 @@ HR_INLINE void time_pairs(const pulse *digi, pairs *list)
 }
 
 typedef struct {
-    hr_floats amplitude, chi2; /* for each sample that is kept */
-    hr_mask overlaps;          /* the shape reaches such a sample */
+    hr_floats amplitude; /* of the shape as fit_shape scales it */
+    hr_floats chi2;      /* for each sample that is kept */
+    hr_mask overlaps;    /* the shape reaches such a sample */
 } shape_fit;
 
-/* Fits the height of the alpha-beta shape that peaks at `time`, to the digis in the lanes `source`. */
-HR_INLINE shape_fit fit_shape(const pulse *digi, hr_ints source, hr_floats time)
+/* x^alpha for x from 1 to 16: a polynomial in the mantissa, times the exponent's factor. */
+HR_INLINE hr_floats to_the_alpha(const hr_ecal_constants *constants, const hr_floats *terms, hr_ints octaves,
+                                 hr_floats x)
 {
-    hr_floats zero = {0}, alpha = hr_permute(digi->alpha, source), per_rise = 1 / (alpha * hr_permute(digi->beta, source));
+    enum { MANTISSA_BITS = FLT_MANT_DIG - 1 };
+    hr_ints mantissa = ((hr_ints)x & ((1 << MANTISSA_BITS) - 1)) | (hr_ints)hr_floats_of(1);
+    hr_floats offset = (hr_floats)mantissa - 1.5F, sum = terms[HR_ECAL_POWER_TERMS - 1];
+    HR_ECAL_EACH(k, 2, HR_ECAL_POWER_TERMS + 1)
+    sum = hr_fma(sum, offset, terms[HR_ECAL_POWER_TERMS - k]);
+    return sum * hr_look_up_8(constants->octaves, ((hr_ints)x >> MANTISSA_BITS) + octaves);
+}
+
+/* Fits the height of the alpha-beta shape that peaks at `time`, to the digis in the lanes `source`. Up to a factor the
+ * shape is age^alpha exp(-sample / beta), where the age counts from its onset. One sample at most is younger than 1. */
+HR_ROUTINE shape_fit fit_shape(const hr_ecal_constants *constants, const pulse *digi, hr_ints source, hr_floats time)
+{
+    hr_floats zero = {0}, alpha = hr_permute(digi->alpha, source), rise = alpha * hr_permute(digi->beta, source);
+    hr_floats onset = time - rise, whole = hr_to_floats(hr_to_ints(onset));
+    hr_floats youngest = hr_select(whole > onset, whole, whole + 1) - onset;
+    hr_floats foot = hr_select(youngest > 1e-6F * rise, hr_exp(alpha * hr_log(youngest)), zero);
+    hr_floats terms[HR_ECAL_POWER_TERMS];
+    HR_ECAL_EACH(k, 0, HR_ECAL_POWER_TERMS)
+    terms[k] = hr_permute(digi->power[k], source);
+    hr_ints octaves = (hr_ints)hr_permute((hr_floats)digi->octaves, source);
+
     hr_floats shape[HR_ECAL_SAMPLES], pull[HR_ECAL_SAMPLES], overlap = zero, norm = zero, sum = zero;
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
-        hr_floats x = ((float)i - time) * per_rise, height = hr_exp(alpha * (hr_log(1 + x) - x));
-        shape[i] = hr_select(1 + x > 1e-6F, height, zero) * hr_permute(digi->weight[i], source);
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+    {
+        hr_floats age = (float)i - onset;
+        hr_floats height =
+            hr_select(age < 1, hr_select(age > 0, foot, zero), to_the_alpha(constants, terms, octaves, age));
+        shape[i] = height * hr_permute(digi->decayed_weight[i], source);
         pull[i] = hr_permute(digi->pull[i], source);
         overlap = hr_fma(shape[i], pull[i], overlap);
         norm = hr_fma(shape[i], shape[i], norm);
     }
     hr_floats amplitude = hr_select(norm > 0, overlap / norm, zero);
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+    {
         hr_floats residual = hr_fma(-amplitude, shape[i], pull[i]);
         sum = hr_fma(residual, residual, sum);
     }
@@ -163,12 +201,13 @@ HR_INLINE shape_fit fit_shape(const pulse *digi, hr_ints source, hr_floats time)
 }
 
 /* Of the pairs whose shape fits within 1 of the best. */
-HR_INLINE average average_pairs(const pulse *digi, pairs *list)
+HR_INLINE average average_pairs(const hr_ecal_constants *constants, const pulse *digi, pairs *list)
 {
     float least[HR_LANES], weights[HR_LANES] = {0}, weighted_times[HR_LANES] = {0};
     pad(list);
     for (int32_t next = 0; next < list->n; next += HR_LANES)
-        hr_store(&list->chi2[next], fit_shape(digi, hr_load(&list->source[next]), hr_load(&list->time[next])).chi2);
+        hr_store(&list->chi2[next],
+                 fit_shape(constants, digi, hr_load(&list->source[next]), hr_load(&list->time[next])).chi2);
     hr_store(least, hr_floats_of(FLT_MAX));
     for (int32_t i = 0; i < list->n; i++) {
         int lane = list->source[i] & (HR_LANES - 1);
@@ -187,12 +226,14 @@ HR_INLINE average average_pairs(const pulse *digi, pairs *list)
 HR_INLINE hr_floats null_chi2(const pulse *digi)
 {
     hr_floats overlap = {0}, norm = {0}, sum = {0};
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+    {
         overlap = hr_fma(digi->weight[i], digi->pull[i], overlap);
         norm = hr_fma(digi->weight[i], digi->weight[i], norm);
     }
     hr_floats level = overlap / norm;
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+    {
         hr_floats residual = hr_fma(-level, digi->weight[i], digi->pull[i]);
         sum = hr_fma(residual, residual, sum);
     }
@@ -204,12 +245,16 @@ HR_INLINE average average_neighbours(const hr_ecal_constants *constants, hr_mask
 {
     average sums = {0};
     hr_floats zero = {0}, terms[HR_ECAL_POLYNOMIAL];
-    HR_ECAL_EACH (k, 0, HR_ECAL_POLYNOMIAL)
-        terms[k] = PICK(polynomial[k]);
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES - 1) {
-        ratio pair = ratio_of(digi, i, i + 1, PICK(max_ratio[1]));
+    HR_ECAL_EACH(k, 0, HR_ECAL_POLYNOMIAL)
+    terms[k] = PICK(polynomial[k]);
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES - 1)
+    {
+        /* A true division, since ratios of whole counts land on the limits. */
+        hr_floats quotient = hr_select(digi->value[i + 1] > 1, digi->value[i] / digi->value[i + 1], zero);
+        ratio pair = ratio_of(digi, i, i + 1, quotient, PICK(max_ratio[1]));
         hr_floats x = pair.value - PICK(centre), delay = terms[HR_ECAL_POLYNOMIAL - 1], slope = zero;
-        HR_ECAL_EACH (k, 2, HR_ECAL_POLYNOMIAL + 1) {
+        HR_ECAL_EACH(k, 2, HR_ECAL_POLYNOMIAL + 1)
+        {
             slope = hr_fma(slope, x, delay);
             delay = hr_fma(delay, x, terms[HR_ECAL_POLYNOMIAL - k]);
         }
@@ -248,18 +293,20 @@ HR_INLINE void time_block(const hr_ecal_batch *batch, int32_t number)
     read_pulse(constants, &block, &digi);
     list_pairs(constants, in_endcap, &digi, &list);
     time_pairs(&digi, &list);
-    average shapes = average_pairs(&digi, &list);
+    average shapes = average_pairs(constants, &digi, &list);
 
     hr_floats zero = {0}, in_time = hr_floats_of(HR_ECAL_IN_TIME), error = hr_sqrt(1 / shapes.weights);
     hr_floats time = hr_select(shapes.weights > 0, shapes.weighted_times / shapes.weights, in_time);
-    shape_fit fit = fit_shape(&digi, hr_count_from(0), time);
+    shape_fit fit = fit_shape(constants, &digi, hr_count_from(0), time);
     hr_mask has_time = (shapes.weights > 0) & fit.overlaps & (fit.chi2 <= null_chi2(&digi));
+    hr_floats peak = fit.amplitude * hr_exp(digi.alpha * hr_log(digi.alpha * digi.beta) - time / digi.beta);
     /* The polynomial takes over from 5 to 10 times the noise. */
-    hr_floats share = hr_min(hr_fma(fit.amplitude / digi.peak_noise, hr_floats_of(0.2F), hr_floats_of(-1)), hr_floats_of(1));
+    hr_floats share = hr_min(hr_fma(peak / digi.peak_noise, hr_floats_of(0.2F), hr_floats_of(-1)), hr_floats_of(1));
     if (hr_any(has_time & (share > 0))) {
         average neighbours = average_neighbours(constants, in_endcap, &digi);
         hr_mask mixes = (share > 0) & (neighbours.weights > 0);
-        time = hr_select(mixes, hr_fma(share, neighbours.weighted_times / neighbours.weights, (1 - share) * time), time);
+        time =
+            hr_select(mixes, hr_fma(share, neighbours.weighted_times / neighbours.weights, (1 - share) * time), time);
         error = hr_select(mixes, hr_fma(share, hr_sqrt(1 / neighbours.weights), (1 - share) * error), error);
     }
 

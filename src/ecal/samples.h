@@ -13,8 +13,7 @@ typedef struct {
     hr_ints gain[HR_ECAL_SAMPLES];
     hr_floats count[HR_ECAL_SAMPLES]; /* as read */
     hr_floats value[HR_ECAL_SAMPLES]; /* less the pedestal, in counts of gain 12 */
-    hr_floats noise[HR_ECAL_SAMPLES], scale[HR_ECAL_SAMPLES];
-    hr_floats pedestal; /* of sample 5 */
+    hr_floats mean[HR_ECAL_SAMPLES], noise[HR_ECAL_SAMPLES], scale[HR_ECAL_SAMPLES];
 } hr_ecal_block;
 
 HR_INLINE hr_floats hr_by_gain(hr_ints gain, hr_floats at_12, hr_floats at_6, hr_floats at_1)
@@ -30,11 +29,13 @@ HR_INLINE void hr_ecal_prepare_samples(const hr_ecal_batch *batch, int32_t first
     block->in_endcap = block->crystal >= HEPRECO_ECAL_BARREL_CRYSTALS;
     HR_ECAL_FETCH(constants->crystals, mean12, block->crystal, block->own);
     hr_ints gains_seen = {0};
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+    {
         hr_ints word = hr_load_column(hr_ecal_samples(batch, i), first, batch->n_rows);
         block->gain[i] = word >> HR_ECAL_COUNT_BITS & 3;
         block->count[i] = hr_to_floats(word & HR_ECAL_MAX_COUNT);
         block->value[i] = block->count[i] - block->own.mean12;
+        block->mean[i] = block->own.mean12;
         block->noise[i] = block->own.rms12;
         block->scale[i] = hr_floats_of(1);
         gains_seen |= hr_ints_of(1) << block->gain[i];
@@ -42,7 +43,6 @@ HR_INLINE void hr_ecal_prepare_samples(const hr_ecal_batch *batch, int32_t first
     block->is_saturated = (gains_seen & 1 << HR_ECAL_OVERFLOW) != 0;
     block->has_switch = gains_seen >= 1 << HR_ECAL_GAIN_6;
     block->flags = (block->is_saturated & HR_ECAL_SATURATED) | (gains_seen >> HR_ECAL_GAIN_6) * HR_ECAL_HAS_GAIN_6;
-    block->pedestal = block->own.mean12;
     if (!hr_any(block->is_saturated | block->has_switch))
         return;
 
@@ -50,17 +50,19 @@ HR_INLINE void hr_ecal_prepare_samples(const hr_ecal_batch *batch, int32_t first
         hr_floats mean6, mean1, rms6, rms1, scale6, scale1, unused[2];
     } low;
     HR_ECAL_FETCH(constants->gains, mean6, block->crystal, low);
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
-        hr_floats mean = hr_by_gain(block->gain[i], block->own.mean12, low.mean6, low.mean1);
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+    {
+        block->mean[i] = hr_by_gain(block->gain[i], block->own.mean12, low.mean6, low.mean1);
         block->scale[i] = hr_by_gain(block->gain[i], hr_floats_of(1), low.scale6, low.scale1);
-        block->value[i] = (block->count[i] - mean) * block->scale[i];
+        block->value[i] = (block->count[i] - block->mean[i]) * block->scale[i];
         block->noise[i] = hr_by_gain(block->gain[i], block->own.rms12, low.rms6, low.rms1) * block->scale[i];
-        if (i == HR_ECAL_IN_TIME)
-            block->pedestal = mean;
     }
 }
 
 /* The place among the correlations of a gain's noise. */
-HR_INLINE hr_ints hr_ecal_correlation_of(hr_mask in_endcap, hr_ints gain) { return (in_endcap & 3) + hr_min((gain + 3) & 3, hr_ints_of(2)); }
+HR_INLINE hr_ints hr_ecal_correlation_of(hr_mask in_endcap, hr_ints gain)
+{
+    return (in_endcap & 3) + hr_min((gain + 3) & 3, hr_ints_of(2));
+}
 
 #endif

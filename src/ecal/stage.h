@@ -28,7 +28,8 @@ void HR_NAME(hr_ecal_time_by_correlation)(hr_stream *stream, const hr_ecal_batch
 void HR_NAME(hr_ecal_calibrate)(hr_stream *stream, const hr_ecal_batch *batch);
 
 #define HR_ECAL_EACH(i, begin, end)                                                                                    \
-    HR_UNROLL for (int i = (begin); i < (end); i++)
+    HR_UNROLL                                                                                                          \
+    for (int i = (begin); i < (end); i++)
 
 /* A member of hr_ecal_part, for each lane. */
 #define HR_ECAL_PICK(constants, in_endcap, member)                                                                     \

@@ -44,7 +44,8 @@ hepreco_status HR_NAME(hr_run_ecal)(hr_stream *stream, hr_job *job)
                sizeof(int32_t) * ((size_t)job->n_events + 1)) != 0)
         return hr_fail(&stream->error, HEPRECO_ERR_INPUT, "the amplitudes must have one row for each of the digis");
     hr_ecal_batch batch = {.constants = config->constants,
-                           .n_rows = job->tables[hr_is_given(job, HR_ECAL_DIGIS) ? HR_ECAL_DIGIS : HR_ECAL_TIMES].n_rows};
+                           .n_rows =
+                               job->tables[hr_is_given(job, HR_ECAL_DIGIS) ? HR_ECAL_DIGIS : HR_ECAL_TIMES].n_rows};
     open_tables(stream, job, &batch);
     HR_NAME(hr_ecal_check)(stream, job, &batch);
     hr_lap(stream, "digis");

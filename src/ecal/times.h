@@ -35,7 +35,8 @@ HR_INLINE void hr_ecal_store_times(const hr_ecal_batch *batch, int32_t first, co
     hr_mask is_out = is_timed & hr_ecal_is_out_of_time(&batch->constants, block, amplitude, found->flagged_time);
     hr_store(to->amplitude + first, amplitude);
     hr_store(to->chi2 + first, hr_ecal_floats(batch, from->chi2, first));
-    hr_store(to->pedestal + first, from->pedestal ? hr_ecal_floats(batch, from->pedestal, first) : block->pedestal);
+    hr_store(to->pedestal + first,
+             from->pedestal ? hr_ecal_floats(batch, from->pedestal, first) : block->mean[HR_ECAL_IN_TIME]);
     hr_store(to->time + first, hr_select(is_timed, found->time, zero));
     hr_store(to->time_error + first, hr_select(is_timed, found->error, zero));
     hr_store_bytes(to->flags + first, (flags & ~HR_ECAL_OUT_OF_TIME) | (is_out & HR_ECAL_OUT_OF_TIME));

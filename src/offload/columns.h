@@ -63,6 +63,18 @@ HR_INLINE hr_floats hr_permute(hr_floats values, hr_ints lanes)
 #endif
 }
 
+/* table[index & 7], from registers where there is an instruction for it. */
+HR_INLINE hr_floats hr_look_up_8(const float table[8], hr_ints index)
+{
+#if HR_LANES == 16
+    return hr_permute(_mm512_broadcast_f32x8(_mm256_loadu_ps(table)), index);
+#elif HR_LANES == 8
+    return hr_permute(hr_load(table), index);
+#else
+    return hr_gather(table, index & 7);
+#endif
+}
+
 /* Asks for memory that will be read soon. A GPU hides the wait behind other threads instead. */
 HR_INLINE void hr_prefetch(const void *place)
 {

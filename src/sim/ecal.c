@@ -56,7 +56,8 @@ static double smooth_pulse(const simulation *sim, int part, double clocks)
 static double delayed_point(const simulation *sim, const crystal *own, int point, double ns)
 {
     double clocks = point - HR_ECAL_PEAK - own->delay / HR_ECAL_CLOCK_NS;
-    double change = smooth_pulse(sim, part_of(own), clocks - ns / HR_ECAL_CLOCK_NS) - smooth_pulse(sim, part_of(own), clocks);
+    double change =
+        smooth_pulse(sim, part_of(own), clocks - ns / HR_ECAL_CLOCK_NS) - smooth_pulse(sim, part_of(own), clocks);
     return fmax((point < 0 ? 0 : own->shape[point]) + change, 0);
 }
 
@@ -123,7 +124,8 @@ static void put_row(const hr_frame *frame, int32_t row, uint32_t id, const float
         ((float *)frame->table.columns[c].data)[row] = values[c - 1];
 }
 
-static hepreco_status draw_channels(simulation *sim, const hepreco_chain *chain, hr_dataset *conditions, hr_error *error)
+static hepreco_status draw_channels(simulation *sim, const hepreco_chain *chain, hr_dataset *conditions,
+                                    hr_error *error)
 {
     enum { FIRST_POINT = HR_COLUMN_INDEX(hr_ecal_channels, t0) };
     const hr_ecal_config *config = chain->config;
@@ -132,8 +134,14 @@ static hepreco_status draw_channels(simulation *sim, const hepreco_chain *chain,
     for (int32_t index = 0; index < HEPRECO_ECAL_CRYSTALS; index++) {
         crystal *own = &sim->crystals[index];
         vary_crystal(sim, own);
-        float values[HR_MAX_COLUMNS] = {own->mean[0], own->mean[1], own->mean[2], own->rms[0], own->rms[1], own->rms[2],
-                                        own->scale[1], own->scale[2] / own->scale[1],
+        float values[HR_MAX_COLUMNS] = {own->mean[0],
+                                        own->mean[1],
+                                        own->mean[2],
+                                        own->rms[0],
+                                        own->rms[1],
+                                        own->rms[2],
+                                        own->scale[1],
+                                        own->scale[2] / own->scale[1],
                                         -own->delay - config->nominal[part_of(own)].time_offset_ns};
         memcpy(&values[FIRST_POINT - 1], own->shape, sizeof own->shape);
         put_row(frame, index, own->id, values);
@@ -198,7 +206,8 @@ static void add_pileup(const simulation *sim, const crystal *own, hr_random *ran
     bool has_large_pulse = hr_chance(random, 2e-4 * sim->settings->pileup);
     int large_crossing = hr_below(random, HR_ECAL_PULSES) - HR_ECAL_IN_TIME;
     for (int crossing = FIRST_CROSSING; crossing <= LAST_CROSSING; crossing++) {
-        double amplitude = hr_chance(random, chance) ? (part_of(own) ? 3 : 2) * fmax(chance, 1) * hr_exponential(random) : 0;
+        double amplitude =
+            hr_chance(random, chance) ? (part_of(own) ? 3 : 2) * fmax(chance, 1) * hr_exponential(random) : 0;
         if (has_large_pulse && crossing == large_crossing && crossing != 0)
             amplitude += log_uniform(random, 30, 3000);
         int onset = crossing + HR_ECAL_IN_TIME - HR_ECAL_PEAK;

@@ -17,9 +17,11 @@ static const double linear_ns = 0.05, bins_in_unit = 1500, most_true_ns = 1.5;
 
 #define TRUTH_COLUMNS(X) X(U32, id, HR_REQUIRED) X(F32, amplitude, HR_REQUIRED) X(F32, time, HR_REQUIRED)
 #define HIT_COLUMNS(X)                                                                                                 \
-    TRUTH_COLUMNS(X) X(U8, flags, HR_REQUIRED) X(F32, time_error, HR_OPTIONAL) X(F32, hit_time, HR_OPTIONAL) X(U8, kept, HR_OPTIONAL)
+    TRUTH_COLUMNS(X)                                                                                                   \
+    X(U8, flags, HR_REQUIRED) X(F32, time_error, HR_OPTIONAL) X(F32, hit_time, HR_OPTIONAL) X(U8, kept, HR_OPTIONAL)
 
-static const hr_schema truth_schema = {"truth", HR_COLUMNS(TRUTH_COLUMNS)}, hit_schema = {"hits", HR_COLUMNS(HIT_COLUMNS)};
+static const hr_schema truth_schema = {"truth", HR_COLUMNS(TRUTH_COLUMNS)},
+                       hit_schema = {"hits", HR_COLUMNS(HIT_COLUMNS)};
 
 static const char *const class_keys[N_CLASSES] = {"0_10", "10_100", "100_1000", "above_1000", "gain_switch"};
 static const char *const class_names[N_CLASSES] = {"0 to 10 counts", "10 to 100 counts", "100 to 1000 counts",
@@ -128,15 +130,22 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
             double figures[] = {mean, sqrt(fabs(counts->squares / size - mean * mean)), quantile(counts, 0.5),
                                 (quantile(counts, 0.84) - quantile(counts, 0.16)) / 2};
             for (int m = 0; m < (kind ? 4 : 2); m++, n++) {
-                snprintf(all->keys[n], sizeof all->keys[n], "%s_%s_%s", part ? "ee" : "eb", measures[m], class_keys[kind]);
+                snprintf(all->keys[n], sizeof all->keys[n], "%s_%s_%s", part ? "ee" : "eb", measures[m],
+                         class_keys[kind]);
                 snprintf(all->meanings[n], sizeof all->meanings[n], "%s; %s, %s, %" PRId64 " digis", methods[m],
                          part ? "endcaps" : "barrel", class_names[kind], m < 2 ? counts->n : counts->n_timed);
-                scores[n] = (hr_score){.key = all->keys[n], .meaning = all->meanings[n], .value = figures[m], .unit = m < 2 ? "counts" : "ns"};
+                scores[n] = (hr_score){.key = all->keys[n],
+                                       .meaning = all->meanings[n],
+                                       .value = figures[m],
+                                       .unit = m < 2 ? "counts" : "ns"};
             }
         }
-    scores[n++] = (hr_score){.key = "poor_fits", .meaning = "digis whose fit did not converge",
-                             .value = all->n_digis ? (double)all->n_poor / (double)all->n_digis : NAN, .unit = "%",
-                             .count = all->n_poor, .of = all->n_digis};
+    scores[n++] = (hr_score){.key = "poor_fits",
+                             .meaning = "digis whose fit did not converge",
+                             .value = all->n_digis ? (double)all->n_poor / (double)all->n_digis : NAN,
+                             .unit = "%",
+                             .count = all->n_poor,
+                             .of = all->n_digis};
     return n;
 }
 
