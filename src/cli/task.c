@@ -158,6 +158,26 @@ hepreco_status hr_prepare_task(hr_task *task, hr_error *error)
     return HEPRECO_OK;
 }
 
+/* A description's "simulation" has defaults for the simulator, so the user's settings are laid over them again. */
+static hepreco_status adopt_simulation(hr_task *task, hr_error *error)
+{
+    const hepreco_chain *chain = task->session.chain;
+    const hr_option *options = task->generator->options;
+    const json_t *own = json_object_get(chain->description, "simulation");
+    if (!own || !options)
+        return HEPRECO_OK;
+    if (hr_update_options(options, own, task->simulator_settings, error)) {
+        error->status = HEPRECO_ERR_INPUT;
+        return hr_locate(error, "%s: simulation", chain->common.detector);
+    }
+    for (int i = 0; i < task->arguments->n_settings; i++) {
+        const hr_option *option = hr_find_option(options, task->arguments->settings[i].key);
+        if (option)
+            HR_TRY(hr_parse_option(option, task->arguments->settings[i].value, task->simulator_settings, error));
+    }
+    return HEPRECO_OK;
+}
+
 hepreco_status hr_start_simulator(hr_task *task, hr_error *error)
 {
     const hr_simulator *simulator = task->generator;
@@ -165,6 +185,7 @@ hepreco_status hr_start_simulator(hr_task *task, hr_error *error)
     if (!simulator)
         return hr_fail(error, HEPRECO_ERR_USAGE, "this chain has no simulation: name an input");
     HR_TRY(hr_prepare_task(task, error));
+    HR_TRY(adopt_simulation(task, error));
     hr_dataset made = {0};
     hepreco_status status = simulator->create(&task->simulator, chain, task->simulator_settings, &made, error);
     for (int i = 0; i < made.n && !status; i++) {
