@@ -19,6 +19,7 @@ int hr_bench_command(int argc, char **argv);
 int hr_simulate_command(int argc, char **argv);
 int hr_score_command(int argc, char **argv);
 int hr_compare_command(int argc, char **argv);
+int hr_report_command(int argc, char **argv);
 int hr_selftest_command(int argc, char **argv);
 int hr_detector_command(int argc, char **argv);
 int hr_options_command(int argc, char **argv);

@@ -14,6 +14,7 @@ static const hr_command commands[] = {
     {"simulate", "write simulated events with their truth", hr_simulate_command},
     {"score", "compare an output with the truth", hr_score_command},
     {"compare", "find what differs between two outputs", hr_compare_command},
+    {"report", "draw one run or two on an HTML page", hr_report_command},
     {"selftest", "check that this build gives the reference bits here", hr_selftest_command},
     {"detector", "list the built-in detectors, or print one", hr_detector_command},
     {"options", "list the keys of --set", hr_options_command},

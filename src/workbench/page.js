@@ -1,0 +1,265 @@
+// Draws the data of `hepreco report` with Chart.js. Text reaches the page only as text nodes or on a canvas.
+"use strict";
+
+const report = JSON.parse(document.getElementById("data").textContent);
+const runs = report.runs;
+const colours = ["#1f62b0", "#d9620f"];
+const grey = "#566070";
+const symbols = { phi: "φ", eta: "η", q_over_pt: "q/pT", cot_theta: "cot θ", snp: "sin φ", tgl: "tan λ" };
+const named = (key) => symbols[key] ?? key.replaceAll("_", " ");
+const capital = (text) => text[0].toUpperCase() + text.slice(1);
+const short = (value) => String(Number(value.toPrecision(4)));
+const legendOf = (run) => (run.label.length > 32 ? `…${run.label.slice(-31)}` : run.label);
+
+function add(parent, tag, text = "", className = "") {
+  return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text, className }));
+}
+
+function addSection(title, about) {
+  const section = add(document.querySelector("main"), "section");
+  section.id = title.toLowerCase().split(/\W/)[0];
+  add(section, "h2", title);
+  add(document.querySelector("nav"), "a", title).href = `#${section.id}`;
+  if (about) add(section, "p", about);
+  return section;
+}
+
+function addChart(grid, caption, config, aspectRatio = 1.35) {
+  const figure = add(grid, "figure");
+  add(figure, "figcaption", caption);
+  const canvas = add(add(figure, "div"), "canvas");
+  canvas.setAttribute("role", "img");
+  canvas.setAttribute("aria-label", caption);
+  new Chart(canvas, { type: "scatter", ...config, options: { aspectRatio, ...config.options } });
+}
+
+const axis = (text, more = {}) => ({ title: { display: true, text, padding: 0 }, ...more });
+const decades = { type: "logarithmic", ticks: { autoSkip: false, maxRotation: 0, callback: labelDecade } };
+
+// Every power of ten, and 2 and 5 times it on a short axis.
+function labelDecade(value) {
+  const digit = Number(value.toExponential(1).split("e")[0]);
+  return digit === 1 || (this.max / this.min < 200 && [2, 5].includes(digit)) ? short(value) : null;
+}
+
+Chart.defaults.animation = false;
+Chart.defaults.color = grey;
+Chart.defaults.borderColor = "#eaedf1";
+Object.assign(Chart.defaults.plugins.legend.labels, {
+  boxWidth: 10,
+  boxHeight: 10,
+  filter: (item) => Boolean(item.text),
+});
+
+Chart.register({
+  id: "errorBars",
+  beforeDatasetDraw(chart, { index, meta: { xScale, yScale } }) {
+    const { ctx } = chart, { data, borderColor } = chart.data.datasets[index];
+    if (data[0]?.below === undefined) return;
+    const x = (value) => xScale.getPixelForValue(Math.min(Math.max(value, xScale.min), xScale.max));
+    const y = (value) => yScale.getPixelForValue(Math.min(Math.max(value, yScale.min), yScale.max));
+    ctx.save();
+    ctx.strokeStyle = borderColor;
+    ctx.beginPath();
+    for (const point of data) {
+      ctx.moveTo(x(point.from), y(point.y));
+      ctx.lineTo(x(point.to), y(point.y));
+      ctx.moveTo(x(point.x), y(point.y - point.below));
+      ctx.lineTo(x(point.x), y(point.y + point.above));
+    }
+    ctx.stroke();
+    ctx.restore();
+  },
+});
+
+const markers = (label, data, colour, more = {}) => ({
+  label, data, borderColor: colour, backgroundColor: colour, pointRadius: 2, ...more,
+});
+const curve = (label, data, colour, more = {}) =>
+  markers(label, data, colour, { showLine: true, pointRadius: 0, pointHitRadius: 0, borderWidth: 1, ...more });
+
+// The second run over the first, bin by bin, with their errors taken as independent.
+function ratioOf(first, second) {
+  return second.flatMap((b) => {
+    const a = first.find((point) => point.from === b.from);
+    if (!a?.y) return [];
+    const y = b.y / a.y, error = (ofB, ofA) => Math.hypot(ofB, y * ofA) / Math.abs(a.y);
+    return [{ ...b, x: (a.x + b.x) / 2, y, below: error(b.below, a.above), above: error(b.above, a.below) }];
+  });
+}
+
+function describe({ kind, of, unit, against }) {
+  const inUnit = unit ? ` (${unit})` : "", x = named(against.replace(/ \(.*/, ""));
+  return {
+    rate: [`${capital(named(of))} against ${x}`, named(of) + inUnit],
+    resolution: [`Resolution of ${named(of)} against ${x}`, `half the 68% width${inUnit}`],
+    bias: [`Bias of ${named(of)} against ${x}`, `median of fitted − true${inUnit}`],
+    pulls: [`Pulls of ${named(of)}`, "density"],
+    distribution: [`${capital(of)}: ${x}`, `${of} in an event`],
+  }[kind];
+}
+
+function drawPlot(grid, name) {
+  const series = runs.map((run) => run.plots[name]?.points ?? []), all = series.flat();
+  const plot = runs.find((run) => run.plots[name]).plots[name], [caption, yLabel] = describe(plot);
+  const min = Math.min(...all.map((point) => point.from)), max = Math.max(...all.map((point) => point.to));
+  const lowest = Math.min(...all.map((point) => point.y - point.below));
+  const highest = Math.max(...all.map((point) => point.y + point.above));
+  const datasets = runs.map((run, i) => markers(legendOf(run), series[i], colours[i], { order: -i }));
+  const yRange = plot.kind === "distribution" && plot.logarithmic ? decades
+    : { suggestedMin: plot.kind === "bias" || plot.kind === "rate" ? lowest : 0, suggestedMax: highest };
+  const scales = { x: axis(named(plot.against), { min, max, ticks: { includeBounds: false }, ...(plot.logarithmic && decades) }) };
+  if (plot.kind === "pulls") {
+    const normal = Array.from({ length: 81 }, (_, i) => min + ((max - min) * i) / 80)
+      .map((x) => ({ x, y: Math.exp((-x * x) / 2) / Math.sqrt(2 * Math.PI) }));
+    datasets.push(curve("unit normal", normal, grey));
+  }
+  const hasRatio = series.length === 2 && series.every((points) => points.length) && plot.kind !== "bias";
+  if (hasRatio) {
+    const ratio = ratioOf(...series), errors = ratio.map((point) => point.above).sort((a, b) => a - b);
+    const room = Math.max(errors[errors.length >> 1] ?? 0, 0.01);
+    datasets.push(markers("", ratio, colours[1], { yAxisID: "ratio" }),
+      curve("", [{ x: min, y: 1 }, { x: max, y: 1 }], colours[0], { yAxisID: "ratio" }));
+    scales.ratio = axis("ratio", {
+      axis: "y", position: "left", stack: "y", stackWeight: 1, offset: true, suggestedMin: Math.max(1 - room, 0),
+      suggestedMax: 1 + room, ticks: { maxTicksLimit: 3 },
+    });
+  }
+  scales.y = axis(yLabel, { stack: "y", stackWeight: 2.5, offset: true, ...yRange });
+  const label = ({ raw }) => `${short(raw.from)} to ${short(raw.to)}: ${short(raw.y)} −${short(raw.below)} +${short(raw.above)} (${raw.n} entries)`;
+  const tooltip = { filter: ({ raw }) => raw.n, callbacks: { label } };
+  addChart(grid, caption, { data: { datasets }, options: { scales, plugins: { tooltip, legend: { reverse: true } } } }, hasRatio ? 1.25 : 1.45);
+}
+
+function drawPlots(title, about, pattern) {
+  const names = [...new Set(runs.flatMap((run) => Object.keys(run.plots)))].filter((name) => pattern.test(name));
+  if (!names.length) return;
+  const grid = add(addSection(title, about), "div", "", "plots");
+  const rank = (name) => ["efficiency", "fake_rate", "duplicate_rate"].indexOf(name.split("/")[1]);
+  names.sort((a, b) => rank(a) - rank(b)).forEach((name) => drawPlot(grid, name));
+}
+
+function addRow(table, name, cells, className = "") {
+  const row = add(table, "tr");
+  add(row, "th", name);
+  return cells.map((text) => add(row, "td", text, className));
+}
+
+function drawRuns() {
+  const section = addSection("Runs"), table = add(section, "table");
+  addRow(table, "", runs.map((run) => run.label)).forEach((cell, i) => (cell.style.color = colours[i]));
+  const facts = {
+    path: (run) => run.path,
+    events: (run) => run.events + (run.record?.refused ? ` (${run.record.refused} refused)` : ""),
+    input: ({ record }) => (record?.seed === undefined ? record?.inputs?.join?.(" ") : `simulated, seed ${record.seed}`),
+    detector: ({ record }) => record && `${record.detector}, preset ${record.preset}`,
+    options: ({ record }) => Object.entries(record?.options ?? {}).map((pair) => pair.join("=")).join(" "),
+    "ran on": ({ record }) => record?.backend && `${record.backend}, threads: ${record.threads}`,
+  };
+  for (const [name, fact] of Object.entries(facts))
+    if (runs.some(fact)) addRow(table, name, runs.map((run) => fact(run) || "–"));
+  for (const run of runs) for (const note of run.notes) add(section, "p", `${run.label}: ${note}`, "note");
+}
+
+function drawScores() {
+  const all = runs.find((run) => run.scores.length)?.scores;
+  if (!all) return;
+  const table = add(addSection("Scores"), "table");
+  const text = (score) => (score?.value == null ? "–"
+    : score.unit === "%" ? `${(100 * score.value).toFixed(2)}% (${score.count} of ${score.of})` : `${short(score.value)} ${score.unit}`);
+  addRow(table, "", runs.map(legendOf), "number").forEach((cell, i) => (cell.style.color = colours[i]));
+  for (const { key, meaning } of all) {
+    const cells = addRow(table, key, runs.map((run) => text(run.scores.find((score) => score.key === key))), "number");
+    add(cells[0].parentNode, "td", meaning, "meaning");
+  }
+}
+
+// Runs on the same hits share a picture, in which the tracks that only one of them has stand out.
+function drawEvent(grid, group) {
+  const { event, rof, hits } = group[0].display;
+  const places = new Map(hits.map(([number, x, y, z]) => [number, { x, y, z }]));
+  const keys = group.map((run) => new Set(run.display.tracks.map((track) => String(track.hits))));
+  const isShared = (track) => keys.every((set) => set.has(String(track.hits)));
+  const colourOf = (run) => colours[runs.indexOf(run)];
+  const kinds = group.length === 1
+    ? [["tracks below 2 GeV", group[0].display.tracks.filter((track) => !(track.pt >= 2)), `${colourOf(group[0])}44`],
+       ["above", group[0].display.tracks.filter((track) => track.pt >= 2), "#b0261f"]]
+    : [["tracks of both", group[0].display.tracks.filter(isShared), "#3f8f6b55"],
+       ...group.map((run) => [`only ${legendOf(run)}`, run.display.tracks.filter((track) => !isShared(track)), `${colourOf(run)}99`])];
+  const reach = (coordinate) => 1.03 * [...places.values()].reduce((most, at) => Math.max(most, Math.abs(coordinate(at))), 1);
+  const radius = (at) => Math.hypot(at.x, at.y), r = reach(radius), z = reach((at) => at.z);
+  const views = [
+    ["x-y", (at) => ({ x: at.x, y: at.y }), ["x (cm)", r * 1.12], ["y (cm)", r]],
+    ["r-z", (at) => ({ x: at.z, y: at.y < 0 ? -radius(at) : radius(at) }), ["z (cm)", z], ["r (cm), with the sign of y", r]],
+  ];
+  for (const [name, project, ...axes] of views) {
+    const path = (track) => [...track.hits.filter((hit) => places.has(hit)).map((hit) => project(places.get(hit))), { x: NaN, y: NaN }];
+    const datasets = kinds.map(([label, tracks, colour], i) => curve(`${label} (${tracks.length})`, tracks.flatMap(path), colour, { order: -i - 1 }));
+    datasets.push(markers(`hits (${hits.length})`, [...places.values()].map(project), "#8892a0", { pointRadius: 0.7, borderWidth: 0 }));
+    if (name === "r-z")
+      datasets.push(markers("vertices", group.flatMap((run) => run.display.vertices.map((x) => ({ x, y: 0 }))), "#000", { order: -9 }));
+    const [x, y] = axes.map(([label, most]) => axis(label, { min: -most, max: most, ticks: { includeBounds: false } }));
+    const whose = runs.length > group.length ? ` of ${group[0].label}` : "";
+    addChart(grid, `Event ${event}${rof === undefined ? "" : `, ROF ${rof}`}${whose}, in ${name}`,
+      { data: { datasets }, options: { scales: { x, y }, events: ["click"], plugins: { tooltip: { enabled: false } } } }, 1.08);
+  }
+}
+
+function drawEvents() {
+  const drawn = runs.filter((run) => run.display);
+  if (!drawn.length) return;
+  const grid = add(addSection("Event", "A track is drawn from hit to hit. A click on the legend hides a part."), "div", "", "plots large");
+  const haveSameHits = new Set(drawn.map((run) => String(run.display.hits))).size === 1;
+  for (const group of haveSameHits ? [drawn] : drawn.map((run) => [run])) drawEvent(grid, group);
+}
+
+function drawPulses() {
+  const first = runs.find((run) => run.pulses?.length)?.pulses;
+  if (!first) return;
+  const grid = add(addSection("Pulses", "Digis near five amplitudes, and the one with the worst chi2. A fit (solid) is the in-time pulse (dashed) and the out-of-time pulses (dotted)."), "div", "", "plots");
+  const timed = (values) => values.map((y, sample) => ({ x: 25 * sample, y }));
+  for (const { event, id, samples, amplitude, chi2 } of first) {
+    const datasets = [markers("samples", timed(samples), "#000", { pointRadius: 3 })];
+    runs.forEach((run, i) => {
+      const pulse = run.pulses?.find((other) => other.id === id), others = pulse?.out_of_time;
+      if (!pulse) return;
+      if (String(pulse.samples) !== String(samples)) datasets.push(markers("", timed(pulse.samples), colours[i]));
+      datasets.push(curve(others ? "" : `${legendOf(run)}, in time`, timed(pulse.in_time), colours[i], { borderDash: [6, 4] }));
+      if (others)
+        datasets.push(curve("", timed(others), colours[i], { borderDash: [1, 3], borderWidth: 2 }),
+          curve(legendOf(run), timed(others.map((y, sample) => y + pulse.in_time[sample])), colours[i], { borderWidth: 3 - 1.5 * i, order: -i }));
+    });
+    addChart(grid, `Event ${event}, crystal ${id}: ${short(amplitude ?? NaN)} counts, chi2 ${short(chi2 ?? NaN)}`,
+      { data: { datasets }, options: { scales: { x: axis("time (ns)", { max: 225, ticks: { stepSize: 25 } }), y: axis("counts above the pedestal") } } });
+  }
+}
+
+function drawTimes() {
+  const times = runs.map(({ record }) => record?.stage_seconds ?? {});
+  const stages = [...new Set(times.flatMap(Object.keys))];
+  if (!stages.length) return;
+  const grid = add(addSection("Time", "Summed over threads or streams, without the files. `hepreco bench` measures it with a warm-up."), "div", "", "plots large");
+  const milliseconds = runs.map((run, i) => stages.map((stage) => (1e3 * times[i][stage]) / run.events));
+  const bars = (caption, label, datasets) => addChart(grid, caption, {
+    type: "bar", data: { labels: stages, datasets },
+    options: { indexAxis: "y", scales: { x: axis(label), y: { ticks: { autoSkip: false } } } },
+  }, 1.7);
+  bars("Time by stage", "ms for an event", runs.map((run, i) => markers(legendOf(run), milliseconds[i], colours[i])));
+  if (runs.length === 2 && times.every((own) => Object.keys(own).length))
+    bars("Ratio of the times", "ratio", [markers(`${legendOf(runs[1])} / ${legendOf(runs[0])}`,
+      stages.map((_, s) => milliseconds[1][s] / milliseconds[0][s]), colours[1])]);
+}
+
+document.title = `hepreco ${report.chain}: ${runs.map((run) => run.label).join(" and ")}`;
+document.querySelector("h1").textContent = document.title;
+const ratioNote = runs.length === 2 ? ` The ratio is ${runs[1].label} over ${runs[0].label}.` : "";
+drawRuns();
+drawPlots("Tracks", `Bars are 68% intervals. The scores' cut on pT is lifted in the plots against pT.${ratioNote}`, /^rate\/(?!vertex)/);
+drawEvents();
+drawPulses();
+drawPlots("Vertices", "", /^rate\/vertex/);
+drawPlots("Resolutions and pulls", "Bins with fewer than 10 entries are left out.", /^(resolution|bias|pulls)\//);
+drawPlots("Distributions", "The outermost bins also hold all that lies beyond them.", /^distribution\//);
+drawTimes();
+drawScores();
+add(document.querySelector("main"), "p", `Made by hepreco ${report.hepreco}, with Chart.js ${Chart.version}.`).id = "end";
