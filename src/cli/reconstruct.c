@@ -22,7 +22,7 @@ typedef struct {
     hr_event_source source;
     hr_output output;
     reading readings[2];
-    json_t *rows; /* by table */
+    json_t *rows, *stage_seconds; /* by table, and by step */
     int64_t n_events, n_resumed, n_refused;
     double start, last_checkpoint, chain_seconds;
 } reconstruction;
@@ -105,8 +105,19 @@ static hepreco_status dump_conditions(reconstruction *run, int place, hr_error *
 
 static json_t *progress_of(const reconstruction *run)
 {
-    return json_pack("{sI sI sO}", "events", (json_int_t)run->n_events, "refused", (json_int_t)run->n_refused, "rows",
-                     run->rows);
+    const hepreco_chain *chain = run->task.session.chain;
+    return json_pack("{sI sI sO ss si sO}", "events", (json_int_t)run->n_events, "refused", (json_int_t)run->n_refused,
+                     "rows", run->rows, "backend", hepreco_backend(chain), "threads", chain->threads, "stage_seconds",
+                     run->stage_seconds);
+}
+
+static void add_stage_times(reconstruction *run)
+{
+    const char *step;
+    double seconds;
+    for (int i = 0; (step = hepreco_step_time(run->task.session.chain, i, &seconds)); i++)
+        json_object_set_new(run->stage_seconds, step,
+                            json_real(seconds + json_number_value(json_object_get(run->stage_seconds, step))));
 }
 
 static hepreco_status process(reconstruction *run, const hr_chunk *chunk, hr_error *error)
@@ -116,6 +127,7 @@ static hepreco_status process(reconstruction *run, const hr_chunk *chunk, hr_err
     HR_TRY(hr_run_chunk(&run->source, chunk, error));
     double now = omp_get_wtime();
     run->chain_seconds += now - start;
+    add_stage_times(run);
     run->n_events += chunk->n_events;
     run->n_refused += hr_report_refusals(task);
     if (task->frontend->after_run)
@@ -167,6 +179,7 @@ static hepreco_status skip_finished_events(reconstruction *run, const json_t *pr
     run->n_events = run->n_resumed = json_integer_value(json_object_get(progress, "events"));
     run->n_refused = json_integer_value(json_object_get(progress, "refused"));
     json_object_update(run->rows, json_object_get(progress, "rows"));
+    json_object_update(run->stage_seconds, json_object_get(progress, "stage_seconds"));
     hr_note("going on after %" PRId64 " events", run->n_events);
     int64_t most = run->source.most_events;
     run->source.most_events = run->n_events;
@@ -218,7 +231,7 @@ static hepreco_status reconstruct(reconstruction *run, const hr_arguments *argum
         return hr_fail(error, HEPRECO_ERR_USAGE, "--resume needs an input and -o");
     HR_TRY(hr_open_task(&run->task, arguments, !arguments->n_inputs, !arguments->n_inputs, error));
     HR_TRY(hr_open_source(&run->source, &run->task, error));
-    if (!(run->rows = json_object()))
+    if (!(run->rows = json_object()) || !(run->stage_seconds = json_object()))
         return hr_out_of_memory(error);
     json_t *progress = NULL;
     HR_TRY(hr_open_output(&run->output, &run->source, "reconstruct", &progress, error));
@@ -258,5 +271,6 @@ int hr_reconstruct_command(int argc, char **argv)
     hr_close_source(&run.source);
     hr_close_task(&run.task);
     json_decref(run.rows);
+    json_decref(run.stage_seconds);
     return status ? hr_report(&error) : run.n_refused ? HR_EXIT_REFUSED : differs ? HR_EXIT_DIFFERS : HR_EXIT_DONE;
 }

@@ -22,7 +22,8 @@ static hepreco_status find_event(replay *again, int64_t number, hr_error *error)
     do
         HR_TRY(hr_next_chunk(source, &again->chunk, error));
     while (again->chunk.n_events && hepreco_table_event_number(&again->chunk.tables.frames[0].table, 0) != number);
-    return again->chunk.n_events ? HEPRECO_OK : hr_fail(error, HEPRECO_ERR_INPUT, "the input has no event %" PRId64, number);
+    return again->chunk.n_events ? HEPRECO_OK
+                                 : hr_fail(error, HEPRECO_ERR_INPUT, "the input has no event %" PRId64, number);
 }
 
 /* The event's input of that name, or else what the chain makes of its inputs. */
@@ -65,14 +66,15 @@ static json_t *tracks_as_json(const hepreco_table *hits, const hr_dataset *resul
     json_t *points = json_array(), *lines = json_array(), *origins = json_array();
     for (int64_t row = 0; row < hits->n_rows; row++)
         if (is_shown(hits, row, choice))
-            json_array_append_new(points,
-                                  json_pack("[Ifff]", (json_int_t)hr_cell_or(hits, has_rofs ? "cluster" : "hit", row, (double)row),
-                                            hr_cell_or(hits, "x", row, 0), hr_cell_or(hits, "y", row, 0),
-                                            hr_cell_or(hits, "z", row, 0)));
+            json_array_append_new(
+                points,
+                json_pack("[Ifff]", (json_int_t)hr_cell_or(hits, has_rofs ? "cluster" : "hit", row, (double)row),
+                          hr_cell_or(hits, "x", row, 0), hr_cell_or(hits, "y", row, 0), hr_cell_or(hits, "z", row, 0)));
     for (int64_t row = 0; row < tracks->table.n_rows; row++)
         if (is_shown(&tracks->table, row, choice) && !hr_is_rejected_row(tracks, row))
-            json_array_append_new(lines, json_pack("{so so}", "pt", hr_json_number(hr_cell_or(&tracks->table, "pt", row, NAN)),
-                                                   "hits", hr_json_cell(hepreco_table_column(&tracks->table, "hits"), row)));
+            json_array_append_new(lines,
+                                  json_pack("{so so}", "pt", hr_json_number(hr_cell_or(&tracks->table, "pt", row, NAN)),
+                                            "hits", hr_json_cell(hepreco_table_column(&tracks->table, "hits"), row)));
     for (int64_t row = 0; vertices && row < vertices->table.n_rows; row++)
         if (is_shown(&vertices->table, row, choice))
             json_array_append_new(origins, hr_json_number(hr_cell_or(&vertices->table, "z", row, NAN)));

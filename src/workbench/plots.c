@@ -176,7 +176,8 @@ void hr_plot_results(hr_plots *plots, const hr_dataset *results)
 typedef enum { RATE, RESOLUTION, BIAS, PULLS, DISTRIBUTION } plot_kind;
 
 /* `scale` multiplies rates and counts. */
-static hr_estimate estimate_bin(plot_kind kind, const histogram *counts, const hr_spread *spreads, int bin, double scale)
+static hr_estimate estimate_bin(plot_kind kind, const histogram *counts, const hr_spread *spreads, int bin,
+                                double scale)
 {
     if (kind == RESOLUTION || kind == BIAS)
         return kind == BIAS ? hr_estimate_median(&spreads[bin]) : hr_estimate_width(&spreads[bin]);
@@ -195,8 +196,8 @@ static void add_plot(json_t *all, plot_kind kind, const char *key, const char *u
         if (counts->n[bin] < (spreads ? FEWEST_RESIDUALS : 1))
             continue;
         hr_estimate y = estimate_bin(kind, counts, spreads, bin, scale);
-        json_array_append_new(points, json_pack("{sf sf sf sf sf sf sI}", "from", hr_lower_edge(counts->axis, bin), "to",
-                                                hr_lower_edge(counts->axis, bin + 1), "x",
+        json_array_append_new(points, json_pack("{sf sf sf sf sf sf sI}", "from", hr_lower_edge(counts->axis, bin),
+                                                "to", hr_lower_edge(counts->axis, bin + 1), "x",
                                                 counts->sum_of_x[bin] / (double)counts->n[bin], "y", y.value, "below",
                                                 y.below, "above", y.above, "n", (json_int_t)counts->n[bin]));
     }

@@ -82,7 +82,8 @@ json_t *hr_pulses_as_json(const hepreco_chain *chain, const hepreco_table *digis
         double in_time[HR_ECAL_PULSES] = {[HR_ECAL_IN_TIME] = hr_cell_or(hits, "amplitude", hit, NAN)},
                others[HR_ECAL_PULSES] = {0};
         for (int i = 0; i < HR_ECAL_PULSES && fit >= 0; i++)
-            others[i] = i == HR_ECAL_IN_TIME ? 0 : hr_cell_or(fits, (char[]){'o', 'o', 't', (char)('0' + i), 0}, fit, 0);
+            others[i] =
+                i == HR_ECAL_IN_TIME ? 0 : hr_cell_or(fits, (char[]){'o', 'o', 't', (char)('0' + i), 0}, fit, 0);
         const float *shape = constants->crystals[crystal].shape;
         json_array_append_new(
             pulses, json_pack("{sI sI so so so so so*}", "event", (json_int_t)choice->event, "id", (json_int_t)*id,

@@ -45,7 +45,8 @@ static error_t parse_flag(int key, char *value, struct argp_state *state)
             argp_failure(state, HR_EXIT_USAGE, 0, "--event must be a whole number, not %s", value);
         chosen->shown.has_event = true;
     } else if (key == ROF) {
-        hr_parse_flag_value(&(hr_option){"--rof", HR_INT, .unit = "", .greatest = INT32_MAX}, value, &chosen->shown.rof);
+        hr_parse_flag_value(&(hr_option){"--rof", HR_INT, .unit = "", .greatest = INT32_MAX}, value,
+                            &chosen->shown.rof);
         chosen->shown.has_rof = true;
     } else {
         return ARGP_ERR_UNKNOWN;
@@ -105,7 +106,8 @@ static hepreco_status count_runs(const hr_arguments *arguments, int *n_runs, hr_
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s is an output of %s, and %s of %s", arguments->inputs[0], chain,
                            path, own->kind->name);
         if (hr_is_output(arguments->frontend, path) && (i != (*n_runs)++ || *n_runs > MOST_RUNS))
-            return hr_fail(error, HEPRECO_ERR_USAGE, "%s is an output too: name one or two, and then their truth", path);
+            return hr_fail(error, HEPRECO_ERR_USAGE, "%s is an output too: name one or two, and then their truth",
+                           path);
     }
     return HEPRECO_OK;
 }
@@ -149,14 +151,15 @@ int hr_report_command(int argc, char **argv)
     static const struct argp parser = {options, parse_flag, .args_doc = NULL};
     settings chosen = {.page = "report.html"};
     hr_arguments arguments;
-    hr_parse_own_arguments(argc, argv, HR_SCORE, "[CHAIN] OUTPUT [OUTPUT] [TRUTH...]",
-                           "Writes one HTML page, which needs no network, with a run's efficiencies, resolutions, pulls "
-                           "and times, and a drawing of one event. Two runs overlay, with their ratio. Without TRUTH, it "
-                           "is looked for where the run took its input.\vExamples:\n"
-                           "  hepreco report out\n"
-                           "  hepreco report before after sim -o change.html\n"
-                           "  hepreco report theirs.csv.gz out sim --label CUDA --label hepreco --event 3",
-                           &parser, &chosen, &arguments);
+    hr_parse_own_arguments(
+        argc, argv, HR_SCORE, "[CHAIN] OUTPUT [OUTPUT] [TRUTH...]",
+        "Writes one HTML page, which needs no network, with a run's efficiencies, resolutions, pulls "
+        "and times, and a drawing of one event. Two runs overlay, with their ratio. Without TRUTH, it "
+        "is looked for where the run took its input.\vExamples:\n"
+        "  hepreco report out\n"
+        "  hepreco report before after sim -o change.html\n"
+        "  hepreco report theirs.csv.gz out sim --label CUDA --label hepreco --event 3",
+        &parser, &chosen, &arguments);
     hr_error error = {0};
     json_t *report = json_object();
     hepreco_status status = make_report(&arguments, &chosen, report, &error);

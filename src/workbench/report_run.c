@@ -184,7 +184,8 @@ static hepreco_status find_truth(summary *all, const char *input, hr_error *erro
         strcmp(scorer->truth[0].name, frontend->input) != 0)
         hr_folder_of(path, input);
     hr_feed *feed = NULL;
-    hepreco_status status = frontend->open_truth ? frontend->open_truth(&all->task.session, path, &feed, error) : HEPRECO_OK;
+    hepreco_status status =
+        frontend->open_truth ? frontend->open_truth(&all->task.session, path, &feed, error) : HEPRECO_OK;
     if (!status && !feed)
         status = hr_open_tables(path, scorer->truth, scorer->n_truth, scorer->optional_truth, 0, &feed, error);
     if (feed)
@@ -200,7 +201,8 @@ static hepreco_status score_with_files(summary *all, const hr_arguments *given, 
         return hr_score_output(&all->task, all->output, given->inputs, given->n_inputs, &n_events, error);
     if (!(all->truths = (char **)calloc((size_t)all->made.n_inputs + 1, sizeof *all->truths)))
         return hr_out_of_memory(error);
-    hepreco_status status = all->made.n_inputs ? HEPRECO_OK : hr_fail(error, HEPRECO_ERR_INPUT, "name it after the output");
+    hepreco_status status =
+        all->made.n_inputs ? HEPRECO_OK : hr_fail(error, HEPRECO_ERR_INPUT, "name it after the output");
     for (int i = 0; i < all->made.n_inputs && !status; i++)
         status = find_truth(all, all->made.inputs[i], error);
     status = status ? status : hr_score_output(&all->task, all->output, all->truths, all->n_truths, &n_events, error);
