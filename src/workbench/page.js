@@ -73,7 +73,7 @@ Chart.register({
 });
 
 const markers = (label, data, colour, more = {}) => ({
-  label, data, borderColor: colour, backgroundColor: colour, pointRadius: 2, ...more,
+  label, data, borderColor: colour, backgroundColor: colour, pointRadius: 2, yAxisID: "y", ...more,
 });
 const curve = (label, data, colour, more = {}) =>
   markers(label, data, colour, { showLine: true, pointRadius: 0, pointHitRadius: 0, borderWidth: 1, ...more });
@@ -128,15 +128,18 @@ function drawPlot(grid, name) {
   scales.y = axis(yLabel, { stack: "y", stackWeight: 2.5, offset: true, ...yRange });
   const label = ({ raw }) => `${short(raw.from)} to ${short(raw.to)}: ${short(raw.y)} −${short(raw.below)} +${short(raw.above)} (${raw.n} entries)`;
   const tooltip = { filter: ({ raw }) => raw.n, callbacks: { label } };
-  addChart(grid, caption, { data: { datasets }, options: { scales, plugins: { tooltip, legend: { reverse: true } } } }, hasRatio ? 1.25 : 1.45);
+  addChart(grid, caption, { data: { datasets }, options: { scales, plugins: { tooltip, legend: { reverse: true } } } }, (hasRatio ? 1.2 : 1.45) * (grid.classList.contains("small") ? 0.8 : 1));
 }
 
 function drawPlots(title, about, pattern) {
   const names = [...new Set(runs.flatMap((run) => Object.keys(run.plots)))].filter((name) => pattern.test(name));
   if (!names.length) return;
-  const grid = add(addSection(title, about), "div", "", "plots");
-  const rank = (name) => ["efficiency", "fake_rate", "duplicate_rate"].indexOf(name.split("/")[1]);
-  names.sort((a, b) => rank(a) - rank(b)).forEach((name) => drawPlot(grid, name));
+  const section = addSection(title, about), subject = (name) => name.split("/")[1];
+  const rank = (key) => ["efficiency", "fake_rate", "duplicate_rate"].indexOf(key);
+  for (const key of [...new Set(names.map(subject))].sort((a, b) => rank(a) - rank(b))) {
+    const own = names.filter((name) => subject(name) === key), grid = add(section, "div", "", own.length === 4 ? "plots small" : "plots");
+    own.forEach((name) => drawPlot(grid, name));
+  }
 }
 
 function addRow(table, name, cells, className = "") {
@@ -190,12 +193,15 @@ function drawEvent(grid, group) {
   const radius = (at) => Math.hypot(at.x, at.y), r = reach(radius), z = reach((at) => at.z);
   const views = [
     ["x-y", (at) => ({ x: at.x, y: at.y }), ["x (cm)", r * 1.12], ["y (cm)", r]],
-    ["r-z", (at) => ({ x: at.z, y: at.y < 0 ? -radius(at) : radius(at) }), ["z (cm)", z], ["r (cm), with the sign of y", r]],
+    ["r-z", (at, last = at) => ({ x: at.z, y: last.y < 0 ? -radius(at) : radius(at) }), ["z (cm)", z], ["r (cm), with the sign of y", r]],
   ];
   for (const [name, project, ...axes] of views) {
-    const path = (track) => [...track.hits.filter((hit) => places.has(hit)).map((hit) => project(places.get(hit))), { x: NaN, y: NaN }];
+    const path = (track) => {
+      const own = track.hits.flatMap((hit) => places.get(hit) ?? []);
+      return [...own.map((at) => project(at, own.at(-1))), { x: NaN, y: NaN }];
+    };
     const datasets = kinds.map(([label, tracks, colour], i) => curve(`${label} (${tracks.length})`, tracks.flatMap(path), colour, { order: -i - 1 }));
-    datasets.push(markers(`hits (${hits.length})`, [...places.values()].map(project), "#8892a0", { pointRadius: 0.7, borderWidth: 0 }));
+    datasets.push(markers(`hits (${hits.length})`, [...places.values()].map((at) => project(at)), "#8892a0", { pointRadius: 0.7, borderWidth: 0 }));
     if (name === "r-z")
       datasets.push(markers("vertices", group.flatMap((run) => run.display.vertices.map((x) => ({ x, y: 0 }))), "#000", { order: -9 }));
     const [x, y] = axes.map(([label, most]) => axis(label, { min: -most, max: most, ticks: { includeBounds: false } }));
@@ -238,7 +244,7 @@ function drawTimes() {
   const times = runs.map(({ record }) => record?.stage_seconds ?? {});
   const stages = [...new Set(times.flatMap(Object.keys))];
   if (!stages.length) return;
-  const grid = add(addSection("Time", "Summed over threads or streams, without the files. `hepreco bench` measures it with a warm-up."), "div", "", "plots large");
+  const grid = add(addSection("Time", "Summed over threads or streams, without the files, and with no warm-up."), "div", "", "plots large");
   const milliseconds = runs.map((run, i) => stages.map((stage) => (1e3 * times[i][stage]) / run.events));
   const bars = (caption, label, datasets) => addChart(grid, caption, {
     type: "bar", data: { labels: stages, datasets },
