@@ -18,7 +18,9 @@ static const double linear_ns = 0.05, bins_in_unit = 1500, most_true_ns = 1.5;
 #define TRUTH_COLUMNS(X) X(U32, id, HR_REQUIRED) X(F32, amplitude, HR_REQUIRED) X(F32, time, HR_REQUIRED)
 #define HIT_COLUMNS(X)                                                                                                 \
     TRUTH_COLUMNS(X)                                                                                                   \
-    X(U8, flags, HR_REQUIRED) X(F32, time_error, HR_OPTIONAL) X(F32, hit_time, HR_OPTIONAL) X(U8, kept, HR_OPTIONAL)
+    X(U8, flags, HR_REQUIRED)                                                                                          \
+    X(F32, amplitude_error, HR_OPTIONAL) X(F32, time_error, HR_OPTIONAL) X(F32, hit_time, HR_OPTIONAL)                 \
+        X(U8, kept, HR_OPTIONAL)
 
 static const hr_schema truth_schema = {"truth", HR_COLUMNS(TRUTH_COLUMNS)},
                        hit_schema = {"hits", HR_COLUMNS(HIT_COLUMNS)};
@@ -35,6 +37,7 @@ typedef struct {
 typedef struct {
     tally tallies[2][N_CLASSES];
     int64_t n_digis, n_poor;
+    hr_samples *samples;
     char keys[HR_MAX_SCORES][48], meanings[HR_MAX_SCORES][112];
 } scores_so_far;
 
@@ -79,6 +82,7 @@ static hepreco_status add(void *state, const hepreco_table *const *truths, const
     const float *amplitude = values(hits, "amplitude"), *true_amplitude = values(truth, "amplitude");
     const float *time = values(hits, "hit_time") ? values(hits, "hit_time") : values(hits, "time");
     const float *time_error = values(hits, "time_error"), *true_time = values(truth, "time");
+    const float *amplitude_error = values(hits, "amplitude_error");
     const uint8_t *flags = values(hits, "flags"), *kept = values(hits, "kept");
     for (int64_t row = 0; row < hits->n_rows; row++) {
         if (id[row] != true_id[row])
@@ -95,8 +99,16 @@ static hepreco_status add(void *state, const hepreco_table *const *truths, const
         counts->n++;
         counts->sum += difference;
         counts->squares += difference * difference;
-        if (kind > 0 && !(time_error && time_error[row] >= HR_ECAL_NO_TIME_NS))
-            add_time(counts, (double)time[row] - true_time[row]);
+        bool in_endcap = hepreco_ecal_is_endcap(id[row]);
+        hr_add_sample(all->samples,
+                      (hr_sample){in_endcap ? "endcap_amplitude" : "barrel_amplitude", "counts", difference,
+                                  amplitude_error ? amplitude_error[row] : 0, true_amplitude[row], .eta = NAN});
+        if (kind == 0 || (time_error && time_error[row] >= HR_ECAL_NO_TIME_NS))
+            continue;
+        double delay = (double)time[row] - true_time[row];
+        add_time(counts, delay);
+        hr_add_sample(all->samples, (hr_sample){in_endcap ? "endcap_time" : "barrel_time", "ns", delay,
+                                                time_error ? time_error[row] : 0, true_amplitude[row], .eta = NAN});
     }
     return HEPRECO_OK;
 }
@@ -149,6 +161,8 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
     return n;
 }
 
+static void keep_samples(void *state, hr_samples *samples) { ((scores_so_far *)state)->samples = samples; }
+
 const hr_scorer hr_ecal_scorer = {.truth = &truth_schema,
                                   .results = &hit_schema,
                                   .n_truth = 1,
@@ -156,4 +170,5 @@ const hr_scorer hr_ecal_scorer = {.truth = &truth_schema,
                                   .create = create,
                                   .add = add,
                                   .summarise = summarise,
-                                  .destroy = free};
+                                  .destroy = free,
+                                  .keep_samples = keep_samples};
