@@ -25,3 +25,4 @@ program_sources += src/cli/challenge_truth.c
 program_sources += src/cli/pixel_acts.c
 noinst_HEADERS += src/cli/challenge_truth.h
 noinst_HEADERS += src/cli/pixel_acts.h
+EXTRA_DIST += examples/new_pixels.json
