@@ -19,8 +19,8 @@ static const double linear_ns = 0.05, bins_in_unit = 1500, most_true_ns = 1.5;
 #define HIT_COLUMNS(X)                                                                                                 \
     TRUTH_COLUMNS(X)                                                                                                   \
     X(U8, flags, HR_REQUIRED)                                                                                          \
-    X(F32, amplitude_error, HR_OPTIONAL) X(F32, time_error, HR_OPTIONAL) X(F32, hit_time, HR_OPTIONAL)                 \
-        X(U8, kept, HR_OPTIONAL)
+    X(F32, amplitude_error, HR_OPTIONAL)                                                                               \
+    X(F32, time_error, HR_OPTIONAL) X(F32, hit_time, HR_OPTIONAL) X(U8, kept, HR_OPTIONAL)
 
 static const hr_schema truth_schema = {"truth", HR_COLUMNS(TRUTH_COLUMNS)},
                        hit_schema = {"hits", HR_COLUMNS(HIT_COLUMNS)};
@@ -100,9 +100,9 @@ static hepreco_status add(void *state, const hepreco_table *const *truths, const
         counts->sum += difference;
         counts->squares += difference * difference;
         bool in_endcap = hepreco_ecal_is_endcap(id[row]);
-        hr_add_sample(all->samples,
-                      (hr_sample){in_endcap ? "endcap_amplitude" : "barrel_amplitude", "counts", difference,
-                                  amplitude_error ? amplitude_error[row] : 0, true_amplitude[row], .eta = NAN});
+        hr_add_sample(all->samples, (hr_sample){in_endcap ? "endcap_amplitude" : "barrel_amplitude", "counts",
+                                                difference, amplitude_error ? amplitude_error[row] : 0,
+                                                true_amplitude[row], .eta = NAN, .is_below_cut = kind == 0});
         if (kind == 0 || (time_error && time_error[row] >= HR_ECAL_NO_TIME_NS))
             continue;
         double delay = (double)time[row] - true_time[row];

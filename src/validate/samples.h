@@ -13,7 +13,7 @@ typedef struct {
     double size;       /* a particle's or track's pT, a collision's particles, or a pulse's true amplitude */
     double eta;        /* NaN if it has none */
     int32_t rof;       /* 0 in a chain that has none */
-    bool is_below_cut; /* only its pT keeps it out of the score, so it counts only in the plot against pT */
+    bool is_below_cut; /* too small for the score or the pulls, so it counts only in the plot against its size */
 } hr_sample;
 
 typedef struct hr_samples {

@@ -49,6 +49,7 @@ Object.assign(Chart.defaults.plugins.legend.labels, {
   boxWidth: 10,
   boxHeight: 10,
   filter: (item) => Boolean(item.text),
+  sort: (a, b) => a.datasetIndex - b.datasetIndex,
 });
 
 Chart.register({
@@ -89,7 +90,7 @@ function ratioOf(first, second) {
 }
 
 function describe({ kind, of, unit, against }) {
-  const inUnit = unit ? ` (${unit})` : "", x = named(against.replace(/ \(.*/, ""));
+  const inUnit = unit ? ` (${unit})` : "", x = named(against.replace(/^true | \(.*| of the .*/g, ""));
   return {
     rate: [`${capital(named(of))} against ${x}`, named(of) + inUnit],
     resolution: [`Resolution of ${named(of)} against ${x}`, `half the 68% width${inUnit}`],
@@ -105,7 +106,7 @@ function drawPlot(grid, name) {
   const min = Math.min(...all.map((point) => point.from)), max = Math.max(...all.map((point) => point.to));
   const lowest = Math.min(...all.map((point) => point.y - point.below));
   const highest = Math.max(...all.map((point) => point.y + point.above));
-  const datasets = runs.map((run, i) => markers(legendOf(run), series[i], colours[i], { order: -i }));
+  const datasets = runs.map((run, i) => markers(legendOf(run), series[i], colours[i], { order: -i, pointRadius: runs.length + 1 - 1.3 * i }));
   const yRange = plot.kind === "distribution" && plot.logarithmic ? decades
     : { suggestedMin: plot.kind === "bias" || plot.kind === "rate" ? lowest : 0, suggestedMax: highest };
   const scales = { x: axis(named(plot.against), { min, max, ticks: { includeBounds: false }, ...(plot.logarithmic && decades) }) };
@@ -128,13 +129,13 @@ function drawPlot(grid, name) {
   scales.y = axis(yLabel, { stack: "y", stackWeight: 2.5, offset: true, ...yRange });
   const label = ({ raw }) => `${short(raw.from)} to ${short(raw.to)}: ${short(raw.y)} −${short(raw.below)} +${short(raw.above)} (${raw.n} entries)`;
   const tooltip = { filter: ({ raw }) => raw.n, callbacks: { label } };
-  addChart(grid, caption, { data: { datasets }, options: { scales, plugins: { tooltip, legend: { reverse: true } } } }, (hasRatio ? 1.2 : 1.45) * (grid.classList.contains("small") ? 0.8 : 1));
+  addChart(grid, caption, { data: { datasets }, options: { scales, plugins: { tooltip } } }, (hasRatio ? 1.2 : 1.45) * (grid.classList.contains("small") ? 0.8 : 1));
 }
 
 function drawPlots(title, about, pattern) {
   const names = [...new Set(runs.flatMap((run) => Object.keys(run.plots)))].filter((name) => pattern.test(name));
   if (!names.length) return;
-  const section = addSection(title, about), subject = (name) => name.split("/")[1];
+  const section = addSection(title, about), subject = (name) => (name.startsWith("distribution") ? "" : name.split("/")[1]);
   const rank = (key) => ["efficiency", "fake_rate", "duplicate_rate"].indexOf(key);
   for (const key of [...new Set(names.map(subject))].sort((a, b) => rank(a) - rank(b))) {
     const own = names.filter((name) => subject(name) === key), grid = add(section, "div", "", own.length === 4 ? "plots small" : "plots");
@@ -152,7 +153,7 @@ function drawRuns() {
   const section = addSection("Runs"), table = add(section, "table");
   addRow(table, "", runs.map((run) => run.label)).forEach((cell, i) => (cell.style.color = colours[i]));
   const facts = {
-    path: (run) => run.path,
+    path: (run) => run.path !== run.label && run.path,
     events: (run) => run.events + (run.record?.refused ? ` (${run.record.refused} refused)` : ""),
     input: ({ record }) => (record?.seed === undefined ? record?.inputs?.join?.(" ") : `simulated, seed ${record.seed}`),
     detector: ({ record }) => record && `${record.detector}, preset ${record.preset}`,
@@ -222,9 +223,11 @@ function drawEvents() {
 function drawPulses() {
   const first = runs.find((run) => run.pulses?.length)?.pulses;
   if (!first) return;
-  const grid = add(addSection("Pulses", "Digis near five amplitudes, and the one with the worst chi2. A fit (solid) is the in-time pulse (dashed) and the out-of-time pulses (dotted)."), "div", "", "plots");
+  const about = `Crystals of event ${first[0].event} near five amplitudes, and the one with the worst chi2. ` +
+    "A fit (solid) is the sum of the in-time pulse (dashed) and the out-of-time pulses (dotted).";
+  const grid = add(addSection("Pulses", about), "div", "", "plots");
   const timed = (values) => values.map((y, sample) => ({ x: 25 * sample, y }));
-  for (const { event, id, samples, amplitude, chi2 } of first) {
+  for (const { id, samples, amplitude, chi2 } of first) {
     const datasets = [markers("samples", timed(samples), "#000", { pointRadius: 3 })];
     runs.forEach((run, i) => {
       const pulse = run.pulses?.find((other) => other.id === id), others = pulse?.out_of_time;
@@ -235,7 +238,7 @@ function drawPulses() {
         datasets.push(curve("", timed(others), colours[i], { borderDash: [1, 3], borderWidth: 2 }),
           curve(legendOf(run), timed(others.map((y, sample) => y + pulse.in_time[sample])), colours[i], { borderWidth: 3 - 1.5 * i, order: -i }));
     });
-    addChart(grid, `Event ${event}, crystal ${id}: ${short(amplitude ?? NaN)} counts, chi2 ${short(chi2 ?? NaN)}`,
+    addChart(grid, `${id}: ${short(amplitude ?? NaN)} counts, chi2 ${short(chi2 ?? NaN)}`,
       { data: { datasets }, options: { scales: { x: axis("time (ns)", { max: 225, ticks: { stepSize: 25 } }), y: axis("counts above the pedestal") } } });
   }
 }
@@ -246,14 +249,14 @@ function drawTimes() {
   if (!stages.length) return;
   const grid = add(addSection("Time", "Summed over threads or streams, without the files, and with no warm-up."), "div", "", "plots large");
   const milliseconds = runs.map((run, i) => stages.map((stage) => (1e3 * times[i][stage]) / run.events));
-  const bars = (caption, label, datasets) => addChart(grid, caption, {
+  const bars = (caption, x, datasets) => addChart(grid, caption, {
     type: "bar", data: { labels: stages, datasets },
-    options: { indexAxis: "y", scales: { x: axis(label), y: { ticks: { autoSkip: false } } } },
+    options: { indexAxis: "y", scales: { x, y: { ticks: { autoSkip: false } } } },
   }, 1.7);
-  bars("Time by stage", "ms for an event", runs.map((run, i) => markers(legendOf(run), milliseconds[i], colours[i])));
+  bars("Time by stage", axis("ms for an event"), runs.map((run, i) => markers(legendOf(run), milliseconds[i], colours[i])));
   if (runs.length === 2 && times.every((own) => Object.keys(own).length))
-    bars("Ratio of the times", "ratio", [markers(`${legendOf(runs[1])} / ${legendOf(runs[0])}`,
-      stages.map((_, s) => milliseconds[1][s] / milliseconds[0][s]), colours[1])]);
+    bars("Ratio of the times", axis("ratio", { ...decades, suggestedMin: 0.5, suggestedMax: 2 }), [markers(`${legendOf(runs[1])} / ${legendOf(runs[0])}`,
+      stages.map((_, s) => milliseconds[1][s] / milliseconds[0][s]), colours[1], { base: 1 })]);
 }
 
 document.title = `hepreco ${report.chain}: ${runs.map((run) => run.label).join(" and ")}`;
