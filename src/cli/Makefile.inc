@@ -24,4 +24,3 @@ noinst_HEADERS += src/cli/scores.h
 noinst_HEADERS += src/cli/source.h
 noinst_HEADERS += src/cli/table_feed.h
 noinst_HEADERS += src/cli/task.h
-noinst_HEADERS += src/io/hdf5_reader.h

@@ -32,6 +32,13 @@ static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_er
     return frame ? hr_read_raw_event(raw->file, frame, raw->n_events++, ended, error) : error->status;
 }
 
+static hepreco_status skip(hr_feed *feed, int64_t *number, bool *ended, hr_error *error)
+{
+    raw_feed *raw = (raw_feed *)feed;
+    *number = raw->n_events++;
+    return hr_read_raw_event(raw->file, NULL, *number, ended, error);
+}
+
 static void close_feed(hr_feed *feed)
 {
     hr_close_raw_file(((raw_feed *)feed)->file);
@@ -45,17 +52,18 @@ static const char *file_of(const hr_feed *feed, const char *stage)
 
 hepreco_status hr_open_raw_data(hr_session *session, const char *path, hr_feed **feed, hr_error *error)
 {
-    (void)session;
     char file[PATH_MAX];
     if (!hr_find_raw_file(file, path))
         return HEPRECO_OK;
     raw_feed *raw = calloc(1, sizeof *raw);
     if (!raw)
         return hr_out_of_memory(error);
-    raw->feed = (hr_feed){.next = next, .close = close_feed, .file = file_of};
+    raw->feed = (hr_feed){.next = next, .close = close_feed, .file = file_of, .skip = skip};
     memcpy(raw->path, file, sizeof file);
     *feed = &raw->feed;
-    return hr_open_raw_file(&raw->file, file, error);
+    HR_TRY(hr_open_raw_file(&raw->file, file, error));
+    hr_limit_raw_events(raw->file, hr_memory_limit(session->chain));
+    return HEPRECO_OK;
 }
 
 hepreco_status hr_load_standalone_conditions(hr_session *session, const char *folder, bool needs_all, hr_error *error)

@@ -23,3 +23,7 @@ library_sources += src/io/names.c
 library_sources += src/io/read_table.c
 noinst_HEADERS += src/io/input.h
 noinst_HEADERS += src/io/names.h
+library_sources += src/io/csv_reader.c
+library_sources += src/io/fields.c
+noinst_HEADERS += src/io/fields.h
+noinst_HEADERS += src/io/reader_format.h

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 1 << 18, BUFFER_BYTES = HR_MAX_LINE_BYTES + BLOCK_BYTES + 8 };
+enum { BLOCK_BYTES = 1 << 18, SPARE_BYTES = 8 };
 
 hepreco_status hr_sheet_fail(const hr_sheet *sheet, hr_error *error, const char *format, ...)
 {
@@ -22,8 +22,23 @@ hepreco_status hr_sheet_fail(const hr_sheet *sheet, hr_error *error, const char 
                    cause);
 }
 
+static hepreco_status make_room(hr_sheet *sheet, size_t bytes, hr_error *error)
+{
+    if (bytes + SPARE_BYTES <= sheet->room)
+        return HEPRECO_OK;
+    size_t room = bytes + bytes / 4 + SPARE_BYTES;
+    char *buffer = realloc(sheet->buffer, room), *scratch = realloc(sheet->scratch, room);
+    sheet->buffer = buffer ? buffer : sheet->buffer;
+    sheet->scratch = scratch ? scratch : sheet->scratch;
+    if (!buffer || !scratch)
+        return hr_out_of_memory(error);
+    sheet->room = room;
+    return HEPRECO_OK;
+}
+
 static hepreco_status read_block(hr_sheet *sheet, hr_error *error)
 {
+    HR_TRY(make_room(sheet, sheet->end - sheet->begin + BLOCK_BYTES, error));
     sheet->end -= sheet->begin;
     memmove(sheet->buffer, sheet->buffer + sheet->begin, sheet->end);
     sheet->begin = 0;
@@ -159,7 +174,6 @@ static hepreco_status check_encoding(hr_sheet *sheet, hr_error *error)
                   {"PK\3\4", "a zip or spreadsheet file"},
                   {"\xD0\xCF\x11\xE0", "a spreadsheet file"},
                   {"root", "a ROOT file"},
-                  {"\x89HDF", "an HDF5 file"},
                   {"\x93NUMPY", "a NumPy file"},
                   {"PAR1", "a Parquet file"},
                   {"\x1F\x8B", "gzipped twice"},
@@ -170,6 +184,11 @@ static hepreco_status check_encoding(hr_sheet *sheet, hr_error *error)
         sheet->begin = 3;
     if (strlen(sheet->buffer) >= (sheet->end < 4096 ? sheet->end : 4096))
         return HEPRECO_OK;
+    if (strncmp(sheet->buffer, "\x89HDF", 4) == 0)
+        return hr_fail(error, HEPRECO_ERR_INPUT,
+                       "%s is HDF5, which only the program reads, from a file that is not gzipped, "
+                       "and only if it was configured --with-hdf5",
+                       hr_input_name(sheet->input));
     const char *name = "binary data or UTF-16 text";
     for (int i = 0; i < HR_COUNT(others); i++)
         if (strncmp(sheet->buffer, others[i].magic, strlen(others[i].magic)) == 0)
@@ -181,11 +200,6 @@ static hepreco_status check_encoding(hr_sheet *sheet, hr_error *error)
 hepreco_status hr_sheet_open(hr_sheet *sheet, const char *path, hr_error *error)
 {
     start_parser(sheet);
-    /* Pages that a long line never reaches cost nothing. */
-    sheet->buffer = malloc(BUFFER_BYTES);
-    sheet->scratch = malloc(BUFFER_BYTES);
-    if (!sheet->buffer || !sheet->scratch)
-        return hr_out_of_memory(error);
     HR_TRY(hr_input_open(&sheet->input, path, error));
     HR_TRY(read_block(sheet, error));
     HR_TRY(check_encoding(sheet, error));

@@ -22,6 +22,7 @@ typedef struct {
 
     struct csv_parser parser;
     char *buffer, *scratch, *next_cell;
+    size_t room;       /* of the buffer, and of the scratch buffer */
     size_t begin, end; /* of what is unread in the buffer, where a zero byte follows it */
     int64_t n_lines;   /* before `begin` */
     bool is_exhausted, lacked_memory;

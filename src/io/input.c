@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 enum { GZIP_WINDOW = 16 + MAX_WBITS, MOST_AT_ONCE = 1 << 30 };
@@ -13,7 +14,9 @@ enum { GZIP_WINDOW = 16 + MAX_WBITS, MOST_AT_ONCE = 1 << 30 };
 struct hr_input {
     FILE *file;
     z_stream zip; /* its input is what is left of `buffer`, packed or not */
-    bool is_packed, is_within_member;
+    bool is_packed, is_within_member, can_seek;
+    bool has_skipped; /* so it may again, and reading ahead would be in vain */
+    int64_t position;
     unsigned char buffer[1 << 16];
     char name[];
 };
@@ -29,12 +32,13 @@ static hepreco_status fail_to(const char *action, const hr_input *input, hr_erro
 }
 
 /* Leaves the buffer empty only at the end of the file. */
-static hepreco_status refill(hr_input *input, hr_error *error)
+static hepreco_status refill(hr_input *input, size_t most, hr_error *error)
 {
     if (input->zip.avail_in > 0)
         return HEPRECO_OK;
     input->zip.next_in = input->buffer;
-    input->zip.avail_in = feof(input->file) ? 0 : (uInt)fread(input->buffer, 1, sizeof input->buffer, input->file);
+    most = most < sizeof input->buffer ? most : sizeof input->buffer;
+    input->zip.avail_in = feof(input->file) ? 0 : (uInt)fread(input->buffer, 1, most, input->file);
     return ferror(input->file) ? fail_to("read", input, error) : HEPRECO_OK;
 }
 
@@ -45,8 +49,12 @@ static hepreco_status start(hr_input *input, hr_error *error)
 {
     if (!input->file)
         return fail_to("open", input, error);
-    HR_TRY(refill(input, error));
+    if (input->file != stdin)
+        setvbuf(input->file, NULL, _IONBF, 0);
+    HR_TRY(refill(input, SIZE_MAX, error));
     input->is_packed = input->zip.avail_in >= 2 && input->buffer[0] == 0x1F && input->buffer[1] == 0x8B;
+    struct stat about;
+    input->can_seek = !input->is_packed && fstat(fileno(input->file), &about) == 0 && S_ISREG(about.st_mode);
     input->zip.zalloc = allocate;
     input->zip.zfree = release;
     return input->is_packed && inflateInit2(&input->zip, GZIP_WINDOW) != Z_OK ? hr_out_of_memory(error) : HEPRECO_OK;
@@ -103,7 +111,7 @@ hepreco_status hr_input_read(hr_input *input, void *to, size_t wanted, size_t *g
 {
     z_stream *zip = &input->zip;
     for (*got = 0; *got < wanted;) {
-        HR_TRY(refill(input, error));
+        HR_TRY(refill(input, input->has_skipped ? wanted - *got : SIZE_MAX, error));
         if (zip->avail_in == 0 && input->is_within_member) /* its last 8 bytes are taken only after all its output */
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s: the compressed data is cut off", input->name);
         if (zip->avail_in == 0)
@@ -122,5 +130,25 @@ hepreco_status hr_input_read(hr_input *input, void *to, size_t wanted, size_t *g
         }
         *got += room - zip->avail_out;
     }
+    input->position += (int64_t)*got;
+    input->has_skipped = false;
     return HEPRECO_OK;
 }
+
+hepreco_status hr_input_skip(hr_input *input, size_t bytes, hr_error *error)
+{
+    if (input->can_seek && bytes >= input->zip.avail_in) {
+        if (fseeko(input->file, (off_t)(bytes - input->zip.avail_in), SEEK_CUR) != 0)
+            return fail_to("read", input, error);
+        input->zip.avail_in = 0;
+        input->position += (int64_t)bytes;
+        input->has_skipped = true;
+        return HEPRECO_OK;
+    }
+    char dropped[1 << 14];
+    for (size_t got = 1; bytes > 0 && got > 0; bytes -= got)
+        HR_TRY(hr_input_read(input, dropped, bytes < sizeof dropped ? bytes : sizeof dropped, &got, error));
+    return HEPRECO_OK;
+}
+
+int64_t hr_input_position(const hr_input *input) { return input->position; }

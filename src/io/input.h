@@ -16,4 +16,10 @@ const char *hr_input_name(const hr_input *input);
 /* Gets fewer bytes only at the end of a whole file: packed data that is cut off or damaged is an error. */
 hepreco_status hr_input_read(hr_input *input, void *to, size_t wanted, size_t *got, hr_error *error);
 
+/* Passes over bytes, without reading them where the file allows that. The next read shows if it has ended. */
+hepreco_status hr_input_skip(hr_input *input, size_t bytes, hr_error *error);
+
+/* The bytes that were read or passed over. */
+int64_t hr_input_position(const hr_input *input);
+
 #endif

@@ -1,10 +1,14 @@
-/* The one reader of tables: CSV, gzipped or not, in the dialects of docs/formats.md. Messages name file and line. */
+/* The one reader of tables: CSV, gzipped or not, and HDF5, as docs/formats.md has them. Messages name the place. */
 #ifndef HR_READER_H
 #define HR_READER_H
 
 #include "io/frame.h"
 
 typedef struct hr_reader hr_reader;
+
+/* An event's rows may take this part of the memory: they are copied, and the stages need more than they do. */
+enum { HR_INPUT_SHARE = 4 };
+#define HR_TOO_MANY_ROWS "its rows alone take more than a quarter of max_memory"
 
 /* What to read. Names match in any letter case, and as names.h says.
  *
@@ -45,7 +49,8 @@ bool hr_reader_peek(const hr_reader *reader, int64_t *number);
  * there is one. The frame is empty or has this reader's columns, which it gets even from a file with no rows. */
 hepreco_status hr_reader_read(hr_reader *reader, hr_frame *frame, int64_t enough_rows, hr_error *error);
 
-/* Appends the next event if it has this number, and else an event with no rows. */
+/* Appends the next event if it has this number, and else an event with no rows. With no frame, it passes over that
+ * event without reading its values. */
 hepreco_status hr_reader_read_event(hr_reader *reader, hr_frame *frame, int64_t number, hr_error *error);
 
 /* Whether the file, read to its end, stops without a line break in a cell that was used. It may have been cut off. */

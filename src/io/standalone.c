@@ -2,6 +2,7 @@
 #include "io/standalone_layout.h"
 
 #include "chain/chain.h"
+#include "io/input.h"
 #include "io/reader.h"
 
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 extern const hr_kind hr_pixel_kind;
 
@@ -32,32 +32,15 @@ hr_rows hr_frame_rows(const hr_frame *frame)
     return rows;
 }
 
-static hepreco_status open_binary(const char *path, gzFile *file, hr_error *error)
-{
-    if (!(*file = gzopen(path, "rb")))
-        return hr_fail(error, HEPRECO_ERR_INPUT, "%s: %s", path, strerror(errno));
-    gzbuffer(*file, 1 << 17);
-    return HEPRECO_OK;
-}
-
-/* Fewer bytes only at the end of the file. */
-static hepreco_status read_some(gzFile file, void *to, size_t wanted, size_t *got, hr_error *error)
-{
-    int code = Z_OK;
-    *got = gzfread(to, 1, wanted, file);
-    const char *message = gzerror(file, &code); /* it starts with the path */
-    return code == Z_OK || *got == wanted ? HEPRECO_OK : hr_fail(error, HEPRECO_ERR_INPUT, "%s", message);
-}
-
 hepreco_status hr_read_binary(const char *path, size_t most_bytes, void **data, size_t *bytes, hr_error *error)
 {
-    gzFile file = NULL;
+    hr_input *input;
     *bytes = 0;
     if (!(*data = calloc(1, most_bytes + 1)))
         return hr_out_of_memory(error);
-    HR_TRY(open_binary(path, &file, error));
-    hepreco_status status = read_some(file, *data, most_bytes + 1, bytes, error);
-    gzclose(file);
+    HR_TRY(hr_input_open(&input, path, error));
+    hepreco_status status = hr_input_read(input, *data, most_bytes + 1, bytes, error);
+    hr_input_close(input);
     return status;
 }
 
@@ -83,9 +66,9 @@ hepreco_status hr_write_binary(const char *folder, const char *name, const void 
 enum { MAX_FEDS = 4096, MAX_FRAGMENT_BYTES = 8 << 24, WORDS_COLUMN = HR_COLUMN_INDEX(hr_raw_rows, words) };
 
 struct hr_raw_file {
-    gzFile file;
+    hr_input *input;
     int64_t n_events;
-    char path[PATH_MAX];
+    size_t most_bytes; /* of an event */
     uint32_t buffer[4096];
 };
 
@@ -93,44 +76,41 @@ hepreco_status hr_open_raw_file(hr_raw_file **file, const char *path, hr_error *
 {
     if (!(*file = calloc(1, sizeof **file)))
         return hr_out_of_memory(error);
-    snprintf((*file)->path, sizeof(*file)->path, "%s", path);
-    if (open_binary(path, &(*file)->file, error) == HEPRECO_OK)
+    hr_limit_raw_events(*file, hr_usable_memory());
+    if (hr_input_open(&(*file)->input, path, error) == HEPRECO_OK)
         return HEPRECO_OK;
     free(*file);
     *file = NULL;
     return error->status;
 }
 
+void hr_limit_raw_events(hr_raw_file *file, size_t max_memory) { file->most_bytes = max_memory / HR_INPUT_SHARE; }
+
 void hr_close_raw_file(hr_raw_file *file)
 {
     if (file)
-        gzclose(file->file);
+        hr_input_close(file->input);
     free(file);
 }
 
 static hepreco_status refuse_raw(const hr_raw_file *file, const char *cause, hr_error *error)
 {
-    return hr_fail(error, HEPRECO_ERR_INPUT, "%s: event %" PRId64 ", before byte %lld: %s", file->path, file->n_events,
-                   (long long)gztell(file->file), cause);
+    return hr_fail(error, HEPRECO_ERR_INPUT, "%s: event %" PRId64 ", before byte %" PRId64 ": %s",
+                   hr_input_name(file->input), file->n_events, hr_input_position(file->input), cause);
 }
 
 static hepreco_status read_exactly(hr_raw_file *file, size_t bytes, hr_error *error)
 {
     size_t got = 0;
-    HR_TRY(read_some(file->file, file->buffer, bytes, &got, error));
+    HR_TRY(hr_input_read(file->input, file->buffer, bytes, &got, error));
     return got == bytes ? HEPRECO_OK : refuse_raw(file, "the file ends within the event", error);
 }
 
-static hepreco_status read_fragment(hr_raw_file *file, hr_frame *raw, hr_error *error)
+static hepreco_status read_words(hr_raw_file *file, size_t bytes, hr_frame *raw, hr_error *error)
 {
-    HR_TRY(read_exactly(file, 8, error));
-    uint32_t fed = file->buffer[0], bytes = file->buffer[1];
-    if (fed >= MAX_FEDS || bytes >= MAX_FRAGMENT_BYTES)
-        return refuse_raw(file, "this is no FED's number and length: the file is damaged, or not raw data", error);
-    HR_TRY(HR_FRAME_ROW(raw, error, fed));
     for (size_t left = bytes, part; left > 0; left -= part) {
         part = left < sizeof file->buffer ? left : sizeof file->buffer;
-        memset(&file->buffer[(part - 1) / 4], 0, 4);
+        file->buffer[(part - 1) / 4] = 0;
         HR_TRY(read_exactly(file, part, error));
         /* An odd number of words tells the chain that the last 64 bits are not whole. */
         HR_TRY(hr_frame_extend_list(raw, WORDS_COLUMN, file->buffer, (int64_t)(part / 8 * 2 + (part % 8 > 0)), error));
@@ -138,20 +118,43 @@ static hepreco_status read_fragment(hr_raw_file *file, hr_frame *raw, hr_error *
     return HEPRECO_OK;
 }
 
+static hepreco_status read_fragments(hr_raw_file *file, uint32_t n, hr_frame *raw, hr_error *error)
+{
+    size_t total = 0;
+    for (uint32_t i = 0; i < n; i++) {
+        HR_TRY(read_exactly(file, 8, error));
+        uint32_t fed = file->buffer[0], bytes = file->buffer[1];
+        if (fed >= MAX_FEDS || bytes >= MAX_FRAGMENT_BYTES)
+            return refuse_raw(file, "this is no FED's number and length: the file is damaged, or not raw data", error);
+        total += bytes;
+        if (raw && total <= file->most_bytes) {
+            HR_TRY(HR_FRAME_ROW(raw, error, fed));
+            HR_TRY(read_words(file, bytes, raw, error));
+        } else if (raw && bytes) { /* no other rank would notice that the file is cut off */
+            HR_TRY(hr_input_skip(file->input, bytes - 1, error));
+            HR_TRY(read_exactly(file, 1, error));
+        } else {
+            HR_TRY(hr_input_skip(file->input, bytes, error));
+        }
+    }
+    if (raw && total > file->most_bytes)
+        hr_frame_refuse_event(raw, HR_TOO_MANY_ROWS);
+    return HEPRECO_OK;
+}
+
 hepreco_status hr_read_raw_event(hr_raw_file *file, hr_frame *raw, int64_t number, bool *ended, hr_error *error)
 {
     uint32_t n_fragments = 0;
     size_t got = 0;
-    HR_TRY(read_some(file->file, &n_fragments, sizeof n_fragments, &got, error));
+    HR_TRY(hr_input_read(file->input, &n_fragments, sizeof n_fragments, &got, error));
     if ((*ended = got == 0))
         return HEPRECO_OK;
     if (got < sizeof n_fragments)
         return refuse_raw(file, "the file ends within the event", error);
     if (n_fragments > MAX_FEDS)
         return refuse_raw(file, "this is no number of FEDs: the file is damaged, or not raw data", error);
-    HR_TRY(hr_frame_begin_event(raw, number, error));
-    for (uint32_t i = 0; i < n_fragments; i++)
-        HR_TRY(read_fragment(file, raw, error));
+    HR_TRY(raw ? hr_frame_begin_event(raw, number, error) : hr_input_skip(file->input, 0, error));
+    HR_TRY(read_fragments(file, n_fragments, raw, error));
     file->n_events++;
     return HEPRECO_OK;
 }
@@ -179,13 +182,13 @@ static const struct {
                    {"tracks.bin", offsetof(hr_event_counts, tuples), 4},
                    {"vertices.bin", offsetof(hr_event_counts, vertices), 4}};
 
-static hepreco_status read_count_file(gzFile file, const char *path, int which, hr_event_counts **counts,
+static hepreco_status read_count_file(hr_input *file, const char *path, int which, hr_event_counts **counts,
                                       int64_t *n_events, hr_error *error)
 {
     int64_t n = 0, room = *n_events;
     size_t got = 0;
     for (uint32_t entry[3];; n++) {
-        HR_TRY(read_some(file, entry, count_files[which].bytes, &got, error));
+        HR_TRY(hr_input_read(file, entry, count_files[which].bytes, &got, error));
         if (got < count_files[which].bytes)
             break;
         if (n == room) {
@@ -214,13 +217,13 @@ hepreco_status hr_read_standalone_counts(const char *folder, hr_event_counts **c
     *n_events = 0;
     for (int which = 0; which < HR_COUNT(count_files); which++) {
         char path[PATH_MAX];
-        gzFile file = NULL;
+        hr_input *file;
         if (!hr_find_file(path, folder, count_files[which].name))
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s: there is no %s to validate against", folder,
                            count_files[which].name);
-        HR_TRY(open_binary(path, &file, error));
+        HR_TRY(hr_input_open(&file, path, error));
         hepreco_status status = read_count_file(file, path, which, counts, n_events, error);
-        gzclose(file);
+        hr_input_close(file);
         HR_TRY(status);
     }
     return HEPRECO_OK;

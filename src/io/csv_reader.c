@@ -1,0 +1,145 @@
+/* CSV behind io/reader.h: checks each row against the header, and divides the rows into events. */
+#include "io/cells.h"
+#include "io/number.h"
+#include "io/reader_format.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    hr_reader reader;
+    hr_sheet sheet; /* its current row is the first of the next event */
+    hr_notation notation;
+    int64_t header_line;
+    int n_cells; /* in each row */
+    int shift;   /* 1 if the rows start with a cell that has no name, as R writes them */
+} csv_reader;
+
+static hepreco_status locate(const hr_reader *reader, hr_error *error)
+{
+    return hr_locate(error, "%s, line %" PRId64, reader->path, ((const csv_reader *)reader)->sheet.line);
+}
+
+/* Files that were joined with cat have the header again. */
+static bool repeats_header(const hr_sheet *sheet, hr_names names)
+{
+    bool repeats = sheet->n_cells == names.n;
+    for (int i = 0; repeats && i < sheet->n_cells; i++) {
+        const char *cell = sheet->cells[i];
+        char name[200];
+        if ((*cell >= '0' && *cell <= '9' && *cell != *names.at[i]) || !memccpy(name, cell, 0, sizeof name))
+            return false;
+        hr_make_plain_name(name);
+        repeats = strcmp(name, names.at[i]) == 0;
+    }
+    return repeats;
+}
+
+/* The first row shows whether the rows have names, and whether their first cell is a number. */
+static void learn_from_row(csv_reader *csv, int n_names, int n_filled)
+{
+    hr_sheet *sheet = &csv->sheet;
+    bool has_name = sheet->starts_with_quote && !sheet->cells[0][strspn(sheet->cells[0], "0123456789")];
+    csv->shift = has_name && n_filled == n_names + 1;
+    csv->n_cells = n_names + csv->shift;
+    if (hr_scan_number(sheet->cells[0], NULL))
+        sheet->doubtful_width = 0;
+}
+
+/* Cells after the last name may be there if they are empty, and cells without a name may be missing. */
+static hepreco_status check_width(csv_reader *csv, hr_error *error)
+{
+    const hr_sheet *sheet = &csv->sheet;
+    hr_names names = csv->reader.fields.names;
+    int n_named = names.n, n_filled = sheet->n_cells;
+    while (n_named > 1 && !names.at[n_named - 1][0])
+        n_named--;
+    while (n_filled > names.n && !sheet->cells[n_filled - 1][0])
+        n_filled--;
+    if (!csv->n_cells)
+        learn_from_row(csv, names.n, n_filled);
+    if (n_filled <= csv->n_cells && sheet->n_cells >= n_named + csv->shift)
+        return HEPRECO_OK;
+    return hr_sheet_fail(sheet, error, "the row has %d cells, but the header in line %" PRId64 " has %d%s",
+                         sheet->n_cells, csv->header_line, names.n,
+                         sheet->is_unterminated && sheet->n_cells < n_named ? ": the file is cut off" : "");
+}
+
+/* Goes to the next row, and reads its event's number. */
+static hepreco_status advance(csv_reader *csv, hr_error *error)
+{
+    hr_reader *reader = &csv->reader;
+    const hr_fields *fields = &reader->fields;
+    hr_sheet *sheet = &csv->sheet;
+    do
+        HR_TRY(hr_sheet_next(sheet, error));
+    while (repeats_header(sheet, fields->names));
+    reader->has_event = sheet->n_cells > 0;
+    if (!reader->has_event) {
+        reader->ends_abruptly = sheet->is_unterminated && csv->n_cells && hr_fields_include(fields, fields->names.n - 1);
+        return HEPRECO_OK;
+    }
+    HR_TRY(check_width(csv, error));
+    if (fields->event.cell >= 0 && hr_parse_value(&fields->event, sheet->cells[fields->event.cell + csv->shift],
+                                                  &csv->notation, &reader->number, error))
+        return locate(reader, error);
+    return HEPRECO_OK;
+}
+
+static hepreco_status start(hr_reader *reader, hr_error *error)
+{
+    csv_reader *csv = (csv_reader *)reader;
+    const hr_fields *fields = &reader->fields;
+    csv->sheet.doubtful_width = fields->names.at[0][0] && !hr_fields_include(fields, 0) ? fields->names.n : 0;
+    return advance(csv, error);
+}
+
+/* Adds what the row takes to `*bytes`. */
+static hepreco_status store_row(csv_reader *csv, hr_frame *frame, size_t *bytes, hr_error *error)
+{
+    const hr_fields *fields = &csv->reader.fields;
+    HR_TRY(hr_frame_add_rows(frame, 1, error));
+    HR_TRY(hr_frame_set_line(frame, csv->sheet.line, error));
+    *bytes += fields->row_bytes;
+    for (const hr_field *field = fields->at; field < fields->at + fields->n; field++) {
+        HR_TRY(hr_store_cell(field, csv->sheet.cells[field->cell + csv->shift], &csv->notation, frame, error));
+        const hepreco_column *column = &frame->table.columns[field->column];
+        const int64_t *end = column->offsets ? column->offsets + frame->table.n_rows : NULL;
+        *bytes += end ? column->stride * (size_t)(end[0] - end[-1]) : 0;
+    }
+    return *bytes > fields->most_bytes ? hr_fields_overflow(fields, frame, error) : HEPRECO_OK;
+}
+
+static hepreco_status take_event(hr_reader *reader, hr_frame *frame, hr_error *error)
+{
+    csv_reader *csv = (csv_reader *)reader;
+    const hr_fields *fields = &reader->fields;
+    size_t bytes = frame && !fields->refuses_events ? fields->row_bytes * (size_t)frame->table.n_rows : 0;
+    reader->has_event = csv->sheet.n_cells > 0;
+    for (int64_t number = reader->number; reader->has_event && reader->number == number;) {
+        if (frame && (bytes <= fields->most_bytes || !fields->refuses_events) && store_row(csv, frame, &bytes, error))
+            return locate(reader, error);
+        HR_TRY(advance(csv, error));
+    }
+    return HEPRECO_OK;
+}
+
+static void close_csv(hr_reader *reader) { hr_sheet_close(&((csv_reader *)reader)->sheet); }
+
+hepreco_status hr_open_csv(hr_reader **reader, const char *path, hr_error *error)
+{
+    csv_reader *csv = calloc(1, sizeof *csv);
+    if (!csv)
+        return hr_out_of_memory(error);
+    csv->reader = (hr_reader){.start = start, .take_event = take_event, .locate = locate, .close = close_csv};
+    *reader = &csv->reader;
+    hr_sheet *sheet = &csv->sheet;
+    HR_TRY(hr_sheet_open(sheet, path, error));
+    csv->reader.path = hr_input_name(sheet->input);
+    csv->header_line = sheet->line;
+    csv->notation.thousands = (char)(sheet->separator == ',' ? ',' : sheet->separator == ';' ? '.' : 0);
+    for (int i = 0; i < sheet->n_cells; i++)
+        HR_TRY(hr_fields_add_name(&csv->reader.fields, sheet->cells[i], error));
+    return HEPRECO_OK;
+}

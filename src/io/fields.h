@@ -1,0 +1,35 @@
+/* The columns of a file that a request asks for, whatever the file's format. */
+#ifndef HR_FIELDS_H
+#define HR_FIELDS_H
+
+#include "io/names.h"
+#include "io/reader.h"
+#include "io/values.h"
+
+/* Empty when it is all zeros. */
+typedef struct {
+    hr_names names; /* of all the file's columns */
+    hr_field *at, event;
+    int n;
+    size_t row_bytes, most_bytes;
+    bool refuses_events; /* that take more than `most_bytes`; else that is the limit of a frame */
+} hr_fields;
+
+void hr_fields_free(hr_fields *fields);
+
+/* Adds the name of the file's next column, as it is spelt there. */
+hepreco_status hr_fields_add_name(hr_fields *fields, const char *name, hr_error *error);
+
+/* The message does not name the file. */
+hepreco_status hr_fields_choose(hr_fields *fields, const hr_request *request, hr_error *error);
+
+/* Whether the file's column at this place was chosen. */
+bool hr_fields_include(const hr_fields *fields, int cell);
+
+/* Gives the frame the chosen columns. */
+hepreco_status hr_fields_bind(hr_fields *fields, hr_frame *frame, hr_error *error);
+
+/* For a frame's last event, which takes more than `most_bytes`: refuses it, or fails without naming the file. */
+hepreco_status hr_fields_overflow(const hr_fields *fields, hr_frame *frame, hr_error *error);
+
+#endif

@@ -1,0 +1,42 @@
+/* Any bytes as raw.bin, through the unpacker to the hits, with simulated conditions. */
+#include "fuzz.h"
+
+#include "io/standalone.h"
+#include "sim/pixel_raw.h"
+
+static hepreco_chain *calibrated_chain(void)
+{
+    hepreco_chain *chain;
+    hr_dataset conditions = {0};
+    hr_error error;
+    void *state, *settings = calloc(1, hr_raw_simulator.settings_bytes);
+    REQUIRE(!hepreco_chain_create(&chain, "pixel") && !hepreco_set(chain, "threads", "1") && !hepreco_prepare(chain));
+    REQUIRE(settings && !hr_default_options(hr_raw_simulator.options, settings, &error));
+    REQUIRE(!hr_raw_simulator.create(&state, chain, settings, &conditions, &error));
+    for (int i = 0; i < conditions.n; i++)
+        REQUIRE(!hepreco_conditions(chain, conditions.names[i], &conditions.frames[i].table));
+    hr_raw_simulator.destroy(state);
+    hr_dataset_free(&conditions);
+    free(settings);
+    return chain;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
+{
+    static hepreco_chain *chain;
+    chain = chain ? chain : calibrated_chain();
+    hr_dataset events = {0};
+    hr_error error = {0};
+    hr_raw_file *file;
+    hr_frame *raw = hr_pixel_frame(&events, "raw", &error);
+    hepreco_status status = hr_open_raw_file(&file, file_with(data, bytes), &error);
+    for (bool ended = false; !status && !ended && raw->table.n_events < 4;)
+        status = hr_read_raw_event(file, raw, raw->table.n_events, &ended, &error);
+    require_clear_verdict(status, error.message);
+    /* A damaged fragment costs that fragment, and never the run. */
+    if (!status)
+        REQUIRE(!hepreco_input(chain, "raw", &raw->table) && !hepreco_run(chain, "hits"));
+    hr_close_raw_file(file);
+    hr_dataset_free(&events);
+    return 0;
+}
