@@ -27,3 +27,14 @@ library_sources += src/io/csv_reader.c
 library_sources += src/io/fields.c
 noinst_HEADERS += src/io/fields.h
 noinst_HEADERS += src/io/reader_format.h
+program_sources += src/io/spool.c
+noinst_HEADERS += src/io/hdf5_calls.h
+noinst_HEADERS += src/io/hdf5_column.h
+noinst_HEADERS += src/io/hdf5_files.h
+noinst_HEADERS += src/io/spool.h
+if HDF5
+program_sources += src/io/hdf5_calls.c
+program_sources += src/io/hdf5_column.c
+program_sources += src/io/hdf5_reader.c
+program_sources += src/io/hdf5_writer.c
+endif

@@ -178,7 +178,7 @@ hepreco_status hr_frame_extend_list(hr_frame *frame, int column, const void *val
     const hepreco_column *list = &frame->table.columns[column];
     int64_t *end = (int64_t *)list->offsets + frame->table.n_rows;
     HR_TRY(reserve_values(frame, column, *end + n, error));
-    if (n > 0)
+    if (n > 0 && values)
         memcpy((char *)list->data + list->stride * (size_t)*end, values, list->stride * (size_t)n);
     *end += n;
     return HEPRECO_OK;

@@ -31,7 +31,7 @@ hepreco_status hr_frame_add_columns(hr_frame *frame, const hr_column_spec *specs
 
 hepreco_status hr_frame_begin_event(hr_frame *frame, int64_t number, hr_error *error);
 
-/* Drops the last event's rows, so that a chain refuses it. `why` is a string literal. */
+/* Drops the last event's rows, so that a chain refuses it. `why` is a string literal, or NULL if a run did. */
 void hr_frame_refuse_event(hr_frame *frame, const char *why);
 
 /* Adds n rows of zeros and empty lists to the last event, or to a new event 0 if there is none. */
@@ -43,7 +43,7 @@ hepreco_status hr_frame_add_row(hr_frame *frame, const long double *values, int 
 #define HR_FRAME_ROW(frame, error, ...)                                                                                \
     hr_frame_add_row(frame, (const long double[]){__VA_ARGS__}, HR_COUNT(((const long double[]){__VA_ARGS__})), error)
 
-/* Adds n values, of the column's type, to the last row's list. */
+/* Adds n values, of the column's type, to the last row's list. If they are NULL, the caller fills them in. */
 hepreco_status hr_frame_extend_list(hr_frame *frame, int column, const void *values, int64_t n, hr_error *error);
 
 /* Appends events `first` to `first + n - 1` of a table on the host, converted to the frame's columns, which the table

@@ -64,6 +64,10 @@ static hepreco_status take_event(hr_reader *reader, hr_frame *frame, hr_error *e
                 reader->fields.event.spec.name, reader->number);
         return reader->locate(reader, error);
     }
+    if (!frame && reader->fields.event.cell < 0) { /* the whole file */
+        reader->has_event = false;
+        return HEPRECO_OK;
+    }
     if (frame)
         HR_TRY(hr_frame_begin_event(frame, reader->number, error));
     return reader->take_event(reader, frame, error);

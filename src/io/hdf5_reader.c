@@ -1,0 +1,296 @@
+/* HDF5 behind io/reader.h. It reads an event's rows only when they are asked for. */
+#include "io/cells.h"
+#include "io/hdf5_column.h"
+#include "io/reader_format.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    hr_hdf5_array values, offsets; /* only a column of lists has offsets */
+} column;
+
+enum { NUMBERS, OFFSETS, STATUSES, INDEX_ARRAYS };
+static const char *const index_names[] = {"events/number", "events/offsets", "events/status"};
+
+typedef struct {
+    hr_reader reader;
+    hid_t file, group;
+    column columns[HR_MAX_CELLS]; /* in the order of the fields' names */
+    int n_columns;
+    hr_hdf5_array index[INDEX_ARRAYS];
+    hr_hdf5_window windows[INDEX_ARRAYS], events;
+    bool uses_index;
+    int64_t n_rows, place, first_row, end_row, is_refused; /* the last four are of the next event */
+    hr_error *error;                                       /* while the columns are listed */
+    char path[];
+} hdf5_reader;
+
+static hepreco_status locate(const hr_reader *reader, hr_error *error) { return hr_locate(error, "%s", reader->path); }
+
+static hepreco_status look_up_event(hdf5_reader *file, int64_t row, int64_t *number, hr_error *error)
+{
+    const hr_field *event = &file->reader.fields.event;
+    return hr_hdf5_look_up(&file->columns[event->cell].values, &file->events, event->spec.name, row, number, error);
+}
+
+static hepreco_status look_up_index(hdf5_reader *file, int which, int64_t place, int64_t *value, hr_error *error)
+{
+    return hr_hdf5_look_up(&file->index[which], &file->windows[which], index_names[which], place, value, error);
+}
+
+static hepreco_status stale_index(hr_error *error)
+{
+    return hr_fail(error, HEPRECO_ERR_INPUT, "the group 'events' does not agree with the rows: mend it, or delete it");
+}
+
+static hepreco_status find_indexed_event(hdf5_reader *file, hr_error *error)
+{
+    int64_t place = file->place++;
+    file->reader.has_event = place < file->index[NUMBERS].n;
+    if (!file->reader.has_event)
+        return file->first_row == file->n_rows ? HEPRECO_OK : stale_index(error);
+    HR_TRY(look_up_index(file, NUMBERS, place, &file->reader.number, error));
+    HR_TRY(look_up_index(file, OFFSETS, place + 1, &file->end_row, error));
+    if (file->index[STATUSES].dataset)
+        HR_TRY(look_up_index(file, STATUSES, place, &file->is_refused, error));
+    bool is_possible = file->end_row >= file->first_row && file->end_row <= file->n_rows;
+    return is_possible && !(file->is_refused && file->end_row > file->first_row) ? HEPRECO_OK : stale_index(error);
+}
+
+static hepreco_status find_event(hdf5_reader *file, hr_error *error)
+{
+    hr_reader *reader = &file->reader;
+    file->first_row = file->end_row;
+    if (file->uses_index)
+        return find_indexed_event(file, error);
+    reader->has_event = file->first_row < file->n_rows;
+    if (reader->fields.event.cell < 0)
+        file->end_row = file->n_rows;
+    for (int64_t number; file->end_row < file->n_rows; file->end_row++) {
+        HR_TRY(look_up_event(file, file->end_row, &number, error));
+        if (file->end_row > file->first_row && number != reader->number)
+            break;
+        reader->number = number;
+    }
+    return HEPRECO_OK;
+}
+
+static hepreco_status check_field(hdf5_reader *file, hr_field *field, const char **first_name, hr_error *error)
+{
+    const column *found = &file->columns[field->cell];
+    const char *name = field->spec.name;
+    bool is_list = found->offsets.dataset;
+    int64_t n_rows = is_list ? found->offsets.n - 1 : found->values.n;
+    if (field->is_inferred)
+        field->spec = (hr_column_spec){name, found->values.type, is_list, HR_OPTIONAL};
+    if (!found->values.is_number || n_rows < 0)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "'%s' is not an array of numbers with one dimension", name);
+    if (is_list != field->spec.is_list)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "'%s' must be %s", name,
+                       is_list ? "a dataset" : "a group with the datasets 'values' and 'offsets'");
+    if (*first_name && n_rows != file->n_rows)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "'%s' has %" PRId64 " rows, but '%s' has %" PRId64, name, n_rows,
+                       *first_name, file->n_rows);
+    *first_name = *first_name ? *first_name : name;
+    file->n_rows = n_rows;
+    return HEPRECO_OK;
+}
+
+static hepreco_status start(hr_reader *reader, hr_error *error)
+{
+    hdf5_reader *file = (hdf5_reader *)reader;
+    hr_fields *fields = &reader->fields;
+    const char *first_name = NULL;
+    for (int f = fields->event.cell < 0 ? 0 : -1; f < fields->n; f++)
+        if (check_field(file, f < 0 ? &fields->event : &fields->at[f], &first_name, error))
+            return locate(reader, error);
+    file->uses_index = fields->event.cell >= 0 && strcmp(fields->event.spec.name, "event") == 0 &&
+                       file->index[NUMBERS].dataset && file->index[OFFSETS].dataset;
+    return find_event(file, error) ? locate(reader, error) : HEPRECO_OK;
+}
+
+static hepreco_status read_values(const hdf5_reader *file, const hr_field *field, int64_t first, int64_t n, void *to,
+                                  hr_error *error)
+{
+    HR_TRY(hr_hdf5_read_array(&file->columns[field->cell].values, &field->spec, field->labels, first, n, to, error));
+    hepreco_type type = field->spec.type;
+    for (int64_t i = 0; field->needs_value && hr_is_real(type) && i < n; i++)
+        if (type == HEPRECO_F32 ? !isfinite(((float *)to)[i]) : !isfinite(((double *)to)[i]))
+            return hr_fail(error, HEPRECO_ERR_INPUT, "%s[%" PRId64 "] is not a finite number", field->spec.name,
+                           first + i);
+    return HEPRECO_OK;
+}
+
+/* Fills the frame's last n rows. Adds what the values take to `*bytes`, and leaves them out if that is too much. */
+static hepreco_status read_lists(const hdf5_reader *file, const hr_field *field, hr_frame *frame, int64_t n,
+                                 size_t *bytes, hr_error *error)
+{
+    const hepreco_column *list = &frame->table.columns[field->column];
+    int64_t *offsets = (int64_t *)list->offsets + frame->table.n_rows - n, base = offsets[0];
+    hepreco_status status = hr_hdf5_read_array(&file->columns[field->cell].offsets,
+                                               &(hr_column_spec){.name = "offsets", .type = HEPRECO_I64}, NULL,
+                                               file->first_row, n + 1, offsets, error);
+    int64_t first = offsets[0], end = offsets[n];
+    bool rises = first >= 0 && end <= file->columns[field->cell].values.n;
+    for (int64_t i = 0; i < n; i++)
+        rises &= offsets[i] <= offsets[i + 1];
+    for (int64_t i = 0; i <= n; i++)
+        offsets[i] = base + (rises && i < n ? offsets[i] - first : 0);
+    HR_TRY(status);
+    if (!rises)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "the offsets of '%s' must rise, within its values", field->spec.name);
+    size_t most = file->reader.fields.most_bytes;
+    *bytes += (size_t)(end - first) > most ? most + 1 : list->stride * (size_t)(end - first);
+    if (*bytes > most)
+        return HEPRECO_OK;
+    HR_TRY(hr_frame_extend_list(frame, field->column, NULL, end - first, error));
+    return read_values(file, field, first, end - first, (char *)list->data + list->stride * (size_t)base, error);
+}
+
+static hepreco_status read_rows(hdf5_reader *file, hr_frame *frame, hr_error *error)
+{
+    const hr_fields *fields = &file->reader.fields;
+    int64_t n = file->end_row - file->first_row, before = frame->table.n_rows;
+    size_t n_held = (size_t)n + (size_t)(fields->refuses_events ? 0 : before), bytes = n_held * fields->row_bytes;
+    if (n_held > fields->most_bytes / fields->row_bytes)
+        return hr_fields_overflow(fields, frame, error);
+    if (file->is_refused)
+        hr_frame_refuse_event(frame, NULL);
+    if (n == 0)
+        return HEPRECO_OK;
+    for (int64_t row = file->first_row, number; file->uses_index && row < file->end_row; row++) {
+        HR_TRY(look_up_event(file, row, &number, error));
+        if (number != file->reader.number)
+            return stale_index(error);
+    }
+    HR_TRY(hr_frame_add_rows(frame, n, error));
+    HR_TRY(hr_frame_set_line(frame, 0, error));
+    for (const hr_field *field = fields->at; field < fields->at + fields->n && bytes <= fields->most_bytes; field++) {
+        const hepreco_column *to = &frame->table.columns[field->column];
+        HR_TRY(to->offsets ? read_lists(file, field, frame, n, &bytes, error)
+                           : read_values(file, field, file->first_row, n,
+                                         (char *)to->data + to->stride * (size_t)before, error));
+    }
+    return bytes > fields->most_bytes ? hr_fields_overflow(fields, frame, error) : HEPRECO_OK;
+}
+
+static hepreco_status take_event(hr_reader *reader, hr_frame *frame, hr_error *error)
+{
+    hdf5_reader *file = (hdf5_reader *)reader;
+    return (frame && read_rows(file, frame, error)) || find_event(file, error) ? locate(reader, error) : HEPRECO_OK;
+}
+
+static void close_column(column *unused)
+{
+    hr_hdf5_close_array(&unused->values);
+    hr_hdf5_close_array(&unused->offsets);
+}
+
+static void close_file(hr_reader *reader)
+{
+    hdf5_reader *file = (hdf5_reader *)reader;
+    for (int c = 0; c < file->n_columns; c++)
+        close_column(&file->columns[c]);
+    for (int i = 0; i < INDEX_ARRAYS; i++)
+        hr_hdf5_close_array(&file->index[i]);
+    hr_hdf5_close(file->group);
+    hr_hdf5_close(file->file);
+}
+
+/* Takes the column. */
+static hepreco_status add_column(hdf5_reader *file, column found, const char *name)
+{
+    if (file->n_columns == HR_MAX_CELLS) {
+        close_column(&found);
+        return hr_fail(file->error, HEPRECO_ERR_INPUT, "there are more than %d columns", HR_MAX_CELLS);
+    }
+    file->columns[file->n_columns++] = found;
+    return hr_fields_add_name(&file->reader.fields, name, file->error);
+}
+
+/* Returns a status, and so stops at a failure. */
+static herr_t add_object(hid_t parent, const char *name, const H5L_info_t *link, void *context)
+{
+    (void)link;
+    column found = {0};
+    hid_t group = H5Gopen2(parent, name, H5P_DEFAULT);
+    hr_hdf5_open_array(&found.values, group < 0 ? parent : group, group < 0 ? name : "values", -1);
+    if (group >= 0)
+        hr_hdf5_open_array(&found.offsets, group, "offsets", -1);
+    hr_hdf5_close(group);
+    int n_members = found.values.dataset && group < 0 ? hr_hdf5_count_members(&found.values) : 0;
+    if (found.values.dataset && n_members <= 0 && (group < 0 || found.offsets.dataset))
+        return (herr_t)add_column(context, found, name);
+    close_column(&found);
+    hepreco_status status = HEPRECO_OK;
+    for (int m = 0; m < n_members && !status; m++) {
+        hr_hdf5_open_array(&found.values, parent, name, m);
+        status = add_column(context, found, found.values.member ? found.values.member : "");
+    }
+    return (herr_t)status;
+}
+
+static hepreco_status list_columns(hdf5_reader *file, hr_error *error)
+{
+    file->error = error;
+    hr_hdf5_begin();
+    herr_t status = H5Literate(file->group, H5_INDEX_NAME, H5_ITER_INC, NULL, add_object, file);
+    if (status < 0)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "the file is damaged (%s)", hr_hdf5_cause());
+    return (hepreco_status)status;
+}
+
+static hepreco_status check_version(hid_t file, hr_error *error)
+{
+    hid_t attribute = H5Aopen(file, "format", H5P_DEFAULT), space = H5Aget_space(attribute);
+    int format = 0;
+    if (H5Aexists(file, "hepreco") > 0 && H5Sget_simple_extent_npoints(space) == 1)
+        H5Aread(attribute, H5T_NATIVE_INT, &format);
+    hr_hdf5_close(space);
+    hr_hdf5_close(attribute);
+    if (format > HR_HDF5_FORMAT)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "it has format %d, and this version reads up to %d: use a later one",
+                       format, HR_HDF5_FORMAT);
+    return HEPRECO_OK;
+}
+
+static hepreco_status open_file(hdf5_reader *file, hr_error *error)
+{
+    hr_hdf5_begin();
+    hid_t access = hr_hdf5_access();
+    file->file = H5Fopen(file->path, H5F_ACC_RDONLY, access);
+    hr_hdf5_close(access);
+    H5G_info_t root;
+    if (file->file < 0 || (file->group = H5Gopen2(file->file, "/", H5P_DEFAULT)) < 0 ||
+        H5Gget_info(file->group, &root) < 0)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "the HDF5 file is cut off, damaged or still being written (%s)",
+                       hr_hdf5_cause());
+    HR_TRY(check_version(file->file, error));
+    HR_TRY(list_columns(file, error));
+    if (!file->n_columns && root.nlinks == 1) { /* the table has a group of its own */
+        hid_t inner = H5Oopen_by_idx(file->file, "/", H5_INDEX_NAME, H5_ITER_INC, 0, H5P_DEFAULT);
+        hr_hdf5_close(file->group);
+        file->group = inner;
+        HR_TRY(list_columns(file, error));
+    }
+    for (int i = 0; i < INDEX_ARRAYS; i++)
+        hr_hdf5_open_array(&file->index[i], file->group, index_names[i], -1);
+    return HEPRECO_OK;
+}
+
+hepreco_status hr_open_hdf5(hr_reader **reader, const char *path, hr_error *error)
+{
+    hr_hdf5_begin();
+    if (!hr_is_hdf5(path))
+        return HEPRECO_OK;
+    hdf5_reader *file = calloc(1, sizeof *file + strlen(path) + 1);
+    if (!file)
+        return hr_out_of_memory(error);
+    file->reader = (hr_reader){.start = start, .take_event = take_event, .locate = locate, .close = close_file};
+    file->reader.path = memcpy(file->path, path, strlen(path) + 1);
+    *reader = &file->reader;
+    return open_file(file, error) ? locate(*reader, error) : HEPRECO_OK;
+}
