@@ -14,8 +14,8 @@ Report = dict[str, Any]
 WORKLOADS = {
     "pixel-hits": ["pixel"],
     "pixel-raw": ["pixel", "--raw"],
-    "its-pp": ["its", "--set", "system=pp"],
-    "its-pbpb": ["its", "--set", "system=pbpb"],
+    "its-pp": ["its"],
+    "its-pbpb": ["its", "--set", "collision=pb-pb"],
     "ecal": ["ecal"],
 }
 ONE_THREAD = ["--threads", "1"]
