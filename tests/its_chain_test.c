@@ -1,5 +1,4 @@
 /* The ITS chain on generated time frames: what it finds, and that nothing but the input decides the bits. */
-#include "chain/backend.h"
 #include "its_frames.h"
 
 #include <math.h>
@@ -65,8 +64,7 @@ Test(its_chain, a_memory_limit_changes_nothing)
 
 Test(its_chain, lapack_agrees_with_inline_algebra)
 {
-    if (!hr_lapack_backend())
-        cr_skip_test("built without LAPACK");
+    skip_without_lapack();
     hr_dataset frame = its_frame("", "rofs=10");
     hepreco_chain *plain = run_with_true_vertices("", &frame), *lapack = run_with_true_vertices("algebra=lapack", &frame);
     const hepreco_table *a = hepreco_output(plain, "tracks"), *b = hepreco_output(lapack, "tracks");

@@ -53,6 +53,13 @@ const char *const *equivalent_options(void)
     return options;
 }
 
+void skip_without_lapack(void)
+{
+    const hr_backend *backend;
+    if (hr_choose_cpu_backend(HR_ISA_AUTO, true, &backend, &(hr_error){0}))
+        cr_skip_test("built without LAPACK");
+}
+
 double cell(const hepreco_table *table, const char *column, int64_t row)
 {
     const hepreco_column *found = hepreco_table_column(table, column);

@@ -19,6 +19,8 @@ hepreco_chain *new_chain(const char *kind, const char *options);
  * $HEPRECO_DEVICE names, if any. Ends with NULL. */
 const char *const *equivalent_options(void);
 
+void skip_without_lapack(void);
+
 /* Value `row` of a column on the host. */
 double cell(const hepreco_table *table, const char *column, int64_t row);
 

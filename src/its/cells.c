@@ -49,6 +49,8 @@ HR_INLINE void fit_cells(const hr_its_args *args, int32_t block)
     hr_ints from = hr_its_layers_of(&args->index, c);
     hr_its_track track;
     hr_its_seed(&track, &inner, &hit, &outer, rules.bend);
+    if (args->constants.settings.mend_seed)
+        track.p[HR_TGL] = -track.p[HR_TGL];
     hr_floats chi2 = {0};
     HR_PRAGMA(GCC unroll 1)
     for (int k = 0; k < 2; k++, hit = inner, from = to, to = innermost) {

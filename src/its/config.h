@@ -29,7 +29,7 @@ typedef struct {
 
     int32_t delta_rof, min_length;
     float n_sigma, tracklet_min_pt;
-    bool neighbouring_vertices, limit_span, scale_with_field, own_density, exact_levels;
+    bool neighbouring_vertices, limit_span, scale_with_field, own_density, mend_seed, exact_levels;
 
     int32_t material, prior, reseed_if_shorter, cluster_sharing;
     float max_chi2, max_chi2_ndf;

@@ -95,7 +95,8 @@ HR_INLINE void filter(const hr_its_args *args, hr_ints first, bool outwards, hr_
         hr_floats chi2 = hr_its_update(track, &hit, &rules);
         track->ok &= (chi2 >= 0) & (chi2 <= (k < 3 ? FLT_MAX : settings->max_chi2));
         track->chi2 += chi2;
-        if (!uses_map && settings->mend_material && k < length - 1)
+        /* The inner state lies before its layer, as seen from the vertex; the inward pass starts before the last. */
+        if (!uses_map && settings->mend_material && (k < length - 1 || !outwards))
             hr_its_cross_own_layer(track, to, gain, &constants->layers, &rules);
         from = to;
     }

@@ -57,6 +57,7 @@ const hr_option hr_its_options[] = {
     OPTION(min_length, HR_INT, "0", "clusters", "replaces every iteration's own, unless it is 0", 0, HR_ITS_MAX_LAYERS),
     FLAG(scale_with_field, "false", "the iterations' pT cuts hold at 0.50066791 T, and scale with the field"),
     FLAG(own_density, "false", "in a cell each layer has its own density, not that of the innermost"),
+    FLAG(mend_seed, "false", "a cell starts with the right sign of its dip; the wrong one adds 4 tgl^2 to its chi2"),
     FLAG(exact_levels, "true", "the levels of a road's cells must be 1, 2, ...; if false, any chain is a road"),
 
     OPTION(material, HR_CHOICE, "layers", "layers|map", "thin layers, or the detector's \"material_map\"", 0, 0),
