@@ -1,9 +1,12 @@
 noinst_HEADERS += examples/toy_event.h
-check_PROGRAMS += examples/chain examples/connections examples/fit
-TESTS += examples/chain examples/connections examples/fit
+check_PROGRAMS += examples/chain examples/connections examples/fit examples/its_cells examples/multifit
+TESTS += examples/chain examples/connections examples/fit examples/its_cells examples/multifit
 examples_chain_LDADD = libhepreco.la
 examples_connections_LDADD = libhepreco.la
 examples_fit_LDADD = libhepreco.la
+examples_its_cells_LDADD = libhepreco.la
+examples_multifit_LDADD = libhepreco.la
+EXTRA_DIST += examples/eleven_layers.json examples/new_pixels.json
 if HAVE_CXX
 check_PROGRAMS += examples/vertices
 TESTS += examples/vertices

@@ -48,7 +48,7 @@ const hepreco_table *table_in(const hr_dataset *events, const char *name)
     return &frame->table;
 }
 
-static hr_frame in_types_of(const hr_schema *schema, const hepreco_table *table)
+hr_frame in_types_of(const hr_schema *schema, const hepreco_table *table)
 {
     hr_error error = {0};
     hr_frame frame = {0};

@@ -18,6 +18,9 @@ hr_dataset pixel_events(hepreco_chain *chain, int64_t n_events, const char *opti
 
 const hepreco_table *table_in(const hr_dataset *events, const char *name);
 
+/* A copy of the columns that the schema has, in its types. */
+hr_frame in_types_of(const hr_schema *schema, const hepreco_table *table);
+
 typedef struct {
     double efficiency, fake_rate, duplicate_rate, vertex_efficiency, pulls[5];
     int64_t findable, tracks;

@@ -44,10 +44,10 @@ const char *const *equivalent_options(void)
     if (hr_cpu_backend(HR_ISA_V3))
         options[n++] = "threads=1 isa=v3";
     if (device && strcmp(device, "host") == 0)
-        options[n++] = "device=host threads=1 team_size=3";
+        options[n++] = "device=host:0,1 threads=1 team_size=3 batch=2";
     if (device && strcmp(device, "gpu") == 0) {
         options[n++] = "device=gpu";
-        options[n++] = "device=gpu batch=2 team_size=64 teams=1";
+        options[n++] = "device=gpu:0,0 batch=2 team_size=64 teams=1";
     }
     options[n] = NULL;
     return options;

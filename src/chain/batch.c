@@ -124,7 +124,7 @@ hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32
         hr_arena_clear(&stream->work);
         hr_arena_clear(&stream->staging);
         hr_arena_rewind(&stream->kept, kept);
-        hr_job job = {.config = chain->config,
+        hr_job job = {.config = stream->config,
                       .schemas = chain->kind->tables,
                       .n_events = n,
                       .given = run->given,

@@ -9,6 +9,7 @@
 
 /* Of one event in one input table, and of the values in its lists: the stages count in 32 bits, with room to spare. */
 enum { HR_MAX_EVENT_ROWS = 1 << 28 };
+enum { HR_MAX_DEVICES = 16 };
 
 typedef enum { HR_ALGEBRA_INLINE, HR_ALGEBRA_LAPACK } hr_algebra;
 
@@ -43,10 +44,11 @@ struct hepreco_chain {
     hr_common_settings common;
     json_t *description; /* with the preset laid over it */
     void *settings;      /* the kind's own */
-    const void *config;
-    int device, threads;
+    const void *config; /* that of the first device */
+    int threads;
     uint32_t dumped;
-    hr_stream setup; /* holds `config` */
+    hr_stream setups[HR_MAX_DEVICES]; /* each holds a device's config; the CPU counts as one device */
+    int n_devices;
     hr_stream *streams;
     int n_streams;
 

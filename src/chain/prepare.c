@@ -64,15 +64,32 @@ static hepreco_status read_dump(hepreco_chain *chain)
     return HEPRECO_OK;
 }
 
-static hepreco_status choose_device(hepreco_chain *chain, const hr_backend **backend)
+/* Reads "", ":all" or ":0,2". */
+static bool read_device_numbers(hepreco_chain *chain, const char *text, int n_present)
 {
-    const char *choice = chain->common.device;
+    if (!text[0] || strcmp(text, ":all") == 0) {
+        int n = !text[0] || n_present < 1 ? 1 : n_present < HR_MAX_DEVICES ? n_present : HR_MAX_DEVICES;
+        for (chain->n_devices = 0; chain->n_devices < n; chain->n_devices++)
+            chain->setups[chain->n_devices].device = chain->n_devices;
+        return true;
+    }
+    chain->n_devices = 0;
+    for (size_t n_digits; *text == (chain->n_devices ? ',' : ':'); text += n_digits + 1) {
+        n_digits = strspn(text + 1, "0123456789");
+        if (!n_digits || n_digits > 4 || chain->n_devices == HR_MAX_DEVICES)
+            return false;
+        chain->setups[chain->n_devices++].device = (int)strtol(text + 1, NULL, 10);
+    }
+    return !*text;
+}
+
+static hepreco_status choose_devices(hepreco_chain *chain, const hr_backend **backend)
+{
+    const char *choice = chain->common.device, *name = strncmp(choice, "gpu", 3) == 0 ? "gpu" : "host";
     hr_error *error = &chain->error;
-    bool numbered = strncmp(choice, "gpu:", 4) == 0 && choice[4] && strlen(choice) < 9 &&
-                    !choice[4 + strspn(choice + 4, "0123456789")];
-    const char *name = numbered ? "gpu" : choice;
-    if (strcmp(name, "gpu") != 0 && strcmp(name, "host") != 0)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "device must be cpu, host, gpu or gpu:N, not '%s'", choice);
+    if (strncmp(choice, name, strlen(name)) != 0 || !read_device_numbers(chain, choice + strlen(name), 0))
+        return hr_fail(error, HEPRECO_ERR_USAGE, "device must be cpu, host, gpu, gpu:N, gpu:N,M or gpu:all, not '%s'",
+                       choice);
     if (chain->common.algebra == HR_ALGEBRA_LAPACK)
         return hr_fail(error, HEPRECO_ERR_USAGE,
                        "LAPACK cannot be called on a device: use device cpu or algebra inline");
@@ -81,27 +98,33 @@ static hepreco_status choose_device(hepreco_chain *chain, const hr_backend **bac
         return hr_fail(error, HEPRECO_ERR_USAGE,
                        "this build's device code is for '%s': configure with --enable-offload=%s", (*backend)->name,
                        strcmp(name, "gpu") == 0 ? "nvptx or amdgcn" : "host");
-    chain->device = numbered ? (int)strtol(choice + 4, NULL, 10) : 0;
-    if (!(*backend)->calls->works(chain->device))
-        return hr_fail(error, HEPRECO_ERR_DEVICE, "there is no usable device %s:%d; OpenMP finds %d", name,
-                       chain->device, (*backend)->calls->count());
+    const hr_device_calls *calls = (*backend)->calls;
+    read_device_numbers(chain, choice + strlen(name), calls->count());
+    if (chain->n_devices > 1 && chain->common.outputs_on_device)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "outputs_on_device needs a single device");
+    for (int i = 0; i < chain->n_devices; i++)
+        if (!calls->works(chain->setups[i].device))
+            return hr_fail(error, HEPRECO_ERR_DEVICE, "there is no usable device %s:%d; OpenMP finds %d", name,
+                           chain->setups[i].device, calls->count());
     return HEPRECO_OK;
 }
 
 static hepreco_status choose_backend(hepreco_chain *chain, const hr_backend **backend)
 {
-    chain->device = HEPRECO_HOST;
+    chain->n_devices = 1;
+    chain->setups[0].device = HEPRECO_HOST;
     if (strcmp(chain->common.device, "cpu") != 0)
-        return choose_device(chain, backend);
+        return choose_devices(chain, backend);
     return hr_choose_cpu_backend(chain->common.isa, chain->common.algebra == HR_ALGEBRA_LAPACK, backend, &chain->error);
 }
 
-static hr_source source_on(hepreco_chain *chain, const hr_device_calls *calls, int device)
+/* `served` is the number of the device that pinned memory is for, and lasts as long as the chain. */
+static hr_source source_on(hepreco_chain *chain, const hr_device_calls *calls, int device, int *served)
 {
     hr_source source = chain->allocator;
     if (!source.allocate && calls && device == HEPRECO_HOST)
         source = (hr_source){
-            .allocate = calls->allocate_pinned, .release = calls->release_pinned, .context = &chain->device};
+            .allocate = calls->allocate_pinned, .release = calls->release_pinned, .context = served};
     else if (!source.allocate && calls)
         source = (hr_source){.allocate = calls->allocate, .release = calls->release};
     source.device = device;
@@ -109,19 +132,20 @@ static hr_source source_on(hepreco_chain *chain, const hr_device_calls *calls, i
     return source;
 }
 
-static hr_stream new_stream(hepreco_chain *chain, const hr_device_calls *calls)
+static hr_stream new_stream(hepreco_chain *chain, const hr_device_calls *calls, int place)
 {
+    int *device = &chain->setups[place].device;
     const hr_common_settings *common = &chain->common;
     return (hr_stream){
         .calls = calls,
-        .device = chain->device,
+        .device = *device,
         .threads = 1,
         .teams = common->teams,
         .team_size = common->team_size,
-        .work.source = source_on(chain, calls, chain->device),
-        .staging.source = source_on(chain, calls, HEPRECO_HOST),
-        .notes.source = source_on(chain, NULL, HEPRECO_HOST),
-        .kept.source = source_on(chain, calls, common->outputs_on_device ? chain->device : HEPRECO_HOST),
+        .work.source = source_on(chain, calls, *device, device),
+        .staging.source = source_on(chain, calls, HEPRECO_HOST, device),
+        .notes.source = source_on(chain, NULL, HEPRECO_HOST, NULL),
+        .kept.source = source_on(chain, calls, common->outputs_on_device ? *device : HEPRECO_HOST, device),
     };
 }
 
@@ -130,24 +154,26 @@ static hepreco_status make_streams(hepreco_chain *chain, const hr_device_calls *
     const hr_common_settings *common = &chain->common;
     int most = omp_get_max_threads() < 1024 ? omp_get_max_threads() : 1024;
     chain->threads = common->threads ? common->threads : most;
-    int n = !calls                             ? chain->threads
-            : common->streams                  ? common->streams
-            : chain->threads < DEFAULT_STREAMS ? chain->threads
-                                               : DEFAULT_STREAMS;
+    int for_each = (chain->threads - 1) / chain->n_devices + 1;
+    if (calls)
+        for_each = common->streams ? common->streams : for_each < DEFAULT_STREAMS ? for_each : DEFAULT_STREAMS;
+    int n = for_each * chain->n_devices;
     chain->streams = calloc((size_t)n, sizeof(hr_stream));
     if (!chain->streams)
         return hr_out_of_memory(&chain->error);
     for (chain->n_streams = 0; chain->n_streams < n; chain->n_streams++) {
-        chain->streams[chain->n_streams] = new_stream(chain, calls);
+        chain->streams[chain->n_streams] = new_stream(chain, calls, chain->n_streams % chain->n_devices);
         chain->streams[chain->n_streams].work.source.is_working = true;
     }
     chain->budget.limit = common->max_memory;
     /* Linux promises more memory than it has, and then kills the process. A GPU's allocator says no. */
     chain->budget.ceiling = strncmp(common->device, "gpu", 3) == 0 ? 0 : hr_usable_memory();
-    chain->setup = new_stream(chain, calls);
-    chain->setup.staging.source = source_on(chain, NULL, HEPRECO_HOST);
+    for (int i = 0; i < chain->n_devices; i++) {
+        chain->setups[i] = new_stream(chain, calls, i);
+        chain->setups[i].staging.source = source_on(chain, NULL, HEPRECO_HOST, NULL);
+    }
     if (!chain->results.first)
-        chain->results.source = source_on(chain, NULL, HEPRECO_HOST);
+        chain->results.source = source_on(chain, NULL, HEPRECO_HOST, NULL);
     return HEPRECO_OK;
 }
 
@@ -164,7 +190,7 @@ const void *hr_setup_share(hr_setup *setup, const void *data, size_t bytes)
     return copy;
 }
 
-static hepreco_status make_config(hepreco_chain *chain)
+static hepreco_status make_config(hepreco_chain *chain, hr_stream *holder)
 {
     static const char *const generic_keys[] = {"chain", "name", "about", "settings"};
     json_t *own = json_copy(chain->description);
@@ -178,11 +204,11 @@ static hepreco_status make_config(hepreco_chain *chain)
     for (int i = 0; i < HR_MAX_TABLES; i++)
         conditions[i] = chain->conditions[i].rows;
 
-    hr_setup setup = {own, chain->common.detector, chain->settings, conditions, &chain->setup};
-    hepreco_status status = chain->kind->prepare(&setup, &chain->config, &chain->error);
+    hr_setup setup = {own, chain->common.detector, chain->settings, conditions, holder};
+    hepreco_status status = chain->kind->prepare(&setup, &holder->config, &chain->error);
     json_decref(own);
-    if (hr_stream_status(&chain->setup)) {
-        chain->error = chain->setup.error;
+    if (hr_stream_status(holder)) {
+        chain->error = holder->error;
         return chain->error.status;
     }
     return status;
@@ -195,7 +221,11 @@ static hepreco_status prepare(hepreco_chain *chain)
     HR_TRY(read_dump(chain));
     HR_TRY(choose_backend(chain, &backend));
     HR_TRY(make_streams(chain, backend->calls));
-    HR_TRY(make_config(chain));
+    for (int i = 0; i < chain->n_devices; i++)
+        HR_TRY(make_config(chain, &chain->setups[i]));
+    for (int i = 0; i < chain->n_streams; i++)
+        chain->streams[i].config = chain->setups[i % chain->n_devices].config;
+    chain->config = chain->setups[0].config;
     for (int i = 0; i < HR_N_KINDS; i++)
         if (hr_kinds[i] == chain->kind)
             chain->run = backend->run[i];
@@ -231,7 +261,8 @@ void hr_unprepare(hepreco_chain *chain)
 {
     for (int i = 0; i < chain->n_streams; i++)
         free_stream(&chain->streams[i]);
-    free_stream(&chain->setup);
+    for (int i = 0; i < chain->n_devices; i++)
+        free_stream(&chain->setups[i]);
     free(chain->streams);
     free(chain->settings);
     json_decref(chain->description);

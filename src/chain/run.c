@@ -68,7 +68,8 @@ static hepreco_status check_inputs(hr_run *run)
     for (int t = 0; t < chain->kind->n_tables; t++) {
         if (!(run->given & HR_BIT(t)))
             continue;
-        HR_TRY(hr_check_columns(&chain->kind->tables[t], chain->inputs[t], chain->device, &chain->error));
+        int device = chain->n_devices == 1 ? chain->setups[0].device : HEPRECO_HOST;
+        HR_TRY(hr_check_columns(&chain->kind->tables[t], chain->inputs[t], device, &chain->error));
         HR_TRY(check_same_events(run, chain->kind->tables[t].name, chain->inputs[t]));
     }
     return HEPRECO_OK;

@@ -24,3 +24,10 @@ noinst_HEADERS += src/cli/scores.h
 noinst_HEADERS += src/cli/source.h
 noinst_HEADERS += src/cli/table_feed.h
 noinst_HEADERS += src/cli/task.h
+program_sources += src/cli/record.c
+noinst_HEADERS += src/cli/ranks.h src/cli/reconstruction.h src/cli/record.h
+if MPI
+program_sources += src/cli/ranks_mpi.c src/cli/shares.c
+else
+program_sources += src/cli/ranks_none.c
+endif

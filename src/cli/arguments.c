@@ -1,8 +1,11 @@
 #include "cli/arguments.h"
 
 #include "cli/messages.h"
+#include "cli/record.h"
+#include "io/hdf5_files.h"
 
 #include <argp.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +19,7 @@ enum {
     SET,
     FORMAT,
     RESUME,
+    REPEAT,
     RENUMBER,
     RAW,
     VALIDATE,
@@ -33,10 +37,11 @@ static const struct {
     struct argp_option option;
 } flags[] = {
     {HR_RECONSTRUCT | HR_SIMULATE, false, {"output", 'o', "DIR", 0, "write the tables to this folder", 1}},
-    {HR_RECONSTRUCT | HR_SIMULATE, false, {"format", FORMAT, "csv", 0, "their format", 1}},
+    {HR_RECONSTRUCT | HR_SIMULATE, false, {"format", FORMAT, "csv|hdf5", 0, "their format", 1}},
     {RUN, false, {"stop-after", STOP_AFTER, "STAGE", 0, "end with this stage's table", 1}},
     {RUN, false, {"dump", SETTING, "STAGE|all", 0, "write these stages' tables too", 1}},
     {HR_RECONSTRUCT, false, {"resume", RESUME, NULL, 0, "go on where a stopped run of this command ended", 1}},
+    {HR_RECONSTRUCT | HR_SIMULATE, false, {"repeat", REPEAT, "FILE", 0, "repeat the run of a run.json or an HDF5 table", 1}},
     {HR_RECONSTRUCT, false, {"renumber", RENUMBER, NULL, 0, "number the events of all inputs 0, 1, ...", 1}},
     {HR_RECONSTRUCT, true, {"validate", VALIDATE, NULL, 0, "check raw events against their folder's count files", 1}},
     {ANY, false, {"detector", SETTING + 1, "NAME|FILE", 0, "a built-in detector or a JSON description", 2}},
@@ -48,7 +53,7 @@ static const struct {
     {RUN, false, {"algebra", SETTING + 4, "inline|lapack", 0, "the fits' matrix algebra", 2}},
     {ANY, false, {"set", SET, "KEY=VALUE", 0, "any option that `hepreco options` lists", 2}},
     {MAKE | HR_STUDY, false, {"threads", SETTING + 5, "N", 0, "CPU threads (default: OpenMP's setting)", 3}},
-    {RUN, false, {"device", SETTING + 6, "cpu|host|gpu[:N]", 0, "where the stages run", 3}},
+    {RUN, false, {"device", SETTING + 6, "cpu|host|gpu[:N,...]", 0, "where the stages run", 3}},
     {RUN, false, {"isa", SETTING + 7, "auto|base|v3|v4", 0, "the CPU's instruction set", 3}},
     {RUN, false, {"batch", SETTING + 8, "N", 0, "events that a thread or stream takes at once", 3}},
     {RUN, false, {"max-memory", SETTING + 9, "BYTES", 0, "limit on the working memory, such as 2G", 3}},
@@ -135,6 +140,9 @@ static error_t parse_flag(int key, char *value, struct argp_state *state)
     case RESUME:
         arguments->resume = true;
         break;
+    case REPEAT:
+        arguments->repeat = value;
+        break;
     case RENUMBER:
         arguments->renumber = true;
         break;
@@ -148,17 +156,20 @@ static error_t parse_flag(int key, char *value, struct argp_state *state)
         arguments->json = true;
         break;
     case EVENTS:
-        arguments->events = parse_number("--events", value, 1e15, true);
+        arguments->events = parse_number("--events", value, HR_MOST_EVENTS, true);
         break;
     case SEED:
-        arguments->seed = parse_number("--seed", value, 0x1p53 - 1, true);
+        arguments->seed = parse_number("--seed", value, HR_GREATEST_SEED, true);
         break;
     case SECONDS:
         arguments->seconds = parse_number("--seconds", value, 1e6, false);
         break;
     case FORMAT:
-        if (strcmp(value, "csv") != 0)
-            argp_failure(state, HR_EXIT_USAGE, 0, "this version writes only the format csv, not %s", value);
+        arguments->hdf5 = strcmp(value, "hdf5") == 0;
+        if (!arguments->hdf5 && strcmp(value, "csv") != 0)
+            argp_failure(state, HR_EXIT_USAGE, 0, "the format must be csv or hdf5, not '%s'", value);
+        if (arguments->hdf5 && !hr_write_hdf5)
+            argp_failure(state, HR_EXIT_USAGE, 0, "this build has no HDF5: configure with --with-hdf5");
         break;
     default:
         for (int i = 0; i < HR_COUNT(flags); i++)
@@ -176,6 +187,19 @@ static bool takes(const hr_frontend *frontend, const char *flag)
     return !frontend || (frontend->flags && strstr(frontend->flags, flag));
 }
 
+/* A JSON file as the only input is a record too. */
+static void repeat_record(hr_arguments *arguments, hr_use use)
+{
+    if (!arguments->repeat && arguments->n_inputs == 1 && fnmatch("*.json", arguments->inputs[0], 0) == 0) {
+        arguments->repeat = arguments->inputs[0];
+        arguments->n_inputs = 0;
+    }
+    hr_error error = {0};
+    if (arguments->repeat &&
+        hr_adopt_record(arguments, arguments->repeat, use == HR_SIMULATE ? "simulate" : "reconstruct", &error))
+        exit(hr_report(&error));
+}
+
 void hr_parse_arguments(int argc, char **argv, hr_use use, const char *words, const char *about,
                         hr_arguments *arguments)
 {
@@ -185,7 +209,7 @@ void hr_parse_arguments(int argc, char **argv, hr_use use, const char *words, co
 void hr_parse_own_arguments(int argc, char **argv, hr_use use, const char *words, const char *about,
                             const struct argp *own, void *own_input, hr_arguments *arguments)
 {
-    *arguments = (hr_arguments){.events = -1, .seed = 1, .seconds = 2, .own_input = own ? own_input : NULL};
+    *arguments = (hr_arguments){.events = -1, .seed = -1, .seconds = 2, .own_input = own ? own_input : NULL};
     const hr_frontend *named = hr_find_frontend(argv[use != HR_RECONSTRUCT && argc > 1]);
     struct argp_option options[HR_COUNT(flags) + 1] = {0};
     for (int i = 0, n = 0; i < HR_COUNT(flags); i++)
@@ -210,6 +234,9 @@ void hr_parse_own_arguments(int argc, char **argv, hr_use use, const char *words
         hr_warn("name a chain first, as in `%s pixel`; `hepreco --help` lists them", program);
         exit(HR_EXIT_USAGE);
     }
+    if (use & (HR_RECONSTRUCT | HR_SIMULATE))
+        repeat_record(arguments, use);
+    arguments->seed = arguments->seed < 0 ? 1 : arguments->seed;
     const char *special[][2] = {{"modules", arguments->modules},
                                 {"vertices", arguments->vertices},
                                 {"conditions", arguments->conditions},

@@ -9,6 +9,8 @@ typedef enum { HR_RECONSTRUCT = 1, HR_BENCH = 2, HR_SIMULATE = 4, HR_SCORE = 8, 
 struct argp;
 
 enum { HR_MAX_SETTINGS = 256 };
+#define HR_MOST_EVENTS 1e15
+#define HR_GREATEST_SEED (0x1p53 - 1)
 
 typedef struct {
     const hr_frontend *frontend; /* NULL if no chain was named */
@@ -21,7 +23,9 @@ typedef struct {
     const char *output, *modules, *vertices, *conditions, *stop_after;
     double events, seed, seconds; /* events is -1 unless it is given */
     void *own_input;
-    bool resume, renumber, json, raw, validate;
+    const char *repeat;                 /* the record of a run */
+    const json_t *repeated_description; /* its detector, unless another is asked for */
+    bool hdf5, resume, renumber, json, raw, validate;
 } hr_arguments;
 
 /* A first word that names a chain chooses it. Exits after --help, and after bad usage with its message. */

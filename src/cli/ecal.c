@@ -10,10 +10,9 @@
 
 static hepreco_status load_folder(hr_session *session, const char *folder, int *n_files, hr_error *error)
 {
-    char path[PATH_MAX], name[64];
+    char path[PATH_MAX];
     for (int i = 0; i < hr_ecal_kind.n_conditions; i++) {
-        snprintf(name, sizeof name, "%s.csv", hr_ecal_kind.conditions[i].name);
-        if (hr_find_file(path, folder, name)) {
+        if (hr_find_table(path, folder, hr_ecal_kind.conditions[i].name)) {
             HR_TRY(hr_load_conditions(session, hr_ecal_kind.conditions[i].name, path, error));
             ++*n_files;
         }
@@ -42,7 +41,7 @@ static hepreco_status begin(hr_session *session, const char *input, hr_error *er
         hr_note(n_files ? "using the conditions in %s" : "%s has no conditions, so every crystal is nominal", input);
     } else if (input) {
         hr_folder_of(folder, input);
-        if (hr_find_file(path, folder, "channels.csv"))
+        if (hr_find_table(path, folder, "channels"))
             hr_note("every crystal is nominal: --conditions %s would use %s", folder, path);
     }
     return HEPRECO_OK;

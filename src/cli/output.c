@@ -1,7 +1,10 @@
 #include "cli/output.h"
 
 #include "cli/messages.h"
+#include "cli/record.h"
 #include "cli/table_feed.h"
+#include "io/hdf5_files.h"
+#include "io/spool.h"
 #include "io/writer.h"
 
 #include <dirent.h>
@@ -24,12 +27,7 @@ static path join(const char *folder, const char *name, const char *ending)
     return joined;
 }
 
-/* JSON is UTF-8, which a file's name need not be. */
-static json_t *as_text(const char *text)
-{
-    json_t *string = text ? json_string(text) : json_null();
-    return string ? string : json_string("(not UTF-8)");
-}
+static const char *ending(const hr_output *output) { return output->is_hdf5 ? ".h5" : ".csv"; }
 
 static void add_stamp(json_t *stamps, const char *file)
 {
@@ -38,42 +36,19 @@ static void add_stamp(json_t *stamps, const char *file)
         json_array_append_new(stamps, json_pack("[II]", (json_int_t)about.st_size, (json_int_t)about.st_mtime));
 }
 
-/* The options that only choose where the work is done are left out, since they change no byte. */
 static hepreco_status describe_run(hr_output *output, const char *command, hr_error *error)
 {
     const hr_task *task = output->source->task;
     const hr_arguments *arguments = task->arguments;
-    const hr_common_settings *common = &task->session.chain->common;
-    json_t *inputs = json_array(), *options = json_object();
-    output->stamps = json_pack("[fb]", arguments->events, arguments->renumber);
-    for (int i = 0; i < arguments->n_inputs; i++) {
-        json_array_append_new(inputs, as_text(arguments->inputs[i]));
+    output->run = hr_describe_run(task, command);
+    output->stamps = json_pack("[b]", output->is_hdf5);
+    for (int i = 0; i < arguments->n_inputs; i++)
         add_stamp(output->stamps, arguments->inputs[i]);
-    }
     for (int t = 0; t < HR_MAX_TABLES; t++) {
         add_stamp(output->stamps, arguments->n_inputs ? output->source->files[0][t] : NULL);
         add_stamp(output->stamps, task->condition_files[t]);
     }
-    add_stamp(output->stamps, common->detector);
     add_stamp(output->stamps, task->session.extra_file);
-    for (int i = 0; i < arguments->n_settings; i++) {
-        const char *key = arguments->settings[i].key;
-        if (!hr_find_option(hr_common_options, key) || strcmp(key, "algebra") == 0)
-            json_object_set_new(options, key, as_text(arguments->settings[i].value));
-    }
-    const char *flags[][2] = {{"modules", arguments->modules},
-                              {"vertices", arguments->vertices},
-                              {"conditions", arguments->conditions},
-                              {"stop_after", task->session.stop_after},
-                              {"dump", common->dump[0] ? common->dump : NULL}};
-    for (int i = 0; i < HR_COUNT(flags); i++)
-        if (flags[i][1])
-            json_object_set_new(options, flags[i][0], as_text(flags[i][1]));
-    output->run = json_pack("{ss si ss ss so so so so}", "hepreco", hepreco_version(), "format", 1, "command", command,
-                            "chain", task->kind->name, "detector", as_text(common->detector), "preset",
-                            as_text(common->preset), "options", options, "inputs", inputs);
-    if (task->simulator)
-        json_object_set_new(output->run, "seed", json_integer((json_int_t)arguments->seed));
     return output->run && output->stamps ? HEPRECO_OK : hr_out_of_memory(error);
 }
 
@@ -112,13 +87,13 @@ static void empty_work(const hr_output *output)
 }
 
 static hepreco_status reopen_file(hr_output *output, const char *name, json_int_t bytes, const char *header,
-                                  hr_error *error)
+                                  bool is_started, hr_error *error)
 {
     hr_output_file *file = &output->files[output->n_files++];
     snprintf(file->name, sizeof file->name, "%s", name);
     path part = join(output->work, file->name, ".part");
     struct stat about;
-    file->is_started = bytes > 0;
+    file->is_started = is_started;
     if (!(file->header = strdup(header)))
         return hr_out_of_memory(error);
     if (stat(part.text, &about) != 0 || about.st_size < bytes)
@@ -142,24 +117,32 @@ static hepreco_status resume(hr_output *output, json_t *checkpoint, json_t **pro
     json_array_foreach (json_object_get(checkpoint, "files"), i, entry) {
         const char *name, *header;
         json_int_t bytes;
-        if (i >= HR_MAX_OUTPUTS || json_unpack(entry, "[sIs]", &name, &bytes, &header) != 0 || strchr(name, '/'))
+        int is_started;
+        if (i >= HR_MAX_OUTPUTS || json_unpack(entry, "[sIsb]", &name, &bytes, &header, &is_started) != 0 || strchr(name, '/'))
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s is damaged: start again, without --resume", output->work);
-        HR_TRY(reopen_file(output, name, bytes, header, error));
+        HR_TRY(reopen_file(output, name, bytes, header, is_started, error));
     }
     *progress = json_incref(json_object_get(checkpoint, "progress"));
     return HEPRECO_OK;
 }
 
+void hr_open_output_in_memory(hr_output *output, const hr_event_source *source)
+{
+    const hr_arguments *arguments = source->task->arguments;
+    *output = (hr_output){.source = source, .folder = arguments->output, .is_hdf5 = arguments->hdf5, .is_in_memory = true};
+}
+
 hepreco_status hr_open_output(hr_output *output, const hr_event_source *source, const char *command, json_t **progress,
                               hr_error *error)
 {
-    *output = (hr_output){.source = source, .folder = source->task->arguments->output};
+    const hr_arguments *arguments = source->task->arguments;
+    *output = (hr_output){.source = source, .folder = arguments->output, .is_hdf5 = arguments->hdf5};
     if (!output->folder)
         return HEPRECO_OK;
     HR_TRY(describe_run(output, command, error));
     HR_TRY(make_folders(output, error));
     path saved = join(output->work, "checkpoint", "");
-    json_t *checkpoint = source->task->arguments->resume ? json_load_file(saved.text, 0, NULL) : NULL;
+    json_t *checkpoint = arguments->resume ? json_load_file(saved.text, 0, NULL) : NULL;
     if (!checkpoint) {
         empty_work(output);
         return HEPRECO_OK;
@@ -178,7 +161,7 @@ static bool is_file(const char *name, const struct stat *file)
 static hepreco_status check_target(const hr_output *output, const char *name, hr_error *error)
 {
     const hr_task *task = output->source->task;
-    path target = join(output->folder, name, ".csv");
+    path target = join(output->folder, name, ending(output));
     struct stat about;
     if (stat(target.text, &about) != 0)
         return HEPRECO_OK;
@@ -186,7 +169,7 @@ static hepreco_status check_target(const hr_output *output, const char *name, hr
     for (int t = 0; t < HR_MAX_TABLES; t++)
         is_input |= is_file(task->condition_files[t], &about);
     for (int i = 0; i < task->arguments->n_inputs; i++) {
-        path inside = join(task->arguments->inputs[i], name, ".csv");
+        path inside = join(task->arguments->inputs[i], name, ending(output));
         is_input |= is_file(task->arguments->inputs[i], &about) || is_file(inside.text, &about);
     }
     if (is_input || S_ISDIR(about.st_mode))
@@ -197,8 +180,49 @@ static hepreco_status check_target(const hr_output *output, const char *name, hr
 
 static hepreco_status cannot_write(const hr_output *output, const char *name, hr_error *error)
 {
-    path target = join(output->folder, name, ".csv");
+    path target = join(output->folder, name, ending(output));
     return hr_file_error(error, "write", target.text);
+}
+
+static hepreco_status open_file(hr_output *output, const char *name, hr_output_file *file, hr_error *error)
+{
+    if (!output->is_in_memory)
+        HR_TRY(check_target(output, name, error));
+    path part = join(output->work, name, ".part");
+    file->file = output->is_in_memory ? open_memstream(&file->bytes, &file->n_bytes) : fopen(part.text, "we");
+    if (!file->file)
+        return cannot_write(output, name, error);
+    snprintf(file->name, sizeof file->name, "%s", name);
+    output->n_files++;
+    return HEPRECO_OK;
+}
+
+static bool write_header(const hr_output *output, const hr_output_file *file)
+{
+    return output->is_hdf5 || output->is_in_memory || fputs(file->header, file->file) >= 0;
+}
+
+/* A file's first rows fix its header. NULL after a failure. */
+static FILE *file_for_rows(hr_output *output, const char *name, const char *header, bool has_rows, hr_error *error)
+{
+    hr_output_file *file = output->files;
+    while (file < output->files + output->n_files && strcmp(file->name, name) != 0)
+        file++;
+    if (!file->file && open_file(output, name, file, error))
+        return NULL;
+    if (file->is_started && has_rows && strcmp(header, file->header) != 0) {
+        hr_fail(error, HEPRECO_ERR_INPUT, "the inputs have different columns, so their %s cannot share a file", name);
+        return NULL;
+    }
+    if (file->is_started)
+        return file->file;
+    free(file->header);
+    file->is_started = has_rows;
+    if (!(file->header = strdup(header)) || (has_rows && !write_header(output, file))) {
+        cannot_write(output, name, error);
+        return NULL;
+    }
+    return file->file;
 }
 
 hepreco_status hr_write_table(hr_output *output, const char *name, const hepreco_table *table, int event_position,
@@ -206,33 +230,25 @@ hepreco_status hr_write_table(hr_output *output, const char *name, const hepreco
 {
     if (!output->folder)
         return HEPRECO_OK;
-    hr_output_file *file = output->files;
-    while (file < output->files + output->n_files && strcmp(file->name, name) != 0)
-        file++;
-    if (!file->file) {
-        HR_TRY(check_target(output, name, error));
-        path part = join(output->work, name, ".part");
-        if (!(file->file = fopen(part.text, "we")))
-            return cannot_write(output, name, error);
-        snprintf(file->name, sizeof file->name, "%s", name);
-        output->n_files++;
-    }
-    if (file->is_started && !table->n_rows)
-        return HEPRECO_OK;
-    char *header = hr_csv_header(table, event_position);
+    char *header = (output->is_hdf5 ? hr_spool_header : hr_csv_header)(table, event_position);
     if (!header)
         return hr_out_of_memory(error);
-    bool differs = file->is_started && strcmp(header, file->header) != 0;
-    free(file->header);
-    file->header = header;
-    if (differs)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "the inputs have different columns, so their %s cannot share a file",
-                       name);
-    if (!file->is_started && table->n_rows && fputs(header, file->file) < 0)
-        return cannot_write(output, name, error);
-    file->is_started |= table->n_rows > 0;
-    errno = hr_write_csv_rows(file->file, table, event_position, output->source->task->session.chain->threads);
+    FILE *file = file_for_rows(output, name, header, table->n_rows > 0, error);
+    free(header);
+    if (!file)
+        return error->status;
+    int threads = output->source->task->session.chain->threads;
+    errno = (output->is_hdf5 ? hr_write_spool_rows : hr_write_csv_rows)(file, table, event_position, threads);
     return errno ? cannot_write(output, name, error) : HEPRECO_OK;
+}
+
+hepreco_status hr_write_bytes(hr_output *output, const char *name, const char *header, bool has_rows, const char *bytes,
+                              size_t n, hr_error *error)
+{
+    FILE *file = file_for_rows(output, name, header, has_rows, error);
+    if (!file)
+        return error->status;
+    return fwrite(bytes, 1, n, file) == n ? HEPRECO_OK : cannot_write(output, name, error);
 }
 
 hepreco_status hr_write_events(hr_output *output, const hepreco_table *table, hr_error *error)
@@ -263,9 +279,8 @@ static hepreco_status write_json(const hr_output *output, const json_t *object, 
     return is_whole ? HEPRECO_OK : hr_file_error(error, "write in", output->folder);
 }
 
-static hepreco_status move(const hr_output *output, const char *name, path target, hr_error *error)
+static hepreco_status move(path part, path target, hr_error *error)
 {
-    path part = join(output->work, name, ".part");
     return rename(part.text, target.text) == 0 ? HEPRECO_OK : hr_file_error(error, "write", target.text);
 }
 
@@ -279,35 +294,68 @@ hepreco_status hr_write_checkpoint(hr_output *output, json_t *progress, hr_error
         if (!make_last(file->file) || fstat(fileno(file->file), &about) != 0)
             status = cannot_write(output, file->name, error);
         else if (json_array_append_new(json_object_get(checkpoint, "files"),
-                                       json_pack("[sIs]", file->name, (json_int_t)about.st_size, file->header)))
+                                       json_pack("[sIsb]", file->name, (json_int_t)about.st_size, file->header, file->is_started)))
             status = hr_out_of_memory(error);
     }
     status = status ? status : write_json(output, checkpoint, error);
     json_decref(checkpoint);
     HR_TRY(status);
     output->has_checkpoint = true;
-    return move(output, "json", join(output->work, "checkpoint", ""), error);
+    return move(join(output->work, "json", ".part"), join(output->work, "checkpoint", ""), error);
 }
 
 static void note_leftovers(const hr_output *output, const json_t *written)
 {
     const hr_kind *kind = output->source->task->kind;
-    for (int t = 0; t < kind->n_tables; t++) {
-        path old = join(output->folder, kind->tables[t].name, ".csv");
-        if (!json_object_get(written, kind->tables[t].name) && access(old.text, F_OK) == 0)
-            hr_note("%s is not from this run, and is left as it was", old.text);
+    for (int t = 0; t < kind->n_tables; t++)
+        for (int is_hdf5 = 0; is_hdf5 < 2; is_hdf5++) {
+            path old = join(output->folder, kind->tables[t].name, is_hdf5 ? ".h5" : ".csv");
+            if ((is_hdf5 != output->is_hdf5 || !json_object_get(written, kind->tables[t].name)) &&
+                access(old.text, F_OK) == 0)
+                hr_note("%s is not from this run, and is left as it was", old.text);
+        }
+}
+
+static path finished_part(const hr_output *output, const hr_output_file *file)
+{
+    return join(output->work, file->name, output->is_hdf5 ? ".h5.part" : ".part");
+}
+
+/* The record has no times and no counts yet, so that the same run always writes the same bytes. */
+static hepreco_status convert_to_hdf5(const hr_output *output, const hr_output_file *file, hr_error *error)
+{
+    path spool = join(output->work, file->name, ".part"), part = finished_part(output, file);
+    char *record = json_dumps(output->run, JSON_COMPACT);
+    hepreco_status status =
+        record ? hr_write_hdf5(part.text, spool.text, file->header, record, error) : hr_out_of_memory(error);
+    free(record);
+    HR_TRY(status);
+    FILE *written = fopen(part.text, "r+e");
+    status = written && make_last(written) ? HEPRECO_OK : cannot_write(output, file->name, error);
+    if (written)
+        fclose(written);
+    return status;
+}
+
+static hepreco_status finish_files(const hr_output *output, hr_error *error)
+{
+    for (const hr_output_file *file = output->files; file < output->files + output->n_files; file++) {
+        if ((!file->is_started && !write_header(output, file)) || !make_last(file->file))
+            return cannot_write(output, file->name, error);
+        if (output->is_hdf5)
+            HR_TRY(convert_to_hdf5(output, file, error));
     }
+    return HEPRECO_OK;
 }
 
 hepreco_status hr_finish_output(hr_output *output, json_t *summary, hr_error *error)
 {
-    bool is_described = !output->folder || json_object_update(output->run, summary) == 0;
+    hepreco_status status = finish_files(output, error);
+    if (!status && output->folder && json_object_update(output->run, summary) != 0)
+        status = hr_out_of_memory(error);
     json_decref(summary);
-    if (!output->folder || !is_described)
-        return is_described ? HEPRECO_OK : hr_out_of_memory(error);
-    for (const hr_output_file *file = output->files; file < output->files + output->n_files; file++)
-        if ((!file->is_started && fputs(file->header, file->file) < 0) || !make_last(file->file))
-            return cannot_write(output, file->name, error);
+    if (status || !output->folder)
+        return status;
     HR_TRY(write_json(output, output->run, error));
 
     /* A folder has a run.json only while its tables are all of one run. */
@@ -316,14 +364,14 @@ hepreco_status hr_finish_output(hr_output *output, json_t *summary, hr_error *er
     unlink(record.text);
     output->has_checkpoint = false;
     for (const hr_output_file *file = output->files; file < output->files + output->n_files; file++)
-        HR_TRY(move(output, file->name, join(output->folder, file->name, ".csv"), error));
+        HR_TRY(move(finished_part(output, file), join(output->folder, file->name, ending(output)), error));
     for (const char *const *name = output->other_files; name && *name; name++) {
         path target = join(output->folder, *name, "");
         if (renameat(output->lock, *name, AT_FDCWD, target.text) != 0)
             return hr_file_error(error, "write", target.text);
     }
     note_leftovers(output, json_object_get(output->run, "rows"));
-    return move(output, "json", record, error);
+    return move(join(output->work, "json", ".part"), record, error);
 }
 
 void hr_close_output(hr_output *output, hepreco_status status)
@@ -332,6 +380,7 @@ void hr_close_output(hr_output *output, hepreco_status status)
         if (output->files[i].file)
             fclose(output->files[i].file);
         free(output->files[i].header);
+        free(output->files[i].bytes);
     }
     if (output->is_open && (!output->has_checkpoint || status == HEPRECO_ERR_INPUT)) {
         empty_work(output);

@@ -26,13 +26,12 @@ static hepreco_status open_truth(hr_session *session, const char *path, hr_feed 
     return *feed ? HEPRECO_OK : hr_open_acts_truth(session, path, feed, error);
 }
 
-/* Takes <name>.csv from the folder, if the chain has no such conditions yet. */
+/* Takes that table from the folder, if the chain has no such conditions yet. */
 static hepreco_status take_table(hr_session *session, int conditions, const char *folder, hr_error *error)
 {
     const char *name = hr_pixel_kind.conditions[conditions].name;
-    char file[64], path[PATH_MAX];
-    snprintf(file, sizeof file, "%s.csv", name);
-    if (session->chain->conditions[conditions].rows.first_row || !hr_find_file(path, folder, file))
+    char path[PATH_MAX];
+    if (session->chain->conditions[conditions].rows.first_row || !hr_find_table(path, folder, name))
         return HEPRECO_OK;
     hr_note("using the %s of %s", name, path);
     return hr_load_conditions(session, name, path, error);

@@ -1,6 +1,6 @@
 /* `hepreco pixel`, `its` and `ecal`. */
 #include "cli/messages.h"
-#include "cli/output.h"
+#include "cli/reconstruction.h"
 #include "cli/scores.h"
 
 #include <inttypes.h>
@@ -10,24 +10,7 @@
 
 static const double checkpoint_seconds = 2;
 
-typedef struct {
-    hr_event_source *source;
-    hr_chunk chunk;
-    hr_error error;
-    hepreco_status status;
-} reading;
-
-typedef struct {
-    hr_task task;
-    hr_event_source source;
-    hr_output output;
-    reading readings[2];
-    json_t *rows, *stage_seconds; /* by table, and by step */
-    int64_t n_events, n_resumed, n_refused;
-    double start, last_checkpoint, chain_seconds;
-} reconstruction;
-
-static hepreco_status write_table(reconstruction *run, const hr_schema *schema, const hepreco_table *table,
+static hepreco_status write_table(hr_reconstruction *run, const hr_schema *schema, const hepreco_table *table,
                                   hr_error *error)
 {
     json_int_t before = json_integer_value(json_object_get(run->rows, schema->name));
@@ -49,7 +32,7 @@ static uint32_t passed_on(const hr_task *task)
     return tables;
 }
 
-static hepreco_status write_outputs(reconstruction *run, const hr_chunk *chunk, hr_error *error)
+static hepreco_status write_outputs(hr_reconstruction *run, const hr_chunk *chunk, hr_error *error)
 {
     const hr_task *task = &run->task;
     const hepreco_chain *chain = task->session.chain;
@@ -63,7 +46,7 @@ static hepreco_status write_outputs(reconstruction *run, const hr_chunk *chunk, 
 }
 
 /* With no events at all, the files still get their headers. */
-static hepreco_status write_headers(reconstruction *run, hr_error *error)
+static hepreco_status write_headers(hr_reconstruction *run, hr_error *error)
 {
     const hr_kind *kind = run->task.kind;
     int last = hr_last_stage(&run->task);
@@ -83,7 +66,7 @@ static hepreco_status write_headers(reconstruction *run, hr_error *error)
     return status ? status : hr_write_events(&run->output, &(hepreco_table){0}, error);
 }
 
-static hepreco_status dump_conditions(reconstruction *run, int place, hr_error *error)
+static hepreco_status dump_conditions(hr_reconstruction *run, int place, hr_error *error)
 {
     const hr_kind *kind = run->task.kind;
     const char *name = kind->conditions[place].name, *dumped = run->task.frontend->dumped_conditions;
@@ -103,7 +86,7 @@ static hepreco_status dump_conditions(reconstruction *run, int place, hr_error *
     return hr_write_table(&run->output, name, &table, -1, error);
 }
 
-static json_t *progress_of(const reconstruction *run)
+json_t *hr_progress_of(const hr_reconstruction *run)
 {
     const hepreco_chain *chain = run->task.session.chain;
     return json_pack("{sI sI sO ss si sO}", "events", (json_int_t)run->n_events, "refused", (json_int_t)run->n_refused,
@@ -111,50 +94,71 @@ static json_t *progress_of(const reconstruction *run)
                      run->stage_seconds);
 }
 
-static void add_stage_times(reconstruction *run)
+static void add_stage_time(hr_reconstruction *run, const char *step, double seconds)
 {
-    const char *step;
-    double seconds;
-    for (int i = 0; (step = hepreco_step_time(run->task.session.chain, i, &seconds)); i++)
-        json_object_set_new(run->stage_seconds, step,
-                            json_real(seconds + json_number_value(json_object_get(run->stage_seconds, step))));
+    json_object_set_new(run->stage_seconds, step,
+                        json_real(seconds + json_number_value(json_object_get(run->stage_seconds, step))));
 }
 
-static hepreco_status process(reconstruction *run, const hr_chunk *chunk, hr_error *error)
+void hr_add_progress(hr_reconstruction *run, const json_t *progress)
+{
+    const char *name;
+    json_t *value;
+    run->n_events += json_integer_value(json_object_get(progress, "events"));
+    run->n_refused += json_integer_value(json_object_get(progress, "refused"));
+    json_object_foreach (json_object_get(progress, "rows"), name, value)
+        json_object_set_new(run->rows, name,
+                            json_integer(json_integer_value(value) + json_integer_value(json_object_get(run->rows, name))));
+    json_object_foreach (json_object_get(progress, "stage_seconds"), name, value)
+        add_stage_time(run, name, json_number_value(value));
+}
+
+hepreco_status hr_keep_progress(hr_reconstruction *run, hr_error *error)
+{
+    double now = omp_get_wtime();
+    hr_show_progress(run->n_events, run->task.simulator ? run->source.most_events : 0, now - run->start);
+    if (!run->output.folder || run->task.simulator || now - run->last_checkpoint < checkpoint_seconds)
+        return HEPRECO_OK;
+    run->last_checkpoint = now;
+    return hr_write_checkpoint(&run->output, hr_progress_of(run), error);
+}
+
+static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_error *error)
 {
     hr_task *task = &run->task;
     double start = omp_get_wtime();
     HR_TRY(hr_run_chunk(&run->source, chunk, error));
-    double now = omp_get_wtime();
-    run->chain_seconds += now - start;
-    add_stage_times(run);
+    run->chain_seconds += omp_get_wtime() - start;
+    const char *step;
+    double seconds;
+    for (int i = 0; (step = hepreco_step_time(task->session.chain, i, &seconds)); i++)
+        add_stage_time(run, step, seconds);
+    run->weight += chunk->weight;
     run->n_events += chunk->n_events;
     run->n_refused += hr_report_refusals(task);
     if (task->frontend->after_run)
         HR_TRY(task->frontend->after_run(&task->session, error));
     HR_TRY(write_outputs(run, chunk, error));
+    if (run->ranks.n_ranks > 1)
+        return HEPRECO_OK;
     if (task->simulator && !task->arguments->raw && task->frontend->scorer &&
         hr_last_stage(task) == task->kind->last_stage)
         HR_TRY(hr_add_scores(task, &chunk->tables, NULL, error));
-    hr_show_progress(run->n_events, task->simulator ? run->source.most_events : 0, now - run->start);
-    if (!run->output.folder || task->simulator || now - run->last_checkpoint < checkpoint_seconds)
-        return HEPRECO_OK;
-    run->last_checkpoint = now;
-    return hr_write_checkpoint(&run->output, progress_of(run), error);
+    return hr_keep_progress(run, error);
 }
 
 static void *read_chunk(void *context)
 {
-    reading *next = context;
+    hr_reading *next = context;
     next->status = hr_next_chunk(next->source, &next->chunk, &next->error);
     return NULL;
 }
 
 /* The next chunk is read while this one is reconstructed and written, unless there is only one thread. */
-static hepreco_status process_all(reconstruction *run, hr_error *error)
+hepreco_status hr_process_events(hr_reconstruction *run, hr_error *error)
 {
     bool overlaps = run->task.session.chain->threads > 1 && !run->task.simulator;
-    reading *now = &run->readings[0], *next = &run->readings[overlaps];
+    hr_reading *now = &run->readings[0], *next = &run->readings[overlaps];
     now->source = next->source = &run->source;
     read_chunk(now);
     while (!now->status && now->chunk.n_events) {
@@ -166,7 +170,7 @@ static hepreco_status process_all(reconstruction *run, hr_error *error)
         HR_TRY(status);
         if (!is_reading)
             read_chunk(next);
-        reading *done = now;
+        hr_reading *done = now;
         now = next;
         next = done;
     }
@@ -174,25 +178,18 @@ static hepreco_status process_all(reconstruction *run, hr_error *error)
     return now->status;
 }
 
-static hepreco_status skip_finished_events(reconstruction *run, const json_t *progress, hr_error *error)
+static hepreco_status skip_finished_events(hr_reconstruction *run, const json_t *progress, hr_error *error)
 {
-    run->n_events = run->n_resumed = json_integer_value(json_object_get(progress, "events"));
-    run->n_refused = json_integer_value(json_object_get(progress, "refused"));
-    json_object_update(run->rows, json_object_get(progress, "rows"));
-    json_object_update(run->stage_seconds, json_object_get(progress, "stage_seconds"));
+    hr_add_progress(run, progress);
+    run->n_resumed = run->n_events;
     hr_note("going on after %" PRId64 " events", run->n_events);
-    int64_t most = run->source.most_events;
-    run->source.most_events = run->n_events;
-    do
-        HR_TRY(hr_next_chunk(&run->source, &run->readings[0].chunk, error));
-    while (run->readings[0].chunk.n_events);
-    run->source.most_events = most;
+    HR_TRY(hr_skip_events(&run->source, run->n_events, error));
     if (run->source.n_events < run->n_events)
         return hr_fail(error, HEPRECO_ERR_USAGE, "the input has fewer events than the run that was stopped");
     return HEPRECO_OK;
 }
 
-static hepreco_status print_report(const reconstruction *run, hr_error *error)
+static hepreco_status print_report(const hr_reconstruction *run, hr_error *error)
 {
     const hr_task *task = &run->task;
     const hepreco_chain *chain = task->session.chain;
@@ -216,6 +213,8 @@ static hepreco_status print_report(const reconstruction *run, hr_error *error)
     }
     printf("%s%s\n", run->output.folder ? ", in " : "", run->output.folder ? run->output.folder : "");
     hr_print_scores(task);
+    if (rate > 0 && run->ranks.n_ranks > 1)
+        printf("%d ranks, ", run->ranks.n_ranks);
     if (rate > 0)
         printf("speed: %.1f events/s (%s, %d thread%s); %.2f s in all, with %s\n", rate, hepreco_backend(chain),
                chain->threads, chain->threads == 1 ? "" : "s", seconds,
@@ -225,25 +224,58 @@ static hepreco_status print_report(const reconstruction *run, hr_error *error)
     return HEPRECO_OK;
 }
 
-static hepreco_status reconstruct(reconstruction *run, const hr_arguments *arguments, hr_error *error)
+/* The ranks of a node take its GPUs in turn. */
+static hepreco_status choose_own_gpu(hr_reconstruction *run, hr_error *error)
+{
+    hepreco_chain *chain = run->task.session.chain;
+    const char *choice = json_string_value(json_object_get(chain->choices, "device"));
+    const hr_backend *backend;
+    if (!run->ranks.rank_on_node || !choice || strcmp(choice, "gpu") != 0)
+        return HEPRECO_OK;
+    HR_TRY(hr_load_device_backend(&backend, error));
+    char own[32];
+    int n_gpus = backend->calls->count();
+    snprintf(own, sizeof own, "gpu:%d", n_gpus ? run->ranks.rank_on_node % n_gpus : 0);
+    return hr_chain_status(chain, hepreco_set(chain, "device", own), error);
+}
+
+static hepreco_status begin(hr_reconstruction *run, const hr_arguments *arguments, hr_error *error)
 {
     if (arguments->resume && (!arguments->output || !arguments->n_inputs))
         return hr_fail(error, HEPRECO_ERR_USAGE, "--resume needs an input and -o");
+    for (int i = 0; run->ranks.n_ranks > 1 && i < arguments->n_inputs; i++)
+        if (strcmp(arguments->inputs[i], "-") == 0)
+            return hr_fail(error, HEPRECO_ERR_USAGE, "ranks cannot share standard input: name a file");
     HR_TRY(hr_open_task(&run->task, arguments, !arguments->n_inputs, !arguments->n_inputs, error));
+    HR_TRY(choose_own_gpu(run, error));
     HR_TRY(hr_open_source(&run->source, &run->task, error));
     if (!(run->rows = json_object()) || !(run->stage_seconds = json_object()))
         return hr_out_of_memory(error);
+    if (run->ranks.rank) {
+        hr_open_output_in_memory(&run->output, &run->source);
+        return HEPRECO_OK;
+    }
     json_t *progress = NULL;
     HR_TRY(hr_open_output(&run->output, &run->source, "reconstruct", &progress, error));
     hepreco_status status = progress ? skip_finished_events(run, progress, error) : HEPRECO_OK;
     for (int place = 0; !progress && !status && place < run->task.kind->n_conditions; place++)
         status = dump_conditions(run, place, error);
     json_decref(progress);
-    HR_TRY(status);
-    HR_TRY(process_all(run, error));
+    return status;
+}
+
+static hepreco_status reconstruct(hr_reconstruction *run, const hr_arguments *arguments, hr_error *error)
+{
+    hepreco_status status = begin(run, arguments, error);
+    if (run->ranks.n_ranks > 1)
+        status = hr_process_shares(run, status, error);
+    else if (!status)
+        status = hr_process_events(run, error);
+    if (status || run->ranks.rank)
+        return status;
     if (!run->n_events)
         HR_TRY(write_headers(run, error));
-    HR_TRY(hr_finish_output(&run->output, progress_of(run), error));
+    HR_TRY(hr_finish_output(&run->output, hr_progress_of(run), error));
     return print_report(run, error);
 }
 
@@ -261,9 +293,12 @@ int hr_reconstruct_command(int argc, char **argv)
     hr_arguments arguments;
     hr_parse_arguments(argc, argv, HR_RECONSTRUCT, "[INPUT...]", about, &arguments);
 
-    reconstruction run = {.start = omp_get_wtime()};
+    hr_reconstruction run = {.start = omp_get_wtime()};
     hr_error error = {0};
-    hepreco_status status = reconstruct(&run, &arguments, &error);
+    hepreco_status status = hr_join_ranks(&run.ranks, argc, argv, &error);
+    if (run.ranks.rank)
+        hr_be_quiet();
+    status = status ? status : reconstruct(&run, &arguments, &error);
     bool differs = !status && frontend->sum_up && !frontend->sum_up(&run.task.session);
     hr_close_output(&run.output, status);
     hr_free_chunk(&run.readings[0].chunk);
@@ -272,5 +307,6 @@ int hr_reconstruct_command(int argc, char **argv)
     hr_close_task(&run.task);
     json_decref(run.rows);
     json_decref(run.stage_seconds);
-    return status ? hr_report(&error) : run.n_refused ? HR_EXIT_REFUSED : differs ? HR_EXIT_DIFFERS : HR_EXIT_DONE;
+    int outcome = run.n_refused ? HR_EXIT_REFUSED : differs ? HR_EXIT_DIFFERS : HR_EXIT_DONE;
+    return hr_leave_ranks(&run.ranks, !status ? outcome : run.ranks.rank ? HR_EXIT_DONE : hr_report(&error));
 }

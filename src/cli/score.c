@@ -23,11 +23,10 @@ const hr_frontend *hr_guess_chain(const char *output)
             continue;
         const hr_schema *schema =
             &kind->tables[hr_find_schema(kind->tables, kind->n_tables, (*frontend)->scorer->results[0].name)];
-        char name[100], path[PATH_MAX];
-        snprintf(name, sizeof name, "%s.csv", schema->name);
+        char path[PATH_MAX];
         hr_reader *reader = NULL;
         hr_error ignored;
-        hr_reader_open(&reader, hr_find_file(path, output, name) ? path : output, &ignored);
+        hr_reader_open(&reader, hr_find_table(path, output, schema->name) ? path : output, &ignored);
         int n = 0;
         for (int c = 0; reader && c < schema->n_columns; c++)
             n += hr_reader_has(reader, schema->columns[c].name);

@@ -1,6 +1,7 @@
 #include "cli/source.h"
 
 #include "cli/messages.h"
+#include "cli/record.h"
 #include "cli/table_feed.h"
 
 #include <inttypes.h>
@@ -27,7 +28,7 @@ static void size_chunks(hr_event_source *source)
     const hepreco_chain *chain = source->task->session.chain;
     bool on_gpu = strcmp(hepreco_backend(chain), "gpu") == 0;
     int64_t most = (int64_t)(chain->common.max_memory / BYTES_FOR_ROW);
-    source->chunk_weight = on_gpu ? 2 * chain->kind->gpu_batch_rows : (int64_t)THREAD_WEIGHT * chain->threads;
+    source->chunk_weight = on_gpu ? 2 * chain->kind->gpu_batch_rows * chain->n_devices : (int64_t)THREAD_WEIGHT * chain->threads;
     if (chain->common.max_memory && source->chunk_weight > most)
         source->chunk_weight = most;
     source->chunk_events = chain->common.batch ? chain->common.batch : 1;
@@ -52,6 +53,7 @@ hepreco_status hr_open_source(hr_event_source *source, hr_task *task, hr_error *
     HR_TRY(arguments->n_inputs ? hr_prepare_task(task, error) : hr_start_simulator(task, error));
     if (!arguments->n_inputs && arguments->events < 0)
         source->most_events = task->generator->default_events;
+    hr_check_repeated_detector(task);
     size_chunks(source);
     return HEPRECO_OK;
 }
@@ -93,15 +95,15 @@ static hepreco_status read_extra(hr_event_source *source, int64_t number, hr_err
     return hr_reader_read_event(source->extra, frame, number, error);
 }
 
-static hepreco_status number_event(hr_event_source *source, hr_error *error)
+static hepreco_status number_event(hr_event_source *source, int64_t number, hr_error *error)
 {
     const hr_arguments *arguments = source->task->arguments;
-    int64_t number = source->event.frames[0].table.numbers[0];
     bool is_new = true;
     if (source->task->session.extra_file)
         HR_TRY(read_extra(source, number, error));
     for (int i = 0; arguments->renumber && i < source->event.n; i++)
-        *(int64_t *)source->event.frames[i].table.numbers = source->n_events;
+        if (source->event.frames[i].table.n_events)
+            *(int64_t *)source->event.frames[i].table.numbers = source->n_events;
     if (!arguments->renumber && arguments->output && arguments->n_inputs > 1)
         HR_TRY(hr_event_set_add(&source->numbers, number, &is_new, error));
     if (!is_new && !source->has_warned)
@@ -111,8 +113,8 @@ static hepreco_status number_event(hr_event_source *source, hr_error *error)
     return HEPRECO_OK;
 }
 
-/* Leaves `is_held` false after the last input. */
-static hepreco_status hold_next_event(hr_event_source *source, hr_error *error)
+/* Leaves `is_held` false after the last input. An event that is to be dropped need not be read. */
+static hepreco_status hold_next_event(hr_event_source *source, bool drops, hr_error *error)
 {
     while (source->feed || source->n_opened < source->task->arguments->n_inputs) {
         bool ended = false;
@@ -121,10 +123,13 @@ static hepreco_status hold_next_event(hr_event_source *source, hr_error *error)
             HR_TRY(open_next_input(source, error));
         }
         hr_dataset_clear(&source->event);
-        HR_TRY(source->feed->next(source->feed, &source->event, &ended, error));
+        hr_feed *feed = source->feed;
+        int64_t number = 0;
+        bool skips = drops && feed->skip;
+        HR_TRY(skips ? feed->skip(feed, &number, &ended, error) : feed->next(feed, &source->event, &ended, error));
         if (!ended) {
             source->is_held = true;
-            return number_event(source, error);
+            return number_event(source, skips ? number : source->event.frames[0].table.numbers[0], error);
         }
         source->feed->close(source->feed);
         source->feed = NULL;
@@ -208,11 +213,25 @@ hepreco_status hr_next_chunk(hr_event_source *source, hr_chunk *chunk, hr_error 
             continue;
         }
         if (!source->is_held)
-            HR_TRY(hold_next_event(source, error));
+            HR_TRY(hold_next_event(source, false, error));
         if (!source->is_held || (chunk->n_events && !have_same_columns(&chunk->tables, &source->event)))
             break;
         source->is_held = false;
         HR_TRY(append_event(source, chunk, &source->event, error));
+    }
+    return HEPRECO_OK;
+}
+
+hepreco_status hr_skip_events(hr_event_source *source, int64_t end, hr_error *error)
+{
+    for (; source->n_events < end && source->n_events < source->most_events; source->n_events++) {
+        if (source->task->simulator)
+            continue;
+        if (!source->is_held)
+            HR_TRY(hold_next_event(source, true, error));
+        if (!source->is_held)
+            break;
+        source->is_held = false;
     }
     return HEPRECO_OK;
 }

@@ -34,6 +34,9 @@ void hr_close_source(hr_event_source *source);
 hepreco_status hr_next_chunk(hr_event_source *source, hr_chunk *chunk, hr_error *error);
 void hr_free_chunk(hr_chunk *chunk);
 
+/* Passes over events until `n_events` is `end`, or there are no more. */
+hepreco_status hr_skip_events(hr_event_source *source, int64_t end, hr_error *error);
+
 /* The chunk's frame that is given to the chain as that table, or NULL. */
 const hr_frame *hr_chunk_input(const hr_task *task, const hr_chunk *chunk, int table);
 

@@ -39,7 +39,15 @@ bool hr_find_table(char *path, const char *folder, const char *name)
 {
     char file[100];
     snprintf(file, sizeof file, "%s.csv", name);
-    return hr_find_file(path, folder, file);
+    bool has_csv = hr_find_file(path, folder, file);
+    char other[PATH_MAX];
+    struct stat csv, hdf5;
+    if (snprintf(other, PATH_MAX, "%s/%s.h5", folder, name) >= PATH_MAX || stat(other, &hdf5) != 0)
+        return has_csv;
+    if (!has_csv || stat(path, &csv) != 0 || csv.st_mtim.tv_sec < hdf5.st_mtim.tv_sec ||
+        (csv.st_mtim.tv_sec == hdf5.st_mtim.tv_sec && csv.st_mtim.tv_nsec < hdf5.st_mtim.tv_nsec))
+        memcpy(path, other, PATH_MAX);
+    return true;
 }
 
 static hr_reader *leader(const table_feed *tables) { return tables->list ? tables->list : tables->readers[0]; }
@@ -92,6 +100,19 @@ static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_er
     return HEPRECO_OK;
 }
 
+static hepreco_status skip(hr_feed *feed, int64_t *number, bool *ended, hr_error *error)
+{
+    table_feed *tables = (table_feed *)feed;
+    *ended = !hr_feed_peek(feed, number);
+    if (*ended)
+        return hr_feed_check_end(feed, hr_reader_path(leader(tables)), error);
+    if (tables->list)
+        HR_TRY(hr_reader_read_event(tables->list, NULL, *number, error));
+    for (int i = 0; i < tables->n; i++)
+        HR_TRY(hr_reader_read_event(tables->readers[i], NULL, *number, error));
+    return HEPRECO_OK;
+}
+
 static void close_tables(hr_feed *feed)
 {
     table_feed *tables = (table_feed *)feed;
@@ -115,7 +136,7 @@ static table_feed *new_feed(hr_feed **feed)
 {
     table_feed *tables = calloc(1, sizeof *tables);
     if (tables) {
-        tables->feed = (hr_feed){.next = next, .close = close_tables, .file = file_of};
+        tables->feed = (hr_feed){.next = next, .close = close_tables, .file = file_of, .skip = skip};
         *feed = &tables->feed;
     }
     return tables;
@@ -225,6 +246,12 @@ static uint32_t choose_tables(const hr_kind *kind, int last, uint32_t present)
     return used ? used : trace_inputs(kind, last, present);
 }
 
+static hr_request request_for(const hr_task *task, int table)
+{
+    return (hr_request){.schema = &task->kind->tables[table], .event_number = task->session.input_number,
+                        .for_chain = true, .max_memory = hr_memory_limit(task->session.chain)};
+}
+
 static hepreco_status open_folder(hr_task *task, const char *folder, hr_feed **feed, hr_error *error)
 {
     const hr_kind *kind = task->kind;
@@ -240,8 +267,7 @@ static hepreco_status open_folder(hr_task *task, const char *folder, hr_feed **f
     if (!tables)
         return hr_out_of_memory(error);
     for (int t = 0; t < kind->n_tables; t++) {
-        hr_request request = {
-            .schema = &kind->tables[t], .event_number = task->session.input_number, .for_chain = true};
+        hr_request request = request_for(task, t);
         if (used & HR_BIT(t) && hr_find_table(path, folder, kind->tables[t].name)) {
             HR_TRY(add_table(tables, NULL, path, &request, error));
             snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", names[0] ? ", " : "", basename(path));
@@ -276,7 +302,6 @@ hepreco_status hr_open_input(hr_task *task, const char *path, hr_feed **feed, hr
     if (place < 0 ||
         (!trace_inputs(kind, hr_last_stage(task), HR_BIT(place)) && !is_named(reader, kind->tables[place].name)))
         place = hr_find_schema(kind->tables, kind->n_tables, frontend->input);
-    hr_request request = {
-        .schema = &kind->tables[place], .event_number = task->session.input_number, .for_chain = true};
+    hr_request request = request_for(task, place);
     return add_table(tables, reader, NULL, &request, error);
 }

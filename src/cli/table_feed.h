@@ -28,7 +28,7 @@ hepreco_status hr_feed_check_end(const hr_feed *feed, const char *others, hr_err
  * name. -1 if there is none. */
 int hr_recognise_table(const hr_reader *reader, const hr_schema *schemas, int n);
 
-/* A folder's table of that name, in any format, in a buffer of PATH_MAX. */
+/* A folder's table of that name, in the format that was written last, in a buffer of PATH_MAX. */
 bool hr_find_table(char *path, const char *folder, const char *name);
 
 bool hr_is_folder(const char *path);

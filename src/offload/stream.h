@@ -38,6 +38,7 @@ typedef struct {
 typedef struct {
     const hr_device_calls *calls; /* NULL on the CPU */
     int device;                   /* HEPRECO_HOST on the CPU */
+    const void *config;           /* the chain's constants, for that device */
     int threads;                  /* CPU threads that share each launch */
     int teams, team_size;         /* the user's choice for a device; 0 leaves it to the launch */
     hr_arena work;                /* on the processor; cleared before each batch */

@@ -1,6 +1,8 @@
 #include "workbench/operand.h"
 
 #include "cli/table_feed.h"
+
+#include "cli/table_feed.h"
 #include "workbench/identity.h"
 
 #include <limits.h>
@@ -8,13 +10,6 @@
 #include <string.h>
 
 enum { WORTH_OF_NAME = 2 }; /* columns: what a file gains by having a table's name in its own */
-
-bool hr_find_table_file(char *path, const char *folder, const char *table)
-{
-    char name[100];
-    snprintf(name, sizeof name, "%s.csv", table);
-    return hr_find_file(path, folder, name);
-}
 
 static bool has_all(const hr_reader *reader, const char *const *names)
 {
@@ -43,7 +38,7 @@ static hepreco_status fit_table(hr_operand *operand, const hr_kind *kind, const 
     if (operand->is_file) {
         *fit = count_columns(operand->reader, kind, schema);
         *fit += *fit && strstr(basename(operand->path), schema->name) ? WORTH_OF_NAME : 0;
-    } else if (hr_find_table_file(path, operand->path, schema->name)) {
+    } else if (hr_find_table(path, operand->path, schema->name)) {
         HR_TRY(hr_reader_open(&reader, path, error));
         *fit = 1 + count_columns(reader, kind, schema);
         hr_reader_close(reader);
@@ -59,9 +54,9 @@ static hepreco_status read_events(hr_operand *operand, hr_error *error)
     bool applies = !operand->is_file;
     for (int k = 0; k < HR_N_KINDS; k++)
         for (int t = 0; t < hr_kinds[k]->n_tables; t++)
-            applies |= operand->fit[k][t] && hr_find_table_file(path, folder, hr_kinds[k]->tables[t].name) &&
+            applies |= operand->fit[k][t] && hr_find_table(path, folder, hr_kinds[k]->tables[t].name) &&
                        strcmp(basename(path), basename(operand->path)) == 0;
-    if (!applies || !hr_find_table_file(path, folder, hr_event_list.name))
+    if (!applies || !hr_find_table(path, folder, hr_event_list.name))
         return HEPRECO_OK;
     hr_reader *reader;
     hr_frame list = {0};
@@ -137,7 +132,7 @@ hepreco_status hr_read_operand(hr_operand *operand, const hr_schema *schema, con
     operand->reader = NULL;
     snprintf(file, PATH_MAX, "%s", operand->path);
     if (!reader) {
-        hr_find_table_file(file, operand->path, schema->name);
+        hr_find_table(file, operand->path, schema->name);
         HR_TRY(hr_reader_open(&reader, file, error));
     }
     hr_column_spec columns[HR_MAX_COLUMNS + 1];

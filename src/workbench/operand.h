@@ -25,9 +25,6 @@ void hr_recognise_operand(hr_operand *operand, const char *chain, const char *st
 /* "pixel tracks, vertices", for messages. */
 void hr_describe_operand(const hr_operand *operand, char *text, size_t bytes);
 
-/* The file of a folder's table, in a buffer of PATH_MAX. False if there is none. */
-bool hr_find_table_file(char *path, const char *folder, const char *table);
-
 /* Reads a table's rows in any order, as one event with the column "event" if the file has it. Only the `required`
  * columns must be there. `schema` may be NULL for a file. `file`, a buffer of PATH_MAX, gets its name. */
 hepreco_status hr_read_operand(hr_operand *operand, const hr_schema *schema, const char *const *required,

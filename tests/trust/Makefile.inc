@@ -1,3 +1,6 @@
+test_sources += tests/trust/allocation_test.c tests/trust/concurrency_test.c
+test_sources += tests/trust/elementary_test.c tests/trust/hard_events_test.c
+
 # libFuzzer's targets, which tests/trust/fuzz/run builds.
 EXTRA_PROGRAMS = tests/fuzz-table tests/fuzz-raw tests/fuzz-detector
 tests_fuzz_table_SOURCES = tests/trust/fuzz/table.c tests/trust/fuzz/fuzz.h

@@ -1,0 +1,187 @@
+/* Events that no detector should give. Each ends as its line says, with finite values, and alike on every processor. */
+#include "../samples.h"
+
+#include <math.h>
+#include <stdio.h>
+
+typedef enum {
+    USUAL, EMPTY, ONE_HIT, ONE_LAYER, ONE_POINT, DUPLICATES, NOISY_SPOT, DEAD_LAYER, AT_PI, DISPLACED, ZERO_ERRORS,
+    STRAIGHT, LOOPING, N_KINDS
+} event_kind;
+
+static const char *const names[N_KINDS] = {"usual", "empty", "one hit", "one layer", "one point", "duplicates",
+    "a noisy spot", "a dead layer", "phi at pi", "displaced", "zero errors", "straight", "looping"};
+
+typedef struct {
+    const char *chain, *table;
+    int n_layers;
+    double radii[7], field; /* cm, T */
+} barrel;
+
+static const barrel barrels[] = {{"pixel", "hits", 4, {2.9, 6.8, 10.9, 16.0}, 3.8},
+                                 {"its", "clusters", 7, {2.3, 3.1, 3.9, 19.6, 24.5, 34.4, 39.3}, 0.5}};
+
+static void add_hit(hr_frame *frame, int layer, double r, double phi, double z, event_kind kind)
+{
+    double variance = kind == ZERO_ERRORS ? 0 : 1e-6, shift = kind == DISPLACED ? 0.4 : 0;
+    double y = kind == AT_PI ? copysign(0, phi) : r * sin(phi);
+    cr_assert_eq(HR_FRAME_ROW(frame, &(hr_error){0}, layer, r * cos(phi) + shift, y, z, variance, variance, variance, 0, remainder(phi, 2 * M_PI)), HEPRECO_OK);
+}
+
+static void add_track(hr_frame *frame, const barrel *detector, event_kind kind, int track)
+{
+    double pt = kind == LOOPING ? 0.02 + 0.003 * track : 1 + 0.1 * track, sign = track % 2 ? 1 : -1;
+    double curvature = kind == STRAIGHT || kind == AT_PI ? 0 : sign * 0.003 * detector->field / pt;
+    double phi = kind == AT_PI ? sign * M_PI : 0.61 * track, slope = 0.04 * track - 0.6;
+    for (int layer = 0; layer < detector->n_layers; layer++) {
+        double r = detector->radii[layer], turn = r * curvature / 2;
+        if (fabs(turn) > 1 || (kind == ONE_LAYER && layer != 1) || (kind == DEAD_LAYER && layer == 1))
+            continue;
+        double z = slope * (turn != 0 ? 2 * asin(turn) / curvature : r);
+        for (int copy = 0; copy < (kind == DUPLICATES ? 2 : 1); copy++)
+            add_hit(frame, layer, r, phi + asin(turn), z, kind);
+        if (kind == LOOPING)
+            add_hit(frame, layer, r, phi + M_PI - asin(turn), z + 3, kind);
+    }
+}
+
+static void add_event(hr_frame *frame, const barrel *detector, event_kind kind)
+{
+    static const hr_column_spec columns[] = {
+        {"layer", HEPRECO_I32, false, HR_REQUIRED}, {"x", HEPRECO_F32, false, HR_REQUIRED},
+        {"y", HEPRECO_F32, false, HR_REQUIRED},     {"z", HEPRECO_F32, false, HR_REQUIRED},
+        {"var_x", HEPRECO_F32, false, HR_REQUIRED}, {"var_y", HEPRECO_F32, false, HR_REQUIRED},
+        {"var_z", HEPRECO_F32, false, HR_REQUIRED}, {"rof", HEPRECO_I32, false, HR_REQUIRED}, {"alpha", HEPRECO_F32, false, HR_REQUIRED}};
+    hr_error error = {0};
+    cr_assert(!hr_frame_add_columns(frame, columns, HR_COUNT(columns), &error) &&
+              !hr_frame_begin_event(frame, frame->table.n_events, &error));
+    for (int track = 0; kind != EMPTY && kind != ONE_HIT && kind != ONE_POINT && track < 30; track++)
+        add_track(frame, detector, kind, track);
+    for (int i = 0; i < (kind == ONE_HIT ? 1 : kind == ONE_POINT ? 40 : kind == NOISY_SPOT ? 3000 : 0); i++) {
+        int layer = kind == ONE_POINT ? i % detector->n_layers : 0;
+        double spread = kind == NOISY_SPOT;
+        add_hit(frame, layer, detector->radii[0], spread * 0.005 * (i % 50), spread * 0.0015 * i, kind);
+    }
+}
+
+static hepreco_chain *run(const barrel *detector, const hr_frame *frame, const char *options, const char *what)
+{
+    hepreco_chain *chain = new_chain(detector->chain, options);
+    assert_ok(chain, hepreco_set(chain, "dump", "all"));
+    assert_ok(chain, hepreco_input(chain, detector->table, &frame->table));
+    cr_assert_eq(hepreco_run(chain, NULL), HEPRECO_OK, "%s, %s: %s", detector->chain, what, hepreco_message(chain));
+    assert_finite_results(chain, what);
+    return chain;
+}
+
+static int64_t tracks_in(const hepreco_chain *chain, int64_t event)
+{
+    const int64_t *offsets = hepreco_output(chain, "tracks")->offsets;
+    return offsets[event + 1] - offsets[event];
+}
+
+static void try_all_kinds(const barrel *detector, const char *variant)
+{
+    hr_frame all = {0};
+    char options[200];
+    for (int kind = 0; kind < N_KINDS; kind++)
+        add_event(&all, detector, (event_kind)kind);
+    snprintf(options, sizeof options, "%s threads=1", variant);
+    hepreco_chain *expected = run(detector, &all, options, variant);
+    for (const char *const *processor = equivalent_options(); *processor; processor++) {
+        snprintf(options, sizeof options, "%s %s", variant, *processor);
+        hepreco_chain *chain = run(detector, &all, options, options);
+        assert_same_results(expected, chain, options);
+        hepreco_chain_destroy(chain);
+    }
+    for (int kind = 0; kind < N_KINDS; kind++) {
+        int64_t n = tracks_in(expected, kind);
+        if (kind == USUAL || kind == NOISY_SPOT || kind == AT_PI || kind == STRAIGHT || kind == DUPLICATES)
+            cr_expect_geq(n, 25, "%s %s, %s: %ld tracks", detector->chain, variant, names[kind], (long)n);
+        if (kind == EMPTY || kind == ONE_HIT || kind == ONE_LAYER || kind == ONE_POINT)
+            cr_expect_eq(n, 0, "%s %s, %s: %ld tracks", detector->chain, variant, names[kind], (long)n);
+    }
+    hepreco_chain_destroy(expected);
+    hr_frame_free(&all);
+}
+
+Test(hard_events, in_the_pixels)
+{
+    try_all_kinds(&barrels[0], "");
+    try_all_kinds(&barrels[0], "fit=riemann");
+    try_all_kinds(&barrels[0], "preset=tuned");
+}
+
+Test(hard_events, in_the_its)
+{
+    try_all_kinds(&barrels[1], "");
+    try_all_kinds(&barrels[1], "preset=tuned");
+}
+
+Test(hard_events, a_zero_field_is_refused_or_gives_finite_tracks)
+{
+    for (int d = 0; d < HR_COUNT(barrels); d++) {
+        hr_frame frame = {0};
+        add_event(&frame, &barrels[d], STRAIGHT);
+        hepreco_chain *chain = new_chain(barrels[d].chain, "field=0 dump=all");
+        assert_ok(chain, hepreco_input(chain, barrels[d].table, &frame.table));
+        if (hepreco_run(chain, NULL) == HEPRECO_OK)
+            cr_assert_geq(tracks_in(chain, 0), 25);
+        else
+            cr_assert_not_null(strstr(hepreco_message(chain), "field"), "%s", hepreco_message(chain));
+        assert_finite_results(chain, "no field");
+        hepreco_chain_destroy(chain);
+        hr_frame_free(&frame);
+    }
+}
+
+static hr_frame one_event_of(const hepreco_table *table, int64_t event)
+{
+    hr_frame one = {0};
+    cr_assert_eq(hr_frame_append(&one, table, event, 1, &(hr_error){0}), HEPRECO_OK);
+    return one;
+}
+
+Test(hard_events, a_busy_an_empty_and_a_busy_one_give_what_each_gives_alone)
+{
+    for (int which = 0; which < N_SAMPLES; which++) {
+        sample made = make_sample(which, 2, NULL);
+        hr_frame three = one_event_of(table_in(&made.events, made.input), 0);
+        hr_error error = {0};
+        cr_assert(!hr_frame_begin_event(&three, 7, &error) &&
+                  !hr_frame_append(&three, table_in(&made.events, made.input), 1, 1, &error));
+        hepreco_chain *together = chain_for(&made, "threads=1 batch=3");
+        const char *last = strcmp(made.chain, "ecal") == 0 ? "hits" : "tracks";
+        assert_ok(together, hepreco_input(together, made.input, &three.table));
+        assert_ok(together, hepreco_run(together, NULL));
+        for (int event = 0; event < 3; event++) {
+            hr_frame input = one_event_of(&three.table, event);
+            hepreco_chain *alone = chain_for(&made, "threads=1");
+            assert_ok(alone, hepreco_input(alone, made.input, &input.table));
+            assert_ok(alone, hepreco_run(alone, NULL));
+            hr_frame part = one_event_of(hepreco_output(together, last), event);
+            cr_assert_eq(part.table.n_rows > 0, event != 1, "%s, event %d", made.input, event);
+            if (event != 1)
+                assert_same_table(hepreco_output(alone, last), &part.table, made.input);
+            hr_frame_free(&part);
+            hr_frame_free(&input);
+            hepreco_chain_destroy(alone);
+        }
+        hepreco_chain_destroy(together);
+        hr_frame_free(&three);
+        free_sample(&made);
+    }
+}
+
+Test(hard_events, ten_times_the_usual_occupancy)
+{
+    sample made = make_sample(PIXEL_HITS, 1, "pileup=500");
+    hepreco_chain *chain = chain_for(&made, "");
+    assert_ok(chain, hepreco_set(chain, "dump", "fits"));
+    assert_ok(chain, run_sample(chain, &made));
+    cr_assert_gt(table_in(&made.events, "hits")->n_rows, 100000);
+    cr_assert_gt(tracks_in(chain, 0), 5000);
+    assert_finite_results(chain, "pile-up 500");
+    hepreco_chain_destroy(chain);
+    free_sample(&made);
+}
