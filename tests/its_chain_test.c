@@ -38,7 +38,7 @@ static void check_variants(const hr_dataset *frame, const char *settings, const 
 
 Test(its_chain, the_same_bits_everywhere)
 {
-    hr_dataset light = its_frame("", "rofs=6"), dense = its_frame("", "collision=central rofs=1 rate=2 density=60");
+    hr_dataset light = its_frame("", "rofs=6"), dense = its_frame("", "collision=central rofs=3 density=60");
     check_variants(&dense, "dump=all", equivalent_options());
     check_variants(&light, "dump=all preset=o2-2025 delta_rof=1 repeat_refit_out=true cluster_sharing=1 upc=true",
                    equivalent_options());
@@ -50,12 +50,12 @@ Test(its_chain, the_same_bits_everywhere)
 /* Each limit is below what the frame takes when it has no limit. */
 Test(its_chain, a_memory_limit_changes_nothing)
 {
-    hr_dataset frame = its_frame("", "rofs=48");
-    const char *const limits[] = {"max_memory=5M", "max_memory=5M threads=3", "max_candidates=9000", NULL};
+    hr_dataset frame = its_frame("", "rofs=200");
+    const char *const limits[] = {"max_memory=12M", "max_memory=12M threads=3", "max_candidates=9000", NULL};
     for (int delta = 0; delta < 2; delta++) {
         const char *settings = delta ? "delta_rof=1" : "dump=roads";
         hepreco_chain *chain = run_its(settings, table_in(&frame, "clusters"), NULL);
-        cr_assert_gt(hepreco_peak_bytes(chain), 8 << 20);
+        cr_assert_gt(hepreco_peak_bytes(chain), 12 << 20, "%zu", hepreco_peak_bytes(chain));
         hepreco_chain_destroy(chain);
         check_variants(&frame, settings, limits);
     }
@@ -79,6 +79,23 @@ Test(its_chain, lapack_agrees_with_inline_algebra)
     cr_assert_geq((double)n_close, 0.97 * (double)a->n_rows);
     hepreco_chain_destroy(plain);
     hepreco_chain_destroy(lapack);
+    hr_dataset_free(&frame);
+}
+
+Test(its_chain, goes_on_from_any_stage_to_the_same_tracks)
+{
+    hr_dataset frame = its_frame("", "rofs=8");
+    hepreco_chain *whole = run_its("dump=all", table_in(&frame, "clusters"), NULL);
+    for (int s = 1; s < HR_COUNT(stages); s++) {
+        hepreco_chain *chain = new_chain("its", "threads=1");
+        assert_ok(chain, hepreco_input(chain, "clusters", table_in(&frame, "clusters")));
+        for (int before = 0; before < s; before++)
+            assert_ok(chain, hepreco_input(chain, stages[before], hepreco_output(whole, stages[before])));
+        assert_ok(chain, hepreco_run(chain, NULL));
+        assert_same_table(hepreco_output(chain, "tracks"), hepreco_output(whole, "tracks"), stages[s]);
+        hepreco_chain_destroy(chain);
+    }
+    hepreco_chain_destroy(whole);
     hr_dataset_free(&frame);
 }
 
@@ -117,8 +134,9 @@ Test(its_chain, every_preset_finds_the_tracks)
 
 Test(its_chain, late_clusters_need_delta_rof)
 {
-    hr_dataset frame = its_frame("", "rofs=12 late=0.2");
-    cr_assert_gt(score_of("delta_rof=1", &frame, "efficiency"), score_of("", &frame, "efficiency") + 0.1);
+    hr_dataset frame = its_frame("", "rofs=12 late=0.4");
+    double with = score_of("delta_rof=1", &frame, "efficiency"), without = score_of("", &frame, "efficiency");
+    cr_assert_gt(with, without + 0.1, "%g against %g", with, without);
     hr_dataset_free(&frame);
 }
 
@@ -152,7 +170,7 @@ Test(its_chain, the_options_of_2025)
 /* The selection in rounds against O2's serial loop. */
 Test(its_chain, the_selection_is_greedy)
 {
-    hr_dataset frame = its_frame("", "collision=central rofs=1 rate=2 density=200");
+    hr_dataset frame = its_frame("", "collision=central rofs=3 density=200");
     for (int sharing = 0; sharing < 3; sharing++) {
         char options[80];
         snprintf(options, sizeof options, "preset=sync min_length=7 dump=fits cluster_sharing=%d", sharing);
@@ -225,7 +243,8 @@ Test(its_chain, a_material_map)
     hr_dataset frame = its_frame("", "rofs=12 late=0");
     cr_expect_gt(score_of(detector, &frame, "pure_efficiency"), 0.95);
     cr_expect_float_eq(score_of(detector, &frame, "pull_q_over_pt"), 1, 0.25);
-    cr_expect_lt(score_of(empty, &frame, "pure_efficiency"), 0.5);
+    double pull = score_of(empty, &frame, "pull_q_over_pt");
+    cr_expect_gt(pull, 3, "%g", pull);
     unlink(strchr(detector, '/'));
     hr_dataset_free(&frame);
 }

@@ -180,6 +180,10 @@ static void operate(peer_case at, hr_its_track *track)
     } else if (has_label(at.table, "op", at.row, "update")) {
         track->chi2 = hr_its_update(track, &hit, &rules);
     } else {
+        /* O2 limits the variance of Y after each step, and we after the last. That matters only if a track starts at
+         * the limit, as three cases do and no fit does, since each begins with an update. */
+        while (is_stepped && track->ok[0] && HR_COV(track, HR_Y, HR_Y)[0] >= 1e4f && fabsf(hit.y[0] - track->x[0]) > rules.max_step)
+            hr_its_propagate(track, track->x + copysignf(rules.max_step, hit.y[0] - track->x[0]), &rules);
         hr_its_propagate(track, hit.y, &rules);
     }
 }

@@ -39,6 +39,8 @@ static hepreco_status choose_stages(hr_run *run, int stage)
             return hr_fail(&chain->error, HEPRECO_ERR_USAGE, "the %s cannot be made from these inputs%s%s",
                            tables[stage].name, length ? ", which lack all of: " : "", missing);
         needed |= tables[t].needs;
+        for (int other = 0; other < t; other++)
+            needed |= chain->inputs[other] ? tables[t].uses & HR_BIT(other) : 0;
         run->computed |= HR_BIT(t);
         run->wanted |= tables[t].brings;
         if (t == stage || tables[t].is_result || chain->dumped & HR_BIT(t))

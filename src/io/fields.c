@@ -100,6 +100,7 @@ hepreco_status hr_fields_choose(hr_fields *fields, const hr_request *request, hr
         fields->row_bytes += hr_type_bytes(fields->at[f].spec.type);
     fields->refuses_events = request->max_memory;
     fields->most_bytes = (request->max_memory ? request->max_memory : hr_usable_memory()) / HR_INPUT_SHARE;
+    fields->most_bytes = fields->most_bytes < HR_ALWAYS_READ_BYTES ? HR_ALWAYS_READ_BYTES : fields->most_bytes;
     return HEPRECO_OK;
 }
 

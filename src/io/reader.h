@@ -8,6 +8,8 @@ typedef struct hr_reader hr_reader;
 
 /* An event's rows may take this part of the memory: they are copied, and the stages need more than they do. */
 enum { HR_INPUT_SHARE = 4 };
+/* Up to this size an event is read whatever the limit, since the chain may do it in slices. */
+enum { HR_ALWAYS_READ_BYTES = 32 << 20 };
 #define HR_TOO_MANY_ROWS "its rows alone take more than a quarter of max_memory"
 
 /* What to read. Names match in any letter case, and as names.h says.

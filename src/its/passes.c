@@ -5,7 +5,6 @@
 
 static bool makes(const hr_its_frame *frame, int table) { return hr_is_computed(frame->job, table); }
 
-/* Only a run from clusters to tracks has several iterations. */
 static bool is_whole_chain(const hr_its_frame *frame)
 {
     uint32_t candidates = HR_BIT(HR_ITS_TRACKS + 1) - HR_BIT(HR_ITS_TRACKLETS);
@@ -13,6 +12,16 @@ static bool is_whole_chain(const hr_its_frame *frame)
 }
 
 static bool has_given_candidates(const hr_its_frame *frame) { return frame->job->given >= HR_BIT(HR_ITS_TRACKLETS); }
+
+/* An iteration takes the clusters that earlier tracks have left, so only a run that selects tracks has several. */
+static bool runs_all_iterations(const hr_its_frame *frame)
+{
+    bool are_numbered = makes(frame, HR_ITS_TRACKS);
+    for (int table = HR_ITS_TRACKLETS; table < HR_ITS_TRACKS; table++)
+        if (hr_is_given(frame->job, table))
+            are_numbered &= (hr_its_tuple_rows){.rows = frame->job->tables[table]}.iteration != NULL;
+    return are_numbered;
+}
 
 static bool runs_each_vertex(const hr_its_frame *frame)
 {
@@ -42,7 +51,7 @@ static bool advance(const hr_its_frame *frame, hr_its_pass *pass)
     while (next < config->n_iterations && config->iterations[next].upc && !frame->has_upc)
         next++;
     *pass = start_iteration(frame, pass->number, next);
-    return is_whole_chain(frame) && next < config->n_iterations;
+    return runs_all_iterations(frame) && next < config->n_iterations;
 }
 
 static void enter_pass(hr_its_frame *frame, hr_its_pass pass)
@@ -255,7 +264,7 @@ void HR_NAME(hr_its_run_passes)(hr_its_frame *frame)
     /* A CPU's slice stays in its caches. A GPU needs all the work that it can get in each launch. */
     enum { CLUSTERS_FOR_EACH_THREAD = 1 << 15, CLUSTERS_FOR_A_DEVICE = 1 << 24 };
     const hr_its_settings *settings = &frame->args.constants.settings;
-    hr_its_pass pass = start_iteration(frame, 0, is_whole_chain(frame) ? 0 : settings->iteration);
+    hr_its_pass pass = start_iteration(frame, 0, runs_all_iterations(frame) ? 0 : settings->iteration);
     int32_t n_rofs = frame->args.n_rofs;
     if (settings->delta_rof > 0 || has_given_candidates(frame)) {
         if (needs_slicing(frame, (hr_its_range){0, n_rofs}, &pass))

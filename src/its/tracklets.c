@@ -94,9 +94,9 @@ HR_INLINE void search_table(const hr_its_args *args, const origin *from, const h
     for (; rows; rows &= rows - 1) {
         const int32_t *first =
             args->index.first_slot + table->first_bin + (int64_t)__builtin_ctzll(rows) * table->n_phi;
-        search_run(args, from, first_line, max_phi, first[arcs.first.begin], first[arcs.first.end], found);
-        if (arcs.second.end)
+        if (arcs.second.end) /* by rising slot, as given tracklets are sorted */
             search_run(args, from, first_line, max_phi, first[0], first[arcs.second.end], found);
+        search_run(args, from, first_line, max_phi, first[arcs.first.begin], first[arcs.first.end], found);
     }
 }
 

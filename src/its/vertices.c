@@ -183,7 +183,9 @@ void HR_NAME(hr_its_find_vertices)(hr_its_frame *frame)
     if (frame->n_vertices)
         qsort(frame->vertices, (size_t)frame->n_vertices, sizeof *frame->vertices, by_rof);
     beam_sums beam = {0};
-    if (is_given && frame->args.constants.settings.beam == HR_ITS_BEAM_VERTICES)
+    int32_t rule = frame->args.constants.settings.beam;
+    bool are_measured = (hr_its_vertex_rows){.rows = frame->job->tables[HR_ITS_VERTICES]}.contributors != NULL;
+    if (is_given && rule != HR_ITS_BEAM_FIXED && (rule == HR_ITS_BEAM_VERTICES || are_measured))
         for (int32_t v = 0; v < frame->n_vertices; v++)
             follow_vertex(frame, &beam, &frame->vertices[v]);
     mask_by_vertices(frame);

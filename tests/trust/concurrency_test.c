@@ -89,15 +89,17 @@ Test(concurrency, the_callers_settings_neither_change_nor_matter)
         sample made = make_sample(which, 3, NULL);
         hepreco_chain *expected = chain_for(&made, "threads=1"), *chain = chain_for(&made, "threads=2 batch=1");
         assert_ok(expected, run_sample(expected, &made));
-        unsigned modes = 0, n_changed = 0;
-#pragma omp parallel num_threads(2) reduction(max : modes)
-        modes = set_odd_modes(true);
+        unsigned modes = set_odd_modes(true);
+#pragma omp parallel num_threads(2)
+        set_odd_modes(true);
         hepreco_status status = run_sample(chain, &made);
+        unsigned n_changed = set_odd_modes(false) != modes;
 #pragma omp parallel num_threads(2) reduction(+ : n_changed)
         {
             n_changed += set_odd_modes(false) != modes;
             fesetenv(FE_DFL_ENV);
         }
+        fesetenv(FE_DFL_ENV);
         assert_ok(chain, status);
         cr_assert(n_changed == 0 && omp_get_max_threads() == 3 && omp_get_max_active_levels() == 1);
         assert_same_results(expected, chain, made.input);

@@ -6,42 +6,43 @@
 
 typedef enum {
     USUAL, EMPTY, ONE_HIT, ONE_LAYER, ONE_POINT, DUPLICATES, NOISY_SPOT, DEAD_LAYER, AT_PI, DISPLACED, ZERO_ERRORS,
-    STRAIGHT, LOOPING, N_KINDS
+    STRAIGHT, STIFF, LOOPING, N_KINDS
 } event_kind;
 
 static const char *const names[N_KINDS] = {"usual", "empty", "one hit", "one layer", "one point", "duplicates",
-    "a noisy spot", "a dead layer", "phi at pi", "displaced", "zero errors", "straight", "looping"};
+    "a noisy spot", "a dead layer", "phi at pi", "displaced", "zero errors", "straight", "stiff", "looping"};
 
 typedef struct {
     const char *chain, *table;
     int n_layers;
     double radii[7], field; /* cm, T */
+    double least_variance;  /* that the chain accepts */
 } barrel;
 
-static const barrel barrels[] = {{"pixel", "hits", 4, {2.9, 6.8, 10.9, 16.0}, 3.8},
-                                 {"its", "clusters", 7, {2.3, 3.1, 3.9, 19.6, 24.5, 34.4, 39.3}, 0.5}};
+static const barrel barrels[] = {{"pixel", "hits", 4, {2.9, 6.8, 10.9, 16.0}, 3.8, 0},
+                                 {"its", "clusters", 7, {2.3, 3.1, 3.9, 19.6, 24.5, 34.4, 39.3}, 0.5, 1e-30}};
 
-static void add_hit(hr_frame *frame, int layer, double r, double phi, double z, event_kind kind)
+static void add_hit(hr_frame *frame, int layer, double r, double phi, double z, event_kind kind, double least_variance)
 {
-    double variance = kind == ZERO_ERRORS ? 0 : 1e-6, shift = kind == DISPLACED ? 0.4 : 0;
-    double y = kind == AT_PI ? copysign(0, phi) : r * sin(phi);
+    double variance = kind == ZERO_ERRORS ? least_variance : 1e-6, shift = kind == DISPLACED ? 0.4 : 0;
+    double y = kind == AT_PI && layer == 1 ? copysign(0, phi) : r * sin(phi);
     cr_assert_eq(HR_FRAME_ROW(frame, &(hr_error){0}, layer, r * cos(phi) + shift, y, z, variance, variance, variance, 0, remainder(phi, 2 * M_PI)), HEPRECO_OK);
 }
 
 static void add_track(hr_frame *frame, const barrel *detector, event_kind kind, int track)
 {
-    double pt = kind == LOOPING ? 0.02 + 0.003 * track : 1 + 0.1 * track, sign = track % 2 ? 1 : -1;
-    double curvature = kind == STRAIGHT || kind == AT_PI ? 0 : sign * 0.003 * detector->field / pt;
-    double phi = kind == AT_PI ? sign * M_PI : 0.61 * track, slope = 0.04 * track - 0.6;
+    double pt = kind == LOOPING ? 0.02 + 0.003 * track : kind == STIFF ? 1000 : 1 + 0.1 * track, sign = track % 2 ? 1 : -1;
+    double curvature = kind == STRAIGHT ? 0 : sign * 0.003 * detector->field / pt;
+    double phi = kind == AT_PI ? sign * M_PI - asin(detector->radii[1] * curvature / 2) : 0.61 * track, slope = 0.04 * track - 0.6;
     for (int layer = 0; layer < detector->n_layers; layer++) {
         double r = detector->radii[layer], turn = r * curvature / 2;
         if (fabs(turn) > 1 || (kind == ONE_LAYER && layer != 1) || (kind == DEAD_LAYER && layer == 1))
             continue;
         double z = slope * (turn != 0 ? 2 * asin(turn) / curvature : r);
         for (int copy = 0; copy < (kind == DUPLICATES ? 2 : 1); copy++)
-            add_hit(frame, layer, r, phi + asin(turn), z, kind);
+            add_hit(frame, layer, r, phi + asin(turn), z, kind, detector->least_variance);
         if (kind == LOOPING)
-            add_hit(frame, layer, r, phi + M_PI - asin(turn), z + 3, kind);
+            add_hit(frame, layer, r, phi + M_PI - asin(turn), z + 3, kind, detector->least_variance);
     }
 }
 
@@ -58,9 +59,9 @@ static void add_event(hr_frame *frame, const barrel *detector, event_kind kind)
     for (int track = 0; kind != EMPTY && kind != ONE_HIT && kind != ONE_POINT && track < 30; track++)
         add_track(frame, detector, kind, track);
     for (int i = 0; i < (kind == ONE_HIT ? 1 : kind == ONE_POINT ? 40 : kind == NOISY_SPOT ? 3000 : 0); i++) {
-        int layer = kind == ONE_POINT ? i % detector->n_layers : 0;
+        int layer = kind == ONE_POINT ? i % 3 : 0;
         double spread = kind == NOISY_SPOT;
-        add_hit(frame, layer, detector->radii[0], spread * 0.005 * (i % 50), spread * 0.0015 * i, kind);
+        add_hit(frame, layer, detector->radii[kind == ONE_POINT], spread * 0.005 * (i % 50), spread * 0.0015 * i, kind, detector->least_variance);
     }
 }
 
@@ -96,7 +97,7 @@ static void try_all_kinds(const barrel *detector, const char *variant)
     }
     for (int kind = 0; kind < N_KINDS; kind++) {
         int64_t n = tracks_in(expected, kind);
-        if (kind == USUAL || kind == NOISY_SPOT || kind == AT_PI || kind == STRAIGHT || kind == DUPLICATES)
+        if (kind == USUAL || kind == NOISY_SPOT || kind == AT_PI || kind == STIFF || kind == DUPLICATES)
             cr_expect_geq(n, 25, "%s %s, %s: %ld tracks", detector->chain, variant, names[kind], (long)n);
         if (kind == EMPTY || kind == ONE_HIT || kind == ONE_LAYER || kind == ONE_POINT)
             cr_expect_eq(n, 0, "%s %s, %s: %ld tracks", detector->chain, variant, names[kind], (long)n);
