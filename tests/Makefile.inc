@@ -40,3 +40,5 @@ test_sources += tests/its_frames.c tests/its_chain_test.c tests/its_input_test.c
 noinst_HEADERS += tests/its_frames.h
 test_sources += tests/samples.c tests/ecal_chain_test.c tests/ecal_peer_test.c
 noinst_HEADERS += tests/samples.h
+TESTS += tests/program/run
+EXTRA_DIST += tests/program tests/compatibility

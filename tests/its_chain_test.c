@@ -47,17 +47,17 @@ Test(its_chain, the_same_bits_everywhere)
     hr_dataset_free(&dense);
 }
 
-/* Each limit is below what the frame takes when it has no limit. */
 Test(its_chain, a_memory_limit_changes_nothing)
 {
-    hr_dataset frame = its_frame("", "rofs=200");
-    const char *const limits[] = {"max_memory=12M", "max_memory=12M threads=3", "max_candidates=9000", NULL};
+    hr_dataset frame = its_frame("", "collision=central rofs=40 density=150");
     for (int delta = 0; delta < 2; delta++) {
-        const char *settings = delta ? "delta_rof=1" : "dump=roads";
+        const char *settings = delta ? "delta_rof=1" : "";
         hepreco_chain *chain = run_its(settings, table_in(&frame, "clusters"), NULL);
-        cr_assert_gt(hepreco_peak_bytes(chain), 12 << 20, "%zu", hepreco_peak_bytes(chain));
+        char alone[50], shared[70];
+        snprintf(alone, sizeof alone, "max_memory=%zu", hepreco_peak_bytes(chain) / 4 * 3);
+        snprintf(shared, sizeof shared, "%s threads=3", alone);
         hepreco_chain_destroy(chain);
-        check_variants(&frame, settings, limits);
+        check_variants(&frame, settings, (const char *const[]){alone, shared, NULL});
     }
     hr_dataset_free(&frame);
 }

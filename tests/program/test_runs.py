@@ -1,0 +1,172 @@
+"""Records, limits, faults of the machine, resuming, and ranks."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from program import PROGRAM, SMALL, hepreco, read_rows, report_of, tables, write_rows
+
+
+def test_a_record_repeats_its_run(simulated):
+    os.symlink(simulated["pixel"], "sim")
+    hepreco("pixel", "sim", "--preset", "tuned", "--set", "min_hits=4", "--events", 5, "--dump", "tuples", "-o", "out")
+    os.chdir("out")
+    hepreco("pixel", "run.json", "-o", "../again")
+    assert tables(".") == tables("../again") != tables(f"{simulated['pixel']}-out")
+    assert "hepreco pixel" in hepreco("its", "run.json", status=2).stderr
+    hepreco("simulate", "its", "--repeat", simulated["its"] / "run.json", "-o", "its")
+    assert tables("its") == tables(simulated["its"])
+
+
+def test_an_hdf5_table_repeats_its_run(has_hdf5):
+    hepreco("ecal", "--events", 1, "--seed", 9, "--set", "occupancy=0.01", "--format", "hdf5", "-o", "out")
+    hepreco("ecal", "--repeat", "out/hits.h5", "--format", "hdf5", "-o", "again")
+    assert tables("out") == tables("again")
+
+
+def test_a_changed_detector_is_noticed():
+    Path("mine.json").write_text('{"chain": "pixel", "based_on": "phase1"}')
+    hepreco("pixel", "--detector", "mine.json", "--events", 0, "-o", "out")
+    assert "changed" not in hepreco("pixel", "out/run.json").stderr
+    Path("mine.json").write_text('{"chain": "pixel", "based_on": "phase1", "settings": {"field": 2}}')
+    assert "mine.json has changed" in hepreco("pixel", "out/run.json").stderr
+
+
+@pytest.fixture
+def mixed(simulated):
+    """Small events, with a large one as event 3."""
+    hepreco("simulate", "pixel", "--events", 4, "--set", "pileup=100", "-o", "large")
+    header, *small = read_rows(simulated["pixel"] / "hits.csv")
+    rows = [row for row in small if row[0] != "3"] + [row for row in read_rows("large/hits.csv") if row[0] == "3"]
+    write_rows("mixed.csv", [header, *sorted(rows, key=lambda row: int(row[0]))])
+    return "mixed.csv"
+
+
+@pytest.mark.parametrize("limit", [["--max-memory", "6M"], ["--set", "max_work=1e5"]])
+def test_an_event_past_a_limit_is_refused_and_the_others_are_written(mixed, limit):
+    hepreco("pixel", mixed, "-o", "all")
+    assert "event 3 was refused" in hepreco("pixel", mixed, *limit, "-o", "out", status=3).stderr
+    assert read_rows("out/tracks.csv") == [row for row in read_rows("all/tracks.csv") if row[0] != "3"]
+    assert ["3", "refused"] in read_rows("out/events.csv")
+
+
+def peak_kilobytes(*words):
+    child = subprocess.Popen([PROGRAM, *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = status
+    assert status == 0
+    return usage.ru_maxrss
+
+
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer keeps freed memory")
+@pytest.mark.parametrize("chain", ["pixel", "its", "ecal"])
+def test_memory_does_not_grow_with_the_events(simulated, chain):
+    options = [*{"pixel": ["--set", "pileup=10"], "its": ["--set", "rofs=30"], "ecal": []}[chain], "--threads", 1]
+    few, many = (peak_kilobytes(chain, *options, "--events", n, "-o", "out") for n in (30, 120))
+    assert many < 1.15 * few
+
+
+def limit_file_size():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000))
+
+
+@pytest.mark.parametrize("form", ["csv", "hdf5"])
+def test_a_full_disk_leaves_the_earlier_output(simulated, request, form):
+    if form == "hdf5":
+        request.getfixturevalue("has_hdf5")
+    hepreco("pixel", simulated["pixel"], "--events", 1, "--format", form, "-o", "out")
+    before = tables("out")
+    failed = hepreco("pixel", simulated["pixel"], "--format", form, "-o", "out", status=4, preexec_fn=limit_file_size)
+    assert "cannot write" in failed.stderr and tables("out") == before
+
+
+def test_a_full_standard_output_is_an_error():
+    with open("/dev/full", "w") as full:
+        assert subprocess.run([PROGRAM, "detector", "phase1"], stdout=full, stderr=subprocess.DEVNULL).returncode == 4
+
+
+def test_the_input_is_not_overwritten(simulated):
+    shutil.copytree(simulated["pixel"], "sim")
+    hepreco("pixel", "sim", "-o", "sim", status=2)
+    assert tables("sim") == tables(simulated["pixel"])
+
+
+def stop_after_a_checkpoint(command, stop):
+    """Holds the run up for longer than checkpoints are apart, lets it write one, and then stops it."""
+    with subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+        while not list(Path("out/.unfinished").glob("*.part")):
+            assert run.poll() is None
+            time.sleep(0.002)
+        workers = [int(pid) for pid in Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()] or [run.pid]
+        os.kill(workers[0], signal.SIGSTOP)
+        time.sleep(2.1)
+        os.kill(workers[0], signal.SIGCONT)
+        while not Path("out/.unfinished/checkpoint").exists():
+            assert run.poll() is None
+            time.sleep(0.002)
+        os.kill(workers[-1], stop)
+        assert run.wait() != 0
+
+
+@pytest.mark.parametrize("stop, form", [(signal.SIGTERM, "csv"), (signal.SIGINT, "csv"), (signal.SIGKILL, "hdf5")])
+def test_a_stopped_run_harms_nothing_and_resumes(simulated, request, stop, form):
+    if form == "hdf5":
+        request.getfixturevalue("has_hdf5")
+    words = ["pixel", *[simulated["pixel"]] * 100, "--renumber", "--threads", 1, "--format", form, "-o"]
+    hepreco(*words, "whole")
+    hepreco(*words, "out", "--events", 1)
+    before = tables("out")
+    stop_after_a_checkpoint(["env", "--default-signal", PROGRAM, *words, "out"], stop)
+    assert tables("out") == before
+    assert "other inputs or options" in hepreco(*words, "out", "--resume", "--fit", "riemann", status=2).stderr
+    assert "going on after" in hepreco(*words, "out", "--resume").stderr
+    assert tables("out") == tables("whole") and not Path("out/.unfinished").exists()
+
+
+@pytest.fixture
+def mpirun():
+    if not shutil.which("mpirun"):
+        pytest.skip("mpirun is not installed")
+    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", "3"]
+    if "--enable-mpi" in hepreco("pixel", "--events", 0, launcher=launcher, status=None).stderr:
+        pytest.skip("built without MPI")
+    return launcher
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_three_ranks_write_what_one_process_writes(simulated, mpirun, name):
+    assert "3 ranks" in hepreco(SMALL[name][0], simulated[name], "-o", "out", launcher=mpirun).stdout
+    assert tables("out") == tables(f"{simulated[name]}-out")
+
+
+def test_ranks_share_hdf5(mpirun, has_hdf5):
+    hepreco("simulate", "pixel", "--events", 30, "--set", "pileup=1", "--format", "hdf5", "-o", "sim")
+    words = ["pixel", "sim", "--format", "hdf5", "--dump", "all", "--events", 26, "-o"]
+    assert report_of(*words, "one")["rows"] == report_of(*words, "three", launcher=mpirun)["rows"]
+    assert tables("one") == tables("three")
+
+
+def test_ranks_agree_on_refusals_and_errors(mixed, mpirun):
+    hepreco("pixel", mixed, "--set", "max_work=1e5", "-o", "one", status=3)
+    hepreco("pixel", mixed, "--set", "max_work=1e5", "-o", "three", status=3, launcher=mpirun)
+    assert tables("one") == tables("three")
+    rows = read_rows(mixed)
+    line = next(i for i, row in enumerate(rows) if row[0] == "2") + 1
+    rows[line - 1][rows[0].index("x")] = "nan"
+    write_rows("bad.csv", rows)
+    assert hepreco("pixel", "bad.csv", "-o", "out", status=2, launcher=mpirun).stderr.count(f"line {line}") == 1
+    assert not Path("out").exists()
+
+
+def test_a_run_that_lost_a_rank_resumes(simulated, mpirun):
+    words = ["pixel", *[simulated["pixel"]] * 100, "--renumber", "--threads", 1, "-o"]
+    hepreco(*words, "whole")
+    stop_after_a_checkpoint([*mpirun, PROGRAM, *words, "out"], signal.SIGKILL)
+    assert not list(Path("out").glob("*.*sv"))
+    assert "going on after" in hepreco(*words, "out", "--resume", launcher=mpirun).stderr
+    assert tables("out") == tables("whole")
