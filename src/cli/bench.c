@@ -181,6 +181,8 @@ static hepreco_status measure(benchmark *bench, const hr_arguments *arguments, h
 
     HR_TRY(hr_run_chunk(source, &bench->loaded, error));
     bench->n_refused = hr_report_refusals(&bench->task);
+    if (bench->n_refused == bench->n_distinct)
+        return hr_fail(error, HEPRECO_ERR_REFUSED, "there is no event left to time");
     bench->checksum = checksum_of_outputs(bench);
     HR_TRY(time_one_event(bench, error));
     HR_TRY(time_passes(bench, error));

@@ -21,7 +21,7 @@ hepreco_status hr_parse_json(const char *name, const char *text, size_t bytes, j
     /* Jansson blames the text for most of its failed allocations. */
     if (errno == ENOMEM || !fault.text[0] || json_error_code(&fault) == json_error_out_of_memory)
         return hr_out_of_memory(error);
-    return hr_fail(error, HEPRECO_ERR_INPUT, "%s:%d: %s%s", name, fault.line, fault.text,
+    return hr_fail(error, HEPRECO_ERR_INPUT, "%s, line %d: %s%s", name, fault.line, fault.text,
                    json_error_code(&fault) == json_error_invalid_utf8 ? " (the file must be UTF-8)"
                    : json_error_code(&fault) == json_error_invalid_syntax
                        ? " (JSON has no comments, single quotes, decimal commas, or comma before a closing bracket)"

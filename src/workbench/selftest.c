@@ -10,12 +10,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Words after `hepreco`. Together they take every fit, every detector and each chain's variants. */
+/* Words after `hepreco`. Together they take every fit and each chain's variants. */
 static const char *const cases[] = {
     "pixel --events 2",
     "pixel --events 2 --fit riemann --set pileup=10 --set keep_rejected=true",
     "pixel --events 2 --preset cmssw-2024 --set pileup=10",
     "pixel --events 1 --detector phase2 --set pileup=10",
+    "pixel --events 2 --raw --preset tuned --set pileup=10",
+    "its --events 1 --set rofs=20",
+    "its --events 1 --preset tuned --set collision=central --set rofs=3 --set density=200",
+    "its --events 1 --preset o2-2025 --set rofs=10 --set delta_rof=1",
+    "ecal --events 1 --set occupancy=0.1",
+    "ecal --events 1 --set occupancy=0.03 --set timing=cross-correlation --set amplitude_error=true",
 };
 
 enum { MOST_WORDS = 64, DEVICE = 256, ISA, THREADS, BATCH, SET, REFERENCE, RECORD, JSON };
@@ -28,7 +34,7 @@ typedef struct {
 } settings;
 
 static const struct argp_option options[] = {
-    {"device", DEVICE, "cpu|host|gpu[:N]", 0, "where the stages run", 1},
+    {"device", DEVICE, "cpu|host|gpu[:N,...]", 0, "where the stages run", 1},
     {"isa", ISA, "auto|base|v3|v4", 0, "the CPU's instruction set", 1},
     {"threads", THREADS, "N", 0, "CPU threads (default: OpenMP's setting)", 1},
     {"batch", BATCH, "N", 0, "events that a thread or stream takes at once", 1},

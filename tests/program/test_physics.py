@@ -1,7 +1,7 @@
 """What the presets promise, from the program's own scores."""
 
 import pytest
-from program import TOP, hepreco, report_of, shared
+from program import TOP, hepreco, read_rows, report_of, shared, write_rows
 
 PULLS = ["pull_phi", "pull_tip", "pull_q_over_pt", "pull_cot_theta", "pull_zip"]
 
@@ -47,13 +47,27 @@ def test_a_simulated_raw_folder_passes_its_counts(simulated):
 
 @pytest.mark.parametrize("detector", ["phase2", "hion"])
 def test_the_largest_events_are_whole_in_2_gb(detector):
-    found = report_of("pixel", "--detector", detector, "--events", 1, "--dump", "hits", "--max-memory", "2G")
+    found = report_of("pixel", "--detector", detector, "--events", 1, "--dump", "hits", "--max-memory", "2G", "--set", "score_layers=4")
     assert found["rows"]["hits"] > 65535 and found["scores"]["efficiency"] > 0.8
 
 
-def test_acts():
-    hits = shared("acts/event000000000-hits.csv")
-    assert scores(hits, hits)["efficiency"] > 0.8
+def test_acts_hits_are_read_in_centimetres():
+    source = shared("acts/event000000000-hits.csv")
+    hepreco("pixel", source, "--dump", "hits", "-o", "out")
+    (names, *given), (header, *hits) = read_rows(source), read_rows("out/hits.csv")
+    expected = [float(row[names.index("tx")]) / 10 for row in given]
+    assert [float(hit[header.index("x")]) for hit in hits] == pytest.approx(expected)
+
+
+def test_acts_space_points_give_the_tracks_of_their_hits():
+    hepreco("simulate", "pixel", "--detector", "trackml", "--events", 1, "--set", "pileup=5", "-o", "sim")
+    header, *hits = read_rows("sim/hits.csv")
+    points = [["measurement_id", "geometry_id", "x", "y", "z", "var_r", "var_z"]]
+    for i, hit in enumerate(hits):
+        points.append([i, 0, *(10 * float(hit[header.index(name)]) for name in "xyz"), 0, 0])
+    write_rows("event000000000-spacepoint.csv", points)
+    hepreco("pixel", "event000000000-spacepoint.csv", "--detector", "trackml", "-o", "out")
+    assert report_of("score", "out", "sim")["efficiency"] > 0.9
 
 
 def test_ecal_resolutions_are_the_peers():

@@ -66,8 +66,8 @@ def peak_kilobytes(*words):
 @pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer keeps freed memory")
 @pytest.mark.parametrize("chain", ["pixel", "its", "ecal"])
 def test_memory_does_not_grow_with_the_events(simulated, chain):
-    options = [*{"pixel": ["--set", "pileup=10"], "its": ["--set", "rofs=30"], "ecal": []}[chain], "--threads", 1]
-    few, many = (peak_kilobytes(chain, *options, "--events", n, "-o", "out") for n in (30, 120))
+    options = [*{"pixel": ["--set", "pileup=10"], "its": ["--set", "rofs=10"], "ecal": ["--set", "occupancy=0.06"]}[chain], "--threads", 1]
+    few, many = (peak_kilobytes(chain, *options, "--events", n, "-o", "out") for n in (45, 135))
     assert many < 1.15 * few
 
 

@@ -73,22 +73,22 @@ def test_compare_with_the_peer():
 
 
 def test_explain_accounts_for_every_lost_particle_and_names_the_cut(simulated):
-    options = ["--set", "max_z0=1"]
+    options = ["--set", "max_zip=1", "--set", "triplet_max_zip=1"]
     hepreco("pixel", simulated["pixel"], *options, "-o", "out")
     found = report_of("explain", simulated["pixel"], *options)
     assert found["found"] / found["studied"] == pytest.approx(report_of("score", "out", simulated["pixel"])["efficiency"])
     assert sum(cause["lost"] for cause in found["causes"]) == found["studied"] - found["found"]
-    by_z0 = [particle for particle in found["particles"] if "z0" in particle["cut"]]
-    assert len(by_z0) > found["studied"] / 3 and all(abs(lost["value"]) > lost["limit"] == 1 for lost in by_z0)
+    by_zip = [particle for particle in found["particles"] if "max_zip" in particle["cut"]]
+    assert len(by_zip) > found["studied"] / 3 and all(abs(lost["value"]) > lost["limit"] == 1 for lost in by_zip)
 
 
 def test_selftest_passes_and_can_fail():
     device = os.environ.get("HEPRECO_DEVICE") or "cpu"
     hepreco("selftest", "--device", device)
     hepreco("selftest", "ecal", "--record", "reference.json")
-    text = Path("reference.json").read_text()
-    at = text.index('"', text.index('"times"') + 8) + 1
-    Path("reference.json").write_text(text[:at] + ("1" if text[at] == "0" else "0") + text[at + 1 :])
+    cases = json.loads(Path("reference.json").read_text())
+    next(case for name, case in cases.items() if name.startswith("ecal"))["times"] = "00000000 in 1 rows"
+    Path("reference.json").write_text(json.dumps(cases))
     assert "stage times" in hepreco("selftest", "ecal", "--reference", "reference.json", status=1).stdout
 
 
