@@ -18,11 +18,13 @@ static float true_amplitude(int i) { return 500.0F * (float)(i + 1); }
 /* The barrel's usual pulse, on the tail of one of 100 counts from the crossing before. */
 static void make_digis(digi *digis)
 {
-    static const float shape[N_SAMPLES + 1] = {0, 0, 0, 0.0114F, 0.7582F, 1, 0.8877F, 0.6735F, 0.4743F, 0.3196F, 0.2151F};
+    static const float shape[N_SAMPLES + 1] = {0,       0,       0,       0.0114F, 0.7582F, 1,
+                                               0.8877F, 0.6735F, 0.4743F, 0.3196F, 0.2151F};
     for (int i = 0; i < N_DIGIS; i++) {
         digis[i].id = hepreco_ecal_barrel_id(10, i + 1);
         for (int s = 0; s < N_SAMPLES; s++)
-            digis[i].samples[s] = (uint16_t)(GAIN_12 + PEDESTAL + lroundf(true_amplitude(i) * shape[s] + 100 * shape[s + 1]));
+            digis[i].samples[s] =
+                (uint16_t)(GAIN_12 + PEDESTAL + lroundf(true_amplitude(i) * shape[s] + 100 * shape[s + 1]));
     }
 }
 
@@ -36,8 +38,8 @@ int main(void)
         hepreco_table_add_column(table, "id", HEPRECO_U32, &digis[0].id, sizeof(digi), HEPRECO_HOST))
         return EXIT_FAILURE;
     for (int s = 0; s < N_SAMPLES; s++)
-        if (hepreco_table_add_column(table, (char[]){'s', (char)('0' + s), 0}, HEPRECO_U16, &digis[0].samples[s], sizeof(digi),
-                              HEPRECO_HOST))
+        if (hepreco_table_add_column(table, (char[]){'s', (char)('0' + s), 0}, HEPRECO_U16, &digis[0].samples[s],
+                                     sizeof(digi), HEPRECO_HOST))
             return EXIT_FAILURE;
     if (hepreco_input(chain, "digis", table) || hepreco_run(chain, "amplitudes")) {
         fprintf(stderr, "%s\n", hepreco_message(chain));
@@ -45,7 +47,8 @@ int main(void)
     }
 
     const hepreco_table *fits = hepreco_output(chain, "amplitudes");
-    const float *in_time = hepreco_table_column(fits, "amplitude")->data, *before = hepreco_table_column(fits, "oot4")->data;
+    const float *in_time = hepreco_table_column(fits, "amplitude")->data,
+                *before = hepreco_table_column(fits, "oot4")->data;
     int n_right = 0;
     for (int i = 0; i < N_DIGIS; i++) {
         printf("%.1f counts in time, %.1f in the crossing before\n", in_time[i], before[i]);

@@ -62,9 +62,11 @@ Test(ecal_chain, every_variant_measures_large_pulses)
                 continue;
             n++;
             n_measured += fabs(cell(hits, "amplitude", row) / amplitude - 1) < 0.03;
-            /* The ratio method reads the nominal pulses as this late, in ns. The crystals' constants are for it alone. */
+            /* The ratio method reads the nominal pulses as this late, in ns. The crystals' constants are for it alone.
+             */
             double offset = hepreco_ecal_is_endcap((uint32_t)cell(hits, "id", row)) ? 2.1 : 0.8;
-            double measured = strstr(variants[v], "cross") ? cell(hits, "time", row) : cell(hits, "hit_time", row) - offset;
+            double measured =
+                strstr(variants[v], "cross") ? cell(hits, "time", row) : cell(hits, "hit_time", row) - offset;
             n_timed += fabs(measured - time) < 1;
         }
         cr_expect(n > 200 && n_measured > 0.95 * n && (strstr(variants[v], "timing=none") || n_timed > 0.9 * n),
@@ -83,8 +85,10 @@ Test(ecal_chain, lapack_agrees_with_inline_algebra)
         const hepreco_table *a = hepreco_output(fast, "hits"), *b = hepreco_output(exact, "hits");
         int64_t n_close = 0;
         for (int64_t row = 0; row < a->n_rows; row++)
-            n_close += fabs(cell(a, "amplitude", row) - cell(b, "amplitude", row)) < 1e-2 * fmax(1, cell(b, "amplitude", row));
-        cr_expect_gt((double)n_close, 0.99 * (double)a->n_rows, "%s: %ld of %ld", variants[v], (long)n_close, (long)a->n_rows);
+            n_close +=
+                fabs(cell(a, "amplitude", row) - cell(b, "amplitude", row)) < 1e-2 * fmax(1, cell(b, "amplitude", row));
+        cr_expect_gt((double)n_close, 0.99 * (double)a->n_rows, "%s: %ld of %ld", variants[v], (long)n_close,
+                     (long)a->n_rows);
         hepreco_chain_destroy(fast);
         hepreco_chain_destroy(exact);
     }

@@ -70,8 +70,8 @@ static void compare_hits(const char *options, const tolerance *limits)
         int64_t n_within = 0;
         for (int64_t row = 0; row < ours->n_rows; row++)
             n_within += difference(ours, &peer.table, limits->column, row) <= limits->within;
-        cr_expect_geq((double)n_within, limits->share * 20000 - 1e-6, "%s: %ld within %g", limits->column, (long)n_within,
-                      limits->within);
+        cr_expect_geq((double)n_within, limits->share * 20000 - 1e-6, "%s: %ld within %g", limits->column,
+                      (long)n_within, limits->within);
     }
     int64_t n_finite = 0, n_close = 0;
     for (int64_t row = 0; row < hits->n_rows; row++) {
@@ -88,19 +88,32 @@ static void compare_hits(const char *options, const tolerance *limits)
 
 Test(ecal_peer, hits_in_single_precision)
 {
-    compare_hits("dump=all amplitude_error=true",
-                 (const tolerance[]){{"amplitude", 0.99, 2e-5}, {"amplitude", 0.999, 1e-3}, {"amplitude", 1, 0.05},
-                                     {"chi2", 0.99, 1e-4}, {"chi2", 0.999, 1e-3}, {"chi2", 1, 0.01},
-                                     {"oot", 0.99, 1e-4}, {"oot", 0.999, 3e-3}, {"time", 0.9995, 0.002},
-                                     {"flags", 1, 0}, {"pedestal", 1, 1e-4}, {"passes", 0.99, 0}, {0}});
+    compare_hits("dump=all amplitude_error=true", (const tolerance[]){{"amplitude", 0.99, 2e-5},
+                                                                      {"amplitude", 0.999, 1e-3},
+                                                                      {"amplitude", 1, 0.05},
+                                                                      {"chi2", 0.99, 1e-4},
+                                                                      {"chi2", 0.999, 1e-3},
+                                                                      {"chi2", 1, 0.01},
+                                                                      {"oot", 0.99, 1e-4},
+                                                                      {"oot", 0.999, 3e-3},
+                                                                      {"time", 0.9995, 0.002},
+                                                                      {"flags", 1, 0},
+                                                                      {"pedestal", 1, 1e-4},
+                                                                      {"passes", 0.99, 0},
+                                                                      {0}});
 }
 
 Test(ecal_peer, hits_with_lapack)
 {
     skip_without_lapack();
-    compare_hits("dump=all amplitude_error=true algebra=lapack",
-                 (const tolerance[]){{"amplitude", 1, 2e-4}, {"chi2", 1, 2e-4}, {"oot", 1, 2e-3}, {"time", 0.9995, 0.002},
-                                     {"flags", 1, 0}, {"pedestal", 1, 1e-4}, {"passes", 0.9995, 0}, {0}});
+    compare_hits("dump=all amplitude_error=true algebra=lapack", (const tolerance[]){{"amplitude", 1, 2e-4},
+                                                                                     {"chi2", 1, 2e-4},
+                                                                                     {"oot", 1, 2e-3},
+                                                                                     {"time", 0.9995, 0.002},
+                                                                                     {"flags", 1, 0},
+                                                                                     {"pedestal", 1, 1e-4},
+                                                                                     {"passes", 0.9995, 0},
+                                                                                     {0}});
 }
 
 /* A frame of one row: the key, and then the case's values of these columns. */
@@ -111,14 +124,17 @@ static void add_case(hr_frame *to, const char *key, uint32_t value, const heprec
     hr_column_spec specs[20] = {{key, HEPRECO_U32, false, HR_REQUIRED}};
     int n = 1;
     for (; *names; names++, n++) {
-        const char *source = strcmp(*names, "flags") == 0 ? "uncalib_flags" : strcmp(*names, "time") == 0 ? "jitter" : *names;
+        const char *source = strcmp(*names, "flags") == 0  ? "uncalib_flags"
+                             : strcmp(*names, "time") == 0 ? "jitter"
+                                                           : *names;
         const hepreco_column *column = hepreco_table_column(cases, source);
         specs[n] = (hr_column_spec){*names, column->type, false, HR_REQUIRED};
         values[n] = hr_column_value(column, row) * (strcmp(*names, "time") == 0 ? 25 : 1);
     }
     hr_error error = {0};
     hr_frame_clear(to);
-    cr_assert(!hr_frame_add_columns(to, specs, n, &error) && !hr_frame_add_row(to, values, n, &error), "%s", error.message);
+    cr_assert(!hr_frame_add_columns(to, specs, n, &error) && !hr_frame_add_row(to, values, n, &error), "%s",
+              error.message);
 }
 
 static bool is_close(double ours, double theirs) { return fabs(ours - theirs) <= 2e-6 * fabs(theirs); }
@@ -146,7 +162,8 @@ Test(ecal_peer, calibrated_hits)
         assert_ok(chain, hepreco_input(chain, "times", &times.table));
         assert_ok(chain, hepreco_run(chain, NULL));
         const hepreco_table *hit = hepreco_output(chain, "hits");
-        cr_expect(cell(hit, "kept", 0) == cell(cases, "kept", row) && cell(hit, "extra", 0) == cell(cases, "extra", row) &&
+        cr_expect(cell(hit, "kept", 0) == cell(cases, "kept", row) &&
+                      cell(hit, "extra", 0) == cell(cases, "extra", row) &&
                       cell(hit, "hit_flags", 0) == cell(cases, "flags", row) &&
                       is_close(cell(hit, "laser", 0), cell(cases, "laser", row)) &&
                       is_close(cell(hit, "energy", 0), cell(cases, "energy", row)) &&

@@ -66,7 +66,8 @@ Test(its_chain, lapack_agrees_with_inline_algebra)
 {
     skip_without_lapack();
     hr_dataset frame = its_frame("", "rofs=10");
-    hepreco_chain *plain = run_with_true_vertices("", &frame), *lapack = run_with_true_vertices("algebra=lapack", &frame);
+    hepreco_chain *plain = run_with_true_vertices("", &frame),
+                  *lapack = run_with_true_vertices("algebra=lapack", &frame);
     const hepreco_table *a = hepreco_output(plain, "tracks"), *b = hepreco_output(lapack, "tracks");
     cr_assert_str_eq(hepreco_backend(lapack), "lapack");
     cr_assert_gt(a->n_rows, 200);

@@ -150,8 +150,9 @@ Test(its_input, a_bad_value_is_named)
     static const struct {
         const char *column;
         double value;
-    } faults[] = {{"rof", -1},   {"rof", 2e6}, {"layer", 7},     {"layer", -1}, {"layer", 6},   {"x", NAN}, {"y", 1e30},
-                  {"z", INFINITY}, {"alpha", 90}, {"var_y", 0}, {"var_z", NAN}, {"cov_yz", 1}, {"cluster", 3}};
+    } faults[] = {{"rof", -1},    {"rof", 2e6},  {"layer", 7},    {"layer", -1}, {"layer", 6},
+                  {"x", NAN},     {"y", 1e30},   {"z", INFINITY}, {"alpha", 90}, {"var_y", 0},
+                  {"var_z", NAN}, {"cov_yz", 1}, {"cluster", 3}};
     enum { ROW = 21 };
     hr_dataset frame = its_frame("", "rofs=2 rate=8");
     hepreco_chain *chain = new_chain("its", "threads=2");

@@ -76,11 +76,10 @@ static double check_vertexer(const hr_dataset *frame, const char *folder, int64_
     int64_t found = 0;
     for (int64_t i = 0; i < theirs->n_rows; i++)
         for (int64_t k = 0; k < ours->n_rows; k++)
-            found +=
-                cell(ours, "rof", k) == cell(theirs, "rof", i) &&
-                cell(ours, "contributors", k) == cell(theirs, "contributors", i) &&
-                hypot(hypot(cell(ours, "x", k) - cell(theirs, "x", i), cell(ours, "y", k) - cell(theirs, "y", i)),
-                      cell(ours, "z", k) - cell(theirs, "z", i)) < 1e-3;
+            found += cell(ours, "rof", k) == cell(theirs, "rof", i) &&
+                     cell(ours, "contributors", k) == cell(theirs, "contributors", i) &&
+                     hypot(hypot(cell(ours, "x", k) - cell(theirs, "x", i), cell(ours, "y", k) - cell(theirs, "y", i)),
+                           cell(ours, "z", k) - cell(theirs, "z", i)) < 1e-3;
     cr_expect_geq(found, least_found, "%s: %ld vertices agree", folder, (long)found);
     cr_expect_leq(ours->n_rows - found, theirs->n_rows - least_found);
     check_counts(chain, folder, "vertexer");
@@ -182,7 +181,8 @@ static void operate(peer_case at, hr_its_track *track)
     } else {
         /* O2 limits the variance of Y after each step, and we after the last. That matters only if a track starts at
          * the limit, as three cases do and no fit does, since each begins with an update. */
-        while (is_stepped && track->ok[0] && HR_COV(track, HR_Y, HR_Y)[0] >= 1e4f && fabsf(hit.y[0] - track->x[0]) > rules.max_step)
+        while (is_stepped && track->ok[0] && HR_COV(track, HR_Y, HR_Y)[0] >= 1e4f &&
+               fabsf(hit.y[0] - track->x[0]) > rules.max_step)
             hr_its_propagate(track, track->x + copysignf(rules.max_step, hit.y[0] - track->x[0]), &rules);
         hr_its_propagate(track, hit.y, &rules);
     }

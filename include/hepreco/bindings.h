@@ -23,8 +23,8 @@ HEPRECO_API hepreco_status hepreco_input_columns(hepreco_chain *chain, const cha
 typedef struct hepreco_results hepreco_results;
 
 /** Takes the last run's outputs from the chain, without copying them. Tables and texts that hepreco_output and
- *  hepreco_refusal have returned stay valid until hepreco_results_destroy, even if the chain runs again or is destroyed.
- *  The chain no longer has them. A caller's allocator must outlive them.
+ *  hepreco_refusal have returned stay valid until hepreco_results_destroy, even if the chain runs again or is
+ * destroyed. The chain no longer has them. A caller's allocator must outlive them.
  *  @param[out] results  NULL on failure */
 HEPRECO_API hepreco_status hepreco_take_results(hepreco_chain *chain, hepreco_results **results);
 HEPRECO_API void hepreco_results_destroy(hepreco_results *results);

@@ -44,7 +44,7 @@ struct hepreco_chain {
     hr_common_settings common;
     json_t *description; /* with the preset laid over it */
     void *settings;      /* the kind's own */
-    const void *config; /* that of the first device */
+    const void *config;  /* that of the first device */
     int threads;
     uint32_t dumped;
     hr_stream setups[HR_MAX_DEVICES]; /* each holds a device's config; the CPU counts as one device */

@@ -123,8 +123,7 @@ static hr_source source_on(hepreco_chain *chain, const hr_device_calls *calls, i
 {
     hr_source source = chain->allocator;
     if (!source.allocate && calls && device == HEPRECO_HOST)
-        source = (hr_source){
-            .allocate = calls->allocate_pinned, .release = calls->release_pinned, .context = served};
+        source = (hr_source){.allocate = calls->allocate_pinned, .release = calls->release_pinned, .context = served};
     else if (!source.allocate && calls)
         source = (hr_source){.allocate = calls->allocate, .release = calls->release};
     source.device = device;

@@ -118,7 +118,8 @@ static hepreco_status resume(hr_output *output, json_t *checkpoint, json_t **pro
         const char *name, *header;
         json_int_t bytes;
         int is_started;
-        if (i >= HR_MAX_OUTPUTS || json_unpack(entry, "[sIsb]", &name, &bytes, &header, &is_started) != 0 || strchr(name, '/'))
+        if (i >= HR_MAX_OUTPUTS || json_unpack(entry, "[sIsb]", &name, &bytes, &header, &is_started) != 0 ||
+            strchr(name, '/'))
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s is damaged: start again, without --resume", output->work);
         HR_TRY(reopen_file(output, name, bytes, header, is_started, error));
     }
@@ -129,7 +130,8 @@ static hepreco_status resume(hr_output *output, json_t *checkpoint, json_t **pro
 void hr_open_output_in_memory(hr_output *output, const hr_event_source *source)
 {
     const hr_arguments *arguments = source->task->arguments;
-    *output = (hr_output){.source = source, .folder = arguments->output, .is_hdf5 = arguments->hdf5, .is_in_memory = true};
+    *output =
+        (hr_output){.source = source, .folder = arguments->output, .is_hdf5 = arguments->hdf5, .is_in_memory = true};
 }
 
 hepreco_status hr_open_output(hr_output *output, const hr_event_source *source, const char *command, json_t **progress,
@@ -293,8 +295,9 @@ hepreco_status hr_write_checkpoint(hr_output *output, json_t *progress, hr_error
         struct stat about;
         if (!make_last(file->file) || fstat(fileno(file->file), &about) != 0)
             status = cannot_write(output, file->name, error);
-        else if (json_array_append_new(json_object_get(checkpoint, "files"),
-                                       json_pack("[sIsb]", file->name, (json_int_t)about.st_size, file->header, file->is_started)))
+        else if (json_array_append_new(
+                     json_object_get(checkpoint, "files"),
+                     json_pack("[sIsb]", file->name, (json_int_t)about.st_size, file->header, file->is_started)))
             status = hr_out_of_memory(error);
     }
     status = status ? status : write_json(output, checkpoint, error);

@@ -10,7 +10,8 @@ hepreco_status hr_join_ranks(hr_ranks *ranks, int argc, char **argv, hr_error *e
     *ranks = (hr_ranks){.n_ranks = 1};
     const char *size = getenv("OMPI_COMM_WORLD_SIZE");
     if (size && strcmp(size, "1") != 0)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "this build cannot share events among ranks: configure with --enable-mpi");
+        return hr_fail(error, HEPRECO_ERR_USAGE,
+                       "this build cannot share events among ranks: configure with --enable-mpi");
     return HEPRECO_OK;
 }
 

@@ -107,8 +107,9 @@ void hr_add_progress(hr_reconstruction *run, const json_t *progress)
     run->n_events += json_integer_value(json_object_get(progress, "events"));
     run->n_refused += json_integer_value(json_object_get(progress, "refused"));
     json_object_foreach (json_object_get(progress, "rows"), name, value)
-        json_object_set_new(run->rows, name,
-                            json_integer(json_integer_value(value) + json_integer_value(json_object_get(run->rows, name))));
+        json_object_set_new(
+            run->rows, name,
+            json_integer(json_integer_value(value) + json_integer_value(json_object_get(run->rows, name))));
     json_object_foreach (json_object_get(progress, "stage_seconds"), name, value)
         add_stage_time(run, name, json_number_value(value));
 }

@@ -248,8 +248,10 @@ static uint32_t choose_tables(const hr_kind *kind, int last, uint32_t present)
 
 static hr_request request_for(const hr_task *task, int table)
 {
-    return (hr_request){.schema = &task->kind->tables[table], .event_number = task->session.input_number,
-                        .for_chain = true, .max_memory = hr_memory_limit(task->session.chain)};
+    return (hr_request){.schema = &task->kind->tables[table],
+                        .event_number = task->session.input_number,
+                        .for_chain = true,
+                        .max_memory = hr_memory_limit(task->session.chain)};
 }
 
 static hepreco_status open_folder(hr_task *task, const char *folder, hr_feed **feed, hr_error *error)

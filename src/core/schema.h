@@ -33,7 +33,7 @@ typedef struct {
     const hr_column_spec *columns;
     int n_columns;
     uint32_t needs;     /* a bit for each table that its stage reads; 0 if it can only be an input */
-    uint32_t uses; /* and those that it takes if they are given, but can do without */
+    uint32_t uses;      /* and those that it takes if they are given, but can do without */
     uint32_t brings;    /* tables, such as a list of errors, that are kept whenever this stage runs */
     bool is_result;     /* kept whenever its stage runs */
     int event_position; /* how many columns come before "event" in a file */

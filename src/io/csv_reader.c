@@ -77,7 +77,8 @@ static hepreco_status advance(csv_reader *csv, hr_error *error)
     while (repeats_header(sheet, fields->names));
     reader->has_event = sheet->n_cells > 0;
     if (!reader->has_event) {
-        reader->ends_abruptly = sheet->is_unterminated && csv->n_cells && hr_fields_include(fields, fields->names.n - 1);
+        reader->ends_abruptly =
+            sheet->is_unterminated && csv->n_cells && hr_fields_include(fields, fields->names.n - 1);
         return HEPRECO_OK;
     }
     HR_TRY(check_width(csv, error));

@@ -14,7 +14,10 @@ static void learn_type(hr_hdf5_array *array, hid_t type)
     if (class == H5T_FLOAT)
         array->type = bytes <= 4 ? HEPRECO_F32 : HEPRECO_F64;
     else if (array->is_number)
-        array->type = (bytes <= 1 ? HEPRECO_I8 : bytes == 2 ? HEPRECO_I16 : bytes <= 4 ? HEPRECO_I32 : HEPRECO_I64) +
+        array->type = (bytes <= 1   ? HEPRECO_I8
+                       : bytes == 2 ? HEPRECO_I16
+                       : bytes <= 4 ? HEPRECO_I32
+                                    : HEPRECO_I64) +
                       (H5Tget_sign(type) == H5T_SGN_NONE);
 }
 

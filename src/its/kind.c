@@ -4,7 +4,8 @@
 
 #define NEEDS(table) HR_BIT(HR_ITS_##table)
 /* The vertices place the beam, and so decide the order of the clusters and of all that is made from them. */
-#define CANDIDATES(from) .needs = NEEDS(CLUSTERS) | (from), .uses = NEEDS(VERTICES), .brings = NEEDS(REFUSED), .event_position = 3
+#define CANDIDATES(from)                                                                                               \
+    .needs = NEEDS(CLUSTERS) | (from), .uses = NEEDS(VERTICES), .brings = NEEDS(REFUSED), .event_position = 3
 
 static const hr_schema tables[HR_ITS_N_TABLES] = {
     [HR_ITS_CLUSTERS] = {"clusters", HR_COLUMNS(HR_ITS_CLUSTER_COLUMNS), .event_position = 10},
@@ -15,8 +16,8 @@ static const hr_schema tables[HR_ITS_N_TABLES] = {
     [HR_ITS_NEIGHBOURS] = {"neighbours", HR_COLUMNS(HR_ITS_TUPLE_COLUMNS), CANDIDATES(NEEDS(CELLS))},
     [HR_ITS_ROADS] = {"roads", HR_COLUMNS(HR_ITS_ROAD_COLUMNS), CANDIDATES(NEEDS(CELLS) | NEEDS(NEIGHBOURS))},
     [HR_ITS_FITS] = {"fits", HR_COLUMNS(HR_ITS_FIT_COLUMNS), CANDIDATES(NEEDS(ROADS))},
-    [HR_ITS_TRACKS] = {"tracks", HR_COLUMNS(HR_ITS_TRACK_COLUMNS), .needs = NEEDS(CLUSTERS) | NEEDS(FITS), .uses = NEEDS(VERTICES),
-                       .brings = NEEDS(REFUSED), .is_result = true, .event_position = 9},
+    [HR_ITS_TRACKS] = {"tracks", HR_COLUMNS(HR_ITS_TRACK_COLUMNS), .needs = NEEDS(CLUSTERS) | NEEDS(FITS),
+                       .uses = NEEDS(VERTICES), .brings = NEEDS(REFUSED), .is_result = true, .event_position = 9},
     [HR_ITS_REFUSED] = {"refused", HR_COLUMNS(HR_ITS_REFUSED_COLUMNS), .event_position = 2,
                         .refusal = "its candidates do not fit in max_memory, or are more than max_candidates"},
 };

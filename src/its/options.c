@@ -8,7 +8,8 @@
 const hr_option hr_its_options[] = {
     OPTION(field, HR_DOUBLE, "0.5", "T", "the field along +z", -100, 100),
     OPTION(mode, HR_TEXT, "async", "", "the detector's list of iterations: async, sync or cosmics", 0, 0),
-    OPTION(iteration, HR_INT, "0", "", "the one that runs if the run ends with candidates, or is given some without this column", 0,
+    OPTION(iteration, HR_INT, "0", "",
+           "the one that runs if the run ends with candidates, or is given some without this column", 0,
            HR_ITS_MAX_ITERATIONS - 1),
     OPTION(max_candidates, HR_INT, "100000000", "candidates", "a ROF is refused if one stage would hold more", 1, 1e8),
 
@@ -22,7 +23,9 @@ const hr_option hr_its_options[] = {
     OPTION(max_multiplicity, HR_FLOAT, "1e30", "", "a ROF is masked if its clusters suggest a higher dN/deta", 0, 1e30),
 
     OPTION(beam, HR_CHOICE, "auto", "auto|fixed|vertices",
-           "the beam is at beam_x and beam_y, or at the vertices' mean; auto: fixed if they are given without contributors", 0, 0),
+           "the beam is at beam_x and beam_y, or at the vertices' mean; auto: fixed if they are given without "
+           "contributors",
+           0, 0),
     OPTION(beam_x, HR_FLOAT, "0", "cm", "see beam", -1, 1),
     OPTION(beam_y, HR_FLOAT, "0", "cm", "see beam", -1, 1),
     OPTION(diamond_z, HR_FLOAT, "0", "cm", "the one vertex of an iteration that has \"diamond\"", -1e4, 1e4),

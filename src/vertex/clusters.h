@@ -108,8 +108,7 @@ HR_INLINE int32_t hr_closest_denser(const hr_z_line *line, const hr_vertex_setti
 {
     const float *z = line->z;
     int32_t below = i - 1;
-    while (below >= line->begin[i] &&
-           !((line->density[below] + ties > least) & hr_agree(line, settings, i, below)))
+    while (below >= line->begin[i] && !((line->density[below] + ties > least) & hr_agree(line, settings, i, below)))
         below--;
     bool found = below >= line->begin[i];
     float gap = found ? z[i] - z[below] : __builtin_inff();

@@ -30,8 +30,8 @@ DEFINE_EVALUATION(in_double, hr_doubles, double)
 
 static double error_in_ulps(function f, double x, double second, bool is_double)
 {
-    static int (*const exact[N_FUNCTIONS])(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t) = {NULL,     mpfr_asin, mpfr_sin,  mpfr_cos,
-                                                                                 mpfr_log, mpfr_exp,  mpfr_asinh};
+    static int (*const exact[N_FUNCTIONS])(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t) = {
+        NULL, mpfr_asin, mpfr_sin, mpfr_cos, mpfr_log, mpfr_exp, mpfr_asinh};
     MPFR_DECL_INIT(value, 100);
     MPFR_DECL_INIT(other, 100);
     mpfr_set_d(value, is_double ? x : (float)x, MPFR_RNDN);

@@ -5,12 +5,26 @@
 #include <stdio.h>
 
 typedef enum {
-    USUAL, EMPTY, ONE_HIT, ONE_LAYER, ONE_POINT, DUPLICATES, NOISY_SPOT, DEAD_LAYER, AT_PI, DISPLACED, ZERO_ERRORS,
-    STRAIGHT, STIFF, LOOPING, N_KINDS
+    USUAL,
+    EMPTY,
+    ONE_HIT,
+    ONE_LAYER,
+    ONE_POINT,
+    DUPLICATES,
+    NOISY_SPOT,
+    DEAD_LAYER,
+    AT_PI,
+    DISPLACED,
+    ZERO_ERRORS,
+    STRAIGHT,
+    STIFF,
+    LOOPING,
+    N_KINDS
 } event_kind;
 
-static const char *const names[N_KINDS] = {"usual", "empty", "one hit", "one layer", "one point", "duplicates",
-    "a noisy spot", "a dead layer", "phi at pi", "displaced", "zero errors", "straight", "stiff", "looping"};
+static const char *const names[N_KINDS] = {"usual",       "empty",        "one hit",      "one layer", "one point",
+                                           "duplicates",  "a noisy spot", "a dead layer", "phi at pi", "displaced",
+                                           "zero errors", "straight",     "stiff",        "looping"};
 
 typedef struct {
     const char *chain, *table;
@@ -26,14 +40,20 @@ static void add_hit(hr_frame *frame, int layer, double r, double phi, double z, 
 {
     double variance = kind == ZERO_ERRORS ? least_variance : 1e-6, shift = kind == DISPLACED ? 0.4 : 0;
     double y = kind == AT_PI && layer == 1 ? copysign(0, phi) : r * sin(phi);
-    cr_assert_eq(HR_FRAME_ROW(frame, &(hr_error){0}, layer, r * cos(phi) + shift, y, z, variance, variance, variance, 0, remainder(phi, 2 * M_PI)), HEPRECO_OK);
+    cr_assert_eq(HR_FRAME_ROW(frame, &(hr_error){0}, layer, r * cos(phi) + shift, y, z, variance, variance, variance, 0,
+                              remainder(phi, 2 * M_PI)),
+                 HEPRECO_OK);
 }
 
 static void add_track(hr_frame *frame, const barrel *detector, event_kind kind, int track)
 {
-    double pt = kind == LOOPING ? 0.02 + 0.003 * track : kind == STIFF ? 1000 : 1 + 0.1 * track, sign = track % 2 ? 1 : -1;
+    double pt = kind == LOOPING ? 0.02 + 0.003 * track
+                : kind == STIFF ? 1000
+                                : 1 + 0.1 * track,
+           sign = track % 2 ? 1 : -1;
     double curvature = kind == STRAIGHT ? 0 : sign * 0.003 * detector->field / pt;
-    double phi = kind == AT_PI ? sign * M_PI - asin(detector->radii[1] * curvature / 2) : 0.61 * track, slope = 0.04 * track - 0.6;
+    double phi = kind == AT_PI ? sign * M_PI - asin(detector->radii[1] * curvature / 2) : 0.61 * track,
+           slope = 0.04 * track - 0.6;
     for (int layer = 0; layer < detector->n_layers; layer++) {
         double r = detector->radii[layer], turn = r * curvature / 2;
         if (fabs(turn) > 1 || (kind == ONE_LAYER && layer != 1) || (kind == DEAD_LAYER && layer == 1))
@@ -52,7 +72,8 @@ static void add_event(hr_frame *frame, const barrel *detector, event_kind kind)
         {"layer", HEPRECO_I32, false, HR_REQUIRED}, {"x", HEPRECO_F32, false, HR_REQUIRED},
         {"y", HEPRECO_F32, false, HR_REQUIRED},     {"z", HEPRECO_F32, false, HR_REQUIRED},
         {"var_x", HEPRECO_F32, false, HR_REQUIRED}, {"var_y", HEPRECO_F32, false, HR_REQUIRED},
-        {"var_z", HEPRECO_F32, false, HR_REQUIRED}, {"rof", HEPRECO_I32, false, HR_REQUIRED}, {"alpha", HEPRECO_F32, false, HR_REQUIRED}};
+        {"var_z", HEPRECO_F32, false, HR_REQUIRED}, {"rof", HEPRECO_I32, false, HR_REQUIRED},
+        {"alpha", HEPRECO_F32, false, HR_REQUIRED}};
     hr_error error = {0};
     cr_assert(!hr_frame_add_columns(frame, columns, HR_COUNT(columns), &error) &&
               !hr_frame_begin_event(frame, frame->table.n_events, &error));
@@ -61,7 +82,8 @@ static void add_event(hr_frame *frame, const barrel *detector, event_kind kind)
     for (int i = 0; i < (kind == ONE_HIT ? 1 : kind == ONE_POINT ? 40 : kind == NOISY_SPOT ? 3000 : 0); i++) {
         int layer = kind == ONE_POINT ? i % 3 : 0;
         double spread = kind == NOISY_SPOT;
-        add_hit(frame, layer, detector->radii[kind == ONE_POINT], spread * 0.005 * (i % 50), spread * 0.0015 * i, kind, detector->least_variance);
+        add_hit(frame, layer, detector->radii[kind == ONE_POINT], spread * 0.005 * (i % 50), spread * 0.0015 * i, kind,
+                detector->least_variance);
     }
 }
 

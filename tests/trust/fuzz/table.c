@@ -7,8 +7,9 @@
 #include <string.h>
 
 #define COLUMNS(X)                                                                                                     \
-    X(F32, x, HR_REQUIRED) X(I32, layer, HR_OPTIONAL) X(U64, id, HR_OPTIONAL) X(F64, var_x, HR_OPTIONAL)               \
-    X(U8, quality, HR_OPTIONAL) X(LIST, hits, HR_OPTIONAL)
+    X(F32, x, HR_REQUIRED)                                                                                             \
+    X(I32, layer, HR_OPTIONAL) X(U64, id, HR_OPTIONAL) X(F64, var_x, HR_OPTIONAL) X(U8, quality, HR_OPTIONAL)          \
+        X(LIST, hits, HR_OPTIONAL)
 
 static const char *const qualities[] = {"bad", "loose", NULL};
 static const hr_schema schema = {"hits", HR_COLUMNS(COLUMNS), .labelled_column = "quality", .labels = qualities};
