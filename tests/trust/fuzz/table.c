@@ -6,10 +6,11 @@
 
 #include <string.h>
 
-#define COLUMNS(X)                                                                                                     \
-    X(F32, x, HR_REQUIRED)                                                                                             \
-    X(I32, layer, HR_OPTIONAL) X(U64, id, HR_OPTIONAL) X(F64, var_x, HR_OPTIONAL) X(U8, quality, HR_OPTIONAL)          \
-        X(LIST, hits, HR_OPTIONAL)
+// clang-format off
+#define COLUMNS(X) \
+    X(F32, x, HR_REQUIRED) X(I32, layer, HR_OPTIONAL) X(U64, id, HR_OPTIONAL) X(F64, var_x, HR_OPTIONAL) \
+    X(U8, quality, HR_OPTIONAL) X(LIST, hits, HR_OPTIONAL)
+// clang-format on
 
 static const char *const qualities[] = {"bad", "loose", NULL};
 static const hr_schema schema = {"hits", HR_COLUMNS(COLUMNS), .labelled_column = "quality", .labels = qualities};
@@ -40,7 +41,7 @@ static void require_round_trip(const hr_frame *frame)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 {
-    const hr_request requests[] = {{.schema = &schema, .for_chain = true, .max_memory = 1 << 14},
+    const hr_request requests[] = {{.schema = &schema, .for_chain = true},
                                    {.other_columns = true}};
     for (int i = 0; i < HR_COUNT(requests); i++) {
         hr_frame frame = {0};
