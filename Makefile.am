@@ -13,7 +13,7 @@ noinst_HEADERS =
 pkginclude_HEADERS =
 check_PROGRAMS =
 TESTS =
-EXTRA_DIST = docs python pyproject.toml setup.py examples/root_tracks.py bench/python_overhead.py scripts data/embed $(detectors)
+EXTRA_DIST = docs scripts data/embed $(detectors)
 CLEANFILES = builtin_detectors.c
 
 include src/core/Makefile.inc

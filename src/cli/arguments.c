@@ -50,7 +50,7 @@ static const struct {
     {ANY, false, {"preset", SETTING + 2, "NAME", 0, "one of its sets of cuts (default: reference)", 2}},
     {MAKE | HR_STUDY, true, {"modules", MODULES, "FILE", 0, "pixel sensors' positions and axes", 2}},
     {RUN | HR_STUDY, true, {"fit", SETTING + 3, "broken-line|riemann", 0, "the pixel track fit", 2}},
-    {RUN | HR_STUDY, true, {"vertices", VERTICES, "FILE", 0, "ITS collision vertices, in place of the vertexer's", 2}},
+    {RUN, true, {"vertices", VERTICES, "FILE", 0, "ITS collision vertices, in place of the vertexer's", 2}},
     {MAKE, true, {"conditions", CONDITIONS, "DIR", 0, "a folder of calibrations", 2}},
     {RUN, false, {"algebra", SETTING + 4, "inline|lapack", 0, "the fits' matrix algebra", 2}},
     {ANY, false, {"set", SET, "KEY=VALUE", 0, "any option that `hepreco options` lists", 2}},

@@ -23,7 +23,7 @@ typedef struct {
 static path join(const char *folder, const char *name, const char *ending)
 {
     path joined;
-    snprintf(joined.text, sizeof joined.text, "%s/%s%s", folder, name, ending);
+    snprintf(joined.text, sizeof joined.text, "%.*s/%.64s%s", PATH_MAX, folder, name, ending);
     return joined;
 }
 

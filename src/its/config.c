@@ -167,6 +167,7 @@ static hepreco_status read_iteration(const json_t *object, const hr_its_constant
     iteration_text text;
     HR_TRY(hr_read_options(iteration_keys, object, &text, error));
     *iteration = (hr_its_iteration){
+        .tracklet_min_pt = (float)(settings->tracklet_min_pt > 0 ? settings->tracklet_min_pt : text.tracklet_min_pt),
         .max_slope_change = settings->n_sigma * text.slope_sigma,
         .vertex_variance = text.vertex_resolution * text.vertex_resolution,
         .max_chi2_ndf = settings->max_chi2_ndf > 0 ? settings->max_chi2_ndf : text.max_chi2_ndf,

@@ -51,7 +51,7 @@ typedef struct {
 } hr_its_map;
 
 typedef struct {
-    float max_slope_change, vertex_variance, max_chi2_ndf;
+    float tracklet_min_pt, max_slope_change, vertex_variance, max_chi2_ndf;
     int32_t min_length, holes;
     uint32_t last_layers; /* a bit for each layer on which a road may end */
     bool diamond, upc;

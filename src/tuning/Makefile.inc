@@ -3,6 +3,7 @@ program_sources += src/tuning/explain.c
 program_sources += src/tuning/search.c
 program_sources += src/tuning/source.c
 program_sources += src/tuning/tune.c
+tool_sources += src/tuning/its_fates.c
 tool_sources += src/tuning/paths.c
 tool_sources += src/tuning/pixel_fates.c
 tool_sources += src/tuning/probe.c

@@ -168,13 +168,13 @@ static json_t *summary_as_json(const inquiry *run)
 
 static hepreco_status start(inquiry *run, hr_arguments *arguments, hr_error *error)
 {
-    static const hr_explainer *const explainers[] = {&hr_pixel_explainer};
+    static const hr_explainer *const explainers[] = {&hr_pixel_explainer, &hr_its_explainer};
     arguments->frontend = arguments->frontend ? arguments->frontend : hr_find_frontend("pixel");
     for (int i = 0; i < HR_COUNT(explainers); i++)
         if (strcmp(explainers[i]->chain, arguments->frontend->kind->name) == 0)
             run->explainer = explainers[i];
     if (!run->explainer)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "explain follows the particles of the pixel chain, not of %s",
+        return hr_fail(error, HEPRECO_ERR_USAGE, "explain follows particles to their tracks, and %s has none",
                        arguments->frontend->kind->name);
     HR_TRY(hr_open_truth_source(&run->source, arguments, run->explainer->truth, run->explainer->n_truth, error));
     hepreco_chain *chain = run->source.task.session.chain;
@@ -216,6 +216,7 @@ int hr_explain_command(int argc, char **argv)
                            "Reconstructs events that have a truth, and says for each findable particle without a track "
                            "which stage and which cut lost it. With no input it simulates the events.\vExamples:\n"
                            "  hepreco explain sim\n"
+                           "  hepreco explain its sim --summary\n"
                            "  hepreco explain event000021000-hits.csv.gz --preset tuned --summary\n"
                            "  hepreco explain sim --events 1 --particle 17",
                            &(struct argp){.options = flags, .parser = parse_flag}, &run, &arguments);

@@ -30,6 +30,6 @@ typedef struct {
                                 const int64_t *only, hr_fates *fates, hr_error *error);
 } hr_explainer;
 
-extern const hr_explainer hr_pixel_explainer;
+extern const hr_explainer hr_pixel_explainer, hr_its_explainer;
 
 #endif

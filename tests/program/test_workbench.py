@@ -82,6 +82,18 @@ def test_explain_accounts_for_every_lost_particle_and_names_the_cut(simulated):
     assert len(by_zip) > found["studied"] / 3 and all(abs(lost["value"]) > lost["limit"] == 1 for lost in by_zip)
 
 
+def test_explain_its_gives_the_setting_that_keeps_the_particle(simulated):
+    tight = ["--set", "max_chi2_ndf=0.3"]
+    hepreco("its", simulated["its"], *tight, "-o", "out")
+    found = report_of("explain", "its", simulated["its"], *tight)
+    assert found["found"] / found["studied"] == pytest.approx(report_of("score", "out", simulated["its"])["efficiency"])
+    lost = next(particle for particle in found["particles"] if particle["cut"] == "max_chi2_ndf")
+    for factor, is_found in ((0.95, False), (1.05, True)):
+        options = ["--set", f"max_chi2_ndf={lost['value'] * factor}", "--particle", lost["particle"]]
+        fates = report_of("explain", "its", simulated["its"], *options)["particles"]
+        assert [fate["found"] for fate in fates if fate["event"] == lost["event"]] == [is_found]
+
+
 def test_selftest_passes_and_can_fail():
     device = os.environ.get("HEPRECO_DEVICE") or "cpu"
     hepreco("selftest", "--device", device)

@@ -41,8 +41,7 @@ static void require_round_trip(const hr_frame *frame)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 {
-    const hr_request requests[] = {{.schema = &schema, .for_chain = true},
-                                   {.other_columns = true}};
+    const hr_request requests[] = {{.schema = &schema, .for_chain = true}, {.other_columns = true}};
     for (int i = 0; i < HR_COUNT(requests); i++) {
         hr_frame frame = {0};
         hr_error error = {0};
