@@ -32,7 +32,7 @@ typedef struct {
 static void add_array(conversion *job, const char *name, const char *part, hepreco_type type, const json_t *labels)
 {
     array *added = &job->arrays[job->n_arrays++];
-    *added = (array){.type = type, .labels = labels, .has_ends = strcmp(part, "/offsets") == 0};
+    *added = (array){.type = type, .labels = labels, .has_ends = strstr(part, "offsets") != NULL};
     snprintf(added->path, sizeof added->path, "%s%s", name, part);
 }
 

@@ -20,8 +20,8 @@
 #define HR_LANES 4
 #endif
 
-/* gcc 12 takes a write to the only lane for a read of the whole vector. */
-#if HR_LANES == 1 && !defined __clang__
+/* Where vectors are filled lane by lane, gcc 12 takes a write to one lane for a read of all. */
+#ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 
