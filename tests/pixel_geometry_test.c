@@ -83,7 +83,8 @@ Test(pixel_geometry, nominal_modules_are_near_those_of_cms, .description = "and 
 static void assert_refused(const char *changes, const char *message)
 {
     char path[] = "/tmp/hepreco-detector-XXXXXX";
-    FILE *file = fdopen(mkstemp(path), "w");
+    cr_assert_geq(close(mkstemp(path)), 0);
+    FILE *file = fopen(path, "w");
     cr_assert_not_null(file);
     fputs("{\"based_on\": \"phase1\", ", file);
     for (const char *c = changes; *c; c++)

@@ -48,8 +48,8 @@ static bool is_connected(const hr_layer *layers, hit a, hit b, hit c, double sla
 static int count_rows(const hepreco_table *table, int n, const char *const *names, const int32_t *values)
 {
     const int32_t *columns[3];
-    for (int c = 0; c < n; c++)
-        columns[c] = hepreco_table_column(table, names[c])->data;
+    for (int c = 0; c < 3; c++)
+        columns[c] = hepreco_table_column(table, names[c < n ? c : 0])->data;
     int count = 0;
     for (int64_t row = 0; row < table->n_rows; row++)
         count += columns[0][row] == values[0] && columns[1][row] == values[1] && columns[n - 1][row] == values[n - 1];

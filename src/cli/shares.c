@@ -44,7 +44,7 @@ static void send_share(hr_reconstruction *run, hepreco_status status, hr_error *
         hr_send_bytes(error->message, strlen(error->message) + 1);
     for (const hr_output_file *file = output->files; !status && file < output->files + output->n_files; file++) {
         hr_send_bytes(file->bytes, file->n_bytes);
-        rewind(file->file);
+        (void)fseek(file->file, 0, SEEK_SET); /* in memory, so it cannot fail */
     }
     run->n_events = run->n_refused = 0;
     json_object_clear(run->rows);

@@ -50,9 +50,9 @@ static hepreco_status reserve_events(hr_frame *frame, int64_t n, hr_error *error
 {
     if (n < frame->event_room)
         return HEPRECO_OK;
-    if (!resize(&frame->table.offsets, room_for(n) + 1, sizeof(int64_t)) ||
-        !resize(&frame->table.numbers, room_for(n), sizeof(int64_t)) ||
-        !resize(&frame->table.statuses, room_for(n), sizeof(hepreco_status)))
+    if (!resize((const void *)&frame->table.offsets, room_for(n) + 1, sizeof(int64_t)) ||
+        !resize((const void *)&frame->table.numbers, room_for(n), sizeof(int64_t)) ||
+        !resize((const void *)&frame->table.statuses, room_for(n), sizeof(hepreco_status)))
         return hr_out_of_memory(error);
     *(int64_t *)frame->table.offsets = 0;
     frame->event_room = room_for(n);
@@ -63,8 +63,8 @@ static hepreco_status add_column(hr_frame *frame, const hr_column_spec *spec, hr
 {
     hepreco_table *table = &frame->table;
     size_t bytes = hr_type_bytes(spec->type), room = (size_t)frame->row_room + 1;
-    if (!resize(&table->columns, table->n_columns + 1, sizeof *table->columns) ||
-        !resize(&frame->owned, table->n_columns + 1, sizeof *frame->owned))
+    if (!resize((const void *)&table->columns, table->n_columns + 1, sizeof *table->columns) ||
+        !resize((const void *)&frame->owned, table->n_columns + 1, sizeof *frame->owned))
         return hr_out_of_memory(error);
     char *name = strdup(spec->name);
     void *data = calloc(spec->is_list ? 1 : room, bytes);
@@ -115,11 +115,11 @@ static hepreco_status reserve_rows(hr_frame *frame, int64_t n, hr_error *error)
     int64_t room = room_for(n);
     for (int c = 0; c < frame->table.n_columns; c++) {
         hepreco_column *column = &frame->table.columns[c];
-        if (!(column->offsets ? resize(&column->offsets, room + 1, sizeof(int64_t))
-                              : resize(&column->data, room, column->stride)))
+        if (!(column->offsets ? resize((const void *)&column->offsets, room + 1, sizeof(int64_t))
+                              : resize((const void *)&column->data, room, column->stride)))
             return hr_out_of_memory(error);
     }
-    if (frame->lines && !resize(&frame->lines, room, sizeof *frame->lines))
+    if (frame->lines && !resize((const void *)&frame->lines, room, sizeof *frame->lines))
         return hr_out_of_memory(error);
     frame->row_room = room;
     return HEPRECO_OK;
@@ -167,7 +167,7 @@ static hepreco_status reserve_values(hr_frame *frame, int c, int64_t n, hr_error
     hepreco_column *column = &frame->table.columns[c];
     if (n <= frame->owned[c].value_room)
         return HEPRECO_OK;
-    if (!resize(&column->data, room_for(n), column->stride))
+    if (!resize((const void *)&column->data, room_for(n), column->stride))
         return hr_out_of_memory(error);
     frame->owned[c].value_room = room_for(n);
     return HEPRECO_OK;

@@ -135,7 +135,7 @@ hepreco_status hr_store_cell(const hr_field *field, char *text, hr_notation *not
         if (column->labels || (row == 0 && !strchr("+-.0123456789", *first)))
             return hr_frame_label(frame, field->column, text, (int64_t *)column->data + row, error);
         HR_TRY(hr_frame_make_list(frame, field->column, error));
-        ((int64_t *)column->offsets)[row + 1] = row;
+        ((int64_t *)column->offsets)[row + 1] = row; // NOLINT(clang-analyzer-core.NullDereference): just made
     }
     if (!column->offsets)
         return store_value(field, text, notation, frame, error);

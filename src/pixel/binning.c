@@ -44,7 +44,7 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     hr_group(team, bin, hits.n, n_bins, bins);
     HR_FOR (team, slot, hits.n) {
         int32_t hit = binned.hit[slot];
-        binned.layer[slot] = hits.layer[hit];
+        binned.layer[slot] = hits.layer[hit]; // NOLINT(clang-analyzer-core.NullDereference): null only with no hits
         binned.x[slot] = hits.x[hit];
         binned.y[slot] = hits.y[hit];
         binned.z[slot] = hits.z[hit];

@@ -133,7 +133,8 @@ static inline hr_binned_hits hr_bin_few_hits(const hr_pixel_settings *settings, 
 
 static inline bool hr_is_doublet(const hr_active_pair *pair, const hr_binned_hits *few)
 {
-    float dphi = few->phi[1] - few->phi[0], turn = 2 * dphi > HR_TURN ? HR_TURN : 2 * dphi < -HR_TURN ? -HR_TURN : 0;
+    const float whole = HR_TURN;
+    float dphi = few->phi[1] - few->phi[0], turn = 2 * dphi > whole ? whole : 2 * dphi < -whole ? -whole : 0;
     hr_inner_hit inner = {few->r[0], few->z[0], few->phi[0] + turn, few->size[0]};
     return hr_is_in_inner_window(&pair->cuts, few, 0)[0] &&
            hr_passes_cuts(pair, inner, few, 1, pair->cuts.size_cut, false)[0];

@@ -55,7 +55,7 @@ static double smooth_pulse(const simulation *sim, int part, double clocks)
 /* A template has no values between its points, so a further delay changes it as it does the smooth shape. */
 static double delayed_point(const simulation *sim, const crystal *own, int point, double ns)
 {
-    double clocks = point - HR_ECAL_PEAK - own->delay / HR_ECAL_CLOCK_NS;
+    double clocks = (double)(point - HR_ECAL_PEAK) - own->delay / HR_ECAL_CLOCK_NS;
     double change =
         smooth_pulse(sim, part_of(own), clocks - ns / HR_ECAL_CLOCK_NS) - smooth_pulse(sim, part_of(own), clocks);
     return fmax((point < 0 ? 0 : own->shape[point]) + change, 0);

@@ -15,7 +15,8 @@
 
 /* Makes room for n items in all. False if the memory has run out. */
 #define hr_reserve(list, n) hr_reserve_bytes((void *)&(list)->at, &(list)->room, n, sizeof *(list)->at)
-#define hr_append(list, ...) (hr_reserve(list, (list)->n + 1) && ((list)->at[(list)->n++] = (__VA_ARGS__), true))
+#define hr_append(list, ...)                                                                                           \
+    (hr_reserve(list, (list)->n + 1) && ((list)->at[(list)->n] = (__VA_ARGS__), (list)->n += 1, true))
 
 static inline bool hr_reserve_bytes(void *pointer, int64_t *room, int64_t n, size_t item_bytes)
 {

@@ -1,8 +1,6 @@
 #include "workbench/operand.h"
 
 #include "cli/table_feed.h"
-
-#include "cli/table_feed.h"
 #include "workbench/identity.h"
 
 #include <limits.h>

@@ -105,9 +105,12 @@ static hepreco_status count_runs(const hr_arguments *arguments, int *n_runs, hr_
         if (own != arguments->frontend && hr_is_output(own, path))
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s is an output of %s, and %s of %s", arguments->inputs[0], chain,
                            path, own->kind->name);
-        if (hr_is_output(arguments->frontend, path) && (i != (*n_runs)++ || *n_runs > MOST_RUNS))
+        if (!hr_is_output(arguments->frontend, path))
+            continue;
+        if (i != *n_runs || i >= MOST_RUNS)
             return hr_fail(error, HEPRECO_ERR_USAGE, "%s is an output too: name one or two, and then their truth",
                            path);
+        ++*n_runs;
     }
     return HEPRECO_OK;
 }

@@ -35,7 +35,7 @@ int main(void)
     const hepreco_table *tracks = hepreco_output(chain, "tracks");
     const hepreco_column *pt = hepreco_table_column(tracks, "pt"), *list = hepreco_table_column(tracks, "hits");
     EXPECT(hepreco_table_rows(tracks) == 1 && hepreco_table_event_number(tracks, 0) == 42);
-    EXPECT(pt->type == HEPRECO_F32 && fabs(*(const float *)pt->data - 2) < 0.05);
+    EXPECT(pt->type == HEPRECO_F32 && fabsf(*(const float *)pt->data - 2) < 0.05);
     EXPECT(list->type == HEPRECO_I32 && list->offsets[1] == 4 && ((const int32_t *)list->data)[3] == 3);
     EXPECT(hepreco_ecal_hashed_index(hepreco_ecal_barrel_id(-85, 1)) == 0);
     hepreco_chain_destroy(chain);
