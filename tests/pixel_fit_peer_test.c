@@ -135,6 +135,7 @@ static void expect_at_most(misses found, misses allowed)
 Test(pixel_fit_peer, broken_line)
 {
     expect_at_most(compare_with_peer("algebra=inline", "broken_line"), (misses){0});
+    skip_without_lapack();
     expect_at_most(compare_with_peer("algebra=lapack", "broken_line"), (misses){0});
 }
 
@@ -145,5 +146,6 @@ Test(pixel_fit_peer, riemann)
     const misses noise = {
         {[LINE] = 1, [LINE_VARIANCE] = 4, [LINE_CHI2] = 47, [CIRCLE_VARIANCE] = 190, [CORRELATION] = 175}};
     expect_at_most(compare_with_peer("algebra=inline fit=riemann", "riemann"), noise);
+    skip_without_lapack();
     expect_at_most(compare_with_peer("algebra=lapack fit=riemann", "riemann"), noise);
 }

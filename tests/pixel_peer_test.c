@@ -114,7 +114,6 @@ static void compare_with_peer(const char *folder, const char *tracks, const char
 
 Test(pixel_peer, simulated_events) { compare_with_peer("pixel", "", "", "dump=all"); }
 Test(pixel_peer, cms_events) { compare_with_peer("pixel/cms", "", "", "dump=all"); }
-Test(pixel_peer, cms_events_with_lapack) { compare_with_peer("pixel/cms", "", "", "algebra=lapack"); }
 Test(pixel_peer, cms_events_with_four_hits) { compare_with_peer("pixel/cms", "_min4", "_min4", "min_hits=4"); }
 Test(pixel_peer, cms_events_with_the_riemann_fit)
 {
@@ -125,4 +124,10 @@ Test(pixel_peer, cms_events_with_the_other_vertex_finders)
 {
     compare_with_peer("pixel/cms", "", "_dbscan", "vertex_finder=dbscan");
     compare_with_peer("pixel/cms", "", "_iterative", "vertex_finder=iterative");
+}
+
+Test(pixel_peer, cms_events_with_lapack)
+{
+    skip_without_lapack();
+    compare_with_peer("pixel/cms", "", "", "algebra=lapack");
 }
