@@ -16,7 +16,7 @@ const char *shared_data(const char *name)
     const char *folder = getenv("HEPRECO_DATA");
     snprintf(path, sizeof paths[0], "%s/%s", folder ? folder : "../shared/data", name);
     if (access(path, R_OK) != 0) {
-        cr_log_warn("skipped: %s is not there", path);
+        fprintf(stderr, "skipped: %s is not there\n", path); /* a Criterion warning would fail the run */
         cr_skip_test("no data");
     }
     return path;

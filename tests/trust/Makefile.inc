@@ -12,4 +12,4 @@ tests_fuzz_raw_LDFLAGS = -Wc,-fsanitize=fuzzer
 tests_fuzz_detector_SOURCES = tests/trust/fuzz/detector.c
 tests_fuzz_detector_LDADD = libinside.la
 tests_fuzz_detector_LDFLAGS = -Wc,-fsanitize=fuzzer
-EXTRA_DIST += tests/trust/fuzz/run
+EXTRA_DIST += tests/trust/fuzz/run tests/trust/leaks
