@@ -20,8 +20,18 @@ WORKLOADS = {
 def count(program: str, workload: list[str]) -> int:
     """Only those inside the library's run. Valgrind has no AVX-512."""
     with tempfile.NamedTemporaryFile("r") as profile:
-        callgrind = ["valgrind", "-q", "--tool=callgrind", "--toggle-collect=hepreco_run", f"--callgrind-out-file={profile.name}"]
-        subprocess.run([*callgrind, program, *workload, "--threads", "1", "--isa", "v3", "--quiet"], stdout=subprocess.DEVNULL, check=True)
+        callgrind = [
+            "valgrind",
+            "-q",
+            "--tool=callgrind",
+            "--toggle-collect=hepreco_run",
+            f"--callgrind-out-file={profile.name}",
+        ]
+        subprocess.run(
+            [*callgrind, program, *workload, "--threads", "1", "--isa", "v3", "--quiet"],
+            stdout=subprocess.DEVNULL,
+            check=True,
+        )
         total = re.search(r"^totals: ([1-9]\d*)", profile.read(), re.MULTILINE)
     if not total:
         sys.exit(f"callgrind saw no call of hepreco_run in {program}: is it stripped?")

@@ -1,6 +1,6 @@
 """Times the Python package against `hepreco bench`, in turns, on the same events and one thread.
 
-    python bench/python_overhead.py CHAIN [OPTION-OF-SIMULATE...]
+python bench/python_overhead.py CHAIN [OPTION-OF-SIMULATE...]
 """
 
 import json

@@ -26,7 +26,10 @@ CPU_BACK_ENDS = [["--isa", "v4"], ["--isa", "v3"], ["--isa", "base"], ["--algebr
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n| --- |{' ---: |' * (len(header) - 1)}")
     for row in rows:
-        print("| " + " | ".join(f"{cell:.5g}" if isinstance(cell, float) else str(cell) for cell in row) + " |", flush=True)
+        print(
+            "| " + " | ".join(f"{cell:.5g}" if isinstance(cell, float) else str(cell) for cell in row) + " |",
+            flush=True,
+        )
 
 
 SPEED_HEADER = ["events/s", "spread, %", "ms/event", "latency, ms", "peak MB", "checksum"]
@@ -70,13 +73,19 @@ class Bench:
         settings = [ONE_THREAD, *self.targets()]
         reports = [self.run(*options) for options in settings]
         names = [f"`{' '.join(options)}`" for options in settings]
-        print_table("Throughput", ["options", *SPEED_HEADER], ([n, *speed_cells(r)] for n, r in zip(names, reports)))
+        print_table(
+            "Throughput",
+            ["options", *SPEED_HEADER],
+            ([n, *speed_cells(r)] for n, r in zip(names, reports, strict=True)),
+        )
         stages = dict.fromkeys(stage for report in reports for stage in report["stages"])
         rows = ([stage, *(1e3 * report["stages"].get(stage, 0.0) for report in reports)] for stage in stages)
         print_table("Stages: ms an event, summed over threads or streams", ["stage", *names], rows)
 
     def back_ends(self) -> None:
-        self.compare("Back ends, on one thread", (ONE_THREAD + options for options in CPU_BACK_ENDS if self.has(options)))
+        self.compare(
+            "Back ends, on one thread", (ONE_THREAD + options for options in CPU_BACK_ENDS if self.has(options))
+        )
 
     def scaling(self) -> None:
         counts = sorted({2**power for power in range(self.threads.bit_length())} | {self.threads})
@@ -94,7 +103,9 @@ class Bench:
     def pileup(self) -> None:
         if self.workload[0] != "its":
             means = (50, 100, 200, 500)
-            self.compare("Pile-up", ([*target, "--set", f"pileup={mean}"] for target in self.targets() for mean in means))
+            self.compare(
+                "Pile-up", ([*target, "--set", f"pileup={mean}"] for target in self.targets() for mean in means)
+            )
 
 
 STUDIES = {

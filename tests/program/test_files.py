@@ -37,7 +37,9 @@ DIALECTS = {
     "tabs": lambda rows: joined(rows, "\t"),
     "aligned": lambda rows: joined(([cell.rjust(18) for cell in row] for row in rows), " "),
     "windows": lambda rows: b"\xef\xbb\xbf" + joined(rows, end="\r\n"),
-    "comments": lambda rows: b"Run 7, first try\n\n# made today\n" + joined([*rows[:9], [], ["# pause"], *rows[9:], []]),
+    "comments": lambda rows: (
+        b"Run 7, first try\n\n# made today\n" + joined([*rows[:9], [], ["# pause"], *rows[9:], []])
+    ),
     "fortran": lambda rows: joined(with_cells(rows, fortran)),
     "whole numbers as reals": lambda rows: joined(with_cells(rows, lambda c: c + ".0" if c.isdigit() else c)),
     "gzip members": lambda rows: in_two_members(joined(rows)),
@@ -90,7 +92,10 @@ def with_value(rows, line, column, value):
 
 
 def in_millimetres(rows):
-    return joined([rows[0]] + [[repr(10 * float(c)) if n in "xyz" else c for n, c in zip(rows[0], r)] for r in rows[1:]])
+    return joined(
+        [rows[0]]
+        + [[repr(10 * float(c)) if n in "xyz" else c for n, c in zip(rows[0], r, strict=True)] for r in rows[1:]]
+    )
 
 
 FAULTS = [
@@ -171,7 +176,7 @@ def test_h5py_reads_and_writes_our_tables(simulated, has_hdf5):
     h5py = pytest.importorskip("h5py")
     header, *rows = read_rows(simulated["pixel"] / "hits.csv")
     with h5py.File("mine.h5", "w") as file:
-        for name, *cells in zip(header, *rows):
+        for name, *cells in zip(header, *rows, strict=True):
             file[name] = [float(cell) for cell in cells]
     hepreco("pixel", "mine.h5", "--modules", simulated["pixel"] / "modules.csv", "--format", "hdf5", "-o", "out")
     header, *rows = read_rows(f"{simulated['pixel']}-out/tracks.csv")

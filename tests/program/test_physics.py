@@ -47,7 +47,19 @@ def test_a_simulated_raw_folder_passes_its_counts(simulated):
 
 @pytest.mark.parametrize("detector", ["phase2", "hion"])
 def test_the_largest_events_are_whole_in_2_gb(detector):
-    found = report_of("pixel", "--detector", detector, "--events", 1, "--dump", "hits", "--max-memory", "2G", "--set", "score_layers=4")
+    found = report_of(
+        "pixel",
+        "--detector",
+        detector,
+        "--events",
+        1,
+        "--dump",
+        "hits",
+        "--max-memory",
+        "2G",
+        "--set",
+        "score_layers=4",
+    )
     assert found["rows"]["hits"] > 65535 and found["scores"]["efficiency"] > 0.8
 
 
@@ -73,7 +85,9 @@ def test_acts_space_points_give_the_tracks_of_their_hits():
 def test_ecal_resolutions_are_the_peers():
     folder = shared("ecal")
     hepreco("ecal", folder / "digis.csv.gz", "--conditions", folder, "-o", "out")
-    ours, peer = (report_of("score", "ecal", hits, folder / "truth.csv.gz") for hits in ("out", folder / "peer_hits.csv.gz"))
+    ours, peer = (
+        report_of("score", "ecal", hits, folder / "truth.csv.gz") for hits in ("out", folder / "peer_hits.csv.gz")
+    )
     keys = [key for key in peer if "amplitude_resolution" in key]
     assert len(keys) == 10 and all(ours[key] == pytest.approx(peer[key], rel=0.01) for key in keys)
 

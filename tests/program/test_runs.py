@@ -66,7 +66,11 @@ def peak_kilobytes(*words):
 @pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer keeps freed memory")
 @pytest.mark.parametrize("chain", ["pixel", "its", "ecal"])
 def test_memory_does_not_grow_with_the_events(simulated, chain):
-    options = [*{"pixel": ["--set", "pileup=10"], "its": ["--set", "rofs=10"], "ecal": ["--set", "occupancy=0.06"]}[chain], "--threads", 1]
+    options = [
+        *{"pixel": ["--set", "pileup=10"], "its": ["--set", "rofs=10"], "ecal": ["--set", "occupancy=0.06"]}[chain],
+        "--threads",
+        1,
+    ]
     few, many = (peak_kilobytes(chain, *options, "--events", n, "-o", "out") for n in (45, 135))
     assert many < 1.15 * few
 
@@ -102,7 +106,9 @@ def stop_after_a_checkpoint(command, stop):
         while not list(Path("out/.unfinished").glob("*.part")):
             assert run.poll() is None
             time.sleep(0.002)
-        workers = [int(pid) for pid in Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()] or [run.pid]
+        workers = [int(pid) for pid in Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()] or [
+            run.pid
+        ]
         os.kill(workers[0], signal.SIGSTOP)
         time.sleep(2.1)
         os.kill(workers[0], signal.SIGCONT)

@@ -24,7 +24,9 @@ def test_a_dump_goes_on_to_the_same_bytes(simulated, name):
     hepreco(chain, simulated[name], "--dump", "all", "-o", "all")
     for stage in STAGES[name]:
         shutil.copytree("all", stage)
-        order = STAGES["raw"] + STAGES["pixel"] + ["vertices"] if chain == "pixel" else STAGES[name] + ["tracks", "hits"]
+        order = (
+            STAGES["raw"] + STAGES["pixel"] + ["vertices"] if chain == "pixel" else STAGES[name] + ["tracks", "hits"]
+        )
         for later in order[order.index(stage) + 1 :]:
             Path(stage, f"{later}.csv").unlink(missing_ok=True)
         hepreco(chain, stage, "-o", f"after-{stage}")
@@ -38,7 +40,9 @@ def test_stop_after_writes_what_the_rest_needs(simulated):
     assert tables("out") == tables(f"{simulated['pixel']}-out")
 
 
-@pytest.mark.parametrize("chain, stage, column", [("pixel", "fits", "pt"), ("its", "cells", "chi2"), ("ecal", "times", "time")])
+@pytest.mark.parametrize(
+    "chain, stage, column", [("pixel", "fits", "pt"), ("its", "cells", "chi2"), ("ecal", "times", "time")]
+)
 def test_compare_names_the_one_value_that_differs(simulated, chain, stage, column):
     hepreco(chain, simulated[chain], "--dump", "all", "-o", "a")
     shutil.copytree("a", "b")
@@ -68,7 +72,9 @@ def test_compare_says_why_it_cannot(simulated):
 def test_compare_with_the_peer():
     folder = shared("pixel/cms")
     hepreco("pixel", folder / "hits.csv.gz", "-o", "out")
-    (stage,) = report_of("compare", folder / "peer_tracks.csv.gz", "out", "--sigmas", 0.05, "--relative", 0.01, "--outliers", 0.01)["stages"]
+    (stage,) = report_of(
+        "compare", folder / "peer_tracks.csv.gz", "out", "--sigmas", 0.05, "--relative", 0.01, "--outliers", 0.01
+    )["stages"]
     assert stage["matched"] == 1719
 
 
@@ -76,7 +82,9 @@ def test_explain_accounts_for_every_lost_particle_and_names_the_cut(simulated):
     options = ["--set", "max_zip=1", "--set", "triplet_max_zip=1"]
     hepreco("pixel", simulated["pixel"], *options, "-o", "out")
     found = report_of("explain", simulated["pixel"], *options)
-    assert found["found"] / found["studied"] == pytest.approx(report_of("score", "out", simulated["pixel"])["efficiency"])
+    assert found["found"] / found["studied"] == pytest.approx(
+        report_of("score", "out", simulated["pixel"])["efficiency"]
+    )
     assert sum(cause["lost"] for cause in found["causes"]) == found["studied"] - found["found"]
     by_zip = [particle for particle in found["particles"] if "max_zip" in particle["cut"]]
     assert len(by_zip) > found["studied"] / 3 and all(abs(lost["value"]) > lost["limit"] == 1 for lost in by_zip)
@@ -118,8 +126,13 @@ def test_the_report_draws_in_a_browser_and_keeps_text_as_text(simulated, chain):
 
 @pytest.mark.parametrize("name", SMALL)
 def test_bench_reports_what_ran(simulated, name):
-    one, two = (report_of("bench", SMALL[name][0], simulated[name], "--seconds", 0, "--events", 7, "--threads", n) for n in (1, 2))
-    assert one["checksum"] == two["checksum"] and one["events_per_second"] * one["seconds_per_event"] == pytest.approx(1)
+    one, two = (
+        report_of("bench", SMALL[name][0], simulated[name], "--seconds", 0, "--events", 7, "--threads", n)
+        for n in (1, 2)
+    )
+    assert one["checksum"] == two["checksum"] and one["events_per_second"] * one["seconds_per_event"] == pytest.approx(
+        1
+    )
     assert one["peak_bytes"] > 0 and one["stages"] and one["compiler"] and one["flags"]
 
 
