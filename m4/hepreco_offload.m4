@@ -14,7 +14,8 @@ AC_DEFUN([HEPRECO_OFFLOAD], [
     [nvptx:clang], [DEVICE_CFLAGS="--offload-arch=${with_offload_arch:=sm_80} -foffload-lto -Wno-unknown-cuda-version"],
     [nvptx:gcc], [DEVICE_CFLAGS="-foffload=nvptx-none -foffload-options=-lm -foffload-options=-latomic \
 -foffload-options=-ffp-contract=off -foffload-options=nvptx-none=-misa=${with_offload_arch:=sm_80} \
--fcf-protection=none -fno-stack-protector"],
+-foffload-options=nvptx-none=-wrapper -foffload-options=nvptx-none=$(cd "$srcdir" && pwd)/scripts/exact-ptx \
+-fcf-protection=none -fno-stack-protector -fno-tree-vrp"], dnl range propagation crashes gcc 12 on vectors of one lane
     [amdgcn:clang], [DEVICE_CFLAGS="--offload-arch=${with_offload_arch:=gfx90a} -nogpulib"
                      DEVICE_LIBS="-Wl,$($CC -print-resource-dir)/../../libomptarget.devicertl.a"],
     [host:clang], [DEVICE_CFLAGS="-fopenmp-targets=$($CC -dumpmachine) -DHR_DEVICE_IS_HOST=1"],

@@ -55,13 +55,6 @@ HR_INLINE hr_commons *hr_commons_of(hr_commons *spare) { return (void)spare, &hr
 HR_INLINE hr_commons *hr_commons_of(hr_commons *spare) { return spare; }
 #endif
 
-/* gcc gives an OpenMP thread a whole warp, and uses its lanes only for `simd`. */
-#ifdef __clang__
-#define HR_FLAT_LOOP teams distribute parallel for
-#else
-#define HR_FLAT_LOOP teams distribute parallel for simd
-#endif
-
 /* The host as a device has real threads, so a few of them stand in for a GPU's hundreds. */
 HR_INLINE int hr_team_size(const hr_stream *stream, int most)
 {
@@ -75,17 +68,18 @@ HR_INLINE int hr_team_count(const hr_stream *stream, int most)
     return wanted < most ? wanted : most;
 }
 
-#define HR_RUN_FLAT(stream, kernel, args, n)                                                                           \
-    do {                                                                                                               \
-        const __typeof__(*(args)) *args_ = (args);                                                                     \
-        int32_t n_ = (n), device_ = (stream)->device, size_ = hr_team_size(stream, 128);                               \
-        int32_t teams_ = hr_team_count(stream, n_ / size_ + 1);                                                        \
-        if (n_ <= 0 || hr_stream_status(stream))                                                                       \
-            break;                                                                                                     \
-        HR_PRAGMA(omp target HR_FLAT_LOOP device(device_) num_teams(teams_) thread_limit(128) num_threads(size_)       \
-                      map(to : args_ [0:1]))                                                                           \
-        for (int32_t i_ = 0; i_ < n_; i_++)                                                                            \
-            kernel(args_, i_);                                                                                         \
+/* gcc gives each thread a whole warp. `simd` would use its other lanes, but crashes gcc 12 on these kernels. */
+#define HR_RUN_FLAT(stream, kernel, args, n)                                                                                      \
+    do {                                                                                                                          \
+        const __typeof__(*(args)) *args_ = (args);                                                                                \
+        int32_t n_ = (n), device_ = (stream)->device, size_ = hr_team_size(stream, 128);                                          \
+        int32_t teams_ = hr_team_count(stream, n_ / size_ + 1);                                                                   \
+        if (n_ <= 0 || hr_stream_status(stream))                                                                                  \
+            break;                                                                                                                \
+        HR_PRAGMA(omp target teams distribute parallel for device(device_) num_teams(teams_) thread_limit(128) num_threads(size_)       \
+                      map(to : args_ [0:1]))                                                                                      \
+        for (int32_t i_ = 0; i_ < n_; i_++)                                                                                       \
+            kernel(args_, i_);                                                                                                    \
     } while (0)
 
 #define HR_RUN_TEAMS(stream, kernel, args, n, team_size)                                                               \
