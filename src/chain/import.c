@@ -45,6 +45,25 @@ static int32_t *put_offsets(block *to, const int64_t *offsets, int64_t n)
     return (int32_t *)(to->processor + start);
 }
 
+/* Returns the first row that does not fit, or n. */
+static int64_t convert_in_shares(const hr_stream *stream, char *to, hepreco_type type, const hepreco_column *from,
+                                 int64_t n)
+{
+    enum { SHARE = 1 << 16 }; /* rows */
+    if (n <= SHARE || stream->copiers <= 1)
+        return hr_convert(to, type, from, 0, n);
+    int64_t done = n;
+#pragma omp parallel for num_threads(stream->copiers) reduction(min : done)
+    for (int64_t first = 0; first < n; first += SHARE) {
+        fenv_t callers = hr_set_default_fenv();
+        int64_t own = n - first < SHARE ? n - first : SHARE;
+        int64_t fitted = hr_convert(to + hr_type_bytes(type) * (size_t)first, type, from, first, own);
+        done = fitted < own && first + fitted < done ? first + fitted : done;
+        fesetenv(&callers);
+    }
+    return done;
+}
+
 static void convert(hr_stream *stream, void *to, const hr_schema *schema, const hr_column_spec *spec,
                     const hepreco_table *table, int64_t first, int64_t n)
 {
@@ -52,7 +71,7 @@ static void convert(hr_stream *stream, void *to, const hr_schema *schema, const 
     column.data = n ? (const char *)column.data + column.stride * (size_t)first : NULL;
     if (column.device != HEPRECO_HOST && n > 0) /* an unusual type or stride on the device goes through the host */
         column.data = hr_view(stream, column.data, column.stride * (size_t)(n - 1) + hr_type_bytes(column.type));
-    int64_t done = hr_stream_status(stream) ? n : hr_convert(to, spec->type, &column, 0, n);
+    int64_t done = hr_stream_status(stream) ? n : convert_in_shares(stream, to, spec->type, &column, n);
     if (done == n)
         return;
     hr_fail(&stream->error, HEPRECO_ERR_INPUT, "%s %.10Lg is not a %snumber that fits in %zu bits", spec->name,

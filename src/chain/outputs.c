@@ -109,14 +109,18 @@ static hepreco_status add_columns(hr_run *run, hepreco_table *table, const hr_sc
     return HEPRECO_OK;
 }
 
-static void copy_stretch(hr_stream *stream, const hepreco_table *table, const stretch *from, int slot)
+/* Copies the columns whose numbers leave `share` when divided by `n_shares`. */
+static void copy_stretch(hr_stream *stream, const hepreco_table *table, const stretch *from, int slot, int share,
+                         int n_shares)
 {
     const hr_rows *rows = &from->piece->tables[slot];
     int32_t first_row = rows->first_row[from->begin], n_rows = rows->first_row[from->end] - first_row;
     for (int c = 0, next = 0; n_rows > 0 && next < table->n_columns; c++) {
         if (!rows->column[c])
             continue;
-        const hepreco_column *column = &table->columns[next++];
+        const hepreco_column *column = &table->columns[next];
+        if (next++ % n_shares != share)
+            continue;
         int64_t first = first_row, n = n_rows, place = from->first_row;
         if (column->offsets) {
             const int32_t *first_value = rows->first_value + first_row;
@@ -147,13 +151,16 @@ static hepreco_status assemble_table(hr_run *run, assembly *all, int t, int slot
     const hr_rows *sample = all->n_stretches ? &all->stretches[0].piece->tables[slot] : NULL;
     HR_TRY(add_columns(run, table, &chain->kind->tables[t], sample, n_values));
 
+    enum { MANY_ROWS = 1 << 14 };
+    int n_shares = all->n_stretches < chain->threads && table->n_rows > MANY_ROWS ? chain->threads : 1;
+    int64_t n_copies = all->n_stretches * n_shares;
     bool failed = false;
-#pragma omp parallel num_threads(all->n_stretches > 1 ? chain->threads : 1) reduction(|| : failed)
+#pragma omp parallel num_threads(n_copies > 1 ? chain->threads : 1) reduction(|| : failed)
     {
         hr_stream copier = {.calls = chain->backend->calls};
 #pragma omp for schedule(dynamic) nowait
-        for (int64_t i = 0; i < all->n_stretches; i++)
-            copy_stretch(&copier, table, &all->stretches[i], slot);
+        for (int64_t i = 0; i < n_copies; i++)
+            copy_stretch(&copier, table, &all->stretches[i / n_shares], slot, (int)(i % n_shares), n_shares);
         failed = hr_stream_status(&copier);
     }
     return failed ? hr_fail(&chain->error, HEPRECO_ERR_DEVICE, "the device failed to copy the outputs") : HEPRECO_OK;

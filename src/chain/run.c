@@ -195,11 +195,12 @@ static hepreco_status run_alone(hr_run *run, int64_t first, int64_t end)
     return HEPRECO_OK;
 }
 
-static void start_streams(hepreco_chain *chain, int threads_in_each)
+static void start_streams(hepreco_chain *chain, int threads_in_each, int copiers)
 {
     for (int i = 0; i < chain->n_streams; i++) {
         hr_stream *stream = &chain->streams[i];
         stream->threads = threads_in_each;
+        stream->copiers = copiers;
         stream->is_alone = false;
         stream->timer.n_steps = 0;
         hr_arena_clear(&stream->kept);
@@ -235,7 +236,7 @@ static hepreco_status run_batches(hr_run *run)
     int few = chain->kind->threads_share_events ? 4 * chain->threads - 1 : chain->threads / 4;
     bool shared = !chain->backend->calls && n_batches <= few;
     int n_streams = shared ? 1 : n_batches < chain->n_streams ? (int)n_batches : chain->n_streams;
-    start_streams(chain, shared ? chain->threads : 1);
+    start_streams(chain, shared ? chain->threads : 1, n_streams <= 1 ? chain->threads : 1);
 
     if (n_streams <= 1) {
         take_batches(run, &chain->streams[0], starts, n_batches, &next);

@@ -88,13 +88,14 @@ HR_INLINE hr_mask is_near(const group_args *args, int32_t i, vectors point)
 }
 
 /* Returns whether the line founded a group, which is then number `group`. */
-HR_INLINE bool found_group(const hr_team *team, const group_args *args, hr_its_range range, int32_t line, int32_t group)
+HR_INLINE bool found_group(hr_finder *finder, const group_args *args, hr_its_range range, int32_t line, int32_t group)
 {
+    const hr_team *team = finder->team;
     const hr_its_lines *lines = &args->lines;
     vectors point = spread(lines->point[0][line], lines->point[1][line], lines->point[2][line]);
     vectors direction = spread(lines->direction[0][line], lines->direction[1][line], lines->direction[2][line]);
     int32_t other, size = 2;
-    HR_FIND_FIRST(team, other, i, line + 1, range.end, passes_line(args, i, point, direction));
+    HR_FIND_FIRST(finder, other, i, line + 1, range.end, passes_line(args, i, point, direction));
     if (other == range.end)
         return false;
     line_sums sums = {0};
@@ -107,7 +108,7 @@ HR_INLINE bool found_group(const hr_team *team, const group_args *args, hr_its_r
         lines->is_free[line] = lines->is_free[other] = 0;
     hr_sync(team);
     for (int32_t next = range.begin;; next = other + 1, size++) {
-        HR_FIND_FIRST(team, other, i, next, range.end, passes_point(args, i, spread(at.x, at.y, at.z)));
+        HR_FIND_FIRST(finder, other, i, next, range.end, passes_point(args, i, spread(at.x, at.y, at.z)));
         if (other == range.end)
             break;
         add_line(&sums, lines, other);
@@ -128,13 +129,14 @@ HR_INLINE int32_t place_by_size(const int32_t *size, hr_its_range groups, int32_
     return place;
 }
 
-HR_INLINE void absorb_neighbours(const hr_team *team, const group_args *args, int32_t place, int32_t end)
+HR_INLINE void absorb_neighbours(hr_finder *finder, const group_args *args, int32_t place, int32_t end)
 {
+    const hr_team *team = finder->team;
     int32_t group = args->order[place], size = args->size[group], other = place;
     line_sums sums = args->sums[group];
     hr_its_group at = args->found[group];
     for (;;) {
-        HR_FIND_FIRST(team, other, i, other + 1, end, is_near(args, i, spread(at.x, at.y, at.z)));
+        HR_FIND_FIRST(finder, other, i, other + 1, end, is_near(args, i, spread(at.x, at.y, at.z)));
         if (other == end)
             break;
         add_sums(&sums, &args->sums[args->order[other]]);
@@ -156,9 +158,10 @@ HR_INLINE void group_rof(const hr_team *team, const group_args *args, int32_t ro
     const int32_t *first_slot = lines->index.first_slot + table->first_bin;
     hr_its_range range = {lines->first[first_slot[0]], lines->first[first_slot[table->n_phi]]};
     hr_its_range groups = {range.begin / 2, range.begin / 2};
+    hr_finder finder = hr_open_finder(team);
     for (int32_t line = range.begin; line < range.end; line++)
         if (lines->is_free[line])
-            groups.end += found_group(team, args, range, line, groups.end);
+            groups.end += found_group(&finder, args, range, line, groups.end);
     hr_sync(team);
 
     HR_FOR_RANGE (team, group, groups.begin, groups.end) {
@@ -170,7 +173,7 @@ HR_INLINE void group_rof(const hr_team *team, const group_args *args, int32_t ro
     hr_sync(team);
     for (int32_t place = groups.begin; place < groups.end; place++)
         if (args->is_left[place])
-            absorb_neighbours(team, args, place, groups.end);
+            absorb_neighbours(&finder, args, place, groups.end);
     hr_sync(team);
     HR_FOR_RANGE (team, place, groups.begin, groups.end) /* from here on is_left holds the sizes */
         args->is_left[place] &= args->size[args->order[place]];

@@ -40,5 +40,6 @@ const hr_kind hr_its_kind = {
     .faults = faults,
     .threads_share_events = true,
     .takes_single_events = true,
+    .gpu_batch_rows = 2000000,
     .prepare = hr_prepare_its,
 };

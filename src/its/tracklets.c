@@ -60,18 +60,29 @@ typedef struct {
     int32_t *slots, stride, room, n;
 } partners;
 
-HR_INLINE void search_run(const hr_its_args *args, const origin *from, window first_line, float max_phi, int32_t begin,
-                          int32_t end, partners *found)
+/* The windows of a cluster's first vertices, and the z bins of each. Those of any others are computed when needed. */
+enum { KEPT = 16 };
+
+typedef struct {
+    window lines[KEPT];
+    uint64_t rows[KEPT];
+} windows;
+
+/* `touching` has a bit for each kept window that reaches these slots. */
+HR_INLINE void search_run(const hr_its_args *args, const origin *from, const windows *kept, uint32_t touching,
+                          float max_phi, hr_its_range run, partners *found)
 {
     const hr_its_index *index = &args->index;
-    for (int32_t b = begin; b < end; b += HR_LANES) {
-        hr_mask near = HR_ITS_BEFORE(b, end) & hr_its_within_phi(hr_load(index->phi + b), from->phi, max_phi) &
-                       (hr_load(args->taken + b) >= args->pass.graph);
+    window first_line = touching ? kept->lines[__builtin_ctz(touching)] : (window){0, 0};
+    for (int32_t b = run.begin; b < run.end; b += HR_LANES) {
         hr_floats dr = hr_load(index->r + b) - from->r, dz = hr_load(index->z + b) - from->z;
         hr_mask points = on_line(first_line, dr, dz);
-        if (from->vertices.end - from->vertices.begin > 1 && hr_any(near & ~points))
-            for (int32_t v = from->vertices.begin + 1; v < from->vertices.end; v++)
-                points |= on_line(window_of(args, from, v), dr, dz);
+        for (uint32_t others = touching & (touching - 1); others; others &= others - 1)
+            points |= on_line(kept->lines[__builtin_ctz(others)], dr, dz);
+        for (int32_t v = from->vertices.begin + KEPT; v < from->vertices.end; v++)
+            points |= on_line(window_of(args, from, v), dr, dz);
+        hr_mask near = HR_ITS_BEFORE(b, run.end) & hr_its_within_phi(hr_load(index->phi + b), from->phi, max_phi) &
+                       (hr_load(args->taken + b) >= args->pass.graph);
         for (uint32_t bits = hr_bits(near & points); bits; bits &= bits - 1, found->n++)
             if (found->n < found->room)
                 found->slots[(int64_t)found->n * found->stride] = b + __builtin_ctz(bits);
@@ -81,22 +92,29 @@ HR_INLINE void search_run(const hr_its_args *args, const origin *from, window fi
 HR_INLINE void search_table(const hr_its_args *args, const origin *from, const hr_its_table *table, int32_t layer,
                             float max_phi, partners *found)
 {
-    window first_line = window_of(args, from, from->vertices.begin);
-    uint64_t rows = 1;
-    if (table->n_z > 1) {
-        float nearest = float_of(args->index.reach[layer]) - from->r;
-        float farthest = float_of(~args->index.reach[HR_ITS_MAX_LAYERS + layer]) - from->r;
-        rows = rows_of(table, from, first_line, nearest, farthest);
-        for (int32_t v = from->vertices.begin + 1; v < from->vertices.end; v++)
-            rows |= rows_of(table, from, window_of(args, from, v), nearest, farthest);
+    float nearest = float_of(args->index.reach[layer]) - from->r;
+    float farthest = float_of(~args->index.reach[HR_ITS_MAX_LAYERS + layer]) - from->r;
+    int32_t n_vertices = from->vertices.end - from->vertices.begin;
+    windows kept;
+    uint64_t rows = 0;
+    for (int32_t k = 0; k < n_vertices; k++) {
+        window line = window_of(args, from, from->vertices.begin + k);
+        uint64_t own = table->n_z > 1 ? rows_of(table, from, line, nearest, farthest) : 1;
+        rows |= own;
+        if (k < KEPT)
+            kept.lines[k] = line, kept.rows[k] = own;
     }
     hr_its_arcs arcs = hr_its_arcs_of(table, from->phi, max_phi + 1e-5f);
     for (; rows; rows &= rows - 1) {
-        const int32_t *first =
-            args->index.first_slot + table->first_bin + (int64_t)__builtin_ctzll(rows) * table->n_phi;
+        int row = __builtin_ctzll(rows);
+        const int32_t *first = args->index.first_slot + table->first_bin + (int64_t)row * table->n_phi;
+        uint32_t touching = 0;
+        for (int32_t k = 0; k < hr_min(n_vertices, KEPT); k++)
+            touching |= (uint32_t)(kept.rows[k] >> row & 1) << k;
         if (arcs.second.end) /* by rising slot, as given tracklets are sorted */
-            search_run(args, from, first_line, max_phi, first[0], first[arcs.second.end], found);
-        search_run(args, from, first_line, max_phi, first[arcs.first.begin], first[arcs.first.end], found);
+            search_run(args, from, &kept, touching, max_phi, (hr_its_range){first[0], first[arcs.second.end]}, found);
+        search_run(args, from, &kept, touching, max_phi, (hr_its_range){first[arcs.first.begin], first[arcs.first.end]},
+                   found);
     }
 }
 

@@ -11,7 +11,8 @@
 
 #include "offload/launch.h"
 
-enum { HR_MAX_TILES = 1024, HR_TILE_TEAM = 256, HR_TOO_MANY = 1 << 20 };
+/* A GPU waits for its slowest tile, so it gets smaller ones. */
+enum { HR_MAX_TILES = HR_DEVICE ? 4096 : 1024, HR_TILE_TEAM = 256, HR_TOO_MANY = 1 << 20 };
 
 /* The least total if any one count is HR_TOO_MANY or more. */
 #define HR_UNCOUNTABLE ((int64_t)INT32_MAX)

@@ -4,35 +4,61 @@
 
 #include "offload/team.h"
 
-/* All threads call it. It includes a hr_sync. */
-HR_INLINE int32_t hr_team_least(const hr_team *team, int32_t value, int32_t ceiling)
+/* The searches take three places of the commons in turn, so that each needs only one hr_sync. */
+typedef struct {
+    const hr_team *team;
+    int32_t turn;
+} hr_finder;
+
+/* Call this after any other collective, which may have used the same places. */
+HR_INLINE hr_finder hr_open_finder(const hr_team *team)
 {
+    hr_sync(team);
+    if (team->rank == 0 && !hr_is_alone(team))
+        team->commons->slot[0] = INT32_MAX;
+    hr_sync(team);
+    return (hr_finder){team, 0};
+}
+
+HR_INLINE bool hr_is_overtaken(const hr_finder *finder, int32_t i)
+{
+    return !hr_is_alone(finder->team) && hr_peek(&finder->team->commons->slot[finder->turn]) < i;
+}
+
+HR_INLINE void hr_announce_find(const hr_finder *finder, int32_t i)
+{
+    if (!hr_is_alone(finder->team))
+        hr_atomic_min(&finder->team->commons->slot[finder->turn], i);
+}
+
+/* The least of the threads' finds. All call it, and it includes a hr_sync. */
+HR_INLINE int32_t hr_settle_find(hr_finder *finder, int32_t own, int32_t end)
+{
+    const hr_team *team = finder->team;
     if (hr_is_alone(team))
-        return value;
-    int32_t *least = &team->commons->slot[0];
+        return hr_min(own, end);
+    int32_t *least = &team->commons->slot[finder->turn];
+    finder->turn = finder->turn == 2 ? 0 : finder->turn + 1;
     if (team->rank == 0)
-        *least = ceiling;
+        hr_publish(&team->commons->slot[finder->turn], INT32_MAX);
     hr_sync(team);
-    if (value < ceiling)
-        hr_atomic_min(least, value);
-    hr_sync(team);
-    value = *least;
-    hr_sync(team);
-    return value;
+    return hr_min(hr_peek(least), end);
 }
 
 /* Sets `found` to the first i from `begin` on that passes, or to `end`. `test` is a mask for the lanes i, i + 1, ... */
-#define HR_FIND_FIRST(team, found, i, begin, end, test)                                                                \
+#define HR_FIND_FIRST(finder, found, i, begin, end, test)                                                              \
     do {                                                                                                               \
         int32_t end_ = (end), own_ = end_;                                                                             \
-        for (int32_t i = (begin) + (team)->rank * HR_LANES; (i) < end_; (i) += (team)->size * HR_LANES) {              \
+        for (int32_t i = (begin) + (finder)->team->rank * HR_LANES; (i) < end_ && !hr_is_overtaken(finder, i);         \
+             (i) += (finder)->team->size * HR_LANES) {                                                                 \
             uint32_t bits_ = hr_bits(test);                                                                            \
             if (bits_) {                                                                                               \
-                own_ = hr_min((i) + __builtin_ctz(bits_), end_);                                                       \
+                own_ = (i) + __builtin_ctz(bits_);                                                                     \
+                hr_announce_find(finder, own_);                                                                        \
                 break;                                                                                                 \
             }                                                                                                          \
         }                                                                                                              \
-        (found) = hr_team_least(team, own_, end_);                                                                     \
+        (found) = hr_settle_find(finder, own_, end_);                                                                  \
     } while (0)
 
 #endif

@@ -40,6 +40,7 @@ typedef struct {
     int device;                   /* HEPRECO_HOST on the CPU */
     const void *config;           /* the chain's constants, for that device */
     int threads;                  /* CPU threads that share each launch */
+    int copiers;                  /* CPU threads that share a large copy of input */
     int teams, team_size;         /* the user's choice for a device; 0 leaves it to the launch */
     hr_arena work;                /* on the processor; cleared before each batch */
     hr_arena staging;             /* on the host, pinned for a device; cleared before each batch */
