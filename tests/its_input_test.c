@@ -55,6 +55,27 @@ static bool is_noise(const hepreco_table *table, int64_t row) { return cell(tabl
 static bool misses_layer_3(const hepreco_table *table, int64_t row) { return cell(table, "layer", row) != 3; }
 static bool is_in_odd_rof(const hepreco_table *table, int64_t row) { return (int)cell(table, "rof", row) % 2; }
 
+/* The search treats a ROF's first vertices apart from the rest, so their order must change nothing. */
+Test(its_input, many_vertices_in_any_order)
+{
+    const char *options = "preset=sync min_length=7 dump=tracklets";
+    hr_dataset frame = its_frame("", "rofs=1 rate=40");
+    hr_frame *vertices = hr_dataset_frame(&frame, "vertices");
+    int64_t n = vertices->table.n_rows;
+    cr_assert_gt(n, 24);
+    hr_frame reversed = pick_rows(vertices, NULL, n - 1);
+    hepreco_chain *a = run_with_true_vertices(options, &frame);
+    hepreco_chain *b = run_its(options, table_in(&frame, "clusters"), &reversed.table);
+    const hepreco_table *tracklets = hepreco_output(a, "tracklets");
+    cr_assert_gt(tracklets->n_rows, 1000);
+    cr_assert_eq(hepreco_output(b, "tracklets")->n_rows, tracklets->n_rows);
+    cr_assert_eq(count_common(tracklets, hepreco_output(b, "tracklets")), tracklets->n_rows);
+    hepreco_chain_destroy(a);
+    hepreco_chain_destroy(b);
+    hr_frame_free(&reversed);
+    hr_dataset_free(&frame);
+}
+
 Test(its_input, nothing_to_find)
 {
     hr_dataset frame = its_frame("", "rofs=6");
