@@ -8,10 +8,9 @@ enum { HR_ITS_MAX_Z_BINS = 64, HR_ITS_VERTEXER_BINS = 128 };
 
 #define HR_ITS_TWO_PI ((float)(2 * HR_PI))
 
-HR_INLINE int32_t hr_its_z_bin(const hr_its_table *table, float z)
+HR_INLINE hr_ints hr_its_z_bins(hr_floats z, hr_floats n_z, hr_floats z_scale)
 {
-    float n = (float)table->n_z;
-    return (int32_t)hr_min(hr_max(hr_fma(z, table->z_scale, 0.5f * n), 0.0f), n - 1);
+    return hr_to_ints(hr_min(hr_max(hr_fma(z, z_scale, 0.5f * n_z), hr_floats_of(0)), n_z - 1));
 }
 
 /* For phi above -2 pi. Not wrapped. */

@@ -193,14 +193,15 @@ HR_INLINE void bin_block(const cluster_args *args, int32_t block)
     const hr_its_cluster_rows *rows = &args->rows;
     hr_ints row = hr_block_items(block, rows->n_rows);
     hr_floats phi = rough_azimuth(hr_gather(rows->x, row) - args->beam_x, hr_gather(rows->y, row) - args->beam_y);
-    for (int lane = 0; lane < HR_LANES; lane++) {
-        int32_t i = row[lane];
-        const hr_its_table *table = &args->index.tables[table_of(args, i)];
-        int32_t column = hr_min(hr_max(hr_its_phi_bin(table, phi[lane]), 0), table->n_phi - 1);
-        args->bin[i] = table->n_z ? table->first_bin + hr_its_z_bin(table, rows->z[i]) * table->n_phi + column : -1;
-        if (args->key)
-            args->key[i] = (uint32_t)rows->cluster[i];
-    }
+    hr_ints table = (hr_gather(rows->rof, row) - args->first_rof) * args->layers.n + hr_gather(rows->layer, row);
+    hr_floats members[4]; /* of hr_its_table */
+    hr_load_records((const float *)args->index.tables, 4, table, 4, members);
+    hr_ints first_bin = (hr_ints)members[0], n_z = (hr_ints)members[1], n_phi = (hr_ints)members[2];
+    hr_ints column = hr_min(hr_to_ints(phi * (hr_to_floats(n_phi) * (1 / HR_ITS_TWO_PI))), n_phi - 1);
+    hr_ints z_bin = hr_its_z_bins(hr_gather(rows->z, row), hr_to_floats(n_z), members[3]);
+    hr_store(args->bin + (int64_t)block * HR_LANES, (first_bin + z_bin * n_phi + column) | (n_z == 0));
+    for (int lane = 0; args->key && lane < HR_LANES; lane++)
+        args->key[row[lane]] = (uint32_t)rows->cluster[row[lane]];
 }
 
 HR_INLINE void copy_block(const cluster_args *args, int32_t block)
@@ -229,9 +230,11 @@ HR_INLINE void copy_block(const cluster_args *args, int32_t block)
                                         rows->cov_yz ? hr_gather(rows->cov_yz, row) : hr_floats_of(0),
                                         hr_gather(rows->var_z, row) + hr_gather(args->layers.var_z, layer)};
     hr_store_records(index->hits, HR_ITS_HIT_FLOATS, slot, HR_ITS_HIT_FLOATS, hit);
-    for (int lane = 0; lane < HR_LANES; lane++) {
-        lower(&index->reach[layer[lane]], ((hr_ints)r)[lane]);
-        lower(&index->reach[HR_ITS_MAX_LAYERS + layer[lane]], ~((hr_ints)r)[lane]);
+    for (hr_mask waiting = hr_ints_of(-1); hr_any(waiting);) {
+        int32_t own = hr_least(layer, waiting);
+        lower(&index->reach[own], hr_least((hr_ints)r, layer == own));
+        lower(&index->reach[HR_ITS_MAX_LAYERS + own], hr_least(~(hr_ints)r, layer == own));
+        waiting &= layer != own;
     }
 }
 

@@ -1,8 +1,9 @@
-/* Pairs of free clusters on neighbouring layers that point to a vertex. */
+/* Pairs of free clusters on neighbouring layers that point to a vertex.
+ * Clusters in neighbouring slots search much the same bins, so they share the lanes and try one partner at a time. */
 #include "its/bins.h"
 #include "offload/expand.h"
 
-/* The count keeps this many partners of each cluster, and their number, so that the fill seldom searches again. */
+/* The count keeps this many partners of each cluster, so that the fill seldom searches again. */
 enum { NOTED = 7 };
 
 typedef struct {
@@ -10,18 +11,21 @@ typedef struct {
     int32_t *notes;
 } tracklet_args;
 
+/* Clusters of one ROF and layer. */
 typedef struct {
-    float r, z, phi, over_r;
-    float gap2, scattering2, resolution2; /* for this pair of layers */
+    hr_mask wanted;
+    hr_floats r, z, phi, over_r;
+    float mid_phi, phi_spread;
+    float gap2, scattering2, resolution2, max_phi; /* for this pair of layers */
     hr_its_range vertices;
-} origin;
+} origins;
 
 /* Where the line from a vertex leads; the tolerance is the square of that in z, or 0 if the vertex is not used. */
 typedef struct {
-    float slope, tolerance2;
+    hr_floats slope, tolerance2;
 } window;
 
-HR_INLINE window window_of(const hr_its_args *args, const origin *from, int32_t v)
+HR_INLINE window window_of(const hr_its_args *args, const origins *from, int32_t v)
 {
     const hr_its_settings *settings = &args->constants.settings;
     float z = settings->diamond_z, variance = args->iteration.vertex_variance;
@@ -29,38 +33,46 @@ HR_INLINE window window_of(const hr_its_args *args, const origin *from, int32_t 
         const hr_its_vertex *vertex = &args->vertices[v];
         if (vertex->upc != args->iteration.upc ||
             (args->pass.vertex >= 0 && v - args->first_vertex[vertex->rof] != args->pass.vertex))
-            return (window){0, 0};
+            return (window){{0}, {0}};
         z = vertex->z, variance *= vertex->weight;
     }
-    float dz = from->z - z, slope = dz * from->over_r;
-    float lever = hr_fma(from->gap2, hr_fma(from->over_r, from->over_r, 1 / hr_fma(dz, dz, 2e-8f)), 1.0f);
-    float sigma2 = hr_fma((variance + from->resolution2) * slope * slope, lever, from->scattering2);
-    return (window){slope, settings->n_sigma * settings->n_sigma * sigma2};
+    hr_floats dz = from->z - z, slope = dz * from->over_r, over_dz2 = 1 / hr_fma(dz, dz, hr_floats_of(2e-8f));
+    hr_floats lever = hr_fma(hr_floats_of(from->gap2), hr_fma(from->over_r, from->over_r, over_dz2), hr_floats_of(1));
+    hr_floats sigma2 = hr_fma((variance + from->resolution2) * slope * slope, lever, hr_floats_of(from->scattering2));
+    return (window){slope, hr_select(from->wanted, settings->n_sigma * settings->n_sigma * sigma2, hr_floats_of(0))};
 }
 
 HR_INLINE float float_of(int32_t bits) { return ((hr_floats)hr_ints_of(bits))[0]; }
 
-/* A bit for each z bin that the window touches. */
-HR_INLINE uint64_t rows_of(const hr_its_table *table, const origin *from, window line, float nearest, float farthest)
+/* A bit for each z bin from the lowest to the highest that a lane's window touches. */
+HR_INLINE uint64_t rows_of(const hr_its_table *table, const origins *from, window line, hr_floats nearest,
+                           hr_floats farthest)
 {
-    float z1 = hr_fma(line.slope, nearest, from->z), z2 = hr_fma(line.slope, farthest, from->z);
-    float margin = hr_sqrt(line.tolerance2) + 1e-3f;
-    int32_t low = hr_its_z_bin(table, hr_min(z1, z2) - margin), high = hr_its_z_bin(table, hr_max(z1, z2) + margin);
-    return line.tolerance2 > 0 ? (UINT64_C(2) << high) - (UINT64_C(1) << low) : 0;
+    hr_mask is_open = line.tolerance2 > 0;
+    bool any = hr_any(is_open);
+    if (!any || table->n_z == 1)
+        return any;
+    hr_floats z1 = hr_fma(line.slope, nearest, from->z), z2 = hr_fma(line.slope, farthest, from->z);
+    hr_floats margin = hr_sqrt(line.tolerance2) + 1e-3f;
+    hr_floats n_z = hr_floats_of((float)table->n_z), scale = hr_floats_of(table->z_scale);
+    int32_t low = hr_least(hr_its_z_bins(hr_min(z1, z2) - margin, n_z, scale), is_open);
+    int32_t high = hr_greatest(hr_its_z_bins(hr_max(z1, z2) + margin, n_z, scale), is_open);
+    return (UINT64_C(2) << high) - (UINT64_C(1) << low);
 }
 
 HR_INLINE hr_mask on_line(window line, hr_floats dr, hr_floats dz)
 {
-    hr_floats miss = hr_fma(hr_floats_of(line.slope), dr, -dz);
+    hr_floats miss = hr_fma(line.slope, dr, -dz);
     return miss * miss < line.tolerance2;
 }
 
-/* Where partners go: the first `room` of them, `stride` numbers apart. */
+/* Where each lane's partners go: the first `room` of them, from its place `first` on, `stride` numbers to a place. */
 typedef struct {
-    int32_t *slots, stride, room, n;
+    int32_t *slots, stride, room;
+    hr_ints first, n;
 } partners;
 
-/* The windows of a cluster's first vertices, and the z bins of each. Those of any others are computed when needed. */
+/* The windows of the first vertices, and the z bins of each. Those of any others are computed when needed. */
 enum { KEPT = 16 };
 
 typedef struct {
@@ -69,42 +81,46 @@ typedef struct {
 } windows;
 
 /* `touching` has a bit for each kept window that reaches these slots. */
-HR_INLINE void search_run(const hr_its_args *args, const origin *from, const windows *kept, uint32_t touching,
-                          float max_phi, hr_its_range run, partners *found)
+HR_INLINE void search_run(const hr_its_args *args, const origins *from, const windows *kept, uint32_t touching,
+                          hr_its_range run, partners *found)
 {
     const hr_its_index *index = &args->index;
-    window first_line = touching ? kept->lines[__builtin_ctz(touching)] : (window){0, 0};
-    for (int32_t b = run.begin; b < run.end; b += HR_LANES) {
-        hr_floats dr = hr_load(index->r + b) - from->r, dz = hr_load(index->z + b) - from->z;
+    const float *r = index->r, *z = index->z, *phi = index->phi;
+    const int32_t *taken = args->taken, graph = args->pass.graph;
+    window first_line = touching ? kept->lines[__builtin_ctz(touching)] : (window){{0}, {0}};
+    for (int32_t b = run.begin; b < run.end; b++) {
+        hr_floats dr = r[b] - from->r, dz = z[b] - from->z;
         hr_mask points = on_line(first_line, dr, dz);
         for (uint32_t others = touching & (touching - 1); others; others &= others - 1)
             points |= on_line(kept->lines[__builtin_ctz(others)], dr, dz);
         for (int32_t v = from->vertices.begin + KEPT; v < from->vertices.end; v++)
             points |= on_line(window_of(args, from, v), dr, dz);
-        hr_mask near = HR_ITS_BEFORE(b, run.end) & hr_its_within_phi(hr_load(index->phi + b), from->phi, max_phi) &
-                       (hr_load(args->taken + b) >= args->pass.graph);
-        for (uint32_t bits = hr_bits(near & points); bits; bits &= bits - 1, found->n++)
-            if (found->n < found->room)
-                found->slots[(int64_t)found->n * found->stride] = b + __builtin_ctz(bits);
+        hr_mask pairs = points & hr_its_within_phi(from->phi, phi[b], from->max_phi) & (hr_ints_of(taken[b]) >= graph);
+        if (!hr_any(pairs))
+            continue;
+        hr_ints place = found->first + found->n;
+        for (uint32_t bits = hr_bits(pairs & (found->n < found->room)); bits; bits &= bits - 1)
+            found->slots[(int64_t)place[HR_LANES > 1 ? __builtin_ctz(bits) : 0] * found->stride] = b;
+        found->n -= pairs;
     }
 }
 
-HR_INLINE void search_table(const hr_its_args *args, const origin *from, const hr_its_table *table, int32_t layer,
-                            float max_phi, partners *found)
+HR_INLINE void search_table(const hr_its_args *args, const origins *from, const hr_its_table *table, int32_t layer,
+                            partners *found)
 {
-    float nearest = float_of(args->index.reach[layer]) - from->r;
-    float farthest = float_of(~args->index.reach[HR_ITS_MAX_LAYERS + layer]) - from->r;
+    hr_floats nearest = float_of(args->index.reach[layer]) - from->r;
+    hr_floats farthest = float_of(~args->index.reach[HR_ITS_MAX_LAYERS + layer]) - from->r;
     int32_t n_vertices = from->vertices.end - from->vertices.begin;
     windows kept;
     uint64_t rows = 0;
     for (int32_t k = 0; k < n_vertices; k++) {
         window line = window_of(args, from, from->vertices.begin + k);
-        uint64_t own = table->n_z > 1 ? rows_of(table, from, line, nearest, farthest) : 1;
+        uint64_t own = rows_of(table, from, line, nearest, farthest);
         rows |= own;
         if (k < KEPT)
             kept.lines[k] = line, kept.rows[k] = own;
     }
-    hr_its_arcs arcs = hr_its_arcs_of(table, from->phi, max_phi + 1e-5f);
+    hr_its_arcs arcs = hr_its_arcs_of(table, from->mid_phi, from->phi_spread + from->max_phi + 1e-5f);
     for (; rows; rows &= rows - 1) {
         int row = __builtin_ctzll(rows);
         const int32_t *first = args->index.first_slot + table->first_bin + (int64_t)row * table->n_phi;
@@ -112,71 +128,95 @@ HR_INLINE void search_table(const hr_its_args *args, const origin *from, const h
         for (int32_t k = 0; k < hr_min(n_vertices, KEPT); k++)
             touching |= (uint32_t)(kept.rows[k] >> row & 1) << k;
         if (arcs.second.end) /* by rising slot, as given tracklets are sorted */
-            search_run(args, from, &kept, touching, max_phi, (hr_its_range){first[0], first[arcs.second.end]}, found);
-        search_run(args, from, &kept, touching, max_phi, (hr_its_range){first[arcs.first.begin], first[arcs.first.end]},
-                   found);
+            search_run(args, from, &kept, touching, (hr_its_range){first[0], first[arcs.second.end]}, found);
+        search_run(args, from, &kept, touching, (hr_its_range){first[arcs.first.begin], first[arcs.first.end]}, found);
     }
 }
 
-HR_INLINE int32_t search(const hr_its_args *args, int32_t a, partners found)
+HR_INLINE void search_layers(const hr_its_args *args, origins *from, int32_t place, partners *found)
 {
     const hr_its_settings *settings = &args->constants.settings;
     const hr_its_layers *layers = &args->constants.layers;
-    const hr_its_index *index = &args->index;
-    int32_t rof = hr_its_rof_of(index->place[a]), layer = hr_its_layer_of(index->place[a]);
-    if (args->taken[a] < args->pass.graph || layer == layers->n - 1 || args->rof_state[rof] != HR_ITS_ACTIVE)
-        return 0;
+    int32_t rof = hr_its_rof_of(place), layer = hr_its_layer_of(place);
     int32_t reach = settings->neighbouring_vertices ? settings->delta_rof : 0;
-    origin from = {.r = index->r[a],
-                   .z = index->z[a],
-                   .phi = index->phi[a],
-                   .over_r = 1 / index->r[a],
-                   .resolution2 = layers->resolution2[layer],
-                   .vertices = {0, 1}};
+    from->vertices = (hr_its_range){0, 1};
     if (!args->iteration.diamond)
-        from.vertices = (hr_its_range){args->first_vertex[hr_max(rof - reach, 0)],
-                                       args->first_vertex[hr_min(rof + reach + 1, args->n_rofs)]};
-    if (from.vertices.begin == from.vertices.end)
-        return 0;
+        from->vertices = (hr_its_range){args->first_vertex[hr_max(rof - reach, 0)],
+                                        args->first_vertex[hr_min(rof + reach + 1, args->n_rofs)]};
+    if (from->vertices.begin == from->vertices.end || args->rof_state[rof] != HR_ITS_ACTIVE)
+        return;
+    from->resolution2 = layers->resolution2[layer];
     int32_t first_rof = hr_max(rof - settings->delta_rof, args->graph.rofs.begin);
     int32_t end_rof = hr_min(rof + settings->delta_rof + 1, args->graph.rofs.end);
     for (int32_t outer = layer + 1, last = hr_min(outer + (args->iteration.holes > 0), layers->n - 1); outer <= last;
          outer++) {
         float gap = layers->radius[outer] - layers->radius[layer];
-        from.gap2 = gap * gap, from.scattering2 = args->iteration.scattering2[outer - layer - 1][layer];
+        from->gap2 = gap * gap, from->scattering2 = args->iteration.scattering2[outer - layer - 1][layer];
+        from->max_phi = args->iteration.max_phi[outer - layer - 1][layer];
         for (int32_t other = first_rof; other < end_rof; other++) {
-            const hr_its_table *table = &index->tables[other * layers->n + outer];
+            const hr_its_table *table = &args->index.tables[other * layers->n + outer];
             if (table->n_z && args->rof_state[other] == HR_ITS_ACTIVE)
-                search_table(args, &from, table, outer, args->iteration.max_phi[outer - layer - 1][layer], &found);
+                search_table(args, from, table, outer, found);
         }
+    }
+}
+
+/* Takes the waiting lanes in groups that share a table and are near in phi. Returns the numbers of partners. */
+HR_INLINE hr_ints search(const hr_its_args *args, int32_t first_slot, hr_mask waiting, partners found)
+{
+    const float widest = 2.5f; /* radians */
+    const hr_its_index *index = &args->index;
+    hr_ints place = hr_load(index->place + first_slot);
+    origins from = {.r = hr_load(index->r + first_slot),
+                    .z = hr_load(index->z + first_slot),
+                    .phi = hr_load(index->phi + first_slot)};
+    from.over_r = 1 / from.r;
+    for (uint32_t bits; (bits = hr_bits(waiting)); waiting &= ~from.wanted) {
+        int32_t leader = first_slot + __builtin_ctz(bits);
+        from.wanted = waiting & (place == index->place[leader]) & (hr_abs(from.phi - index->phi[leader]) < widest);
+        float low = float_of(hr_least((hr_ints)hr_abs(from.phi), from.wanted));
+        float high = float_of(hr_greatest((hr_ints)hr_abs(from.phi), from.wanted));
+        from.mid_phi = 0.5f * (low + high), from.phi_spread = 0.5f * (high - low);
+        search_layers(args, &from, index->place[leader], &found);
     }
     return found.n;
 }
 
-HR_INLINE int32_t count_partners(const tracklet_args *args, int32_t i)
+HR_INLINE void note_partners(const tracklet_args *args, int32_t block)
 {
-    int32_t *notes = args->notes + (int64_t)i * (NOTED + 1);
-    int32_t n = search(&args->frame, args->frame.graph.slots.begin + i, (partners){notes + 1, 1, NOTED, 0});
-    if (n)
-        notes[0] = n;
-    return n;
+    const hr_its_graph *graph = &args->frame.graph;
+    int32_t i = block * HR_LANES, a = graph->slots.begin + i;
+    hr_mask is_free = HR_ITS_BEFORE(a, graph->slots.end) & (hr_load(args->frame.taken + a) >= args->frame.pass.graph);
+    partners notes = {args->notes, 1, NOTED, hr_count_from(i) * NOTED, {0}};
+    hr_store(graph->first_tracklet + i, search(&args->frame, a, is_free, notes));
 }
 
-HR_INLINE void list_partners(const tracklet_args *args, int32_t i, int32_t first)
+HR_INLINE int32_t count_partners(const tracklet_args *args, int32_t i) { return args->frame.graph.first_tracklet[i]; }
+HR_DEFINE_EXPANSION(pairs, tracklet_args, count_partners, HR_NO_FILL)
+
+HR_INLINE void list_partners(const tracklet_args *args, int32_t block)
 {
+    const hr_its_graph *graph = &args->frame.graph;
     const hr_its_index *index = &args->frame.index;
-    const int32_t *notes = args->notes + (int64_t)i * (NOTED + 1);
-    hr_its_tracklet *tracklets = args->frame.graph.tracklets + first;
-    int32_t a = args->frame.graph.slots.begin + i, n = notes[0];
-    if (n > NOTED)
-        search(&args->frame, a, (partners){&tracklets->outer, sizeof *tracklets / sizeof(int32_t), n, 0});
-    for (int32_t k = 0; k < n; k++) {
-        int32_t b = n > NOTED ? tracklets[k].outer : notes[k + 1];
-        tracklets[k] = (hr_its_tracklet){a, b, (index->z[a] - index->z[b]) / (index->r[a] - index->r[b])};
+    int32_t i = block * HR_LANES, first_slot = graph->slots.begin + i;
+    hr_ints first = hr_load(graph->first_tracklet + i);
+    hr_mask is_slot = HR_ITS_BEFORE(first_slot, graph->slots.end);
+    hr_ints n = (hr_load(graph->first_tracklet + i + 1) & is_slot) - (first & is_slot);
+    if (hr_any(n > NOTED)) {
+        partners all = {
+            &graph->tracklets->outer, sizeof(hr_its_tracklet) / sizeof(int32_t), INT32_MAX, first & is_slot, {0}};
+        search(&args->frame, first_slot, n > NOTED, all);
+    }
+    for (uint32_t bits = hr_bits(n > 0); bits; bits &= bits - 1) {
+        int32_t lane = HR_LANES > 1 ? __builtin_ctz(bits) : 0, a = first_slot + lane;
+        hr_its_tracklet *tracklets = graph->tracklets + first[lane];
+        const int32_t *notes = args->notes + (int64_t)(i + lane) * NOTED;
+        for (int32_t k = 0; k < n[lane]; k++) {
+            int32_t b = n[lane] > NOTED ? tracklets[k].outer : notes[k];
+            tracklets[k] = (hr_its_tracklet){a, b, (index->z[a] - index->z[b]) / (index->r[a] - index->r[b])};
+        }
     }
 }
-
-HR_DEFINE_EXPANSION(pairs, tracklet_args, count_partners, list_partners)
 
 void HR_NAME(hr_its_find_tracklets)(hr_its_frame *frame)
 {
@@ -184,9 +224,11 @@ void HR_NAME(hr_its_find_tracklets)(hr_its_frame *frame)
     hr_its_graph *graph = &frame->args.graph;
     int32_t n = graph->slots.end - graph->slots.begin;
     graph->first_tracklet = HR_TAKE(stream, int32_t, n + 1);
-    tracklet_args args = {frame->args, HR_TAKE(stream, int32_t, (size_t)n *(NOTED + 1))};
+    tracklet_args args = {frame->args, HR_TAKE(stream, int32_t, (size_t)n *NOTED)};
     hr_expansion plan;
+    HR_RUN_FLAT(stream, note_partners, &args, hr_lane_blocks(n));
     graph->n_tracklets = hr_its_admit(frame, pairs_count(stream, &args, &plan, n, graph->first_tracklet));
     args.frame.graph.tracklets = graph->tracklets = HR_TAKE(stream, hr_its_tracklet, graph->n_tracklets);
     pairs_fill(stream, &args, &plan);
+    HR_RUN_FLAT(stream, list_partners, &args, hr_lane_blocks(n));
 }

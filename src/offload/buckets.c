@@ -30,8 +30,7 @@ HR_INLINE void enter(const sorting *args, int32_t i)
 }
 
 HR_INLINE int32_t size_of(const sorting *args, int32_t bucket) { return args->lists.first[bucket]; }
-HR_INLINE void nothing(const sorting *args, int32_t bucket, int32_t first) { (void)args, (void)bucket, (void)first; }
-HR_DEFINE_EXPANSION(offsets, sorting, size_of, nothing)
+HR_DEFINE_EXPANSION(offsets, sorting, size_of, HR_NO_FILL)
 
 HR_INLINE void scatter(const sorting *args, int32_t i)
 {

@@ -88,6 +88,9 @@ HR_INLINE bool hr_settle_offset(const hr_expansion *plan, int32_t i)
     return local >= 0;
 }
 
+/* Where only the offsets are wanted. */
+#define HR_NO_FILL(args, i, first) ((void)0)
+
 #define HR_DEFINE_EXPANSION(name, type, count, fill)                                                                   \
     typedef struct {                                                                                                   \
         type args;                                                                                                     \

@@ -209,6 +209,19 @@ HR_INLINE int32_t hr_max_int(int32_t a, int32_t b) { return a > b ? a : b; }
 #define hr_min(a, b) HR_FOR_NUMBERS(a, hr_min)(a, b)
 #define hr_max(a, b) HR_FOR_NUMBERS(a, hr_max)(a, b)
 
+/* Of the chosen lanes, of which there must be one. */
+HR_INLINE int32_t hr_least(hr_ints values, hr_mask chosen)
+{
+    int32_t least = INT32_MAX;
+    values = hr_select_ints(chosen, values, hr_ints_of(least));
+    HR_UNROLL
+    for (int lane = 0; lane < HR_LANES; lane++)
+        least = hr_min_int(least, values[lane]);
+    return least;
+}
+
+HR_INLINE int32_t hr_greatest(hr_ints values, hr_mask chosen) { return ~hr_least(~values, chosen); }
+
 /* Built-ins, because a device's sqrtf from math.h may be approximate. */
 HR_INLINE float hr_sqrt_float(float x) { return __builtin_sqrtf(x); }
 HR_INLINE double hr_sqrt_double(double x) { return __builtin_sqrt(x); }
