@@ -36,7 +36,8 @@ HR_INLINE void fit_cells(const hr_its_args *args, int32_t block)
 {
     const hr_its_graph *graph = &args->graph;
     const hr_its_layers *layers = &args->constants.layers;
-    const hr_its_rules rules = hr_its_single_step(&args->constants);
+    hr_its_rules rules = hr_its_single_step(&args->constants);
+    rules.joins_slices = true; /* many false cells are very soft, and one would hold up all the lanes */
     hr_ints cell = hr_block_items(block, graph->n_cells), a = {0}, b = {0}, c = {0};
     for (int lane = 0; lane < HR_LANES; lane++) {
         hr_its_cell pair = graph->cells[cell[lane]];

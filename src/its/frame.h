@@ -59,6 +59,13 @@ typedef struct {
     int32_t inner, outer; /* tracklets */
 } hr_its_cell;
 
+/* What the search for roads asks of a cell at each step, in one load. */
+typedef struct {
+    int32_t last_slot;
+    uint8_t start_layer;       /* of its first cluster; beyond all layers if no road starts on this cell */
+    uint8_t last_layer, level; /* level: 0 if levels do not count */
+} hr_its_summary;
+
 typedef struct {
     hr_its_range rofs, slots;
     int32_t n_tracklets, n_cells, n_links;
@@ -70,6 +77,7 @@ typedef struct {
     int32_t *level;                   /* by cell; 0 if it failed its fit */
     int32_t *first_link;              /* by inner cell */
     int32_t *link_inner, *link_outer; /* cells; link_outer is -1 if they do not agree */
+    hr_its_summary *summaries;        /* by cell */
 } hr_its_graph;
 
 /* Candidates of one length. */
@@ -173,6 +181,7 @@ void HR_NAME(hr_its_find_tracklets)(hr_its_frame *frame);
 void HR_NAME(hr_its_find_cells)(hr_its_frame *frame);
 void HR_NAME(hr_its_find_neighbours)(hr_its_frame *frame);
 void HR_NAME(hr_its_settle_levels)(hr_its_frame *frame);
+void HR_NAME(hr_its_summarise_cells)(hr_its_frame *frame);
 void HR_NAME(hr_its_find_roads)(hr_its_frame *frame);
 void HR_NAME(hr_its_fit)(hr_its_frame *frame);
 void HR_NAME(hr_its_select)(hr_its_frame *frame);

@@ -32,6 +32,7 @@ typedef struct {
     float bend;              /* the curvature of q/pT = 1 */
     float max_step, max_snp; /* of a propagation */
     bool linearised, shifts_reference, has_true_scattering;
+    bool joins_slices; /* of a gain in energy, which is quicker for the softest tracks but not exact */
 } hr_its_rules;
 
 #define HR_COV(track, i, j) (track)->c[hr_at(i, j)]
@@ -214,17 +215,23 @@ HR_INLINE hr_floats hr_its_stopping_power(hr_floats bg2)
     return hr_max(constant * hr_fma(logarithms, 1 + 1 / bg2, hr_floats_of(-1)), hr_floats_of(0));
 }
 
-/* The energy gained in `grams` per cm^2, in up to 50 slices. `ok` loses the lanes that stop. */
-HR_INLINE hr_floats hr_its_energy_gain(hr_floats p2, hr_floats kinetic, hr_floats grams, hr_mask *ok)
+/* The energy gained in `grams` per cm^2, in up to 50 slices. `ok` loses the lanes that stop.
+ * Joined, those after the first are taken in four runs, each at its middle: up to five slices, that changes nothing. */
+HR_INLINE hr_floats hr_its_energy_gain(hr_floats p2, hr_floats kinetic, hr_floats grams, bool joins, hr_mask *ok)
 {
     const float mass = HR_ITS_PION_MASS, over_mass2 = 1 / (mass * mass);
     hr_floats gain = hr_its_stopping_power(p2 * over_mass2) * grams;
     if (hr_any(*ok & (40 * hr_abs(gain) >= kinetic))) {
-        hr_floats slices = hr_min(1 + hr_trunc(40 * hr_abs(gain) / kinetic), hr_floats_of(50)), share = 1 / slices;
+        hr_floats left = hr_min(hr_trunc(40 * hr_abs(gain) / kinetic), hr_floats_of(49)), share = 1 / (left + 1);
+        hr_floats run = joins ? hr_trunc(0.25f * (left + 3)) : hr_floats_of(1);
         gain *= share, grams *= share;
-        for (hr_mask more; hr_any(more = *ok & (slices > 1) & (kinetic + gain > 0)); slices -= 1) {
-            hr_floats now = kinetic + gain, power = hr_its_stopping_power(now * (now + 2 * mass) * over_mass2);
-            gain = hr_select(more, hr_fma(power, grams, gain), gain);
+        hr_floats each = gain;
+        for (hr_mask more; hr_any(more = *ok & (left > 0) & (kinetic + gain > 0)); left -= run) {
+            run = hr_min(run, left);
+            hr_floats now = hr_fma(0.5f * (run - 1), each, kinetic + gain);
+            hr_floats power = hr_its_stopping_power(now * (now + 2 * mass) * over_mass2);
+            each = power * grams;
+            gain = hr_select(more, hr_fma(power, run * grams, gain), gain);
         }
     }
     *ok &= kinetic + gain > 0;
@@ -240,7 +247,7 @@ HR_ROUTINE void hr_its_cross_material(hr_its_track *restrict track, hr_floats th
     hr_floats u = hr_fma(t, t, hr_floats_of(1)), q2 = hr_max(q * q, hr_floats_of(1e-10f));
     hr_floats p2 = u / q2, over_p2 = q2 / u, energy2 = p2 + mass * mass, kinetic = p2 / (hr_sqrt(energy2) + mass);
     hr_mask ok = track->ok;
-    hr_floats gain = hr_its_energy_gain(p2, kinetic, grams, &ok), now = kinetic + gain;
+    hr_floats gain = hr_its_energy_gain(p2, kinetic, grams, rules->joins_slices, &ok), now = kinetic + gain;
     hr_floats new_p2 = now * (now + 2 * mass), softness = energy2 * over_p2 * over_p2; /* 1 / (beta p)^2 */
     hr_floats angle2 = 0.0136f * 0.0136f * thickness * softness;
     hr_mask empty = grams == 0;

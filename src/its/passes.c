@@ -87,8 +87,11 @@ static void build_graph(hr_its_frame *frame, hr_its_range rofs)
     run_stage(frame, HR_ITS_TRACKLETS, HR_NAME(hr_its_find_tracklets), hr_its_read_tracklets);
     run_stage(frame, HR_ITS_CELLS, HR_NAME(hr_its_find_cells), hr_its_read_cells);
     run_stage(frame, HR_ITS_NEIGHBOURS, HR_NAME(hr_its_find_neighbours), hr_its_read_neighbours);
-    if (makes(frame, HR_ITS_ROADS) && hr_its_uses_levels(&frame->args))
+    if (!makes(frame, HR_ITS_ROADS) || hr_stream_status(frame->stream))
+        return;
+    if (hr_its_uses_levels(&frame->args))
         HR_NAME(hr_its_settle_levels)(frame);
+    HR_NAME(hr_its_summarise_cells)(frame);
 }
 
 static void read_roads(hr_its_frame *frame) { hr_its_read_candidates(frame, HR_ITS_ROADS); }

@@ -8,19 +8,34 @@ typedef struct {
     int32_t *last_cell; /* by road */
 } road_args;
 
-HR_INLINE int32_t last_slot(const hr_its_graph *graph, int32_t cell)
+enum { NO_START = HR_ITS_MAX_LAYERS };
+
+HR_INLINE void summarise_cell(const hr_its_args *args, int32_t cell)
 {
-    return graph->tracklets[graph->cells[cell].outer].outer;
+    const hr_its_graph *graph = &args->graph;
+    const int32_t *place = args->index.place;
+    int32_t first = graph->tracklets[graph->cells[cell].inner].inner;
+    int32_t last = graph->tracklets[graph->cells[cell].outer].outer;
+    int32_t level = hr_its_uses_levels(args) ? graph->level[cell] : 0;
+    int32_t is_barred = (graph->first_link[cell] == graph->first_link[cell + 1]) | (level > 1) |
+                        (first < args->owned.begin) | (first >= args->owned.end);
+    graph->summaries[cell] = (hr_its_summary){last, (uint8_t)(hr_its_layer_of(place[first]) + is_barred * NO_START),
+                                              (uint8_t)hr_its_layer_of(place[last]), (uint8_t)level};
+}
+
+void HR_NAME(hr_its_summarise_cells)(hr_its_frame *frame)
+{
+    hr_its_graph *graph = &frame->args.graph;
+    graph->summaries = HR_TAKE(frame->stream, hr_its_summary, graph->n_cells);
+    HR_RUN_FLAT(frame->stream, summarise_cell, &frame->args, graph->n_cells);
 }
 
 /* Whether a chain that starts on `first_layer` can have this cell at `depth`, and still reach its length. */
-HR_INLINE bool may_follow(const hr_its_args *args, int32_t cell, int32_t depth, int32_t first_layer)
+HR_INLINE bool may_follow(const hr_its_args *args, hr_its_summary cell, int32_t depth, int32_t first_layer)
 {
-    if (hr_its_uses_levels(args) && args->graph.level[cell] != depth + 1)
-        return false;
-    int32_t slot = last_slot(&args->graph, cell), layer = hr_its_layer_of(args->index.place[slot]);
-    int32_t to_come = args->pass.length - 3 - depth;
-    return args->taken[slot] == HR_ITS_FREE && layer + to_come < args->constants.layers.n &&
+    int32_t layer = cell.last_layer, to_come = args->pass.length - 3 - depth;
+    bool has_level = cell.level == (hr_its_uses_levels(args) ? depth + 1 : 0);
+    return (has_level & (args->taken[cell.last_slot] == HR_ITS_FREE)) && layer + to_come < args->constants.layers.n &&
            layer - first_layer - 2 - depth <= args->iteration.holes &&
            (to_come > 0 || args->iteration.last_layers >> layer & 1);
 }
@@ -31,13 +46,13 @@ HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
     enum { MOST_STEPS = 16 * HR_TOO_MANY };
     const hr_its_args *args = &all->frame;
     const hr_its_graph *graph = &args->graph;
-    if (graph->first_link[start] == graph->first_link[start + 1])
+    const hr_its_summary *summaries = graph->summaries;
+    int32_t first_layer = summaries[start].start_layer, length = args->pass.length;
+    if (first_layer + length > args->constants.layers.n)
         return 0;
     hr_its_tracklet first = graph->tracklets[graph->cells[start].inner];
-    int32_t first_layer = hr_its_layer_of(args->index.place[first.inner]), length = args->pass.length;
-    if (first_layer + length > args->constants.layers.n || first.inner < args->owned.begin ||
-        first.inner >= args->owned.end || args->taken[first.inner] != HR_ITS_FREE ||
-        args->taken[first.outer] != HR_ITS_FREE || !may_follow(args, start, 0, first_layer))
+    bool is_free = (args->taken[first.inner] == HR_ITS_FREE) & (args->taken[first.outer] == HR_ITS_FREE);
+    if (!is_free || !may_follow(args, summaries[start], 0, first_layer))
         return 0;
 
     int32_t path[HR_ITS_MAX_LAYERS], n = 0, depth = 1; /* path[k] is the link to the cell at depth k */
@@ -51,7 +66,7 @@ HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
         }
         int32_t cell = graph->link_outer[link];
         path[depth] = link++;
-        if (cell < 0 || !may_follow(args, cell, depth, first_layer))
+        if (cell < 0 || !may_follow(args, summaries[cell], depth, first_layer))
             continue;
         if (depth < length - 3) {
             depth++, link = graph->first_link[cell], end = graph->first_link[cell + 1];
@@ -59,9 +74,9 @@ HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
         }
         if (road >= 0) {
             int32_t *slots = args->roads.slots + (int64_t)(road + n) * length;
-            slots[0] = first.inner, slots[1] = first.outer, slots[2] = last_slot(graph, start);
+            slots[0] = first.inner, slots[1] = first.outer, slots[2] = summaries[start].last_slot;
             for (int32_t k = 1; k <= depth; k++)
-                slots[k + 2] = last_slot(graph, graph->link_outer[path[k]]);
+                slots[k + 2] = summaries[graph->link_outer[path[k]]].last_slot;
             all->last_cell[road + n] = cell;
         }
         n++;

@@ -8,7 +8,7 @@ enum { NOTED = 7 };
 
 typedef struct {
     hr_its_args frame;
-    int32_t *notes;
+    int32_t *notes; /* by block, age and lane */
 } tracklet_args;
 
 /* Clusters of one ROF and layer. */
@@ -66,11 +66,27 @@ HR_INLINE hr_mask on_line(window line, hr_floats dr, hr_floats dz)
     return miss * miss < line.tolerance2;
 }
 
-/* Where each lane's partners go: the first `room` of them, from its place `first` on, `stride` numbers to a place. */
+/* Each lane's partners: written to `tracklets` from its place `first` on, or else only the latest are kept. */
 typedef struct {
-    int32_t *slots, stride, room;
-    hr_ints first, n;
+    hr_ints n, first, latest[NOTED];
+    hr_its_tracklet *tracklets;
+    bool writes;
 } partners;
+
+HR_INLINE void add_partner(partners *found, hr_mask pairs, int32_t slot)
+{
+    if (found->writes) {
+        hr_ints place = found->first + found->n;
+        for (uint32_t bits = hr_bits(pairs); bits; bits &= bits - 1)
+            found->tracklets[place[HR_LANES > 1 ? __builtin_ctz(bits) : 0]].outer = slot;
+    } else { /* with no branch, which could not be predicted */
+        HR_UNROLL
+        for (int k = NOTED - 1; k > 0; k--)
+            found->latest[k] = hr_select(pairs, found->latest[k - 1], found->latest[k]);
+        found->latest[0] = hr_select(pairs, hr_ints_of(slot), found->latest[0]);
+    }
+    found->n -= pairs;
+}
 
 /* The windows of the first vertices, and the z bins of each. Those of any others are computed when needed. */
 enum { KEPT = 16 };
@@ -95,13 +111,8 @@ HR_INLINE void search_run(const hr_its_args *args, const origins *from, const wi
             points |= on_line(kept->lines[__builtin_ctz(others)], dr, dz);
         for (int32_t v = from->vertices.begin + KEPT; v < from->vertices.end; v++)
             points |= on_line(window_of(args, from, v), dr, dz);
-        hr_mask pairs = points & hr_its_within_phi(from->phi, phi[b], from->max_phi) & (hr_ints_of(taken[b]) >= graph);
-        if (!hr_any(pairs))
-            continue;
-        hr_ints place = found->first + found->n;
-        for (uint32_t bits = hr_bits(pairs & (found->n < found->room)); bits; bits &= bits - 1)
-            found->slots[(int64_t)place[HR_LANES > 1 ? __builtin_ctz(bits) : 0] * found->stride] = b;
-        found->n -= pairs;
+        points &= hr_its_within_phi(from->phi, phi[b], from->max_phi) & (hr_ints_of(taken[b]) >= graph);
+        add_partner(found, points, b);
     }
 }
 
@@ -161,8 +172,8 @@ HR_INLINE void search_layers(const hr_its_args *args, origins *from, int32_t pla
     }
 }
 
-/* Takes the waiting lanes in groups that share a table and are near in phi. Returns the numbers of partners. */
-HR_INLINE hr_ints search(const hr_its_args *args, int32_t first_slot, hr_mask waiting, partners found)
+/* Takes the waiting lanes in groups that share a table and are near in phi. */
+HR_INLINE void search(const hr_its_args *args, int32_t first_slot, hr_mask waiting, partners *found)
 {
     const float widest = 2.5f; /* radians */
     const hr_its_index *index = &args->index;
@@ -177,9 +188,8 @@ HR_INLINE hr_ints search(const hr_its_args *args, int32_t first_slot, hr_mask wa
         float low = float_of(hr_least((hr_ints)hr_abs(from.phi), from.wanted));
         float high = float_of(hr_greatest((hr_ints)hr_abs(from.phi), from.wanted));
         from.mid_phi = 0.5f * (low + high), from.phi_spread = 0.5f * (high - low);
-        search_layers(args, &from, index->place[leader], &found);
+        search_layers(args, &from, index->place[leader], found);
     }
-    return found.n;
 }
 
 HR_INLINE void note_partners(const tracklet_args *args, int32_t block)
@@ -187,8 +197,13 @@ HR_INLINE void note_partners(const tracklet_args *args, int32_t block)
     const hr_its_graph *graph = &args->frame.graph;
     int32_t i = block * HR_LANES, a = graph->slots.begin + i;
     hr_mask is_free = HR_ITS_BEFORE(a, graph->slots.end) & (hr_load(args->frame.taken + a) >= args->frame.pass.graph);
-    partners notes = {args->notes, 1, NOTED, hr_count_from(i) * NOTED, {0}};
-    hr_store(graph->first_tracklet + i, search(&args->frame, a, is_free, notes));
+    partners found = {.writes = false};
+    search(&args->frame, a, is_free, &found);
+    hr_store(graph->first_tracklet + i, found.n);
+    HR_UNROLL
+    for (int k = 0; k < NOTED; k++)
+        if (HR_LANES > 1 || k < found.n[0])
+            hr_store(args->notes + ((int64_t)block * NOTED + k) * HR_LANES, found.latest[k]);
 }
 
 HR_INLINE int32_t count_partners(const tracklet_args *args, int32_t i) { return args->frame.graph.first_tracklet[i]; }
@@ -203,16 +218,15 @@ HR_INLINE void list_partners(const tracklet_args *args, int32_t block)
     hr_mask is_slot = HR_ITS_BEFORE(first_slot, graph->slots.end);
     hr_ints n = (hr_load(graph->first_tracklet + i + 1) & is_slot) - (first & is_slot);
     if (hr_any(n > NOTED)) {
-        partners all = {
-            &graph->tracklets->outer, sizeof(hr_its_tracklet) / sizeof(int32_t), INT32_MAX, first & is_slot, {0}};
-        search(&args->frame, first_slot, n > NOTED, all);
+        partners all = {.first = first, .tracklets = graph->tracklets, .writes = true};
+        search(&args->frame, first_slot, n > NOTED, &all);
     }
     for (uint32_t bits = hr_bits(n > 0); bits; bits &= bits - 1) {
         int32_t lane = HR_LANES > 1 ? __builtin_ctz(bits) : 0, a = first_slot + lane;
         hr_its_tracklet *tracklets = graph->tracklets + first[lane];
-        const int32_t *notes = args->notes + (int64_t)(i + lane) * NOTED;
+        const int32_t *notes = args->notes + (int64_t)i * NOTED + lane;
         for (int32_t k = 0; k < n[lane]; k++) {
-            int32_t b = n[lane] > NOTED ? tracklets[k].outer : notes[k];
+            int32_t b = n[lane] > NOTED ? tracklets[k].outer : notes[(int64_t)(n[lane] - 1 - k) * HR_LANES];
             tracklets[k] = (hr_its_tracklet){a, b, (index->z[a] - index->z[b]) / (index->r[a] - index->r[b])};
         }
     }
@@ -224,7 +238,7 @@ void HR_NAME(hr_its_find_tracklets)(hr_its_frame *frame)
     hr_its_graph *graph = &frame->args.graph;
     int32_t n = graph->slots.end - graph->slots.begin;
     graph->first_tracklet = HR_TAKE(stream, int32_t, n + 1);
-    tracklet_args args = {frame->args, HR_TAKE(stream, int32_t, (size_t)n *NOTED)};
+    tracklet_args args = {frame->args, HR_TAKE(stream, int32_t, (size_t)(n + HR_LANES) * NOTED)};
     hr_expansion plan;
     HR_RUN_FLAT(stream, note_partners, &args, hr_lane_blocks(n));
     graph->n_tracklets = hr_its_admit(frame, pairs_count(stream, &args, &plan, n, graph->first_tracklet));
