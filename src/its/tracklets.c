@@ -136,7 +136,7 @@ HR_INLINE void search_table(const hr_its_args *args, const origins *from, const 
         int row = __builtin_ctzll(rows);
         const int32_t *first = args->index.first_slot + table->first_bin + (int64_t)row * table->n_phi;
         uint32_t touching = 0;
-        for (int32_t k = 0; k < hr_min(n_vertices, KEPT); k++)
+        for (int32_t k = 0; k < n_vertices && k < KEPT; k++)
             touching |= (uint32_t)(kept.rows[k] >> row & 1) << k;
         if (arcs.second.end) /* by rising slot, as given tracklets are sorted */
             search_run(args, from, &kept, touching, (hr_its_range){first[0], first[arcs.second.end]}, found);
