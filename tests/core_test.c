@@ -92,3 +92,19 @@ Test(arena, reuses_its_memory_and_keeps_to_its_budget)
     hr_arena_free(&arena);
     cr_assert(budget.held == 0 && budget.working == 0 && budget.peak == held);
 }
+
+Test(arena, that_is_told_what_to_expect_takes_one_block)
+{
+    enum { PIECES = 20, PIECE = 50000 };
+    hr_budget budget = {0};
+    hr_arena learning = {0}, told = {.source = {.budget = &budget}};
+    for (int k = 0; k < PIECES; k++)
+        cr_assert_not_null(hr_arena_take(&learning, PIECE));
+    told.expected = hr_arena_taken(&learning);
+    for (int k = 0; k < PIECES; k++)
+        cr_assert_not_null(hr_arena_take(&told, PIECE));
+    cr_assert_eq(budget.held, told.expected);
+    cr_assert_eq(hr_arena_taken(&told), PIECES * hr_padded(PIECE));
+    hr_arena_free(&learning);
+    hr_arena_free(&told);
+}

@@ -30,6 +30,9 @@ hepreco_status hepreco_take_results(hepreco_chain *chain, hepreco_results **resu
         chain->outputs[t] = NULL;
     }
     taken->on_host = take_arena(&chain->results);
+    /* The heap hands one large block out again once it is freed. Several would go back to the system, and fault anew.
+     */
+    chain->results.expected = hr_arena_taken(&taken->on_host);
     taken->on_device = take_arena(&chain->device_results);
     hr_drop_outputs(chain);
     return HEPRECO_OK;

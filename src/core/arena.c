@@ -112,6 +112,8 @@ static size_t block_bytes(const hr_arena *arena, size_t needed)
 {
     if (arena->source.is_working && arena->source.budget && arena->source.budget->limit)
         return needed > LEAST_BLOCK ? needed : LEAST_BLOCK;
+    if (!arena->first && needed < arena->expected)
+        return arena->expected;
     size_t held = LEAST_BLOCK;
     for (const hr_block *block = arena->first; block; block = block->next)
         held += block->bytes / 2;
@@ -146,6 +148,14 @@ void hr_arena_rewind(hr_arena *arena, hr_mark mark)
         poison(&arena->source, block, block == mark.block ? mark.used : 0);
     arena->current = mark.block;
     arena->used = mark.used;
+}
+
+size_t hr_arena_taken(const hr_arena *arena)
+{
+    size_t taken = arena->used;
+    for (const hr_block *full = arena->first; arena->current && full != arena->current; full = full->next)
+        taken += full->bytes;
+    return taken;
 }
 
 size_t hr_arena_room(const hr_arena *arena)

@@ -33,7 +33,8 @@ typedef struct hr_block hr_block;
 typedef struct {
     hr_source source;
     hr_block *first, *current;
-    size_t used; /* of the current block */
+    size_t used;     /* of the current block */
+    size_t expected; /* bytes that the first block should hold; 0 if not known */
 } hr_arena;
 
 typedef struct {
@@ -55,6 +56,9 @@ static inline hr_mark hr_arena_mark(const hr_arena *arena) { return (hr_mark){ar
 void hr_arena_rewind(hr_arena *arena, hr_mark mark);
 
 static inline void hr_arena_clear(hr_arena *arena) { hr_arena_rewind(arena, (hr_mark){0}); }
+
+/* The bytes taken so far, with the unused ends of full blocks. */
+size_t hr_arena_taken(const hr_arena *arena);
 
 /* The bytes that could still be taken within the budget; SIZE_MAX if there is no limit. */
 size_t hr_arena_room(const hr_arena *arena);
