@@ -1,3 +1,4 @@
+test_sources += tests/trust/tsan_mapping.c
 test_sources += tests/trust/allocation_test.c tests/trust/concurrency_test.c
 test_sources += tests/trust/elementary_test.c tests/trust/hard_events_test.c
 
