@@ -1,5 +1,6 @@
 /* Groups a ROF's lines where they meet. O2's rule is greedy and serial, so a team shares only the searches. */
 #include "its/vertexer.h"
+#include "offload/columns.h"
 #include "offload/first.h"
 #include "offload/launch.h"
 
@@ -68,23 +69,26 @@ HR_INLINE hr_its_group locate(const line_sums *s)
                           .z = (float)((xz * s->x + yz * s->y + zz * s->z) * scale)};
 }
 
-HR_INLINE hr_mask passes_line(const group_args *args, int32_t i, vectors point, vectors direction)
+/* What changes is read only up to `end`: beyond it is the next ROF, which another team writes. */
+HR_INLINE hr_mask passes_line(const group_args *args, int32_t i, int32_t end, vectors point, vectors direction)
 {
     vectors normal = cross(load(args->lines.direction, i), direction);
     hr_floats gap = dot(minus(load(args->lines.point, i), point), normal);
-    return hr_load(args->lines.is_free + i) & (gap * gap < args->cut2 * dot(normal, normal));
+    return hr_load_column(args->lines.is_free, i, end) & (gap * gap < args->cut2 * dot(normal, normal));
 }
 
-HR_INLINE hr_mask passes_point(const group_args *args, int32_t i, vectors point)
+HR_INLINE hr_mask passes_point(const group_args *args, int32_t i, int32_t end, vectors point)
 {
     vectors gap = cross(minus(load(args->lines.point, i), point), load(args->lines.direction, i));
-    return hr_load(args->lines.is_free + i) & (dot(gap, gap) < args->cut2);
+    return hr_load_column(args->lines.is_free, i, end) & (dot(gap, gap) < args->cut2);
 }
 
-HR_INLINE hr_mask is_near(const group_args *args, int32_t i, vectors point)
+HR_INLINE hr_mask is_near(const group_args *args, int32_t i, int32_t end, vectors point)
 {
-    vectors gap = minus(load(args->position, i), point);
-    return hr_load(args->is_left + i) & (dot(gap, gap) < args->cut2);
+    vectors position = {hr_load_column(args->position[0], i, end), hr_load_column(args->position[1], i, end),
+                        hr_load_column(args->position[2], i, end)};
+    vectors gap = minus(position, point);
+    return hr_load_column(args->is_left, i, end) & (dot(gap, gap) < args->cut2);
 }
 
 /* Returns whether the line founded a group, which is then number `group`. */
@@ -95,7 +99,7 @@ HR_INLINE bool found_group(hr_finder *finder, const group_args *args, hr_its_ran
     vectors point = spread(lines->point[0][line], lines->point[1][line], lines->point[2][line]);
     vectors direction = spread(lines->direction[0][line], lines->direction[1][line], lines->direction[2][line]);
     int32_t other, size = 2;
-    HR_FIND_FIRST(finder, other, i, line + 1, range.end, passes_line(args, i, point, direction));
+    HR_FIND_FIRST(finder, other, i, line + 1, range.end, passes_line(args, i, range.end, point, direction));
     if (other == range.end)
         return false;
     line_sums sums = {0};
@@ -108,7 +112,7 @@ HR_INLINE bool found_group(hr_finder *finder, const group_args *args, hr_its_ran
         lines->is_free[line] = lines->is_free[other] = 0;
     hr_sync(team);
     for (int32_t next = range.begin;; next = other + 1, size++) {
-        HR_FIND_FIRST(finder, other, i, next, range.end, passes_point(args, i, spread(at.x, at.y, at.z)));
+        HR_FIND_FIRST(finder, other, i, next, range.end, passes_point(args, i, range.end, spread(at.x, at.y, at.z)));
         if (other == range.end)
             break;
         add_line(&sums, lines, other);
@@ -136,7 +140,7 @@ HR_INLINE void absorb_neighbours(hr_finder *finder, const group_args *args, int3
     line_sums sums = args->sums[group];
     hr_its_group at = args->found[group];
     for (;;) {
-        HR_FIND_FIRST(finder, other, i, other + 1, end, is_near(args, i, spread(at.x, at.y, at.z)));
+        HR_FIND_FIRST(finder, other, i, other + 1, end, is_near(args, i, end, spread(at.x, at.y, at.z)));
         if (other == end)
             break;
         add_sums(&sums, &args->sums[args->order[other]]);

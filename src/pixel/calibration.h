@@ -32,7 +32,7 @@ HR_INLINE void hr_calibrate(const hr_team *team, const hr_pixel_config *config, 
             hr_store(digis.signal + i, adc << 16 | hr_charge_on_curve(&settings, adc));
             continue;
         }
-        if (i + AHEAD < digis.n)
+        if (hr_is_alone(team) && i + AHEAD < digis.n) /* in a team, another thread may be writing those */
             hr_prefetch(readout.gains, hr_gain_index(digis, i + AHEAD));
         hr_ints module = hr_load(digis.module + i), pixel = hr_load(digis.pixel + i);
         hr_mask is_digi = module >= 0, in_layer0 = (signal & 1) != 0;
