@@ -7,8 +7,9 @@ AC_DEFUN([HEPRECO_OFFLOAD], [
   AC_ARG_VAR([OFFLOAD_CFLAGS], [more flags for the device build, such as --cuda-path=DIR])
   AC_CHECK_DECL([__clang__], [hepreco_cc=clang], [hepreco_cc=gcc])
 
-  # gcc would otherwise offload to every target that is installed.
-  AS_IF([test $hepreco_cc = gcc], [HOST_ONLY_CFLAGS=-foffload=disable])
+  # gcc would otherwise offload to every target that is installed. And gcc 12 can give two live variables
+  # one place on the stack, which spoils the Riemann fit on aarch64.
+  AS_IF([test $hepreco_cc = gcc], [HOST_ONLY_CFLAGS="-foffload=disable -fstack-reuse=none"])
   AS_CASE([$enable_offload:$hepreco_cc],
     [no:*], [],
     [nvptx:clang], [DEVICE_CFLAGS="--offload-arch=${with_offload_arch:=sm_80} -foffload-lto -Wno-unknown-cuda-version"],
