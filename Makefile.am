@@ -68,11 +68,16 @@ libtools_la_LIBTOOLFLAGS = $(once)
 builtin_detectors.c: $(detectors) data/embed Makefile
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) data/embed $(detectors)) >$@.part && mv $@.part $@
 
-variants = libbase.la
+variants =
 absent_variants =
+if ISA_BASE
+variants += libbase.la
 libbase_la_SOURCES = $(stage_sources)
 libbase_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=base -DHR_FLAGS='"$(CFLAGS) $(exact_flags)"'
 libbase_la_LIBTOOLFLAGS = $(once)
+else
+absent_variants += -DHR_HAS_BASE=0
+endif
 if LAPACK
 variants += liblapacked.la
 liblapacked_la_SOURCES = $(stage_sources) $(lapack_sources)

@@ -1,3 +1,7 @@
+include tests/pixel.inc
+include tests/readout.inc
+include tests/its.inc
+include tests/ecal.inc
 test_sources += tests/support.c
 test_sources += tests/core_test.c
 test_sources += tests/pixel_fit_peer_test.c

@@ -37,7 +37,7 @@ const char *const *equivalent_options(void)
     static const char *options[10];
     const char *device = getenv("HEPRECO_DEVICE");
     int n = 0;
-    options[n++] = "threads=1 isa=base";
+    options[n++] = hr_cpu_backend(HR_ISA_BASE) ? "threads=1 isa=base" : "threads=1";
     options[n++] = "threads=2 batch=2";
     options[n++] = "threads=3 batch=1000"; /* one batch, so the threads share it */
     options[n++] = "threads=13";

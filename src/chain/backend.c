@@ -3,6 +3,9 @@
 #include <dlfcn.h>
 
 /* The Makefile defines these as 0 for what configure has left out. */
+#ifndef HR_HAS_BASE
+#define HR_HAS_BASE 1
+#endif
 #ifndef HR_HAS_V3
 #define HR_HAS_V3 1
 #endif
@@ -25,7 +28,11 @@ const hr_backend *hr_cpu_backend(hr_isa isa)
     if ((isa == HR_ISA_AUTO || isa == HR_ISA_V3) && __builtin_cpu_supports("x86-64-v3"))
         return &hr_backend_v3;
 #endif
-    return isa == HR_ISA_AUTO || isa == HR_ISA_BASE ? &hr_backend_base : NULL;
+#if HR_HAS_BASE
+    if (isa == HR_ISA_AUTO || isa == HR_ISA_BASE)
+        return &hr_backend_base;
+#endif
+    return NULL;
 }
 
 hepreco_status hr_choose_cpu_backend(hr_isa isa, bool uses_lapack, const hr_backend **backend, hr_error *error)
@@ -33,6 +40,10 @@ hepreco_status hr_choose_cpu_backend(hr_isa isa, bool uses_lapack, const hr_back
     static const bool is_built[] = {[HR_ISA_V3] = HR_HAS_V3, [HR_ISA_V4] = HR_HAS_V4};
     int level = isa == HR_ISA_V3 ? 3 : 4;
     *backend = hr_cpu_backend(isa);
+    if (!*backend && (isa == HR_ISA_AUTO || isa == HR_ISA_BASE))
+        return hr_fail(error, HEPRECO_ERR_USAGE,
+                       "this build has only the code for the processor that built it: configure without "
+                       "--with-isa=native");
     if (!*backend && !is_built[isa])
         return hr_fail(error, HEPRECO_ERR_USAGE,
                        "this build has no code for x86-64-v%d: on x86-64, configure with --with-isa=v%d", level, level);

@@ -10,7 +10,7 @@
 
 const hr_option hr_common_options[] = {
     {"detector", HR_TEXT, AT(detector), "", "", "a built-in detector or a JSON file; empty for the chain's own", 0, 0},
-    {"preset", HR_TEXT, AT(preset), "reference", "", "one of the detector's sets of cuts and settings", 0, 0},
+    {"preset", HR_TEXT, AT(preset), "tuned", "", "one of the detector's sets of cuts and settings", 0, 0},
     {"algebra", HR_CHOICE, AT(algebra), "inline", "inline|lapack", "the fits' matrix algebra", 0, 0},
     {"device", HR_TEXT, AT(device), "cpu", "cpu|host|gpu[:N]", "where the stages run; gpu:0,1 or gpu:all for several",
      0, 0},

@@ -16,7 +16,8 @@ extern const hr_builtin_detector hr_builtin_detectors[];
 const char *hr_builtin_description(const char *name);
 
 /* Reads a built-in description or a file, checks that it is for this kind of chain, and lays the preset over it:
- * objects are merged, and anything else is replaced. The caller frees it with json_decref. */
+ * objects are merged, and anything else is replaced. The result is whole: it has no "based_on" and no "presets", and
+ * under the preset "reference" its "settings" have the chain's reference_settings. Free it with json_decref. */
 hepreco_status hr_load_description(const hr_kind *kind, const char *detector, const char *preset, json_t **description,
                                    hr_error *error);
 

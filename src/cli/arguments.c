@@ -47,7 +47,7 @@ static const struct {
     {HR_RECONSTRUCT, false, {"renumber", RENUMBER, NULL, 0, "number the events of all inputs 0, 1, ...", 1}},
     {HR_RECONSTRUCT, true, {"validate", VALIDATE, NULL, 0, "check raw events against their folder's count files", 1}},
     {ANY, false, {"detector", SETTING + 1, "NAME|FILE", 0, "a built-in detector or a JSON description", 2}},
-    {ANY, false, {"preset", SETTING + 2, "NAME", 0, "one of its sets of cuts (default: reference)", 2}},
+    {ANY, false, {"preset", SETTING + 2, "NAME", 0, "one of its sets of cuts (default: tuned, our best physics)", 2}},
     {MAKE | HR_STUDY, true, {"modules", MODULES, "FILE", 0, "pixel sensors' positions and axes", 2}},
     {RUN | HR_STUDY, true, {"fit", SETTING + 3, "broken-line|riemann", 0, "the pixel track fit", 2}},
     {RUN, true, {"vertices", VERTICES, "FILE", 0, "ITS collision vertices, in place of the vertexer's", 2}},

@@ -33,9 +33,9 @@ int hr_detector_command(int argc, char **argv)
         json_t *root = json_loads((const char *)detector->text, 0, NULL), *changes;
         const char *chain = "", *about = "", *preset;
         json_unpack(root, "{s?s s?s}", "chain", &chain, "about", &about);
-        printf("%-10s %-6s %s\n%18spresets: reference", detector->name, chain, about, "");
+        printf("%-10s %-6s %s\n%18spresets: tuned, reference", detector->name, chain, about, "");
         json_object_foreach (json_object_get(root, "presets"), preset, changes)
-            if (strcmp(preset, "reference") != 0)
+            if (strcmp(preset, "tuned") != 0 && strcmp(preset, "reference") != 0)
                 printf(", %s", preset);
         putchar('\n');
         json_decref(root);
@@ -107,7 +107,8 @@ int hr_devices_command(int argc, char **argv)
     for (hr_isa isa = HR_ISA_BASE; isa <= HR_ISA_V4; isa++)
         if (hr_cpu_backend(isa))
             printf(" %s", sets[isa]);
-    printf("\n        built with %s\n", hr_cpu_backend(HR_ISA_AUTO)->build);
+    const hr_backend *best = hr_cpu_backend(HR_ISA_AUTO);
+    printf("\n        built with %s\n", best ? best->build : "--with-isa=native, on another kind of processor");
 
     const hr_backend *backend;
     hr_error error;

@@ -52,6 +52,7 @@ const hr_kind hr_ecal_kind = {
     .n_conditions = HR_ECAL_N_CONDITIONS,
     .options = hr_ecal_options,
     .settings_bytes = sizeof(hr_ecal_settings),
+    .reference_settings = "{}",
     .faults = faults,
     .cpu_batch_rows = 4096,
     .gpu_batch_rows = 1 << 18,

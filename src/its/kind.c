@@ -37,6 +37,7 @@ const hr_kind hr_its_kind = {
     .n_conditions = HR_ITS_N_CONDITIONS,
     .options = hr_its_options,
     .settings_bytes = sizeof(hr_its_settings),
+    .reference_settings = "{}",
     .faults = faults,
     .threads_share_events = true,
     .takes_single_events = true,

@@ -36,6 +36,8 @@ typedef struct {
     int n_conditions;
     const hr_option *options;
     size_t settings_bytes;
+    /* A JSON object: the defaults that differ under the preset "reference", which are those of the peers. */
+    const char *reference_settings;
     const hr_fault *faults;
 
     /* Input rows in a batch; a list's values count as rows. A batch has one event at least. */

@@ -27,8 +27,9 @@
 #define HR_QUOTE(...) #__VA_ARGS__
 #define HR_PRAGMA(...) _Pragma(HR_QUOTE(__VA_ARGS__))
 
-/* Before a short loop of constant length, so that its arrays can live in registers. */
-#if HR_LAPACK
+/* Before a short loop of constant length, so that its arrays can live in registers. The variants base and lapack must
+ * be right, not fast, and compile much sooner without it. */
+#if !HR_DEVICE && !defined __AVX2__
 #define HR_UNROLL
 #elif defined __clang__
 #define HR_UNROLL HR_PRAGMA(unroll)

@@ -49,6 +49,7 @@ const hr_kind hr_pixel_kind = {
     .n_conditions = HR_PIXEL_N_CONDITIONS,
     .options = hr_pixel_options,
     .settings_bytes = sizeof(hr_pixel_settings),
+    .reference_settings = "{}",
     .faults = faults,
     .cpu_batch_rows = 1,
     .gpu_batch_rows = 2000000,
