@@ -39,6 +39,16 @@ static const hr_schema conditions[HR_PIXEL_N_CONDITIONS] = {
 #define FAULT(name, table, column, text) [name] = {table, column, text},
 static const hr_fault faults[] = {HR_PIXEL_FAULTS(FAULT)};
 
+#ifndef HR_READOUT_REFERENCE
+#define HR_READOUT_REFERENCE ""
+#endif
+
+/* Patatrack's values of 2020, where the options' own defaults differ. */
+static const char reference_settings[] =
+    "{" HR_READOUT_REFERENCE "\"hard_pt_both_signs\": false, \"early_duplicates\": true,"
+    "\"fit_as_4\": true, \"exact_fit\": false, \"chi2_cut\": \"cubic\", \"cleaning\": \"tip\","
+    "\"vertex_max_pt\": 1e9, \"vertex_max_chi2\": 9, \"vertex_split_chi2\": 9}";
+
 const hr_kind hr_pixel_kind = {
     .name = "pixel",
     .default_detector = "phase1",
@@ -49,7 +59,7 @@ const hr_kind hr_pixel_kind = {
     .n_conditions = HR_PIXEL_N_CONDITIONS,
     .options = hr_pixel_options,
     .settings_bytes = sizeof(hr_pixel_settings),
-    .reference_settings = "{}",
+    .reference_settings = reference_settings,
     .faults = faults,
     .cpu_batch_rows = 1,
     .gpu_batch_rows = 2000000,

@@ -1,4 +1,4 @@
-/* The defaults are those of Patatrack for Phase-1. A detector's description may have others. */
+/* The defaults give the best physics; kind.c has those of the preset `reference`. A description may have others. */
 #include "pixel/config.h"
 
 #define OPTION(name, type, ...) {#name, type, offsetof(hr_pixel_settings, name), __VA_ARGS__}
@@ -20,17 +20,17 @@ const hr_option hr_pixel_options[] = {
     FLAG(ideal_conditions, "true", "if false, the odd ladders of layer 0 are exempt from the cluster cut"),
     OPTION(alignment_pt, HR_FLOAT, "0.9", "GeV", "the pT at which a layer's max_kink holds", 1e-3, 1e3),
     OPTION(hard_pt, HR_DOUBLE, "0.34791248", "GeV", "the least pT of a connection; 0 for no cut", 0, 1e3),
-    FLAG(hard_pt_both_signs, "false", "if false, hard_pt spares the tracks that turn anticlockwise"),
+    FLAG(hard_pt_both_signs, "true", "if false, hard_pt spares the tracks that turn anticlockwise"),
     FLAG(early_fishbone, "true", "merge collinear doublets before the tuples are listed"),
     FLAG(late_fishbone, "false", "mark tuples with a collinear doublet as bad afterwards"),
     FLAG(fishbone_keeps_hits, "false", "of two hits in a layer, add the one that the fishbone removes to the track"),
-    FLAG(early_duplicates, "true", "do not fit a tuple that shares a doublet with a longer one"),
+    FLAG(early_duplicates, "false", "do not fit a tuple that shares a doublet with a longer one"),
 
     OPTION(fit, HR_CHOICE, "broken-line", "broken-line|riemann", "the track fit", 0, 0),
-    FLAG(fit_as_4, "true", "fit longer tuples on their first four hits"),
+    FLAG(fit_as_4, "false", "fit longer tuples on their first four hits"),
     OPTION(max_fit_hits, HR_INT, "16", "hits", "without fit_as_4, a longer tuple is fitted on this many, evenly spread",
            3, HR_MAX_FIT_HITS),
-    FLAG(exact_fit, "false", "fit without Patatrack's quirks, with each layer's material and the beam pipe"),
+    FLAG(exact_fit, "true", "fit without Patatrack's quirks, with each layer's material and the beam pipe"),
     OPTION(material_per_cm, HR_DOUBLE, "0.00375", "X0/cm", "the uniform material, without exact_fit", 0, 1),
     OPTION(max_scattering_pt, HR_DOUBLE, "20", "GeV", "a harder track is taken to scatter as one of this pT", 0.01,
            1e6),
@@ -40,7 +40,7 @@ const hr_option hr_pixel_options[] = {
 
     OPTION(qualities, HR_CHOICE, "pass-fail", "pass-fail|graded", "bad or loose; or strict, tight and high_purity", 0,
            0),
-    OPTION(chi2_cut, HR_CHOICE, "cubic", "cubic|logarithmic|cost",
+    OPTION(chi2_cut, HR_CHOICE, "cost", "cubic|logarithmic|cost",
            "see chi2_scale; chi2 < scale (c0 + c1 log2 pT); see max_cost", 0, 0),
     OPTION(chi2_scale, HR_FLOAT, "0", "", "3 chi2 < scale (c0 + c1 pT + c2 pT^2 + c3 pT^3); 0: 30, or 45 for riemann",
            0, 1e30),
@@ -61,7 +61,7 @@ const hr_option hr_pixel_options[] = {
     OPTION(max_tip, HR_FLOAT, "0.5", "cm", "transverse impact parameter of a longer track", 0, 1e6),
     OPTION(min_pt, HR_FLOAT, "0.3", "GeV", "pT of a longer track", 0, 1e6),
     OPTION(max_zip, HR_FLOAT, "12", "cm", "longitudinal impact parameter of a longer track", 0, 1e6),
-    OPTION(cleaning, HR_CHOICE, "tip", "tip|likeness|cost",
+    OPTION(cleaning, HR_CHOICE, "cost", "tip|likeness|cost",
            "duplicates lose by |tip|; by quality if their fits agree; by cost", 0, 0),
     OPTION(max_shared_hits, HR_INT, "0", "hits", "cost: that a track may share with cheaper ones", 0, 64),
     FLAG(doublet_cleaner, "true", "of the tracks on one doublet, keep that of least |tip|"),
@@ -73,10 +73,10 @@ const hr_option hr_pixel_options[] = {
 
     OPTION(vertex_min_hits, HR_INT, "4", "hits", "of a track that is used for vertices", 3, 64),
     OPTION(vertex_min_pt, HR_FLOAT, "0.5", "GeV", "of a track that is used for vertices", 0, 1e6),
-    OPTION(vertex_max_pt, HR_FLOAT, "1e9", "GeV", "a harder track counts with this pT in sum_pt2", 0, 1e9),
+    OPTION(vertex_max_pt, HR_FLOAT, "75", "GeV", "a harder track counts with this pT in sum_pt2", 0, 1e9),
     VERTEX_OPTION(finder, HR_CHOICE, "density", "density|dbscan|iterative", "how tracks are clustered in z", 0, 0),
     VERTEX_OPTION(max_distance, HR_FLOAT, "0.07", "cm", "two tracks within this in z are near", 0, 1e3),
-    VERTEX_OPTION(max_chi2, HR_FLOAT, "9", "", "two near tracks within this chi2 are compatible", 0, 1e6),
+    VERTEX_OPTION(max_chi2, HR_FLOAT, "4.5", "", "two near tracks within this chi2 are compatible", 0, 1e6),
     VERTEX_OPTION(max_seed_error, HR_FLOAT, "0.01", "cm", "a track with a larger error on zip seeds no cluster", 0,
                   1e3),
     VERTEX_OPTION(min_neighbours, HR_INT, "2", "tracks", "of a cluster's seed", 0, 1e6),
@@ -85,7 +85,7 @@ const hr_option hr_pixel_options[] = {
     VERTEX_OPTION(outlier_chi2, HR_DOUBLE, "5000", "", "a track beyond this leaves its vertex after the split", 0,
                   1e12),
     VERTEX_OPTION(split_min_tracks, HR_INT, "5", "tracks", "of a vertex that may be split", 2, 1e9),
-    VERTEX_OPTION(split_chi2, HR_DOUBLE, "9", "", "a vertex is tried as two from this chi2 / ndof on", 0, 1e12),
+    VERTEX_OPTION(split_chi2, HR_DOUBLE, "4.5", "", "a vertex is tried as two from this chi2 / ndof on", 0, 1e12),
     VERTEX_OPTION(split_separation2, HR_DOUBLE, "4", "", "least squared distance of the two parts, in their errors", 0,
                   1e12),
     VERTEX_OPTION(split_rounds, HR_INT, "20", "", "most rounds of moving tracks between the parts; 0 for no split", 0,
