@@ -26,6 +26,7 @@ HR_INLINE void hr_calibrate(const hr_team *team, const hr_pixel_config *config, 
     enum { AHEAD = 128 }; /* digis: the gains are larger than the cache */
     const hr_readout_settings settings = config->settings.readout;
     const hr_readout readout = config->readout;
+    const float most_charge = settings.charge_overflow == HR_CHARGE_WRAPS ? 1e9F : UINT16_MAX;
     HR_FOR_LANES (team, i, digis.n, HR_LANES) {
         hr_ints signal = hr_load(digis.signal + i), adc = signal >> 16;
         if (settings.calibration == HR_CALIBRATE_BY_CURVE) {
@@ -46,8 +47,8 @@ HR_INLINE void hr_calibrate(const hr_team *team, const hr_pixel_config *config, 
         hr_floats offset =
             hr_select(in_layer0, hr_floats_of(settings.vcal_offset_layer0), hr_floats_of(settings.vcal_offset));
         hr_floats electrons = (hr_to_floats(adc) * gain - pedestal * gain) * factor + offset;
-        hr_ints charge = hr_to_ints(hr_min(hr_max(electrons, hr_floats_of(100)), hr_floats_of(1e9F)));
-        hr_store(digis.signal + i, adc << 16 | (charge & UINT16_MAX)); /* it wraps, as in CMS */
+        hr_ints charge = hr_to_ints(hr_min(hr_max(electrons, hr_floats_of(100)), hr_floats_of(most_charge)));
+        hr_store(digis.signal + i, adc << 16 | (charge & UINT16_MAX));
         hr_store(digis.module + i,
                  module | (is_digi & ((pedestal_byte == readout.dead) | (pedestal_byte == readout.noisy))));
     }

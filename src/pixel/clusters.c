@@ -118,6 +118,53 @@ HR_INLINE void sort_by_pixel(hr_team *team, hr_digis digis, sorted_digis sorted,
     team->scratch = mark;
 }
 
+/* Whether the sorted digis from `i` on are the same pixels as those before them. */
+HR_INLINE hr_mask repeats(sorted_digis sorted, int32_t i)
+{
+    return (hr_load(sorted.module + i) == hr_load(sorted.module + i - 1)) &
+           (hr_load(sorted.pixel + i) == hr_load(sorted.pixel + i - 1)) & (hr_count_from(i) < sorted.n);
+}
+
+HR_INLINE bool has_repeats(const hr_team *team, sorted_digis sorted)
+{
+    hr_mask found = {0};
+    HR_FOR_LANES (team, i, sorted.n, HR_LANES)
+        found |= repeats(sorted, i);
+    return hr_team_any(team, hr_any(found));
+}
+
+HR_INLINE bool is_same_pixel(sorted_digis sorted, int32_t i, int32_t other)
+{
+    return other < sorted.n && sorted.module[other] == sorted.module[i] && sorted.pixel[other] == sorted.pixel[i];
+}
+
+/* A chip that sends a pixel twice is faulty, and neither charge can be trusted. `first` follows the digis that stay. */
+HR_INLINE sorted_digis drop_repeats(hr_team *team, sorted_digis all, int32_t *first, int32_t n_modules)
+{
+    int32_t *place = HR_SCRATCH(team, int32_t, all.n + 1);
+    if (!hr_fits(team))
+        return all;
+    HR_FOR (team, i, all.n)
+        place[i] = !is_same_pixel(all, i, i - 1) && !is_same_pixel(all, i, i + 1);
+    int32_t n = hr_team_offsets(team, place, all.n), *kept = HR_KEEP(team, int32_t, n);
+    sorted_digis left = take_sorted(team, n, kept);
+    if (!hr_fits(team))
+        return all;
+    HR_FOR (team, i, all.n)
+        if (place[i + 1] > place[i]) {
+            left.digi[place[i]] = all.digi[i];
+            left.module[place[i]] = all.module[i];
+            left.pixel[place[i]] = all.pixel[i];
+            left.charge[place[i]] = all.charge[i];
+        }
+    HR_FOR (team, m, n_modules + 1)
+        first[m] = place[first[m]];
+    hr_fill_padding(team, left.module, n, -1);
+    hr_fill_padding(team, left.pixel, n, INT32_MAX);
+    hr_sync(team);
+    return left;
+}
+
 /* The first digi of the module of `end` that is not before `pixel`. */
 HR_INLINE int32_t bisect(sorted_digis sorted, int32_t end, int32_t pixel)
 {
@@ -305,6 +352,12 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
         locate_modules(team, sorted, n_modules, first);
     if (!was_in_order)
         sort_by_pixel(team, digis, sorted, first, n_modules);
+    if (!hr_fits(team))
+        return;
+    if (args->config.settings.readout.repeated_pixels == HR_DROP_REPEATS && has_repeats(team, sorted)) {
+        locate_modules(team, sorted, n_modules, first);
+        sorted = drop_repeats(team, sorted, first, n_modules);
+    }
     int32_t *parent = HR_KEEP(team, int32_t, sorted.n);
     components found = find_components(team, sorted, parent);
     int32_t *chosen = HR_KEEP(team, int32_t, found.n), *module = found.root,

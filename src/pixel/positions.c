@@ -132,7 +132,9 @@ void HR_NAME(hr_place_hits)(hr_stream *stream, const hr_pixel_args *args, int32_
     const char *purpose = "making hits from clusters";
     hr_need_conditions(stream, args->config.readout.has_estimator, purpose,
                        "'estimator' (cpefast.bin), or the option estimator=nominal");
-    hr_need_conditions(stream, args->config.readout.has_beam_spot, purpose, "'beam_spot' (beamspot.bin)");
+    hr_need_conditions(
+        stream, args->config.readout.has_beam_spot || args->config.settings.readout.estimator == HR_ESTIMATOR_NOMINAL,
+        purpose, "'beam_spot' (beamspot.bin), or the option beam=fixed");
     HR_RUN_TEAMS(stream, place_hits, args, n_events, 512);
 }
 

@@ -135,7 +135,7 @@ HR_INLINE int32_t decode_words(const hr_team *team, const int32_t *slots, hr_dig
     return sum;
 }
 
-/* The link that a time-out is about, or 0. */
+/* The link that a time-out of the Phase-0 FED is about, or 0. */
 HR_INLINE int32_t timed_out_link(uint32_t data)
 {
     int32_t block = (int32_t)(data >> 8 & 7), link = 9 * (block / 2) + 4 * (block % 2);
@@ -144,9 +144,11 @@ HR_INLINE int32_t timed_out_link(uint32_t data)
     return link <= 36 ? link : 0;
 }
 
-HR_INLINE hr_raw_error describe_error(const uint32_t *det_ids, int32_t fed, int32_t word, uint32_t data, int32_t cause)
+HR_INLINE hr_raw_error describe_error(const hr_pixel_config *config, int32_t fed, int32_t word, uint32_t data,
+                                      int32_t cause)
 {
     enum { FIRST_ERROR_ROC = 25 };
+    const uint32_t *det_ids = config->readout.det_ids;
     int32_t link = (int32_t)(data >> 26), roc = (int32_t)(data >> 21 & 31);
     if (roc >= FIRST_ERROR_ROC)
         cause = HR_INVALID_ROC + roc - FIRST_ERROR_ROC;
@@ -154,7 +156,7 @@ HR_INLINE hr_raw_error describe_error(const uint32_t *det_ids, int32_t fed, int3
         cause = HR_UNKNOWN_LINK;
     if (cause == HR_TBM_TRAILER && (data >> 8 & 15) == 1)
         cause = HR_TBM_OVERFLOW;
-    if (cause == HR_TIME_OUT)
+    if (cause == HR_TIME_OUT && config->settings.readout.time_out_link == HR_LINK_BY_BLOCKS)
         link = timed_out_link(data);
     bool has_module = link >= 1 && link <= HR_LINKS && (cause < HR_GAP_WORD || cause > HR_FIFO_NEARLY_FULL);
     uint32_t det_id = has_module ? det_ids[hr_cabling_slot(fed, link, cause == HR_BAD_ADDRESS ? roc : 1)] : UINT32_MAX;
@@ -183,8 +185,8 @@ HR_INLINE hr_raw_errors list_errors(hr_team *team, const hr_pixel_args *args, fr
             end = f == middle ? end : middle;
         }
         uint32_t data = args->raw.words[list.at[f].begin + word - list.first_word[f]];
-        errors.at[n_whole + k] = describe_error(args->config.readout.det_ids, list.at[f].fed, word, data,
-                                                HR_FIRST_ERROR - digis.module[word]);
+        errors.at[n_whole + k] =
+            describe_error(&args->config, list.at[f].fed, word, data, HR_FIRST_ERROR - digis.module[word]);
     }
     hr_sync(team);
     return errors;

@@ -246,18 +246,35 @@ static hepreco_status prepare_sensors(const preparation *p)
     return HEPRECO_OK;
 }
 
+/* The beam runs inside the first barrel, so a spot that does not was most likely given in mm or um. */
+static hepreco_status check_beam_spot(const preparation *p, const char *source)
+{
+    const float *spot = p->readout->beam_spot;
+    for (int32_t l = 0; l < p->geometry->n_layers; l++) {
+        const hr_layer *layer = &p->geometry->layers[l];
+        if (layer->is_barrel && !(hypotf(spot[0], spot[1]) < layer->position))
+            return REFUSE(p, "%s: x %g and y %g are outside layer %d, whose radius is %g: are the units cm?", source,
+                          (double)spot[0], (double)spot[1], l, (double)layer->position);
+    }
+    return HEPRECO_OK;
+}
+
 static hepreco_status prepare_beam_spot(const preparation *p)
 {
+    const hr_readout_settings *settings = p->settings;
+    hr_readout *readout = p->readout;
     hr_beam_spot_rows spot = {.rows = p->setup->conditions[HR_PIXEL_BEAM_SPOT]};
-    p->readout->has_beam_spot = spot.first_row || p->settings->estimator == HR_ESTIMATOR_NOMINAL;
-    if (!spot.first_row)
+    bool is_fixed =
+        settings->beam == HR_BEAM_OF_OPTIONS || settings->beam_x != 0 || settings->beam_y != 0 || settings->beam_z != 0;
+    readout->has_beam_spot = is_fixed || spot.first_row;
+    if (!readout->has_beam_spot)
         return HEPRECO_OK;
-    if (spot.n_rows != 1 || !is_moderate(*spot.x) || !is_moderate(*spot.y) || !is_moderate(*spot.z))
+    if (!is_fixed && (spot.n_rows != 1 || !is_moderate(*spot.x) || !is_moderate(*spot.y) || !is_moderate(*spot.z)))
         return REFUSE(p, "beam_spot: it must have one row, a position within 100 m");
-    p->readout->beam_spot[0] = *spot.x;
-    p->readout->beam_spot[1] = *spot.y;
-    p->readout->beam_spot[2] = *spot.z;
-    return HEPRECO_OK;
+    readout->beam_spot[0] = is_fixed ? settings->beam_x : *spot.x;
+    readout->beam_spot[1] = is_fixed ? settings->beam_y : *spot.y;
+    readout->beam_spot[2] = is_fixed ? settings->beam_z : *spot.z;
+    return check_beam_spot(p, is_fixed ? "beam_x and beam_y" : "beam_spot");
 }
 
 hepreco_status hr_prepare_readout(hr_setup *setup, const hr_readout_settings *settings, const hr_geometry *geometry,

@@ -71,6 +71,7 @@
 
 #define HR_READOUT_OPTION(name, type, ...) {#name, type, offsetof(hr_pixel_settings, readout.name), __VA_ARGS__}
 #define HR_READOUT_OPTIONS(X) \
+    X(time_out_link, HR_CHOICE, "word", "word|blocks", "a time-out's link is in its top bits, or coded by blocks as in Phase-0", 0, 0), \
     X(calibration, HR_CHOICE, "gains", "gains|kinked", "from ADC to charge: the gain tables, or the curve of Phase-2", 0, 0), \
     X(vcal_factor_layer0, HR_FLOAT, "50", "electrons", "for each unit of the gain tables; 1 for those of Run 3", 0, 1e4), \
     X(vcal_offset_layer0, HR_FLOAT, "-670", "electrons", "added after the factor; 0 for Run 3", -1e5, 1e5), \
@@ -80,6 +81,8 @@
     X(adc_gain, HR_FLOAT, "1500", "electrons", "for each count below the kink", 0, 65535), \
     X(adc_kink, HR_INT, "8", "counts", "where the curve gets steeper", 0, 1024), \
     X(adc_slope, HR_FLOAT, "4", "", "how much steeper", 0, 1e3), \
+    X(charge_overflow, HR_CHOICE, "saturate", "saturate|wrap", "a digi's charge stops at 65535 electrons, or starts again from 0", 0, 0), \
+    X(repeated_pixels, HR_CHOICE, "drop", "drop|keep", "all copies of a pixel that an event has more than once", 0, 0), \
     X(cluster_charge_layer0, HR_INT, "2000", "electrons", "a cluster of layer 0 must have more", -1, 1e9), \
     X(cluster_charge, HR_INT, "4000", "electrons", "a cluster of another layer must have more", -1, 1e9), \
     X(estimator, HR_CHOICE, "conditions", "conditions|nominal", "nominal: with no such conditions, use the detector's own sensors", 0, 0), \
@@ -91,7 +94,15 @@
     X(sensor_thickness, HR_FLOAT, "0.0285", "cm", "likewise", 0, 10), \
     X(edge_sigma_x, HR_FLOAT, "0.005", "cm", "the error of a cluster in the first or last row", 1e-6, 100), \
     X(edge_sigma_y, HR_FLOAT, "0.0085", "cm", "the error of a cluster in the first or last column", 1e-6, 100), \
-    X(max_cluster_size, HR_INT, "1023", "eighths of a pixel", "larger sizes are written as this", 8, 1e6)
+    X(max_cluster_size, HR_INT, "1023", "eighths of a pixel", "larger sizes are written as this", 8, 1e6), \
+    X(beam, HR_CHOICE, "auto", "auto|fixed", "fixed: at beam_x, beam_y and beam_z; auto: the conditions' beam spot if those are all 0", 0, 0), \
+    X(beam_x, HR_FLOAT, "0", "cm", "the beam spot, to which tracks and vertices are relative", -100, 100), \
+    X(beam_y, HR_FLOAT, "0", "cm", "likewise", -100, 100), \
+    X(beam_z, HR_FLOAT, "0", "cm", "likewise", -100, 100), \
+    X(hit_origin, HR_CHOICE, "detector", "detector|beam", "from where input hits without the columns beam_x to beam_z are measured", 0, 0)
+
+/* The defaults that the preset "reference" changes: those of pixeltrack-standalone. */
+#define HR_READOUT_REFERENCE "\"time_out_link\": \"blocks\", \"charge_overflow\": \"wrap\", \"repeated_pixels\": \"keep\","
 // clang-format on
 
 HR_DECLARE_TABLE(hr_raw_rows, HR_RAW_COLUMNS)
@@ -155,9 +166,17 @@ enum { HR_MAX_PIXELS_ACROSS = 16000, HR_MAX_END_CHARGE = (1 << 30) - 1 };
 
 typedef enum { HR_CALIBRATE_BY_GAINS, HR_CALIBRATE_BY_CURVE } hr_calibration;
 typedef enum { HR_ESTIMATOR_CONDITIONS, HR_ESTIMATOR_NOMINAL } hr_estimator_source;
+typedef enum { HR_LINK_IN_WORD, HR_LINK_BY_BLOCKS } hr_time_out_link;
+typedef enum { HR_CHARGE_SATURATES, HR_CHARGE_WRAPS } hr_charge_overflow;
+typedef enum { HR_DROP_REPEATS, HR_KEEP_REPEATS } hr_repeated_pixels;
+typedef enum { HR_BEAM_OF_CONDITIONS, HR_BEAM_OF_OPTIONS } hr_beam_source;
+typedef enum { HR_FROM_DETECTOR, HR_FROM_BEAM } hr_hit_origin;
 
 typedef struct {
+    hr_time_out_link time_out_link;
     hr_calibration calibration;
+    hr_charge_overflow charge_overflow;
+    hr_repeated_pixels repeated_pixels;
     float vcal_factor_layer0, vcal_offset_layer0, vcal_factor, vcal_offset;
     int32_t adc_threshold, adc_kink;
     float adc_gain, adc_slope;
@@ -166,6 +185,9 @@ typedef struct {
     int32_t sensor_rows, sensor_cols, max_cluster_size;
     bool big_pixels;
     float pitch_x, pitch_y, sensor_thickness, edge_sigma_x, edge_sigma_y;
+    hr_beam_source beam;
+    float beam_x, beam_y, beam_z;
+    hr_hit_origin hit_origin;
 } hr_readout_settings;
 
 typedef enum { HR_SEVERAL_PIXELS, HR_ONE_PIXEL, HR_ONE_BIG_PIXEL, HR_AT_THE_EDGE, HR_N_SHAPES } hr_cluster_shape;
