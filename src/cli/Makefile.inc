@@ -31,3 +31,5 @@ program_sources += src/cli/ranks_mpi.c src/cli/shares.c
 else
 program_sources += src/cli/ranks_none.c
 endif
+program_sources += src/cli/save.c
+noinst_HEADERS += src/cli/save.h

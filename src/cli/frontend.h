@@ -11,6 +11,9 @@
 #include "sim/simulator.h"
 #include "validate/scorer.h"
 
+/* An event's status in the list of a folder's events. */
+typedef enum { HR_EVENT_DONE, HR_EVENT_REFUSED, HR_EVENT_PARTIAL } hr_event_mark;
+
 /* The run that a hook is part of. */
 typedef struct {
     hepreco_chain *chain; /* has the user's options; hooks may set more, and conditions */
@@ -18,6 +21,8 @@ typedef struct {
     const char *detector, *modules, *vertices, *conditions, *stop_after;
     bool validate;
     int64_t input_number; /* from 0 */
+    bool has_record;      /* the input is from a run of ours, so all its conditions are in its folder */
+    uint32_t leftovers;   /* a bit for each stage whose table in the input's folder is not from the folder's run */
     void *state;          /* the hooks' own */
     /* A `begin` hook sets these to add a file, with the input's events, as the table of a stage. */
     const char *extra_stage, *extra_file;
@@ -32,6 +37,7 @@ typedef struct hr_feed {
     const char *(*file)(const struct hr_feed *feed, const char *stage);
     /* Passes over one event without parsing it, or sets `*ended`. If this is NULL, the event is read and dropped. */
     hepreco_status (*skip)(struct hr_feed *feed, int64_t *number, bool *ended, hr_error *error);
+    hr_event_mark mark; /* what an earlier run says of the event that was read last */
 } hr_feed;
 
 /* `hepreco NAME ...`. `run` gets the words from NAME on, and returns the exit status. A list ends with {0}. */
@@ -55,6 +61,12 @@ typedef struct {
     const char *flags;             /* which of "modules vertices conditions fit raw validate" it takes */
     const char *input;             /* the stage that a folder of events with their truth gives: "hits" */
     const char *dumped_conditions; /* NULL, or the conditions that `begin` finds beside an input, so a dump gets them */
+    /* NULL, or the options, separated by spaces, that describe the data and not the cuts: a simulation hands them on.
+     */
+    const char *condition_options;
+    /* NULL, or the option that names a JSON file which is laid over the description. A dump has it as conditions.json.
+     */
+    const char *overlay_option;
 
     /* Recognises an input that is not a CSV file: a folder, or a binary file. Leaves `*feed` NULL if it is not its. */
     hepreco_status (*open_path)(hr_session *session, const char *path, hr_feed **feed, hr_error *error);
@@ -62,8 +74,8 @@ typedef struct {
     /* Recognises a CSV file by its header. If it sets `*feed`, that owns the reader. */
     hepreco_status (*open_table)(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error);
 
-    /* Called once the first input is open, with its path (NULL when simulating), and before the chain is prepared:
-     * gives the chain its conditions. */
+    /* Called once an input is open, with its path (NULL when simulating), and before the chain is prepared: gives the
+     * chain its conditions. Like inputs of one folder share a call; `sum_up` and `end` come before the next. */
     hepreco_status (*begin)(hr_session *session, const char *path, hr_error *error);
 
     /* Recognises truth for `score` that is not a folder with the scorer's tables. Its frames are named as those. */
