@@ -27,6 +27,11 @@ static const hr_schema conditions[HR_ITS_N_CONDITIONS] = {[HR_ITS_MASK] = {"mask
 #define FAULT(name, table, column, text) [name] = {table, column, text},
 static const hr_fault faults[] = {HR_ITS_FAULTS(FAULT)};
 
+/* O2 of October 2024. */
+static const char reference_settings[] =
+    "{\"vertex_separation\": 0, \"own_density\": false, \"mend_seed\": false, \"exact_levels\": true,"
+    " \"mend_material\": false, \"linearise\": false, \"prior\": \"wide\", \"max_chi2\": 60}";
+
 const hr_kind hr_its_kind = {
     .name = "its",
     .default_detector = "its2",
@@ -37,7 +42,7 @@ const hr_kind hr_its_kind = {
     .n_conditions = HR_ITS_N_CONDITIONS,
     .options = hr_its_options,
     .settings_bytes = sizeof(hr_its_settings),
-    .reference_settings = "{}",
+    .reference_settings = reference_settings,
     .faults = faults,
     .threads_share_events = true,
     .takes_single_events = true,
