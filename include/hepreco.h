@@ -17,8 +17,8 @@ extern "C" {
 typedef enum {
     HEPRECO_OK = 0,
     HEPRECO_ERR_USAGE = 1,   /**< an unknown name, a bad value, or calls in the wrong order */
-    HEPRECO_ERR_INPUT = 2,   /**< bad data or a bad detector description */
-    HEPRECO_ERR_REFUSED = 3, /**< some events are past a limit; the outputs hold all the others */
+    HEPRECO_ERR_INPUT = 2,   /**< a bad table or detector description, or data without one good event */
+    HEPRECO_ERR_REFUSED = 3, /**< some events are bad or past a limit; the outputs hold all the others */
     HEPRECO_ERR_MEMORY = 4,
     HEPRECO_ERR_DEVICE = 5, /**< the device is missing or has failed */
     HEPRECO_ERR_SYSTEM = 6  /**< the operating system failed to read or write */
@@ -108,7 +108,7 @@ HEPRECO_API void hepreco_chain_destroy(hepreco_chain *chain);
 /** Why the last call on this chain failed. */
 HEPRECO_API const char *hepreco_message(const hepreco_chain *chain);
 
-/** The row that the last HEPRECO_ERR_INPUT is about, or -1.
+/** The row that the last HEPRECO_ERR_INPUT or HEPRECO_ERR_REFUSED is about, or -1.
  *  @param[out] table  its table's name; may be NULL */
 HEPRECO_API int64_t hepreco_bad_row(const hepreco_chain *chain, const char **table);
 
@@ -140,7 +140,8 @@ HEPRECO_API hepreco_status hepreco_run(hepreco_chain *chain, const char *stage);
  *  "dump" names. The table belongs to the chain. */
 HEPRECO_API const hepreco_table *hepreco_output(const hepreco_chain *chain, const char *stage);
 
-/** Why an event of the last run was refused, or NULL if it was not. */
+/** Why an event of the last run was refused, or NULL if nothing of it was. If only some of its read-out frames were,
+ *  it keeps its other rows and the status HEPRECO_OK, and the output "refused" lists those frames. */
 HEPRECO_API const char *hepreco_refusal(const hepreco_chain *chain, int64_t event);
 
 /** The time of the last run, step by step, summed over its threads or streams.

@@ -1,4 +1,5 @@
 /* Tables, options and arenas. */
+#include "chain/backend.h"
 #include "core/arena.h"
 #include "core/table.h"
 #include "support.h"
@@ -43,9 +44,16 @@ Test(options, those_that_clash_are_refused_together)
 
 Test(options, a_gpu_that_is_not_there_is_an_error)
 {
+    const hr_backend *device = NULL;
+    hr_load_device_backend(&device, &(hr_error){0});
+    bool is_for_gpu = device && strcmp(device->name, "gpu") == 0;
     hepreco_chain *chain = new_chain("pixel", "device=gpu:99");
-    cr_assert_neq(hepreco_prepare(chain), HEPRECO_OK);
+    cr_assert_eq(hepreco_prepare(chain), is_for_gpu ? HEPRECO_ERR_DEVICE : HEPRECO_ERR_USAGE);
+    cr_assert(strstr(hepreco_message(chain), is_for_gpu ? "no usable device gpu:99" : "--enable-offload=nvptx"), "%s",
+              hepreco_message(chain));
     cr_assert_null(hepreco_backend(chain));
+    assert_ok(chain, hepreco_set(chain, "device", "cpu"));
+    assert_ok(chain, hepreco_prepare(chain));
     hepreco_chain_destroy(chain);
 }
 

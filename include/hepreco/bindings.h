@@ -19,6 +19,10 @@ HEPRECO_API const char *hepreco_conditions_name(const hepreco_chain *chain, int 
  *  @param[out] table  for hepreco_table_destroy; NULL on failure */
 HEPRECO_API hepreco_status hepreco_input_columns(hepreco_chain *chain, const char *name, hepreco_table **table);
 
+/** How surely a column of this name numbers the events: 4 for "event", 3 for a synonym such as "event_id", 2 for a
+ *  hint such as "mc_event", 1 if it numbers runs, and 0 for any other. */
+HEPRECO_API int hepreco_rate_event_name(const char *name);
+
 /** The outputs of one run. */
 typedef struct hepreco_results hepreco_results;
 

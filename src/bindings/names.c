@@ -1,6 +1,9 @@
 /* Tells a binding what a chain's tables are called, and which columns it reads. */
 #include "chain/chain.h"
+#include "core/event_column.h"
 #include "hepreco/bindings.h"
+
+int hepreco_rate_event_name(const char *name) { return name ? (int)hr_rate_event_name(name) : 0; }
 
 const char *hepreco_stage_name(const hepreco_chain *chain, int index)
 {

@@ -30,6 +30,13 @@ typedef struct {
     hr_rows rows;
 } hr_condition;
 
+/* What was wrong with an event that was refused for its data. */
+typedef struct {
+    const char *cause; /* without the place; NULL if the event is not such a one */
+    const char *table; /* NULL, or the input whose `row` is at fault */
+    int64_t row;
+} hr_bad_row;
+
 struct hepreco_chain {
     const hr_kind *kind;
     json_t *choices; /* the options that the user has set, as strings */
@@ -37,6 +44,7 @@ struct hepreco_chain {
     hr_source allocator; /* the caller's, if any */
     hr_budget budget;
     hr_error error;
+    bool keeps_going; /* a run with no good event is a refusal too, since its caller has more events */
 
     /* Valid while `backend` is not NULL. */
     const hr_backend *backend;
@@ -57,6 +65,7 @@ struct hepreco_chain {
     hepreco_table *outputs[HR_MAX_TABLES];
     hr_arena results, device_results;
     const char **refusals; /* by event */
+    hr_bad_row *bad_rows;  /* by event */
     int64_t n_events;
     hr_timer timer;
 };

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <omp.h>
+#include <stdio.h>
 
 /* Neighbouring parts of one piece, none of them refused: they are copied together. */
 typedef struct {
@@ -166,21 +167,55 @@ static hepreco_status assemble_table(hr_run *run, assembly *all, int t, int slot
     return failed ? hr_fail(&chain->error, HEPRECO_ERR_DEVICE, "the device failed to copy the outputs") : HEPRECO_OK;
 }
 
-/* Names the first row of a table that lists the refused parts of events. */
-static hepreco_status report_refused_parts(hepreco_chain *chain)
+/* An event that has rows in a table of refused parts keeps its other rows, and gets a refusal that names the first. */
+static hepreco_status name_refused_parts(hr_run *run, const hr_schema *schema, const hepreco_table *table)
 {
-    for (int t = 0; t < chain->kind->n_tables; t++) {
-        const hr_schema *schema = &chain->kind->tables[t];
-        const hepreco_table *table = chain->outputs[t];
-        if (!schema->refusal || !table || table->n_rows == 0)
+    hepreco_chain *chain = run->chain;
+    for (int64_t event = 0; event < table->n_events; event++) {
+        int64_t first = table->offsets[event], n = table->offsets[event + 1] - first;
+        if (n == 0)
             continue;
         int32_t number = 0;
         hr_stream copier = {.calls = chain->backend->calls};
-        hr_copy(&copier, &number, HEPRECO_HOST, table->columns[0].data, table->columns[0].device, sizeof number);
-        int64_t event = hepreco_table_event_number(table, hr_find_range(table->offsets, table->n_events, 0));
-        return hr_fail(&chain->error, HEPRECO_ERR_REFUSED, "%s %" PRId32 " of event %" PRId64 " was refused: %s",
-                       table->columns[0].name, number, event, schema->refusal);
+        hr_copy(&copier, &number, HEPRECO_HOST, (const int32_t *)table->columns[0].data + first,
+                table->columns[0].device, sizeof number);
+        char others[40] = "", text[HR_MESSAGE_BYTES];
+        if (n > 1)
+            snprintf(others, sizeof others, " and %" PRId64 " more", n - 1);
+        snprintf(text, sizeof text, "%s %" PRId32 "%s: %s", table->columns[0].name, number, others, schema->refusal);
+        if (!(chain->refusals[event] = hr_run_keep(run, text)))
+            return HEPRECO_ERR_MEMORY;
     }
+    return HEPRECO_OK;
+}
+
+/* With no good event, the fault is more likely the caller's than the data's: a wrong detector, or wrong units. */
+static hepreco_status fail_if_all_are_bad(hepreco_chain *chain)
+{
+    const hr_bad_row *first = NULL;
+    for (int64_t event = chain->n_events - 1; event >= 0; event--) {
+        if (!chain->refusals[event])
+            return HEPRECO_OK;
+        first = chain->bad_rows[event].cause ? &chain->bad_rows[event] : first;
+    }
+    if (!first || chain->keeps_going)
+        return HEPRECO_OK;
+    hr_fail(&chain->error, HEPRECO_ERR_INPUT, "%s", first->cause);
+    chain->error.table = first->table;
+    chain->error.row = first->row;
+    return hr_name_bad_row(&chain->error);
+}
+
+static hepreco_status report_first_refusal(hepreco_chain *chain, const assembly *all)
+{
+    for (int64_t event = 0; event < chain->n_events; event++)
+        if (chain->refusals[event]) {
+            hr_fail(&chain->error, HEPRECO_ERR_REFUSED, "event %" PRId64 " was %srefused: %s", all->numbers[event],
+                    all->statuses[event] ? "" : "partly ", chain->refusals[event]);
+            chain->error.table = chain->bad_rows[event].table;
+            chain->error.row = chain->bad_rows[event].row;
+            return HEPRECO_ERR_REFUSED;
+        }
     return HEPRECO_OK;
 }
 
@@ -192,25 +227,27 @@ hepreco_status hr_assemble_outputs(hr_run *run)
     all.numbers = hr_run_take(run, sizeof(int64_t) * n_events);
     all.statuses = hr_run_take(run, sizeof(hepreco_status) * n_events);
     chain->refusals = (const char **)hr_run_take(run, sizeof(char *) * n_events);
-    if (!all.stretches || !all.numbers || !all.statuses || !chain->refusals)
+    chain->bad_rows = hr_run_take(run, sizeof(hr_bad_row) * n_events);
+    if (!all.stretches || !all.numbers || !all.statuses || !chain->refusals || !chain->bad_rows)
         return HEPRECO_ERR_MEMORY;
     chain->n_events = run->n_events;
-    for (int64_t part = 0; part < run->n_parts; part++)
-        if (run->parts[part].refusal)
-            chain->refusals[run->parts[part].event] = run->parts[part].refusal;
-    int64_t first_refused = -1;
-    for (int64_t event = run->n_events - 1; event >= 0; event--) {
+    for (const hr_part *part = run->parts; part < run->parts + run->n_parts; part++)
+        if (!chain->refusals[part->event]) {
+            chain->refusals[part->event] = part->refusal;
+            chain->bad_rows[part->event] = part->bad_row;
+        }
+    for (int64_t event = 0; event < run->n_events; event++) {
         all.numbers[event] = hepreco_table_event_number(run->leader, event);
         all.statuses[event] = chain->refusals[event] ? HEPRECO_ERR_REFUSED : HEPRECO_OK;
-        first_refused = chain->refusals[event] ? event : first_refused;
     }
+    HR_TRY(fail_if_all_are_bad(chain));
 
     find_stretches(run, &all);
     for (int t = 0, slot = 0; t < HR_MAX_TABLES; t++)
         if (run->wanted & HR_BIT(t))
             HR_TRY(assemble_table(run, &all, t, slot++));
-    if (first_refused < 0)
-        return report_refused_parts(chain);
-    return hr_fail(&chain->error, HEPRECO_ERR_REFUSED, "event %" PRId64 " was refused: %s", all.numbers[first_refused],
-                   chain->refusals[first_refused]);
+    for (int t = 0; t < chain->kind->n_tables; t++)
+        if (chain->kind->tables[t].refusal && chain->outputs[t])
+            HR_TRY(name_refused_parts(run, &chain->kind->tables[t], chain->outputs[t]));
+    return report_first_refusal(chain, &all);
 }

@@ -1,5 +1,6 @@
 /* Plans a run and shares its batches among the streams. */
 #include "chain/run.h"
+#include "core/event_column.h"
 
 #include <inttypes.h>
 #include <omp.h>
@@ -12,6 +13,12 @@ void *hr_run_take(hr_run *run, size_t bytes)
     if (!memory)
         hr_out_of_memory(&run->chain->error);
     return memory ? memset(memory, 0, bytes) : NULL;
+}
+
+const char *hr_run_keep(hr_run *run, const char *text)
+{
+    char *copy = hr_run_take(run, strlen(text) + 1);
+    return copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
 }
 
 /* Works back from the stage to the inputs. */
@@ -72,6 +79,7 @@ static hepreco_status check_inputs(hr_run *run)
             continue;
         int device = chain->n_devices == 1 ? chain->setups[0].device : HEPRECO_HOST;
         HR_TRY(hr_check_columns(&chain->kind->tables[t], chain->inputs[t], device, &chain->error));
+        HR_TRY(hr_check_event_columns(chain->kind->tables[t].name, chain->inputs[t], &chain->error));
         HR_TRY(check_same_events(run, chain->kind->tables[t].name, chain->inputs[t]));
     }
     return HEPRECO_OK;
@@ -92,6 +100,17 @@ static int64_t count_parts(const hr_run *run, int64_t event)
     return chain->kind->rows_are_independent && n_rows > 0 ? (n_rows - 1) / batch_rows(chain) + 1 : 1;
 }
 
+static hepreco_status inherit_refusal(hr_run *run, const hepreco_table *input, hr_part *part)
+{
+    hr_refusal why = input->refusals ? input->refusals[part->event] : (hr_refusal){0};
+    if (part->came_refused && !why.cause)
+        return HEPRECO_OK;
+    part->came_refused = true;
+    part->refusal = hr_run_keep(run, why.cause ? why.cause : "an earlier run refused it");
+    part->bad_row = (hr_bad_row){why.is_bad ? part->refusal : NULL, NULL, -1};
+    return part->refusal ? HEPRECO_OK : HEPRECO_ERR_MEMORY;
+}
+
 static hepreco_status cut_into_parts(hr_run *run)
 {
     for (int64_t event = 0; event < run->n_events; event++)
@@ -107,10 +126,8 @@ static hepreco_status cut_into_parts(hr_run *run)
         for (int64_t event = 0, part = 0; event < run->n_events; event++)
             for (int64_t i = 0, n = count_parts(run, event); i < n; i++, part++) {
                 run->parts[part].event = event;
-                if (hepreco_table_event_status(table, event)) {
-                    run->parts[part].refusal = table->refusal ? table->refusal : "an earlier run refused it";
-                    run->parts[part].came_refused = true;
-                }
+                if (hepreco_table_event_status(table, event))
+                    HR_TRY(inherit_refusal(run, table, &run->parts[part]));
                 run->offsets[t][part] = table->offsets[event] + i * batch_rows(run->chain);
             }
         run->offsets[t][run->n_parts] = table->n_rows;
@@ -150,23 +167,26 @@ static int64_t cut_into_batches(const hr_run *run, int64_t *starts)
     return n;
 }
 
-/* It is past the budget, or has more of something than a stage can count. */
-static hepreco_status refuse_for_size(hr_run *run, int64_t part, const hr_error *cause)
+/* The part's data is bad, or it is past the budget, or it has more of something than a stage can count. */
+static hepreco_status refuse(hr_run *run, hr_part *part, hr_error *cause)
 {
     const hr_budget *budget = &run->chain->budget;
-    char *text = hr_run_take(run, HR_MESSAGE_BYTES);
-    if (!text)
-        return HEPRECO_ERR_MEMORY;
-    if (budget->shortage == HR_PAST_LIMIT)
-        snprintf(text, HR_MESSAGE_BYTES, "it does not fit in max_memory, %zu bytes",
-                 budget->limit ? budget->limit : budget->ceiling);
-    else
-        memcpy(text, cause->message, HR_MESSAGE_BYTES);
-    run->parts[part].refusal = text;
-    return HEPRECO_OK;
+    if (part->came_refused)
+        return HEPRECO_OK;
+    if (cause->status == HEPRECO_ERR_INPUT) {
+        part->bad_row = (hr_bad_row){hr_run_keep(run, cause->message), cause->table, cause->row};
+        if (!part->bad_row.cause)
+            return HEPRECO_ERR_MEMORY;
+        hr_name_bad_row(cause);
+    } else if (budget->shortage == HR_PAST_LIMIT) {
+        hr_fail(cause, HEPRECO_ERR_REFUSED, "it does not fit in max_memory, %zu bytes",
+                budget->limit ? budget->limit : budget->ceiling);
+    }
+    part->refusal = hr_run_keep(run, cause->message);
+    return part->refusal ? HEPRECO_OK : HEPRECO_ERR_MEMORY;
 }
 
-/* A batch that failed beside others runs again with all the memory to itself, in ever smaller pieces. */
+/* A batch that failed runs again with all the memory to itself, and is halved until the part at fault is alone. */
 static hepreco_status run_alone(hr_run *run, int64_t first, int64_t end)
 {
     hepreco_chain *chain = run->chain;
@@ -180,17 +200,19 @@ static hepreco_status run_alone(hr_run *run, int64_t first, int64_t end)
         chain->budget.shortage = HR_NO_SHORTAGE;
         n = n < end - first ? n : end - first;
         hepreco_status status = hr_run_batch(run, stream, first, (int32_t)n);
-        if (status == HEPRECO_ERR_MEMORY && n > 1) {
+        bool may_be_one_part = status == HEPRECO_ERR_MEMORY || status == HEPRECO_ERR_INPUT;
+        if (may_be_one_part && n > 1) {
             n /= 2;
             continue;
         }
-        if (status == HEPRECO_ERR_MEMORY && chain->budget.shortage != HR_SOURCE_FAILED) {
-            HR_TRY(refuse_for_size(run, first, &stream->error));
+        if (may_be_one_part && chain->budget.shortage != HR_SOURCE_FAILED) {
+            HR_TRY(refuse(run, &run->parts[first], &stream->error));
         } else if (status) {
             chain->error = stream->error;
             return status;
         }
         first += n;
+        n = status == HEPRECO_ERR_INPUT ? end - first : n;
     }
     return HEPRECO_OK;
 }
@@ -208,8 +230,7 @@ static void start_streams(hepreco_chain *chain, int threads_in_each, int copiers
     }
 }
 
-/* All stop after bad input, since the run will fail. A stream that keeps running out of memory leaves it to the others.
- */
+/* All stop after a failure of the machine. A stream that keeps running out of memory leaves it to the others. */
 static void take_batches(hr_run *run, hr_stream *stream, const int64_t *starts, int64_t n_batches, int64_t *next)
 {
     stream->timer.last = omp_get_wtime();
@@ -220,7 +241,7 @@ static void take_batches(hr_run *run, hr_stream *stream, const int64_t *starts, 
         if (n_shortages) {
             stream->slab_bytes = 0;
             hr_arena_free(&stream->work);
-        } else if (status) {
+        } else if (status && status != HEPRECO_ERR_INPUT) {
             __atomic_store_n(next, n_batches, __ATOMIC_RELAXED);
         }
     }
@@ -248,7 +269,6 @@ static hepreco_status run_batches(hr_run *run)
             fesetenv(&callers);
         }
     }
-    /* In order, so that the error is that of the first bad event whatever the schedule was. */
     for (int64_t batch = 0; batch < n_batches; batch++)
         if (!run->parts[starts[batch]].piece)
             HR_TRY(run_alone(run, starts[batch], starts[batch + 1]));
@@ -266,8 +286,7 @@ static hepreco_status run_stages(hr_run *run, const char *name)
     HR_TRY(choose_stages(run, stage));
     HR_TRY(check_inputs(run));
     HR_TRY(cut_into_parts(run));
-    if (run_batches(run))
-        return hr_name_bad_row(&chain->error);
+    HR_TRY(run_batches(run));
     for (int i = 0; i < chain->n_streams; i++)
         for (int step = 0; step < chain->streams[i].timer.n_steps; step++)
             hr_add_time(&chain->timer, chain->streams[i].timer.name[step], chain->streams[i].timer.seconds[step]);

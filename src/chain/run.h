@@ -15,6 +15,7 @@ typedef struct {
     int64_t event;
     const hr_piece *piece; /* of the batch that starts with this part */
     const char *refusal;
+    hr_bad_row bad_row;
     bool came_refused; /* in one input, so its rows in the others need make no sense */
 } hr_part;
 
@@ -27,11 +28,15 @@ typedef struct {
     int64_t *offsets[HR_MAX_TABLES]; /* each input's rows, by part */
 } hr_run;
 
-/* Takes parts `first` to `first + n - 1` through the stages. After HEPRECO_ERR_MEMORY fewer may still fit. */
+/* Takes parts `first` to `first + n - 1` through the stages. After HEPRECO_ERR_MEMORY fewer may still fit, and after
+ * HEPRECO_ERR_INPUT the other parts may be good. */
 hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32_t n);
 
 /* Joins the pieces into the chain's outputs. */
 hepreco_status hr_assemble_outputs(hr_run *run);
+
+/* A copy of the text that lasts as long as the outputs. NULL on failure, which the chain records. */
+const char *hr_run_keep(hr_run *run, const char *text);
 
 /* Cleared host memory that lasts as long as the outputs. NULL on failure, which the chain records. */
 void *hr_run_take(hr_run *run, size_t bytes);

@@ -1,5 +1,7 @@
 library_sources += src/core/json_file.c
 noinst_HEADERS += src/core/json_file.h
+library_sources += src/core/event_column.c
+noinst_HEADERS += src/core/event_column.h
 support_sources += src/core/arena.c
 support_sources += src/core/convert.c
 support_sources += src/core/error.c

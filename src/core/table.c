@@ -59,6 +59,7 @@ hepreco_status hepreco_table_set_events(hepreco_table *table, int64_t n_events, 
     table->offsets = offsets;
     table->numbers = numbers;
     table->statuses = NULL;
+    table->refusals = NULL;
     return HEPRECO_OK;
 }
 

@@ -6,12 +6,19 @@
 
 #include <stdbool.h>
 
+/* Why a reader refused an event. */
+typedef struct {
+    const char *cause; /* with the file and the line; NULL if an earlier run refused it */
+    bool is_bad;       /* for its data, not for a limit */
+} hr_refusal;
+
 struct hepreco_table {
     int64_t n_rows, n_events;
     const int64_t *offsets;
     const int64_t *numbers;         /* NULL for 0, 1, ... */
     const hepreco_status *statuses; /* NULL if all are HEPRECO_OK */
     const char *refusal;            /* NULL, or why a reader refused those that are not */
+    const hr_refusal *refusals;     /* NULL, or by event */
     int n_columns;
     hepreco_column *columns;
     int64_t one_event[2];

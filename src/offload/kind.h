@@ -21,7 +21,7 @@ void *hr_setup_take(hr_setup *setup, size_t bytes);
 /* A padded copy of host data on the processor, which lasts as long. */
 const void *hr_setup_share(hr_setup *setup, const void *data, size_t bytes);
 
-/* A fault in the data (the run fails, naming the row), or a limit (that event is refused). */
+/* A fault in the data, or a limit. Either refuses that event. */
 typedef struct {
     int table;          /* -1 for a limit */
     const char *column; /* NULL, or the column whose value the message quotes: "<column> <value> <text>" */

@@ -208,3 +208,47 @@ Test(hard_events, ten_times_the_usual_occupancy)
     hepreco_chain_destroy(chain);
     free_sample(&made);
 }
+
+Test(hard_events, one_bad_row_costs_only_its_event)
+{
+    static const struct {
+        int sample;
+        const char *column, *result;
+        double value;
+    } faults[] = {
+        {PIXEL_HITS, "x", "tracks", NAN}, {ITS_CLUSTERS, "layer", "tracks", 99}, {ECAL_DIGIS, "id", "hits", 7}};
+    for (int f = 0; f < HR_COUNT(faults); f++) {
+        sample made = make_sample(faults[f].sample, 3, NULL);
+        hepreco_chain *clean = chain_for(&made, "threads=1");
+        assert_ok(clean, run_sample(clean, &made));
+        hr_frame *input = hr_dataset_frame(&made.events, made.input);
+        int64_t row = input->table.offsets[1] + 5;
+        cr_assert(hr_store_value(hr_frame_data(input, faults[f].column),
+                                 hepreco_table_column(&input->table, faults[f].column)->type, row, faults[f].value));
+        for (const char *const *options = equivalent_options(); *options; options++) {
+            hepreco_chain *chain = chain_for(&made, *options);
+            cr_assert_eq(run_sample(chain, &made), HEPRECO_ERR_REFUSED, "%s", hepreco_message(chain));
+            cr_assert_eq(hepreco_bad_row(chain, NULL), row);
+            cr_assert(strstr(hepreco_refusal(chain, 1), faults[f].column), "%s", hepreco_refusal(chain, 1));
+            const hepreco_table *result = hepreco_output(chain, faults[f].result);
+            cr_assert_eq(hepreco_table_event_status(result, 1), HEPRECO_ERR_REFUSED);
+            cr_assert_eq(result->offsets[1], result->offsets[2]);
+            for (int event = 0; event < 3; event += 2) {
+                hr_frame kept = one_event_of(result, event),
+                         expected = one_event_of(hepreco_output(clean, faults[f].result), event);
+                cr_assert_null(hepreco_refusal(chain, event));
+                assert_same_table(&expected.table, &kept.table, *options);
+                hr_frame_free(&kept);
+                hr_frame_free(&expected);
+            }
+            hepreco_chain_destroy(chain);
+        }
+        hr_frame alone = one_event_of(&input->table, 1);
+        assert_ok(clean, hepreco_input(clean, made.input, &alone.table));
+        cr_assert_eq(hepreco_run(clean, NULL), HEPRECO_ERR_INPUT, "with no good event the run fails");
+        cr_assert_eq(hepreco_bad_row(clean, NULL), 5);
+        hr_frame_free(&alone);
+        hepreco_chain_destroy(clean);
+        free_sample(&made);
+    }
+}
