@@ -62,6 +62,7 @@ void hepreco_chain_destroy(hepreco_chain *chain)
     for (int i = 0; i < HR_MAX_TABLES; i++)
         hr_arena_free(&chain->conditions[i].memory);
     json_decref(chain->choices);
+    json_decref(chain->detector_file);
     free(chain);
 }
 

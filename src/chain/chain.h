@@ -39,7 +39,8 @@ typedef struct {
 
 struct hepreco_chain {
     const hr_kind *kind;
-    json_t *choices; /* the options that the user has set, as strings */
+    json_t *choices;       /* the options that the user has set, as strings */
+    json_t *detector_file; /* NULL, or what stands in for the file that the option "detector" names; owned */
     hr_condition conditions[HR_MAX_TABLES];
     hr_source allocator; /* the caller's, if any */
     hr_budget budget;

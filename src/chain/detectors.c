@@ -143,11 +143,12 @@ static hepreco_status compose(json_t *description, const hr_kind *kind, json_t *
     return HEPRECO_OK;
 }
 
-hepreco_status hr_load_description(const hr_kind *kind, const char *detector, const char *preset, json_t **description,
-                                   hr_error *error)
+hepreco_status hr_load_description(const hr_kind *kind, const char *detector, const json_t *stand_in,
+                                   const char *preset, json_t **description, hr_error *error)
 {
-    json_t *file = NULL;
-    HR_TRY(parse(detector, &file, error));
+    json_t *file = json_deep_copy(stand_in);
+    if (!file)
+        HR_TRY(parse(detector, &file, error));
     json_t *made = json_object();
     hepreco_status status = made ? compose(made, kind, file, detector, preset, error) : hr_out_of_memory(error);
     json_decref(file);

@@ -35,7 +35,8 @@ static hepreco_status read_settings(hepreco_chain *chain)
     HR_TRY(apply_choices(chain, hr_common_options, common));
     if (!common->detector[0])
         common->detector = kind->default_detector;
-    HR_TRY(hr_load_description(kind, common->detector, common->preset, &chain->description, &chain->error));
+    HR_TRY(hr_load_description(kind, common->detector, chain->detector_file, common->preset, &chain->description,
+                               &chain->error));
 
     chain->settings = calloc(1, kind->settings_bytes);
     if (!chain->settings)
