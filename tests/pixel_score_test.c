@@ -1,6 +1,6 @@
 #include "pixel_events.h"
 
-#include "validate/pixel_pulls.h"
+#include "validate/pixel_fits.h"
 
 #include <math.h>
 
@@ -85,9 +85,23 @@ Test(pixel_score, the_perigee_is_found_from_any_point_of_a_helix)
 
 Test(pixel_score, the_width_of_pulls_ignores_how_far_the_tails_reach)
 {
-    static hr_pulls pulls;
+    static hr_spread pulls;
     for (int i = -1000; i <= 1000; i++)
-        hr_add_pull(&pulls, abs(i) > 900 ? i * 1e30 : 0.3 + i / 500.0);
-    hr_add_pull(&pulls, NAN);
-    cr_assert_float_eq(hr_pull_width(&pulls), 2 * 0.6827, 0.005);
+        hr_add_to_spread(&pulls, abs(i) > 900 ? i * 1e30 : 0.3 + i / 500.0);
+    hr_add_to_spread(&pulls, NAN);
+    cr_assert_float_eq(hr_width(&pulls), 2 * 0.6827, 0.005);
+    cr_assert_float_eq(hr_quantile(&pulls, 0.5), 0.3, 0.005);
+}
+
+Test(pixel_score, a_width_is_not_clipped_and_a_resolution_counts_the_bias)
+{
+    static hr_spread wide, biased, empty;
+    for (int i = -1000; i <= 1000; i++) {
+        hr_add_to_spread(&wide, i * 10.0);
+        hr_add_to_spread(&biased, 1.24 + i * 1e-5);
+    }
+    cr_assert_float_eq(hr_width(&wide), 6827, 20);
+    cr_assert_float_eq(hr_resolution(&wide), 6827, 20);
+    cr_assert_float_eq(hr_resolution(&biased), 1.24, 0.02);
+    cr_assert(isnan(hr_width(&empty)) && isnan(hr_resolution(&empty)));
 }

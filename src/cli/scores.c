@@ -1,7 +1,7 @@
 #include "cli/scores.h"
 
-#include <inttypes.h>
-#include <math.h>
+#include "workbench/json.h"
+
 #include <string.h>
 
 /* A copy of the table's columns in the schema's types. */
@@ -52,32 +52,67 @@ hepreco_status hr_add_scores(hr_task *task, const hr_dataset *truth, const hr_da
     return failed ? error->status : HEPRECO_OK;
 }
 
-void hr_print_scores(const hr_task *task)
+json_t *hr_list_scores(const hr_task *task)
 {
     hr_score scores[HR_MAX_SCORES];
-    int n = task->scorer ? task->frontend->scorer->summarise(task->scorer, scores) : 0, width = 0;
-    for (int i = 0; i < n; i++)
-        width = (int)strlen(scores[i].key) > width ? (int)strlen(scores[i].key) : width;
-    for (const hr_score *score = scores; score < scores + n; score++) {
-        bool is_percentage = strcmp(score->unit, "%") == 0;
-        printf("%-*s ", width, score->key);
-        if (isnan(score->value))
-            printf("%9s", "-");
-        else
-            printf(is_percentage ? "%9.2f" : "%9.4g", score->value * (is_percentage ? 100 : 1));
-        printf(" %-6s %s", score->unit, score->meaning);
-        if (score->of)
-            printf(" (%" PRId64 " of %" PRId64 ")", score->count, score->of);
-        putchar('\n');
-    }
+    json_t *list = json_array();
+    int n = task->scorer ? task->frontend->scorer->summarise(task->scorer, scores) : 0;
+    for (const hr_score *score = scores; score < scores + n; score++)
+        json_array_append_new(list, json_pack("{ss ss ss so sI sI sI ss}", "key", score->key, "meaning", score->meaning,
+                                              "unit", score->unit, "value", hr_json_number(score->value), "count",
+                                              (json_int_t)score->count, "of", (json_int_t)score->of, "entries",
+                                              (json_int_t)score->entries, "cuts", score->cuts));
+    return list;
 }
 
 json_t *hr_scores_as_json(const hr_task *task)
 {
-    hr_score scores[HR_MAX_SCORES];
-    json_t *object = json_object();
-    for (int i = 0, n = task->scorer ? task->frontend->scorer->summarise(task->scorer, scores) : 0; i < n; i++)
-        json_object_set_new(object, scores[i].key,
-                            isfinite(scores[i].value) ? json_real(scores[i].value) : json_null());
-    return object;
+    json_t *list = hr_list_scores(task), *values = json_object(), *cuts = json_object(), *score;
+    size_t i;
+    json_array_foreach (list, i, score) {
+        json_object_set(values, hr_json_string(score, "key"), json_object_get(score, "value"));
+        json_object_set(cuts, hr_json_string(score, "key"), json_object_get(score, "cuts"));
+    }
+    json_object_set_new(values, "cuts", cuts);
+    json_decref(list);
+    return values;
+}
+
+static void print_score(const json_t *score, int width)
+{
+    const json_t *value = json_object_get(score, "value");
+    bool is_percentage = strcmp(hr_json_string(score, "unit"), "%") == 0;
+    printf("%-*s ", width, hr_json_string(score, "key"));
+    if (json_is_null(value))
+        printf("%10s", "-");
+    else
+        printf(is_percentage ? "%10.2f" : "%10.4g", json_real_value(value) * (is_percentage ? 100 : 1));
+    printf(" %-6s %s", hr_json_string(score, "unit"), hr_json_string(score, "meaning"));
+    if (hr_json_count(score, "of"))
+        printf(" (%lld of %lld)", hr_json_count(score, "count"), hr_json_count(score, "of"));
+    else if (hr_json_count(score, "entries"))
+        printf(" (from %lld)", hr_json_count(score, "entries"));
+    putchar('\n');
+}
+
+void hr_print_scores(const hr_task *task)
+{
+    json_t *list = hr_list_scores(task), *groups = json_object(), *score, *group;
+    const char *cuts;
+    size_t i, width = 0;
+    json_array_foreach (list, i, score) {
+        size_t length = strlen(hr_json_string(score, "key"));
+        width = length > width ? length : width;
+        cuts = hr_json_string(score, "cuts");
+        if (!json_object_get(groups, cuts))
+            json_object_set_new(groups, cuts, json_array());
+        json_array_append(json_object_get(groups, cuts), score);
+    }
+    json_object_foreach (groups, cuts, group) {
+        printf("\n%s:\n", cuts);
+        json_array_foreach (group, i, score)
+            print_score(score, (int)width);
+    }
+    json_decref(groups);
+    json_decref(list);
 }

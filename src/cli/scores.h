@@ -14,9 +14,13 @@ hepreco_status hr_score_output(hr_task *task, const char *output, char *const *t
 /* The chain whose results have the most columns in common with the output's. */
 const hr_frontend *hr_guess_chain(const char *output);
 
+/* The scores so far, each as an object with the members of hr_score. */
+json_t *hr_list_scores(const hr_task *task);
+
+/* That list for people, under the cuts behind each. */
 void hr_print_scores(const hr_task *task);
 
-/* An object of the scores' values by their keys. */
+/* An object of the scores' values by their keys, and under "cuts" one of their cuts. */
 json_t *hr_scores_as_json(const hr_task *task);
 
 #endif

@@ -20,37 +20,14 @@ static const hr_schema truth_schemas[] = {{"clusters", HR_COLUMNS(CLUSTERS)}, {"
 enum { BISECTIONS = 10 };
 
 typedef struct {
-    int64_t key;
-    int32_t row;
-} entry;
-
-typedef struct {
     const hepreco_chain *chain;
     const hepreco_table *clusters;
-    entry *by_particle, *by_number;
-    bool *is_taken, *is_matched; /* by row: it is on a track; on one that matches its particle */
+    hr_truth truth;
+    bool *is_taken;   /* by cluster: it is on a track */
+    bool *is_matched; /* by particle */
     hepreco_chain *probe;
     hr_frame own; /* one particle's clusters */
 } study;
-
-static int by_key(const void *left, const void *right)
-{
-    const entry *a = left, *b = right;
-    return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->row - b->row;
-}
-
-static int64_t first_with_key(const entry *sorted, int64_t n, int64_t key)
-{
-    int64_t low = 0;
-    while (low < n) {
-        int64_t middle = (low + n) / 2;
-        if (sorted[middle].key < key)
-            low = middle + 1;
-        else
-            n = middle;
-    }
-    return low;
-}
 
 static long double value_in(const hepreco_table *table, const char *name, int64_t row)
 {
@@ -58,35 +35,21 @@ static long double value_in(const hepreco_table *table, const char *name, int64_
     return column ? hr_column_value(column, row) : (long double)row;
 }
 
-static entry *sorted_by(const hepreco_table *clusters, const char *name)
-{
-    entry *entries = calloc((size_t)clusters->n_rows + 1, sizeof *entries);
-    for (int32_t row = 0; entries && row < clusters->n_rows; row++)
-        entries[row] = (entry){(int64_t)value_in(clusters, name, row), row};
-    if (entries)
-        qsort(entries, (size_t)clusters->n_rows, sizeof *entries, by_key);
-    return entries;
-}
-
-static void mark_tracks(const study *all)
+static hepreco_status mark_tracks(const study *all, hr_error *error)
 {
     const hepreco_table *tracks = hepreco_output(all->chain, "tracks");
     const hepreco_column *hits = hepreco_table_column(tracks, "hits");
     for (int64_t track = 0; track < tracks->n_rows; track++) {
-        int32_t rows[HR_ITS_MAX_LAYERS], n = 0;
-        for (int64_t i = hits->offsets[track]; i < hits->offsets[track + 1]; i++)
-            rows[n++] =
-                all->by_number[first_with_key(all->by_number, all->clusters->n_rows, ((const int32_t *)hits->data)[i])]
-                    .row;
-        for (int32_t k = 0; k < n; k++) {
-            int32_t n_same = 0;
-            for (int32_t other = 0; other < n; other++)
-                n_same +=
-                    value_in(all->clusters, "particle", rows[other]) == value_in(all->clusters, "particle", rows[k]);
-            all->is_taken[rows[k]] = true;
-            all->is_matched[rows[k]] |= 4 * n_same >= 3 * n;
-        }
+        const int32_t *numbers = (const int32_t *)hits->data + hits->offsets[track];
+        int64_t n = hits->offsets[track + 1] - hits->offsets[track];
+        hr_match match = {0};
+        HR_TRY(hr_match_track(&all->truth, numbers, n, &match, error));
+        for (int64_t i = 0; i < n; i++)
+            all->is_taken[hr_find_true_hit(&all->truth, numbers[i])] = true;
+        if (match.particle >= 0)
+            all->is_matched[match.particle] = true;
     }
+    return HEPRECO_OK;
 }
 
 static hepreco_status open_probe(study *all, hr_error *error)
@@ -180,25 +143,28 @@ static bool has_vertex(const study *all, int32_t rof)
     return false;
 }
 
-static hepreco_status follow(study *all, const entry *own, int64_t n, hr_fate *fate, hr_error *error)
+static hepreco_status follow(study *all, int32_t particle, hr_fate *fate, hr_error *error)
 {
     const hr_its_settings *settings = &((const hr_its_config *)all->chain->config)->constants.settings;
-    int32_t n_taken = 0, first_rof = INT32_MAX, last_rof = 0;
+    int32_t n = 0, n_taken = 0, first_rof = INT32_MAX, last_rof = 0;
     hr_frame_clear(&all->own);
     HR_TRY(hr_frame_begin_event(&all->own, fate->event, error));
     for (int c = 0; c < truth_schemas->n_columns; c++)
         if (hepreco_table_column(all->clusters, truth_schemas->columns[c].name))
             HR_TRY(hr_frame_add_columns(&all->own, &truth_schemas->columns[c], 1, error));
-    for (int64_t i = 0; i < n; i++) {
+    for (int32_t row = 0; row < all->truth.n_hits; row++) {
+        if (all->truth.owner[row] != particle)
+            continue;
+        n++;
         long double values[HR_MAX_COLUMNS];
         for (int c = 0; c < all->own.table.n_columns; c++)
-            values[c] = value_in(all->clusters, all->own.table.columns[c].name, own[i].row);
+            values[c] = value_in(all->clusters, all->own.table.columns[c].name, row);
         HR_TRY(hr_frame_add_row(&all->own, values, all->own.table.n_columns, error));
-        int32_t rof = (int32_t)value_in(all->clusters, "rof", own[i].row);
+        int32_t rof = (int32_t)value_in(all->clusters, "rof", row);
         first_rof = rof < first_rof ? rof : first_rof, last_rof = rof > last_rof ? rof : last_rof;
-        n_taken += all->is_taken[own[i].row];
+        n_taken += all->is_taken[row];
     }
-    snprintf(fate->place, sizeof fate->place, "%d clusters from ROF %d", (int)n, n ? first_rof : 0);
+    snprintf(fate->place, sizeof fate->place, "%d clusters from ROF %d", n, n ? first_rof : 0);
     outcome usual = {0};
     HR_TRY(try_alone(all, NULL, 0, &usual, error));
     if (usual.rows[HR_ITS_TRACKS] && n_taken)
@@ -222,28 +188,20 @@ static hepreco_status follow_all(study *all, const hepreco_table *particles, con
                                  const int64_t *only, hr_fates *fates, hr_error *error)
 {
     int32_t n_layers = ((const hr_its_config *)all->chain->config)->constants.layers.n;
-    mark_tracks(all);
-    for (int64_t row = 0; row < particles->n_rows; row++) {
+    HR_TRY(mark_tracks(all, error));
+    for (int32_t row = 0; row < particles->n_rows; row++) {
         hr_fate fate = {.event = hepreco_table_event_number(particles, 0),
                         .particle = (int64_t)value_in(particles, "particle", row),
                         .pt = (float)value_in(particles, "pt", row),
                         .eta = (float)value_in(particles, "eta", row),
                         .value = NAN,
                         .limit = NAN};
-        const entry *own = all->by_particle + first_with_key(all->by_particle, all->clusters->n_rows, fate.particle);
-        int64_t n = 0;
-        uint32_t layers = 0;
-        bool is_found = false;
-        for (; own + n < all->by_particle + all->clusters->n_rows && own[n].key == fate.particle; n++) {
-            layers |= HR_BIT((int)value_in(all->clusters, "layer", own[n].row));
-            is_found |= all->is_matched[own[n].row];
-        }
-        fate.is_findable =
-            value_in(particles, "primary", row) != 0 && fate.pt > findable->score_pt && layers == HR_BIT(n_layers) - 1;
+        fate.is_findable = value_in(particles, "primary", row) != 0 && fate.pt > (float)findable->score_pt &&
+                           __builtin_popcountll(all->truth.layers[row]) == n_layers;
         if (only ? fate.particle != *only : !fate.is_findable)
             continue;
-        if (!is_found)
-            HR_TRY(follow(all, own, n, &fate, error));
+        if (!all->is_matched[row])
+            HR_TRY(follow(all, row, &fate, error));
         if (!hr_append(fates, fate))
             return hr_out_of_memory(error);
     }
@@ -254,21 +212,20 @@ static hepreco_status add_fates(hepreco_chain *chain, const hr_dataset *truth, c
                                 const int64_t *only, hr_fates *fates, hr_error *error)
 {
     const hepreco_table *clusters = &hr_dataset_find(truth, "clusters")->table;
+    const hepreco_table *particles = &hr_dataset_find(truth, "particles")->table;
     study all = {.chain = chain,
                  .clusters = clusters,
-                 .by_particle = sorted_by(clusters, "particle"),
-                 .by_number = sorted_by(clusters, "cluster"),
                  .is_taken = calloc((size_t)clusters->n_rows + 1, sizeof(bool)),
-                 .is_matched = calloc((size_t)clusters->n_rows + 1, sizeof(bool))};
-    hepreco_status status = open_probe(&all, error);
-    if (!all.by_particle || !all.by_number || !all.is_taken || !all.is_matched)
-        status = hr_out_of_memory(error);
-    else if (!status)
-        status = follow_all(&all, &hr_dataset_find(truth, "particles")->table, findable, only, fates, error);
+                 .is_matched = calloc((size_t)particles->n_rows + 1, sizeof(bool))};
+    hr_arena memory = {0};
+    hepreco_status status = all.is_taken && all.is_matched ? open_probe(&all, error) : hr_out_of_memory(error);
+    if (!status)
+        status = hr_index_owners(&all.truth, &hr_its_match_rule, clusters, particles, 0, HR_ITS_MAX_LAYERS, &memory, error);
+    if (!status)
+        status = follow_all(&all, particles, findable, only, fates, error);
     hepreco_chain_destroy(all.probe);
     hr_frame_free(&all.own);
-    free(all.by_particle);
-    free(all.by_number);
+    hr_arena_free(&memory);
     free(all.is_taken);
     free(all.is_matched);
     return status;

@@ -61,28 +61,31 @@ static progress progress_of(const study *all, int32_t t)
     return hr_passes(&probe) ? CLEANED : REJECTED;
 }
 
-static void credit_tuple(study *all, int32_t t)
+static hepreco_status credit_tuple(study *all, int32_t t, hr_error *error)
 {
     int32_t hit[MOST_HITS], n = list_hits(all, t, hit);
+    const int32_t *numbers = all->hit_numbers + all->first_hit[t];
     progress reached = progress_of(all, t);
+    hr_match match = {0};
+    HR_TRY(hr_match_track(&all->truth.matcher, numbers, n, &match, error));
     for (int32_t i = 0; i < n; i++) {
-        int32_t particle = all->truth.owner[hit[i]], own = 0;
+        int32_t particle = all->truth.owner[hit[i]];
         all->holder[hit[i]] = reached == LISTED ? t : all->holder[hit[i]];
         if (particle < 0)
             continue;
-        for (int32_t k = 0; k < n; k++)
-            own += all->truth.owner[hit[k]] == particle;
         standing *best = &all->standings[particle];
-        if (!hr_is_match(own, n) && own > best->most_own) {
+        int32_t own = (int32_t)hr_count_own_hits(&all->truth.matcher, numbers, n, particle);
+        if (particle != match.particle && own > best->most_own) {
             best->nearest = t;
             best->most_own = own;
         }
-        if (hr_is_match(own, n) &&
+        if (particle == match.particle &&
             (reached > best->reached || (reached == best->reached && n > length_of(all, best->tuple)))) {
             best->reached = reached;
             best->tuple = t;
         }
     }
+    return HEPRECO_OK;
 }
 
 static void blame(const study *all, int32_t t, const char *before, hr_fate cause, hr_fate *fate)
@@ -163,7 +166,7 @@ static void blame_search(const study *all, const hr_particle *particle, standing
     if (best.most_own < settings->min_hits && blame_fishbone(all, path, settings->min_hits, fate))
         return;
     blame(all, best.nearest, "went on to others' hits: ",
-          CAUSE("tuples", "purity", best.most_own / (double)length_of(all, best.nearest), HR_LEAST_PURITY), fate);
+          CAUSE("tuples", "purity", best.most_own / (double)length_of(all, best.nearest), hr_pixel_match_rule.purity), fate);
 }
 
 static hr_fate fate_of(const study *all, int32_t place)
@@ -217,7 +220,7 @@ static hepreco_status follow_tuples(study *all, const hepreco_chain *chain, hr_a
     for (int32_t row = 0; row < fits->n_rows; row++)
         all->fit_of[tuple_of_fit[row]] = row;
     for (int32_t t = 0; t < all->n_tuples; t++)
-        credit_tuple(all, t);
+        HR_TRY(credit_tuple(all, t, error));
     return HEPRECO_OK;
 }
 

@@ -21,13 +21,7 @@ static long double value_or(const hepreco_column *column, int64_t row, long doub
     return column ? hr_column_value(column, row) : fallback;
 }
 
-static int by_id(const void *first, const void *second)
-{
-    const hr_particle *a = first, *b = second;
-    return (a->id > b->id) - (a->id < b->id);
-}
-
-static hepreco_status read_particles(const hepreco_table *table, hr_true_event *event, hr_error *error)
+static void read_particles(const hepreco_table *table, hr_true_event *event)
 {
     static const char *const names[] = {"particle", "pt", "eta", "vx", "vy", "vz"};
     const hepreco_column *columns[HR_COUNT(names)];
@@ -42,19 +36,6 @@ static hepreco_status read_particles(const hepreco_table *table, hr_true_event *
             event->particles[i].origin[axis] = axis == 2 && isnan(place) ? 0 : place;
         }
     }
-    qsort(event->particles, (size_t)event->n_particles, sizeof *event->particles, by_id);
-    for (int32_t i = 1; i < event->n_particles; i++)
-        if (event->particles[i].id == event->particles[i - 1].id)
-            return hr_fail(error, HEPRECO_ERR_INPUT, "the truth has particle %" PRId64 " twice",
-                           event->particles[i].id);
-    return HEPRECO_OK;
-}
-
-static int by_number(const void *first, const void *second, void *column)
-{
-    long double a = hr_column_value(column, *(const int32_t *)first);
-    long double b = hr_column_value(column, *(const int32_t *)second);
-    return (a > b) - (a < b);
 }
 
 /* A copy of a column of 32 bits in that order; NULL if the table lacks it. */
@@ -71,12 +52,9 @@ static const void *reorder(const hepreco_table *table, const char *name, hepreco
 
 static void read_hits(const hepreco_table *table, int32_t *order, int32_t *room, hr_true_event *event)
 {
-    const hepreco_column *number = hepreco_table_column(table, "hit"), *owner = hepreco_table_column(table, "particle");
     hr_hits *hits = &event->hits;
     for (int32_t i = 0; i < hits->n; i++)
-        order[i] = i;
-    if (number)
-        qsort_r(order, (size_t)hits->n, sizeof *order, by_number, (void *)number);
+        order[i] = event->matcher.hits[i].row;
     hits->number = reorder(table, "hit", HEPRECO_I32, order, &room);
     hits->module = reorder(table, "module", HEPRECO_I32, order, &room);
     hits->layer = reorder(table, "layer", HEPRECO_I32, order, &room);
@@ -85,11 +63,9 @@ static void read_hits(const hepreco_table *table, int32_t *order, int32_t *room,
     hits->y = reorder(table, "y", HEPRECO_F32, order, &room);
     hits->z = reorder(table, "z", HEPRECO_F32, order, &room);
     for (int32_t i = 0; i < hits->n; i++) {
-        hr_particle key = {.id = (int64_t)hr_column_value(owner, order[i])};
-        hr_particle *particle = bsearch(&key, event->particles, (size_t)event->n_particles, sizeof key, by_id);
-        event->owner[i] = particle ? (int32_t)(particle - event->particles) : -1;
-        if (particle)
-            particle->n_hits++;
+        event->owner[i] = event->matcher.owner[order[i]];
+        if (event->owner[i] >= 0)
+            event->particles[event->owner[i]].n_hits++;
     }
 }
 
@@ -119,9 +95,7 @@ static void give_hits(hr_true_event *event, const hr_pixel_score_settings *finda
     }
     for (hr_particle *particle = event->particles; particle < end; particle++) {
         qsort_r(particle->hits, (size_t)particle->n_hits, sizeof *particle->hits, by_distance, distance);
-        uint64_t layers = 0;
-        for (int32_t i = 0; i < particle->n_hits; i++)
-            layers |= UINT64_C(1) << hits->layer[particle->hits[i]];
+        uint64_t layers = event->matcher.layers[particle - event->particles];
         particle->n_layers = __builtin_popcountll(layers);
         particle->is_findable_but_for_pt = hr_is_in_reach(findable, particle->origin[0], particle->origin[1], layers);
         particle->is_findable = particle->is_findable_but_for_pt && hr_is_hard(findable, particle->pt);
@@ -144,8 +118,9 @@ hepreco_status hr_index_truth(const hr_dataset *tables, const hr_pixel_score_set
     float *distance = hr_arena_take(memory, bytes);
     if (!event->owner || !event->particles || !columns || !lists || !distance)
         return hr_out_of_memory(error);
-    if (read_particles(particles, event, error))
+    if (hr_index_owners(&event->matcher, &hr_pixel_match_rule, hits, particles, 0, HR_MAX_LAYERS, memory, error))
         return hr_locate(error, "event %" PRId64, event->number);
+    read_particles(particles, event);
     read_hits(hits, lists, columns, event);
     give_hits(event, findable, lists, distance);
     return HEPRECO_OK;

@@ -16,10 +16,11 @@ typedef struct {
 
 typedef struct {
     int64_t number;
-    hr_hits hits;   /* without their errors */
+    hr_truth matcher;
+    hr_hits hits;   /* by number, without their errors */
     int32_t *owner; /* by hit: a place among the particles, or -1 */
     int32_t n_particles;
-    hr_particle *particles; /* by id */
+    hr_particle *particles;
 } hr_true_event;
 
 /* "hits", with all that the chain reads and the `particle` of each, and "particles". */

@@ -1,5 +1,6 @@
-tool_sources += src/validate/pixel_pulls.c
-noinst_HEADERS += src/validate/pixel_pulls.h
+tool_sources += src/validate/pixel_fits.c src/validate/pixel_vertices.c src/validate/spread.c src/validate/truth.c
+noinst_HEADERS += src/validate/figures.h src/validate/pixel_event.h src/validate/pixel_fits.h
+noinst_HEADERS += src/validate/pixel_vertices.h src/validate/spread.h src/validate/truth.h
 noinst_HEADERS += src/validate/scorer.h
 tool_sources += src/validate/pixel.c
 noinst_HEADERS += src/validate/pixel.h

@@ -15,6 +15,8 @@ enum { N_CLASSES = 5, SWITCHED = N_CLASSES - 1, TIME_BINS = 1 << 15 };
 /* Times are counted in bins of asinh(ns / linear_ns), so memory does not grow and a quantile is good to 0.1 %. */
 static const double linear_ns = 0.05, bins_in_unit = 1500, most_true_ns = 1.5;
 
+enum { LEAST_FOR_RESPONSE = 100 }; /* counts, above which noise and pile-up matter little */
+
 #define TRUTH_COLUMNS(X) X(U32, id, HR_REQUIRED) X(F32, amplitude, HR_REQUIRED) X(F32, time, HR_REQUIRED)
 #define HIT_COLUMNS(X)                                                                                                 \
     TRUTH_COLUMNS(X)                                                                                                   \
@@ -36,7 +38,8 @@ typedef struct {
 
 typedef struct {
     tally tallies[2][N_CLASSES];
-    int64_t n_digis, n_poor;
+    hr_spread responses[2]; /* fitted / true - 1 */
+    hr_rate poor, dropped, untimed;
     hr_samples *samples;
     char keys[HR_MAX_SCORES][48], meanings[HR_MAX_SCORES][112];
 } scores_so_far;
@@ -70,6 +73,13 @@ static void add_time(tally *counts, double ns)
     counts->n_timed++;
 }
 
+static void add_sample(const scores_so_far *all, const char *key, const char *unit, double value, double error,
+                       double amplitude)
+{
+    hr_add_sample(all->samples, (hr_sample){key, unit, value, error, amplitude, .eta = NAN,
+                                            .is_below_cut = amplitude < 10, .size_kind = HR_SIZE_IS_AMPLITUDE});
+}
+
 static hepreco_status add(void *state, const hepreco_table *const *truths, const hepreco_table *const *results,
                           hr_error *error)
 {
@@ -89,10 +99,12 @@ static hepreco_status add(void *state, const hepreco_table *const *truths, const
             return hr_fail(error, HEPRECO_ERR_INPUT,
                            "a hit has id %" PRIu32 " where the truth has %" PRIu32 ": both must be in the digis' order",
                            id[row], true_id[row]);
-        all->n_digis++;
-        all->n_poor += flags[row] & HR_ECAL_POOR_FIT;
+        hr_count(&all->poor, flags[row] & HR_ECAL_POOR_FIT);
         int kind = class_of(true_amplitude[row], true_time[row], flags[row]);
-        if (kind < 0 || (kept && !kept[row]))
+        bool is_dropped = kept && !kept[row];
+        if (kind > 0)
+            hr_count(&all->dropped, is_dropped);
+        if (kind < 0 || is_dropped)
             continue;
         tally *counts = &all->tallies[hepreco_ecal_is_endcap(id[row])][kind];
         double difference = (double)amplitude[row] - true_amplitude[row];
@@ -100,15 +112,21 @@ static hepreco_status add(void *state, const hepreco_table *const *truths, const
         counts->sum += difference;
         counts->squares += difference * difference;
         bool in_endcap = hepreco_ecal_is_endcap(id[row]);
-        hr_add_sample(all->samples, (hr_sample){in_endcap ? "endcap_amplitude" : "barrel_amplitude", "counts",
-                                                difference, amplitude_error ? amplitude_error[row] : 0,
-                                                true_amplitude[row], .eta = NAN, .is_below_cut = kind == 0});
-        if (kind == 0 || (time_error && time_error[row] >= HR_ECAL_NO_TIME_NS))
+        add_sample(all, in_endcap ? "endcap_amplitude" : "barrel_amplitude", "counts", difference,
+                   amplitude_error ? amplitude_error[row] : 0, true_amplitude[row]);
+        if (kind == 0)
             continue;
-        double delay = (double)time[row] - true_time[row];
+        double excess = difference / true_amplitude[row], delay = (double)time[row] - true_time[row];
+        add_sample(all, in_endcap ? "endcap_response" : "barrel_response", "relative", excess, 0, true_amplitude[row]);
+        if (true_amplitude[row] >= LEAST_FOR_RESPONSE)
+            hr_add_to_spread(&all->responses[in_endcap], excess);
+        bool has_time = !isnan(delay) && !(time_error && time_error[row] >= HR_ECAL_NO_TIME_NS);
+        hr_count(&all->untimed, !has_time);
+        if (!has_time)
+            continue;
         add_time(counts, delay);
-        hr_add_sample(all->samples, (hr_sample){in_endcap ? "endcap_time" : "barrel_time", "ns", delay,
-                                                time_error ? time_error[row] : 0, true_amplitude[row], .eta = NAN});
+        add_sample(all, in_endcap ? "endcap_time" : "barrel_time", "ns", delay, time_error ? time_error[row] : 0,
+                   true_amplitude[row]);
     }
     return HEPRECO_OK;
 }
@@ -134,6 +152,10 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
     static const char *const measures[] = {"amplitude_bias", "amplitude_resolution", "time_bias", "time_resolution"};
     static const char *const methods[] = {"mean", "standard deviation", "median", "half the 16-84 % width"};
     scores_so_far *all = state;
+    static const char by_class[] = "Kept hits that are not saturated and are truly within 1.5 ns, by true amplitude",
+                      large[] = "The same, of 100 counts or more", small[] = "The same, kept or not, of 10 counts or more";
+    static const char *const overall[2][2] = {{"eb_response", "eb_relative_resolution"},
+                                              {"ee_response", "ee_relative_resolution"}};
     int n = 0;
     for (int part = 0; part < 2; part++)
         for (int kind = 0; kind < N_CLASSES; kind++) {
@@ -144,20 +166,25 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
             for (int m = 0; m < (kind ? 4 : 2); m++, n++) {
                 snprintf(all->keys[n], sizeof all->keys[n], "%s_%s_%s", part ? "ee" : "eb", measures[m],
                          class_keys[kind]);
-                snprintf(all->meanings[n], sizeof all->meanings[n], "%s; %s, %s, %" PRId64 " digis", methods[m],
-                         part ? "endcaps" : "barrel", class_names[kind], m < 2 ? counts->n : counts->n_timed);
+                snprintf(all->meanings[n], sizeof all->meanings[n], "%s; %s, %s%s", methods[m],
+                         part ? "endcaps" : "barrel", class_names[kind],
+                         m % 2 && fabs(figures[m - 1]) > figures[m] ? "; the bias is larger" : "");
                 scores[n] = (hr_score){.key = all->keys[n],
                                        .meaning = all->meanings[n],
                                        .value = figures[m],
-                                       .unit = m < 2 ? "counts" : "ns"};
+                                       .unit = m < 2 ? "counts" : "ns",
+                                       .entries = m < 2 ? counts->n : counts->n_timed,
+                                       .cuts = by_class};
             }
         }
-    scores[n++] = (hr_score){.key = "poor_fits",
-                             .meaning = "digis whose fit did not converge",
-                             .value = all->n_digis ? (double)all->n_poor / (double)all->n_digis : NAN,
-                             .unit = "%",
-                             .count = all->n_poor,
-                             .of = all->n_digis};
+    for (int part = 0; part < 2; part++) {
+        scores[n] = hr_bias_score(overall[part][0], "median of fitted / true amplitude", "", &all->responses[part], large);
+        scores[n++].value += 1;
+        scores[n++] = hr_resolution_score(overall[part][1], "%", &all->responses[part], large);
+    }
+    scores[n++] = hr_rate_score("dropped_hits", "were not kept, and so are in no figure above", all->dropped, small);
+    scores[n++] = hr_rate_score("untimed_hits", "of the kept have no time", all->untimed, small);
+    scores[n++] = hr_rate_score("poor_fits", "digis whose fit did not converge", all->poor, "All digis");
     return n;
 }
 

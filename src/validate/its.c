@@ -2,10 +2,10 @@
 
 #include "chain/chain.h"
 #include "its/config.h"
-#include "validate/pixel_pulls.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 // clang-format off
@@ -24,7 +24,6 @@
     X(F32, in_c9, HR_OPTIONAL) X(F32, in_c14, HR_OPTIONAL)
 // clang-format on
 
-HR_DECLARE_TABLE(cluster_columns, CLUSTERS)
 HR_DECLARE_TABLE(particle_columns, PARTICLES)
 HR_DECLARE_TABLE(vertex_columns, VERTICES)
 HR_DECLARE_TABLE(track_columns, TRACKS)
@@ -46,13 +45,14 @@ typedef struct {
     hr_its_pipe pipe;
     double bend;
     int32_t n_layers;
-    int64_t count[N_RATES], of[N_RATES];
-    hr_pulls pulls[N_PULLS], pt_error; /* pt_error: in units of pt_unit */
+    hr_rate rates[N_RATES];
+    hr_spread pulls[N_PULLS], pt_error, vertex_error;
+    char particle_cuts[HR_CUTS_BYTES], vertex_cuts[HR_CUTS_BYTES], fit_cuts[HR_CUTS_BYTES];
     hr_arena scratch;
     hr_samples *samples;
 } tally;
 
-static const double pt_unit = 0.05;
+const hr_match_rule hr_its_match_rule = {"cluster", 0.75, .or_as_much = true};
 
 static const char *const names[N_RATES + N_PULLS][2] = {
     {"efficiency", "primaries on all layers that have a track"},
@@ -63,87 +63,39 @@ static const char *const names[N_RATES + N_PULLS][2] = {
     {"impure_rate", "tracks with a wrong cluster"},
     {"duplicate_rate", "tracks whose particle an earlier one matched"},
     {"vertex_efficiency", "collisions with a vertex"},
-    {"spurious_vertices", "vertices beyond one for each of those"},
+    {"spurious_vertices", "vertices that are the nearest of no collision"},
     {"pull_y", "width of the pulls of the inner state's Y"},
     {"pull_z", "of Z"},
     {"pull_snp", "of sin phi"},
     {"pull_tgl", "of tan lambda"},
     {"pull_q_over_pt", "of q/pT"}};
 
-/* A number in the truth, and its place. */
-typedef struct {
-    int64_t number, place;
-} label;
+static const char *const bias_names[N_PULLS][2] = {{"pull_bias_y", "median of the pulls of Y"},
+                                                   {"pull_bias_z", "of Z"},
+                                                   {"pull_bias_snp", "of sin phi"},
+                                                   {"pull_bias_tgl", "of tan lambda"},
+                                                   {"pull_bias_q_over_pt", "of q/pT"}};
 
 typedef struct {
-    uint32_t layers; /* a bit for each that it has a cluster on */
     bool is_matched, is_pure;
 } particle_state;
 
 typedef struct {
     tally *sums;
-    cluster_columns clusters;
+    hr_truth truth;
     particle_columns particles;
     track_columns tracks;
     const int64_t *first_hit; /* by track */
-    int64_t n_clusters, n_particles;
-    label *owners; /* by cluster number: the particle's place, or -1 */
     particle_state *states;
 } frame;
-
-static int by_number(const void *left, const void *right)
-{
-    int64_t a = ((const label *)left)->number, b = ((const label *)right)->number;
-    return (a > b) - (a < b);
-}
-
-static hepreco_status sort_labels(label *labels, int64_t n, const char *what, hr_error *error)
-{
-    qsort(labels, (size_t)n, sizeof *labels, by_number);
-    for (const label *next = labels + 1; next < labels + n; next++)
-        if (next->number == next[-1].number)
-            return hr_fail(error, HEPRECO_ERR_INPUT, "the truth has %s %" PRId64 " twice", what, next->number);
-    return HEPRECO_OK;
-}
-
-/* The columns from the event's first row on; a list's values from the table's. */
-static hr_rows rows_of(const hepreco_table *table, const hr_schema *schema, int64_t event)
-{
-    hr_rows rows = {.n_rows = (int32_t)(table->offsets[event + 1] - table->offsets[event])};
-    for (int c = 0; c < schema->n_columns; c++) {
-        const hepreco_column *column = hepreco_table_column(table, schema->columns[c].name);
-        if (column && column->data)
-            rows.column[c] =
-                (char *)column->data + (column->offsets ? 0 : column->stride * (size_t)table->offsets[event]);
-    }
-    return rows;
-}
-
-static hepreco_status index_truth(frame *now, label *places, hr_error *error)
-{
-    for (int64_t i = 0; i < now->n_particles; i++)
-        places[i] = (label){now->particles.particle[i], i}, now->states[i] = (particle_state){0};
-    HR_TRY(sort_labels(places, now->n_particles, "particle", error));
-    for (int64_t i = 0; i < now->n_clusters; i++) {
-        const label *owner = bsearch(&(label){.number = now->clusters.particle[i]}, places, (size_t)now->n_particles,
-                                     sizeof *places, by_number);
-        int32_t layer = now->clusters.layer[i];
-        if (layer < 0 || layer >= now->sums->n_layers)
-            return hr_fail(error, HEPRECO_ERR_INPUT, "the truth has a cluster on layer %d, which this detector lacks",
-                           layer);
-        now->owners[i] = (label){now->clusters.cluster ? now->clusters.cluster[i] : i, owner ? owner->place : -1};
-        if (owner)
-            now->states[owner->place].layers |= 1U << layer;
-    }
-    return sort_labels(now->owners, now->n_clusters, "cluster", error);
-}
 
 /* `object` says where it is, for the plots. */
 static void count(tally *sums, int rate, bool passes, hr_sample object)
 {
-    sums->of[rate] += !object.is_below_cut, sums->count[rate] += !object.is_below_cut && passes;
+    if (!object.is_below_cut)
+        hr_count(&sums->rates[rate], passes);
     object.key = names[rate][0], object.unit = "%", object.value = passes;
-    if (rate == FULL || rate == FAKE || rate == DUPLICATE || rate == COLLISIONS)
+    if (rate == FULL || rate == FAKE || rate == DUPLICATE || rate == COLLISIONS || rate == SPURIOUS)
         hr_add_sample(sums->samples, object);
 }
 
@@ -158,7 +110,7 @@ static hr_sample describe_particle(const frame *now, int64_t i)
 
 static bool crosses_all_layers(const frame *now, int64_t particle)
 {
-    return now->particles.primary[particle] && __builtin_popcount(now->states[particle].layers) == now->sums->n_layers;
+    return now->particles.primary[particle] && __builtin_popcountll(now->truth.layers[particle]) == now->sums->n_layers;
 }
 
 /* The truth is the helix from the particle's origin. The beam pipe, which the fit does not reach, blurs it. */
@@ -185,35 +137,23 @@ static void add_pulls(const frame *now, int64_t track, int64_t i)
                                   u * c2 * c2, u * u, t * t * q * q};
     static const char *const keys[N_PULLS][2] = {
         {"y", "cm"}, {"z", "cm"}, {"snp", ""}, {"tgl", ""}, {"q_over_pt", "1/GeV"}};
-    for (int k = 0; k < N_PULLS; k++) {
+    int n_measured = isnan(now->tracks.pt[track]) ? N_PULLS - 1 : N_PULLS; /* with no field, q/pT is not */
+    for (int k = 0; k < n_measured; k++) {
         hr_sample residual = describe_particle(now, i);
         residual.key = keys[k][0], residual.unit = keys[k][1], residual.value = state[2 + k] - expected[k];
         residual.error = sqrt(state[2 + N_PULLS + k] + angle2 * blur[k]);
-        hr_add_pull(&now->sums->pulls[k], residual.value / residual.error);
+        hr_add_to_spread(&now->sums->pulls[k], residual.value / residual.error);
         hr_add_sample(now->sums->samples, residual);
     }
 }
 
 static hepreco_status add_track(const frame *now, int64_t track, hr_error *error)
 {
-    int64_t n = now->first_hit[track + 1] - now->first_hit[track], owners[HR_ITS_MAX_LAYERS], particle = -1, most = 0;
-    if (n > HR_ITS_MAX_LAYERS)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "a track has %" PRId64 " clusters", n);
-    for (int64_t k = 0; k < n; k++) {
-        label key = {.number = now->tracks.hits[now->first_hit[track] + k]};
-        const label *found = bsearch(&key, now->owners, (size_t)now->n_clusters, sizeof key, by_number);
-        if (!found)
-            return hr_fail(error, HEPRECO_ERR_INPUT,
-                           "a track has cluster %" PRId64 ", which the truth lacks: are both from the same time frame?",
-                           key.number);
-        int64_t same = 1;
-        for (int64_t j = 0; j < k; j++)
-            same += owners[j] == found->place;
-        owners[k] = found->place;
-        if (found->place >= 0 && same > most)
-            most = same, particle = found->place;
-    }
-    bool is_matched = particle >= 0 && 4 * most >= 3 * n, is_pure = is_matched && most == n;
+    int64_t n = now->first_hit[track + 1] - now->first_hit[track];
+    hr_match match = {0};
+    HR_TRY(hr_match_track(&now->truth, now->tracks.hits + now->first_hit[track], n, &match, error));
+    int32_t particle = match.particle;
+    bool is_matched = particle >= 0, is_pure = match.is_pure;
     hr_sample object = {.size = now->tracks.pt[track], .eta = now->tracks.eta[track], .rof = now->tracks.rof[track]};
     count(now->sums, FAKE, !is_matched, object);
     count(now->sums, IMPURE, !is_pure, object);
@@ -222,7 +162,10 @@ static hepreco_status add_track(const frame *now, int64_t track, hr_error *error
         now->states[particle].is_matched = true, now->states[particle].is_pure |= is_pure;
     if (is_pure && n == now->sums->n_layers && crosses_all_layers(now, particle) &&
         !describe_particle(now, particle).is_below_cut) {
-        hr_add_pull(&now->sums->pt_error, (now->tracks.pt[track] / now->particles.pt[particle] - 1) / pt_unit);
+        hr_sample pt = describe_particle(now, particle);
+        pt.key = "pt", pt.unit = "relative", pt.value = now->tracks.pt[track] / pt.size - 1;
+        hr_add_to_spread(&now->sums->pt_error, pt.value);
+        hr_add_sample(now->sums->samples, pt);
         add_pulls(now, track, particle);
     }
     return HEPRECO_OK;
@@ -231,24 +174,21 @@ static hepreco_status add_track(const frame *now, int64_t track, hr_error *error
 static hepreco_status add_tracks(frame *now, hr_error *error)
 {
     tally *sums = now->sums;
-    now->n_clusters = now->clusters.n_rows, now->n_particles = now->particles.n_rows;
-    hr_arena_clear(&sums->scratch);
-    label *places = hr_arena_take(&sums->scratch, sizeof *places * (size_t)now->n_particles);
-    now->states = hr_arena_take(&sums->scratch, sizeof *now->states * (size_t)now->n_particles);
-    now->owners = hr_arena_take(&sums->scratch, sizeof *now->owners * (size_t)now->n_clusters);
-    if (!places || !now->states || !now->owners)
+    now->states = hr_arena_take(&sums->scratch, sizeof *now->states * (size_t)now->particles.n_rows);
+    if (!now->states)
         return hr_out_of_memory(error);
-    HR_TRY(index_truth(now, places, error));
+    for (int64_t i = 0; i < now->particles.n_rows; i++)
+        now->states[i] = (particle_state){0};
     for (int64_t track = 0; track < now->tracks.n_rows; track++)
         HR_TRY(add_track(now, track, error));
-    for (int64_t i = 0; i < now->n_particles; i++) {
+    for (int64_t i = 0; i < now->particles.n_rows; i++) {
         particle_state state = now->states[i];
         hr_sample object = describe_particle(now, i);
         if (crosses_all_layers(now, i)) {
             count(sums, FULL, state.is_matched, object);
             count(sums, PURE, state.is_pure, object);
         }
-        if (__builtin_popcount(state.layers) >= 4)
+        if (__builtin_popcountll(now->truth.layers[i]) >= 4)
             count(sums, now->particles.primary[i] ? SHORT : SECONDARY, state.is_matched, object);
     }
     return HEPRECO_OK;
@@ -257,60 +197,88 @@ static hepreco_status add_tracks(frame *now, hr_error *error)
 static int64_t count_particles(const frame *now, const vertex_columns *collisions, int32_t collision)
 {
     int64_t n = 0;
-    for (int64_t i = 0; now->particles.vertex && collisions->vertex && i < now->n_particles; i++)
+    for (int64_t i = 0; now->particles.vertex && collisions->vertex && i < now->particles.n_rows; i++)
         n += now->particles.primary[i] && now->particles.vertex[i] == collisions->vertex[collision];
     return n;
 }
 
-static void add_vertices(const frame *now, vertex_columns collisions, vertex_columns found)
+/* The nearest vertex in the collision's ROF, or -1 if none is near enough. */
+static int32_t nearest_vertex(const tally *sums, const vertex_columns *found, int32_t rof, float z)
+{
+    int32_t nearest = -1;
+    double least = sums->settings.score_distance;
+    for (int32_t v = 0; v < found->n_rows; v++)
+        if (found->rof[v] == rof && fabsf(found->z[v] - z) < least)
+            nearest = v, least = fabsf(found->z[v] - z);
+    return nearest;
+}
+
+static hepreco_status add_vertices(const frame *now, vertex_columns collisions, vertex_columns found, hr_error *error)
 {
     tally *sums = now->sums;
-    int64_t n_matched = 0;
+    bool *is_true = hr_arena_take(&sums->scratch, sizeof *is_true * (size_t)found.n_rows);
+    if (!is_true)
+        return hr_out_of_memory(error);
+    for (int32_t v = 0; v < found.n_rows; v++)
+        is_true[v] = false;
     for (int32_t i = 0; i < collisions.n_rows; i++) {
-        bool is_found = false;
-        for (int32_t v = 0; v < found.n_rows && !is_found; v++)
-            is_found = found.rof[v] == collisions.rof[i] &&
-                       fabsf(found.z[v] - collisions.z[i]) < sums->settings.score_distance;
-        double size = sums->samples ? (double)count_particles(now, &collisions, i) : 0;
-        count(sums, COLLISIONS, is_found, (hr_sample){.size = size, .eta = NAN, .rof = collisions.rof[i]});
-        n_matched += is_found;
+        int32_t v = nearest_vertex(sums, &found, collisions.rof[i], collisions.z[i]);
+        hr_sample object = {"vertex_z", "cm", .size = sums->samples ? (double)count_particles(now, &collisions, i) : 0,
+                            .eta = NAN, .rof = collisions.rof[i], .size_kind = HR_SIZE_IS_PARTICLES};
+        count(sums, COLLISIONS, v >= 0, object);
+        if (v < 0)
+            continue;
+        is_true[v] = true;
+        object.value = found.z[v] - collisions.z[i];
+        hr_add_to_spread(&sums->vertex_error, object.value);
+        hr_add_sample(sums->samples, object);
     }
-    sums->of[SPURIOUS] += found.n_rows,
-        sums->count[SPURIOUS] += n_matched < found.n_rows ? found.n_rows - n_matched : 0;
+    for (int32_t v = 0; v < found.n_rows; v++)
+        count(sums, SPURIOUS, !is_true[v],
+              (hr_sample){.size = found.contributors[v], .eta = NAN, .rof = found.rof[v], .size_kind = HR_SIZE_IS_TRACKS});
+    return HEPRECO_OK;
+}
+
+static hepreco_status add_frame(tally *sums, const hepreco_table *const *truth, const hepreco_table *const *results,
+                                int64_t e, hr_error *error)
+{
+    frame now = {.sums = sums, .particles.rows = hr_event_rows(truth[1], &truth_schemas[1], e, NULL)};
+    now.tracks.rows = hr_event_rows(results[0], &result_schemas[0], e, &now.first_hit);
+    hr_arena_clear(&sums->scratch);
+    HR_TRY(hr_index_owners(&now.truth, &hr_its_match_rule, truth[0], truth[1], e, sums->n_layers, &sums->scratch, error));
+    HR_TRY(add_tracks(&now, error));
+    /* Vertices without contributors were given to the tracker, not found by it. */
+    if (!truth[2] || !results[1] || !hepreco_table_column(results[1], "contributors"))
+        return HEPRECO_OK;
+    return add_vertices(&now, (vertex_columns){.rows = hr_event_rows(truth[2], &truth_schemas[2], e, NULL)},
+                        (vertex_columns){.rows = hr_event_rows(results[1], &result_schemas[1], e, NULL)}, error);
 }
 
 static hepreco_status add(void *state, const hepreco_table *const *truth, const hepreco_table *const *results,
                           hr_error *error)
 {
-    const hepreco_table *tracks = results[0];
-    for (int64_t e = 0; e < tracks->n_events; e++) {
-        frame now = {.sums = state,
-                     .clusters.rows = rows_of(truth[0], &truth_schemas[0], e),
-                     .particles.rows = rows_of(truth[1], &truth_schemas[1], e),
-                     .tracks.rows = rows_of(tracks, &result_schemas[0], e),
-                     .first_hit = hepreco_table_column(tracks, "hits")->offsets + tracks->offsets[e]};
-        if (add_tracks(&now, error))
-            return hr_locate(error, "event %" PRId64, hepreco_table_event_number(tracks, e));
-        /* Vertices without contributors were given to the tracker, not found by it. */
-        if (truth[2] && results[1] && hepreco_table_column(results[1], "contributors"))
-            add_vertices(&now, (vertex_columns){.rows = rows_of(truth[2], &truth_schemas[2], e)},
-                         (vertex_columns){.rows = rows_of(results[1], &result_schemas[1], e)});
-    }
+    for (int64_t e = 0; e < results[0]->n_events; e++)
+        if (add_frame(state, truth, results, e, error))
+            return hr_locate(error, "event %" PRId64, hepreco_table_event_number(results[0], e));
     return HEPRECO_OK;
 }
 
 static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
 {
+    static const char track_cuts[] = "All tracks; one matches the particle that made at least 75% of its clusters";
     const tally *sums = state;
     int n = 0;
-    for (; n < N_RATES; n++) {
-        double rate = sums->of[n] ? (double)sums->count[n] / (double)sums->of[n] : NAN;
-        scores[n] = (hr_score){names[n][0], names[n][1], rate, "%", sums->count[n], sums->of[n]};
-    }
+    for (; n < N_RATES; n++)
+        scores[n] = hr_rate_score(names[n][0], names[n][1], sums->rates[n],
+                                  n < FAKE ? sums->particle_cuts : n < COLLISIONS ? track_cuts : sums->vertex_cuts);
     for (; n < N_RATES + N_PULLS; n++)
-        scores[n] = (hr_score){names[n][0], names[n][1], hr_pull_width(&sums->pulls[n - N_RATES]), "", 0, 0};
-    scores[n++] = (hr_score){
-        "pt_resolution", "of pure tracks on all layers", pt_unit * hr_pull_width(&sums->pt_error), "%", 0, 0};
+        scores[n] = hr_width_score(names[n][0], names[n][1], &sums->pulls[n - N_RATES], sums->fit_cuts);
+    for (int k = 0; k < N_PULLS; k++)
+        scores[n++] = hr_bias_score(bias_names[k][0], bias_names[k][1], "", &sums->pulls[k], sums->fit_cuts);
+    scores[n++] = hr_resolution_score("pt_resolution", "%", &sums->pt_error, sums->fit_cuts);
+    scores[n++] = hr_bias_score("pt_bias", "median of fitted / true - 1", "%", &sums->pt_error, sums->fit_cuts);
+    scores[n++] = hr_resolution_score("vertex_resolution", "cm", &sums->vertex_error, sums->vertex_cuts);
+    scores[n++] = hr_bias_score("vertex_bias", "median of fitted - true z", "cm", &sums->vertex_error, sums->vertex_cuts);
     return n;
 }
 
@@ -322,6 +290,11 @@ static hepreco_status create(void **state, const hepreco_chain *chain, const voi
         return hr_out_of_memory(error);
     sums->settings = *(const hr_its_score_settings *)settings;
     sums->pipe = config->pipe, sums->bend = config->constants.bend, sums->n_layers = config->constants.layers.n;
+    snprintf(sums->particle_cuts, HR_CUTS_BYTES, "Particles with pT above %g GeV", sums->settings.score_pt);
+    snprintf(sums->vertex_cuts, HR_CUTS_BYTES, "A collision's vertex is the nearest in its ROF, within %g cm in z",
+             sums->settings.score_distance);
+    snprintf(sums->fit_cuts, HR_CUTS_BYTES, "Tracks with no wrong cluster, of primaries above %g GeV on all %d layers",
+             sums->settings.score_pt, sums->n_layers);
     return HEPRECO_OK;
 }
 

@@ -1,14 +1,15 @@
-/* Pixel tracks and vertices against the truth. docs/detectors.md defines the scores. */
+/* Pixel tracks and vertices against the truth. docs/workbench.md defines the scores. */
 #ifndef HR_VALIDATE_PIXEL_H
 #define HR_VALIDATE_PIXEL_H
 
 #include "validate/scorer.h"
+#include "validate/truth.h"
 
 #include <math.h>
 
 typedef struct {
     double score_pt, score_radius;
-    int32_t score_layers;
+    int32_t score_layers, score_charge;
 } hr_pixel_score_settings;
 
 // clang-format off
@@ -18,13 +19,7 @@ typedef struct {
     X(F32, vz, HR_OPTIONAL)
 // clang-format on
 
-/* A track matches a particle that has more than this share of its hits. */
-#define HR_LEAST_PURITY 0.75
-
-static inline bool hr_is_match(int64_t own_hits, int64_t n_hits)
-{
-    return (double)own_hits > HR_LEAST_PURITY * (double)n_hits;
-}
+extern const hr_match_rule hr_pixel_match_rule;
 
 /* The settings, with the layers of the prepared chain's detector unless they have their own. */
 hr_pixel_score_settings hr_findable_in(const hepreco_chain *chain, const hr_pixel_score_settings *settings);
@@ -40,7 +35,7 @@ static inline bool hr_is_in_reach(const hr_pixel_score_settings *settings, float
     return hypotf(vx, vy) < settings->score_radius && __builtin_popcountll(layers) >= settings->score_layers;
 }
 
-/* The truth is "hits" and "particles", in this order; the result is "tracks". */
+/* The truth is "hits" and "particles", in this order; the results are "tracks" and perhaps "vertices". */
 extern const hr_scorer hr_pixel_scorer;
 
 #endif

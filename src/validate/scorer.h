@@ -4,17 +4,8 @@
 
 #include "core/options.h"
 #include "core/schema.h"
+#include "validate/figures.h"
 #include "validate/samples.h"
-
-enum { HR_MAX_SCORES = 64 };
-
-typedef struct {
-    const char *key;     /* for JSON: "efficiency" */
-    const char *meaning; /* for people: "findable particles with a track" */
-    double value;        /* NaN if there is nothing to measure it on */
-    const char *unit;    /* "%" shows a fraction as a percentage; "" for none */
-    int64_t count, of;   /* where the value is their ratio, else zeros */
-} hr_score;
 
 typedef struct {
     const hr_option *options; /* set by --set; may be NULL */

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-static const double finest = 1e-7, bins_in_unit = 24; /* of asinh(value / finest) */
-
 static double along(const hr_axis *axis, double x) { return axis->is_logarithmic ? log(x) : x; }
 
 int hr_find_bin(const hr_axis *axis, double x)
@@ -35,39 +33,23 @@ hr_estimate hr_estimate_rate(int64_t n_passed, int64_t n)
     return (hr_estimate){rate, fmax(rate - centre + half, 0), fmax(centre + half - rate, 0)};
 }
 
-void hr_add_to_spread(hr_spread *spread, double value)
-{
-    double place = asinh(value / finest) * bins_in_unit + HR_SPREAD_BINS / 2.;
-    spread->bins[(int)fmin(fmax(place, 0), HR_SPREAD_BINS - 1)]++;
-    spread->n++;
-}
-
-static double quantile(const hr_spread *spread, double share)
-{
-    double rest = share * (double)spread->n;
-    int bin = 0;
-    for (; bin < HR_SPREAD_BINS - 1 && rest >= (double)spread->bins[bin]; bin++)
-        rest -= (double)spread->bins[bin];
-    return finest * sinh((bin + rest / fmax((double)spread->bins[bin], 1) - HR_SPREAD_BINS / 2.) / bins_in_unit);
-}
-
 /* The number of values below a quantile is binomial, whatever their distribution. */
 static double error_of_quantile(const hr_spread *spread, double share)
 {
     double step = sqrt(share * (1 - share) / (double)spread->n);
-    return (quantile(spread, share + step) - quantile(spread, share - step)) / 2;
+    return (hr_quantile(spread, share + step) - hr_quantile(spread, share - step)) / 2;
 }
 
 hr_estimate hr_estimate_median(const hr_spread *spread)
 {
     double error = error_of_quantile(spread, 0.5);
-    return (hr_estimate){quantile(spread, 0.5), error, error};
+    return (hr_estimate){hr_quantile(spread, 0.5), error, error};
 }
 
 hr_estimate hr_estimate_width(const hr_spread *spread)
 {
-    const double tail = 0.158655, correlation = tail / (1 - tail); /* of the two quantiles */
+    const double tail = HR_ONE_SIGMA_TAIL, correlation = tail / (1 - tail); /* of the two quantiles */
     double low = error_of_quantile(spread, tail), high = error_of_quantile(spread, 1 - tail),
            error = sqrt(low * low + high * high - 2 * correlation * low * high) / 2;
-    return (hr_estimate){(quantile(spread, 1 - tail) - quantile(spread, tail)) / 2, error, error};
+    return (hr_estimate){hr_width(spread), error, error};
 }

@@ -2,10 +2,11 @@
 #ifndef HR_WORKBENCH_BINNING_H
 #define HR_WORKBENCH_BINNING_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "validate/spread.h"
 
-enum { HR_MAX_BINS = 64, HR_SPREAD_BINS = 1500 };
+#include <stdbool.h>
+
+enum { HR_MAX_BINS = 64 };
 
 /* Equal bins between each knot and the next. The first and the last bin also take all that lies beyond them. */
 typedef struct {
@@ -26,12 +27,6 @@ typedef struct {
 /* With Wilson's score interval, which stays inside 0 to 1. */
 hr_estimate hr_estimate_rate(int64_t n_passed, int64_t n);
 
-/* Residuals of any scale, from 1e-7 to 1e6, in bins 4% wide. */
-typedef struct {
-    int64_t n, bins[HR_SPREAD_BINS];
-} hr_spread;
-
-void hr_add_to_spread(hr_spread *spread, double value);
 hr_estimate hr_estimate_median(const hr_spread *spread);
 
 /* Half of the range that holds the middle 68.3%. */

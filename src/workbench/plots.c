@@ -11,10 +11,13 @@
 enum { MOST_QUANTITIES = 16, FEWEST_RESIDUALS = 10 };
 enum { SIZE, ETA, PILE_UP, N_AXES };
 
-static const hr_axis pt_axis = {"pt", "pT (GeV)", {0.01, 1000}, {30}, true},
-                     eta_axis = {"eta", "eta", {-5, 5}, {40}, false},
-                     amplitude_axis = {"amplitude", "true amplitude (counts)", {1, 1e5}, {15}, true},
-                     particle_axis = {"particles", "particles of the collision", {1, 1e4}, {20}, true},
+static const hr_axis size_axes[] = {
+    [HR_SIZE_IS_PT] = {"pt", "pT (GeV)", {0.01, 1000}, {30}, true},
+    [HR_SIZE_IS_AMPLITUDE] = {"amplitude", "true amplitude (counts)", {1, 1e5}, {15}, true},
+    [HR_SIZE_IS_PARTICLES] = {"particles", "particles of the collision", {1, 1e4}, {16}, true},
+    [HR_SIZE_IS_TRACKS] = {"tracks", "tracks of the vertex", {1, 1e4}, {16}, true}};
+
+static const hr_axis eta_axis = {"eta", "eta", {-5, 5}, {40}, false},
                      pile_up_axis = {"pileup", "pile-up (collisions)", {-0.5, 9.5, 99.5, 399.5}, {10, 18, 15}, false},
                      pull_axis = {"pull", "(fitted - true) / error", {-5, 5}, {40}, false};
 
@@ -44,15 +47,15 @@ typedef struct {
 typedef struct {
     const char *key, *unit;
     histogram against[N_AXES], pulls;
-    hr_spread residuals[PILE_UP][HR_MAX_BINS];
+    hr_spread *residuals[PILE_UP][HR_MAX_BINS]; /* NULL while a bin is empty */
 } quantity;
 
 struct hr_plots {
     hr_samples samples; /* first, so that it leads back here */
-    const hr_axis *size_axis;
     quantity quantities[MOST_QUANTITIES];
     histogram distributions[HR_COUNT(distributions)];
     int64_t n_events;
+    bool lacks_memory;
     json_t *pile_up; /* the collisions of each ROF of the present event, as sets by their numbers */
 };
 
@@ -97,10 +100,9 @@ static quantity *find_quantity(hr_plots *plots, const hr_sample *sample)
 {
     for (quantity *next = plots->quantities; next < plots->quantities + MOST_QUANTITIES; next++) {
         if (!next->key) {
-            bool is_of_vertices = strcmp(sample->key, "vertex_efficiency") == 0;
             next->key = sample->key, next->unit = sample->unit;
-            next->against[SIZE].axis = is_of_vertices ? &particle_axis : plots->size_axis;
-            next->against[ETA].axis = is_of_vertices ? NULL : &eta_axis;
+            next->against[SIZE].axis = &size_axes[sample->size_kind];
+            next->against[ETA].axis = sample->size_kind == HR_SIZE_IS_PT ? &eta_axis : NULL;
             next->against[PILE_UP].axis = is_rate(next) ? &pile_up_axis : NULL;
             next->pulls.axis = &pull_axis;
         }
@@ -108,6 +110,14 @@ static quantity *find_quantity(hr_plots *plots, const hr_sample *sample)
             return next;
     }
     return NULL;
+}
+
+static void add_residual(hr_plots *plots, hr_spread **spread, double value)
+{
+    *spread = *spread ? *spread : calloc(1, sizeof **spread);
+    if (*spread)
+        hr_add_to_spread(*spread, value);
+    plots->lacks_memory |= !*spread;
 }
 
 static void add_sample(hr_samples *samples, const hr_sample *sample)
@@ -127,7 +137,7 @@ static void add_sample(hr_samples *samples, const hr_sample *sample)
         if (is_rate(to))
             to->against[a].n_passed[bin] += sample->value != 0;
         else if (a < PILE_UP)
-            hr_add_to_spread(&to->residuals[a][bin], sample->value);
+            add_residual(plots, &to->residuals[a][bin], sample->value);
     }
     if (!is_rate(to) && !sample->is_below_cut && sample->error > 0 && isfinite(sample->error))
         fill(&to->pulls, sample->value / sample->error);
@@ -139,7 +149,7 @@ hr_plots *hr_create_plots(const char *chain)
     if (!plots)
         return NULL;
     plots->samples = (hr_samples){begin_event, add_sample};
-    plots->size_axis = strcmp(chain, "ecal") == 0 ? &amplitude_axis : &pt_axis;
+    (void)chain;
     plots->pile_up = json_object();
     for (int i = 0; i < HR_COUNT(distributions); i++)
         plots->distributions[i].axis = &distributions[i].axis;
@@ -148,8 +158,13 @@ hr_plots *hr_create_plots(const char *chain)
 
 void hr_destroy_plots(hr_plots *plots)
 {
-    if (plots)
-        json_decref(plots->pile_up);
+    if (!plots)
+        return;
+    for (int q = 0; q < MOST_QUANTITIES; q++)
+        for (int a = 0; a < PILE_UP; a++)
+            for (int bin = 0; bin < HR_MAX_BINS; bin++)
+                free(plots->quantities[q].residuals[a][bin]);
+    json_decref(plots->pile_up);
     free(plots);
 }
 
@@ -176,11 +191,11 @@ void hr_plot_results(hr_plots *plots, const hr_dataset *results)
 typedef enum { RATE, RESOLUTION, BIAS, PULLS, DISTRIBUTION } plot_kind;
 
 /* `scale` multiplies rates and counts. */
-static hr_estimate estimate_bin(plot_kind kind, const histogram *counts, const hr_spread *spreads, int bin,
+static hr_estimate estimate_bin(plot_kind kind, const histogram *counts, hr_spread *const *spreads, int bin,
                                 double scale)
 {
     if (kind == RESOLUTION || kind == BIAS)
-        return kind == BIAS ? hr_estimate_median(&spreads[bin]) : hr_estimate_width(&spreads[bin]);
+        return kind == BIAS ? hr_estimate_median(spreads[bin]) : hr_estimate_width(spreads[bin]);
     double n = (double)counts->n[bin];
     hr_estimate raw = kind == RATE ? hr_estimate_rate(counts->n_passed[bin], counts->n[bin])
                                    : (hr_estimate){n, sqrt(n + 0.25) - 0.5, sqrt(n + 0.25) + 0.5};
@@ -188,7 +203,7 @@ static hr_estimate estimate_bin(plot_kind kind, const histogram *counts, const h
 }
 
 static void add_plot(json_t *all, plot_kind kind, const char *key, const char *unit, const histogram *counts,
-                     const hr_spread *spreads, double scale)
+                     hr_spread *const *spreads, double scale)
 {
     static const char *const kinds[] = {"rate", "resolution", "bias", "pulls", "distribution"};
     json_t *points = json_array();
@@ -226,6 +241,8 @@ static void add_fitted_value(json_t *all, const quantity *of)
 
 json_t *hr_plots_as_json(const hr_plots *plots)
 {
+    if (plots->lacks_memory)
+        return NULL;
     json_t *all = json_object();
     for (const quantity *of = plots->quantities; of < plots->quantities + MOST_QUANTITIES && of->key; of++) {
         for (int a = 0; a < N_AXES && is_rate(of); a++)

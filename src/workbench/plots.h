@@ -21,7 +21,7 @@ void hr_plot_results(hr_plots *plots, const hr_dataset *results);
 /* Whether it is a pixel track that failed the selection, which a file may list all the same. */
 bool hr_is_rejected_row(const hr_frame *frame, int64_t row);
 
-/* The plots that have points, by their names. docs/workbench.md lists the keys. */
+/* The plots that have points, by their names. NULL if memory ran out. */
 json_t *hr_plots_as_json(const hr_plots *plots);
 
 #endif

@@ -1,0 +1,17 @@
+/* Pixel vertices against the true collisions. A vertex is a collision's if more than half of its tracks match that
+ * collision's particles, and it has more than half of those tracks of the collision that are in any vertex. */
+#ifndef HR_VALIDATE_PIXEL_VERTICES_H
+#define HR_VALIDATE_PIXEL_VERTICES_H
+
+#include "validate/pixel_event.h"
+
+/* All zero, it is empty. */
+typedef struct {
+    hr_rate efficiency, spurious, hard;
+    hr_spread z;
+} hr_vertex_sums;
+
+/* The tracks are matched already. They and the particles have the column "vertex". */
+hepreco_status hr_judge_vertices(hr_vertex_sums *sums, const hr_scored_event *event, hr_arena *memory, hr_error *error);
+
+#endif
