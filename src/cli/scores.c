@@ -36,6 +36,8 @@ hepreco_status hr_add_scores(hr_task *task, const hr_dataset *truth, const hr_da
     const hepreco_chain *chain = task->session.chain;
     if (!task->scorer)
         HR_TRY(scorer->create(&task->scorer, chain, task->scorer_settings, error));
+    if (scorer->use_chain)
+        scorer->use_chain(task->scorer, chain);
     if (task->samples && scorer->keep_samples) {
         scorer->keep_samples(task->scorer, task->samples);
         HR_TRY(task->samples->begin(task->samples, truth, error));

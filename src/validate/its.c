@@ -282,19 +282,25 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
     return n;
 }
 
-static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_error *error)
+static void use_chain(void *state, const hepreco_chain *chain)
 {
     const hr_its_config *config = chain->config;
-    tally *sums = *state = calloc(1, sizeof *sums);
-    if (!sums)
-        return hr_out_of_memory(error);
-    sums->settings = *(const hr_its_score_settings *)settings;
+    tally *sums = state;
     sums->pipe = config->pipe, sums->bend = config->constants.bend, sums->n_layers = config->constants.layers.n;
     snprintf(sums->particle_cuts, HR_CUTS_BYTES, "Particles with pT above %g GeV", sums->settings.score_pt);
     snprintf(sums->vertex_cuts, HR_CUTS_BYTES, "A collision's vertex is the nearest in its ROF, within %g cm in z",
              sums->settings.score_distance);
     snprintf(sums->fit_cuts, HR_CUTS_BYTES, "Tracks with no wrong cluster, of primaries above %g GeV on all %d layers",
              sums->settings.score_pt, sums->n_layers);
+}
+
+static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_error *error)
+{
+    tally *sums = *state = calloc(1, sizeof *sums);
+    if (!sums)
+        return hr_out_of_memory(error);
+    sums->settings = *(const hr_its_score_settings *)settings;
+    use_chain(sums, chain);
     return HEPRECO_OK;
 }
 
@@ -318,6 +324,7 @@ const hr_scorer hr_its_scorer = {
     .n_results = HR_COUNT(result_schemas),
     .optional_results = HR_BIT(1),
     .create = create,
+    .use_chain = use_chain,
     .add = add,
     .summarise = summarise,
     .destroy = destroy,

@@ -30,7 +30,8 @@ static const hr_option options[] = {
     {0}};
 
 typedef struct {
-    hr_pixel_score_settings settings;
+    const hr_pixel_score_settings *asked;
+    hr_pixel_score_settings settings; /* with the detector's layers */
     double gev_per_cm;
     hr_rate efficiency, fakes, duplicates;
     hr_fit_sums fits;
@@ -154,16 +155,21 @@ hr_pixel_score_settings hr_findable_in(const hepreco_chain *chain, const hr_pixe
     return complete;
 }
 
+static void use_chain(void *state, const hepreco_chain *chain)
+{
+    tally *sums = state;
+    sums->settings = hr_findable_in(chain, sums->asked);
+    sums->gev_per_cm = ((const hr_pixel_config *)chain->config)->gev_per_cm;
+    describe_cuts(sums);
+}
+
 static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_error *error)
 {
-    const hr_pixel_config *config = chain->config;
-    tally *sums = calloc(1, sizeof *sums);
+    tally *sums = *state = calloc(1, sizeof *sums);
     if (!sums)
         return hr_out_of_memory(error);
-    sums->settings = hr_findable_in(chain, settings);
-    sums->gev_per_cm = config->gev_per_cm;
-    describe_cuts(sums);
-    *state = sums;
+    sums->asked = settings;
+    use_chain(sums, chain);
     return HEPRECO_OK;
 }
 
@@ -185,6 +191,7 @@ const hr_scorer hr_pixel_scorer = {
     .n_results = HR_COUNT(result_schemas),
     .optional_results = HR_BIT(1),
     .create = create,
+    .use_chain = use_chain,
     .add = add,
     .summarise = summarise,
     .destroy = destroy,

@@ -19,6 +19,9 @@ typedef struct {
     /* `chain` is prepared, and may be read during this call. `settings` outlives the state. */
     hepreco_status (*create)(void **state, const hepreco_chain *chain, const void *settings, hr_error *error);
 
+    /* The events that follow are of this chain's detector and field. May be NULL. */
+    void (*use_chain)(void *state, const hepreco_chain *chain);
+
     /* Adds some events. The tables are in the order of the schemas, NULL if absent, and all have the same events.
      * Each column has its schema's type and lies side by side; one that is not HR_REQUIRED may be missing. */
     hepreco_status (*add)(void *state, const hepreco_table *const *truth, const hepreco_table *const *results,
