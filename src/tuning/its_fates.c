@@ -220,7 +220,8 @@ static hepreco_status add_fates(hepreco_chain *chain, const hr_dataset *truth, c
     hr_arena memory = {0};
     hepreco_status status = all.is_taken && all.is_matched ? open_probe(&all, error) : hr_out_of_memory(error);
     if (!status)
-        status = hr_index_owners(&all.truth, &hr_its_match_rule, clusters, particles, 0, HR_ITS_MAX_LAYERS, &memory, error);
+        status =
+            hr_index_owners(&all.truth, &hr_its_match_rule, clusters, particles, 0, HR_ITS_MAX_LAYERS, &memory, error);
     if (!status)
         status = follow_all(&all, particles, findable, only, fates, error);
     hepreco_chain_destroy(all.probe);

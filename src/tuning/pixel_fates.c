@@ -166,7 +166,8 @@ static void blame_search(const study *all, const hr_particle *particle, standing
     if (best.most_own < settings->min_hits && blame_fishbone(all, path, settings->min_hits, fate))
         return;
     blame(all, best.nearest, "went on to others' hits: ",
-          CAUSE("tuples", "purity", best.most_own / (double)length_of(all, best.nearest), hr_pixel_match_rule.purity), fate);
+          CAUSE("tuples", "purity", best.most_own / (double)length_of(all, best.nearest), hr_pixel_match_rule.purity),
+          fate);
 }
 
 static hr_fate fate_of(const study *all, int32_t place)

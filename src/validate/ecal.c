@@ -153,7 +153,8 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
     static const char *const methods[] = {"mean", "standard deviation", "median", "half the 16-84 % width"};
     scores_so_far *all = state;
     static const char by_class[] = "Kept hits that are not saturated and are truly within 1.5 ns, by true amplitude",
-                      large[] = "The same, of 100 counts or more", small[] = "The same, kept or not, of 10 counts or more";
+                      large[] = "The same, of 100 counts or more",
+                      small[] = "The same, kept or not, of 10 counts or more";
     static const char *const overall[2][2] = {{"eb_response", "eb_relative_resolution"},
                                               {"ee_response", "ee_relative_resolution"}};
     int n = 0;
@@ -178,7 +179,8 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
             }
         }
     for (int part = 0; part < 2; part++) {
-        scores[n] = hr_bias_score(overall[part][0], "median of fitted / true amplitude", "", &all->responses[part], large);
+        scores[n] =
+            hr_bias_score(overall[part][0], "median of fitted / true amplitude", "", &all->responses[part], large);
         scores[n++].value += 1;
         scores[n++] = hr_resolution_score(overall[part][1], "%", &all->responses[part], large);
     }

@@ -50,8 +50,8 @@ static inline hr_score hr_bias_score(const char *key, const char *meaning, const
 static inline hr_score hr_resolution_score(const char *key, const char *unit, const hr_spread *residuals,
                                            const char *cuts)
 {
-    return (hr_score){key, "68% are this near to the truth", hr_resolution(residuals), unit, .entries = residuals->n,
-                      .cuts = cuts};
+    return (hr_score){key,  "68% are this near to the truth", hr_resolution(residuals),
+                      unit, .entries = residuals->n,          .cuts = cuts};
 }
 
 #endif

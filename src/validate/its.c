@@ -223,8 +223,12 @@ static hepreco_status add_vertices(const frame *now, vertex_columns collisions, 
         is_true[v] = false;
     for (int32_t i = 0; i < collisions.n_rows; i++) {
         int32_t v = nearest_vertex(sums, &found, collisions.rof[i], collisions.z[i]);
-        hr_sample object = {"vertex_z", "cm", .size = sums->samples ? (double)count_particles(now, &collisions, i) : 0,
-                            .eta = NAN, .rof = collisions.rof[i], .size_kind = HR_SIZE_IS_PARTICLES};
+        hr_sample object = {"vertex_z",
+                            "cm",
+                            .size = sums->samples ? (double)count_particles(now, &collisions, i) : 0,
+                            .eta = NAN,
+                            .rof = collisions.rof[i],
+                            .size_kind = HR_SIZE_IS_PARTICLES};
         count(sums, COLLISIONS, v >= 0, object);
         if (v < 0)
             continue;
@@ -235,7 +239,8 @@ static hepreco_status add_vertices(const frame *now, vertex_columns collisions, 
     }
     for (int32_t v = 0; v < found.n_rows; v++)
         count(sums, SPURIOUS, !is_true[v],
-              (hr_sample){.size = found.contributors[v], .eta = NAN, .rof = found.rof[v], .size_kind = HR_SIZE_IS_TRACKS});
+              (hr_sample){
+                  .size = found.contributors[v], .eta = NAN, .rof = found.rof[v], .size_kind = HR_SIZE_IS_TRACKS});
     return HEPRECO_OK;
 }
 
@@ -245,7 +250,8 @@ static hepreco_status add_frame(tally *sums, const hepreco_table *const *truth, 
     frame now = {.sums = sums, .particles.rows = hr_event_rows(truth[1], &truth_schemas[1], e, NULL)};
     now.tracks.rows = hr_event_rows(results[0], &result_schemas[0], e, &now.first_hit);
     hr_arena_clear(&sums->scratch);
-    HR_TRY(hr_index_owners(&now.truth, &hr_its_match_rule, truth[0], truth[1], e, sums->n_layers, &sums->scratch, error));
+    HR_TRY(
+        hr_index_owners(&now.truth, &hr_its_match_rule, truth[0], truth[1], e, sums->n_layers, &sums->scratch, error));
     HR_TRY(add_tracks(&now, error));
     /* Vertices without contributors were given to the tracker, not found by it. */
     if (!truth[2] || !results[1] || !hepreco_table_column(results[1], "contributors"))
@@ -270,7 +276,9 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
     int n = 0;
     for (; n < N_RATES; n++)
         scores[n] = hr_rate_score(names[n][0], names[n][1], sums->rates[n],
-                                  n < FAKE ? sums->particle_cuts : n < COLLISIONS ? track_cuts : sums->vertex_cuts);
+                                  n < FAKE         ? sums->particle_cuts
+                                  : n < COLLISIONS ? track_cuts
+                                                   : sums->vertex_cuts);
     for (; n < N_RATES + N_PULLS; n++)
         scores[n] = hr_width_score(names[n][0], names[n][1], &sums->pulls[n - N_RATES], sums->fit_cuts);
     for (int k = 0; k < N_PULLS; k++)
@@ -278,7 +286,8 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
     scores[n++] = hr_resolution_score("pt_resolution", "%", &sums->pt_error, sums->fit_cuts);
     scores[n++] = hr_bias_score("pt_bias", "median of fitted / true - 1", "%", &sums->pt_error, sums->fit_cuts);
     scores[n++] = hr_resolution_score("vertex_resolution", "cm", &sums->vertex_error, sums->vertex_cuts);
-    scores[n++] = hr_bias_score("vertex_bias", "median of fitted - true z", "cm", &sums->vertex_error, sums->vertex_cuts);
+    scores[n++] =
+        hr_bias_score("vertex_bias", "median of fitted - true z", "cm", &sums->vertex_error, sums->vertex_cuts);
     return n;
 }
 

@@ -48,8 +48,8 @@ static void count(tally *sums, hr_rate *rate, const char *key, bool passes, cons
     bool is_hard = hr_is_hard(&sums->settings, pt[row]);
     if (is_hard)
         hr_count(rate, passes);
-    hr_add_sample(sums->samples,
-                  (hr_sample){key, "%", passes, .size = pt[row], .eta = eta ? eta[row] : NAN, .is_below_cut = !is_hard});
+    hr_add_sample(sums->samples, (hr_sample){key, "%", passes, .size = pt[row], .eta = eta ? eta[row] : NAN,
+                                             .is_below_cut = !is_hard});
 }
 
 static hepreco_status judge_tracks(tally *sums, hr_scored_event *event, const int64_t *first_hit, hr_error *error)
@@ -65,10 +65,12 @@ static hepreco_status judge_tracks(tally *sums, hr_scored_event *event, const in
         if (!hr_is_accepted(tracks, t))
             continue;
         hr_match match = {0};
-        HR_TRY(hr_match_track(&event->truth, tracks->hits + first_hit[t], first_hit[t + 1] - first_hit[t], &match, error));
+        HR_TRY(
+            hr_match_track(&event->truth, tracks->hits + first_hit[t], first_hit[t + 1] - first_hit[t], &match, error));
         int32_t particle = event->particle_of[t] = match.particle;
         count(sums, &sums->fakes, "fake_rate", particle < 0, tracks->pt, tracks->eta, t);
-        count(sums, &sums->duplicates, "duplicate_rate", particle >= 0 && is_found[particle], tracks->pt, tracks->eta, t);
+        count(sums, &sums->duplicates, "duplicate_rate", particle >= 0 && is_found[particle], tracks->pt, tracks->eta,
+              t);
         if (particle < 0)
             continue;
         hr_judge_fit(&sums->fits, event, t, particle, !is_found[particle]);
@@ -92,7 +94,8 @@ static hepreco_status add_event(tally *sums, const hepreco_table *const *truth, 
     if (results[1] && hepreco_table_column(results[1], "n_tracks") && hepreco_table_column(results[1], "z"))
         event.vertices.rows = hr_event_rows(results[1], &result_schemas[1], e, NULL);
     hr_arena_clear(&sums->scratch);
-    HR_TRY(hr_index_owners(&event.truth, &hr_pixel_match_rule, truth[0], truth[1], e, HR_MAX_LAYERS, &sums->scratch, error));
+    HR_TRY(hr_index_owners(&event.truth, &hr_pixel_match_rule, truth[0], truth[1], e, HR_MAX_LAYERS, &sums->scratch,
+                           error));
     HR_TRY(judge_tracks(sums, &event, first_hit, error));
     if (!hepreco_table_column(results[0], "vertex") || !hepreco_table_column(truth[1], "vertex"))
         return HEPRECO_OK;
@@ -121,7 +124,8 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
     scores[n++] = hr_rate_score("fake_rate", "tracks that match no particle", sums->fakes, sums->track_cuts);
     scores[n++] = hr_rate_score("duplicate_rate", "tracks whose particle an earlier one matched", sums->duplicates,
                                 sums->track_cuts);
-    scores[n++] = hr_rate_score("vertex_efficiency", "collisions with a vertex", vertices->efficiency, vertex_cuts);
+    scores[n++] = hr_rate_score("vertex_efficiency", "collisions with a vertex, and split into five at most",
+                                vertices->efficiency, vertex_cuts);
     n += hr_list_fit_scores(&sums->fits, sums->fit_cuts, scores + n);
     scores[n++] = hr_rate_score("spurious_vertices", "vertices of no collision, or split from one", vertices->spurious,
                                 vertex_cuts);
@@ -135,16 +139,19 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
 static void describe_cuts(tally *sums)
 {
     const hr_pixel_score_settings *cuts = &sums->settings;
-    snprintf(sums->particle_cuts, HR_CUTS_BYTES,
-             "Only pixel hits count, and only particles with pT above %g GeV, from within %g cm of the beam line, in %d "
-             "pixel layers or more",
-             cuts->score_pt, cuts->score_radius, cuts->score_layers);
+    snprintf(
+        sums->particle_cuts, HR_CUTS_BYTES,
+        "Only pixel hits count, and only particles with pT above %g GeV, from within %g cm of the beam line, in %d "
+        "pixel layers or more",
+        cuts->score_pt, cuts->score_radius, cuts->score_layers);
     snprintf(sums->track_cuts, HR_CUTS_BYTES,
              "Tracks of quality loose or better with a fitted pT above %g GeV; one matches the particle with more than "
              "%g%% of its hits",
              cuts->score_pt, 100 * hr_pixel_match_rule.purity);
     snprintf(sums->fit_cuts, HR_CUTS_BYTES, "The first track of each findable%s particle",
-             cuts->score_charge == 0 ? "" : cuts->score_charge > 0 ? " positive" : " negative");
+             cuts->score_charge == 0  ? ""
+             : cuts->score_charge > 0 ? " positive"
+                                      : " negative");
 }
 
 hr_pixel_score_settings hr_findable_in(const hepreco_chain *chain, const hr_pixel_score_settings *settings)

@@ -77,8 +77,12 @@ void hr_judge_fit(hr_fit_sums *sums, const hr_scored_event *event, int32_t track
         return;
 
     const float *variances[] = {t->var_phi, t->var_tip, t->var_q_over_pt, t->var_cot_theta, t->var_zip};
-    hr_sample sample = {"pt", "relative", t->pt[track] / (double)p->pt[particle] - 1, .size = p->pt[particle],
-                        .eta = p->eta[particle], .is_below_cut = !is_scored};
+    hr_sample sample = {"pt",
+                        "relative",
+                        t->pt[track] / (double)p->pt[particle] - 1,
+                        .size = p->pt[particle],
+                        .eta = p->eta[particle],
+                        .is_below_cut = !is_scored};
     hr_add_sample(event->samples, sample);
     if (is_scored) {
         hr_add_to_spread(&sums->pt, sample.value);

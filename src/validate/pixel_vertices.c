@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     int32_t number, n_findable;
     int32_t n_tracks; /* in any vertex */
+    int32_t n_pieces; /* vertices whose tracks are mostly its own */
     int32_t vertex;   /* its own, or -1 */
     double z, sum_pt2;
 } collision;
@@ -89,17 +90,20 @@ static collision *collision_of(const study *all, const member *tracks, int32_t n
     for (int32_t i = 0; i < n; i++)
         own += tracks[i].key == tracks[n / 2].key;
     collision *leader = tracks[n / 2].key < 0 ? NULL : &all->collisions[(int32_t)tracks[n / 2].key];
-    return leader && 2 * own > n && 2 * own > leader->n_tracks ? leader : NULL;
+    if (!leader || 2 * own <= n)
+        return NULL;
+    leader->n_pieces++;
+    return 2 * own > leader->n_tracks ? leader : NULL;
 }
 
 static void judge_collision(hr_vertex_sums *sums, const hr_scored_event *event, const collision *one)
 {
     const hr_scored_vertices *vertices = &event->vertices;
-    hr_sample sample = {"vertex_efficiency", "%", one->vertex >= 0, .size = one->n_findable,
-                        .size_kind = HR_SIZE_IS_PARTICLES};
-    hr_count(&sums->efficiency, one->vertex >= 0);
+    bool is_found = one->vertex >= 0 && one->n_pieces <= HR_MOST_PIECES;
+    hr_sample sample = {"vertex_efficiency", "%", is_found, .size = one->n_findable, .size_kind = HR_SIZE_IS_PARTICLES};
+    hr_count(&sums->efficiency, is_found);
     hr_add_sample(event->samples, sample);
-    for (int32_t v = 0; v < vertices->n_rows && one->vertex >= 0; v++)
+    for (int32_t v = 0; v < vertices->n_rows && is_found; v++)
         if ((vertices->vertex ? vertices->vertex[v] : v) == one->vertex) {
             sample.key = "vertex_z", sample.unit = "cm", sample.value = vertices->z[v] - one->z;
             sample.error = vertices->z_err ? vertices->z_err[v] : 0;

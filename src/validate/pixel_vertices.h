@@ -5,6 +5,9 @@
 
 #include "validate/pixel_event.h"
 
+/* A collision that is split into more vertices than this was not found. */
+enum { HR_MOST_PIECES = 5 };
+
 /* All zero, it is empty. */
 typedef struct {
     hr_rate efficiency, spurious, hard;

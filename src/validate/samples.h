@@ -12,9 +12,10 @@ typedef struct {
      * "relative" that over the true one. Both are literals. */
     const char *key, *unit;
     double value;
-    double error;      /* that the fit claims; 0 if it claims none */
-    double size;       /* a particle's or track's pT, a pulse's true amplitude, a collision's particles or a vertex's tracks */
-    double eta;        /* NaN if it has none */
+    double error; /* that the fit claims; 0 if it claims none */
+    double
+        size;   /* a particle's or track's pT, a pulse's true amplitude, a collision's particles or a vertex's tracks */
+    double eta; /* NaN if it has none */
     int32_t rof;       /* 0 in a chain that has none */
     bool is_below_cut; /* too small for the score or the pulls, so it counts only in the plot against its size */
     hr_size_kind size_kind;

@@ -9,9 +9,9 @@
 
 /* How a chain's truth and tracks are laid out and matched. */
 typedef struct {
-    const char *hit;  /* "hit" or "cluster": the column of their numbers, which are their rows if it is absent */
-    double purity;    /* a track matches the particle that has more than this share of its hits ... */
-    bool or_as_much;  /* ... or just this share */
+    const char *hit; /* "hit" or "cluster": the column of their numbers, which are their rows if it is absent */
+    double purity;   /* a track matches the particle that has more than this share of its hits ... */
+    bool or_as_much; /* ... or just this share */
 } hr_match_rule;
 
 typedef struct {
