@@ -65,7 +65,7 @@ pixel_scores score_pixel(hepreco_chain *chain, const hr_dataset *truth, const he
     hr_frame frames[] = {in_types_of(&scorer->truth[0], table_in(truth, "hits")),
                          in_types_of(&scorer->truth[1], table_in(truth, "particles")),
                          in_types_of(scorer->results, tracks)};
-    const hepreco_table *tables[] = {&frames[0].table, &frames[1].table, &frames[2].table};
+    const hepreco_table *tables[] = {&frames[0].table, &frames[1].table, &frames[2].table, NULL};
     hr_error error = {0};
     hr_pixel_score_settings settings;
     hr_score all[HR_MAX_SCORES];

@@ -55,7 +55,10 @@ static void share_geometry(hr_setup *setup, hr_pixel_config *config)
     int16_t pair_of_layers[HR_MAX_LAYERS * HR_MAX_LAYERS];
     for (int i = 0; i < HR_COUNT(pair_of_layers); i++)
         pair_of_layers[i] = -1;
+    uint64_t before[HR_MAX_LAYERS] = {0}, after[HR_MAX_LAYERS] = {0};
     for (int32_t p = 0; p < host->n_pairs; p++) {
+        before[host->pairs[p].outer] |= UINT64_C(1) << host->pairs[p].inner;
+        after[host->pairs[p].inner] |= UINT64_C(1) << host->pairs[p].outer;
         pair_of_layers[host->pairs[p].inner * HR_MAX_LAYERS + host->pairs[p].outer] = (int16_t)p;
         config->continuing_layers |= UINT64_C(1) << host->pairs[p].inner;
         if (hr_is_pair_in_use(&host->pairs[p], &config->settings))
@@ -64,11 +67,13 @@ static void share_geometry(hr_setup *setup, hr_pixel_config *config)
     hr_layer layers[HR_MAX_LAYERS];
     for (int32_t l = 0; l < host->n_layers; l++) {
         layers[l] = host->layers[l];
-        layers[l].material *= (float)config->settings.material_scale;
+        layers[l].material *= (float)config->settings.material_scale * layers[l].crossings;
     }
     config->longest_path = longest_path(host);
     config->pairs = hr_setup_share(setup, pairs, sizeof *pairs * (size_t)config->n_pairs);
     config->pair_of_layers = hr_setup_share(setup, pair_of_layers, sizeof pair_of_layers);
+    config->layers_before = hr_setup_share(setup, before, sizeof before);
+    config->layers_after = hr_setup_share(setup, after, sizeof after);
     config->geometry = *host;
     config->geometry.layers = hr_setup_share(setup, layers, sizeof *layers * (size_t)host->n_layers);
     config->geometry.pairs = hr_setup_share(setup, host->pairs, sizeof *host->pairs * (size_t)host->n_pairs);

@@ -11,6 +11,7 @@ enum { HR_SHORT_FIT_HITS = 4, HR_MAX_FIT_HITS = 16 };
 
 typedef enum { HR_BROKEN_LINE, HR_RIEMANN } hr_fit_method;
 typedef enum { HR_JUMPS_AUTO, HR_JUMPS_NONE, HR_JUMPS_BARREL, HR_JUMPS_ALL } hr_jumps;
+typedef enum { HR_RULES_2020, HR_RULES_2024 } hr_rules;
 typedef enum { HR_PASS_OR_FAIL, HR_GRADED } hr_qualities;
 typedef enum { HR_CHI2_CUBIC, HR_CHI2_LOGARITHMIC, HR_CHI2_COST } hr_chi2_cut;
 typedef enum { HR_BY_TIP, HR_BY_LIKENESS, HR_BY_COST } hr_cleaning;
@@ -18,6 +19,7 @@ typedef enum { HR_BY_TIP, HR_BY_LIKENESS, HR_BY_COST } hr_cleaning;
 typedef struct {
     double field;
     double max_work;
+    hr_rules rules;
     hr_readout_settings readout;
 
     /* doublets, connections, tuples */
@@ -27,17 +29,19 @@ typedef struct {
     float alignment_pt;
     double hard_pt;
     bool hard_pt_both_signs, early_fishbone, late_fishbone, fishbone_keeps_hits, early_duplicates;
+    bool skip_empty_layers;
 
     /* fits */
     hr_fit_method fit;
     bool fit_as_4, exact_fit;
     int32_t max_fit_hits;
     double material_per_cm, max_scattering_pt, beam_pipe_radius, beam_pipe_material, material_scale;
+    float alignment_error, min_hit_error;
 
     /* tracks */
     float chi2_scale, chi2_max_pt, chi2_c0, chi2_c1, chi2_c2, chi2_c3;
     float triplet_max_tip, triplet_min_pt, triplet_max_zip, max_tip, min_pt, max_zip;
-    float max_cost, hit_reward, max_beam_chi2, beam_spread, max_size_chi2;
+    float max_cost, long_track_allowance, hit_reward, hole_cost, max_beam_chi2, beam_spread, max_size_chi2;
     int32_t max_shared_hits;
     hr_qualities qualities;
     hr_chi2_cut chi2_cut;
@@ -46,7 +50,8 @@ typedef struct {
     bool doublet_cleaner, hit_cleaner, duplicates_stay_loose, keep_rejected;
 
     /* vertices */
-    int32_t vertex_min_hits;
+    int32_t vertex_min_hits, vertex_min_quality; /* the second counts from HR_LOOSE */
+    bool vertex_counts_layers;
     float vertex_min_pt, vertex_max_pt;
     hr_vertex_settings vertices;
 } hr_pixel_settings;
@@ -73,6 +78,7 @@ typedef struct {
     uint64_t continuing_layers;    /* a bit for each layer that is the inner one of a pair */
     const hr_active_pair *pairs;
     const int16_t *pair_of_layers; /* by inner * HR_MAX_LAYERS + outer: the place in the description, or -1 */
+    const uint64_t *layers_before, *layers_after; /* by layer: a bit for each one that a pair joins it with */
 } hr_pixel_config;
 
 /* How the stages get a pair's cuts, and the option hard_pt. Both need the config's settings and gev_per_cm. */

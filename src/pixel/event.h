@@ -50,9 +50,9 @@ typedef struct {
 /* The rows of the tracks table. */
 typedef struct {
     int32_t n;
-    const int32_t *tuple;            /* NULL if the tracks were an input */
-    const int32_t *number;           /* NULL for 0, 1, ... */
-    const int32_t *quality, *n_hits; /* NULL if an input lacks them: every track then passes that cut */
+    const int32_t *tuple;                       /* NULL if the tracks were an input */
+    const int32_t *number;                      /* NULL for 0, 1, ... */
+    const int32_t *quality, *n_hits, *n_layers; /* where an input lacks them, values that pass every cut */
     const float *pt, *zip, *var_zip;
     int32_t *vertex; /* NULL until the vertices are found; -1 not selected, -2 noise or an outlier */
 } hr_tracks;

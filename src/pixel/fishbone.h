@@ -22,20 +22,22 @@ HR_INLINE hr_bone hr_bone_of(const hr_hits *hits, const hr_cells *cells, int32_t
     return (hr_bone){x, y, z, x * x + y * y + z * z, inner, hits->module ? hits->module[inner] : inner};
 }
 
-HR_INLINE bool hr_are_collinear(hr_bone a, hr_bone b, float min_cos2)
+HR_INLINE bool hr_are_collinear(hr_bone a, hr_bone b, float min_cos2, hr_rules rules)
 {
     float dot = a.x * b.x + a.y * b.y + a.z * b.z;
-    return (a.module != b.module) & (dot * dot >= min_cos2 * a.length2 * b.length2);
+    /* The two differ by rounding alone, but that decides one close pair in a hundred. */
+    float least = rules == HR_RULES_2020 ? min_cos2 * a.length2 * b.length2 : min_cos2 * (a.length2 * b.length2);
+    return (a.module != b.module) & (dot * dot >= least);
 }
 
 /* The longer cell dies, the later on a tie. A cell looks no further than the first that kills it. */
 HR_INLINE void hr_kill_longer(const hr_hits *hits, const hr_cells *cells, const int32_t *cell, const int32_t *end,
-                              float min_cos2, hr_fishbone verdict)
+                              float min_cos2, hr_rules rules, hr_fishbone verdict)
 {
     hr_bone own = hr_bone_of(hits, cells, *cell);
     for (const int32_t *later = cell + 1; later < end; later++) {
         hr_bone other = hr_bone_of(hits, cells, *later);
-        if (!hr_are_collinear(own, other, min_cos2))
+        if (!hr_are_collinear(own, other, min_cos2, rules))
             continue;
         hr_publish(&verdict.killed[own.length2 > other.length2 ? *cell : *later], 1);
         if (own.length2 > other.length2)
@@ -43,21 +45,24 @@ HR_INLINE void hr_kill_longer(const hr_hits *hits, const hr_cells *cells, const 
     }
 }
 
-/* Within a layer the shorter cell dies, and the longer remembers its hit: of several, the furthest from its own. */
+/* Within a layer the shorter cell dies, and the longer remembers its hit. Of several it takes the furthest from its
+ * own: in z, or by the rules of 2020 along the cell. */
 HR_INLINE void hr_merge_overlaps(const hr_hits *hits, const hr_cells *cells, int32_t cell, const int32_t *begin,
-                                 const int32_t *end, float min_cos2, hr_fishbone verdict)
+                                 const int32_t *end, float min_cos2, hr_rules rules, hr_fishbone verdict)
 {
     hr_bone own = hr_bone_of(hits, cells, cell);
-    float shortest = __builtin_inff();
+    float furthest = -__builtin_inff();
     for (const int32_t *rival = begin; rival < end; rival++) {
         hr_bone other = hr_bone_of(hits, cells, *rival);
-        if (!(*rival < cell ? hr_are_collinear(other, own, min_cos2) : hr_are_collinear(own, other, min_cos2)))
+        if (!(*rival < cell ? hr_are_collinear(other, own, min_cos2, rules)
+                            : hr_are_collinear(own, other, min_cos2, rules)))
             continue;
         bool is_longer = own.length2 > other.length2 || (own.length2 == other.length2 && cell > *rival);
+        float distance = rules == HR_RULES_2020 ? -other.length2 : hr_abs(other.z - own.z);
         if (is_longer != (hits->layer[own.hit] == hits->layer[other.hit])) {
             verdict.killed[cell] = 1;
-        } else if (is_longer && other.length2 < shortest) {
-            shortest = other.length2;
+        } else if (is_longer && distance > furthest) {
+            furthest = distance;
             verdict.spare[cell] = other.hit;
         }
     }
@@ -73,6 +78,7 @@ HR_INLINE bool hr_run_fishbone(hr_team *team, const hr_pixel_args *args, int32_t
     if (!hr_fits(team) || !hr_sort(team, bucket, NULL, cells.n, hits.n, ending) ||
         hr_is_too_much(team, args, e, hr_count_pairs_within(team, ending, hits.n)))
         return false;
+    hr_rules rules = args->config.settings.rules;
     bool merges = args->config.settings.fishbone_keeps_hits;
     HR_FOR (team, place, ending.first[hits.n]) {
         int32_t cell = ending.values[place], hit = bucket[cell];
@@ -81,9 +87,9 @@ HR_INLINE bool hr_run_fishbone(hr_team *team, const hr_pixel_args *args, int32_t
             continue;
         float min_cos2 = args->config.geometry.layers[hits.layer[hit]].fishbone_cos2;
         if (merges)
-            hr_merge_overlaps(&hits, &cells, cell, begin, end, min_cos2, verdict);
+            hr_merge_overlaps(&hits, &cells, cell, begin, end, min_cos2, rules, verdict);
         else
-            hr_kill_longer(&hits, &cells, ending.values + place, end, min_cos2, verdict);
+            hr_kill_longer(&hits, &cells, ending.values + place, end, min_cos2, rules, verdict);
     }
     hr_sync(team);
     return true;

@@ -11,6 +11,7 @@ typedef struct {
     float position;             /* about: r of a barrel, z of a disc */
     float sigma_u, sigma_v;     /* the errors of a hit that has none of its own: along r phi, and along z or r */
     float material;             /* radiation lengths, at normal incidence */
+    float crossings;            /* sensors that a track crosses for one hit, on average: the fit counts them all */
     float min_reach, max_reach; /* of the sensors: in z for a barrel, in r for a disc */
     float max_dca;              /* of a triplet whose inner hit is here */
     float max_kink;             /* in rz, radians at the least pT, of a triplet whose middle hit is here */

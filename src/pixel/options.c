@@ -8,6 +8,8 @@
 const hr_option hr_pixel_options[] = {
     OPTION(field, HR_DOUBLE, "3.81120237", "T", "the field along +z", -100, 100),
     OPTION(max_work, HR_DOUBLE, "1e9", "candidates", "an event is refused if a stage would test more", 1, 2e9),
+    OPTION(rules, HR_CHOICE, "2024", "2020|2024", "Patatrack's year, for the fishbone and the fits without exact_fit",
+           0, 0),
 
     HR_READOUT_OPTIONS(HR_READOUT_OPTION),
 
@@ -21,6 +23,7 @@ const hr_option hr_pixel_options[] = {
     OPTION(alignment_pt, HR_FLOAT, "0.9", "GeV", "the pT at which a layer's max_kink holds", 1e-3, 1e3),
     OPTION(hard_pt, HR_DOUBLE, "0.34791248", "GeV", "the least pT of a connection; 0 for no cut", 0, 1e3),
     FLAG(hard_pt_both_signs, "true", "if false, hard_pt spares the tracks that turn anticlockwise"),
+    FLAG(skip_empty_layers, "true", "any pair starts tuples if the layers before it have no hits"),
     FLAG(early_fishbone, "true", "merge collinear doublets before the tuples are listed"),
     FLAG(late_fishbone, "false", "mark tuples with a collinear doublet as bad afterwards"),
     FLAG(fishbone_keeps_hits, "false", "of two hits in a layer, add the one that the fishbone removes to the track"),
@@ -37,6 +40,9 @@ const hr_option hr_pixel_options[] = {
     OPTION(beam_pipe_radius, HR_DOUBLE, "2.2", "cm", "for exact_fit", 0, 1e3),
     OPTION(beam_pipe_material, HR_DOUBLE, "0.0023", "X0", "for exact_fit", 0, 1),
     OPTION(material_scale, HR_DOUBLE, "1", "", "exact_fit multiplies the layers' material by this", 0, 100),
+    OPTION(alignment_error, HR_FLOAT, "0", "cm",
+           "of a module's position in each of x, y and z; adds to its hits' errors", 0, 1),
+    OPTION(min_hit_error, HR_FLOAT, "0", "cm", "a smaller error along a module's axis is raised to this", 0, 1),
 
     OPTION(qualities, HR_CHOICE, "pass-fail", "pass-fail|graded", "bad or loose; or strict, tight and high_purity", 0,
            0),
@@ -51,6 +57,9 @@ const hr_option hr_pixel_options[] = {
     OPTION(chi2_c3, HR_FLOAT, "0.00315399", "1/GeV^3", "see chi2_scale", 0, 0),
     OPTION(max_cost, HR_FLOAT, "12", "", "limit on the chi2 of fit, beam and clusters, less the hits' rewards", -1e30,
            1e30),
+    OPTION(long_track_allowance, HR_FLOAT, "40", "", "a track of 4 hits or more may exceed max_cost by this", 0, 1e30),
+    OPTION(hole_cost, HR_FLOAT, "6", "", "each layer that a track crosses between two hits adds this to its cost", 0,
+           1e6),
     OPTION(hit_reward, HR_FLOAT, "12", "", "each hit after the third lowers a track's cost by this", 0, 1e6),
     OPTION(max_beam_chi2, HR_FLOAT, "16", "", "the most that missing the beam adds to a track's cost", 0, 1e30),
     OPTION(beam_spread, HR_FLOAT, "0.0015", "cm", "of the collisions in x and y, for a track's cost", 1e-6, 1e3),
@@ -72,6 +81,9 @@ const hr_option hr_pixel_options[] = {
     FLAG(keep_rejected, "false", "list the bad and the duplicate tracks too"),
 
     OPTION(vertex_min_hits, HR_INT, "4", "hits", "of a track that is used for vertices", 3, 64),
+    FLAG(vertex_counts_layers, "true", "for vertex_min_hits, two hits in one layer count as one"),
+    OPTION(vertex_min_quality, HR_CHOICE, "loose", "loose|strict|tight|high_purity",
+           "of a track that is used for vertices", 0, 0),
     OPTION(vertex_min_pt, HR_FLOAT, "0.5", "GeV", "of a track that is used for vertices", 0, 1e6),
     OPTION(vertex_max_pt, HR_FLOAT, "75", "GeV", "a harder track counts with this pT in sum_pt2", 0, 1e9),
     VERTEX_OPTION(finder, HR_CHOICE, "density", "density|dbscan|iterative", "how tracks are clustered in z", 0, 0),
@@ -80,6 +92,7 @@ const hr_option hr_pixel_options[] = {
     VERTEX_OPTION(max_seed_error, HR_FLOAT, "0.01", "cm", "a track with a larger error on zip seeds no cluster", 0,
                   1e3),
     VERTEX_OPTION(min_neighbours, HR_INT, "2", "tracks", "of a cluster's seed", 0, 1e6),
+    VERTEX_OPTION(min_share, HR_FLOAT, "0", "", "a cluster needs this share of the largest one's tracks", 0, 1),
     VERTEX_OPTION(first_outlier_chi2, HR_DOUBLE, "50", "", "a track beyond this leaves its vertex before the split", 0,
                   1e12),
     VERTEX_OPTION(outlier_chi2, HR_DOUBLE, "5000", "", "a track beyond this leaves its vertex after the split", 0,

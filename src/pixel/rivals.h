@@ -38,7 +38,8 @@ HR_INLINE int32_t hr_judge(const hr_rivalry *all, hr_rival_step step, int32_t t,
     if (step == HR_SHORTER_ON_HIT && is_longer && quality[rival] == HR_HIGH_PURITY && n_layers[rival] >= 4 &&
         (all->layer_of_hit[shared] > 0 || n_layers[t] <= all->settings->layer0_sharing_above))
         return duplicate;
-    if (step == HR_TRIPLET_ON_HIT && n_layers[t] == 3 && quality[rival] >= HR_STRICT && is_nearer)
+    float tip = hr_abs(contest->fits->tip[t]), rival_tip = hr_abs(contest->fits->tip[rival]);
+    if (step == HR_TRIPLET_ON_HIT && n_layers[t] == 3 && (rival_tip < tip || (rival_tip == tip && rival > t)))
         return HR_LOOSE;
     return HR_HIGH_PURITY;
 }

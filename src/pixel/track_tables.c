@@ -10,7 +10,7 @@ HR_INLINE void read_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
     int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first;
     const int32_t *order = rows->track ? hr_order_by_number(team, rows->track + first, n) : NULL;
     int32_t *number = HR_KEEP(team, int32_t, n), *quality = HR_KEEP(team, int32_t, n),
-            *n_hits = HR_KEEP(team, int32_t, n);
+            *n_hits = HR_KEEP(team, int32_t, n), *n_layers = HR_KEEP(team, int32_t, n);
     float *pt = HR_KEEP(team, float, n), *zip = HR_KEEP(team, float, n), *var_zip = HR_KEEP(team, float, n);
     if (!hr_fits(team))
         return;
@@ -19,6 +19,7 @@ HR_INLINE void read_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
         number[i] = rows->track ? rows->track[row] : i;
         quality[i] = rows->quality ? rows->quality[row] : HR_HIGH_PURITY;
         n_hits[i] = rows->n_hits ? rows->n_hits[row] : INT32_MAX;
+        n_layers[i] = rows->n_layers ? rows->n_layers[row] : n_hits[i];
         bool is_good = quality[i] >= HR_LOOSE;
         pt[i] = is_good ? rows->pt[row] : 0;
         zip[i] = is_good ? rows->zip[row] : 0;
@@ -27,7 +28,7 @@ HR_INLINE void read_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
             hr_report(args, e, HR_BAD_TRACK, row - first);
     }
     if (team->rank == 0)
-        args->events[e].tracks = (hr_tracks){n, NULL, number, quality, n_hits, pt, zip, var_zip, NULL};
+        args->events[e].tracks = (hr_tracks){n, NULL, number, quality, n_hits, n_layers, pt, zip, var_zip, NULL};
 }
 
 HR_INLINE void write_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
@@ -52,6 +53,7 @@ HR_INLINE void write_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
         rows->quality[row] = tracks.quality[i];
         rows->charge[row] = (q_over_pt > 0) - (q_over_pt < 0);
         rows->n_hits[row] = tracks.n_hits[i];
+        rows->n_layers[row] = tracks.n_layers[i];
         rows->vertex[row] = tracks.vertex ? tracks.vertex[i] : -1;
         rows->first_value[row] = value;
         for (int32_t k = hits.first[t]; k < hits.first[t + 1]; k++)

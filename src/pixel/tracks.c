@@ -10,10 +10,15 @@ HR_INLINE int32_t classify(const hr_pixel_config *config, const hr_pixel_event *
     const hr_pixel_settings *cuts = &config->settings;
     const hr_tuples *tuples = &event->tuples;
     int32_t first = tuples->hits.first[t], n_hits = tuples->hits.first[t + 1] - first;
+    *cost = 0;
+    if (tuples->quality[t] != HR_LOOSE)
+        return tuples->quality[t];
+    if (!event->fits.fitted[t])
+        return HR_BAD;
     bool is_costed = cuts->chi2_cut == HR_CHI2_COST || cuts->cleaning == HR_BY_COST;
-    *cost = is_costed ? hr_track_cost(config, &event->hits, tuples->hits.values + first, n_hits, &event->fits, t) : 0;
-    int32_t quality = hr_grade_fit(cuts, &event->fits, t, n_hits, *cost);
-    return tuples->quality[t] != HR_LOOSE ? tuples->quality[t] : event->fits.fitted[t] ? quality : HR_BAD;
+    if (is_costed)
+        *cost = hr_track_cost(config, &event->hits, tuples->hits.values + first, n_hits, &event->fits, t);
+    return hr_grade_fit(cuts, &event->fits, t, n_hits, *cost);
 }
 
 /* Tuples that were an input have no cells yet. A second hit in a layer belongs to none. */
@@ -53,13 +58,23 @@ HR_INLINE int32_t list_by_quality(hr_team *team, const int32_t *quality, int32_t
     return n_listed;
 }
 
+HR_INLINE int32_t count_layers(const hr_pixel_event *event, int32_t t)
+{
+    const hr_lists hits = event->tuples.hits;
+    uint64_t layers = 0;
+    for (int32_t i = hits.first[t]; i < hits.first[t + 1]; i++)
+        layers |= UINT64_C(1) << event->hits.layer[hits.values[i]];
+    return __builtin_popcountll(layers);
+}
+
 HR_INLINE void keep_tracks(hr_team *team, const hr_pixel_args *args, int32_t e, const int32_t *by_tuple, int32_t *tuple)
 {
     hr_pixel_event *event = &args->events[e];
     const hr_pixel_settings *settings = &args->config.settings;
     int32_t least = settings->keep_rejected ? HR_BAD : HR_LOOSE + settings->min_quality;
     int32_t n = list_by_quality(team, by_tuple, event->tuples.n, least, tuple), n_values = 0;
-    int32_t *quality = HR_KEEP(team, int32_t, n), *n_hits = HR_KEEP(team, int32_t, n);
+    int32_t *quality = HR_KEEP(team, int32_t, n), *n_hits = HR_KEEP(team, int32_t, n),
+            *n_layers = HR_KEEP(team, int32_t, n);
     float *pt = HR_KEEP(team, float, n), *zip = HR_KEEP(team, float, n), *var_zip = HR_KEEP(team, float, n);
     if (!hr_fits(team))
         return;
@@ -67,13 +82,14 @@ HR_INLINE void keep_tracks(hr_team *team, const hr_pixel_args *args, int32_t e, 
         int32_t t = tuple[i];
         quality[i] = by_tuple[t];
         n_values += n_hits[i] = event->tuples.hits.first[t + 1] - event->tuples.hits.first[t];
+        n_layers[i] = count_layers(event, t);
         pt[i] = event->fits.pt[t];
         zip[i] = event->fits.zip[t];
         var_zip[i] = event->fits.var_zip[t];
     }
     n_values = (int32_t)hr_team_sum(team, n_values);
     if (team->rank == 0) {
-        event->tracks = (hr_tracks){n, tuple, NULL, quality, n_hits, pt, zip, var_zip, NULL};
+        event->tracks = (hr_tracks){n, tuple, NULL, quality, n_hits, n_layers, pt, zip, var_zip, NULL};
         args->sizes[e].rows[HR_PIXEL_TRACKS] = n;
         args->sizes[e].values[HR_PIXEL_TRACKS] = n_values;
     }

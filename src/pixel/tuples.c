@@ -106,8 +106,28 @@ HR_INLINE int64_t cost_of_paths(hr_team *team, const hr_pixel_config *config, hr
     return HR_WORK_OF_AN_OBJECT * total;
 }
 
-HR_INLINE hr_tuples list_tuples(hr_team *team, const hr_pixel_config *config, const hr_hits *hits, const graph *all)
+/* A bit for each layer that pairs lead to, but only from layers without a hit. */
+HR_INLINE uint64_t find_exposed_layers(const hr_pixel_config *config, const hr_binned_hits *hits)
 {
+    uint64_t live = 0, exposed = 0;
+    for (ptrdiff_t l = 0; l < config->geometry.n_layers; l++)
+        live |= (uint64_t)(hits->first_in_bin[(l + 1) * HR_PHI_BINS] > hits->first_in_bin[l * HR_PHI_BINS]) << l;
+    for (int32_t l = 0; l < config->geometry.n_layers; l++)
+        exposed |= (uint64_t)(config->layers_before[l] && !(config->layers_before[l] & live)) << l;
+    return exposed;
+}
+
+HR_INLINE bool is_start(const hr_pixel_config *config, const hr_hits *hits, uint64_t exposed, int32_t inner,
+                        int32_t outer)
+{
+    const hr_layer_pair *pair = &config->geometry.pairs[hr_pair_of_hits(config, hits, inner, outer)];
+    return config->settings.min_hits <= pair->starts_up_to || exposed >> pair->inner & 1;
+}
+
+HR_INLINE hr_tuples list_tuples(hr_team *team, const hr_pixel_config *config, const hr_pixel_event *event,
+                                const graph *all)
+{
+    uint64_t exposed = config->settings.skip_empty_layers ? find_exposed_layers(config, &event->binned) : 0;
     const hr_cells cells = all->cells;
     int32_t *first_tuple = HR_SCRATCH(team, int32_t, cells.n + 1),
             *first_value = HR_SCRATCH(team, int32_t, cells.n + 1);
@@ -117,8 +137,7 @@ HR_INLINE hr_tuples list_tuples(hr_team *team, const hr_pixel_config *config, co
     HR_FOR (team, cell, cells.n) {
         cursor count = {0, 0};
         if ((cells.next.first[cell] < cells.next.first[cell + 1]) & !all->fishbone.killed[cell] &&
-            all->min_hits <= config->geometry.pairs[hr_pair_of_hits(config, hits, cells.inner[cell], cells.outer[cell])]
-                                 .starts_up_to)
+            is_start(config, &event->hits, exposed, cells.inner[cell], cells.outer[cell]))
             count = walk(all, cell, NULL, count);
         first_tuple[cell] = count.tuple;
         first_value[cell] = count.value;
@@ -192,7 +211,7 @@ HR_INLINE void find_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
     if (settings->early_fishbone && !hr_run_fishbone(team, args, e, all.cells.outer, all.fishbone))
         return;
 
-    hr_tuples tuples = list_tuples(team, &args->config, &event->hits, &all);
+    hr_tuples tuples = list_tuples(team, &args->config, event, &all);
     if (!hr_fits(team))
         return;
     find_longest(team, &tuples, n_cells, by_cell);

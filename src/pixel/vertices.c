@@ -6,8 +6,9 @@ enum { NOT_SELECTED = -1 };
 
 HR_INLINE bool is_selected(const hr_pixel_settings *settings, const hr_tracks *tracks, int32_t t)
 {
-    return (!tracks->quality || tracks->quality[t] >= HR_LOOSE + settings->min_quality) &&
-           (!tracks->n_hits || tracks->n_hits[t] >= settings->vertex_min_hits) &&
+    int32_t least_quality = HR_LOOSE + hr_max(settings->min_quality, settings->vertex_min_quality);
+    int32_t length = settings->vertex_counts_layers ? tracks->n_layers[t] : tracks->n_hits[t];
+    return tracks->quality[t] >= least_quality && length >= settings->vertex_min_hits &&
            tracks->pt[t] >= settings->vertex_min_pt;
 }
 

@@ -91,7 +91,7 @@ static bool are_bones_apart(const hr_probe *probe)
     int32_t inner[] = {probe->hit[0], probe->hit[2]}, outer[] = {probe->hit[1], probe->hit[1]};
     hr_cells cells = {.n = 2, .inner = inner, .outer = outer};
     return !hr_are_collinear(hr_bone_of(probe->hits, &cells, 0), hr_bone_of(probe->hits, &cells, 1),
-                             probe->limits.layers[1].fishbone_cos2);
+                             probe->limits.layers[1].fishbone_cos2, probe->limits.config.settings.rules);
 }
 
 static bool passes(trial *now)

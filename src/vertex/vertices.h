@@ -56,7 +56,7 @@ HR_INLINE hr_z_vertices hr_find_z_vertices(hr_team *team, const hr_vertex_settin
     hr_lists clusters = hr_scratch_lists(team, n_clusters, tracks->n);
     hr_cluster_track *members = HR_SCRATCH(team, hr_cluster_track, tracks->n);
     hr_vertex_fit *fits = HR_SCRATCH(team, hr_vertex_fit, 2 * n_clusters);
-    int32_t *rank = HR_SCRATCH(team, int32_t, 2 * n_clusters);
+    int32_t *rank = HR_SCRATCH(team, int32_t, 2 * n_clusters), *minus_largest = HR_SCRATCH(team, int32_t, 1);
     if (!hr_fits(team) || !hr_sort(team, vertex, NULL, tracks->n, n_clusters, clusters))
         return (hr_z_vertices){0};
     HR_FOR (team, m, clusters.first[n_clusters]) {
@@ -64,11 +64,16 @@ HR_INLINE hr_z_vertices hr_find_z_vertices(hr_team *team, const hr_vertex_settin
         double weight = 1.0 / hr_max(tracks->variance[t], FLT_MIN);
         members[m] = (hr_cluster_track){weight, tracks->z[t], tracks->pt[t], HR_LOWER_PART};
     }
+    hr_team_fill(team, minus_largest, 1, 0);
+    HR_FOR (team, c, n_clusters)
+        hr_lower(team, minus_largest, clusters.first[c] - clusters.first[c + 1]);
     hr_sync(team);
     HR_FOR (team, c, n_clusters) {
         int32_t first = clusters.first[c], n = clusters.first[c + 1] - first;
-        rank[2 * c] = 0;
-        rank[2 * c + 1] = hr_fit_cluster(settings, members + first, n, &fits[2 * c], &fits[2 * c + 1]) ? 0 : -1;
+        bool is_split = hr_fit_cluster(settings, members + first, n, &fits[2 * c], &fits[2 * c + 1]);
+        bool is_large = (float)n >= settings->min_share * (float)-*minus_largest;
+        rank[2 * c] = is_large ? 0 : -1;
+        rank[2 * c + 1] = is_large && is_split ? 0 : -1;
     }
     hr_sync(team);
     hr_z_vertices vertices = hr_rank_vertices(team, fits, 2 * n_clusters, rank);
@@ -76,7 +81,8 @@ HR_INLINE hr_z_vertices hr_find_z_vertices(hr_team *team, const hr_vertex_settin
         return vertices;
     HR_FOR (team, m, clusters.first[n_clusters]) {
         int32_t t = clusters.values[m];
-        vertex[t] = members[m].part == HR_OUTLIER ? HR_NO_VERTEX : rank[2 * vertex[t] + members[m].part];
+        int32_t own = members[m].part == HR_OUTLIER ? -1 : rank[2 * vertex[t] + members[m].part];
+        vertex[t] = own < 0 ? HR_NO_VERTEX : own;
     }
     hr_sync(team);
     return vertices;

@@ -105,7 +105,7 @@ HR_INLINE void hr_propagate_circle(hr_doubles *v, const hr_doubles phi_by[3], co
 }
 
 /* V. Karimaki's transformation to the frame in which the present origin lies at `origin`. */
-HR_INLINE void hr_shift_circle(hr_circle *circle, hr_planar origin)
+HR_INLINE void hr_shift_circle(hr_circle *circle, hr_planar origin, bool as_in_2024)
 {
     hr_doubles one = hr_doubles_of(1), k = circle->k, along = hr_dot(origin, circle->direction);
     hr_doubles across = hr_cross(origin, circle->direction) + circle->tip;
@@ -117,7 +117,7 @@ HR_INLINE void hr_shift_circle(hr_circle *circle, hr_planar origin)
     circle->direction = hr_times(over_u, direction);
     circle->tip = a * u * over_both;
     /* Twice Karimaki's mu is 1 / u. */
-    hr_doubles phi_by[3] = {xi * h * v, -xi * k * k * along, xi * along};
+    hr_doubles phi_by[3] = {xi * h * v, -xi * k * k * (as_in_2024 ? across : along), xi * along};
     hr_doubles tip_by[3] = {over_u * h * along, over_u * v,
                             0.5 * over_u * hr_fma(-circle->tip, circle->tip, distance2)};
     hr_propagate_circle(circle->covariance, phi_by, tip_by);
@@ -154,8 +154,10 @@ HR_INLINE hr_doubles hr_fit_broken_xy(hr_polyline *xy, int n, const hr_helix *he
 
 /* From the first two fitted points, and the outward normals there, to the circle at the beam line. */
 HR_INLINE void hr_extend_to_beam(const hr_helix *helix, const hr_planar point[2], const hr_planar normal[2],
-                                 hr_doubles change, hr_doubles first_scattering, bool exact, hr_circle *circle)
+                                 hr_doubles change, hr_doubles first_scattering, const hr_pixel_settings *settings,
+                                 hr_circle *circle)
 {
+    bool as_in_2024 = hr_has_quirks_of_2024(settings);
     hr_planar chord = hr_minus(point[1], point[0]);
     hr_doubles chord2 = hr_dot(chord, chord), over_chord = 1 / hr_sqrt(chord2), q = helix->q, zero = hr_doubles_of(0);
     hr_doubles height = hr_sqrt(hr_fma(helix->radius, helix->radius, -0.25 * chord2));
@@ -164,18 +166,21 @@ HR_INLINE void hr_extend_to_beam(const hr_helix *helix, const hr_planar point[2]
     hr_doubles phi_by[3] = {over_chord * hr_cross(circle->direction, normal[0]),
                             over_chord * hr_cross(circle->direction, normal[1]), zero};
     hr_doubles tip_by[3] = {zero, zero, zero};
-    if (exact) {
+    if (settings->exact_fit) {
         phi_by[0] = -phi_by[0];
         tip_by[0] = tip_by[1] = -0.5 * q;
         tip_by[2] = -0.125 * q * chord2;
+    } else if (as_in_2024) {
+        tip_by[0] = q * hr_dot(chord, normal[0]) / height;
+        tip_by[1] = q * hr_dot(chord, normal[1]) / height;
     }
     circle->tip = hr_fma(tip_by[2], change, q * (height - helix->radius)); /* from the middle of the chord */
     hr_propagate_circle(circle->covariance, phi_by, tip_by);
     circle->covariance[HR_PHI_K] *= q;
     circle->covariance[HR_TIP_K] *= q;
-    hr_shift_circle(circle, hr_times(hr_doubles_of(0.5), chord));
+    hr_shift_circle(circle, hr_times(hr_doubles_of(0.5), chord), as_in_2024);
     circle->covariance[HR_PHI_PHI] = hr_fma(helix->gamma2, first_scattering, circle->covariance[HR_PHI_PHI]);
-    hr_shift_circle(circle, point[0]);
+    hr_shift_circle(circle, point[0], as_in_2024);
 }
 
 /* The variance of the angle at each hit but the last. */
@@ -200,11 +205,11 @@ HR_INLINE void hr_broken_scattering(const hr_pixel_config *config, const hr_fit_
 
 HR_INLINE void hr_fit_broken_line(const hr_pixel_config *config, const hr_fit_hit *hits, int half, int n, hr_fit *fit)
 {
-    bool exact = config->settings.exact_fit;
+    bool exact = config->settings.exact_fit, as_in_2024 = hr_has_quirks_of_2024(&config->settings);
     hr_helix helix;
-    hr_fast_circle(hits, half, n, &helix);
+    hr_fast_circle(hits, half, n, as_in_2024, &helix);
     hr_planar point[2] = {hr_position(&hits[0], half), hr_position(&hits[1], half)}, normal[2], pull;
-    if (!exact) {
+    if (!exact && !as_in_2024) {
         hr_planar last_step = hr_minus(hr_position(&hits[n - 1], half), hr_position(&hits[n - 2], half));
         helix.q = hr_plus_or_minus(hr_cross(hr_minus(point[1], point[0]), last_step) > 0);
     }
@@ -215,7 +220,7 @@ HR_INLINE void hr_fit_broken_line(const hr_pixel_config *config, const hr_fit_hi
     hr_doubles along[HR_FIT_ROOM], scattering[HR_FIT_ROOM - 1], lean = exact ? helix.q * helix.slope : helix.slope;
     HR_EACH (i, n) {
         hr_planar outward = hr_minus(hr_position(&hits[i], half), helix.centre);
-        bool is_on_circle = i == 0 || i == n / 2 || i == n - 1;
+        bool is_on_circle = i == 0 || (i == n / 2 && !as_in_2024) || i == n - 1;
         hr_doubles distance = is_on_circle ? helix.radius : hr_sqrt(hr_dot(outward, outward));
         outward = hr_times(is_on_circle ? helix.curvature : 1 / distance, outward);
         if (i < 2)
@@ -240,7 +245,7 @@ HR_INLINE void hr_fit_broken_line(const hr_pixel_config *config, const hr_fit_hi
     hr_doubles change = hr_fit_broken_xy(&xy, n, &helix, scattering, &pull, fit);
     point[0] = hr_step(point[0], pull.x, normal[0]);
     point[1] = hr_step(point[1], pull.y, normal[1]);
-    hr_extend_to_beam(&helix, point, normal, change, scattering[0], exact, &fit->circle);
+    hr_extend_to_beam(&helix, point, normal, change, scattering[0], &config->settings, &fit->circle);
     if (exact)
         hr_scatter_inside(config, &helix, fit);
 }

@@ -12,12 +12,24 @@ typedef struct {
     hr_doubles s[HR_FIT_ROOM];            /* the path in xy, from the closest approach to each hit */
 } hr_helix;
 
-/* Sets the centre, the radius and q. */
-HR_INLINE void hr_fast_circle(const hr_fit_hit *hits, int half, int n, hr_helix *helix)
+/* Whether the fit imitates Patatrack of 2024. */
+HR_INLINE bool hr_has_quirks_of_2024(const hr_pixel_settings *settings)
+{
+    return !settings->exact_fit && settings->rules == HR_RULES_2024;
+}
+
+/* Sets the centre, the radius and q. The middle hit is n / 2, or with `chooses` the one before if that is as near
+ * to the middle of the chord. */
+HR_INLINE void hr_fast_circle(const hr_fit_hit *hits, int half, int n, bool chooses, hr_helix *helix)
 {
     const double least_sagitta = 1e-7; /* over the chord: a straight tuple gets a radius that doubles can still use */
     hr_planar first = hr_position(&hits[0], half), chord = hr_minus(hr_position(&hits[n - 1], half), first);
     hr_planar middle = hr_minus(hr_position(&hits[n / 2], half), first);
+    if (chooses && n > 3) {
+        hr_planar earlier = hr_minus(hr_position(&hits[n / 2 - 1], half), first);
+        hr_double_mask stays = hr_dot(middle, hr_minus(middle, chord)) < hr_dot(earlier, hr_minus(earlier, chord));
+        middle = (hr_planar){hr_select(stays, middle.x, earlier.x), hr_select(stays, middle.y, earlier.y)};
+    }
     hr_doubles area = hr_cross(chord, middle), chord2 = hr_dot(chord, chord), one_half = hr_doubles_of(0.5);
     helix->q = hr_plus_or_minus(area < 0);
     area = helix->q * hr_max(hr_abs(area), least_sagitta * chord2);

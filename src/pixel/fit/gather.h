@@ -96,16 +96,20 @@ HR_INLINE void hr_gather_hit(const hr_pixel_config *config, const hr_hits *hits,
         HR_UNROLL
         for (int j = 0; j < 6; j++)
             hit->covariance[j] = hr_gather(hits->covariance[j], index);
-        return;
-    }
-    hr_floats var_u = hr_gather_variance(hits->var_x, index, &geometry->layers->sigma_u, layer);
-    hr_floats var_v = hr_gather_variance(hits->var_y, index, &geometry->layers->sigma_v, layer);
-    HR_UNROLL
-    for (int a = 0; a < 3; a++) {
+    } else {
+        hr_floats least = hr_floats_of(config->settings.min_hit_error * config->settings.min_hit_error);
+        hr_floats var_u = hr_max(hr_gather_variance(hits->var_x, index, &geometry->layers->sigma_u, layer), least);
+        hr_floats var_v = hr_max(hr_gather_variance(hits->var_y, index, &geometry->layers->sigma_v, layer), least);
         HR_UNROLL
-        for (int b = 0; b <= a; b++)
-            hit->covariance[hr_at(a, b)] = hr_fma(var_u * u[a], u[b], var_v * v[a] * v[b]);
+        for (int a = 0; a < 3; a++) {
+            HR_UNROLL
+            for (int b = 0; b <= a; b++)
+                hit->covariance[hr_at(a, b)] = hr_fma(var_u * u[a], u[b], var_v * v[a] * v[b]);
+        }
     }
+    HR_UNROLL
+    for (int a = 0; a < 3; a++)
+        hit->covariance[hr_at(a, a)] += config->settings.alignment_error * config->settings.alignment_error;
 }
 
 #endif

@@ -335,7 +335,7 @@ static inline void hr_fit_riemann(const hr_pixel_config *config, const hr_fit_hi
     bool exact = config->settings.exact_fit;
     hr_helix helix;
     hr_circle_error errors[HR_CIRCLE_ERRORS] = {0};
-    hr_fast_circle(hits, half, n, &helix);
+    hr_fast_circle(hits, half, n, hr_has_quirks_of_2024(&config->settings), &helix);
     hr_measure_path(hits, half, n, &helix);
     hr_fast_line(hits, half, n, &helix);
     hr_doubles over_p2 = hr_over_pt2(config, &helix) * helix.over_gamma * helix.over_gamma;
