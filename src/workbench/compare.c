@@ -11,12 +11,27 @@ typedef struct {
 } settings;
 
 /* The first are in the order of hr_measure. */
-enum { MEASURE = 256, UNMATCHED = MEASURE + HR_N_MEASURES, OUTLIERS, IGNORE, STAGE, KEY, WINDOW, EVENTS, SHOW, JSON };
+enum {
+    MEASURE = 256,
+    UNMATCHED = MEASURE + HR_N_MEASURES,
+    OUTLIERS,
+    IGNORE,
+    STAGE,
+    KEY,
+    WINDOW,
+    EVENTS,
+    COLUMNS,
+    SHOW,
+    JSON
+};
 
 static const struct argp_option options[] = {
     {NULL, 0, NULL, 0, "Tolerances. A value passes if it is equal, or within any of these:", 1},
     {"ulps", MEASURE + HR_ULPS, "[COLUMN=]N", 0, "floats between the two", 1},
-    {"sigmas", MEASURE + HR_SIGMAS, "[COLUMN=]X", 0, "times its error", 1},
+    {"sigmas", MEASURE + HR_SIGMAS, "[COLUMN=]X", 0,
+     "times its error, which then alone judges a value that has one. Of the rest, chi2, errors and covariances may "
+     "differ by 1%, and others by 1e-4, unless you give another tolerance",
+     1},
     {"relative", MEASURE + HR_RELATIVE, "[COLUMN=]X", 0, "times the larger of the two", 1},
     {"absolute", MEASURE + HR_ABSOLUTE, "[COLUMN=]X", 0, "in the column's unit", 1},
     {NULL, 0, NULL, 0, "A stage passes with up to this fraction of its objects:", 2},
@@ -27,6 +42,8 @@ static const struct argp_option options[] = {
     {"ignore", IGNORE, "COLUMN,...", 0, "not these columns", 3},
     {"events", EVENTS, "same|common|all", 0, "if one side lacks an event: refuse, leave it out, or count its objects",
      3},
+    {"columns", COLUMNS, "nested|common", 0,
+     "columns that one side lacks pass if it lacks no measured value and has none of its own (default), or always", 3},
     {"key", KEY, "COLUMN,...", 0, "match rows by these columns, in any table", 3},
     {"window", WINDOW, "CM", 0, "vertices and hits further apart do not match (default: 0.1)", 3},
     {NULL, 0, NULL, 0, "The report:", 4},
@@ -81,6 +98,8 @@ static error_t parse_flag(int key, char *value, struct argp_state *state)
                             &request->window);
     else if (key == EVENTS)
         hr_parse_flag_value(&(hr_option){"--events", HR_CHOICE, .unit = "same|common|all"}, value, &request->events);
+    else if (key == COLUMNS)
+        hr_parse_flag_value(&(hr_option){"--columns", HR_CHOICE, .unit = "nested|common"}, value, &request->columns);
     else if (key == IGNORE)
         add_names(state, request->ignored, HR_MAX_TOLERANCES, value);
     else if (key == KEY)
@@ -102,8 +121,10 @@ int hr_compare_command(int argc, char **argv)
                "Order and numbering do not matter: tracks match by their hits, vertices by z, crystals by id. "
                "Of two dumps, it names the first stage, event and object that differ.\vExamples:\n"
                "  hepreco compare cpu gpu\n"
-               "  hepreco compare theirs.csv.gz out --sigmas 0.05 --relative 0.01\n\n"
-               "Exit status: 0 they agree, 1 they differ, 2 they cannot be compared."};
+               "  hepreco compare theirs.csv.gz out --sigmas 0.05\n"
+               "  hepreco compare theirs.csv.gz out --sigmas 0.05 --relative chi2=0.1 --ignore debug\n\n"
+               "Exit status: 0 they agree, 1 they differ, 2 they cannot be compared, 3 they agree but for refused "
+               "events."};
     settings chosen = {.request = {.window = 0.1, .tolerances.n_shown = 2}};
     const hr_frontend *chain;
     int first = hr_parse_flags(&parser, argc, argv, &chosen, &chain);
@@ -121,10 +142,17 @@ int hr_compare_command(int argc, char **argv)
     json_t *result = json_object();
     hepreco_status status = hr_compare(&chosen.request, result, &error);
     bool passes = json_is_true(json_object_get(result, "passes"));
+    bool has_refusals = json_array_size(json_object_get(result, "refused"));
+    size_t i;
+    json_t *note;
+    json_array_foreach (json_object_get(result, "notes"), i, note)
+        hr_note("%s", json_string_value(note));
     if (!status && chosen.json)
         status = hr_print_json(json_incref(result), &error);
     else if (!status)
         hr_print_comparison(result);
     json_decref(result);
-    return status ? hr_report(&error) : passes ? HR_EXIT_DONE : HR_EXIT_DIFFERS;
+    if (status)
+        return hr_report(&error);
+    return !passes ? HR_EXIT_DIFFERS : has_refusals ? HR_EXIT_REFUSED : HR_EXIT_DONE;
 }

@@ -87,7 +87,7 @@ static void print_columns(const json_t *columns)
             continue;
         if (!n_printed++)
             printf("  %9s %9s %10s %10s %10s %10s  %s\n", "unequal", "beyond", "max abs.", "max rel.", "max ULP",
-                   "max sigma", "column");
+                   "max sigma", "column (tolerance)");
         printf("  %9lld %9lld", hr_json_count(column, "unequal"), hr_json_count(column, "beyond"));
         for (int m = 0; m < HR_N_MEASURES; m++) {
             const json_t *size = json_object_get(column, hr_measure_names[m]);
@@ -98,7 +98,7 @@ static void print_columns(const json_t *columns)
         }
         fputs("  ", stdout);
         print_text(hr_json_string(column, "column"));
-        putchar('\n');
+        printf(" (%s)\n", hr_json_string(column, "tolerance"));
     }
 }
 
@@ -121,8 +121,10 @@ static void print_table(const json_t *table)
                hr_json_count(table, "different"), hr_json_count(table, "missing"), hr_json_count(table, "extra"));
     if (hr_json_count(table, "rejected"))
         printf("  left out: %lld rejected tracks, which only one side lists\n", hr_json_count(table, "rejected"));
-    print_names("  columns only in A: ", json_object_get(table, "only_in_a"));
-    print_names("  columns only in B: ", json_object_get(table, "only_in_b"));
+    print_names("  not compared, only in A: ", json_object_get(table, "only_in_a"));
+    print_names("  not compared, only in B: ", json_object_get(table, "only_in_b"));
+    print_names("  not compared, as they number the rows of a table that is not there: ",
+                json_object_get(table, "untranslated"));
     print_columns(json_object_get(table, "columns"));
     size_t i;
     json_t *example;
@@ -130,6 +132,37 @@ static void print_table(const json_t *table)
         fputs("  ", stdout);
         print_example(example);
     }
+}
+
+static void print_refusals(const json_t *refusals)
+{
+    for (size_t i = 0; i < json_array_size(refusals) && i < MOST_IN_LIST; i++) {
+        const json_t *one = json_array_get(refusals, i);
+        printf("left out: %s refused event %lld", hr_json_string(one, "in"), hr_json_count(one, "event"));
+        if (json_object_get(one, "rof"))
+            printf(", ROF %lld", hr_json_count(one, "rof"));
+        putchar('\n');
+    }
+    if (json_array_size(refusals) > MOST_IN_LIST)
+        printf("and %zu more refusals, which --json lists\n", json_array_size(refusals) - MOST_IN_LIST);
+}
+
+static void print_agreement(const json_t *comparison)
+{
+    bool has_other_columns = false;
+    size_t i;
+    json_t *table;
+    json_array_foreach (json_object_get(comparison, "stages"), i, table)
+        has_other_columns |= json_array_size(json_object_get(table, "only_in_a")) ||
+                             json_array_size(json_object_get(table, "only_in_b"));
+    if (!json_is_true(json_object_get(comparison, "complete")))
+        puts("\nThey differ in their columns, so those named above could not be compared. To do without them, name "
+             "them with --ignore, or give --columns common.");
+    else
+        printf("\nThey %s%s%s.\n",
+               json_is_true(json_object_get(comparison, "identical")) ? "are the same" : "agree within the tolerances",
+               has_other_columns ? ", in the columns that both have" : "",
+               json_array_size(json_object_get(comparison, "refused")) ? ", but for what was refused" : "");
 }
 
 void hr_print_comparison(const json_t *comparison)
@@ -141,11 +174,11 @@ void hr_print_comparison(const json_t *comparison)
         print_table(table);
     print_names("stages only in A: ", json_object_get(comparison, "only_in_a"));
     print_names("stages only in B: ", json_object_get(comparison, "only_in_b"));
+    print_refusals(json_object_get(comparison, "refused"));
     if (json_is_object(first)) {
         printf("\nThey differ, first in the stage %s: ", hr_json_string(first, "stage"));
         print_example(first);
     } else {
-        puts(json_is_true(json_object_get(comparison, "identical")) ? "\nThey are the same."
-                                                                    : "\nThey agree within the tolerances.");
+        print_agreement(comparison);
     }
 }

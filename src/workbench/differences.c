@@ -7,91 +7,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const hr_measure_names[HR_N_MEASURES] = {"absolute", "relative", "ulps", "sigmas"};
-
 typedef struct {
-    const hr_shared_column *column;
-    bool is_real, is_angle, is_single;
-    const hr_error_rule *rule;
-    const float *sources[2];
-    double limits[HR_N_MEASURES]; /* negative where there is none */
+    hr_judge judge; /* for the rows that are now paired */
+    json_t *about;
     int64_t n_unequal, n_beyond;
     double largest[HR_N_MEASURES];
 } tally;
 
-typedef enum { DIFFERENT, MISSING, EXTRA, N_FINDINGS } finding;
+/* An unmatched track that is rejected counts only if, by the end, the other side has listed a rejected track too. */
+typedef enum { DIFFERENT, MISSING, EXTRA, MISSING_REJECTED, EXTRA_REJECTED, N_FINDINGS } finding;
 
-typedef struct {
-    const hr_pairing *pairing;
+typedef struct hr_differences {
     const hr_tolerances *tolerances;
-    tally *tallies;
+    int64_t counts[N_FINDINGS], n_matched;
+    json_t *examples[N_FINDINGS]; /* the first, by event */
+    bool lists_rejected[2];
+
+    const hr_pairing *pairing; /* these are of the rows that are now paired */
     bool *is_stray;
     const int32_t *quality[2];
     const float *pt[2];
-    int64_t counts[N_FINDINGS], n_matched, n_left_out;
-    int64_t *shown[N_FINDINGS]; /* the first rows, by event */
+
+    int n_tallies;
+    tally tallies[];
 } survey;
-
-static tally start_tally(const survey *all, const hr_shared_column *column)
-{
-    const hr_pairing *pairing = all->pairing;
-    tally sums = {column, .is_real = hr_is_real(column->in[0]->type) || hr_is_real(column->in[1]->type),
-                  .is_angle = hr_is_angle(column->name), .is_single = column->in[0]->type == HEPRECO_F32};
-    for (const hr_error_rule *rule = pairing->identity.errors; rule && rule->column; rule++)
-        if (strcmp(rule->column, column->name) == 0) {
-            sums.rule = rule;
-            for (int side = 0; side < 2; side++) {
-                const hepreco_column *source = hepreco_table_column(&pairing->sides[side].frame.table, rule->source);
-                sums.sources[side] = source && source->type == HEPRECO_F32 ? source->data : NULL;
-            }
-        }
-    for (int m = 0; m < HR_N_MEASURES; m++)
-        sums.limits[m] = -1, sums.largest[m] = NAN;
-    for (int is_own = 0; is_own < 2; is_own++) /* a column's own limit replaces the general one */
-        for (int i = 0; i < all->tolerances->n_limits; i++) {
-            const char *name = all->tolerances->limits[i].column;
-            if (is_own ? name && strcmp(name, column->name) == 0 : !name && sums.is_real)
-                sums.limits[all->tolerances->limits[i].measure] = all->tolerances->limits[i].limit;
-        }
-    return sums;
-}
-
-/* The place of a number among those of its type, with both zeros at 0. */
-static long double rank_of(double value, bool is_single)
-{
-    uint32_t narrow;
-    uint64_t wide;
-    memcpy(&narrow, &(float){fabsf((float)value)}, sizeof narrow);
-    memcpy(&wide, &(double){fabs(value)}, sizeof wide);
-    return copysignl(is_single ? narrow : wide, value);
-}
-
-/* NaN where a measure does not apply. */
-static void measure(const tally *sums, const int64_t rows[2], double sizes[HR_N_MEASURES])
-{
-    const hr_shared_column *column = sums->column;
-    for (int m = 0; m < HR_N_MEASURES; m++)
-        sizes[m] = NAN;
-    if (column->in[0]->offsets || column->in[1]->offsets || column->link || column->is_grouping ||
-        column->in[0]->labels || column->in[1]->labels)
-        return;
-    long double exact[] = {hr_column_value(column->in[0], rows[0]), hr_column_value(column->in[1], rows[1])};
-    double a = (double)exact[0], b = (double)exact[1], step = (double)(exact[1] - exact[0]);
-    if (!isfinite(step))
-        return;
-    if (sums->is_angle && fabs(step) > M_PI)
-        b = a + (step = remainder(step, 2 * M_PI));
-    sizes[HR_ABSOLUTE] = fabs(step);
-    sizes[HR_RELATIVE] = fabs(step) / fmax(fabs(a), fabs(b));
-    if (sums->is_real)
-        sizes[HR_ULPS] = (double)fabsl(rank_of(a, sums->is_single) - rank_of(b, sums->is_single));
-    for (int side = 1; side >= 0; side--) { /* A's error, or else B's */
-        double sigma =
-            sums->sources[side] ? hr_apply_error_rule(sums->rule, side ? b : a, sums->sources[side][rows[side]]) : 0;
-        if (sigma > 0 && isfinite(sigma))
-            sizes[HR_SIGMAS] = fabs(step) / sigma;
-    }
-}
 
 static bool is_rejected(const survey *all, int side, int64_t row)
 {
@@ -122,64 +61,21 @@ static bool is_unequal(const survey *all, const hr_shared_column *column, const 
            !is_omitted(all, column, rows);
 }
 
-static bool is_beyond(const tally *sums, const double sizes[HR_N_MEASURES])
-{
-    for (int m = 0; m < HR_N_MEASURES; m++)
-        if (sizes[m] <= sums->limits[m])
-            return false;
-    return true;
-}
-
 static bool tally_pair(survey *all, const int64_t rows[2])
 {
     bool differs = false;
-    for (tally *sums = all->tallies; sums < all->tallies + all->pairing->n_columns; sums++) {
-        if (!is_unequal(all, sums->column, rows))
+    for (tally *sums = all->tallies; sums < all->tallies + all->n_tallies; sums++) {
+        if (!is_unequal(all, sums->judge.column, rows))
             continue;
         double sizes[HR_N_MEASURES];
-        measure(sums, rows, sizes);
+        bool is_beyond = hr_is_beyond(&sums->judge, rows, sizes);
         for (int m = 0; m < HR_N_MEASURES; m++)
             sums->largest[m] = fmax(sums->largest[m], sizes[m]);
         sums->n_unequal++;
-        sums->n_beyond += is_beyond(sums, sizes);
-        differs |= is_beyond(sums, sizes);
+        sums->n_beyond += is_beyond;
+        differs |= is_beyond;
     }
     return differs;
-}
-
-/* One more than is shown is kept, so that there is always a first difference. */
-static int64_t n_kept(const survey *all, finding kind)
-{
-    return all->counts[kind] <= all->tolerances->n_shown ? all->counts[kind] : all->tolerances->n_shown + 1;
-}
-
-static void note(survey *all, finding kind, int64_t row)
-{
-    const int64_t *events = all->pairing->sides[kind == EXTRA].events;
-    int64_t *shown = all->shown[kind], place = n_kept(all, kind);
-    for (; place > 0 && events[shown[place - 1]] > events[row]; place--)
-        shown[place] = shown[place - 1];
-    shown[place] = row;
-    all->counts[kind]++;
-}
-
-static void walk_rows(survey *all)
-{
-    bool lists_rejected[2] = {0};
-    for (int side = 0; side < 2; side++)
-        for (int64_t row = 0; row < all->pairing->sides[side].frame.table.n_rows; row++)
-            lists_rejected[side] |= is_rejected(all, side, row);
-    for (int side = 0; side < 2; side++)
-        for (int64_t row = 0; row < all->pairing->sides[side].frame.table.n_rows; row++) {
-            int64_t partner = all->pairing->sides[side].partners[row];
-            if (partner == HR_UNMATCHED && is_rejected(all, side, row) && !lists_rejected[!side])
-                all->n_left_out++;
-            else if (partner == HR_UNMATCHED)
-                note(all, side ? EXTRA : MISSING, row);
-            else if (side == 0 && partner >= 0 && tally_pair(all, (int64_t[]){row, partner}))
-                note(all, DIFFERENT, row);
-            all->n_matched += side == 0 && partner >= 0;
-        }
 }
 
 static json_t *sizes_as_json(json_t *object, const double sizes[HR_N_MEASURES])
@@ -204,11 +100,13 @@ static json_t *name_object(const hr_pairing *pairing, int side, int64_t row)
     return object;
 }
 
+static int side_of(finding kind) { return kind == EXTRA || kind == EXTRA_REJECTED; }
+
 static json_t *describe(const survey *all, finding kind, int64_t row)
 {
-    static const char *const kinds[] = {"different", "missing", "extra"};
+    static const char *const kinds[] = {"different", "missing", "extra", "missing", "extra"};
     const hr_side *sides = all->pairing->sides;
-    int own = kind == EXTRA;
+    int own = side_of(kind);
     int64_t rows[2] = {own ? -1 : row, own ? row : sides[0].partners[row]};
     json_t *example = json_pack("{ss ss sI so}", "stage", all->pairing->table, "kind", kinds[kind], "event",
                                 (json_int_t)sides[own].events[row], "object", name_object(all->pairing, own, row));
@@ -218,82 +116,150 @@ static json_t *describe(const survey *all, finding kind, int64_t row)
     if (kind != DIFFERENT)
         return example;
     json_t *values = json_array();
-    for (const tally *sums = all->tallies; sums < all->tallies + all->pairing->n_columns; sums++) {
+    for (const tally *sums = all->tallies; sums < all->tallies + all->n_tallies; sums++) {
+        const hr_shared_column *column = sums->judge.column;
         double sizes[HR_N_MEASURES];
-        measure(sums, rows, sizes);
-        if (is_unequal(all, sums->column, rows) && is_beyond(sums, sizes))
-            json_array_append_new(values,
-                                  sizes_as_json(json_pack("{so so so}", "column", hr_json_text(sums->column->name), "a",
-                                                          hr_json_cell(sums->column->in[0], rows[0]), "b",
-                                                          hr_json_cell(sums->column->in[1], rows[1])),
-                                                sizes));
+        if (!is_unequal(all, column, rows) || !hr_is_beyond(&sums->judge, rows, sizes))
+            continue;
+        json_t *value = json_pack("{so so so}", "column", hr_json_text(column->name), "a",
+                                  hr_json_cell(column->in[0], rows[0]), "b", hr_json_cell(column->in[1], rows[1]));
+        json_array_append_new(values, sizes_as_json(value, sizes));
     }
     json_object_set_new(example, "values", values);
     return example;
 }
 
-static hepreco_status summarise(const survey *all, json_t *result, hr_error *error)
+static size_t place_among(const json_t *examples, int64_t event)
 {
-    const int64_t *counts = all->counts;
-    double n_unmatched = (double)(counts[MISSING] + counts[EXTRA]), n_matched = (double)all->n_matched;
-    bool fails[N_FINDINGS] = {(double)counts[DIFFERENT] > all->tolerances->outliers * n_matched};
-    fails[MISSING] = fails[EXTRA] = n_unmatched > all->tolerances->unmatched * (n_matched + n_unmatched);
-    bool is_identical = n_unmatched == 0;
-    json_t *columns = json_array(), *examples = json_array(), *first = NULL;
-    for (const tally *sums = all->tallies; sums < all->tallies + all->pairing->n_columns; sums++) {
-        json_t *column = json_pack("{so sI sI}", "column", hr_json_text(sums->column->name), "unequal",
-                                   (json_int_t)sums->n_unequal, "beyond", (json_int_t)sums->n_beyond);
-        json_array_append_new(columns, sizes_as_json(column, sums->largest));
-        is_identical &= !sums->n_unequal;
-    }
-    for (finding kind = DIFFERENT; kind < N_FINDINGS; kind++) {
-        for (int64_t i = 0; i < counts[kind] && i < all->tolerances->n_shown; i++)
-            json_array_append_new(examples, describe(all, kind, all->shown[kind][i]));
-        if (fails[kind] && counts[kind] &&
-            (!first || all->pairing->sides[kind == EXTRA].events[all->shown[kind][0]] <
-                           json_integer_value(json_object_get(first, "event")))) {
-            json_decref(first);
-            first = describe(all, kind, all->shown[kind][0]);
-        }
-    }
-    json_t *summary =
-        json_pack("{sb sb sI sI sI sI sI so so so?}", "passes", !fails[DIFFERENT] && !fails[MISSING], "identical",
-                  is_identical, "matched", (json_int_t)all->n_matched, "missing", (json_int_t)counts[MISSING], "extra",
-                  (json_int_t)counts[EXTRA], "different", (json_int_t)counts[DIFFERENT], "rejected",
-                  (json_int_t)all->n_left_out, "columns", columns, "examples", examples, "first_difference", first);
-    return json_object_update_new(result, summary) == 0 ? HEPRECO_OK : hr_out_of_memory(error);
+    size_t place = json_array_size(examples);
+    while (place > 0 && hr_json_count(json_array_get(examples, place - 1), "event") > event)
+        place--;
+    return place;
 }
 
-static hepreco_status run_survey(survey *all, json_t *result, hr_error *error)
+/* One more than is shown is kept, so that there is always a first difference. */
+static void note(survey *all, finding kind, int64_t row)
 {
-    const hr_pairing *pairing = all->pairing;
+    size_t last = (size_t)all->tolerances->n_shown;
+    size_t place = place_among(all->examples[kind], all->pairing->sides[side_of(kind)].events[row]);
+    all->counts[kind]++;
+    if (place > last)
+        return;
+    json_array_insert_new(all->examples[kind], place, describe(all, kind, row));
+    json_array_remove(all->examples[kind], last + 1);
+}
+
+static void walk_rows(survey *all)
+{
+    for (int side = 0; side < 2; side++)
+        for (int64_t row = 0; row < all->pairing->sides[side].frame.table.n_rows; row++) {
+            int64_t partner = all->pairing->sides[side].partners[row];
+            all->lists_rejected[side] |= is_rejected(all, side, row);
+            if (partner == HR_UNMATCHED && is_rejected(all, side, row))
+                note(all, side ? EXTRA_REJECTED : MISSING_REJECTED, row);
+            else if (partner == HR_UNMATCHED)
+                note(all, side ? EXTRA : MISSING, row);
+            else if (side == 0 && partner >= 0 && tally_pair(all, (int64_t[]){row, partner}))
+                note(all, DIFFERENT, row);
+            all->n_matched += side == 0 && partner >= 0;
+        }
+}
+
+static survey *start_survey(const hr_pairing *pairing, const hr_tolerances *tolerances)
+{
+    survey *all = calloc(1, sizeof *all + sizeof(tally) * (size_t)pairing->n_columns);
+    if (!all)
+        return NULL;
+    all->tolerances = tolerances;
+    all->n_tallies = pairing->n_columns;
+    for (int kind = 0; kind < N_FINDINGS; kind++)
+        all->examples[kind] = json_array();
+    for (int c = 0; c < all->n_tallies; c++) {
+        char text[200];
+        hr_judge judge = hr_choose_judge(pairing, tolerances, &pairing->columns[c]);
+        hr_describe_judge(&judge, text, sizeof text);
+        all->tallies[c].about = json_pack("{so ss}", "column", hr_json_text(judge.column->name), "tolerance", text);
+        for (int m = 0; m < HR_N_MEASURES; m++)
+            all->tallies[c].largest[m] = NAN;
+    }
+    return all;
+}
+
+hepreco_status hr_add_differences(hr_differences **sums, const hr_pairing *pairing, const hr_tolerances *tolerances,
+                                  hr_error *error)
+{
+    survey *all = *sums = *sums ? *sums : start_survey(pairing, tolerances);
+    if (!all)
+        return hr_out_of_memory(error);
+    all->pairing = pairing;
+    free(all->is_stray);
+    if (!(all->is_stray = calloc((size_t)pairing->sides[0].frame.table.n_rows + 1, sizeof *all->is_stray)))
+        return hr_out_of_memory(error);
     for (int side = 0; side < 2 && pairing->identity.has_rejected; side++) {
         all->quality[side] = hr_frame_data(&pairing->sides[side].frame, "quality");
         all->pt[side] = hr_frame_data(&pairing->sides[side].frame, "pt");
     }
-    for (int c = 0; c < pairing->n_columns; c++) {
-        all->tallies[c] = start_tally(all, &pairing->columns[c]);
+    for (int c = 0; c < all->n_tallies; c++) {
+        all->tallies[c].judge = hr_choose_judge(pairing, tolerances, &pairing->columns[c]);
         if (pairing->columns[c].is_grouping)
             HR_TRY(hr_find_strays(pairing, &pairing->columns[c], all->is_stray, error));
     }
     walk_rows(all);
-    return summarise(all, result, error);
+    return HEPRECO_OK;
 }
 
-hepreco_status hr_list_differences(const hr_pairing *pairing, const hr_tolerances *tolerances, json_t *result,
-                                   hr_error *error)
+void hr_free_differences(hr_differences *sums)
 {
-    size_t room = (size_t)tolerances->n_shown + 2;
-    tally *tallies = calloc((size_t)pairing->n_columns + 1, sizeof *tallies);
-    bool *is_stray = calloc((size_t)pairing->sides[0].frame.table.n_rows + 1, sizeof *is_stray);
-    int64_t *shown = calloc(N_FINDINGS * room, sizeof *shown);
-    hepreco_status status = tallies && is_stray && shown
-                                ? run_survey(&(survey){pairing, tolerances, tallies, is_stray,
-                                                       .shown = {shown, shown + room, shown + 2 * room}},
-                                             result, error)
-                                : hr_out_of_memory(error);
-    free(tallies);
-    free(is_stray);
-    free(shown);
-    return status;
+    if (!sums)
+        return;
+    for (int kind = 0; kind < N_FINDINGS; kind++)
+        json_decref(sums->examples[kind]);
+    for (int c = 0; c < sums->n_tallies; c++)
+        json_decref(sums->tallies[c].about);
+    free(sums->is_stray);
+    free(sums);
+}
+
+/* Returns how many are left out instead. */
+static int64_t count_rejected(survey *all, finding rejected, finding kind)
+{
+    if (!all->lists_rejected[!side_of(kind)])
+        return all->counts[rejected];
+    size_t i;
+    json_t *example;
+    json_array_foreach (all->examples[rejected], i, example)
+        json_array_insert(all->examples[kind], place_among(all->examples[kind], hr_json_count(example, "event")),
+                          example);
+    all->counts[kind] += all->counts[rejected];
+    return 0;
+}
+
+hepreco_status hr_list_differences(hr_differences *sums, json_t *result, hr_error *error)
+{
+    int64_t n_left_out = count_rejected(sums, MISSING_REJECTED, MISSING) + count_rejected(sums, EXTRA_REJECTED, EXTRA);
+    const int64_t *counts = sums->counts;
+    double n_unmatched = (double)(counts[MISSING] + counts[EXTRA]), n_matched = (double)sums->n_matched;
+    bool fails[N_FINDINGS] = {(double)counts[DIFFERENT] > sums->tolerances->outliers * n_matched};
+    fails[MISSING] = fails[EXTRA] = n_unmatched > sums->tolerances->unmatched * (n_matched + n_unmatched);
+    bool is_identical = n_unmatched == 0;
+    json_t *columns = json_array(), *examples = json_array(), *first = NULL;
+    for (const tally *one = sums->tallies; one < sums->tallies + sums->n_tallies; one++) {
+        json_object_set_new(one->about, "unequal", json_integer(one->n_unequal));
+        json_object_set_new(one->about, "beyond", json_integer(one->n_beyond));
+        json_array_append(columns, sizes_as_json(one->about, one->largest));
+        is_identical &= !one->n_unequal;
+    }
+    for (finding kind = DIFFERENT; kind <= EXTRA; kind++) {
+        for (int i = 0; i < counts[kind] && i < sums->tolerances->n_shown; i++)
+            json_array_append(examples, json_array_get(sums->examples[kind], (size_t)i));
+        json_t *earliest = json_array_get(sums->examples[kind], 0);
+        if (fails[kind] && earliest && (!first || hr_json_count(earliest, "event") < hr_json_count(first, "event")))
+            first = earliest;
+    }
+    json_t *summary =
+        json_pack("{sb sb sI sI sI sI sI so so sO?}", "passes", !fails[DIFFERENT] && !fails[MISSING], "identical",
+                  is_identical, "matched", (json_int_t)sums->n_matched, "missing", (json_int_t)counts[MISSING], "extra",
+                  (json_int_t)counts[EXTRA], "different", (json_int_t)counts[DIFFERENT], "rejected",
+                  (json_int_t)n_left_out, "columns", columns, "examples", examples, "first_difference", first);
+    return json_object_update_new(result, summary) == 0 ? HEPRECO_OK : hr_out_of_memory(error);
 }

@@ -6,13 +6,20 @@
 
 enum { HR_MAX_KEYS = 8 };
 
-/* `source` is the error of `column`, or its variance, or that of its inverse, or that of its sinh. */
-typedef enum { HR_IS_ERROR, HR_IS_VARIANCE, HR_OF_INVERSE, HR_OF_SINH } hr_error_form;
+/* `source` is the error of `column`, or its variance, or that of its inverse, or that of its sinh. A covariance
+ * has no error, and its sources are the two variances. */
+typedef enum { HR_IS_ERROR, HR_IS_VARIANCE, HR_OF_INVERSE, HR_OF_SINH, HR_IS_COVARIANCE } hr_error_form;
 
 typedef struct {
     const char *column, *source;
     hr_error_form form;
+    const char *second_source;
 } hr_error_rule;
+
+/* What a value with no error may differ by, when the others are judged by theirs: the larger of the two. */
+typedef struct {
+    double relative, absolute;
+} hr_leeway;
 
 /* Lists of names end with NULL. */
 typedef struct {
@@ -41,8 +48,14 @@ const hr_link *hr_find_link(const char *chain, const char *column);
 
 bool hr_is_angle(const char *column);
 
-/* The error of `value`, given that of its rule's source. */
-double hr_apply_error_rule(const hr_error_rule *rule, double value, double source);
+/* Whether it is a measured value of the contract, without which two tables cannot be called the same. */
+bool hr_is_essential(const char *column);
+
+/* How many errors two values are apart. NaN if the source gives no error. */
+double hr_sigmas_between(const hr_error_rule *rule, double a, double b, double source);
+
+/* `rule` may be NULL. */
+hr_leeway hr_leeway_of(const char *column, const hr_error_rule *rule);
 
 bool hr_is_listed(const char *const *names, const char *name);
 

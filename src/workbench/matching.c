@@ -249,7 +249,7 @@ static void join_by_number(hr_pairing *pairing, entries *lists)
         for (entry *one = lists[side].at; one < lists[side].at + lists[side].n; one++)
             one->hash = (uint64_t)(int64_t)hr_column_value(numbers, one->row);
     }
-    pairing->n_by_number = lists[0].n;
+    pairing->n_by_number += lists[0].n;
     join_equals(pairing, lists);
     pairing->n_by_number -= lists[0].n;
 }

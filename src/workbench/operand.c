@@ -44,6 +44,27 @@ static hepreco_status fit_table(hr_operand *operand, const hr_kind *kind, const 
     return HEPRECO_OK;
 }
 
+static int by_event_and_part(const void *first, const void *second)
+{
+    const hr_refusal_mark *a = first, *b = second;
+    return a->event != b->event ? (a->event > b->event) - (a->event < b->event)
+                                : (a->part > b->part) - (a->part < b->part);
+}
+
+static hepreco_status take_list(hr_operand *operand, const hr_frame *list, hr_error *error)
+{
+    const int64_t *events = hr_frame_data(list, "event");
+    const uint8_t *marks = hr_frame_data(list, "status");
+    for (int64_t row = 0; row < list->table.n_rows; row++)
+        if (!hr_append(&operand->listed, events[row]) ||
+            (marks[row] == HR_EVENT_REFUSED &&
+             !hr_append(&operand->refusals, (hr_refusal_mark){events[row], HR_WHOLE_EVENT})))
+            return hr_out_of_memory(error);
+    if (operand->refusals.n)
+        qsort(operand->refusals.at, (size_t)operand->refusals.n, sizeof(hr_refusal_mark), by_event_and_part);
+    return hr_add_events(operand, events, list->table.n_rows, error);
+}
+
 /* The list of events holds for a folder, and for those files in it that a run wrote. */
 static hepreco_status read_events(hr_operand *operand, hr_error *error)
 {
@@ -60,12 +81,12 @@ static hepreco_status read_events(hr_operand *operand, hr_error *error)
     hr_frame list = {0};
     HR_TRY(hr_reader_open(&reader, path, error));
     operand->lists_events = has_all(reader, (const char *[]){"event", "status", NULL});
-    static const hr_column_spec event = {"event", HEPRECO_I64, false, HR_REQUIRED};
-    static const hr_schema schema = {"events", .columns = &event, .n_columns = 1};
+    static const hr_column_spec columns[] = {{"event", HR_KIND_I64, HR_REQUIRED}, {"status", HR_KIND_U8, HR_REQUIRED}};
+    hr_schema schema = hr_event_list;
+    schema.columns = columns, schema.n_columns = HR_COUNT(columns);
     bool failed = operand->lists_events &&
                   (hr_reader_select(reader, &(hr_request){.schema = &schema, .event_column = ""}, error) ||
-                   hr_reader_read(reader, &list, INT64_MAX, error) ||
-                   hr_add_events(operand, hr_frame_data(&list, "event"), list.table.n_rows, error));
+                   hr_reader_read(reader, &list, INT64_MAX, error) || take_list(operand, &list, error));
     hr_frame_free(&list);
     hr_reader_close(reader);
     return failed ? error->status : HEPRECO_OK;
@@ -86,6 +107,8 @@ void hr_close_operand(hr_operand *operand)
 {
     hr_reader_close(operand->reader);
     free(operand->events);
+    free(operand->listed.at);
+    free(operand->refusals.at);
     *operand = (hr_operand){0};
 }
 
@@ -111,6 +134,13 @@ void hr_recognise_operand(hr_operand *operand, const char *chain, const char *st
                 operand->tables[k] &= ~HR_BIT(t);
 }
 
+void hr_widen_operand(hr_operand *operand)
+{
+    for (int k = 0; k < HR_N_KINDS && operand->is_file; k++)
+        for (int t = 0; t < hr_kinds[k]->n_tables && operand->tables[k]; t++)
+            operand->tables[k] |= operand->fit[k][t] && hr_kinds[k]->tables[t].is_result ? HR_BIT(t) : 0;
+}
+
 void hr_describe_operand(const hr_operand *operand, char *text, size_t bytes)
 {
     int k = 0;
@@ -123,31 +153,58 @@ void hr_describe_operand(const hr_operand *operand, char *text, size_t bytes)
                      hr_kinds[k]->tables[t].name);
 }
 
-hepreco_status hr_read_operand(hr_operand *operand, const hr_schema *schema, const char *const *required,
-                               hr_frame *frame, char *file, hr_error *error)
+void hr_file_of_operand(const hr_operand *operand, const hr_schema *schema, char *file)
 {
-    hr_reader *reader = operand->reader;
-    operand->reader = NULL;
     snprintf(file, PATH_MAX, "%s", operand->path);
-    if (!reader) {
+    if (!operand->is_file)
         hr_find_table(file, operand->path, schema->name);
-        HR_TRY(hr_reader_open(&reader, file, error));
+}
+
+hepreco_status hr_open_side(hr_operand *operand, const hr_schema *schema, const char *const *required, bool by_event,
+                            hr_side *side, hr_error *error)
+{
+    hr_file_of_operand(operand, schema, side->file);
+    side->reader = operand->reader;
+    operand->reader = NULL;
+    if (!side->reader)
+        HR_TRY(hr_reader_open(&side->reader, side->file, error));
+    side->schema = schema ? *schema : (hr_schema){0};
+    for (int c = 0; c < side->schema.n_columns; c++) {
+        side->specs[c] = side->schema.columns[c];
+        side->specs[c].role = hr_is_listed(required, side->specs[c].name) ? HR_REQUIRED : HR_OPTIONAL;
     }
-    hr_column_spec columns[HR_MAX_COLUMNS + 1];
-    hr_schema lenient = schema ? *schema : (hr_schema){0};
-    for (int c = 0; c < lenient.n_columns; c++) {
-        columns[c] = lenient.columns[c];
-        columns[c].role = hr_is_listed(required, columns[c].name) ? HR_REQUIRED : HR_OPTIONAL;
-    }
-    if (hr_reader_has(reader, "event"))
-        columns[lenient.n_columns++] = (hr_column_spec){"event", HEPRECO_I64, false, HR_REQUIRED};
-    lenient.columns = columns;
-    hr_request request = {.schema = &lenient, .event_column = "", .other_columns = true};
-    bool failed = hr_reader_select(reader, &request, error) || hr_reader_read(reader, frame, INT64_MAX, error);
-    if (!failed && hr_reader_ends_abruptly(reader))
-        hr_note("%s ends without a line break: if it was cut off, its last value is wrong", file);
-    hr_reader_close(reader);
-    return failed ? error->status : HEPRECO_OK;
+    if (!by_event && hr_reader_has(side->reader, "event"))
+        side->specs[side->schema.n_columns++] = (hr_column_spec){"event", HR_KIND_I64, HR_REQUIRED};
+    side->schema.columns = side->specs;
+    hr_request request = {.schema = &side->schema, .event_column = by_event ? NULL : "", .other_columns = true};
+    return hr_reader_select(side->reader, &request, error);
+}
+
+hepreco_status hr_read_refused_parts(hr_operand *operand, const hr_schema *refused, hr_error *error)
+{
+    char folder[PATH_MAX], path[PATH_MAX];
+    hr_folder_of(folder, operand->path);
+    if ((operand->is_file && !operand->lists_events) || !hr_find_table(path, folder, refused->name))
+        return HEPRECO_OK;
+    hr_column_spec part = {refused->columns[0].name, HR_KIND_I64, HR_REQUIRED};
+    hr_schema schema = {refused->name, .columns = &part, .n_columns = 1};
+    hr_frame rows = {0};
+    hepreco_status status = hr_read_table(path, &(hr_request){.schema = &schema}, &rows, error);
+    const int64_t *parts = hr_frame_data(&rows, part.name);
+    for (int64_t e = 0; !status && e < rows.table.n_events; e++)
+        for (int64_t row = rows.table.offsets[e]; !status && row < rows.table.offsets[e + 1]; row++)
+            if (!hr_append(&operand->refusals, (hr_refusal_mark){rows.table.numbers[e], parts[row]}))
+                status = hr_out_of_memory(error);
+    hr_frame_free(&rows);
+    if (operand->refusals.n)
+        qsort(operand->refusals.at, (size_t)operand->refusals.n, sizeof(hr_refusal_mark), by_event_and_part);
+    return status;
+}
+
+bool hr_is_refused(const hr_operand *operand, int64_t event, int64_t part)
+{
+    return operand->refusals.n && bsearch(&(hr_refusal_mark){event, part}, operand->refusals.at,
+                                          (size_t)operand->refusals.n, sizeof(hr_refusal_mark), by_event_and_part);
 }
 
 static int by_number(const void *a, const void *b)

@@ -3,7 +3,15 @@
 #define HR_OPERAND_H
 
 #include "chain/kinds.h"
-#include "io/reader.h"
+#include "workbench/event_order.h"
+#include "workbench/pairing.h"
+
+enum { HR_WHOLE_EVENT = -1 };
+
+/* An event that a run refused, or one of its read-out frames. */
+typedef struct {
+    int64_t event, part;
+} hr_refusal_mark;
 
 typedef struct {
     const char *path;
@@ -13,6 +21,8 @@ typedef struct {
     uint32_t tables[HR_N_KINDS];        /* a bit for each that it holds or, as a file, may be */
     int64_t *events, n_events;          /* those known so far, sorted */
     bool lists_events;                  /* so all are known */
+    hr_event_numbers listed;            /* in the order of that list */
+    HR_LIST(hr_refusal_mark) refusals;  /* sorted */
 } hr_operand;
 
 /* Close it in any case. */
@@ -22,13 +32,23 @@ void hr_close_operand(hr_operand *operand);
 /* Sets `tables` by the best fit. `chain` and `stage` are NULL, or leave only that choice. */
 void hr_recognise_operand(hr_operand *operand, const char *chain, const char *stage);
 
+/* Lets a file be any result of its chain whose keys it has, and not only the table that fits best. */
+void hr_widen_operand(hr_operand *operand);
+
 /* "pixel tracks, vertices", for messages. */
 void hr_describe_operand(const hr_operand *operand, char *text, size_t bytes);
 
-/* Reads a table's rows in any order, as one event with the column "event" if the file has it. Only the `required`
- * columns must be there. `schema` may be NULL for a file. `file`, a buffer of PATH_MAX, gets its name. */
-hepreco_status hr_read_operand(hr_operand *operand, const hr_schema *schema, const char *const *required,
-                               hr_frame *frame, char *file, hr_error *error);
+/* The file that has a table, in a buffer of PATH_MAX. `schema` may be NULL for a file. */
+void hr_file_of_operand(const hr_operand *operand, const hr_schema *schema, char *file);
+
+/* Opens that file, of whose columns only the `required` must be there. Unless it is read `by_event`, its rows may come
+ * in any order, and are one event with the column "event" if the file has it. */
+hepreco_status hr_open_side(hr_operand *operand, const hr_schema *schema, const char *const *required, bool by_event,
+                            hr_side *side, hr_error *error);
+
+/* Reads which parts of events the run refused, from the chain's table of them. */
+hepreco_status hr_read_refused_parts(hr_operand *operand, const hr_schema *refused, hr_error *error);
+bool hr_is_refused(const hr_operand *operand, int64_t event, int64_t part);
 
 /* Makes these events known. They may repeat. */
 hepreco_status hr_add_events(hr_operand *operand, const int64_t *events, int64_t n, hr_error *error);

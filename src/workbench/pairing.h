@@ -2,7 +2,7 @@
 #ifndef HR_PAIRING_H
 #define HR_PAIRING_H
 
-#include "io/frame.h"
+#include "io/reader.h"
 #include "workbench/identity.h"
 
 #include <jansson.h>
@@ -29,9 +29,12 @@ enum { HR_UNMATCHED = -1, HR_LEFT_OUT = -2 };
 
 typedef struct {
     char file[PATH_MAX];
-    hr_frame frame;
-    const int64_t *events; /* by row */
-    int64_t *partners;     /* by row: the other side's, or one of the values above */
+    hr_reader *reader;
+    hr_column_spec specs[HR_MAX_COLUMNS + 1];
+    hr_schema schema;  /* what the reader is asked for */
+    hr_frame frame;    /* one event, or all */
+    int64_t *events;   /* by row */
+    int64_t *partners; /* by row: the other side's, or one of the values above */
 } hr_side;
 
 typedef struct {
