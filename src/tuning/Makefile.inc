@@ -1,5 +1,5 @@
 program_sources += src/tuning/commands.c
-program_sources += src/tuning/explain.c
+program_sources += src/tuning/explain.c src/tuning/explanation.c
 program_sources += src/tuning/search.c
 program_sources += src/tuning/source.c
 program_sources += src/tuning/tune.c
@@ -11,7 +11,7 @@ tool_sources += src/tuning/survey.c
 tool_sources += src/tuning/truth.c
 tool_sources += src/tuning/windows.c
 noinst_HEADERS += src/tuning/commands.h
-noinst_HEADERS += src/tuning/explainer.h
+noinst_HEADERS += src/tuning/explainer.h src/tuning/explanation.h
 noinst_HEADERS += src/tuning/paths.h
 noinst_HEADERS += src/tuning/probe.h
 noinst_HEADERS += src/tuning/search.h

@@ -58,6 +58,7 @@ static hepreco_status open_probe(study *all, hr_error *error)
     json_t *value;
     if (hepreco_chain_create(&all->probe, "its"))
         return hr_out_of_memory(error);
+    all->probe->detector_file = json_deep_copy(all->chain->detector_file);
     json_object_foreach (all->chain->choices, key, value)
         hepreco_set(all->probe, key, json_string_value(value));
     bool has_failed = hepreco_set(all->probe, "threads", "1") || hepreco_set(all->probe, "dump", "all") ||

@@ -1,11 +1,10 @@
 #include "tuning/search.h"
 
-#include "cli/messages.h"
 #include "cli/scores.h"
 #include "tuning/windows.h"
+#include "workbench/json.h"
 
 #include <math.h>
-#include <unistd.h>
 
 /* A setting, with the values that are tried, in order. */
 typedef struct {
@@ -18,6 +17,8 @@ static const knob knobs[] = {{"settings", "max_cost", 6, 14, {-12, -6, -2, 2, 5,
                              {"layer_defaults", "fishbone_cos2", 2, 5, {0.9999, 0.99997, 0.99999, 0.999997, 0.999999}},
                              {"settings", "max_beam_chi2", 2, 5, {4, 9, 16, 25, 36}},
                              {"settings", "hit_reward", 2, 5, {3, 6, 10, 15, 20}},
+                             {"settings", "long_track_allowance", 2, 5, {0, 10, 20, 40, 80}},
+                             {"settings", "hole_cost", 2, 4, {0, 3, 6, 12}},
                              {"settings", "max_shared_hits", 0, 3, {0, 1, 2}}};
 
 typedef struct {
@@ -26,21 +27,23 @@ typedef struct {
     hr_tuning *result; /* has the best description so far */
     HR_LIST(hr_dataset) events;
     hr_survey *survey;
-    FILE *trial; /* the chain reads a description from a file */
     double goal;
     int places[HR_COUNT(knobs)];
 } search;
 
 static hepreco_status score_last_run(search *all, const hr_dataset *event, hr_outcome *outcome, hr_error *error)
 {
-    outcome->n_refused += hepreco_refusal(all->chain, 0) != NULL;
-    return hr_add_scores(&all->source->task, event, NULL, error);
+    bool is_refused = hepreco_refusal(all->chain, 0);
+    outcome->n_refused += is_refused;
+    return is_refused ? HEPRECO_OK : hr_add_scores(&all->source->task, event, NULL, error);
 }
 
 static void sum_up(search *all, hr_outcome *outcome)
 {
     hr_task *task = &all->source->task;
     hr_score scores[HR_MAX_SCORES];
+    if (!task->scorer)
+        return;
     for (int i = 0, n = task->frontend->scorer->summarise(task->scorer, scores); i < n; i++) {
         double value = isnan(scores[i].value) ? 0 : scores[i].value;
         if (strcmp(scores[i].key, "efficiency") == 0) {
@@ -57,13 +60,14 @@ static void sum_up(search *all, hr_outcome *outcome)
 
 static hepreco_status try_description(search *all, const json_t *description, hr_outcome *outcome, hr_error *error)
 {
-    char path[32];
-    snprintf(path, sizeof path, "/dev/fd/%d", fileno(all->trial));
-    if (fseek(all->trial, 0, SEEK_SET) || ftruncate(fileno(all->trial), 0) || json_dumpf(description, all->trial, 0) ||
-        fflush(all->trial))
-        return hr_file_error(error, "write", "a temporary file");
-    HR_TRY(hr_chain_status(all->chain, hepreco_set(all->chain, "detector", path), error));
+    HR_TRY(hr_chain_status(all->chain, hepreco_set(all->chain, "detector", "the tuned detector"), error));
     HR_TRY(hr_chain_status(all->chain, hepreco_set(all->chain, "preset", NULL), error));
+    char *text = json_dumps(description, JSON_REAL_PRECISION(HR_TUNED_DIGITS)); /* as its file will have it */
+    json_decref(all->chain->detector_file);
+    all->chain->detector_file = text ? json_loads(text, 0, NULL) : NULL;
+    free(text);
+    if (!all->chain->detector_file)
+        return hr_out_of_memory(error);
     *outcome = (hr_outcome){0};
     for (const hr_dataset *event = all->events.at; event < all->events.at + all->events.n; event++) {
         HR_TRY(hr_run_true_event(all->source, event, "tracks", error));
@@ -74,11 +78,11 @@ static hepreco_status try_description(search *all, const json_t *description, hr
     return HEPRECO_OK;
 }
 
-/* Reaching the goal comes first; beyond it, a lost particle weighs half a wrong track. */
+/* Refusing no event and reaching the goal come first; beyond it, a lost particle weighs half a wrong track. */
 static double badness(const search *all, const hr_outcome *outcome)
 {
     return outcome->fake_rate + outcome->duplicate_rate + 0.5 * (1 - outcome->efficiency) +
-           20 * fmax(all->goal - outcome->efficiency, 0);
+           20 * (fmax(all->goal - outcome->efficiency, 0) + (double)outcome->n_refused);
 }
 
 static bool is_fixed(const search *all, const char *key) { return json_object_get(all->chain->choices, key); }
@@ -163,7 +167,7 @@ static hepreco_status tune_windows(search *all, hr_error *error)
         tail /= 2;
         HR_TRY(hr_choose_windows(all->survey, tail, result->description, error));
         HR_TRY(try_description(all, result->description, &outcome, error));
-        if (outcome.efficiency <= result->after.efficiency)
+        if (outcome.efficiency <= result->after.efficiency || outcome.n_refused > result->after.n_refused)
             break;
         result->after = outcome;
         best_tail = tail;
@@ -171,24 +175,41 @@ static hepreco_status tune_windows(search *all, hr_error *error)
     return hr_choose_windows(all->survey, best_tail, result->description, error);
 }
 
-/* What the user has set stays, in the description too. */
-static bool keep_choices(const search *all, json_t *settings)
+/* Moves what the user has set into the description, and scores that as anyone will who names its file. */
+static hepreco_status finish_description(search *all, hr_error *error)
 {
-    bool failed = false;
+    hr_tuning *result = all->result;
+    json_t *settings = json_object_get(result->description, "settings");
     for (const hr_option *option = all->chain->kind->options; option->key; option++) {
         const char *text = json_string_value(json_object_get(all->chain->choices, option->key));
-        json_t *number = text ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
-        if (text)
-            failed |= json_object_set_new(settings, option->key, number ? number : json_string(text));
+        if (!text)
+            continue;
+        json_t *number = json_loads(text, JSON_DECODE_ANY, NULL);
+        if (json_object_set_new(settings, option->key, number ? number : json_string(text)) != 0)
+            return hr_out_of_memory(error);
+        HR_TRY(hr_chain_status(all->chain, hepreco_set(all->chain, option->key, NULL), error));
     }
-    return !failed;
+    return try_description(all, result->description, &result->after, error);
+}
+
+/* A copy that starts with the mark. */
+static json_t *marked_copy(const json_t *description)
+{
+    const char *about = hr_json_string(description, "about");
+    json_t *copy = json_object();
+    json_object_set_new(copy, "about",
+                        strstr(about, HR_TUNED_MARK)
+                            ? json_string(about)
+                            : json_sprintf("%s%s%s", HR_TUNED_MARK, *about ? ", from: " : "", about));
+    json_object_update_missing_new(copy, json_deep_copy(description));
+    return copy;
 }
 
 static hepreco_status start_description(search *all, const hr_pixel_score_settings *findable, hr_error *error)
 {
     const hr_pixel_settings *old = &((const hr_pixel_config *)all->chain->config)->settings;
     const double least_pt = 0.6 * findable->score_pt; /* leaves room for the fit's error */
-    json_t *description = all->result->description = json_deep_copy(all->chain->description);
+    json_t *description = all->result->description = marked_copy(all->chain->description);
     json_t *changes =
         json_pack("{si s{} s{si sb sb sb sb sb sb sb ss ss ss ss so so sf}}", "findable_layers", findable->score_layers,
                   "layer_defaults", "settings", "min_hits", all->survey->min_hits, "z0_cut", true, "pt_cut", true,
@@ -218,6 +239,10 @@ static hepreco_status take_event(search *all, const hr_pixel_score_settings *fin
     }
     HR_TRY(hr_run_true_event(all->source, tables, "tracks", error));
     HR_TRY(score_last_run(all, tables, &all->result->before, error));
+    if (hepreco_refusal(all->chain, 0)) { /* its hits may be impossible */
+        hr_dataset_free(&all->events.at[--all->events.n]);
+        return HEPRECO_OK;
+    }
     hr_arena memory = {0};
     hr_true_event event;
     hepreco_status status = hr_index_truth(tables, findable, &memory, &event, error);
@@ -233,14 +258,14 @@ static hepreco_status run_search(search *all, double efficiency, hr_error *error
     hr_pixel_score_settings findable = hr_findable_in(all->chain, all->source->task.scorer_settings);
     int32_t min_hits = is_fixed(all, "min_hits") ? config->settings.min_hits : hr_max(findable.score_layers, 3);
     all->survey = hr_new_survey(config->host_geometry, min_hits);
-    all->trial = tmpfile();
-    if (!all->survey || !all->trial)
-        return all->survey ? hr_file_error(error, "create", "a temporary file") : hr_out_of_memory(error);
+    if (!all->survey)
+        return hr_out_of_memory(error);
     for (bool ended = false; !ended;)
         HR_TRY(take_event(all, &findable, &ended, error));
     all->result->n_events = all->events.n;
     if (all->events.n == 0)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "there are no events to tune on");
+        return hr_fail(error, HEPRECO_ERR_INPUT, "there are no events to tune on%s",
+                       all->result->before.n_refused ? ": the chain refuses all of them" : "");
     sum_up(all, &all->result->before);
 
     /* Other events will differ by chance, so it aims two standard errors higher, but at most halfway to 1. */
@@ -249,8 +274,7 @@ static hepreco_status run_search(search *all, double efficiency, hr_error *error
     HR_TRY(start_description(all, &findable, error));
     HR_TRY(tune_windows(all, error));
     HR_TRY(tune_selection(all, error));
-    return keep_choices(all, json_object_get(all->result->description, "settings")) ? HEPRECO_OK
-                                                                                    : hr_out_of_memory(error);
+    return finish_description(all, error);
 }
 
 hepreco_status hr_tune(hr_truth_source *source, double efficiency, hr_tuning *result, hr_error *error)
@@ -261,7 +285,5 @@ hepreco_status hr_tune(hr_truth_source *source, double efficiency, hr_tuning *re
         hr_dataset_free(&all.events.at[i]);
     free(all.events.at);
     hr_free_survey(all.survey);
-    if (all.trial)
-        fclose(all.trial);
     return status;
 }

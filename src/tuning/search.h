@@ -9,9 +9,15 @@ typedef struct {
     int64_t findable, n_refused;
 } hr_outcome;
 
+/* Every description that it makes has this in its "about". */
+#define HR_TUNED_MARK "Chosen by hepreco tune"
+
+/* Numbers with no more digits than this come back from a file unchanged. */
+enum { HR_TUNED_DIGITS = 15 };
+
 typedef struct {
-    json_t *description; /* the caller frees it */
-    hr_outcome before, after;
+    json_t *description;      /* the caller frees it */
+    hr_outcome before, after; /* after: of the description alone, with no preset or option */
     int64_t n_events, n_trials;
 } hr_tuning;
 

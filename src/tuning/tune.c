@@ -1,12 +1,12 @@
 /* `hepreco tune`. */
 #include "cli/messages.h"
+#include "cli/save.h"
 #include "tuning/commands.h"
 #include "tuning/search.h"
 #include "tuning/truth.h"
 
 #include <argp.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,15 +36,15 @@ static error_t parse_flag(int key, char *value, struct argp_state *state)
 
 static void print_value(FILE *file, const json_t *value)
 {
-    json_dumpf(value, file, JSON_ENCODE_ANY | JSON_REAL_PRECISION(10));
+    json_dumpf(value, file, JSON_ENCODE_ANY | JSON_REAL_PRECISION(HR_TUNED_DIGITS));
 }
 
 /* A line for each key, and for each layer and pair. */
-static void print_description(FILE *file, json_t *description)
+static bool write_description(FILE *file, const void *description)
 {
     const char *key, *before = "{";
     json_t *value;
-    json_object_foreach (description, key, value) {
+    json_object_foreach ((json_t *)description, key, value) {
         fprintf(file, "%s\n  \"%s\": ", before, key);
         before = ",";
         for (size_t i = 0; i < json_array_size(value); i++) {
@@ -56,7 +56,7 @@ static void print_description(FILE *file, json_t *description)
         else
             print_value(file, value);
     }
-    fputs("\n}\n", file);
+    return fputs("\n}\n", file) >= 0;
 }
 
 static json_t *outcome_as_json(const hr_outcome *outcome)
@@ -74,8 +74,9 @@ static void print_outcome(const char *name, const hr_outcome *outcome)
 static hepreco_status report(const job *run, bool as_json, hr_error *error)
 {
     const hr_tuning *result = &run->result;
-    if (result->after.n_refused)
-        hr_warn("the chain refuses %" PRId64 " of these events: see max_work", result->after.n_refused);
+    if (result->before.n_refused + result->after.n_refused)
+        hr_warn("the chain refused %" PRId64 " events, which are left out; `hepreco explain` names them and the cause",
+                result->before.n_refused + result->after.n_refused);
     if (result->after.efficiency < run->efficiency)
         hr_warn("the wanted efficiency of %g %% was not reached; `hepreco explain --detector %s` says why",
                 100 * run->efficiency, run->output);
@@ -103,21 +104,10 @@ static hepreco_status tune(job *run, hr_arguments *arguments, hr_error *error)
         return hr_fail(error, HEPRECO_ERR_USAGE,
                        "name the detector file to write, as in `hepreco tune sim -o my.json`");
     arguments->frontend = hr_find_frontend("pixel");
+    HR_TRY(hr_check_replaceable(run->output, HR_TUNED_MARK, arguments, error));
     HR_TRY(hr_open_truth_source(&run->source, arguments, hr_pixel_truth, HR_N_TRUTH_TABLES, error));
     HR_TRY(hr_tune(&run->source, run->efficiency, &run->result, error));
-
-    char part[PATH_MAX];
-    snprintf(part, sizeof part, "%s.part", run->output);
-    FILE *file = fopen(part, "we");
-    if (!file)
-        return hr_file_error(error, "write", run->output);
-    print_description(file, run->result.description);
-    bool failed = ferror(file);
-    if (fclose(file) || failed || rename(part, run->output)) {
-        hr_file_error(error, "write", run->output);
-        remove(part);
-        return error->status;
-    }
+    HR_TRY(hr_save_file(run->output, HR_TUNED_MARK, arguments, write_description, run->result.description, error));
     return report(run, arguments->json, error);
 }
 
@@ -143,5 +133,6 @@ int hr_tune_command(int argc, char **argv)
     if (run.source.tables)
         hr_close_truth_source(&run.source);
     json_decref(run.result.description);
-    return status ? hr_report(&error) : HR_EXIT_DONE;
+    bool has_refusals = run.result.before.n_refused || run.result.after.n_refused;
+    return status ? hr_report(&error) : has_refusals ? HR_EXIT_REFUSED : HR_EXIT_DONE;
 }

@@ -116,9 +116,17 @@ static void choose_pairs(graph *chosen, double tail)
     }
 }
 
+/* A looper can ask for more than a description may have, where the cut is open anyway. */
+static double greatest_value(const char *key)
+{
+    if (strcmp(key, "max_kink") == 0)
+        return 10;
+    return strstr(key, "_pt") || strcmp(key, "beam_spread") == 0 ? 1e3 : 1e4;
+}
+
 static void set(json_t *object, const char *key, double value)
 {
-    json_object_set_new(object, key, hr_three_digits(value));
+    json_object_set_new(object, key, hr_three_digits(fmax(fmin(value, greatest_value(key)), -1e4)));
 }
 
 static void set_inner_window(json_t *entry, hr_values *along, const char *least_key, const char *greatest_key,
