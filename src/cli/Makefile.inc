@@ -33,3 +33,5 @@ program_sources += src/cli/ranks_none.c
 endif
 program_sources += src/cli/save.c
 noinst_HEADERS += src/cli/save.h
+program_sources += src/cli/event_files.c
+noinst_HEADERS += src/cli/event_files.h

@@ -1,6 +1,7 @@
 /* The pixel chain in the program. */
 #include "cli/pixel.h"
 
+#include "cli/event_files.h"
 #include "cli/pixel_acts.h"
 #include "cli/table_feed.h"
 #include "pixel/tables.h"
@@ -22,6 +23,10 @@ static hepreco_status open_table(hr_session *session, hr_reader *reader, hr_feed
 
 static hepreco_status open_truth(hr_session *session, const char *path, hr_feed **feed, hr_error *error)
 {
+    char own[PATH_MAX];
+    if (hr_is_folder(path))
+        return hr_find_table(own, path, "particles") ? HEPRECO_OK
+                                                     : hr_open_event_files(session, path, open_truth, feed, error);
     HR_TRY(hr_open_trackml_truth(session, path, feed, error));
     return *feed ? HEPRECO_OK : hr_open_acts_truth(session, path, feed, error);
 }

@@ -4,6 +4,7 @@
 #include "cli/table_feed.h"
 #include "cli/trackml_names.h"
 #include "io/standalone.h"
+#include "pixel/tables.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -86,13 +87,17 @@ static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_er
     HR_TRY(hr_reader_read_event(files->reader, &files->cells, number, error));
     HR_TRY(hr_frame_add_columns(digis, our_digis.columns, our_digis.n_columns, error));
     HR_TRY(hr_frame_begin_event(digis, number, error));
+    hr_frame_share_refusal(digis, &files->cells.table, 0);
     file_cells from = {.rows = hr_frame_rows(&files->cells)};
     for (int32_t i = 0; i < from.n_rows; i++) {
         const hit_place *place =
             bsearch(&(hit_place){from.hit_id[i], 0}, files->places, files->n_places, sizeof *place, compare_places);
-        if (!place || !(from.value[i] >= 0))
-            return hr_fail(error, HEPRECO_ERR_INPUT, "%s, line %" PRId64 ": %s", hr_reader_path(files->reader),
-                           files->cells.lines[i], place ? "value is negative" : "the hits file lacks this hit_id");
+        if (!place || !(from.value[i] >= 0)) {
+            hr_fail(error, HEPRECO_ERR_INPUT, "%s, line %" PRId64 ": %s", hr_reader_path(files->reader),
+                    files->cells.lines[i], place ? "value is negative" : "the hits file lacks this hit_id");
+            hr_frame_refuse_data(digis, error);
+            break;
+        }
         if (place->module == NOT_A_PIXEL)
             continue;
         HR_TRY(HR_FRAME_ROW(digis, error, place->module, from.ch0[i], from.ch1[i],
@@ -116,7 +121,7 @@ static hepreco_status find_modules(hr_session *session, const char *cells, hr_er
 {
     char folder[PATH_MAX], path[PATH_MAX];
     hr_folder_of(folder, cells);
-    if (session->modules || session->input_number > 0)
+    if (session->modules || session->chain->conditions[HR_PIXEL_MODULES].rows.first_row)
         return HEPRECO_OK;
     if (!hr_find_file(path, folder, "detectors.csv"))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs detectors.csv beside it, or --modules", cells);
@@ -125,11 +130,11 @@ static hepreco_status find_modules(hr_session *session, const char *cells, hr_er
 
 hepreco_status hr_open_trackml_cells(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error)
 {
-    const char *path = hr_reader_path(reader), *digits = hr_trackml_number(path);
+    const char *path = hr_reader_path(reader);
     if (!hr_reader_has(reader, "hit_id") || !hr_reader_has(reader, "ch0"))
         return HEPRECO_OK;
     char hits_path[PATH_MAX];
-    if (!digits || !hr_find_trackml_sibling(hits_path, path, digits, "hits"))
+    if (!hr_find_trackml_sibling(hits_path, path, "hits"))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its event's -hits.csv beside it, which names the modules",
                        path);
     if (hr_suggest_option(session, "detector", "trackml", error))
@@ -142,11 +147,14 @@ hepreco_status hr_open_trackml_cells(hr_session *session, hr_reader *reader, hr_
     *feed = &files->feed;
     hr_frame hits = {0};
     hepreco_status status = hr_read_table(hits_path, &(hr_request){.schema = &hits_file}, &hits, error);
+    if (!status && hits.table.n_events > 1) /* whose hit_ids would be mixed */
+        status = hr_fail(error, HEPRECO_ERR_INPUT, "%s has several events: cells need a file for each", hits_path);
     status = status ? status : place_hits(files, hits_path, &hits, error);
     hr_frame_free(&hits);
     HR_TRY(status);
-    return hr_reader_select(reader, &(hr_request){.schema = &cells_file, .event_number = strtoll(digits, NULL, 10)},
-                            error);
+    hr_request request = hr_event_request(session, &cells_file);
+    request.event_number = hr_trackml_number(path, request.event_number);
+    return hr_reader_select(reader, &request, error);
 }
 
 static hepreco_status give_modules(hr_session *session, const char *path, hr_dataset *tables, hr_error *error)

@@ -1,6 +1,7 @@
 /* A file of fit cases: each `case` is the hits of one track, going outward, and becomes an event with one tuple. */
 #include "cli/pixel.h"
 
+#include "cli/table_feed.h"
 #include "pixel/tables.h"
 
 #include <stdlib.h>
@@ -22,6 +23,8 @@ static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_er
     HR_TRY(hr_reader_read_event(reader, hits, number, error));
     HR_TRY(hr_frame_add_columns(tuples, &(hr_column_spec){"hits", HR_KIND_LIST, HR_REQUIRED}, 1, error));
     HR_TRY(hr_frame_begin_event(tuples, number, error));
+    if (hr_frame_share_refusal(tuples, &hits->table, hits->table.n_events - 1))
+        return HEPRECO_OK;
     HR_TRY(hr_frame_add_rows(tuples, 1, error));
     HR_TRY(hr_frame_set_line(tuples, hits->lines[first], error));
     const int32_t *numbers = hr_frame_data(hits, "hit");
@@ -51,8 +54,7 @@ hepreco_status hr_open_fit_cases(hr_session *session, hr_reader *reader, hr_feed
         return hr_out_of_memory(error);
     *cases = (case_feed){{.next = next, .close = close_cases}, reader};
     *feed = &cases->feed;
-    return hr_reader_select(
-        reader,
-        &(hr_request){.schema = &hr_pixel_kind.tables[HR_PIXEL_HITS], .event_column = "case", .for_chain = true},
-        error);
+    hr_request request = hr_event_request(session, &hr_pixel_kind.tables[HR_PIXEL_HITS]);
+    request.event_column = "case";
+    return hr_reader_select(reader, &request, error);
 }

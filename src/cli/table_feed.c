@@ -1,5 +1,6 @@
 #include "cli/table_feed.h"
 
+#include "cli/event_files.h"
 #include "cli/messages.h"
 
 #include <inttypes.h>
@@ -9,7 +10,7 @@
 #include <sys/stat.h>
 
 #define EVENT_COLUMNS(X) X(U8, status, HR_REQUIRED)
-static const char *const statuses[] = {"done", "refused", NULL};
+static const char *const statuses[] = {"done", "refused", "partial", NULL};
 const hr_schema hr_event_list = {"events", HR_COLUMNS(EVENT_COLUMNS), .labelled_column = "status", .labels = statuses};
 
 typedef struct {
@@ -67,6 +68,8 @@ hepreco_status hr_feed_read_event(hr_feed *feed, hr_dataset *events, int64_t num
         HR_TRY(hr_reader_read_event(tables->list, &tables->listed, number, error));
     for (int i = 0; i < tables->n; i++)
         HR_TRY(hr_reader_read_event(tables->readers[i], hr_dataset_frame(events, tables->names[i]), number, error));
+    const uint8_t *mark = hr_frame_data(&tables->listed, "status");
+    feed->mark = tables->listed.table.n_rows ? (hr_event_mark)mark[0] : HR_EVENT_DONE;
     return HEPRECO_OK;
 }
 
@@ -92,12 +95,7 @@ static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_er
     *ended = !hr_feed_peek(feed, &number);
     if (*ended)
         return hr_feed_check_end(feed, hr_reader_path(leader(tables)), error);
-    HR_TRY(hr_feed_read_event(feed, events, number, error));
-    const uint8_t *is_refused = hr_frame_data(&tables->listed, "status");
-    if (tables->listed.table.n_rows && is_refused[0])
-        hr_warn("%s: event %" PRId64 " was refused in that run, so its tables are empty", hr_reader_path(tables->list),
-                number);
-    return HEPRECO_OK;
+    return hr_feed_read_event(feed, events, number, error);
 }
 
 static hepreco_status skip(hr_feed *feed, int64_t *number, bool *ended, hr_error *error)
@@ -246,12 +244,19 @@ static uint32_t choose_tables(const hr_kind *kind, int last, uint32_t present)
     return used ? used : trace_inputs(kind, last, present);
 }
 
-static hr_request request_for(const hr_task *task, int table)
+hr_request hr_event_request(const hr_session *session, const hr_schema *schema)
 {
-    return (hr_request){.schema = &task->kind->tables[table],
-                        .event_number = task->session.input_number,
+    return (hr_request){.schema = schema,
+                        .event_number = session->input_number,
                         .for_chain = true,
-                        .max_memory = hr_memory_limit(task->session.chain)};
+                        .max_memory = hr_memory_limit(session->chain),
+                        .threads = hr_reading_threads(session->chain)};
+}
+
+static hepreco_status open_event_file(hr_session *session, const char *path, hr_feed **feed, hr_error *error)
+{
+    HR_TRY(hr_open_input((hr_task *)session, path, feed, error));
+    return (*feed)->skip ? HEPRECO_OK : hr_fail(error, HEPRECO_ERR_INPUT, "%s does not hold hits", path);
 }
 
 static hepreco_status open_folder(hr_task *task, const char *folder, hr_feed **feed, hr_error *error)
@@ -261,7 +266,13 @@ static hepreco_status open_folder(hr_task *task, const char *folder, hr_feed **f
     uint32_t present = 0;
     for (int t = 0; t < kind->n_tables; t++)
         present |= hr_find_table(path, folder, kind->tables[t].name) ? HR_BIT(t) : 0;
+    present &= ~task->session.leftovers;
     uint32_t used = choose_tables(kind, hr_last_stage(task), present);
+    if (!used && task->frontend->open_table) {
+        HR_TRY(hr_open_event_files(&task->session, folder, open_event_file, feed, error));
+        if (*feed)
+            return HEPRECO_OK;
+    }
     if (!used)
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s has no %s.csv, nor other tables that the %s can be made from",
                        folder, task->frontend->input, kind->tables[hr_last_stage(task)].name);
@@ -269,7 +280,7 @@ static hepreco_status open_folder(hr_task *task, const char *folder, hr_feed **f
     if (!tables)
         return hr_out_of_memory(error);
     for (int t = 0; t < kind->n_tables; t++) {
-        hr_request request = request_for(task, t);
+        hr_request request = hr_event_request(&task->session, &kind->tables[t]);
         if (used & HR_BIT(t) && hr_find_table(path, folder, kind->tables[t].name)) {
             HR_TRY(add_table(tables, NULL, path, &request, error));
             snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", names[0] ? ", " : "", basename(path));
@@ -304,6 +315,6 @@ hepreco_status hr_open_input(hr_task *task, const char *path, hr_feed **feed, hr
     if (place < 0 ||
         (!trace_inputs(kind, hr_last_stage(task), HR_BIT(place)) && !is_named(reader, kind->tables[place].name)))
         place = hr_find_schema(kind->tables, kind->n_tables, frontend->input);
-    hr_request request = request_for(task, place);
+    hr_request request = hr_event_request(&task->session, &kind->tables[place]);
     return add_table(tables, reader, NULL, &request, error);
 }

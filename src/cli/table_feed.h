@@ -7,6 +7,9 @@
 /* The table of a folder that lists its events, so that those with no rows are not lost. */
 extern const hr_schema hr_event_list;
 
+/* How to read a table of events for the session's chain. */
+hr_request hr_event_request(const hr_session *session, const hr_schema *schema);
+
 /* A file or a folder as the input of a chain. */
 hepreco_status hr_open_input(hr_task *task, const char *path, hr_feed **feed, hr_error *error);
 

@@ -15,10 +15,11 @@ int32_t hr_trackml_layer(int32_t volume, int32_t layer_id);
 /* From 0, by layer and module_id. -1 if the layer has no such module. */
 int32_t hr_trackml_module(int32_t layer, int32_t module_id);
 
-/* The digits of "event000021000-hits.csv", or NULL. */
-const char *hr_trackml_number(const char *path);
+/* The number in a name such as "event000021000-hits.csv", or else `otherwise`. */
+int64_t hr_trackml_number(const char *path, int64_t otherwise);
 
-/* Finds "-<ending>.csv" of the same event as `path`, whose number starts at `digits`, in a buffer of PATH_MAX. */
-bool hr_find_trackml_sibling(char *sibling, const char *path, const char *digits, const char *ending);
+/* Finds the file of another kind, such as "truth", that has the same events as `path`, in a buffer of PATH_MAX. Its
+ * name has that word in place of the one for the kind of `path`. */
+bool hr_find_trackml_sibling(char *sibling, const char *path, const char *kind);
 
 #endif

@@ -17,7 +17,6 @@ struct hepreco_table {
     const int64_t *offsets;
     const int64_t *numbers;         /* NULL for 0, 1, ... */
     const hepreco_status *statuses; /* NULL if all are HEPRECO_OK */
-    const char *refusal;            /* NULL, or why a reader refused those that are not */
     const hr_refusal *refusals;     /* NULL, or by event */
     int n_columns;
     hepreco_column *columns;

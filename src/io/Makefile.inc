@@ -38,3 +38,5 @@ program_sources += src/io/hdf5_column.c
 program_sources += src/io/hdf5_reader.c
 program_sources += src/io/hdf5_writer.c
 endif
+library_sources += src/io/plain_rows.c
+noinst_HEADERS += src/io/plain_rows.h

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 1 << 18, SPARE_BYTES = 8 };
+enum { BLOCK_BYTES = 1 << 18, SPARE_BYTES = 1 + HR_SCAN_SLACK };
 
 hepreco_status hr_sheet_fail(const hr_sheet *sheet, hr_error *error, const char *format, ...)
 {
@@ -36,18 +36,26 @@ static hepreco_status make_room(hr_sheet *sheet, size_t bytes, hr_error *error)
     return HEPRECO_OK;
 }
 
-static hepreco_status read_block(hr_sheet *sheet, hr_error *error)
+static hepreco_status read_block(hr_sheet *sheet, size_t bytes, hr_error *error)
 {
-    HR_TRY(make_room(sheet, sheet->end - sheet->begin + BLOCK_BYTES, error));
+    HR_TRY(make_room(sheet, sheet->end - sheet->begin + bytes, error));
     sheet->end -= sheet->begin;
     memmove(sheet->buffer, sheet->buffer + sheet->begin, sheet->end);
+    sheet->n_dropped += (int64_t)sheet->begin;
     sheet->begin = 0;
     size_t got = 0;
-    HR_TRY(hr_input_read(sheet->input, sheet->buffer + sheet->end, BLOCK_BYTES, &got, error));
+    HR_TRY(hr_input_read(sheet->input, sheet->buffer + sheet->end, bytes, &got, error));
     sheet->end += got;
-    sheet->buffer[sheet->end] = '\0';
-    sheet->is_exhausted = got < BLOCK_BYTES;
+    memset(sheet->buffer + sheet->end, 0, SPARE_BYTES);
+    sheet->is_exhausted = got < bytes;
     return HEPRECO_OK;
+}
+
+hepreco_status hr_sheet_fill(hr_sheet *sheet, size_t bytes, int threads, hr_error *error)
+{
+    size_t unread = sheet->end - sheet->begin;
+    hr_input_use_threads(sheet->input, threads);
+    return sheet->is_exhausted || unread >= bytes ? HEPRECO_OK : read_block(sheet, bytes - unread, error);
 }
 
 static bool is_blank(char c) { return c == ' ' || c == '\t'; }
@@ -142,22 +150,11 @@ static bool is_hash_cell(const char *text)
            strcspn(text, "0123456789") < strcspn(text, "\r\n");
 }
 
-/* A line of a frame, as ROOT and Markdown draw it. */
-static bool is_rule(const char *text, size_t bytes)
-{
-    return strspn(text, "*-+=|: \t") >= bytes &&
-           (memmem(text, bytes, "--", 2) || memmem(text, bytes, "==", 2) || memmem(text, bytes, "**", 2));
-}
-
 hr_line hr_classify_line(const char *start, size_t bytes)
 {
     const char *first = start, *end = start + bytes;
     while (first < end && is_blank(*first))
         first++;
-    if (*first >= '0' && *first <= '9')
-        return (hr_line){start, bytes, false};
-    if (is_rule(start, bytes))
-        return (hr_line){end, 0, true};
     if (*first != '#' || is_hash_cell(first))
         return (hr_line){start, bytes, false};
     if (first[1] == ',' || first[1] == ';' || first[1] == '\t') /* "#" may head a column of row numbers */
@@ -201,7 +198,7 @@ hepreco_status hr_sheet_open(hr_sheet *sheet, const char *path, hr_error *error)
 {
     start_parser(sheet);
     HR_TRY(hr_input_open(&sheet->input, path, error));
-    HR_TRY(read_block(sheet, error));
+    HR_TRY(read_block(sheet, BLOCK_BYTES, error));
     HR_TRY(check_encoding(sheet, error));
     HR_TRY(hr_find_header(sheet, error));
     return sheet->lacked_memory ? hr_out_of_memory(error) : HEPRECO_OK;
@@ -230,7 +227,7 @@ static hepreco_status find_break(hr_sheet *sheet, size_t *bytes, hr_error *error
             return hr_sheet_fail(sheet, error, "there are zero bytes: the file is damaged");
         if (*bytes + 1 < unread || sheet->is_exhausted) /* a CR and its LF are seen together */
             return HEPRECO_OK;
-        HR_TRY(read_block(sheet, error));
+        HR_TRY(read_block(sheet, BLOCK_BYTES, error));
     }
 }
 

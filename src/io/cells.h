@@ -24,6 +24,7 @@ typedef struct {
     char *buffer, *scratch, *next_cell;
     size_t room;       /* of the buffer, and of the scratch buffer */
     size_t begin, end; /* of what is unread in the buffer, where a zero byte follows it */
+    int64_t n_dropped; /* bytes of the file before the buffer */
     int64_t n_lines;   /* before `begin` */
     bool is_exhausted, lacked_memory;
 } hr_sheet;
@@ -34,6 +35,15 @@ void hr_sheet_close(hr_sheet *sheet);
 
 /* Goes to the next row that is neither empty nor a comment. */
 hepreco_status hr_sheet_next(hr_sheet *sheet, hr_error *error);
+
+/* Reads on until the buffer has this many unread bytes, or the rest of the file. The cells become invalid. */
+hepreco_status hr_sheet_fill(hr_sheet *sheet, size_t bytes, int threads, hr_error *error);
+
+/* Where a character of the buffer is in the unpacked file. */
+static inline int64_t hr_sheet_place(const hr_sheet *sheet, const char *character)
+{
+    return sheet->n_dropped + (character - sheet->buffer);
+}
 
 /* Fails as bad input, at the current line. */
 __attribute__((format(printf, 3, 4))) hepreco_status hr_sheet_fail(const hr_sheet *sheet, hr_error *error,

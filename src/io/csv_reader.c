@@ -1,6 +1,7 @@
 /* CSV behind io/reader.h: checks each row against the header, and divides the rows into events. */
 #include "io/cells.h"
 #include "io/number.h"
+#include "io/plain_rows.h"
 #include "io/reader_format.h"
 
 #include <inttypes.h>
@@ -14,6 +15,9 @@ typedef struct {
     int64_t header_line;
     int n_cells; /* in each row */
     int shift;   /* 1 if the rows start with a cell that has no name, as R writes them */
+    char **constants;     /* by cell: the text in the event's first row of those that may not change */
+    hr_plain_rows *plain; /* NULL if no row can be plain */
+    bool has_reals;
 } csv_reader;
 
 static hepreco_status locate(const hr_reader *reader, hr_error *error)
@@ -59,6 +63,9 @@ static hepreco_status check_width(csv_reader *csv, hr_error *error)
         n_filled--;
     if (!csv->n_cells)
         learn_from_row(csv, names.n, n_filled);
+    if (sheet->is_unterminated && sheet->n_cells == n_named + csv->shift && !sheet->cells[sheet->n_cells - 1][0] &&
+        csv->reader.fields.refuses_events && hr_fields_include(&csv->reader.fields, n_named - 1))
+        return hr_sheet_fail(sheet, error, "the last value is missing: the file is cut off");
     if (n_filled <= csv->n_cells && sheet->n_cells >= n_named + csv->shift)
         return HEPRECO_OK;
     return hr_sheet_fail(sheet, error, "the row has %d cells, but the header in line %" PRId64 " has %d%s",
@@ -72,9 +79,12 @@ static hepreco_status advance(csv_reader *csv, hr_error *error)
     hr_reader *reader = &csv->reader;
     const hr_fields *fields = &reader->fields;
     hr_sheet *sheet = &csv->sheet;
-    do
+    int64_t before = reader->number, joint = 0;
+    HR_TRY(hr_sheet_next(sheet, error));
+    while (repeats_header(sheet, fields->names)) {
+        joint = csv->n_cells ? sheet->line : 0;
         HR_TRY(hr_sheet_next(sheet, error));
-    while (repeats_header(sheet, fields->names));
+    }
     reader->has_event = sheet->n_cells > 0;
     if (!reader->has_event) {
         reader->ends_abruptly =
@@ -84,8 +94,22 @@ static hepreco_status advance(csv_reader *csv, hr_error *error)
     HR_TRY(check_width(csv, error));
     if (fields->event.cell >= 0 && hr_parse_value(&fields->event, sheet->cells[fields->event.cell + csv->shift],
                                                   &csv->notation, &reader->number, error))
-        return locate(reader, error);
-    return HEPRECO_OK;
+        return hr_reader_fault(reader, NULL, error);
+    if (!joint || !fields->has_events || reader->number != before)
+        return HEPRECO_OK;
+    sheet->line = joint;
+    return hr_sheet_fail(sheet, error,
+                         "the header comes again within one event, as if files were joined: give them as separate "
+                         "inputs, or each event its own number in a column 'event'");
+}
+
+static bool may_be_plain(const csv_reader *csv)
+{
+    const hr_fields *fields = &csv->reader.fields;
+    for (const hr_field *field = fields->at; field < fields->at + fields->n; field++)
+        if (field->is_inferred || field->spec.is_list || field->labels)
+            return false;
+    return fields->n && !csv->shift && csv->sheet.separator != ' ';
 }
 
 static hepreco_status start(hr_reader *reader, hr_error *error)
@@ -93,40 +117,91 @@ static hepreco_status start(hr_reader *reader, hr_error *error)
     csv_reader *csv = (csv_reader *)reader;
     const hr_fields *fields = &reader->fields;
     csv->sheet.doubtful_width = fields->names.at[0][0] && !hr_fields_include(fields, 0) ? fields->names.n : 0;
-    return advance(csv, error);
+    HR_TRY(advance(csv, error));
+    for (int f = 0; f < fields->n; f++)
+        csv->has_reals |= hr_is_real(fields->at[f].spec.type);
+    if (!(csv->constants = (char **)calloc((size_t)fields->names.n, sizeof *csv->constants)) ||
+        (may_be_plain(csv) && !(csv->plain = hr_plain_rows_create(&csv->sheet, fields))))
+        return hr_out_of_memory(error);
+    return HEPRECO_OK;
 }
 
-/* Adds what the row takes to `*bytes`. */
-static hepreco_status store_row(csv_reader *csv, hr_frame *frame, size_t *bytes, hr_error *error)
+static hepreco_status check_constants(csv_reader *csv, bool is_first, hr_error *error)
+{
+    const hr_fields *fields = &csv->reader.fields;
+    for (int cell = 0; cell < fields->names.n; cell++) {
+        if (!fields->is_constant[cell])
+            continue;
+        const char *text = csv->sheet.cells[cell + csv->shift];
+        if (!is_first && strcmp(text, csv->constants[cell]) != 0)
+            return hr_fields_not_constant(fields, cell, error);
+        free(csv->constants[cell]);
+        if (!(csv->constants[cell] = strdup(text)))
+            return hr_out_of_memory(error);
+    }
+    return HEPRECO_OK;
+}
+
+/* Stores the current row, and adds what its lists take to `*list_bytes`. */
+static hepreco_status store_row(csv_reader *csv, hr_frame *frame, size_t *list_bytes, hr_error *error)
 {
     const hr_fields *fields = &csv->reader.fields;
     HR_TRY(hr_frame_add_rows(frame, 1, error));
     HR_TRY(hr_frame_set_line(frame, csv->sheet.line, error));
-    *bytes += fields->row_bytes;
     for (const hr_field *field = fields->at; field < fields->at + fields->n; field++) {
         HR_TRY(hr_store_cell(field, csv->sheet.cells[field->cell + csv->shift], &csv->notation, frame, error));
         const hepreco_column *column = &frame->table.columns[field->column];
         const int64_t *end = column->offsets ? column->offsets + frame->table.n_rows : NULL;
-        *bytes += end ? column->stride * (size_t)(end[0] - end[-1]) : 0;
+        *list_bytes += end ? column->stride * (size_t)(end[0] - end[-1]) : 0;
     }
-    return *bytes > fields->most_bytes ? hr_fields_overflow(fields, frame, error) : HEPRECO_OK;
+    return HEPRECO_OK;
 }
+
+/* Plain rows have decimal points, so they wait until an ordinary row has shown that the file has no decimal commas. */
+static hepreco_status take_plain_rows(csv_reader *csv, hr_frame *frame, hr_error *error)
+{
+    bool fits_frame = !frame || (frame->table.n_columns == csv->reader.fields.n &&
+                                 (csv->notation.mark == '.' || !csv->has_reals));
+    return csv->plain && fits_frame ? hr_take_plain_rows(csv->plain, frame, error) : HEPRECO_OK;
+}
+
+static bool is_refused(const hr_frame *frame) { return frame->table.statuses[frame->table.n_events - 1]; }
 
 static hepreco_status take_event(hr_reader *reader, hr_frame *frame, hr_error *error)
 {
     csv_reader *csv = (csv_reader *)reader;
     const hr_fields *fields = &reader->fields;
-    size_t bytes = frame && !fields->refuses_events ? fields->row_bytes * (size_t)frame->table.n_rows : 0;
+    int64_t number = reader->number, first_row = frame && fields->refuses_events ? frame->table.n_rows : 0;
+    size_t list_bytes = 0;
     reader->has_event = csv->sheet.n_cells > 0;
-    for (int64_t number = reader->number; reader->has_event && reader->number == number;) {
-        if (frame && (bytes <= fields->most_bytes || !fields->refuses_events) && store_row(csv, frame, &bytes, error))
-            return locate(reader, error);
+    for (bool is_first = true; reader->has_event && reader->number == number; is_first = false) {
+        if (check_constants(csv, is_first, error) || (frame && store_row(csv, frame, &list_bytes, error)))
+            HR_TRY(hr_reader_fault(reader, frame, error));
+        frame = frame && is_refused(frame) ? NULL : frame;
+        HR_TRY(take_plain_rows(csv, frame, error));
+        if (frame && !hr_fields_fit(fields, frame->table.n_rows - first_row, list_bytes)) {
+            if (hr_fields_overflow(fields, frame, frame->table.n_rows - first_row, error))
+                return locate(reader, error);
+            frame = NULL;
+        }
+        if (!frame && reader->is_one_event) { /* so the rest of the file is of no use */
+            reader->has_event = false;
+            break;
+        }
         HR_TRY(advance(csv, error));
     }
     return HEPRECO_OK;
 }
 
-static void close_csv(hr_reader *reader) { hr_sheet_close(&((csv_reader *)reader)->sheet); }
+static void close_csv(hr_reader *reader)
+{
+    csv_reader *csv = (csv_reader *)reader;
+    for (int cell = 0; csv->constants && cell < reader->fields.names.n; cell++)
+        free(csv->constants[cell]);
+    free((void *)csv->constants);
+    hr_plain_rows_destroy(csv->plain);
+    hr_sheet_close(&csv->sheet);
+}
 
 hepreco_status hr_open_csv(hr_reader **reader, const char *path, hr_error *error)
 {

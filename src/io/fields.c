@@ -1,6 +1,8 @@
 #include "io/fields.h"
 
+#include "chain/chain.h"
 #include "core/arena.h"
+#include "core/event_column.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +14,7 @@ void hr_fields_free(hr_fields *fields)
         free(fields->names.at[i]);
     free((void *)fields->names.at);
     free(fields->at);
+    free(fields->is_constant);
 }
 
 hepreco_status hr_fields_add_name(hr_fields *fields, const char *name, hr_error *error)
@@ -77,15 +80,28 @@ static hepreco_status choose_declared(hr_fields *fields, const hr_request *reque
     return HEPRECO_OK;
 }
 
+static void choose_constants(hr_fields *fields)
+{
+    hr_names names = fields->names;
+    hr_event_name best = fields->event.cell < 0 ? HR_EVENT_HINT : HR_EVENT_NAME;
+    for (int i = 0; i < names.n; i++)
+        fields->is_constant[i] = i != fields->event.cell && hr_divides_events(hr_rate_event_name(names.at[i]), best);
+}
+
 hepreco_status hr_fields_choose(hr_fields *fields, const hr_request *request, hr_error *error)
 {
     hr_names names = fields->names;
     if (!(fields->at = calloc((size_t)(request->schema ? request->schema->n_columns : 0) + (size_t)names.n + 1,
-                              sizeof *fields->at)))
+                              sizeof *fields->at)) ||
+ !(fields->is_constant = calloc((size_t)names.n + 1, sizeof *fields->is_constant)))
         return hr_out_of_memory(error);
     const char *event = request->event_column ? request->event_column : "event";
     fields->event = (hr_field){.spec = {event, HEPRECO_I64, false, HR_OPTIONAL}, .needs_value = true};
     HR_TRY(place_field(names, &fields->event, error));
+    fields->has_events = *event;
+    fields->threads = request->threads > 1 ? request->threads : 1;
+    if (!request->event_column)
+        choose_constants(fields);
     HR_TRY(choose_declared(fields, request, error));
     for (int i = 0; request->other_columns && i < names.n; i++) {
         if (!names.at[i][0] || hr_fields_include(fields, i))
@@ -116,11 +132,30 @@ hepreco_status hr_fields_bind(hr_fields *fields, hr_frame *frame, hr_error *erro
     return HEPRECO_OK;
 }
 
-hepreco_status hr_fields_overflow(const hr_fields *fields, hr_frame *frame, hr_error *error)
+bool hr_fields_fit(const hr_fields *fields, int64_t n_rows, size_t list_bytes)
+{
+    return list_bytes <= fields->most_bytes && (size_t)n_rows <= (fields->most_bytes - list_bytes) / fields->row_bytes &&
+           (n_rows <= HR_MAX_EVENT_ROWS || !fields->refuses_events);
+}
+
+hepreco_status hr_fields_overflow(const hr_fields *fields, hr_frame *frame, int64_t n_rows, hr_error *error)
 {
     if (!fields->refuses_events)
         return hr_fail(error, HEPRECO_ERR_INPUT,
                        "the table takes more than %zu bytes, which is too much for this machine", fields->most_bytes);
-    hr_frame_refuse_event(frame, HR_TOO_MANY_ROWS);
+    char why[HR_MESSAGE_BYTES];
+    if (n_rows > HR_MAX_EVENT_ROWS && fields->most_bytes / fields->row_bytes > HR_MAX_EVENT_ROWS)
+        snprintf(why, sizeof why, "it has more than %d rows", HR_MAX_EVENT_ROWS);
+    else
+        snprintf(why, sizeof why, "%s (more than %zu bytes)", HR_TOO_MANY_ROWS, fields->most_bytes);
+    hr_frame_refuse_event(frame, why);
     return HEPRECO_OK;
+}
+
+hepreco_status hr_fields_not_constant(const hr_fields *fields, int cell, hr_error *error)
+{
+    return hr_fail(error, HEPRECO_ERR_INPUT,
+                   "the column '%s' changes within what would be one event: give each event its own number in a "
+                   "column 'event', or leave '%s' out if the rows are one event",
+                   fields->names.at[cell], fields->names.at[cell]);
 }

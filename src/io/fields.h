@@ -10,9 +10,11 @@
 typedef struct {
     hr_names names; /* of all the file's columns */
     hr_field *at, event;
-    int n;
+    int n, threads;
+    bool *is_constant; /* by cell: it could tell events apart too, so it may not change within one */
+    bool has_events;   /* else the table holds for all events */
     size_t row_bytes, most_bytes;
-    bool refuses_events; /* that take more than `most_bytes`; else that is the limit of a frame */
+    bool refuses_events; /* that are bad or too large; else `most_bytes` is the limit of a frame */
 } hr_fields;
 
 void hr_fields_free(hr_fields *fields);
@@ -29,7 +31,13 @@ bool hr_fields_include(const hr_fields *fields, int cell);
 /* Gives the frame the chosen columns. */
 hepreco_status hr_fields_bind(hr_fields *fields, hr_frame *frame, hr_error *error);
 
-/* For a frame's last event, which takes more than `most_bytes`: refuses it, or fails without naming the file. */
-hepreco_status hr_fields_overflow(const hr_fields *fields, hr_frame *frame, hr_error *error);
+/* Whether an event, or a frame if events are not refused, may have so many rows, with lists of so many bytes. */
+bool hr_fields_fit(const hr_fields *fields, int64_t n_rows, size_t list_bytes);
+
+/* For a frame's last event, of n rows, which does not fit: refuses it, or fails without naming the file. */
+hepreco_status hr_fields_overflow(const hr_fields *fields, hr_frame *frame, int64_t n_rows, hr_error *error);
+
+/* Fails, without naming the file, for a constant cell that has changed. */
+hepreco_status hr_fields_not_constant(const hr_fields *fields, int cell, hr_error *error);
 
 #endif

@@ -26,6 +26,7 @@ static int64_t room_for(int64_t n) { return n + n / 2 + FIRST_ROOM; }
 
 void hr_frame_free(hr_frame *frame)
 {
+    hr_frame_clear(frame);
     for (int c = 0; c < frame->table.n_columns; c++) {
         hepreco_column *column = &frame->table.columns[c];
         free((void *)column->name);
@@ -39,12 +40,18 @@ void hr_frame_free(hr_frame *frame)
     free((void *)frame->table.offsets);
     free((void *)frame->table.numbers);
     free((void *)frame->table.statuses);
+    free((void *)frame->table.refusals);
     free(frame->lines);
     free(frame->owned);
     *frame = (hr_frame){0};
 }
 
-void hr_frame_clear(hr_frame *frame) { frame->table.n_rows = frame->table.n_events = frame->table.one_event[1] = 0; }
+void hr_frame_clear(hr_frame *frame)
+{
+    for (int64_t event = 0; event < frame->table.n_events; event++)
+        free((void *)frame->table.refusals[event].cause);
+    frame->table.n_rows = frame->table.n_events = frame->table.one_event[1] = 0;
+}
 
 static hepreco_status reserve_events(hr_frame *frame, int64_t n, hr_error *error)
 {
@@ -52,6 +59,7 @@ static hepreco_status reserve_events(hr_frame *frame, int64_t n, hr_error *error
         return HEPRECO_OK;
     if (!resize((const void *)&frame->table.offsets, room_for(n) + 1, sizeof(int64_t)) ||
         !resize((const void *)&frame->table.numbers, room_for(n), sizeof(int64_t)) ||
+        !resize((const void *)&frame->table.refusals, room_for(n), sizeof(hr_refusal)) ||
         !resize((const void *)&frame->table.statuses, room_for(n), sizeof(hepreco_status)))
         return hr_out_of_memory(error);
     *(int64_t *)frame->table.offsets = 0;
@@ -94,18 +102,37 @@ hepreco_status hr_frame_begin_event(hr_frame *frame, int64_t number, hr_error *e
     hepreco_table *table = &frame->table;
     HR_TRY(reserve_events(frame, table->n_events + 1, error));
     ((hepreco_status *)table->statuses)[table->n_events] = HEPRECO_OK;
+    ((hr_refusal *)table->refusals)[table->n_events] = (hr_refusal){0};
     ((int64_t *)table->numbers)[table->n_events++] = number;
     ((int64_t *)table->offsets)[table->n_events] = table->n_rows;
     return HEPRECO_OK;
 }
 
-void hr_frame_refuse_event(hr_frame *frame, const char *why)
+/* Without memory for its cause, the event is refused all the same. */
+static void refuse(hr_frame *frame, hr_refusal why)
 {
     hepreco_table *table = &frame->table;
     int64_t last = table->n_events - 1;
     table->n_rows = table->one_event[1] = ((int64_t *)table->offsets)[last + 1] = table->offsets[last];
     ((hepreco_status *)table->statuses)[last] = HEPRECO_ERR_REFUSED;
-    table->refusal = why;
+    free((void *)table->refusals[last].cause);
+    ((hr_refusal *)table->refusals)[last] = (hr_refusal){why.cause ? strdup(why.cause) : NULL, why.is_bad};
+}
+
+void hr_frame_refuse_event(hr_frame *frame, const char *why) { refuse(frame, (hr_refusal){why, false}); }
+
+void hr_frame_refuse_data(hr_frame *frame, hr_error *error)
+{
+    refuse(frame, (hr_refusal){error->message, true});
+    *error = (hr_error){0};
+}
+
+bool hr_frame_share_refusal(hr_frame *frame, const hepreco_table *from, int64_t event)
+{
+    if (!hepreco_table_event_status(from, event))
+        return false;
+    refuse(frame, from->refusals ? from->refusals[event] : (hr_refusal){0});
+    return true;
 }
 
 static hepreco_status reserve_rows(hr_frame *frame, int64_t n, hr_error *error)
@@ -125,13 +152,21 @@ static hepreco_status reserve_rows(hr_frame *frame, int64_t n, hr_error *error)
     return HEPRECO_OK;
 }
 
+hepreco_status hr_frame_grow(hr_frame *frame, int64_t n, hr_error *error)
+{
+    hepreco_table *table = &frame->table;
+    HR_TRY(reserve_rows(frame, table->n_rows + n, error));
+    table->one_event[1] = ((int64_t *)table->offsets)[table->n_events] = table->n_rows += n;
+    return HEPRECO_OK;
+}
+
 hepreco_status hr_frame_add_rows(hr_frame *frame, int64_t n, hr_error *error)
 {
     hepreco_table *table = &frame->table;
     int64_t first = table->n_rows;
     if (!table->n_events)
         HR_TRY(hr_frame_begin_event(frame, 0, error));
-    HR_TRY(reserve_rows(frame, first + n, error));
+    HR_TRY(hr_frame_grow(frame, n, error));
     for (int c = 0; c < table->n_columns; c++) {
         const hepreco_column *column = &table->columns[c];
         if (!column->offsets)
@@ -141,7 +176,6 @@ hepreco_status hr_frame_add_rows(hr_frame *frame, int64_t n, hr_error *error)
     }
     if (frame->lines)
         memset(frame->lines + first, 0, sizeof *frame->lines * (size_t)n);
-    table->n_rows = table->one_event[1] = ((int64_t *)table->offsets)[table->n_events] = first + n;
     return HEPRECO_OK;
 }
 
@@ -221,8 +255,7 @@ hepreco_status hr_frame_append(hr_frame *frame, const hepreco_table *from, int64
         HR_TRY(hr_frame_add_rows(frame, n_rows, error));
         for (int c = 0; c < frame->table.n_columns; c++)
             HR_TRY(copy_rows(frame, c, from, from->offsets[event], n_rows, error));
-        if (hepreco_table_event_status(from, event))
-            hr_frame_refuse_event(frame, from->refusal);
+        hr_frame_share_refusal(frame, from, event);
     }
     return HEPRECO_OK;
 }

@@ -31,8 +31,17 @@ hepreco_status hr_frame_add_columns(hr_frame *frame, const hr_column_spec *specs
 
 hepreco_status hr_frame_begin_event(hr_frame *frame, int64_t number, hr_error *error);
 
-/* Drops the last event's rows, so that a chain refuses it. `why` is a string literal, or NULL if a run did. */
+/* Drops the last event's rows, so that a chain refuses it. `why` is copied, and is NULL if an earlier run refused it. */
 void hr_frame_refuse_event(hr_frame *frame, const char *why);
+
+/* The same for a fault in its data, which `error` describes. The error is cleared, since the other events are good. */
+void hr_frame_refuse_data(hr_frame *frame, hr_error *error);
+
+/* Refuses the last event if event `event` of the table is refused, and for the same cause. Returns whether it is. */
+bool hr_frame_share_refusal(hr_frame *frame, const hepreco_table *from, int64_t event);
+
+/* Adds n rows to the last event, whose values, lists and lines the caller must all fill in. */
+hepreco_status hr_frame_grow(hr_frame *frame, int64_t n, hr_error *error);
 
 /* Adds n rows of zeros and empty lists to the last event, or to a new event 0 if there is none. */
 hepreco_status hr_frame_add_rows(hr_frame *frame, int64_t n, hr_error *error);

@@ -2,10 +2,12 @@
 
 #include "core/table.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static _Thread_local char cause[200];
 
@@ -64,19 +66,29 @@ hid_t hr_hdf5_labels(hepreco_type type, const char *const *labels)
 
 hid_t hr_hdf5_access(void)
 {
-    enum { CACHE_SLOTS = 521, CACHE_BYTES = 16 << 20 }; /* a compressed chunk that does not fit is unpacked each time */
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_file_locking(access, true, true); /* some cluster file systems have no locks */
-    H5Pset_sieve_buf_size(access, 0);        /* a rank reads its own rows, and none after them */
-    H5Pset_cache(access, 0, CACHE_SLOTS, CACHE_BYTES, 1);
+    /* Many Lustre and NFS mounts have no locks. We need none: a file gets its name only once it is whole. */
+    H5Pset_file_locking(access, false, true);
+    H5Pset_sieve_buf_size(access, 0); /* a rank reads its own rows, and none after them */
     return access;
 }
 
-/* A look at a pipe would take its bytes. */
+/* The signature is at the start, or after a user block of 512 bytes or a power of two times that. */
 bool hr_is_hdf5(const char *path)
 {
     struct stat about;
-    return strcmp(path, "-") != 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode) && H5Fis_hdf5(path) > 0;
+    if (strcmp(path, "-") == 0 || stat(path, &about) != 0 || !S_ISREG(about.st_mode))
+        return false; /* a look at a pipe would take its bytes */
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    char found[8];
+    bool is_hdf5 = false;
+    for (off_t place = 0; !is_hdf5 && pread(file, found, sizeof found, place) == sizeof found;
+         place = place ? 2 * place : 512)
+        is_hdf5 = memcmp(found, "\x89HDF\r\n\x1A\n", sizeof found) == 0;
+    close(file);
+    return is_hdf5;
 }
 
 static bool transfer(hid_t dataset, hid_t type, int64_t first, int64_t n, void *to, const void *from)

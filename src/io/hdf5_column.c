@@ -21,10 +21,30 @@ static void learn_type(hr_hdf5_array *array, hid_t type)
                       (H5Tget_sign(type) == H5T_SGN_NONE);
 }
 
+/* Opens it with a cache that holds two chunks, since a compressed one that does not fit is unpacked for each read. */
+static hid_t open_dataset(hid_t group, const char *name)
+{
+    hid_t dataset = H5Dopen2(group, name, H5P_DEFAULT);
+    if (dataset < 0)
+        return dataset;
+    hid_t creation = H5Dget_create_plist(dataset), type = H5Dget_type(dataset), access = H5Pcreate(H5P_DATASET_ACCESS);
+    hsize_t n_values;
+    if (H5Pget_nfilters(creation) > 0 && H5Pget_chunk(creation, 1, &n_values) == 1) {
+        size_t least = 1 << 20, bytes = 2 * n_values * H5Tget_size(type);
+        H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, bytes > least ? bytes : least, 0);
+        hr_hdf5_close(dataset);
+        dataset = H5Dopen2(group, name, access);
+    }
+    hr_hdf5_close(access);
+    hr_hdf5_close(type);
+    hr_hdf5_close(creation);
+    return dataset;
+}
+
 void hr_hdf5_open_array(hr_hdf5_array *array, hid_t group, const char *name, int member)
 {
     *array = (hr_hdf5_array){0};
-    hid_t dataset = H5Dopen2(group, name, H5P_DEFAULT);
+    hid_t dataset = open_dataset(group, name);
     if (dataset < 0)
         return;
     hid_t space = H5Dget_space(dataset), whole = H5Dget_type(dataset);
@@ -87,7 +107,7 @@ hepreco_status hr_hdf5_read_array(const hr_hdf5_array *array, const hr_column_sp
     if (!read_as(array, stored.type, labels, first, n, own ? own : to))
         status = hr_fail(error, HEPRECO_ERR_INPUT, "'%s' cannot be read: %s", spec->name, hr_hdf5_cause());
     else if (own && (n_fitting = hr_convert(to, spec->type, &stored, 0, n)) < n)
-        status = hr_fail(error, HEPRECO_ERR_INPUT, "%s[%" PRId64 "] is %.10Lg, which is %sout of range", spec->name,
+        status = hr_fail(error, HEPRECO_ERR_REFUSED, "%s[%" PRId64 "] is %.10Lg, which is %sout of range", spec->name,
                          first + n_fitting, hr_column_value(&stored, n_fitting),
                          hr_is_real(spec->type) ? "" : "not a whole number, or is ");
     free(own);
@@ -100,8 +120,9 @@ hepreco_status hr_hdf5_look_up(const hr_hdf5_array *array, hr_hdf5_window *windo
     if (index < window->first || index >= window->first + window->n) {
         int64_t left = array->n - index, n = left < 1 ? 1 : left < HR_HDF5_WINDOW ? left : HR_HDF5_WINDOW;
         window->n = 0;
-        HR_TRY(hr_hdf5_read_array(array, &(hr_column_spec){.name = name, .type = HEPRECO_I64}, NULL, index, n,
-                                  window->values, error));
+        if (hr_hdf5_read_array(array, &(hr_column_spec){.name = name, .type = HEPRECO_I64}, NULL, index, n,
+                               window->values, error)) /* it is no one event's fault */
+            return error->status = error->status == HEPRECO_ERR_REFUSED ? HEPRECO_ERR_INPUT : error->status;
         window->first = index;
         window->n = n;
     }

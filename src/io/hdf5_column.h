@@ -21,7 +21,8 @@ void hr_hdf5_close_array(hr_hdf5_array *array);
 /* The members of the array's records; 0 if it has plain values. */
 int hr_hdf5_count_members(const hr_hdf5_array *array);
 
-/* Reads n values in the type of `spec`. With `labels`, the names of an enumeration count, and not its numbers. */
+/* Reads n values in the type of `spec`. With `labels`, the names of an enumeration count, and not its numbers.
+ * A value that does not fit is HEPRECO_ERR_REFUSED. */
 hepreco_status hr_hdf5_read_array(const hr_hdf5_array *array, const hr_column_spec *spec, const char *const *labels,
                                   int64_t first, int64_t n, void *to, hr_error *error);
 

@@ -107,8 +107,9 @@ static hepreco_status start(hr_reader *reader, hr_error *error)
     for (int f = fields->event.cell < 0 ? 0 : -1; f < fields->n; f++)
         if (check_field(file, f < 0 ? &fields->event : &fields->at[f], &first_name, error))
             return locate(reader, error);
-    file->uses_index = fields->event.cell >= 0 && strcmp(fields->event.spec.name, "event") == 0 &&
-                       file->index[NUMBERS].dataset && file->index[OFFSETS].dataset;
+    file->uses_index =
+        strcmp(fields->event.spec.name, "event") == 0 && file->index[NUMBERS].dataset && file->index[OFFSETS].dataset;
+    reader->is_one_event &= !file->uses_index;
     return find_event(file, error) ? locate(reader, error) : HEPRECO_OK;
 }
 
@@ -119,7 +120,7 @@ static hepreco_status read_values(const hdf5_reader *file, const hr_field *field
     hepreco_type type = field->spec.type;
     for (int64_t i = 0; field->needs_value && hr_is_real(type) && i < n; i++)
         if (type == HEPRECO_F32 ? !isfinite(((float *)to)[i]) : !isfinite(((double *)to)[i]))
-            return hr_fail(error, HEPRECO_ERR_INPUT, "%s[%" PRId64 "] is not a finite number", field->spec.name,
+            return hr_fail(error, HEPRECO_ERR_REFUSED, "%s[%" PRId64 "] is not a finite number", field->spec.name,
                            first + i);
     return HEPRECO_OK;
 }
@@ -144,43 +145,78 @@ static hepreco_status read_lists(const hdf5_reader *file, const hr_field *field,
         return hr_fail(error, HEPRECO_ERR_INPUT, "the offsets of '%s' must rise, within its values", field->spec.name);
     size_t most = file->reader.fields.most_bytes;
     *bytes += (size_t)(end - first) > most ? most + 1 : list->stride * (size_t)(end - first);
-    if (*bytes > most)
+    if (!hr_fields_fit(&file->reader.fields, n, *bytes))
         return HEPRECO_OK;
     HR_TRY(hr_frame_extend_list(frame, field->column, NULL, end - first, error));
     return read_values(file, field, first, end - first, (char *)list->data + list->stride * (size_t)base, error);
+}
+
+/* Fails if the event's rows have different values in that column. */
+static hepreco_status check_constant(const hdf5_reader *file, int cell, hr_error *error)
+{
+    const hr_hdf5_array *array = &file->columns[cell].values;
+    int64_t n = file->end_row - file->first_row;
+    if (!array->is_number || array->n != file->n_rows)
+        return HEPRECO_OK;
+    size_t bytes = hr_type_bytes(array->type);
+    char *values = malloc(bytes * (size_t)n);
+    if (!values)
+        return hr_out_of_memory(error);
+    hr_column_spec spec = {.name = file->reader.fields.names.at[cell], .type = array->type};
+    hepreco_status status = hr_hdf5_read_array(array, &spec, NULL, file->first_row, n, values, error);
+    if (!status && memcmp(values, values + bytes, bytes * (size_t)(n - 1)) != 0)
+        status = hr_fields_not_constant(&file->reader.fields, cell, error);
+    free(values);
+    return status;
+}
+
+static hepreco_status check_rows_are_one_event(hdf5_reader *file, hr_error *error)
+{
+    const hr_fields *fields = &file->reader.fields;
+    for (int64_t row = file->first_row, number; file->uses_index && fields->event.cell >= 0 && row < file->end_row;
+         row++) {
+        HR_TRY(look_up_event(file, row, &number, error));
+        if (number != file->reader.number)
+            return stale_index(error);
+    }
+    for (int cell = 0; cell < file->n_columns; cell++)
+        if (fields->is_constant[cell])
+            HR_TRY(check_constant(file, cell, error));
+    return HEPRECO_OK;
 }
 
 static hepreco_status read_rows(hdf5_reader *file, hr_frame *frame, hr_error *error)
 {
     const hr_fields *fields = &file->reader.fields;
     int64_t n = file->end_row - file->first_row, before = frame->table.n_rows;
-    size_t n_held = (size_t)n + (size_t)(fields->refuses_events ? 0 : before), bytes = n_held * fields->row_bytes;
-    if (n_held > fields->most_bytes / fields->row_bytes)
-        return hr_fields_overflow(fields, frame, error);
+    int64_t n_held = n + (fields->refuses_events ? 0 : before);
+    size_t bytes = 0; /* of the lists */
+    if (!hr_fields_fit(fields, n_held, 0))
+        return hr_fields_overflow(fields, frame, n_held, error);
     if (file->is_refused)
         hr_frame_refuse_event(frame, NULL);
     if (n == 0)
         return HEPRECO_OK;
-    for (int64_t row = file->first_row, number; file->uses_index && row < file->end_row; row++) {
-        HR_TRY(look_up_event(file, row, &number, error));
-        if (number != file->reader.number)
-            return stale_index(error);
-    }
+    HR_TRY(check_rows_are_one_event(file, error));
     HR_TRY(hr_frame_add_rows(frame, n, error));
     HR_TRY(hr_frame_set_line(frame, 0, error));
-    for (const hr_field *field = fields->at; field < fields->at + fields->n && bytes <= fields->most_bytes; field++) {
+    for (const hr_field *field = fields->at; field < fields->at + fields->n; field++) {
         const hepreco_column *to = &frame->table.columns[field->column];
         HR_TRY(to->offsets ? read_lists(file, field, frame, n, &bytes, error)
                            : read_values(file, field, file->first_row, n,
                                          (char *)to->data + to->stride * (size_t)before, error));
+        if (!hr_fields_fit(fields, n_held, bytes))
+            return hr_fields_overflow(fields, frame, n_held, error);
     }
-    return bytes > fields->most_bytes ? hr_fields_overflow(fields, frame, error) : HEPRECO_OK;
+    return HEPRECO_OK;
 }
 
 static hepreco_status take_event(hr_reader *reader, hr_frame *frame, hr_error *error)
 {
     hdf5_reader *file = (hdf5_reader *)reader;
-    return (frame && read_rows(file, frame, error)) || find_event(file, error) ? locate(reader, error) : HEPRECO_OK;
+    if (frame && read_rows(file, frame, error))
+        HR_TRY(hr_reader_fault(reader, frame, error));
+    return find_event(file, error) ? locate(reader, error) : HEPRECO_OK;
 }
 
 static void close_column(column *unused)

@@ -15,7 +15,7 @@ enum {
     FITS_EXACTLY = FITS_ROWS / 8
 };
 
-static const char separators[] = ",;\t|* ";
+static const char separators[] = ",;\t| ";
 
 /* TTree::ReadFile's header is "x/F:y/F", whatever separates the values. */
 static bool split_header(hr_sheet *sheet, hr_line line, char separator)

@@ -7,9 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <zlib.h>
 
-enum { GZIP_WINDOW = 16 + MAX_WBITS, MOST_AT_ONCE = 1 << 30 };
+enum { GZIP_WINDOW = 16 + MAX_WBITS, MOST_AT_ONCE = 1 << 30, SHARE_BYTES = 1 << 19 };
 
 struct hr_input {
     FILE *file;
@@ -17,6 +18,7 @@ struct hr_input {
     bool is_packed, is_within_member, can_seek;
     bool has_skipped; /* so it may again, and reading ahead would be in vain */
     int64_t position;
+    int threads;
     unsigned char buffer[1 << 16];
     char name[];
 };
@@ -55,6 +57,7 @@ static hepreco_status start(hr_input *input, hr_error *error)
     input->is_packed = input->zip.avail_in >= 2 && input->buffer[0] == 0x1F && input->buffer[1] == 0x8B;
     struct stat about;
     input->can_seek = !input->is_packed && fstat(fileno(input->file), &about) == 0 && S_ISREG(about.st_mode);
+    input->threads = 1;
     input->zip.zalloc = allocate;
     input->zip.zfree = release;
     return input->is_packed && inflateInit2(&input->zip, GZIP_WINDOW) != Z_OK ? hr_out_of_memory(error) : HEPRECO_OK;
@@ -107,10 +110,33 @@ static hepreco_status unpack(hr_input *input, hr_error *error)
                    input->name, zip->msg ? zip->msg : zError(code));
 }
 
+void hr_input_use_threads(hr_input *input, int threads) { input->threads = threads; }
+
+/* Reads whole shares of a plain file straight to their place, and adds them to `*got`. It leaves the rest, and any
+ * failure, to the ordinary way. */
+static void read_shares(hr_input *input, char *to, size_t wanted, size_t *got)
+{
+    int file = fileno(input->file);
+    off_t start = ftello(input->file);
+    int64_t n_shares = (int64_t)(wanted / SHARE_BYTES), n_read = n_shares;
+#pragma omp parallel for num_threads(input->threads) if (input->threads > 1) reduction(min : n_read)
+    for (int64_t i = 0; i < n_shares; i++)
+        if (pread(file, to + i * SHARE_BYTES, SHARE_BYTES, start + i * SHARE_BYTES) != SHARE_BYTES && i < n_read)
+            n_read = i;
+    if (n_read && fseeko(input->file, start + n_read * SHARE_BYTES, SEEK_SET) == 0)
+        *got += (size_t)n_read * SHARE_BYTES;
+}
+
 hepreco_status hr_input_read(hr_input *input, void *to, size_t wanted, size_t *got, hr_error *error)
 {
     z_stream *zip = &input->zip;
+    bool may_share = input->can_seek;
     for (*got = 0; *got < wanted;) {
+        if (may_share && zip->avail_in == 0 && wanted - *got >= SHARE_BYTES) {
+            read_shares(input, (char *)to + *got, wanted - *got, got);
+            may_share = false;
+            continue;
+        }
         HR_TRY(refill(input, input->has_skipped ? wanted - *got : SIZE_MAX, error));
         if (zip->avail_in == 0 && input->is_within_member) /* its last 8 bytes are taken only after all its output */
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s: the compressed data is cut off", input->name);

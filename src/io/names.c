@@ -1,6 +1,6 @@
 #include "io/names.h"
 
-#include "core/error.h"
+#include "core/event_column.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -69,12 +69,7 @@ static bool is_same(const char *found, const char *name) { return strcmp(found, 
 /* Else all the file's events would be taken for one. */
 static bool is_synonym(const char *found, const char *name)
 {
-    static const char *const events[] = {"event_id", "event_number", "event_no", "event_nr", "event_num", "i_event",
-                                         "evt",      "evt_id",       "evt_no",   "evt_num",  "i_evt"};
-    for (int i = 0; is_same(name, "event") && i < HR_COUNT(events); i++)
-        if (is_alike(found, events[i]))
-            return true;
-    return false;
+    return is_same(name, "event") && hr_rate_event_name(found) >= HR_EVENT_SYNONYM;
 }
 
 static int find(hr_names names, const char *name, int first, bool (*matches)(const char *, const char *))

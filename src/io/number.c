@@ -104,12 +104,21 @@ static bool lies_between_floats(double value)
     return (bits & 0x1FFFFFFF) == 0x10000000;
 }
 
+/* Whether the few rounding errors of a double could carry it over the middle between two floats. */
+static bool is_near_middle(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (bits & 0x1FFFFFFF) - (0x10000000 - 4) <= 8;
+}
+
 float hr_decimal_float(const hr_decimal *number)
 {
     char text[48];
-    double near = is_easy(number) ? scale((double)number->digits, number->exponent) : 0;
-    float value = is_easy(number) && !lies_between_floats(near) ? (float)near : strtof(spell(text, number), NULL);
-    return number->is_negative ? -value : value;
+    bool has_power = abs(number->exponent) <= EXACT_POWERS;
+    double near = has_power ? scale((double)number->digits, number->exponent) : 0;
+    float value = has_power && !is_near_middle(near) ? (float)near : strtof(spell(text, number), NULL);
+    return copysignf(value, (float)-(int)number->is_negative); /* a branch on the sign would often be guessed wrong */
 }
 
 char *hr_print_unsigned(char *text, uint64_t value)

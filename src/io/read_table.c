@@ -2,7 +2,16 @@
 #include "chain/chain.h"
 #include "io/reader.h"
 
+#include <omp.h>
 #include <stdlib.h>
+
+int hr_reading_threads(const hepreco_chain *chain)
+{
+    enum { MOST = 64 }; /* more would only wait for memory */
+    const char *text = json_string_value(json_object_get(chain->choices, "threads"));
+    long chosen = text ? strtol(text, NULL, 10) : 0, threads = chosen > 0 ? chosen : omp_get_max_threads();
+    return threads < MOST ? (int)threads : MOST;
+}
 
 static void free_frame(void *frame)
 {
@@ -15,7 +24,7 @@ static hepreco_status borrow_columns(hepreco_table *table, const hepreco_table *
 {
     HR_TRY(hepreco_table_set_events(table, from->n_events, from->offsets, from->numbers));
     table->statuses = from->statuses;
-    table->refusal = from->refusal;
+    table->refusals = from->refusals;
     for (int c = 0; c < from->n_columns; c++) {
         const hepreco_column *column = &from->columns[c];
         HR_TRY(
@@ -65,6 +74,7 @@ hepreco_status hepreco_read_table(hepreco_chain *chain, const char *name, const 
         stage >= 0
             ? (hr_request){.schema = &kind->tables[stage], .for_chain = true, .max_memory = hr_memory_limit(chain)}
             : (hr_request){.schema = &kind->conditions[conditions], .for_chain = true, .event_column = ""};
+    request.threads = hr_reading_threads(chain);
     hepreco_status status = read_table(path, &request, table, &chain->error);
     fesetenv(&callers);
     return status;

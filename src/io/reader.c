@@ -37,13 +37,24 @@ bool hr_reader_has(const hr_reader *reader, const char *column)
     return hr_find_name(reader->fields.names, column, NULL) >= 0;
 }
 
+hepreco_status hr_reader_fault(const hr_reader *reader, hr_frame *frame, hr_error *error)
+{
+    if (reader->locate(reader, error) != HEPRECO_ERR_REFUSED)
+        return error->status;
+    if (!frame || !reader->fields.refuses_events)
+        return error->status = HEPRECO_ERR_INPUT;
+    hr_frame_refuse_data(frame, error);
+    return HEPRECO_OK;
+}
+
 hepreco_status hr_reader_select(hr_reader *reader, const hr_request *request, hr_error *error)
 {
     if (hr_fields_choose(&reader->fields, request, error))
         return reader->locate(reader, error);
     reader->number = request->event_number;
+    reader->is_one_event = reader->fields.event.cell < 0;
     HR_TRY(reader->start(reader, error));
-    reader->has_event |= reader->fields.event.cell < 0;
+    reader->has_event |= reader->is_one_event;
     return HEPRECO_OK;
 }
 
@@ -64,7 +75,7 @@ static hepreco_status take_event(hr_reader *reader, hr_frame *frame, hr_error *e
                 reader->fields.event.spec.name, reader->number);
         return reader->locate(reader, error);
     }
-    if (!frame && reader->fields.event.cell < 0) { /* the whole file */
+    if (!frame && reader->is_one_event) {
         reader->has_event = false;
         return HEPRECO_OK;
     }

@@ -26,10 +26,15 @@ typedef struct {
      * cells do) or a list; one that starts with a word holds labels. */
     bool other_columns;
     bool for_chain; /* skips the HR_WRITTEN columns, and refuses empty cells and NaN in all others */
-    /* If not 0, an event whose rows take more than a quarter of this many bytes is passed over, and is left in the
-     * frame as refused. Else a frame that takes more than a quarter of the machine's memory is an error. */
+    /* If not 0, an event with an impossible value, or whose rows take more than a quarter of this many bytes, is
+     * passed over, and is left in the frame as refused. Else such a value is an error, as is a frame that takes more
+     * than a quarter of the machine's memory. */
     size_t max_memory;
+    int threads; /* that may parse a large file; 0 is 1 */
 } hr_request;
+
+/* For `threads`: as many as the chain has, or will have once it is prepared. */
+int hr_reading_threads(const hepreco_chain *chain);
 
 /* Reads a whole file into an empty frame, which the caller frees in any case. */
 hepreco_status hr_read_table(const char *path, const hr_request *request, hr_frame *frame, hr_error *error);

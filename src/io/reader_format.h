@@ -18,9 +18,14 @@ struct hr_reader {
     const char *path;
     hr_fields fields;
     bool has_event, ends_abruptly;
+    bool is_one_event; /* the whole file */
     int64_t number; /* of the next event */
     hr_event_set seen;
 };
+
+/* Deals with the failure in `error`. An impossible value (HEPRECO_ERR_REFUSED) refuses the frame's last event, if there
+ * is a frame and the request allows that. All else fails the file. */
+hepreco_status hr_reader_fault(const hr_reader *reader, hr_frame *frame, hr_error *error);
 
 /* These set `*reader` even when they fail, if there is something to close. */
 hepreco_status hr_open_csv(hr_reader **reader, const char *path, hr_error *error);

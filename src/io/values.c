@@ -9,9 +9,15 @@
 
 static const char list_separators[] = " \t,;[]()";
 
-static hepreco_status refuse(const hr_field *field, const char *text, const char *cause, hr_error *error)
+static hepreco_status unreadable(const hr_field *field, const char *text, const char *cause, hr_error *error)
 {
     return hr_fail(error, HEPRECO_ERR_INPUT, "%s '%.60s' %s", field->spec.name, text, cause);
+}
+
+static hepreco_status impossible(const hr_field *field, const char *text, const char *cause, hr_error *error)
+{
+    unreadable(field, text, cause, error);
+    return error->status = HEPRECO_ERR_REFUSED;
 }
 
 /* The words that programs write where there is no finite number. */
@@ -38,11 +44,11 @@ static hepreco_status parse_word(const hr_field *field, const char *text, void *
     }
     double special;
     if (!is_special(text, &special))
-        return refuse(field, text, field->labels ? names : "is not a number", error);
+        return unreadable(field, text, field->labels ? names : "is not a number", error);
     if (field->needs_value && !text[0])
-        return hr_fail(error, HEPRECO_ERR_INPUT, "%s has no value", field->spec.name);
+        return hr_fail(error, HEPRECO_ERR_REFUSED, "%s has no value", field->spec.name);
     if (field->needs_value || (isinf(special) && !hr_is_real(type)))
-        return refuse(field, text, "is not a finite number", error);
+        return impossible(field, text, "is not a finite number", error);
     if (!hr_store_value(value, type, 0, hr_is_real(type) ? special : -1))
         hr_store_value(value, type, 0, 0);
     return HEPRECO_OK;
@@ -53,17 +59,17 @@ static hepreco_status parse_integer(const hr_field *field, const char *text, con
 {
     uint64_t size;
     if (number->mark && number->mark == notation->thousands && number->exponent == -3 && number->digits >= 1000)
-        return refuse(field, text, "is ambiguous: write it without decimals, and without separators of thousands",
+        return unreadable(field, text, "is ambiguous: write it without decimals, and without separators of thousands",
                       error);
     if (!hr_decimal_magnitude(number, &size))
-        return refuse(field, text, number->exponent < 0 ? "is not a whole number" : "is out of range", error);
+        return impossible(field, text, number->exponent < 0 ? "is not a whole number" : "is out of range", error);
     /* As %g or a spreadsheet shows a long id, 8.38861e+08; or as one comes out of a double. */
     if (number->mark && ((number->exponent > 0 && (size > INT32_MAX || number->digits >= 10000)) || size >> 53))
-        return refuse(field, text, "has lost its last digits: write it in full", error);
+        return unreadable(field, text, "has lost its last digits: write it in full", error);
     if (field->spec.type == HEPRECO_I32 && size <= INT32_MAX)
         *(int32_t *)value = number->is_negative ? -(int32_t)size : (int32_t)size;
     else if (!hr_store_value(value, field->spec.type, 0, number->is_negative ? -(long double)size : (long double)size))
-        return refuse(field, text, "is out of range", error);
+        return impossible(field, text, "is out of range", error);
     return HEPRECO_OK;
 }
 
@@ -74,7 +80,7 @@ hepreco_status hr_parse_value(const hr_field *field, const char *text, hr_notati
     if (!hr_scan_number(text, &number))
         return parse_word(field, text, value, error);
     if (number.mark && notation->mark && number.mark != notation->mark)
-        return refuse(field, text,
+        return unreadable(field, text,
                       "is ambiguous, since this file has both points and commas in its numbers: "
                       "write them without separators of thousands",
                       error);
@@ -84,7 +90,7 @@ hepreco_status hr_parse_value(const hr_field *field, const char *text, hr_notati
         return parse_integer(field, text, &number, notation, value, error);
     double real = field->spec.type == HEPRECO_F32 ? (*(float *)value = hr_decimal_float(&number))
                                                   : (*(double *)value = hr_decimal_double(&number));
-    return isinf(real) ? refuse(field, text, "is out of range", error) : HEPRECO_OK;
+    return isinf(real) ? impossible(field, text, "is out of range", error) : HEPRECO_OK;
 }
 
 /* Changes an inferred column of integers, all of whose types have eight bytes, if the text needs it. */

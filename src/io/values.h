@@ -18,7 +18,7 @@ typedef struct {
     char thousands; /* 0, or what would divide the thousands in a file with its separator */
 } hr_notation;
 
-/* One value of the field's type. */
+/* One value of the field's type. One that is understood but impossible, such as NaN, is HEPRECO_ERR_REFUSED. */
 hepreco_status hr_parse_value(const hr_field *field, const char *text, hr_notation *notation, void *value,
                               hr_error *error);
 

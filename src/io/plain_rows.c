@@ -1,0 +1,273 @@
+#include "io/plain_rows.h"
+
+#include "io/number.h"
+
+#include <fenv.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PIECE_BYTES = 1 << 20, FIRST_ROOM = 1024 };
+
+typedef struct {
+    const hr_field *field; /* NULL if the cell is not read */
+    bool is_key;           /* a change in it ends the event */
+} cell_plan;
+
+typedef struct {
+    int64_t begin, end; /* places in the file */
+    int64_t first_row, n_rows;
+} plain_run;
+
+/* The whole lines that one thread parses. */
+typedef struct {
+    const char *begin, *end;
+    char **columns; /* by field */
+    plain_run *runs;
+    int64_t n_rows, row_room, n_runs, run_room;
+} piece;
+
+struct hr_plain_rows {
+    hr_sheet *sheet;
+    const hr_fields *fields;
+    int last_key;        /* the place of that cell, or -1 */
+    bool ends_cell[256]; /* by character */
+    piece *pieces;       /* one for each thread */
+    int n_pieces, next_piece;
+    int64_t next_run, parsed_end;
+    bool has_values; /* else the runs were found only to pass over them */
+    cell_plan cells[];
+};
+
+hr_plain_rows *hr_plain_rows_create(hr_sheet *sheet, const hr_fields *fields)
+{
+    hr_plain_rows *plain = calloc(1, sizeof *plain + sizeof *plain->cells * (size_t)fields->names.n);
+    if (!plain || !(plain->pieces = calloc((size_t)fields->threads, sizeof *plain->pieces))) {
+        free(plain);
+        return NULL;
+    }
+    plain->sheet = sheet;
+    plain->fields = fields;
+    plain->last_key = -1;
+    for (const hr_field *field = fields->at; field < fields->at + fields->n; field++)
+        plain->cells[field->cell].field = field;
+    for (int cell = 0; cell < fields->names.n; cell++) {
+        plain->cells[cell].is_key = cell == fields->event.cell || fields->is_constant[cell];
+        plain->last_key = plain->cells[cell].is_key ? cell : plain->last_key;
+    }
+    const char stops[] = {sheet->separator, '\n', '\r', '"', '\0'};
+    for (int i = 0; i < HR_COUNT(stops); i++)
+        plain->ends_cell[(unsigned char)stops[i]] = true;
+    return plain;
+}
+
+void hr_plain_rows_destroy(hr_plain_rows *plain)
+{
+    if (!plain)
+        return;
+    for (piece *part = plain->pieces; part < plain->pieces + plain->fields->threads; part++) {
+        for (int f = 0; part->columns && f < plain->fields->n; f++)
+            free(part->columns[f]);
+        free((void *)part->columns);
+        free(part->runs);
+    }
+    free(plain->pieces);
+    free(plain);
+}
+
+/* These return the end of the number, or NULL if it is not a plain one that fits. */
+
+static const char *parse_real(const char *text, hepreco_type type, char *column, int64_t row)
+{
+    hr_decimal number;
+    if (!(text = hr_scan_plain_number(text, &number)))
+        return NULL;
+    if (type == HEPRECO_F32)
+        return isinf(((float *)column)[row] = hr_decimal_float(&number)) ? NULL : text;
+    return isinf(((double *)column)[row] = hr_decimal_double(&number)) ? NULL : text;
+}
+
+static const char *parse_integer(const char *text, hepreco_type type, char *column, int64_t row)
+{
+    bool is_negative = *text == '-';
+    uint64_t size = 0;
+    const char *first = text + is_negative, *end = hr_scan_digits(first, &size);
+    if (end == first || end - first > HR_SAFE_DIGITS)
+        return NULL;
+    if (type == HEPRECO_I32 && size <= INT32_MAX)
+        ((int32_t *)column)[row] = is_negative ? -(int32_t)size : (int32_t)size;
+    else if (type == HEPRECO_U16 && size <= UINT16_MAX && !is_negative)
+        ((uint16_t *)column)[row] = (uint16_t)size;
+    else if (!hr_store_value(column, type, row, is_negative ? -(long double)size : (long double)size))
+        return NULL;
+    return end;
+}
+
+/* Whether the cell from `cell` to its separator at `end` is also at `other`, which is earlier in the text. */
+static bool is_same_cell(const char *cell, const char *end, const char *other)
+{
+    while (cell <= end && *cell == *other)
+        cell++, other++;
+    return cell > end;
+}
+
+/* Stores a line as the piece's next row, and returns the start of the next line; NULL if it is not well formed.
+ * `keys` are the key cells of the line before, and become this line's. */
+static const char *parse_line(const hr_plain_rows *plain, const piece *part, const char *text, const char **keys,
+                              bool *is_same_event)
+{
+    int last = plain->fields->names.n - 1, last_parsed = plain->has_values ? last : plain->last_key;
+    char separator = plain->sheet->separator;
+    if (*text == '#' || *text == ' ' || *text == '\t') /* a comment, perhaps */
+        return NULL;
+    for (int c = 0; c <= last_parsed; c++) {
+        const hr_field *field = plain->has_values ? plain->cells[c].field : NULL;
+        const char *cell = text;
+        if (field) {
+            char *column = part->columns[field - plain->fields->at];
+            text = hr_is_real(field->spec.type) ? parse_real(text, field->spec.type, column, part->n_rows)
+                                                : parse_integer(text, field->spec.type, column, part->n_rows);
+        } else {
+            while (!plain->ends_cell[(unsigned char)*text])
+                text++;
+        }
+        if (!text || (c < last && *text++ != separator))
+            return NULL;
+        if (plain->cells[c].is_key) {
+            *is_same_event = *is_same_event && is_same_cell(cell, text - (c < last), *keys);
+            *keys++ = cell;
+        }
+    }
+    if (last_parsed < last)
+        text += strcspn(text, "\n\r\"");
+    text += *text == '\r';
+    return *text == '\n' ? text + 1 : NULL;
+}
+
+static bool grow_rows(const hr_fields *fields, piece *part)
+{
+    if (!part->columns && !(part->columns = (char **)calloc((size_t)fields->n + 1, sizeof *part->columns)))
+        return false;
+    int64_t room = 2 * part->n_rows + FIRST_ROOM;
+    for (int f = 0; f < fields->n; f++) {
+        char *more = reallocarray(part->columns[f], (size_t)room, hr_type_bytes(fields->at[f].spec.type));
+        if (!more)
+            return false;
+        part->columns[f] = more;
+    }
+    part->row_room = room;
+    return true;
+}
+
+/* Makes the line between these places of the file the last of a run. */
+static bool add_row(piece *part, int64_t begin, int64_t end)
+{
+    if (!part->n_runs || part->runs[part->n_runs - 1].end != begin) {
+        if (part->n_runs == part->run_room) {
+            plain_run *more = reallocarray(part->runs, (size_t)(2 * part->run_room + FIRST_ROOM), sizeof *more);
+            if (!more)
+                return false;
+            part->runs = more;
+            part->run_room = 2 * part->run_room + FIRST_ROOM;
+        }
+        part->runs[part->n_runs++] = (plain_run){.begin = begin, .first_row = part->n_rows};
+    }
+    part->runs[part->n_runs - 1].end = end;
+    part->runs[part->n_runs - 1].n_rows++;
+    part->n_rows++;
+    return true;
+}
+
+/* False if memory is short. */
+static bool parse_piece(const hr_plain_rows *plain, piece *part)
+{
+    const hr_sheet *sheet = plain->sheet;
+    const char *keys[HR_MAX_CELLS];
+    bool has_keys = false;
+    part->n_rows = part->n_runs = 0;
+    for (const char *line = part->begin, *next; line < part->end; line = next) {
+        if (plain->has_values && part->n_rows == part->row_room && !grow_rows(plain->fields, part))
+            return false;
+        bool is_same_event = has_keys;
+        next = parse_line(plain, part, line, keys, &is_same_event);
+        has_keys = next;
+        if (!next)
+            next = (const char *)rawmemchr(line, '\n') + 1;
+        else if (is_same_event && !add_row(part, hr_sheet_place(sheet, line), hr_sheet_place(sheet, next)))
+            return false;
+    }
+    return true;
+}
+
+static hepreco_status parse_block(hr_plain_rows *plain, bool needs_values, hr_error *error)
+{
+    hr_sheet *sheet = plain->sheet;
+    int threads = plain->fields->threads;
+    HR_TRY(hr_sheet_fill(sheet, (size_t)threads * PIECE_BYTES, threads, error));
+    const char *begin = sheet->buffer + sheet->begin, *last = memrchr(begin, '\n', sheet->end - sheet->begin);
+    size_t bytes = last ? (size_t)(last + 1 - begin) : 0;
+    int n = bytes / PIECE_BYTES < (size_t)threads ? (int)(bytes / PIECE_BYTES) + 1 : threads;
+    plain->parsed_end = hr_sheet_place(sheet, last ? last + 1 : sheet->buffer + sheet->end);
+    plain->has_values = needs_values;
+    plain->n_pieces = last ? n : 0;
+    plain->next_run = plain->next_piece = 0;
+    for (int i = 0; i < plain->n_pieces; i++) {
+        plain->pieces[i].begin = i ? plain->pieces[i - 1].end : begin;
+        plain->pieces[i].end = (const char *)rawmemchr(begin + (bytes - 1) * (size_t)(i + 1) / (size_t)n, '\n') + 1;
+    }
+    bool has_memory = true;
+#pragma omp parallel for num_threads(n) if (n > 1) reduction(&& : has_memory)
+    for (int i = 0; i < plain->n_pieces; i++) {
+        fenv_t callers;
+        fegetenv(&callers);
+        fesetenv(FE_DFL_ENV);
+        piece own = plain->pieces[i]; /* neighbours share a cache line */
+        has_memory = parse_piece(plain, &own) && has_memory;
+        plain->pieces[i] = own;
+        fesetenv(&callers);
+    }
+    return has_memory ? HEPRECO_OK : hr_out_of_memory(error);
+}
+
+/* The run that starts at this place, or NULL. Those before it are dropped. */
+static const plain_run *find_run(hr_plain_rows *plain, int64_t place)
+{
+    for (; plain->next_piece < plain->n_pieces; plain->next_piece++, plain->next_run = 0) {
+        const piece *part = &plain->pieces[plain->next_piece];
+        for (; plain->next_run < part->n_runs; plain->next_run++)
+            if (part->runs[plain->next_run].begin >= place)
+                return part->runs[plain->next_run].begin == place ? &part->runs[plain->next_run] : NULL;
+    }
+    return NULL;
+}
+
+static hepreco_status append_run(const hr_plain_rows *plain, const plain_run *run, hr_frame *frame, hr_error *error)
+{
+    int64_t first = frame->table.n_rows;
+    HR_TRY(hr_frame_grow(frame, run->n_rows, error));
+    for (int f = 0; f < plain->fields->n; f++) {
+        const hepreco_column *to = &frame->table.columns[plain->fields->at[f].column];
+        memcpy((char *)to->data + to->stride * (size_t)first,
+               plain->pieces[plain->next_piece].columns[f] + to->stride * (size_t)run->first_row,
+               to->stride * (size_t)run->n_rows);
+    }
+    for (int64_t i = 0, line = plain->sheet->n_lines + 1; i < run->n_rows; i++)
+        frame->lines[first + i] = line + i;
+    return HEPRECO_OK;
+}
+
+hepreco_status hr_take_plain_rows(hr_plain_rows *plain, hr_frame *frame, hr_error *error)
+{
+    hr_sheet *sheet = plain->sheet;
+    int64_t place = hr_sheet_place(sheet, sheet->buffer + sheet->begin);
+    if (place >= plain->parsed_end || (frame && !plain->has_values))
+        HR_TRY(parse_block(plain, frame, error));
+    const plain_run *run = find_run(plain, place);
+    if (!run)
+        return HEPRECO_OK;
+    if (frame)
+        HR_TRY(append_run(plain, run, frame, error));
+    sheet->begin += (size_t)(run->end - run->begin);
+    sheet->n_lines += run->n_rows;
+    return HEPRECO_OK;
+}

@@ -1,0 +1,20 @@
+/* The quick way through a CSV file. A row is plain if the cells that are read are bare numbers, it has no quotes, and
+ * it is of the same event as the line before it. Runs of such rows are parsed ahead, a block at a time and by several
+ * threads. Every other line is left to csv_reader.c, which alone knows the dialects and finds the faults. */
+#ifndef HR_PLAIN_ROWS_H
+#define HR_PLAIN_ROWS_H
+
+#include "io/cells.h"
+#include "io/fields.h"
+
+typedef struct hr_plain_rows hr_plain_rows;
+
+/* The sheet and the fields must outlive it. NULL if memory is short. */
+hr_plain_rows *hr_plain_rows_create(hr_sheet *sheet, const hr_fields *fields);
+void hr_plain_rows_destroy(hr_plain_rows *plain);
+
+/* Goes past the run of plain rows that follows the sheet's current row, if there is one, and appends them to the frame
+ * unless that is NULL. The current row's cells become invalid. */
+hepreco_status hr_take_plain_rows(hr_plain_rows *plain, hr_frame *frame, hr_error *error);
+
+#endif
