@@ -1,12 +1,14 @@
 """From dicts, frames, structured arrays and Awkward arrays to the tables of one run."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ._columns import ColumnSpec, borrowable, is_awkward
+from ._event_columns import as_numbers, check_index, find_constants, find_event_column, index_levels
+from ._library import DTYPES
 from .errors import ColumnTypeError, InputError
 from .table import Array, Integers, Lists, Table, whole_numbers
 
@@ -18,6 +20,8 @@ class Input:
     offsets: Integers
     events: Integers | None = None
     lacks_empty_events: bool = False  # an event column cannot show them
+    refusals: dict[int, str] = field(default_factory=dict)  # by the run that made it
+    partial: frozenset[int] = frozenset()
 
 
 def _field_names(data: Any, name: str) -> Iterable[Any]:
@@ -30,16 +34,25 @@ def _field_names(data: Any, name: str) -> Iterable[Any]:
     raise ColumnTypeError(f"{name}: a {type(data).__name__} has no named columns; give a dict of arrays, or the like")
 
 
-def _pick(data: Any, wanted: Iterable[str], name: str) -> dict[str, Any]:
-    """The wanted columns, whose names match in any letter case."""
-    picked = dict.fromkeys(wanted)
-    for field in _field_names(data, name):
-        column = str(field).strip().lower()
-        if column in picked and picked[column] is not None:
-            raise InputError(f"{name}: two columns are called '{column}'")
-        if column in picked:
-            picked[column] = data[field]
-    return {column: values for column, values in picked.items() if values is not None}
+class _Fields:
+    """A caller's columns by their names in lower case. Only those that are asked for are fetched."""
+
+    def __init__(self, data: Any, name: str) -> None:
+        self._data, self._name = data, name
+        self._keys: dict[str, list[Any]] = {}
+        for key in _field_names(data, name):
+            self._keys.setdefault(str(key).strip().lower(), []).append(key)
+        self._levels = {key.strip().lower(): values for key, values in index_levels(data).items()}
+        self.names = list({**self._keys, **self._levels})
+
+    def __getitem__(self, column: str) -> Any:
+        if len(self._keys.get(column, ())) > 1:
+            raise InputError(f"{self._name}: two columns are called '{column}'")
+        return self._data[self._keys[column][0]] if column in self._keys else self._levels[column]
+
+    def pick(self, wanted: Iterable[str]) -> dict[str, Any]:
+        picked = {column: self[column] for column in wanted if column in self.names}
+        return {column: values for column, values in picked.items() if values is not None}
 
 
 def _flatten_events(columns: dict[str, Any], name: str) -> Integers:
@@ -76,20 +89,58 @@ def _divide(event_of_row: Integers, name: str) -> tuple[Integers, Integers]:
     return offsets, events
 
 
-def take_input(name: str, data: Any, specs: Mapping[str, ColumnSpec], has_events: bool = True) -> Input:
-    given = _pick(data, [*specs, "event"], name)
-    event = given.pop("event", None) if has_events else None
-    given = {column: values for column, values in given.items() if column in specs}
-    offsets, events = (data.offsets, data.events) if has_events and isinstance(data, Table) else (None, None)
-    what_events = f"{name}: the column 'event'"
-    if any(is_awkward(values) and values.ndim == 2 + specs[column].is_list for column, values in given.items()):
-        offsets = _flatten_events(given, name)
-        events = whole_numbers(event, what_events) if event is not None and getattr(event, "ndim", 1) == 1 else None
+def _depth(column: Any) -> int:
+    return int(column.ndim if hasattr(column, "ndim") else np.ndim(column))
 
-    columns = {key: borrowable(values, specs[key], f"{name}: the column '{key}'") for key, values in given.items()}
+
+def _borrow(given: Mapping[str, Any], specs: Mapping[str, ColumnSpec], name: str) -> dict[str, Array | Lists]:
+    return {
+        key: borrowable(values, specs[key], f"{name}: the column '{key}'") if key in specs else as_numbers(values)
+        for key, values in given.items()
+    }
+
+
+def take_conditions(name: str, data: Any, specs: Mapping[str, ColumnSpec]) -> Input:
+    """Other columns of numbers go along, since the library may not want one to be passed over in silence."""
+    fields = _Fields(data, name)
+    columns = _borrow(fields.pick(specs), specs, name)
+    n_rows = _count_rows(columns, name)
+    for key, values in fields.pick(key for key in fields.names if key and key not in specs).items():
+        array = np.asarray(values) if getattr(values, "ndim", 1) == 1 else np.empty(())
+        if array.shape == (n_rows,) and array.dtype in DTYPES and not key.startswith("unnamed:"):
+            columns[key] = np.ascontiguousarray(array)
+    return Input(name, columns, np.array([0, n_rows], np.int64))
+
+
+def take_input(name: str, data: Any, specs: Mapping[str, ColumnSpec]) -> Input:
+    taken = _take_events(name, data, specs)
+    if isinstance(data, Table):
+        taken.refusals, taken.partial = data.refusals, data.partial
+    return taken
+
+
+def _take_events(name: str, data: Any, specs: Mapping[str, ColumnSpec]) -> Input:
+    fields = _Fields(data, name)
+    given = fields.pick(specs)
+    event_name = find_event_column(fields.names)
+    event = None if event_name is None else fields[event_name]
+    what_events = f"{name}: the column '{event_name}'"
+    constants = fields.pick(find_constants(fields.names, event_name))
+    offsets, events = (data.offsets, data.events) if isinstance(data, Table) else (None, None)
+    has_lists = any(is_awkward(values) and values.ndim == 2 + specs[key].is_list for key, values in given.items())
+    if event_name is not None and (has_lists or offsets is not None):
+        constants[event_name] = event
+    given |= {key: values for key, values in constants.items() if _depth(values) == 1 + has_lists}
+    if has_lists:
+        offsets = _flatten_events(given, name)
+        events = whole_numbers(event, what_events) if event is not None and _depth(event) == 1 else None
+    elif offsets is None and event is None:
+        check_index(data, specs, name)
+
+    columns = _borrow(given, specs, name)
     if offsets is None and event is not None:
         event_of_row = whole_numbers(event, what_events)
-        _count_rows({**columns, "event": event_of_row}, name)
+        _count_rows({**columns, str(event_name): event_of_row}, name)
         return Input(name, columns, *_divide(event_of_row, name), lacks_empty_events=True)
     n_rows = _count_rows(columns, name)
     if offsets is None:

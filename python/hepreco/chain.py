@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ._columns import ColumnSpec
-from ._inputs import align_events, take_input
+from ._inputs import Input, align_events, take_conditions, take_input
 from ._library import Pointer, ffi, lib, names, text
 from ._native_tables import borrowing_table, column_specs, viewing_table
 from .errors import Error, InputError, RefusedError, UsageError, error_for
@@ -58,7 +58,7 @@ class Chain:
         with self._open() as chain:
             for name, data in tables.items():
                 known = data is not None and name in self.conditions
-                given = take_input(name, data, self._input_specs(name), has_events=False) if known else None
+                given = take_conditions(name, data, self._input_specs(name)) if known else None
                 self._check(lib.hepreco_conditions(chain, name.encode(), borrowing_table(given) if given else ffi.NULL))
 
     def input_types(self, name: str) -> dict[str, np.dtype[Any]]:
@@ -87,13 +87,11 @@ class Chain:
             finally:
                 for name in self.stages:
                     lib.hepreco_input(chain, name.encode(), ffi.NULL)
-            if not status:
+            error = self._error(status) if status else None
+            if error is None and not any(table.refusals for table in given):
                 return self._take_results()
-            error = self._error(status)
-            if isinstance(error, RefusedError) and given[0].events is not None:
-                causes = {event: lib.hepreco_refusal(chain, i) for i, event in enumerate(given[0].events.tolist())}
-                error.refusals = {event: text(cause) for event, cause in causes.items() if cause}
-                error.results = self._take_results()
+            if error is None or isinstance(error, RefusedError):
+                raise self._with_refusals(error, given)
             raise error
 
     @property
@@ -145,8 +143,31 @@ class Chain:
     def _error(self, status: int) -> Error:
         error = error_for(status, text(lib.hepreco_message(self._handle)))
         table = ffi.new("char **")
-        if isinstance(error, InputError) and (row := lib.hepreco_bad_row(self._handle, table)) >= 0:
+        if isinstance(error, InputError | RefusedError) and (row := lib.hepreco_bad_row(self._handle, table)) >= 0:
             error.table, error.row = text(table[0]), row
+        return error
+
+    def _with_refusals(self, error: RefusedError | None, given: list[Input]) -> RefusedError:
+        """Adds the results and the causes. What an earlier run refused in an input is still missing, so it counts."""
+        outputs = (lib.hepreco_output(self._handle, stage.encode()) for stage in self.stages)
+        output = next(table for table in outputs if table)
+        refusals: dict[int, str] = {}
+        whole: set[int] = set()
+        for place in range(lib.hepreco_table_events(output)):
+            number = lib.hepreco_table_event_number(output, place)
+            if cause := lib.hepreco_refusal(self._handle, place):
+                refusals[number] = text(cause)
+            if lib.hepreco_table_event_status(output, place):
+                whole.add(number)
+        for table in given:
+            refusals |= table.refusals
+            whole |= table.refusals.keys() - table.partial
+        if error is None:
+            first = next(iter(refusals))
+            error = RefusedError(f"event {first} was refused by an earlier run: {refusals[first]}")
+        error.refusals, error.partial, error.results = refusals, frozenset(refusals.keys() - whole), self._take_results()
+        for result in error.results.values():
+            result.refusals, result.partial = refusals, error.partial
         return error
 
     def _check(self, status: int) -> None:

@@ -17,7 +17,7 @@ class UsageError(Error, ValueError):
 
 
 class InputError(Error, ValueError):
-    """Bad data or a bad detector description. `table` and `row` name the first bad row, if one is to blame."""
+    """A bad table or detector description, or no good event. `table` and `row` name a bad row, if one is to blame."""
 
     table: str | None = None
     row: int | None = None
@@ -28,10 +28,16 @@ class ColumnTypeError(InputError, TypeError):
 
 
 class RefusedError(Error):
-    """Some events are past a limit. `results` holds all the others, and `refusals` the causes, by event number."""
+    """Some events are bad, or past a limit. `results` holds all the others, and `refusals` the causes, by event number.
+
+    The events in `partial` have lost only some read-out frames. `table` and `row` name a bad row of the first event.
+    """
 
     results: dict[str, Table]
     refusals: dict[int, str]
+    partial: frozenset[int]
+    table: str | None = None
+    row: int | None = None
 
 
 class OutOfMemoryError(Error, MemoryError):

@@ -66,6 +66,7 @@ class Table(dict[str, Any]):
 
     Event number events[e] has the rows offsets[e] to offsets[e + 1] - 1; without `events` they count from 0.
     labels[column] names the values 0, 1, ... of a column such as "quality".
+    In a result, refusals[number] says why that event has no rows or, if the number is in `partial`, lacks some.
     """
 
     def __init__(
@@ -79,6 +80,8 @@ class Table(dict[str, Any]):
         self.offsets = _checked_offsets(offsets, "the offsets of events")
         self.events = None if events is None else whole_numbers(events, "the event numbers")
         self.labels = dict(labels or {})
+        self.refusals: dict[int, str] = {}
+        self.partial: frozenset[int] = frozenset()
 
     @property
     def n_rows(self) -> int:
@@ -115,4 +118,5 @@ class Table(dict[str, Any]):
         return awkward.Array(lists(self.offsets, rows))
 
     def __repr__(self) -> str:
-        return f"<Table of {self.n_rows} rows in {self.n_events} events: {', '.join(self)}>"
+        refused = f", {len(self.refusals)} of them refused in whole or in part" if self.refusals else ""
+        return f"<Table of {self.n_rows} rows in {self.n_events} events{refused}: {', '.join(self)}>"

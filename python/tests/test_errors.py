@@ -36,9 +36,12 @@ def test_a_bad_column_is_named(chain, hits, column, spoil, error, words):
 
 def test_the_librarys_message_names_the_bad_row(chain, hits):
     good = chain.run(hits=hits)["tracks"]
-    with pytest.raises(hepreco.InputError, match="hits, row 41: .*x") as raised:
-        chain.run(hits=hits.assign(x=hits.x.mask(hits.index == 41)))
-    assert (raised.value.table, raised.value.row) == ("hits", 41)
+    spoilt = hits.assign(x=hits.x.mask(hits.index == 41))
+    for rows, error in ((spoilt[spoilt.event == 0], hepreco.InputError), (spoilt, hepreco.RefusedError)):
+        with pytest.raises(error, match="hits, row 41: .*x") as raised:
+            chain.run(hits=rows)
+        assert (raised.value.table, raised.value.row) == ("hits", 41)
+    assert np.diff(raised.value.results["tracks"].offsets).tolist() == [0, *np.diff(good.offsets)[1:]]
     assert_same(chain.run(hits=hits)["tracks"], good)
 
 
@@ -99,6 +102,22 @@ def test_a_refusal_brings_the_other_events(chain, hits):
     assert list(raised.value.refusals) == [11]
     assert "max_work" in raised.value.refusals[11]
     assert raised.value.results["tracks"].events.tolist() == [10, 11, 12]
+
+
+def test_a_refused_event_stays_refused(chain, hits):
+    with pytest.raises(hepreco.RefusedError) as first:
+        chain.run("tuples", hits=hits.assign(x=hits.x.mask(hits.index == 41)))
+    with pytest.raises(hepreco.RefusedError, match="event 0 was refused by an earlier run") as second:
+        chain.run(hits=hits, tuples=first.value.results["tuples"])
+    assert second.value.results["tracks"].refusals == first.value.refusals
+    assert not second.value.partial
+
+
+def test_a_partly_refused_event_is_marked(sample):
+    its = sample("its")
+    with pytest.raises(hepreco.RefusedError, match="partly") as raised:
+        its.chain(max_candidates=1).run(clusters=its.simulated("clusters"))
+    assert raised.value.partial == set(raised.value.results["refused"]["event"]) == raised.value.refusals.keys()
 
 
 def test_a_closed_chain_says_so(chain, hits):

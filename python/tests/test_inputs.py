@@ -30,6 +30,11 @@ FORMS = {
     "big-endian": lambda frame: {name: v.astype(v.dtype.newbyteorder(">")) for name, v in arrays(frame).items()},
     "reversed": lambda frame: {name: v[::-1].copy()[::-1] for name, v in arrays(frame).items()},
     "capitals": lambda frame: frame.rename(columns=str.upper),
+    "event_id": lambda frame: frame.rename(columns={"event": "event_id"}),
+    "EventNumber": lambda frame: frame.rename(columns={"event": "EventNumber"}).assign(run="B", mc_event=frame.hit),
+    "index": lambda frame: frame.set_index("event"),
+    "multi-index": lambda frame: frame.rename(columns={"event": "evt"}).set_index(["evt", "hit"]),
+    "entries": lambda frame: ak.to_dataframe(ak.zip(jagged(frame)))[frame.columns.drop("event")],
     "other columns": lambda frame: frame.assign(note="text", when=pd.Timestamp(0)),
     "awkward rows": lambda frame: ak.Array(arrays(frame)),
     "awkward events": lambda frame: ak.zip(jagged(frame)),
@@ -40,6 +45,31 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_input_gives_the_same_tracks(chain, hits, form):
     assert_same(chain.run(hits=FORMS[form](hits))["tracks"], chain.run(hits=hits)["tracks"])
+
+
+def events_of(frame):
+    return [rows.drop(columns="event").reset_index(drop=True) for _, rows in frame.groupby("event")]
+
+
+UNCLEAR = {
+    "'mc_event' changes": lambda frame: frame.rename(columns={"event": "mc_event"}),
+    "'run' changes": lambda frame: frame.assign(run=frame.event.astype(str), event=1),
+    "'event' changes": lambda frame: hepreco.Table(arrays(frame), [0, len(frame)]),
+    "'event_id' changes": lambda frame: ak.zip(arrays(frame.rename(columns={"event": "event_id"})))[None],
+    "level 0 of the index": lambda frame: pd.concat(events_of(frame), keys=range(3)),
+    "index has repeats": lambda frame: pd.concat(events_of(frame)),
+}
+
+
+@pytest.mark.parametrize("cause", UNCLEAR)
+def test_events_are_never_merged(chain, hits, cause):
+    with pytest.raises(hepreco.InputError, match=cause):
+        chain.run(hits=UNCLEAR[cause](hits))
+
+
+def test_an_index_of_columns_is_one_event(chain, hits):
+    one = events_of(hits)[0]
+    assert_same(chain.run(hits=one.set_index(["layer", "hit"]))["tracks"], chain.run(hits=one)["tracks"])
 
 
 def test_a_broadcast_column_is_its_one_value(chain, hits):

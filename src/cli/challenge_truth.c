@@ -85,8 +85,8 @@ static hepreco_status convert_particles(const hr_frame *file, int64_t event, hr_
     HR_TRY(hr_frame_begin_event(particles, event, error));
     for (int64_t i = 0; i < file->table.n_rows; i++) {
         double pt = hypot(px[i], py[i]);
-        HR_TRY(HR_FRAME_ROW(particles, error, (int64_t)barcode[i], vertex ? vertex[i] : barcode[i] >> VERTEX_SHIFT, round(q[i]), pt,
-                            pt > 0 ? asinh(pz[i] / pt) : 0, atan2(py[i], px[i]), vx[i] / HR_MM_PER_CM,
+        HR_TRY(HR_FRAME_ROW(particles, error, (int64_t)barcode[i], vertex ? vertex[i] : barcode[i] >> VERTEX_SHIFT,
+                            round(q[i]), pt, pt > 0 ? asinh(pz[i] / pt) : 0, atan2(py[i], px[i]), vx[i] / HR_MM_PER_CM,
                             vy[i] / HR_MM_PER_CM, vz[i] / HR_MM_PER_CM));
     }
     return HEPRECO_OK;
@@ -105,7 +105,8 @@ hepreco_status hr_open_challenge_truth(hr_challenge_truth *truth, const char *pa
     if (!hr_find_trackml_sibling(particles, path, "particles_initial") &&
         !hr_find_trackml_sibling(particles, path, "particles_simulated") &&
         !hr_find_trackml_sibling(particles, path, "particles"))
-        return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its -particles.csv or -particles_initial.csv beside it", path);
+        return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its -particles.csv or -particles_initial.csv beside it",
+                       path);
     HR_TRY(hr_open_truth_file(&truth->particles, particles, &particles_file, error));
     return hr_open_truth_file(&truth->owners, owners, schema, error);
 }

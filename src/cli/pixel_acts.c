@@ -101,8 +101,10 @@ static hepreco_status add_hits(acts_feed *file, hr_frame *hits, int64_t event, h
         n_left_out += layer < 0;
         if (layer < 0)
             continue;
-        const long double row[] = {number ? number[i] : i, layer, x[i] / HR_MM_PER_CM, y[i] / HR_MM_PER_CM,
-                                   z[i] / HR_MM_PER_CM, var_r ? var_r[i] * mm * mm : 0, var_z ? var_z[i] * mm * mm : 0};
+        const long double row[] = {number ? number[i] : i,        layer,
+                                   x[i] / HR_MM_PER_CM,           y[i] / HR_MM_PER_CM,
+                                   z[i] / HR_MM_PER_CM,           var_r ? var_r[i] * mm * mm : 0,
+                                   var_z ? var_z[i] * mm * mm : 0};
         HR_TRY(hr_frame_add_row(hits, row, n_columns, error));
         HR_TRY(hr_frame_set_line(hits, points->lines[i], error));
     }
@@ -146,8 +148,8 @@ static hepreco_status match_by_position(const acts_feed *file, uint64_t *of_poin
     const hr_frame *points = &file->points, *simulated = &file->truth.owners.rows;
     const uint64_t *module = hr_frame_data(points, "geometry_id"), *of_hit = hr_frame_data(simulated, "particle_id");
     uint64_t *true_module = hr_frame_data(simulated, "geometry_id");
-    const double *at[3], *true_at[] = {hr_frame_data(simulated, "tx"), hr_frame_data(simulated, "ty"),
-                                       hr_frame_data(simulated, "tz")};
+    const double *at[3],
+        *true_at[] = {hr_frame_data(simulated, "tx"), hr_frame_data(simulated, "ty"), hr_frame_data(simulated, "tz")};
     for (int axis = 0; axis < 3; axis++)
         at[axis] = hr_frame_data(points, file->layout->axes[axis]);
     int64_t n = simulated->table.n_rows, *order = calloc((size_t)n + 1, sizeof *order);

@@ -102,7 +102,8 @@ static void close_files(hr_feed *feed)
 hepreco_status hr_open_trackml_hits(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error)
 {
     const char *path = hr_reader_path(reader);
-    if (!hr_reader_has(reader, "hit_id") || hr_reader_has(reader, "surface_id") || (!hr_reader_has(reader, "volume_id") && !hr_reader_has(reader, "layer_id")))
+    if (!hr_reader_has(reader, "hit_id") || hr_reader_has(reader, "surface_id") ||
+        (!hr_reader_has(reader, "volume_id") && !hr_reader_has(reader, "layer_id")))
         return HEPRECO_OK;
     if (hr_suggest_option(session, "detector", "trackml", error))
         return hr_locate(error, "%s", path);

@@ -50,9 +50,8 @@ int64_t hr_trackml_number(const char *path, int64_t otherwise)
 bool hr_find_trackml_sibling(char *sibling, const char *path, const char *kind)
 {
     /* Each comes before those that it contains. */
-    static const char *const kinds[] = {"pixel-truth",       "truth",       "simhits",    "hits",
-                                        "particles_initial", "particles",   "cells",      "measurements",
-                                        "spacepoints",       "spacepoint"};
+    static const char *const kinds[] = {"pixel-truth", "truth", "simhits",      "hits",        "particles_initial",
+                                        "particles",   "cells", "measurements", "spacepoints", "spacepoint"};
     char folder[PATH_MAX], name[PATH_MAX];
     const char *own = basename(path), *digits = find_digits(own), *ending = strstr(own, ".csv");
     hr_folder_of(folder, path);

@@ -13,8 +13,8 @@ typedef struct {
     hr_sheet sheet; /* its current row is the first of the next event */
     hr_notation notation;
     int64_t header_line;
-    int n_cells; /* in each row */
-    int shift;   /* 1 if the rows start with a cell that has no name, as R writes them */
+    int n_cells;          /* in each row */
+    int shift;            /* 1 if the rows start with a cell that has no name, as R writes them */
     char **constants;     /* by cell: the text in the event's first row of those that may not change */
     hr_plain_rows *plain; /* NULL if no row can be plain */
     bool has_reals;
@@ -160,8 +160,8 @@ static hepreco_status store_row(csv_reader *csv, hr_frame *frame, size_t *list_b
 /* Plain rows have decimal points, so they wait until an ordinary row has shown that the file has no decimal commas. */
 static hepreco_status take_plain_rows(csv_reader *csv, hr_frame *frame, hr_error *error)
 {
-    bool fits_frame = !frame || (frame->table.n_columns == csv->reader.fields.n &&
-                                 (csv->notation.mark == '.' || !csv->has_reals));
+    bool fits_frame =
+        !frame || (frame->table.n_columns == csv->reader.fields.n && (csv->notation.mark == '.' || !csv->has_reals));
     return csv->plain && fits_frame ? hr_take_plain_rows(csv->plain, frame, error) : HEPRECO_OK;
 }
 

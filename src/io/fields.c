@@ -93,7 +93,7 @@ hepreco_status hr_fields_choose(hr_fields *fields, const hr_request *request, hr
     hr_names names = fields->names;
     if (!(fields->at = calloc((size_t)(request->schema ? request->schema->n_columns : 0) + (size_t)names.n + 1,
                               sizeof *fields->at)) ||
- !(fields->is_constant = calloc((size_t)names.n + 1, sizeof *fields->is_constant)))
+        !(fields->is_constant = calloc((size_t)names.n + 1, sizeof *fields->is_constant)))
         return hr_out_of_memory(error);
     const char *event = request->event_column ? request->event_column : "event";
     fields->event = (hr_field){.spec = {event, HEPRECO_I64, false, HR_OPTIONAL}, .needs_value = true};
@@ -134,7 +134,8 @@ hepreco_status hr_fields_bind(hr_fields *fields, hr_frame *frame, hr_error *erro
 
 bool hr_fields_fit(const hr_fields *fields, int64_t n_rows, size_t list_bytes)
 {
-    return list_bytes <= fields->most_bytes && (size_t)n_rows <= (fields->most_bytes - list_bytes) / fields->row_bytes &&
+    return list_bytes <= fields->most_bytes &&
+           (size_t)n_rows <= (fields->most_bytes - list_bytes) / fields->row_bytes &&
            (n_rows <= HR_MAX_EVENT_ROWS || !fields->refuses_events);
 }
 

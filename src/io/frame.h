@@ -31,7 +31,8 @@ hepreco_status hr_frame_add_columns(hr_frame *frame, const hr_column_spec *specs
 
 hepreco_status hr_frame_begin_event(hr_frame *frame, int64_t number, hr_error *error);
 
-/* Drops the last event's rows, so that a chain refuses it. `why` is copied, and is NULL if an earlier run refused it. */
+/* Drops the last event's rows, so that a chain refuses it. `why` is copied, and is NULL if an earlier run refused it.
+ */
 void hr_frame_refuse_event(hr_frame *frame, const char *why);
 
 /* The same for a fault in its data, which `error` describes. The error is cleared, since the other events are good. */

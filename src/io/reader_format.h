@@ -19,7 +19,7 @@ struct hr_reader {
     hr_fields fields;
     bool has_event, ends_abruptly;
     bool is_one_event; /* the whole file */
-    int64_t number; /* of the next event */
+    int64_t number;    /* of the next event */
     hr_event_set seen;
 };
 

@@ -60,7 +60,7 @@ static hepreco_status parse_integer(const hr_field *field, const char *text, con
     uint64_t size;
     if (number->mark && number->mark == notation->thousands && number->exponent == -3 && number->digits >= 1000)
         return unreadable(field, text, "is ambiguous: write it without decimals, and without separators of thousands",
-                      error);
+                          error);
     if (!hr_decimal_magnitude(number, &size))
         return impossible(field, text, number->exponent < 0 ? "is not a whole number" : "is out of range", error);
     /* As %g or a spreadsheet shows a long id, 8.38861e+08; or as one comes out of a double. */
@@ -81,9 +81,9 @@ hepreco_status hr_parse_value(const hr_field *field, const char *text, hr_notati
         return parse_word(field, text, value, error);
     if (number.mark && notation->mark && number.mark != notation->mark)
         return unreadable(field, text,
-                      "is ambiguous, since this file has both points and commas in its numbers: "
-                      "write them without separators of thousands",
-                      error);
+                          "is ambiguous, since this file has both points and commas in its numbers: "
+                          "write them without separators of thousands",
+                          error);
     if (number.mark)
         notation->mark = number.mark;
     if (!hr_is_real(field->spec.type))

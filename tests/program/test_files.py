@@ -100,11 +100,12 @@ def in_millimetres(rows):
 
 FAULTS = [
     ("pixel", lambda rows: with_value(rows, 1, "z", "height"), "'z'"),
-    ("pixel", lambda rows: with_value(rows, 40, "x", "nan"), "line 40"),
-    ("pixel", lambda rows: with_value(rows, 40, "x", ""), "line 40"),
     ("pixel", lambda rows: with_value(rows, 41, "y", "1.5.2"), "line 41"),
-    ("pixel", lambda rows: with_value(rows, 42, "layer", "77"), "line 42"),
-    ("pixel", lambda rows: with_value(rows, 42, "hit", "2.5"), "line 42"),
+    ("pixel", lambda rows: with_value(rows, 42, "event", "nan"), "line 42"),
+    ("pixel", lambda rows: with_value(rows[:60], 40, "x", "nan"), "line 40"),
+    ("pixel", lambda rows: with_value(rows, 1, "event", "mc_event"), "'mc_event' changes"),
+    ("pixel", lambda rows: joined([["run", "event", *rows[0][1:]]] + [[r[0], "1", *r[1:]] for r in rows[1:]]), "'run'"),
+    ("pixel", lambda rows: 2 * joined(row[1:] for row in rows[:60]), "line 61: the header comes again"),
     ("pixel", lambda rows: joined(rows[:50]) + b"0,49,3", "line 51"),
     ("pixel", lambda rows: gzip.compress(joined(rows))[:-900], "cut off"),
     ("pixel", lambda rows: joined(rows).decode().encode("utf-16"), "UTF-16"),
@@ -113,9 +114,6 @@ FAULTS = [
     ("pixel", lambda rows: b"", "empty"),
     ("pixel", in_millimetres, "cm"),
     ("its", in_millimetres, "cm"),
-    ("its", lambda rows: with_value(rows, 30, "var_y", "-1"), "line 30"),
-    ("ecal", lambda rows: with_value(rows, 30, "id", "12345"), "line 30: id 12345"),
-    ("ecal", lambda rows: with_value(rows, 31, "s4", "20000"), "line 31"),
     ("ecal", lambda rows: joined(row[:-1] for row in rows), "'s9'"),
     ("ecal", lambda rows: joined([*row, "0" if i else "s10"] for i, row in enumerate(rows)), "ten"),
 ]
@@ -127,6 +125,54 @@ def test_a_bad_file_gets_one_message_and_no_output(simulated, chain, spoil, caus
     message = hepreco(chain, "bad.csv", "-o", "out", "-q", status=2).stderr
     assert "bad.csv" in message and cause in message and message.count("\n") == 1
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    "chain, column, value",
+    [
+        ("pixel", "x", "nan"),
+        ("pixel", "x", ""),
+        ("pixel", "x", "1e99"),
+        ("pixel", "hit", "2.5"),
+        ("pixel", "hit", "3000000000"),
+        ("pixel", "layer", "77"),
+        ("its", "var_y", "-1"),
+        ("ecal", "id", "12345"),
+        ("ecal", "s4", "20000"),
+        ("ecal", "s4", "70000"),
+    ],
+)
+def test_an_impossible_value_refuses_its_event_alone(simulated, chain, column, value):
+    rows = read_rows(simulated[chain] / f"{INPUT_TABLE[chain]}.csv")
+    events = [row[rows[0].index("event")] for row in rows]
+    line = events.index("2") + 3
+    Path("bad.csv").write_bytes(with_value(rows, line, column, value))
+    write_rows("others.csv", [row for row, event in zip(rows, events, strict=True) if event != "2"])
+    message = hepreco(chain, "bad.csv", "-o", "out", status=3).stderr
+    assert f"bad.csv, line {line}: " in message and message.count("bad.csv") == 1
+    assert [row[0] for row in read_rows("out/events.csv") if row[1] == "refused"] == ["2"]
+    hepreco(chain, "others.csv", "-o", "others")
+    assert {**tables("out"), "events.csv": b""} == {**tables("others"), "events.csv": b""}
+
+
+@pytest.mark.parametrize("name", ["event_id", "EventNumber", "iEvt", "evt no", "event_index"])
+def test_the_event_column_may_have_a_like_name(simulated, name):
+    rows = read_rows(simulated["pixel"] / "hits.csv")
+    write_rows("clean.csv", rows)
+    Path("named.csv").write_bytes(with_value(rows, 1, "event", name))
+    for file in ("clean", "named"):
+        hepreco("pixel", f"{file}.csv", "-o", file)
+    assert tables("named") == tables("clean")
+
+
+def test_an_event_with_too_many_rows_is_passed_over():
+    flood = gzip.compress(b"0,0,3,0,0\n" * 500000) * 4
+    Path("two.gz").write_bytes(gzip.compress(b"event,layer,x,y,z\n") + flood + gzip.compress(b"1,0,3,0,0\n"))
+    assert "max_memory" in hepreco("pixel", "two.gz", "--max-memory", "50M", "-o", "out", status=3).stderr
+    assert [row[:2] for row in read_rows("out/events.csv")[1:]] == [["0", "refused"], ["1", "done"]]
+    # The damage at the end shows whether a file of one event is read on.
+    Path("one.gz").write_bytes(gzip.compress(b"note,layer,x,y,z\n") + flood + b"damage")
+    assert "max_memory" in hepreco("pixel", "one.gz", "--max-memory", "50M", status=3).stderr
 
 
 @pytest.mark.parametrize(
@@ -188,3 +234,22 @@ def test_h5py_reads_and_writes_our_tables(simulated, has_hdf5):
         assert " ".join(map(str, values[offsets[5] : offsets[6]])) == rows[5][header.index("hits")]
     Path("cut.h5").write_bytes(Path("mine.h5").read_bytes()[:5000])
     assert "cut.h5" in hepreco("pixel", "cut.h5", status=2).stderr
+
+
+def test_hdf5_events_by_their_offsets_and_one_bad_value(simulated, has_hdf5):
+    h5py = pytest.importorskip("h5py")
+    header, *rows = read_rows(simulated["pixel"] / "hits.csv")
+    columns = {name: [float(cell) for cell in cells] for name, *cells in zip(header, *rows, strict=True)}
+    events = columns.pop("event")
+    columns["x"][events.index(2)] = float("nan")
+    with h5py.File("mine.h5", "w", userblock_size=1024) as file:
+        for name, values in columns.items():
+            file.create_dataset(name, data=values, chunks=(len(values),), compression="gzip")
+        file["mc_event"] = events
+    assert "'mc_event' changes" in hepreco("pixel", "mine.h5", status=2).stderr
+    with h5py.File("mine.h5", "a") as file:
+        file["events/number"] = range(7)
+        file["events/offsets"] = [*map(events.index, range(7)), len(events)]
+        file.flush()
+    assert f"mine.h5: x[{events.index(2)}]" in hepreco("pixel", "mine.h5", "-o", "out", status=3).stderr
+    assert [row[1] for row in read_rows("out/events.csv")[1:]] == ["done"] * 2 + ["refused"] + ["done"] * 4

@@ -1,0 +1,99 @@
+/* The quick way through a CSV file gives what the ordinary way gives, and what libc makes of each number. */
+#include "io/reader.h"
+
+#include <criterion/criterion.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { N_ROWS = 60000, EVENT_ROWS = 777, BAD_ROW = 40000 };
+
+#define COLUMNS(X) X(F32, x, HR_REQUIRED) X(F64, y, HR_REQUIRED) X(I64, id, HR_REQUIRED)
+static const hr_schema schema = {"rows", HR_COLUMNS(COLUMNS)};
+
+typedef struct {
+    float x;
+    double y;
+    int64_t id, line;
+} row;
+
+/* Numbers of every length and size, halfway between two floats among them, and now and then a line of another kind. */
+static void write_file(FILE *file, row *rows)
+{
+    unsigned short seed[3] = {1, 2, 3};
+    int64_t line = 1;
+    fputs("x,event,note,y,id\n", file);
+    for (int i = 0; i < N_ROWS; i++) {
+        double value = (erand48(seed) - 0.5) * pow(10, (double)(nrand48(seed) % 50 - 25));
+        value = i % 5 ? value : ((double)(float)value + nextafterf((float)value, 0)) / 2;
+        char text[80];
+        snprintf(text, sizeof text, i % 2 ? "%.*g" : "%.*f", 1 + (int)(nrand48(seed) % 19), value);
+        if (i % 1000 == 999)
+            line += fputs("# 1,2,3,4\n\n", file) >= 0 ? 2 : 0;
+        rows[i] = (row){strtof(text, NULL), strtod(text, NULL), jrand48(seed) * (nrand48(seed) >> i % 31), ++line};
+        bool has_breaks = i % 1500 == 7;
+        fprintf(file, "%s,%d,%s,%s,%" PRId64 "%s", i == BAD_ROW ? "nan" : text, i / EVENT_ROWS,
+                has_breaks ? "\"a\n1,0,b,2,3\n1,0,b,2,3\n\"" : "some words", text, rows[i].id, i % 3 ? "\n" : "\r\n");
+        line += has_breaks ? 3 : 0;
+    }
+}
+
+static void check_rows(const hr_frame *frame, const row *rows)
+{
+    const float *x = hr_frame_data(frame, "x");
+    const double *y = hr_frame_data(frame, "y");
+    const int64_t *id = hr_frame_data(frame, "id");
+    cr_assert_eq(frame->table.n_rows, N_ROWS - EVENT_ROWS);
+    for (int64_t event = 0; event < frame->table.n_events; event++) {
+        cr_assert_eq(hepreco_table_event_status(&frame->table, event) != HEPRECO_OK, event == BAD_ROW / EVENT_ROWS);
+        const row *due = rows + event * EVENT_ROWS;
+        for (int64_t i = frame->table.offsets[event]; i < frame->table.offsets[event + 1]; i++, due++)
+            if (x[i] != due->x || !signbit(x[i]) != !signbit(due->x) || y[i] != due->y || id[i] != due->id ||
+                frame->lines[i] != due->line)
+                cr_assert_fail("line %" PRId64 " is misread", due->line);
+    }
+}
+
+Test(reader, plain_rows_are_exact_on_any_number_of_threads)
+{
+    char path[] = "/tmp/hepreco-rows-XXXXXX";
+    FILE *file = fdopen(mkstemp(path), "w");
+    row *rows = calloc(N_ROWS, sizeof *rows);
+    cr_assert(file && rows);
+    write_file(file, rows);
+    fclose(file);
+    for (int threads = 1; threads <= 3; threads++) {
+        hr_frame frame = {0};
+        hr_error error = {0};
+        hr_request request = {.schema = &schema, .for_chain = true, .max_memory = 1 << 30, .threads = threads};
+        cr_assert_eq(hr_read_table(path, &request, &frame, &error), HEPRECO_OK, "%s", error.message);
+        check_rows(&frame, rows);
+        hr_frame_free(&frame);
+    }
+    unlink(path);
+    free(rows);
+}
+
+Test(reader, a_callers_table_of_two_events_is_not_taken_for_one)
+{
+    const float position[] = {3, 3}, zero[] = {0, 0};
+    const int32_t layer[] = {0, 0}, event[] = {7, 8};
+    hepreco_chain *chain;
+    hepreco_table *hits;
+    cr_assert(!hepreco_chain_create(&chain, "pixel") && !hepreco_table_create(&hits, 2));
+    hepreco_table_add_column(hits, "x", HEPRECO_F32, position, 0, HEPRECO_HOST);
+    hepreco_table_add_column(hits, "y", HEPRECO_F32, zero, 0, HEPRECO_HOST);
+    hepreco_table_add_column(hits, "z", HEPRECO_F32, zero, 0, HEPRECO_HOST);
+    hepreco_table_add_column(hits, "layer", HEPRECO_I32, layer, 0, HEPRECO_HOST);
+    hepreco_table_add_column(hits, "eventID", HEPRECO_I32, event, 0, HEPRECO_HOST);
+    cr_assert(!hepreco_input(chain, "hits", hits));
+    cr_assert_eq(hepreco_run(chain, NULL), HEPRECO_ERR_INPUT);
+    cr_assert(strstr(hepreco_message(chain), "'eventID' changes in row 1"), "%s", hepreco_message(chain));
+    const int64_t offsets[] = {0, 1, 2};
+    cr_assert(!hepreco_table_set_events(hits, 2, offsets, NULL));
+    cr_assert(!hepreco_input(chain, "hits", hits) && !hepreco_run(chain, NULL), "%s", hepreco_message(chain));
+    hepreco_chain_destroy(chain);
+    hepreco_table_destroy(hits);
+}
