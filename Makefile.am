@@ -40,7 +40,7 @@ include packaging/Makefile.inc
 # The same bits everywhere: no fused multiply-add but those written out.
 exact_flags = -std=c11 -ffp-contract=off -fno-math-errno -fno-trapping-math $(OPENMP_CFLAGS)
 AM_CPPFLAGS = -include config.h -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
-common_flags = $(exact_flags) -fvisibility=hidden $(WARNINGS)
+common_flags = -O3 $(exact_flags) -fvisibility=hidden $(WARNINGS)
 AM_CFLAGS = $(common_flags) $(HOST_ONLY_CFLAGS)
 # Only position-independent objects are made, and the static library takes the same ones.
 once = --tag=disable-static
@@ -56,7 +56,7 @@ libhepreco_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-rpat
 noinst_LTLIBRARIES = libinside.la libsupport.la libtools.la $(variants)
 libinside_la_SOURCES = $(library_sources)
 nodist_libinside_la_SOURCES = builtin_detectors.c
-libinside_la_CPPFLAGS = $(AM_CPPFLAGS) $(module_flags) $(absent_variants)
+libinside_la_CPPFLAGS = $(AM_CPPFLAGS) $(module_flags)
 libinside_la_LIBTOOLFLAGS = $(once)
 libinside_la_LIBADD = libsupport.la $(variants) $(JANSSON_LIBS) $(ZLIB_LIBS) -lcsv $(LAPACK_LIBS)
 
@@ -68,39 +68,32 @@ libtools_la_LIBTOOLFLAGS = $(once)
 builtin_detectors.c: $(detectors) data/embed Makefile
 	$(AM_V_GEN)(cd $(srcdir) && $(SHELL) data/embed $(detectors)) >$@.part && mv $@.part $@
 
+# base and lapack must be right, not fast. At -O2 no loop is unrolled, and they compile in a third of the time.
+plain_flags = $(AM_CFLAGS) -O2
 variants =
-absent_variants =
-if ISA_BASE
+if HAS_BASE
 variants += libbase.la
 libbase_la_SOURCES = $(stage_sources)
-libbase_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=base -DHR_FLAGS='"$(CFLAGS) $(exact_flags)"'
+libbase_la_CFLAGS = $(plain_flags) -DHR_VARIANT=base -DHR_FLAGS='"-O2 $(exact_flags) $(CFLAGS)"'
 libbase_la_LIBTOOLFLAGS = $(once)
-else
-absent_variants += -DHR_HAS_BASE=0
 endif
-if LAPACK
+if HAS_LAPACK
 variants += liblapacked.la
 liblapacked_la_SOURCES = $(stage_sources) $(lapack_sources)
-liblapacked_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=lapack -DHR_LAPACK=1 -DHR_FLAGS='"$(CFLAGS) $(exact_flags)"'
+liblapacked_la_CFLAGS = $(plain_flags) -DHR_VARIANT=lapack -DHR_LAPACK=1 -DHR_FLAGS='"-O2 $(exact_flags) $(CFLAGS)"'
 liblapacked_la_LIBTOOLFLAGS = $(once)
-else
-absent_variants += -DHR_HAS_LAPACK=0
 endif
-if ISA_V3
+if HAS_V3
 variants += libv3.la
 libv3_la_SOURCES = $(stage_sources)
-libv3_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=v3 -march=x86-64-v3 -DHR_FLAGS='"$(CFLAGS) $(exact_flags) -march=x86-64-v3"'
+libv3_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=v3 -march=x86-64-v3 -DHR_FLAGS='"-O3 $(exact_flags) -march=x86-64-v3 $(CFLAGS)"'
 libv3_la_LIBTOOLFLAGS = $(once)
-else
-absent_variants += -DHR_HAS_V3=0
 endif
-if ISA_V4
+if HAS_V4
 variants += libv4.la
 libv4_la_SOURCES = $(stage_sources)
-libv4_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=v4 -march=x86-64-v4 -DHR_FLAGS='"$(CFLAGS) $(exact_flags) -march=x86-64-v4"'
+libv4_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=v4 -march=x86-64-v4 -DHR_FLAGS='"-O3 $(exact_flags) -march=x86-64-v4 $(CFLAGS)"'
 libv4_la_LIBTOOLFLAGS = $(once)
-else
-absent_variants += -DHR_HAS_V4=0
 endif
 
 if OFFLOAD
@@ -108,7 +101,7 @@ module_flags = -DHR_DEVICE_MODULE='"hepreco-device-$(VERSION).so"' -DHR_MODULE_D
 pkglib_LTLIBRARIES = hepreco-device.la
 hepreco_device_la_SOURCES = $(stage_sources) src/offload/device.c
 hepreco_device_la_CFLAGS = $(common_flags) $(DEVICE_CFLAGS) -DHR_VARIANT=device -DHR_DEVICE=1 \
-	-DHR_FLAGS='"$(CFLAGS) $(exact_flags) $(DEVICE_CFLAGS)"'
+	-DHR_FLAGS='"-O3 $(exact_flags) $(DEVICE_CFLAGS) $(CFLAGS)"'
 hepreco_device_la_LIBTOOLFLAGS = $(once)
 hepreco_device_la_LIBADD = libsupport.la $(JANSSON_LIBS)
 hepreco_device_la_LDFLAGS = -module -avoid-version -release $(VERSION) -shared $(DEVICE_LDFLAGS) $(DEVICE_LIBS)

@@ -10,7 +10,7 @@ AC_CANONICAL_HOST
 # current:revision:age of the shared library, which is not the release number.
 AC_SUBST([LIBRARY_VERSION], [0:0:0])
 
-: ${CFLAGS="-O3"}
+: ${CFLAGS=""} # Makefile.am chooses the optimisation for each part, unless CFLAGS does
 : ${AR_FLAGS=cr}
 AC_PROG_CC
 AC_PROG_CXX

@@ -1,3 +1,10 @@
+# HEPRECO_VARIANT(NAME, CONDITION): tells the Makefile (HAS_NAME) and the code (HR_HAS_NAME) whether a variant is built.
+AC_DEFUN([HEPRECO_VARIANT], [
+  AS_IF([$2], [hepreco_has=1], [hepreco_has=0])
+  AC_DEFINE_UNQUOTED([HR_HAS_$1], [$hepreco_has], [Whether the stages are built for $1.])
+  AM_CONDITIONAL([HAS_$1], [$2])
+])
+
 # HEPRECO_ISA: the instruction sets that the stages are compiled for. A list always gets base too, so that
 # the program runs on any node. "native" is the best one for this processor, alone.
 AC_DEFUN([HEPRECO_ISA], [
@@ -21,7 +28,7 @@ AC_DEFUN([HEPRECO_ISA], [
       [AC_MSG_ERROR([--with-isa takes base and, on x86-64, v3 and v4, but not '$hepreco_isa' on $host_cpu])])
   done
   isa_summary=$(echo $hepreco_base $hepreco_v3 $hepreco_v4)
-  AM_CONDITIONAL([ISA_BASE], [test -n "$hepreco_base"])
-  AM_CONDITIONAL([ISA_V3], [test -n "$hepreco_v3"])
-  AM_CONDITIONAL([ISA_V4], [test -n "$hepreco_v4"])
+  HEPRECO_VARIANT([BASE], [test -n "$hepreco_base"])
+  HEPRECO_VARIANT([V3], [test -n "$hepreco_v3"])
+  HEPRECO_VARIANT([V4], [test -n "$hepreco_v4"])
 ])

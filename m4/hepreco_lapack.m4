@@ -17,6 +17,6 @@ AS_HELP_STRING([--without-lapack], [leave out the reference algebra])],
       [AC_MSG_ERROR([LAPACKE does not link with '$LAPACK_LIBS'; see --with-lapack])])
     LIBS=$hepreco_libs
   ])
-  AM_CONDITIONAL([LAPACK], [test "$with_lapack" != no])
+  HEPRECO_VARIANT([LAPACK], [test "$with_lapack" != no])
   AC_SUBST([LAPACK_LIBS])
 ])

@@ -2,20 +2,6 @@
 
 #include <dlfcn.h>
 
-/* The Makefile defines these as 0 for what configure has left out. */
-#ifndef HR_HAS_BASE
-#define HR_HAS_BASE 1
-#endif
-#ifndef HR_HAS_V3
-#define HR_HAS_V3 1
-#endif
-#ifndef HR_HAS_V4
-#define HR_HAS_V4 1
-#endif
-#ifndef HR_HAS_LAPACK
-#define HR_HAS_LAPACK 1
-#endif
-
 extern const hr_backend hr_backend_lapack, hr_backend_base, hr_backend_v3, hr_backend_v4;
 
 const hr_backend *hr_cpu_backend(hr_isa isa)
