@@ -3,6 +3,33 @@
 
 #include <inttypes.h>
 
+static bool is_known(const hr_schema *schema, const char *name)
+{
+    bool is_found = !name[0] || strncmp(name, "unnamed", strlen("unnamed")) == 0; /* pandas' row numbers */
+    for (int c = 0; c < schema->n_columns; c++)
+        is_found |= strcmp(name, schema->columns[c].name) == 0;
+    for (const char *const *ignored = schema->ignored; *ignored; ignored++)
+        is_found |= strcmp(name, *ignored) == 0;
+    return is_found;
+}
+
+static hepreco_status refuse_unknown_columns(const hr_schema *schema, const hepreco_table *table, hr_error *error)
+{
+    for (const hepreco_column *column = table->columns; column < table->columns + table->n_columns; column++) {
+        if (column->labels || is_known(schema, column->name))
+            continue;
+        const char *nearest = schema->columns[0].name;
+        for (int c = 1; c < schema->n_columns; c++)
+            if (hr_edit_distance(column->name, schema->columns[c].name) < hr_edit_distance(column->name, nearest))
+                nearest = schema->columns[c].name;
+        return hr_fail(error, HEPRECO_ERR_INPUT,
+                       "%s: the column '%s' is unknown, and would not be used: rename it (the nearest name is '%s') or "
+                       "remove it",
+                       schema->name, column->name, nearest);
+    }
+    return HEPRECO_OK;
+}
+
 hepreco_status hr_check_columns(const hr_schema *schema, const hepreco_table *table, int device, hr_error *error)
 {
     for (int c = 0; c < schema->n_columns; c++) {
@@ -19,7 +46,7 @@ hepreco_status hr_check_columns(const hr_schema *schema, const hepreco_table *ta
             return hr_fail(error, HEPRECO_ERR_USAGE, "%s: the column '%s' is on device %d, where it is not used",
                            schema->name, spec->name, column->device);
     }
-    return HEPRECO_OK;
+    return schema->ignored ? refuse_unknown_columns(schema, table, error) : HEPRECO_OK;
 }
 
 /* What is not borrowed is gathered in one block, so that a device needs one copy. */

@@ -37,6 +37,9 @@ typedef struct {
     uint32_t brings;    /* tables, such as a list of errors, that are kept whenever this stage runs */
     bool is_result;     /* kept whenever its stage runs */
     int event_position; /* how many columns come before "event" in a file */
+    /* If not NULL, a column of numbers must be one of `columns` or of these, since a misnamed optional one would
+     * silently take its default. Ends with NULL. */
+    const char *const *ignored;
     const char *labelled_column;
     const char *const *labels;
     const char *refusal; /* if its rows are parts of events that were refused, why; the first column numbers them */
