@@ -2,6 +2,7 @@
 #include "chain/chain.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static bool is_known(const hr_schema *schema, const char *name)
 {
