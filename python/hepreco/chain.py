@@ -165,7 +165,8 @@ class Chain:
         if error is None:
             first = next(iter(refusals))
             error = RefusedError(f"event {first} was refused by an earlier run: {refusals[first]}")
-        error.refusals, error.partial, error.results = refusals, frozenset(refusals.keys() - whole), self._take_results()
+        error.refusals, error.partial = refusals, frozenset(refusals.keys() - whole)
+        error.results = self._take_results()
         for result in error.results.values():
             result.refusals, result.partial = refusals, error.partial
         return error

@@ -17,7 +17,6 @@ typedef struct {
     int shift;            /* 1 if the rows start with a cell that has no name, as R writes them */
     char **constants;     /* by cell: the text in the event's first row of those that may not change */
     hr_plain_rows *plain; /* NULL if no row can be plain */
-    bool has_reals;
 } csv_reader;
 
 static hepreco_status locate(const hr_reader *reader, hr_error *error)
@@ -118,8 +117,6 @@ static hepreco_status start(hr_reader *reader, hr_error *error)
     const hr_fields *fields = &reader->fields;
     csv->sheet.doubtful_width = fields->names.at[0][0] && !hr_fields_include(fields, 0) ? fields->names.n : 0;
     HR_TRY(advance(csv, error));
-    for (int f = 0; f < fields->n; f++)
-        csv->has_reals |= hr_is_real(fields->at[f].spec.type);
     if (!(csv->constants = (char **)calloc((size_t)fields->names.n, sizeof *csv->constants)) ||
         (may_be_plain(csv) && !(csv->plain = hr_plain_rows_create(&csv->sheet, fields))))
         return hr_out_of_memory(error);
@@ -157,12 +154,12 @@ static hepreco_status store_row(csv_reader *csv, hr_frame *frame, size_t *list_b
     return HEPRECO_OK;
 }
 
-/* Plain rows have decimal points, so they wait until an ordinary row has shown that the file has no decimal commas. */
+/* Plain rows would leave a frame's other columns unset. */
 static hepreco_status take_plain_rows(csv_reader *csv, hr_frame *frame, hr_error *error)
 {
-    bool fits_frame =
-        !frame || (frame->table.n_columns == csv->reader.fields.n && (csv->notation.mark == '.' || !csv->has_reals));
-    return csv->plain && fits_frame ? hr_take_plain_rows(csv->plain, frame, error) : HEPRECO_OK;
+    if (!csv->plain || (frame && frame->table.n_columns > csv->reader.fields.n))
+        return HEPRECO_OK;
+    return hr_take_plain_rows(csv->plain, csv->notation.mark, frame, error);
 }
 
 static bool is_refused(const hr_frame *frame) { return frame->table.statuses[frame->table.n_events - 1]; }

@@ -41,8 +41,9 @@ static inline const char *hr_scan_digits(const char *text, uint64_t *value)
     return text;
 }
 
-/* A number as printf writes it, in few enough digits. Returns its end, or NULL if there is no such number. */
-static inline const char *hr_scan_plain_number(const char *text, hr_decimal *number)
+/* A number as printf writes it, in few enough digits, and with this decimal mark or none. Returns its end, or NULL if
+ * there is no such number. */
+static inline const char *hr_scan_plain_number(const char *text, char mark, hr_decimal *number)
 {
     *number = (hr_decimal){.is_negative = *text == '-'};
     const char *first = text += number->is_negative;
@@ -51,7 +52,7 @@ static inline const char *hr_scan_plain_number(const char *text, hr_decimal *num
     long n_digits = number->digits || text - first > 1 ? text - first : 0;
     if (text == first)
         return NULL;
-    if (*text == '.') {
+    if (mark && *text == mark) {
         first = text + 1;
         text = hr_scan_digits(first, &number->digits);
         number->exponent = (int)(first - text);

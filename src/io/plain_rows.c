@@ -36,6 +36,7 @@ struct hr_plain_rows {
     int n_pieces, next_piece;
     int64_t next_run, parsed_end;
     bool has_values; /* else the runs were found only to pass over them */
+    char mark;       /* that their numbers may have */
     cell_plan cells[];
 };
 
@@ -77,10 +78,10 @@ void hr_plain_rows_destroy(hr_plain_rows *plain)
 
 /* These return the end of the number, or NULL if it is not a plain one that fits. */
 
-static const char *parse_real(const char *text, hepreco_type type, char *column, int64_t row)
+static const char *parse_real(const char *text, char mark, hepreco_type type, char *column, int64_t row)
 {
     hr_decimal number;
-    if (!(text = hr_scan_plain_number(text, &number)))
+    if (!(text = hr_scan_plain_number(text, mark, &number)))
         return NULL;
     if (type == HEPRECO_F32)
         return isinf(((float *)column)[row] = hr_decimal_float(&number)) ? NULL : text;
@@ -125,7 +126,7 @@ static const char *parse_line(const hr_plain_rows *plain, const piece *part, con
         const char *cell = text;
         if (field) {
             char *column = part->columns[field - plain->fields->at];
-            text = hr_is_real(field->spec.type) ? parse_real(text, field->spec.type, column, part->n_rows)
+            text = hr_is_real(field->spec.type) ? parse_real(text, plain->mark, field->spec.type, column, part->n_rows)
                                                 : parse_integer(text, field->spec.type, column, part->n_rows);
         } else {
             while (!plain->ends_cell[(unsigned char)*text])
@@ -256,12 +257,15 @@ static hepreco_status append_run(const hr_plain_rows *plain, const plain_run *ru
     return HEPRECO_OK;
 }
 
-hepreco_status hr_take_plain_rows(hr_plain_rows *plain, hr_frame *frame, hr_error *error)
+hepreco_status hr_take_plain_rows(hr_plain_rows *plain, char mark, hr_frame *frame, hr_error *error)
 {
     hr_sheet *sheet = plain->sheet;
     int64_t place = hr_sheet_place(sheet, sheet->buffer + sheet->begin);
-    if (place >= plain->parsed_end || (frame && !plain->has_values))
+    mark = (char)(mark == sheet->separator ? 0 : mark); /* such numbers are in quotes */
+    if (place >= plain->parsed_end || (frame && (!plain->has_values || mark != plain->mark))) {
+        plain->mark = mark;
         HR_TRY(parse_block(plain, frame, error));
+    }
     const plain_run *run = find_run(plain, place);
     if (!run)
         return HEPRECO_OK;
