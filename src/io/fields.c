@@ -103,11 +103,14 @@ hepreco_status hr_fields_choose(hr_fields *fields, const hr_request *request, hr
     if (!request->event_column)
         choose_constants(fields);
     HR_TRY(choose_declared(fields, request, error));
-    for (int i = 0; request->other_columns && i < names.n; i++) {
+    bool reads_others = request->other_columns || (request->schema && request->schema->ignored);
+    for (int i = 0; reads_others && i < names.n; i++) {
         if (!names.at[i][0] || hr_fields_include(fields, i))
             continue;
         hr_field *field = &fields->at[fields->n++];
-        *field = (hr_field){.spec = {names.at[i], HEPRECO_I64, false, HR_OPTIONAL}, .is_inferred = true};
+        *field = (hr_field){.spec = {names.at[i], HEPRECO_I64, false, HR_OPTIONAL},
+                            .is_inferred = true,
+                            .drops_words = !request->other_columns};
         HR_TRY(place_field(names, field, error));
     }
 

@@ -139,7 +139,8 @@ hepreco_status hr_store_cell(const hr_field *field, char *text, hr_notation *not
         (column->labels || (!hr_scan_number(text, NULL) && !is_special(text, &special)))) {
         const char *first = text + strspn(text, list_separators);
         if (column->labels || (row == 0 && !strchr("+-.0123456789", *first)))
-            return hr_frame_label(frame, field->column, text, (int64_t *)column->data + row, error);
+            return hr_frame_label(frame, field->column, field->drops_words ? "" : text, (int64_t *)column->data + row,
+                                  error);
         HR_TRY(hr_frame_make_list(frame, field->column, error));
         ((int64_t *)column->offsets)[row + 1] = row; // NOLINT(clang-analyzer-core.NullDereference): just made
     }

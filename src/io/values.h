@@ -10,6 +10,7 @@ typedef struct {
     int cell, column; /* its place in the file and in the frame */
     bool needs_value; /* so it may not be empty, NaN or infinite */
     bool is_inferred; /* its column's type follows from the cells */
+    bool drops_words; /* so it has one label, however many there are */
 } hr_field;
 
 /* How a file writes its numbers. */
