@@ -18,6 +18,7 @@ typedef struct {
     const hr_pixel_config *config;
     const hr_hits *hits;
     const int32_t *hit;
+    uint64_t live_layers; /* a bit for each that has a hit in the event */
     int32_t n, step_cost[MOST_HITS][MOST_HITS];
     route best[MOST_HITS][MOST_HITS]; /* by its last two hits */
 } search;
@@ -63,12 +64,19 @@ static int32_t cost_of_step(const search *all, int32_t inner, int32_t outer)
     return hr_passes(&probe) ? 0 : BAD_DOUBLET;
 }
 
+static bool starts_tuples(const search *all, const hr_layer_pair *pair)
+{
+    uint64_t before = all->config->layers_before[pair->inner];
+    return all->config->settings.min_hits <= pair->starts_up_to ||
+           (all->config->settings.skip_empty_layers && before && !(before & all->live_layers));
+}
+
 static void start_routes(search *all)
 {
     for (int32_t a = 0; a < all->n; a++)
         for (int32_t b = a + 1; b < all->n; b++) {
             const hr_layer_pair *pair = pair_between(all, all->hit[a], all->hit[b]);
-            bool starts = !pair || all->config->settings.min_hits <= pair->starts_up_to;
+            bool starts = !pair || starts_tuples(all, pair);
             all->step_cost[a][b] = cost_of_step(all, all->hit[a], all->hit[b]);
             all->best[a][b] =
                 (route){all->step_cost[a][b] + (starts ? 0 : BAD_START), UINT64_C(1) << a | UINT64_C(1) << b};
@@ -134,6 +142,8 @@ bool hr_blame_path(const hr_pixel_config *config, const hr_hits *hits, const hr_
                    hr_fate *fate)
 {
     search all = {.config = config, .hits = hits, .hit = particle->hits, .n = hr_min(particle->n_hits, MOST_HITS)};
+    for (int32_t i = 0; i < hits->n; i++)
+        all.live_layers |= UINT64_C(1) << hits->layer[i];
     int32_t min_hits = config->settings.min_hits, n = particle->n_layers < min_hits ? 0 : find_path(&all, path);
     if (n == 0) {
         if (all.n > 0)
@@ -149,7 +159,7 @@ bool hr_blame_path(const hr_pixel_config *config, const hr_hits *hits, const hr_
         if (hr_blame_cut(&probe, "connections", fate))
             return true;
     }
-    int32_t starts_up_to = pair_between(&all, path[0], path[1])->starts_up_to;
+    const hr_layer_pair *first = pair_between(&all, path[0], path[1]);
     hr_name_place(fate, "", hits, path, 2);
-    return min_hits > starts_up_to && blame(fate, "tuples", "starts_up_to", min_hits, starts_up_to);
+    return !starts_tuples(&all, first) && blame(fate, "tuples", "starts_up_to", min_hits, first->starts_up_to);
 }

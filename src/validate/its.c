@@ -16,6 +16,7 @@
     X(I32, primary, HR_REQUIRED) X(I32, rof, HR_REQUIRED) X(I32, vertex, HR_OPTIONAL)
 #define VERTICES(X) \
     X(I32, rof, HR_REQUIRED) X(F32, z, HR_REQUIRED) X(I32, vertex, HR_OPTIONAL) X(I32, contributors, HR_OPTIONAL)
+#define REFUSED(X) X(I32, rof, HR_REQUIRED)
 #define TRACKS(X) \
     X(LIST, hits, HR_REQUIRED) X(I32, rof, HR_REQUIRED) X(F32, pt, HR_REQUIRED) X(F32, eta, HR_REQUIRED) \
     X(F32, in_x, HR_OPTIONAL) X(F32, in_alpha, HR_OPTIONAL) \
@@ -26,11 +27,12 @@
 
 HR_DECLARE_TABLE(particle_columns, PARTICLES)
 HR_DECLARE_TABLE(vertex_columns, VERTICES)
+HR_DECLARE_TABLE(refused_columns, REFUSED)
 HR_DECLARE_TABLE(track_columns, TRACKS)
 
 static const hr_schema truth_schemas[] = {
     {"clusters", HR_COLUMNS(CLUSTERS)}, {"particles", HR_COLUMNS(PARTICLES)}, {"vertices", HR_COLUMNS(VERTICES)}};
-static const hr_schema result_schemas[] = {{"tracks", HR_COLUMNS(TRACKS)}, {"vertices", HR_COLUMNS(VERTICES)}};
+static const hr_schema result_schemas[] = {{"tracks", HR_COLUMNS(TRACKS)}, {"vertices", HR_COLUMNS(VERTICES)}, {"refused", HR_COLUMNS(REFUSED)}};
 
 #define OPTION(name, ...) {#name, HR_DOUBLE, offsetof(hr_its_score_settings, name), __VA_ARGS__}
 static const hr_option options[] = {
@@ -85,9 +87,18 @@ typedef struct {
     hr_truth truth;
     particle_columns particles;
     track_columns tracks;
+    refused_columns refused;
     const int64_t *first_hit; /* by track */
     particle_state *states;
 } frame;
+
+static bool is_refused(const frame *now, int32_t rof)
+{
+    for (int32_t i = 0; i < now->refused.n_rows; i++)
+        if (now->refused.rof[i] == rof)
+            return true;
+    return false;
+}
 
 /* `object` says where it is, for the plots. */
 static void count(tally *sums, int rate, bool passes, hr_sample object)
@@ -182,6 +193,8 @@ static hepreco_status add_tracks(frame *now, hr_error *error)
     for (int64_t track = 0; track < now->tracks.n_rows; track++)
         HR_TRY(add_track(now, track, error));
     for (int64_t i = 0; i < now->particles.n_rows; i++) {
+        if (is_refused(now, now->particles.rof[i]))
+            continue;
         particle_state state = now->states[i];
         hr_sample object = describe_particle(now, i);
         if (crosses_all_layers(now, i)) {
@@ -222,6 +235,8 @@ static hepreco_status add_vertices(const frame *now, vertex_columns collisions, 
     for (int32_t v = 0; v < found.n_rows; v++)
         is_true[v] = false;
     for (int32_t i = 0; i < collisions.n_rows; i++) {
+        if (is_refused(now, collisions.rof[i]))
+            continue;
         int32_t v = nearest_vertex(sums, &found, collisions.rof[i], collisions.z[i]);
         hr_sample object = {"vertex_z",
                             "cm",
@@ -238,7 +253,7 @@ static hepreco_status add_vertices(const frame *now, vertex_columns collisions, 
         hr_add_sample(sums->samples, object);
     }
     for (int32_t v = 0; v < found.n_rows; v++)
-        count(sums, SPURIOUS, !is_true[v],
+        if (!is_refused(now, found.rof[v])) count(sums, SPURIOUS, !is_true[v],
               (hr_sample){
                   .size = found.contributors[v], .eta = NAN, .rof = found.rof[v], .size_kind = HR_SIZE_IS_TRACKS});
     return HEPRECO_OK;
@@ -249,6 +264,8 @@ static hepreco_status add_frame(tally *sums, const hepreco_table *const *truth, 
 {
     frame now = {.sums = sums, .particles.rows = hr_event_rows(truth[1], &truth_schemas[1], e, NULL)};
     now.tracks.rows = hr_event_rows(results[0], &result_schemas[0], e, &now.first_hit);
+    if (results[2])
+        now.refused.rows = hr_event_rows(results[2], &result_schemas[2], e, NULL);
     hr_arena_clear(&sums->scratch);
     HR_TRY(
         hr_index_owners(&now.truth, &hr_its_match_rule, truth[0], truth[1], e, sums->n_layers, &sums->scratch, error));
@@ -331,7 +348,7 @@ const hr_scorer hr_its_scorer = {
     .optional_truth = HR_BIT(2),
     .results = result_schemas,
     .n_results = HR_COUNT(result_schemas),
-    .optional_results = HR_BIT(1),
+    .optional_results = HR_BIT(1) | HR_BIT(2),
     .create = create,
     .use_chain = use_chain,
     .add = add,

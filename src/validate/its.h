@@ -11,7 +11,8 @@ typedef struct {
 
 extern const hr_match_rule hr_its_match_rule;
 
-/* The truth is "clusters", "particles" and perhaps "vertices"; the results are "tracks" and perhaps "vertices". */
+/* The truth is "clusters", "particles" and perhaps "vertices"; the results are "tracks", and perhaps "vertices"
+ * and the "refused" ROFs, which are left out. */
 extern const hr_scorer hr_its_scorer;
 
 #endif

@@ -5,7 +5,7 @@ const report = JSON.parse(document.getElementById("data").textContent);
 const runs = report.runs;
 const colours = ["#1f62b0", "#d9620f"];
 const grey = "#566070";
-const symbols = { phi: "φ", eta: "η", q_over_pt: "q/pT", cot_theta: "cot θ", snp: "sin φ", tgl: "tan λ" };
+const symbols = { pt: "pT", phi: "φ", eta: "η", q_over_pt: "q/pT", cot_theta: "cot θ", snp: "sin φ", tgl: "tan λ" };
 const named = (key) => symbols[key] ?? key.replaceAll("_", " ");
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const short = (value) => String(Number(value.toPrecision(4)));
@@ -89,8 +89,17 @@ function ratioOf(first, second) {
   });
 }
 
+// A relative residual is fitted / true − 1.
 function describe({ kind, of, unit, against }) {
   const inUnit = unit ? ` (${unit})` : "", x = named(against.replace(/^true | \(.*| of the .*/g, ""));
+  if (unit === "relative" && of.endsWith("_response")) {
+    const part = capital(of.split("_")[0]);
+    return kind === "bias" ? [`${part}: response against ${x}`, "median of fitted / true"]
+      : [`${part}: resolution against ${x}`, "σ(amplitude) / amplitude (%)"];
+  }
+  if (unit === "relative")
+    return kind === "bias" ? [`Bias of ${named(of)} against ${x}`, "median of fitted / true − 1 (%)"]
+      : [`Resolution of ${named(of)} against ${x}`, `σ(${named(of)}) / ${named(of)} (%)`];
   return {
     rate: [`${capital(named(of))} against ${x}`, named(of) + inUnit],
     resolution: [`Resolution of ${named(of)} against ${x}`, `half the 68% width${inUnit}`],
@@ -100,8 +109,14 @@ function describe({ kind, of, unit, against }) {
   }[kind];
 }
 
+function pointsOf(plot) {
+  if (plot?.unit !== "relative") return plot?.points ?? [];
+  if (plot.kind === "bias" && plot.of.endsWith("_response")) return plot.points.map((point) => ({ ...point, y: 1 + point.y }));
+  return plot.points.map((point) => ({ ...point, y: 100 * point.y, below: 100 * point.below, above: 100 * point.above }));
+}
+
 function drawPlot(grid, name) {
-  const series = runs.map((run) => run.plots[name]?.points ?? []), all = series.flat();
+  const series = runs.map((run) => pointsOf(run.plots[name])), all = series.flat();
   const plot = runs.find((run) => run.plots[name]).plots[name], [caption, yLabel] = describe(plot);
   const min = Math.min(...all.map((point) => point.from)), max = Math.max(...all.map((point) => point.to));
   const lowest = Math.min(...all.map((point) => point.y - point.below));
@@ -132,15 +147,13 @@ function drawPlot(grid, name) {
   addChart(grid, caption, { data: { datasets }, options: { scales, plugins: { tooltip } } }, (hasRatio ? 1.2 : 1.45) * (grid.classList.contains("small") ? 0.8 : 1));
 }
 
-function drawPlots(title, about, pattern) {
-  const names = [...new Set(runs.flatMap((run) => Object.keys(run.plots)))].filter((name) => pattern.test(name));
+// A section of the plots whose names fit the patterns, in their order. No plot is drawn twice.
+const undrawn = new Set(runs.flatMap((run) => Object.keys(run.plots)));
+function drawPlots(title, about, patterns, size = "") {
+  const names = patterns.flatMap((pattern) => [...undrawn].filter((name) => pattern.test(name) && undrawn.delete(name)));
   if (!names.length) return;
-  const section = addSection(title, about), subject = (name) => (name.startsWith("distribution") ? "" : name.split("/")[1]);
-  const rank = (key) => ["efficiency", "fake_rate", "duplicate_rate"].indexOf(key);
-  for (const key of [...new Set(names.map(subject))].sort((a, b) => rank(a) - rank(b))) {
-    const own = names.filter((name) => subject(name) === key), grid = add(section, "div", "", own.length === 4 ? "plots small" : "plots");
-    own.forEach((name) => drawPlot(grid, name));
-  }
+  const grid = add(addSection(title, about), "div", "", `plots ${size}`);
+  names.forEach((name) => drawPlot(grid, name));
 }
 
 function addRow(table, name, cells, className = "") {
@@ -162,19 +175,28 @@ function drawRuns() {
   };
   for (const [name, fact] of Object.entries(facts))
     if (runs.some(fact)) addRow(table, name, runs.map((run) => fact(run) || "–"));
-  for (const run of runs) for (const note of run.notes) add(section, "p", `${run.label}: ${note}`, "note");
+}
+
+function scoreText(score) {
+  if (score?.value == null) return "–";
+  return score.unit === "%" ? `${(100 * score.value).toFixed(2)}%` : `${Number(score.value.toPrecision(score.unit ? 3 : 4))} ${score.unit}`;
 }
 
 function drawScores() {
-  const all = runs.find((run) => run.scores.length)?.scores;
-  if (!all) return;
-  const table = add(addSection("Scores"), "table");
-  const text = (score) => (score?.value == null ? "–"
-    : score.unit === "%" ? `${(100 * score.value).toFixed(2)}% (${score.count} of ${score.of})` : `${short(score.value)} ${score.unit}`);
-  addRow(table, "", runs.map(legendOf), "number").forEach((cell, i) => (cell.style.color = colours[i]));
-  for (const { key, meaning } of all) {
-    const cells = addRow(table, key, runs.map((run) => text(run.scores.find((score) => score.key === key))), "number");
-    add(cells[0].parentNode, "td", meaning, "meaning");
+  const section = addSection("Scores"), all = runs.find((run) => run.scores.length)?.scores ?? [];
+  for (const run of runs) for (const note of run.notes) add(section, "p", `${run.label}: ${note}`, "note");
+  const columns = add(section, "div", "", "scores");
+  for (const cuts of new Set(all.map((score) => score.cuts))) {
+    const group = add(columns, "div");
+    if (cuts) add(group, "p", `${cuts}.`, "cuts");
+    const table = add(group, "table");
+    if (runs.length > 1) addRow(table, "", runs.map(legendOf), "number").forEach((cell, i) => (cell.style.color = colours[i]));
+    for (const { key, meaning } of all.filter((score) => score.cuts === cuts)) {
+      const own = runs.map((run) => run.scores.find((score) => score.key === key));
+      const cells = addRow(table, key, own.map(scoreText), "number");
+      const counts = own.flatMap((score) => (score?.of ? `${score.count} of ${score.of}` : score?.entries ? `from ${score.entries}` : []));
+      add(cells[0].parentNode, "td", counts.length ? `${meaning} (${counts.join("; ")})` : meaning, "meaning");
+    }
   }
 }
 
@@ -262,13 +284,17 @@ function drawTimes() {
 document.title = `hepreco ${report.chain}: ${runs.map((run) => run.label).join(" and ")}`;
 document.querySelector("h1").textContent = document.title;
 const ratioNote = runs.length === 2 ? ` The ratio is ${runs[1].label} over ${runs[0].label}.` : "";
+const widths = "A resolution here is half the width that holds 68%, around the median. Bins with fewer than 10 entries are left out.";
+drawScores();
 drawRuns();
-drawPlots("Tracks", `Bars are 68% intervals. The scores' cut on pT is lifted in the plots against pT.${ratioNote}`, /^rate\/(?!vertex)/);
+drawPlots("Tracks", `Bars are 68% intervals. The scores' cut on pT is lifted in the plots against pT.${ratioNote}`,
+  [/^rate\/efficiency/, /^rate\/fake/, /^rate\/duplicate/]);
+drawPlots("Vertices", "", [/^rate\/vertex/, /^rate\/spurious/, /^resolution\/vertex/, /^bias\/vertex/]);
+drawPlots("Response", widths, [/^bias\/\w+_response/, /^resolution\/\w+_response/], "small");
+drawPlots("Resolutions", widths, [/^(resolution|bias)\/pt\//, /^(resolution|bias)\/(tip|zip|y|z)\//, /^(resolution|bias)\//]);
+drawPlots("Pulls", "The outermost bins also hold all that lies beyond them.", [/^pulls\//]);
 drawEvents();
 drawPulses();
-drawPlots("Vertices", "", /^rate\/vertex/);
-drawPlots("Resolutions and pulls", "Bins with fewer than 10 entries are left out.", /^(resolution|bias|pulls)\//);
-drawPlots("Distributions", "The outermost bins also hold all that lies beyond them.", /^distribution\//);
+drawPlots("Distributions", "The outermost bins also hold all that lies beyond them.", [/^distribution\//]);
 drawTimes();
-drawScores();
 add(document.querySelector("main"), "p", `Made by hepreco ${report.hepreco}, with Chart.js ${Chart.version}.`).id = "end";
