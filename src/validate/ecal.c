@@ -152,12 +152,20 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
     static const char *const measures[] = {"amplitude_bias", "amplitude_resolution", "time_bias", "time_resolution"};
     static const char *const methods[] = {"mean", "standard deviation", "median", "half the 16-84 % width"};
     scores_so_far *all = state;
-    static const char by_class[] = "Kept hits that are not saturated and are truly within 1.5 ns, by true amplitude",
-                      large[] = "The same, of 100 counts or more",
-                      small[] = "The same, kept or not, of 10 counts or more";
+    static const char by_class[] = "The same, kept and by true amplitude",
+                      large[] = "Kept hits that are not saturated, are truly within 1.5 ns, and have 100 counts or more",
+                      small[] = "The same from 10 counts on, kept or not";
     static const char *const overall[2][2] = {{"eb_response", "eb_relative_resolution"},
                                               {"ee_response", "ee_relative_resolution"}};
     int n = 0;
+    for (int part = 0; part < 2; part++) {
+        scores[n] =
+            hr_bias_score(overall[part][0], "median of fitted / true amplitude", "", &all->responses[part], large);
+        scores[n++].value += 1;
+        scores[n++] = hr_resolution_score(overall[part][1], "%", &all->responses[part], large);
+    }
+    scores[n++] = hr_rate_score("dropped_hits", "were not kept, and so are in no other figure", all->dropped, small);
+    scores[n++] = hr_rate_score("untimed_hits", "of the kept have no time", all->untimed, small);
     for (int part = 0; part < 2; part++)
         for (int kind = 0; kind < N_CLASSES; kind++) {
             const tally *counts = &all->tallies[part][kind];
@@ -178,14 +186,6 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
                                        .cuts = by_class};
             }
         }
-    for (int part = 0; part < 2; part++) {
-        scores[n] =
-            hr_bias_score(overall[part][0], "median of fitted / true amplitude", "", &all->responses[part], large);
-        scores[n++].value += 1;
-        scores[n++] = hr_resolution_score(overall[part][1], "%", &all->responses[part], large);
-    }
-    scores[n++] = hr_rate_score("dropped_hits", "were not kept, and so are in no figure above", all->dropped, small);
-    scores[n++] = hr_rate_score("untimed_hits", "of the kept have no time", all->untimed, small);
     scores[n++] = hr_rate_score("poor_fits", "digis whose fit did not converge", all->poor, "All digis");
     return n;
 }

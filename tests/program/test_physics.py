@@ -1,5 +1,9 @@
 """What the presets promise, from the program's own scores."""
 
+import shutil
+import struct
+from pathlib import Path
+
 import pytest
 from program import TOP, hepreco, read_rows, report_of, shared, write_rows
 
@@ -41,8 +45,15 @@ def test_the_cms_folder_passes_its_counts():
     assert "1 of 1 events pass" in hepreco("pixel", shared("pixel/cms"), "--validate").stderr
 
 
-def test_a_simulated_raw_folder_passes_its_counts(simulated):
+def test_validation_names_the_event_whose_count_is_off(simulated):
     assert "7 of 7 events pass" in hepreco("pixel", simulated["raw"], "--validate").stderr
+    shutil.copytree(simulated["raw"], "raw")
+    counts = list(struct.unpack("<7I", Path("raw/tracks.bin").read_bytes()))
+    counts[3] += 2 + counts[3] // 10
+    Path("raw/tracks.bin").write_bytes(struct.pack("<7I", *counts))
+    said = hepreco("pixel", "raw", "--validate", status=1).stderr
+    assert "event 3 fails" in said and "6 of 7 events pass" in said
+    hepreco("pixel", simulated["raw"], "--validate", "--set", "hard_pt=2", status=1)
 
 
 @pytest.mark.parametrize("detector", ["phase2", "hion"])
@@ -90,6 +101,94 @@ def test_ecal_resolutions_are_the_peers():
     )
     keys = [key for key in peer if "amplitude_resolution" in key]
     assert len(keys) == 10 and all(ours[key] == pytest.approx(peer[key], rel=0.01) for key in keys)
+
+
+def test_the_scores_say_what_they_count():
+    hits = shared("trackml/event000021000-hits.csv.gz")
+    hepreco("pixel", hits, "-o", "out")
+    said = hepreco("score", "out", hits).stdout
+    assert "Only pixel hits count" in said and "pT above 0.9 GeV" in said and "4 pixel layers" in said
+    assert "above 2 GeV" in report_of("score", "out", hits, "--set", "score_pt=2")["cuts"]["efficiency"]
+
+
+def scaled(source, name, columns, factor):
+    """A copy of an output as "wrong", with some columns of one table multiplied."""
+    shutil.copytree(source, "wrong")
+    header, *rows = read_rows(f"wrong/{name}.csv")
+    rows = [[float(text) * factor if key in columns else text for key, text in zip(header, row)] for row in rows]
+    write_rows(f"wrong/{name}.csv", [header, *rows])
+    return "wrong"
+
+
+@pytest.mark.parametrize("chain", ["pixel", "its"])
+def test_a_wrong_momentum_scale_shows_in_the_resolution(simulated, chain):
+    found = report_of("score", scaled(f"{simulated[chain]}-out", "tracks", ["pt"], 2.24), simulated[chain])
+    assert found["pt_bias"] == pytest.approx(1.24, abs=0.04) and 1.2 < found["pt_resolution"] < 1.4
+    assert chain == "its" or (found["chi2_failures"] > 0.9 and found["pull_q_over_pt"] > 5)
+
+
+def test_a_wrong_gain_shows_in_the_response(simulated):
+    found = report_of("score", scaled(f"{simulated['ecal']}-out", "hits", ["amplitude"], 1.5), simulated["ecal"])
+    assert (found["eb_response"], found["eb_relative_resolution"]) == pytest.approx((1.5, 0.5), abs=0.01)
+
+
+def test_pulls_are_not_clipped(simulated):
+    out = f"{simulated['pixel']}-out"
+    right, wrong = (
+        report_of("score", name, simulated["pixel"]) for name in (out, scaled(out, "tracks", ["var_zip"], 1e-6))
+    )
+    assert wrong["pull_zip"] == pytest.approx(1000 * right["pull_zip"], rel=0.02)
+
+
+def test_the_chi2_test_uses_the_correlations(simulated):
+    out = f"{simulated['pixel']}-out"
+    right, wrong = (
+        report_of("score", name, simulated["pixel"]) for name in (out, scaled(out, "tracks", ["cov_cot_zip"], -1))
+    )
+    assert right["chi2_failures"] < 0.15 < wrong["chi2_failures"] and right["pull_zip"] == wrong["pull_zip"]
+
+
+def test_a_collision_that_is_split_into_many_vertices_is_not_found():
+    found = report_of("pixel", "--detector", "hion", "--events", 1, "--preset", "reference")
+    assert found["rows"]["vertices"] > 100 and found["scores"]["spurious_vertices"] > 0.99
+    assert found["scores"]["vertex_efficiency"] == found["scores"]["hard_vertex"] == 0
+
+
+def test_its_tracks_without_a_momentum_are_scored_compared_and_reported(simulated):
+    out = f"{simulated['its']}-out"
+    blind = scaled(out, "tracks", ["pt"], float("nan"))
+    right, found = (report_of("score", name, simulated["its"]) for name in (out, blind))
+    assert found["efficiency"] == right["efficiency"] and found["pull_z"] == right["pull_z"]
+    assert found["pt_resolution"] is found["pt_bias"] is found["pull_q_over_pt"] is None
+    hepreco("compare", blind, blind, "--sigmas", 0.05)
+    hepreco("compare", blind, out, "--sigmas", 0.05, status=1)
+    plots = report_of("report", blind, simulated["its"])["runs"][0]["plots"]
+    assert "rate/fake_rate/eta" in plots and "resolution/pt/pt" not in plots
+
+
+@pytest.mark.parametrize(
+    "options, for_score",
+    [
+        ([], []),
+        (["--preset", "reference"], []),
+        (["--set", "max_tip=0.012345678"], []),
+        (["--efficiency", 1], ["--set", "score_pt=0.05", "--set", "score_radius=50"]),
+    ],
+)
+def test_what_tune_writes_gives_the_score_that_it_printed(simulated, options, for_score):
+    said = report_of("tune", simulated["pixel"], *options, *for_score, "-o", "tuned.json")["after"]
+    hepreco("pixel", simulated["pixel"], "--detector", "tuned.json", "-o", "out")
+    found = report_of("score", "out", simulated["pixel"], *for_score)
+    assert said == {key: found[key] for key in said}
+
+
+def test_tune_replaces_only_its_own_files(simulated):
+    shutil.copy(TOP / "examples/new_pixels.json", "mine.json")
+    hepreco("tune", simulated["pixel"], "-o", "mine.json", status=2)
+    assert Path("mine.json").read_bytes() == (TOP / "examples/new_pixels.json").read_bytes()
+    for _ in range(2):
+        hepreco("tune", simulated["pixel"], "-o", "tuned.json")
+    hepreco("tune", simulated["pixel"], "--detector", "tuned.json", "-o", "tuned.json", status=2)
 
 
 def test_tune_learns_a_new_detector():

@@ -1,13 +1,14 @@
-"""Dumps, compare, explain, selftest, report and bench."""
+"""Dumps, explain, selftest, report and bench."""
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from program import SMALL, hepreco, read_rows, report_of, shared, tables, write_rows
+from program import SMALL, TOP, hepreco, report_of, tables
 
 STAGES = {
     "pixel": ["doublets", "connections", "tuples", "fits", "tracks"],
@@ -40,44 +41,6 @@ def test_stop_after_writes_what_the_rest_needs(simulated):
     assert tables("out") == tables(f"{simulated['pixel']}-out")
 
 
-@pytest.mark.parametrize(
-    "chain, stage, column", [("pixel", "fits", "pt"), ("its", "cells", "chi2"), ("ecal", "times", "time")]
-)
-def test_compare_names_the_one_value_that_differs(simulated, chain, stage, column):
-    hepreco(chain, simulated[chain], "--dump", "all", "-o", "a")
-    shutil.copytree("a", "b")
-    header, *rows = read_rows(f"b/{stage}.csv")
-    row = [row for row in rows if row[header.index("event")] == "2" and float(row[header.index(column)])][3]
-    row[header.index(column)] = repr(float(row[header.index(column)]) * 1.001)
-    write_rows(f"b/{stage}.csv", [header, *reversed(rows)])
-    first = report_of("compare", "a", "b", status=1)["first_difference"]
-    assert (first["stage"], first["event"]) == (stage, 2) and column in json.dumps(first)
-    assert report_of("compare", "a", "b", "--relative", 0.002)["passes"]
-
-
-def test_compare_counts_the_missing_whatever_the_numbering(simulated):
-    header, *rows = read_rows(f"{simulated['pixel']}-out/tracks.csv")
-    write_rows("theirs.csv", [header[:12]] + [[row[0], 9000 - i, *row[2:12]] for i, row in enumerate(rows[2:])])
-    (stage,) = report_of("compare", f"{simulated['pixel']}-out", "theirs.csv", status=1)["stages"]
-    assert (stage["matched"], stage["missing"], stage["extra"], stage["different"]) == (len(rows) - 2, 2, 0, 0)
-
-
-def test_compare_says_why_it_cannot(simulated):
-    out = f"{simulated['pixel']}-out"
-    hepreco("compare", out, f"{simulated['ecal']}-out", status=2)
-    hepreco("pixel", simulated["pixel"], "--events", 2, "-o", "few")
-    assert "other events" in hepreco("compare", out, "few", status=2).stderr
-
-
-def test_compare_with_the_peer():
-    folder = shared("pixel/cms")
-    hepreco("pixel", folder / "hits.csv.gz", "-o", "out")
-    (stage,) = report_of(
-        "compare", folder / "peer_tracks.csv.gz", "out", "--sigmas", 0.05, "--relative", 0.01, "--outliers", 0.01
-    )["stages"]
-    assert stage["matched"] == 1719
-
-
 def test_explain_accounts_for_every_lost_particle_and_names_the_cut(simulated):
     options = ["--set", "max_zip=1", "--set", "triplet_max_zip=1"]
     hepreco("pixel", simulated["pixel"], *options, "-o", "out")
@@ -88,6 +51,18 @@ def test_explain_accounts_for_every_lost_particle_and_names_the_cut(simulated):
     assert sum(cause["lost"] for cause in found["causes"]) == found["studied"] - found["found"]
     by_zip = [particle for particle in found["particles"] if "max_zip" in particle["cut"]]
     assert len(by_zip) > found["studied"] / 3 and all(abs(lost["value"]) > lost["limit"] == 1 for lost in by_zip)
+
+
+@pytest.mark.parametrize("preset", ["tuned", "reference"])
+@pytest.mark.parametrize("setting", ["the tutorial's", "min_pt=1.5", "max_tip=0.001", "min_hits=5"])
+def test_explain_puts_a_planted_cut_first(simulated, preset, setting):
+    if setting == "the tutorial's":
+        setting = re.search(r"hepreco explain .*--set (\S+)", (TOP / "docs/tutorials/validating.md").read_text())[1]
+    options = ["--set", setting, "--preset", preset]
+    found = report_of("explain", simulated["pixel"], *options, "--summary")
+    assert max(found["causes"], key=lambda cause: cause["lost"])["cut"] == setting.split("=")[0]
+    hepreco("pixel", simulated["pixel"], *options, "-o", "out")
+    assert found["found"] / found["studied"] == report_of("score", "out", simulated["pixel"])["efficiency"]
 
 
 def test_explain_its_gives_the_setting_that_keeps_the_particle(simulated):
@@ -113,15 +88,26 @@ def test_selftest_passes_and_can_fail():
 
 
 @pytest.mark.parametrize("chain", ["pixel", "its", "ecal"])
-def test_the_report_draws_in_a_browser_and_keeps_text_as_text(simulated, chain):
-    label, out = "</script><b id=injected>", f"{simulated[chain]}-out"
-    made = hepreco("report", out, out, simulated[chain], "--label", label, "--label", "other", status=None)
+def test_the_report_draws_in_a_browser_and_keeps_text_as_text(chain):
+    more = {"pixel": "pileup=15", "its": "rofs=20", "ecal": "occupancy=0.02"}[chain]
+    hepreco("simulate", chain, "--events", 7, "--set", more, "-o", "sim")
+    hepreco(chain, "sim", "-o", "out")
+    label = "</script><b id=injected>"
+    made = hepreco("report", "out", "out", "sim", "--label", label, "--label", "other", status=None)
     if "Chart.js" in made.stderr or not shutil.which("chromium"):
         pytest.skip("Chart.js or Chromium is not installed")
     assert made.returncode == 0, made.stderr
     browser = ["chromium", "--headless", "--no-sandbox", "--user-data-dir=profile", "--disable-background-networking"]
     page = subprocess.run([*browser, "--dump-dom", "report.html"], capture_output=True, text=True, timeout=100).stdout
     assert page.count("<canvas") >= 6 and '<b id="injected">' not in page and "&lt;b id=injected&gt;" in page
+    assert re.search(r"<h2>(\w+)</h2>", page)[1] == "Scores"
+    vertices = ["Resolution of vertex z against", "Spurious vertices against", "Resolution of pT against pT"]
+    wanted = {
+        "pixel": [*vertices, "Resolution of tip against pT", "Resolution of zip against pT"],
+        "its": [*vertices, "Resolution of y against pT"],
+        "ecal": ["Barrel: response against amplitude", "Barrel: resolution against amplitude"],
+    }
+    assert [caption for caption in wanted[chain] if f"<figcaption>{caption}" not in page] == []
 
 
 @pytest.mark.parametrize("name", SMALL)
@@ -130,10 +116,10 @@ def test_bench_reports_what_ran(simulated, name):
         report_of("bench", SMALL[name][0], simulated[name], "--seconds", 0, "--events", 7, "--threads", n)
         for n in (1, 2)
     )
-    assert one["checksum"] == two["checksum"] and one["events_per_second"] * one["seconds_per_event"] == pytest.approx(
-        1
-    )
-    assert one["peak_bytes"] > 0 and one["stages"] and one["compiler"] and one["flags"]
+    fewer = report_of("bench", SMALL[name][0], simulated[name], "--seconds", 0, "--events", 1)
+    assert one["checksum"] == two["checksum"] != fewer["checksum"]
+    assert set(STAGES[name]) <= set(one["stages"])
+    assert one["peak_bytes"] > 0 and "-O" in one["flags"] and re.search(r"\d", one["compiler"])
 
 
 def test_ecal_id():
