@@ -17,8 +17,9 @@
 #define VERTICES(X) \
     X(I32, rof, HR_REQUIRED) X(F32, z, HR_REQUIRED) X(I32, vertex, HR_OPTIONAL) X(I32, contributors, HR_OPTIONAL)
 #define REFUSED(X) X(I32, rof, HR_REQUIRED)
+/* pT is needed too, but is NaN with no field. */
 #define TRACKS(X) \
-    X(LIST, hits, HR_REQUIRED) X(I32, rof, HR_REQUIRED) X(F32, pt, HR_REQUIRED) X(F32, eta, HR_REQUIRED) \
+    X(LIST, hits, HR_REQUIRED) X(I32, rof, HR_REQUIRED) X(F32, pt, HR_OPTIONAL) X(F32, eta, HR_REQUIRED) \
     X(F32, in_x, HR_OPTIONAL) X(F32, in_alpha, HR_OPTIONAL) \
     X(F32, in_y, HR_OPTIONAL) X(F32, in_z, HR_OPTIONAL) X(F32, in_snp, HR_OPTIONAL) X(F32, in_tgl, HR_OPTIONAL) \
     X(F32, in_qpt, HR_OPTIONAL) X(F32, in_c0, HR_OPTIONAL) X(F32, in_c2, HR_OPTIONAL) X(F32, in_c5, HR_OPTIONAL) \
@@ -280,6 +281,8 @@ static hepreco_status add_frame(tally *sums, const hepreco_table *const *truth, 
 static hepreco_status add(void *state, const hepreco_table *const *truth, const hepreco_table *const *results,
                           hr_error *error)
 {
+    if (!hepreco_table_column(results[0], "pt"))
+        return hr_fail(error, HEPRECO_ERR_INPUT, "the tracks have no column 'pt'");
     for (int64_t e = 0; e < results[0]->n_events; e++)
         if (add_frame(state, truth, results, e, error))
             return hr_locate(error, "event %" PRId64, hepreco_table_event_number(results[0], e));

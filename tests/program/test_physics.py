@@ -172,7 +172,7 @@ def test_its_tracks_without_a_momentum_are_scored_compared_and_reported(simulate
         ([], []),
         (["--preset", "reference"], []),
         (["--set", "max_tip=0.012345678"], []),
-        (["--efficiency", 1], ["--set", "score_pt=0.05", "--set", "score_radius=50"]),
+        (["--efficiency", 1], ["--set", "score_pt=0.3"]),
     ],
 )
 def test_what_tune_writes_gives_the_score_that_it_printed(simulated, options, for_score):
