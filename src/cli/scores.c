@@ -47,8 +47,11 @@ hepreco_status hr_add_scores(hr_task *task, const hr_dataset *truth, const hr_da
     bool failed = gather(chain, truth, scorer->truth, scorer->n_truth, scorer->optional_truth, &true_copies,
                          true_tables, error) ||
                   gather(chain, results, scorer->results, scorer->n_results, scorer->optional_results, &found_copies,
-                         found_tables, error) ||
-                  scorer->add(task->scorer, true_tables, found_tables, error);
+                         found_tables, error);
+    for (int t = 0; t < scorer->n_results && !failed; t++)
+        if (scorer->results[t].refusal)
+            scorer->leave_out(task->scorer, found_tables[t]);
+    failed = failed || scorer->add(task->scorer, true_tables, found_tables, error);
     hr_dataset_free(&true_copies);
     hr_dataset_free(&found_copies);
     return failed ? error->status : HEPRECO_OK;

@@ -153,7 +153,8 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
     static const char *const methods[] = {"mean", "standard deviation", "median", "half the 16-84 % width"};
     scores_so_far *all = state;
     static const char by_class[] = "The same, kept and by true amplitude",
-                      large[] = "Kept hits that are not saturated, are truly within 1.5 ns, and have 100 counts or more",
+                      large[] =
+                          "Kept hits that are not saturated, are truly within 1.5 ns, and have 100 counts or more",
                       small[] = "The same from 10 counts on, kept or not";
     static const char *const overall[2][2] = {{"eb_response", "eb_relative_resolution"},
                                               {"ee_response", "ee_relative_resolution"}};

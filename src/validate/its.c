@@ -33,7 +33,9 @@ HR_DECLARE_TABLE(track_columns, TRACKS)
 
 static const hr_schema truth_schemas[] = {
     {"clusters", HR_COLUMNS(CLUSTERS)}, {"particles", HR_COLUMNS(PARTICLES)}, {"vertices", HR_COLUMNS(VERTICES)}};
-static const hr_schema result_schemas[] = {{"tracks", HR_COLUMNS(TRACKS)}, {"vertices", HR_COLUMNS(VERTICES)}, {"refused", HR_COLUMNS(REFUSED)}};
+static const hr_schema result_schemas[] = {{"tracks", HR_COLUMNS(TRACKS)},
+                                           {"vertices", HR_COLUMNS(VERTICES)},
+                                           {"refused", HR_COLUMNS(REFUSED), .refusal = "the run refused this ROF"}};
 
 #define OPTION(name, ...) {#name, HR_DOUBLE, offsetof(hr_its_score_settings, name), __VA_ARGS__}
 static const hr_option options[] = {
@@ -53,6 +55,7 @@ typedef struct {
     char particle_cuts[HR_CUTS_BYTES], vertex_cuts[HR_CUTS_BYTES], fit_cuts[HR_CUTS_BYTES];
     hr_arena scratch;
     hr_samples *samples;
+    const hepreco_table *refused; /* may be NULL */
 } tally;
 
 const hr_match_rule hr_its_match_rule = {"cluster", 0.75, .or_as_much = true};
@@ -254,9 +257,10 @@ static hepreco_status add_vertices(const frame *now, vertex_columns collisions, 
         hr_add_sample(sums->samples, object);
     }
     for (int32_t v = 0; v < found.n_rows; v++)
-        if (!is_refused(now, found.rof[v])) count(sums, SPURIOUS, !is_true[v],
-              (hr_sample){
-                  .size = found.contributors[v], .eta = NAN, .rof = found.rof[v], .size_kind = HR_SIZE_IS_TRACKS});
+        if (!is_refused(now, found.rof[v]))
+            count(sums, SPURIOUS, !is_true[v],
+                  (hr_sample){
+                      .size = found.contributors[v], .eta = NAN, .rof = found.rof[v], .size_kind = HR_SIZE_IS_TRACKS});
     return HEPRECO_OK;
 }
 
@@ -265,8 +269,8 @@ static hepreco_status add_frame(tally *sums, const hepreco_table *const *truth, 
 {
     frame now = {.sums = sums, .particles.rows = hr_event_rows(truth[1], &truth_schemas[1], e, NULL)};
     now.tracks.rows = hr_event_rows(results[0], &result_schemas[0], e, &now.first_hit);
-    if (results[2])
-        now.refused.rows = hr_event_rows(results[2], &result_schemas[2], e, NULL);
+    if (sums->refused)
+        now.refused.rows = hr_event_rows(sums->refused, &result_schemas[2], e, NULL);
     hr_arena_clear(&sums->scratch);
     HR_TRY(
         hr_index_owners(&now.truth, &hr_its_match_rule, truth[0], truth[1], e, sums->n_layers, &sums->scratch, error));
@@ -333,6 +337,8 @@ static hepreco_status create(void **state, const hepreco_chain *chain, const voi
     return HEPRECO_OK;
 }
 
+static void leave_out(void *state, const hepreco_table *refused) { ((tally *)state)->refused = refused; }
+
 static void keep_samples(void *state, hr_samples *samples) { ((tally *)state)->samples = samples; }
 
 static void destroy(void *state)
@@ -354,6 +360,7 @@ const hr_scorer hr_its_scorer = {
     .optional_results = HR_BIT(1) | HR_BIT(2),
     .create = create,
     .use_chain = use_chain,
+    .leave_out = leave_out,
     .add = add,
     .summarise = summarise,
     .destroy = destroy,

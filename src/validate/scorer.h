@@ -22,6 +22,9 @@ typedef struct {
     /* The events that follow are of this chain's detector and field. May be NULL. */
     void (*use_chain)(void *state, const hepreco_chain *chain);
 
+    /* If a result's schema has a `refusal`: that table, or NULL, whose parts of events the next `add` leaves out. */
+    void (*leave_out)(void *state, const hepreco_table *refused);
+
     /* Adds some events. The tables are in the order of the schemas, NULL if absent, and all have the same events.
      * Each column has its schema's type and lies side by side; one that is not HR_REQUIRED may be missing. */
     hepreco_status (*add)(void *state, const hepreco_table *const *truth, const hepreco_table *const *results,
