@@ -29,7 +29,7 @@ typedef struct {
     float alignment_pt;
     double hard_pt;
     bool hard_pt_both_signs, early_fishbone, late_fishbone, fishbone_keeps_hits, early_duplicates;
-    bool skip_empty_layers;
+    bool prune_connections, skip_empty_layers;
 
     /* fits */
     hr_fit_method fit;

@@ -6,14 +6,18 @@
 typedef struct {
     int32_t *first, *slot;
     float *r, *z;
+    int32_t *place; /* by doublet; -1 for one that is left out. NULL unless connections are pruned */
 } arrivals;
 
 /* Only hits that a doublet may leave from get their arrivals. */
 HR_INLINE arrivals group_arrivals(hr_team *team, const hr_binned_hits *hits, int32_t n_hits, hr_pairs doublets,
-                                  uint64_t continuing_layers)
+                                  const hr_pixel_config *config)
 {
+    uint64_t continuing_layers = config->continuing_layers;
+    bool prunes = config->settings.prune_connections && config->settings.min_hits > 3;
     arrivals in = {HR_SCRATCH(team, int32_t, n_hits + 2), HR_SCRATCH(team, int32_t, doublets.n),
-                   HR_SCRATCH(team, float, doublets.n), HR_SCRATCH(team, float, doublets.n)};
+                   HR_SCRATCH(team, float, doublets.n), HR_SCRATCH(team, float, doublets.n),
+                   prunes ? HR_SCRATCH(team, int32_t, doublets.n) : NULL};
     if (!hr_fits(team))
         return in;
     int32_t *cursor = in.first + 1;
@@ -24,8 +28,13 @@ HR_INLINE arrivals group_arrivals(hr_team *team, const hr_binned_hits *hits, int
     int32_t n = hr_team_offsets(team, cursor, n_hits);
     HR_FOR (team, d, doublets.n) {
         hr_pair doublet = doublets.at[d];
-        if (continuing_layers >> hits->layer[doublet.item] & 1)
-            in.slot[hr_add(team, &cursor[doublet.item], 1)] = doublet.owner;
+        int32_t place = -1;
+        if (continuing_layers >> hits->layer[doublet.item] & 1) {
+            place = hr_add(team, &cursor[doublet.item], 1);
+            in.slot[place] = doublet.owner;
+        }
+        if (prunes)
+            in.place[d] = place;
     }
     hr_sync(team);
     HR_FOR (team, place, n) { /* apart, since scattered writes cost a GPU far more than scattered reads */
@@ -70,6 +79,36 @@ HR_INLINE hr_pairs find_aligned(hr_team *team, const hr_pixel_config *config, co
     return hr_close_sieve(team, &sieve);
 }
 
+/* Keeps the connections that another one continues, inward or outward. `passed` has places in `aligned`. */
+HR_INLINE hr_pairs drop_lone_triplets(hr_team *team, arrivals in, int32_t n_arrivals, hr_pairs aligned, hr_pairs passed)
+{
+    int32_t *leads_out = HR_SCRATCH(team, int32_t, n_arrivals), *leads_in = HR_SCRATCH(team, int32_t, n_arrivals);
+    int32_t *before = HR_SCRATCH(team, int32_t, passed.n + 1);
+    hr_pair *kept = HR_SCRATCH(team, hr_pair, passed.n);
+    if (!hr_fits(team))
+        return (hr_pairs){0};
+    hr_team_fill(team, leads_out, n_arrivals, 0);
+    hr_team_fill(team, leads_in, n_arrivals, 0);
+    HR_FOR (team, k, passed.n) {
+        hr_pair candidate = aligned.at[passed.at[k].item];
+        hr_publish(&leads_out[candidate.item], 1);
+        if (in.place[candidate.owner] >= 0)
+            hr_publish(&leads_in[in.place[candidate.owner]], 1);
+    }
+    hr_sync(team);
+    HR_FOR (team, k, passed.n) {
+        hr_pair candidate = aligned.at[passed.at[k].item];
+        int32_t outer = in.place[candidate.owner];
+        before[k] = leads_in[candidate.item] | (outer >= 0 ? leads_out[outer] : 0);
+    }
+    int32_t n = hr_team_offsets(team, before, passed.n);
+    HR_FOR (team, k, passed.n)
+        if (before[k + 1] > before[k])
+            kept[before[k]] = passed.at[k];
+    hr_sync(team);
+    return (hr_pairs){.n = n, .at = kept};
+}
+
 HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     if (hr_is_stopped(team, args, e))
@@ -77,7 +116,7 @@ HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_
     const hr_pixel_event *event = &args->events[e];
     const hr_binned_hits hits = event->binned;
     const hr_pairs doublets = event->doublets;
-    arrivals in = group_arrivals(team, &hits, event->hits.n, doublets, args->config.continuing_layers);
+    arrivals in = group_arrivals(team, &hits, event->hits.n, doublets, &args->config);
     if (!hr_fits(team) ||
         hr_is_too_much(team, args, e,
                        count_candidates(team, in, event->hits.n, doublets, args->config.settings.max_work)))
@@ -92,6 +131,8 @@ HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_
         HR_SIFT(&sieve, 0, k, first, hr_min(first + HR_SIFT_STEP, aligned.n),
                 hr_circles_pass(&args->config, &hits, aligned.at + k, doublets.at, in.slot))
     hr_pairs passed = hr_close_sieve(team, &sieve);
+    if (in.place && hr_fits(team))
+        passed = drop_lone_triplets(team, in, in.first[event->hits.n], aligned, passed);
     hr_pair *both = HR_KEEP(team, hr_pair, 2 * (size_t)passed.n);
     if (hr_is_too_much(team, args, e, team->rank == 0 ? HR_WORK_OF_AN_OBJECT * (int64_t)passed.n : 0) || !hr_fits(team))
         return;
