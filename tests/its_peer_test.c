@@ -166,9 +166,9 @@ static hr_its_track read_state(peer_case at, const char *prefix)
 
 static void operate(peer_case at, hr_its_track *track)
 {
-    hr_its_constants constants = {.bend = -0.299792458e-3f * value(at, "", "bz")[0]};
+    hr_its_constants constants = {.bend = -0.299792458e-3f * value(at, "", "bz")[0], .settings.short_steps = true};
     bool is_stepped = has_label(at.table, "op", at.row, "propagate");
-    hr_its_rules rules = is_stepped ? hr_its_short_steps(&constants) : hr_its_single_step(&constants);
+    hr_its_rules rules = is_stepped ? hr_its_track_rules(&constants) : hr_its_single_step(&constants);
     hr_its_hit hit = {.y = value(at, "a", "0"), .z = value(at, "a", "1"), .var_y = value(at, "a", "2")};
     hit.cov_yz = value(at, "a", "3"), hit.var_z = value(at, "a", "4");
     if (has_label(at.table, "op", at.row, "rotate")) {

@@ -32,6 +32,16 @@ HR_INLINE void fill_cells(const hr_its_args *args, int32_t inner, int32_t first)
 
 HR_DEFINE_EXPANSION(triplets, hr_its_args, count_cells, fill_cells)
 
+/* O2 starts the direction with a variance of 1, some 1e8 times what a stiff cell ends with: single precision then keeps
+ * no digit of the result. This one is still hundreds of times that from scattering and the sensors' resolution. */
+HR_INLINE void mend_seed(hr_its_track *track, const hr_its_hit *middle, const hr_its_hit *outer, hr_its_reals gap)
+{
+    hr_its_reals q = track->p[HR_QPT], blur = middle->var_y + middle->var_z + outer->var_y + outer->var_z;
+    hr_its_reals variance = hr_min(0.01f * q * q + 250 * blur / (gap * gap), hr_its_reals_of(1));
+    HR_COV(track, HR_SNP, HR_SNP) = HR_COV(track, HR_TGL, HR_TGL) = variance;
+    track->p[HR_TGL] = -track->p[HR_TGL];
+}
+
 HR_INLINE void fit_cells(const hr_its_args *args, int32_t block)
 {
     const hr_its_graph *graph = &args->graph;
@@ -51,17 +61,19 @@ HR_INLINE void fit_cells(const hr_its_args *args, int32_t block)
     hr_its_track track;
     hr_its_seed(&track, &inner, &hit, &outer, rules.bend);
     if (args->constants.settings.mend_seed)
-        track.p[HR_TGL] = -track.p[HR_TGL];
-    hr_floats chi2 = {0};
+        mend_seed(&track, &hit, &outer, hr_its_gather(layers->radius, from) - hr_its_gather(layers->radius, to));
+    hr_its_reals chi2 = {0};
     HR_PRAGMA(GCC unroll 1)
     for (int k = 0; k < 2; k++, hit = inner, from = to, to = innermost) {
         hr_its_reach(&track, &hit, from, to, 1, &args->constants, false, &rules);
-        hr_floats grams = hr_gather(layers->areal_density, args->constants.settings.own_density ? to : innermost);
-        hr_its_cross_layer(&track, hr_gather(layers->thickness, to), grams, &rules);
+        hr_its_reals grams =
+            hr_its_gather(layers->areal_density, args->constants.settings.own_density ? to : innermost);
+        hr_its_cross_layer(&track, hr_its_gather(layers->thickness, to), grams, &rules);
         chi2 = hr_its_update(&track, &hit, &rules);
         track.chi2 += chi2;
     }
-    hr_store(graph->level + (int64_t)block * HR_LANES, track.ok & (chi2 <= args->constants.settings.max_chi2) & 1);
+    hr_store(graph->level + (int64_t)block * HR_LANES,
+             hr_its_narrow_mask(track.ok & (chi2 <= args->constants.settings.max_chi2)) & 1);
     hr_its_store_track(&track, graph->cell_states, HR_ITS_STATE_FLOATS, cell, HR_ITS_STATE_FLOATS);
 }
 

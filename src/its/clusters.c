@@ -1,5 +1,6 @@
 /* Checks a time frame's clusters, and sorts them into index tables. */
 #include "its/bins.h"
+#include "its/exchange.h"
 #include "offload/buckets.h"
 #include "offload/launch.h"
 
@@ -11,6 +12,7 @@ enum { RUN = HR_LANES > 1 ? 256 : 4 };
 typedef struct {
     hr_verdict verdict;
     int32_t first_rof, last_rof_negated, numbers_rise;
+    int32_t all_var_y_odd, all_var_z_odd;
 } summary;
 
 typedef struct {
@@ -30,24 +32,52 @@ HR_INLINE void lower(int32_t *place, int32_t value)
         hr_atomic_min(place, value);
 }
 
+HR_INLINE bool lies_on(const hr_its_layers *layers, int32_t layer, float r2)
+{
+    return layer >= 0 && layer < layers->n && 4 * r2 >= layers->radius[layer] * layers->radius[layer] &&
+           r2 <= 4 * layers->radius[layer] * layers->radius[layer];
+}
+
+/* Some clusters have large errors, but not all. A variance in mm^2 is 100 times too large, and one in m^2 1e4 times too
+ * small. */
+HR_INLINE bool is_odd(float variance, float usual)
+{
+    return usual > 0 && (variance > 30 * usual || variance < usual / 1000);
+}
+
+HR_INLINE bool faces_outwards(const hr_its_cluster_rows *rows, int32_t i)
+{
+    hr_floats sine, cosine;
+    hr_sincos(hr_floats_of(rows->alpha[i]), &sine, &cosine);
+    return rows->x[i] * cosine[0] + rows->y[i] * sine[0] > 0;
+}
+
 HR_INLINE hr_its_fault fault_of(const cluster_args *args, int32_t i)
 {
     const hr_its_cluster_rows *rows = &args->rows;
     if (rows->rof[i] < 0)
         return HR_ITS_BAD_ROF;
-    if (rows->layer[i] < 0 || rows->layer[i] >= args->layers.n)
-        return HR_ITS_BAD_LAYER;
     if (!(hr_abs(rows->x[i]) < 1e4f))
         return HR_ITS_BAD_X;
     if (!(hr_abs(rows->y[i]) < 1e4f))
         return HR_ITS_BAD_Y;
     if (!(hr_abs(rows->z[i]) < 1e4f))
         return HR_ITS_BAD_Z;
-    float r2 = rows->x[i] * rows->x[i] + rows->y[i] * rows->y[i], radius = args->layers.radius[rows->layer[i]];
-    if (4 * r2 < radius * radius || r2 > 4 * radius * radius)
-        return HR_ITS_FAR_FROM_LAYER;
+    float r2 = rows->x[i] * rows->x[i] + rows->y[i] * rows->y[i];
+    int32_t layer = rows->layer[i];
+    if (!lies_on(&args->layers, layer, r2)) {
+        if (layer > 0 && lies_on(&args->layers, layer - 1, r2))
+            return HR_ITS_LAYER_FROM_ONE;
+        if (layer < 0 || layer >= args->layers.n)
+            return HR_ITS_BAD_LAYER;
+        return lies_on(&args->layers, layer, r2 / 100) ? HR_ITS_CLUSTER_IN_MM : HR_ITS_FAR_FROM_LAYER;
+    }
+    if (hr_abs(rows->z[i]) > 3 * args->layers.half_length[layer])
+        return HR_ITS_FAR_Z;
     if (!(hr_abs(rows->alpha[i]) < 6.3f))
         return HR_ITS_BAD_ALPHA;
+    if (i % 64 == 0 && !faces_outwards(rows, i)) /* another convention shows in a sample of the rows */
+        return HR_ITS_ALPHA_FACES_AWAY;
     if (!(rows->var_y[i] > 0 && rows->var_y[i] < 1e8f))
         return HR_ITS_BAD_VAR_Y;
     if (!(rows->var_z[i] > 0 && rows->var_z[i] < 1e8f))
@@ -60,7 +90,7 @@ HR_INLINE hr_its_fault fault_of(const cluster_args *args, int32_t i)
 HR_INLINE void check_run(const cluster_args *args, int32_t run)
 {
     const hr_its_cluster_rows *rows = &args->rows;
-    int32_t first = INT32_MAX, last = 0, rise = 1;
+    int32_t first = INT32_MAX, last = 0, rise = 1, odd_y = 1, odd_z = 1;
     for (int32_t i = run * RUN, end = i + hr_min(RUN, rows->n_rows - i); i < end; i++) {
         hr_its_fault fault = fault_of(args, i);
         if (fault != HR_ITS_N_FAULTS) {
@@ -69,16 +99,14 @@ HR_INLINE void check_run(const cluster_args *args, int32_t run)
         }
         first = hr_min(first, rows->rof[i]), last = hr_max(last, rows->rof[i]);
         rise &= !rows->cluster || i == 0 || rows->cluster[i - 1] < rows->cluster[i];
+        odd_y = odd_y && is_odd(rows->var_y[i], args->layers.usual_variance[rows->layer[i]]);
+        odd_z = odd_z && is_odd(rows->var_z[i], args->layers.usual_variance[rows->layer[i]]);
     }
+    lower(&args->found->all_var_y_odd, odd_y);
+    lower(&args->found->all_var_z_odd, odd_z);
     lower(&args->found->first_rof, first);
     lower(&args->found->last_rof_negated, -last);
     lower(&args->found->numbers_rise, rise);
-}
-
-HR_INLINE void blame_far_rof(const cluster_args *args, int32_t i)
-{
-    if (args->rows.rof[i] - args->first_rof >= HR_ITS_MAX_ROFS)
-        hr_atomic_min64(&args->found->verdict, hr_fault_at(HR_ITS_FAR_ROF, i));
 }
 
 HR_INLINE void hash_number(const cluster_args *args, int32_t i)
@@ -125,21 +153,24 @@ HR_INLINE void count_run(const cluster_args *args, int32_t run)
 
 static cluster_args args_for(const hr_its_frame *frame)
 {
-    return (cluster_args){.rows.rows = frame->job->tables[HR_ITS_CLUSTERS],
-                          .layers = frame->args.constants.layers,
-                          .first_rof = frame->first_rof,
-                          .beam_x = frame->beam_x,
-                          .beam_y = frame->beam_y};
+    cluster_args args = {.rows.rows = frame->job->tables[HR_ITS_CLUSTERS],
+                         .layers = frame->args.constants.layers,
+                         .first_rof = frame->first_rof,
+                         .beam_x = frame->beam_x,
+                         .beam_y = frame->beam_y};
+    args.rows.rof = frame->rof_by_row;
+    return args;
 }
 
-static void count_clusters(hr_its_frame *frame, cluster_args *args, int32_t n_runs)
+static void count_clusters(hr_its_frame *frame, int32_t n_runs)
 {
     hr_stream *stream = frame->stream;
-    int32_t n_rofs = frame->args.n_rofs, n_tables = n_rofs * args->layers.n;
-    args->n_clusters = HR_TAKE(stream, int32_t, n_tables);
-    HR_NAME(hr_fill_ints)(stream, args->n_clusters, n_tables, 0);
-    HR_RUN_FLAT(stream, count_run, args, n_runs);
-    frame->n_clusters = hr_view(stream, args->n_clusters, sizeof(int32_t) * (size_t)n_tables);
+    cluster_args args = args_for(frame);
+    int32_t n_rofs = frame->args.n_rofs, n_tables = n_rofs * args.layers.n;
+    args.n_clusters = HR_TAKE(stream, int32_t, n_tables);
+    HR_NAME(hr_fill_ints)(stream, args.n_clusters, n_tables, 0);
+    HR_RUN_FLAT(stream, count_run, &args, n_runs);
+    frame->n_clusters = hr_view(stream, args.n_clusters, sizeof(int32_t) * (size_t)n_tables);
     frame->first_slot = HR_ITS_ON_HOST(frame, int32_t, n_rofs + 1);
     frame->rof_state = HR_ITS_ON_HOST(frame, uint8_t, n_rofs);
     if (hr_stream_status(stream))
@@ -147,33 +178,35 @@ static void count_clusters(hr_its_frame *frame, cluster_args *args, int32_t n_ru
     memset(frame->rof_state, HR_ITS_ACTIVE, (size_t)n_rofs);
     frame->first_slot[0] = 0;
     for (int32_t table = 0, sum = 0; table < n_tables; table++)
-        frame->first_slot[table / args->layers.n + 1] = sum += frame->n_clusters[table];
+        frame->first_slot[table / args.layers.n + 1] = sum += frame->n_clusters[table];
 }
 
 bool HR_NAME(hr_its_survey)(hr_its_frame *frame)
 {
+    enum { ENOUGH_TO_JUDGE_UNITS = 16 }; /* clusters */
     hr_stream *stream = frame->stream;
-    cluster_args args = args_for(frame);
+    cluster_args args = {.rows.rows = frame->job->tables[HR_ITS_CLUSTERS], .layers = frame->args.constants.layers};
     int32_t n = args.rows.n_rows, n_runs = n ? (n - 1) / RUN + 1 : 0;
-    summary found = {HR_NO_FAULT, INT32_MAX, 0, 1};
+    summary found = {HR_NO_FAULT, n ? INT32_MAX : 0, 0, 1, 1, 1};
     args.found = hr_its_share(stream, &found, sizeof found);
     HR_RUN_FLAT(stream, check_run, &args, n_runs);
     hr_download(stream, &found, args.found, sizeof found);
-    args.first_rof = frame->first_rof = n ? found.first_rof : 0;
-    int32_t span = -found.last_rof_negated - frame->first_rof;
-    if (found.verdict == HR_NO_FAULT && (span >= HR_ITS_MAX_ROFS || !found.numbers_rise)) {
-        HR_RUN_FLAT(stream, blame_far_rof, &args, n);
-        if (!found.numbers_rise)
-            check_numbers(stream, args);
+    if (found.verdict == HR_NO_FAULT && !found.numbers_rise) {
+        check_numbers(stream, args);
         hr_download(stream, &found, args.found, sizeof found);
     }
+    if (hr_stream_status(stream))
+        return false;
+    if (found.verdict == HR_NO_FAULT && n >= ENOUGH_TO_JUDGE_UNITS && (found.all_var_y_odd || found.all_var_z_odd))
+        found.verdict = hr_fault_at(found.all_var_y_odd ? HR_ITS_ODD_VAR_Y : HR_ITS_ODD_VAR_Z, 0);
     if (found.verdict != HR_NO_FAULT) {
-        hr_upload(stream, frame->job->verdicts, &found.verdict, sizeof found.verdict);
+        hr_its_report(frame, found.verdict);
         return false;
     }
-    frame->args.n_rofs = span + 1;
     frame->numbers_rise = found.numbers_rise;
-    count_clusters(frame, &args, n_runs);
+    hr_its_list_rofs(frame, found.first_rof, -found.last_rof_negated);
+    if (!hr_stream_status(stream))
+        count_clusters(frame, n_runs);
     return !hr_stream_status(stream);
 }
 

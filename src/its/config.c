@@ -25,6 +25,7 @@ static const hr_option pipe_keys[] = {KEY(hr_its_pipe, radius, HR_FLOAT, NULL, "
 
 typedef struct {
     float radius, half_length, thickness, radiation_length, density, var_y, var_z, clusters_per_particle;
+    double resolution;
     const json_t *simulation;
 } layer_text;
 
@@ -33,6 +34,7 @@ static const hr_option layer_keys[] = {KEY(layer_text, radius, HR_FLOAT, NULL, "
                                        KEY(layer_text, thickness, HR_FLOAT, NULL, "X0", "", 0, 1),
                                        KEY(layer_text, radiation_length, HR_FLOAT, "9.36", "cm", "", 0, 1e6),
                                        KEY(layer_text, density, HR_FLOAT, "2.33", "g/cm^3", "", 0, 100),
+                                       KEY(layer_text, resolution, HR_DOUBLE, "0", "cm", "", 0, 10),
                                        KEY(layer_text, var_y, HR_FLOAT, "0", "cm^2", "", 0, 100),
                                        KEY(layer_text, var_z, HR_FLOAT, "0", "cm^2", "", 0, 100),
                                        KEY(layer_text, clusters_per_particle, HR_FLOAT, "0", "", "", 0, 1e3),
@@ -60,11 +62,12 @@ static const hr_option iteration_keys[] = {KEY(iteration_text, tracklet_min_pt, 
                                            {0}};
 
 typedef struct {
-    const json_t *r, *z, *radiation_length, *density;
+    const json_t *r, *z, *phi, *radiation_length, *density;
 } map_text;
 
 static const hr_option map_keys[] = {KEY(map_text, r, HR_JSON, NULL, "cm", "", 0, 0),
                                      KEY(map_text, z, HR_JSON, NULL, "cm", "", 0, 0),
+                                     KEY(map_text, phi, HR_JSON, "", "rad", "", 0, 0),
                                      KEY(map_text, radiation_length, HR_JSON, NULL, "cm", "", 0, 0),
                                      KEY(map_text, density, HR_JSON, NULL, "g/cm^3", "", 0, 0),
                                      {0}};
@@ -100,7 +103,9 @@ static hepreco_status read_layers(const json_t *list, hr_its_config *config, hr_
         layers->areal_density[l] = text.thickness * text.radiation_length * text.density;
         layers->var_y[l] = text.var_y;
         layers->var_z[l] = text.var_z;
-        layers->resolution2[l] = (float)(sensor_resolution * sensor_resolution + (text.var_y + text.var_z) / 2);
+        double resolution = text.resolution > 0 ? text.resolution : sensor_resolution;
+        layers->usual_variance[l] = (float)(text.resolution * text.resolution);
+        layers->resolution2[l] = (float)(resolution * resolution + (text.var_y + text.var_z) / 2);
         config->clusters_per_particle[l] = text.clusters_per_particle;
     }
     return HEPRECO_OK;
@@ -145,6 +150,30 @@ static void set_windows(const hr_its_constants *constants, double pt, hr_its_ite
             iteration->max_phi[skipped][inner] = (float)hr_min(phi, HR_PI / 2);
             iteration->scattering2[skipped][inner] = (float)scattering2;
         }
+}
+
+static void fill_in(float *cut, double value) { *cut = *cut > 0 ? *cut : (float)value; }
+
+/* The vertexer's cuts that are left at 0 are set from how far a pion of 0.3 GeV strays from a straight line. */
+static void set_vertexer_cuts(hr_its_constants *constants)
+{
+    const double pt = 0.3;
+    const hr_its_layers *layers = &constants->layers;
+    hr_its_settings *settings = &constants->settings;
+    double r0 = layers->radius[0], r1 = layers->radius[1], gap1 = r1 - r0, gap2 = layers->radius[2] - r1;
+    double curvature = 0.003 * hr_abs(settings->field) / pt;
+    const float *variance = layers->resolution2;
+    double blur2 = variance[0] / square(gap1) + variance[1] * square(1 / gap1 + 1 / gap2) + variance[2] / square(gap2);
+    double kink2 = square(scattering_angle(layers->thickness[1], pt));
+    double miss2 = square(curvature * r0 * r1 / 2) + square(r0 * scattering_angle(layers->thickness[0], pt)) +
+                   (variance[0] * square(r1) + variance[1] * square(r0)) / square(gap1);
+    /* Without a field the particles still scatter, so the cut keeps room for that. */
+    double bend2 = hr_max(square(curvature * (gap1 + gap2) / 2), 2 * kink2);
+    fill_in(&settings->vertexer.phi_cut, hr_min(hr_sqrt(bend2 + kink2 + blur2), 0.3));
+    fill_in(&settings->vertexer.slope_cut, hr_sqrt(kink2 / 4 + blur2));
+    fill_in(&settings->pair_cut, 2 * hr_sqrt(hr_max(miss2, square(0.005 * r0))));
+    fill_in(&settings->upc_vertexer.phi_cut, 3 * settings->vertexer.phi_cut);
+    fill_in(&settings->upc_vertexer.slope_cut, 7.5 * settings->vertexer.slope_cut);
 }
 
 static hepreco_status read_last_layers(const json_t *list, int32_t n_layers, uint32_t *bits, hr_error *error)
@@ -222,27 +251,47 @@ static hepreco_status read_edges(const json_t *list, const char *name, double le
     return HEPRECO_OK;
 }
 
+/* The list over r for one bin in z and phi. NULL if the lists are not nested as the edges say. */
+static const json_t *map_row(const map_text *text, const json_t *values, size_t z_bin, size_t phi_bin)
+{
+    const json_t *row = json_array_size(values) == json_array_size(text->z) - 1 ? json_array_get(values, z_bin) : NULL;
+    if (!text->phi)
+        return row;
+    return json_array_size(row) == json_array_size(text->phi) - 1 ? json_array_get(row, phi_bin) : NULL;
+}
+
 static hepreco_status read_map(hr_setup *setup, const json_t *object, hr_its_map *map, hr_error *error)
 {
     map_text text;
     HR_TRY(hr_read_options(map_keys, object, &text, error));
-    size_t n_r = json_array_size(text.r), n_z = json_array_size(text.z), n = n_r * (n_z - 1);
-    if (n_r < 2 || n_z < 2 || json_array_size(text.radiation_length) != n_z - 1 ||
-        json_array_size(text.density) != n_z - 1)
-        return hr_fail(error, HEPRECO_ERR_INPUT,
-                       "r and z must list two edges or more, and radiation_length and density one list for each z bin");
-    size_t bytes = sizeof(float) * (n_r + n_z + 2 * n);
+    size_t n_r = json_array_size(text.r), n_z = json_array_size(text.z);
+    size_t n_phi = text.phi ? json_array_size(text.phi) : 2;
+    if (n_r < 2 || n_z < 2 || n_phi < 2)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "r and z, and phi if it is there, must list two edges or more");
+    size_t n_rows = (n_z - 1) * (n_phi - 1), n_edges = n_r + n_z + n_phi, n = n_r * n_rows;
+    for (size_t row = 0; row < n_rows; row++)
+        if (!map_row(&text, text.radiation_length, row / (n_phi - 1), row % (n_phi - 1)) ||
+            !map_row(&text, text.density, row / (n_phi - 1), row % (n_phi - 1)))
+            return hr_fail(error, HEPRECO_ERR_INPUT, "radiation_length and density need one list for each z bin%s",
+                           text.phi ? ", and in that one for each phi bin" : "");
+    size_t bytes = sizeof(float) * (n_edges + 2 * n);
     float *r = hr_setup_take(setup, bytes);
     if (!r)
         return hr_out_of_memory(error);
-    float *z = r + n_r, *thickness = z + n_z, *areal_density = thickness + n;
+    float *z = r + n_r, *phi = z + n_z, *thickness = r + n_edges, *areal_density = thickness + n;
     HR_TRY(read_edges(text.r, "r", 0, r, error));
     HR_TRY(read_edges(text.z, "z", -1e30, z, error));
-    for (size_t bin = 0; bin < n_z - 1; bin++, thickness += n_r, areal_density += n_r) {
-        HR_TRY(read_numbers(json_array_get(text.radiation_length, bin), "each row of radiation_length", n_r - 1, 1e-3,
-                            thickness + 1, error));
-        HR_TRY(read_numbers(json_array_get(text.density, bin), "each row of density", n_r - 1, 0, areal_density + 1,
-                            error));
+    if (text.phi) {
+        HR_TRY(read_edges(text.phi, "phi", -6.3, phi, error));
+        if (phi[0] > 6.3 || hr_abs(phi[n_phi - 1] - phi[0] - 2 * HR_PI) > 0.01)
+            return hr_fail(error, HEPRECO_ERR_INPUT, "the edges in phi must span one turn, in radians");
+    }
+    for (size_t row = 0; row < n_rows; row++, thickness += n_r, areal_density += n_r) {
+        size_t z_bin = row / (n_phi - 1), phi_bin = row % (n_phi - 1);
+        HR_TRY(read_numbers(map_row(&text, text.radiation_length, z_bin, phi_bin), "each row of radiation_length",
+                            n_r - 1, 1e-3, thickness + 1, error));
+        HR_TRY(read_numbers(map_row(&text, text.density, z_bin, phi_bin), "each row of density", n_r - 1, 0,
+                            areal_density + 1, error));
         for (size_t i = 1; i < n_r; i++) {
             thickness[i] = thickness[i - 1] + (r[i] - r[i - 1]) / thickness[i];
             areal_density[i] = areal_density[i - 1] + (r[i] - r[i - 1]) * areal_density[i];
@@ -251,7 +300,8 @@ static hepreco_status read_map(hr_setup *setup, const json_t *object, hr_its_map
     const float *shared = hr_setup_share(setup, r, bytes);
     if (!shared)
         return hr_out_of_memory(error);
-    *map = (hr_its_map){(int32_t)n_r, (int32_t)n_z, shared, shared + n_r, shared + n_r + n_z, shared + n_r + n_z + n};
+    *map = (hr_its_map){(int32_t)n_r, (int32_t)n_z,       (int32_t)n_phi,   shared,
+                        shared + n_r, shared + n_r + n_z, shared + n_edges, shared + n_edges + n};
     return HEPRECO_OK;
 }
 
@@ -262,6 +312,7 @@ static hepreco_status read_description(hr_setup *setup, hr_its_config *config, h
     HR_TRY(read_layers(text.layers, config, error));
     if (text.beam_pipe && hr_read_options(pipe_keys, text.beam_pipe, &config->pipe, error))
         return hr_locate(error, "beam_pipe");
+    set_vertexer_cuts(&config->constants);
     HR_TRY(read_iterations(text.modes, config, error));
     if (config->constants.settings.material != HR_ITS_MAP)
         return HEPRECO_OK;

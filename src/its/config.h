@@ -12,6 +12,9 @@ enum { HR_ITS_WIDE_PRIOR, HR_ITS_SCALED_PRIOR, HR_ITS_NARROW_PRIOR };
 typedef struct {
     float phi_cut, slope_cut, n_sigma, radius;
     int32_t max_pairs;
+    /* Only in the search for the beam: radians that are added to the window, and clusters skipped for each used. */
+    float swing;
+    int32_t skipped;
 } hr_its_vertexer_pass;
 
 /* options.c says what each means. */
@@ -24,7 +27,7 @@ typedef struct {
 
     int32_t beam, contributors, vertex, low_contributors;
     float beam_x, beam_y, diamond_z, pair_cut, low_distance, vertex_separation;
-    bool per_vertex, upc;
+    bool per_vertex, upc, find_beam, mend_vertexer, retry_partners;
     hr_its_vertexer_pass vertexer, upc_vertexer;
 
     int32_t delta_rof, min_length;
@@ -34,6 +37,7 @@ typedef struct {
     int32_t material, prior, reseed_if_shorter, cluster_sharing;
     float max_chi2, max_chi2_ndf;
     bool linearise, shift_ref_to_cluster, repeat_refit_out, mend_material, share_first_cluster;
+    bool exact_jacobians, short_steps, truncate_chi2, linearise_as_o2, assume_pt;
 } hr_its_settings;
 
 typedef struct {
@@ -42,12 +46,13 @@ typedef struct {
     float thickness[HR_ITS_MAX_LAYERS], areal_density[HR_ITS_MAX_LAYERS]; /* x/X0 and g/cm^2 */
     float var_y[HR_ITS_MAX_LAYERS], var_z[HR_ITS_MAX_LAYERS];             /* of the alignment */
     float resolution2[HR_ITS_MAX_LAYERS];                                 /* cm^2, for the windows */
+    float usual_variance[HR_ITS_MAX_LAYERS]; /* of a cluster, cm^2; 0 if the description does not say */
 } hr_its_layers;
 
-/* By z bin and r edge: the thickness and the areal density from the innermost edge out to that one. */
+/* By z bin, phi bin and r edge: the thickness and the areal density from the innermost edge out to that one. */
 typedef struct {
-    int32_t n_r, n_z; /* edges */
-    const float *r, *z, *thickness, *areal_density;
+    int32_t n_r, n_z, n_phi; /* edges */
+    const float *r, *z, *phi, *thickness, *areal_density;
 } hr_its_map;
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* A time frame while the stages work on it.
- * A cluster's slot is its place in the order (ROF, layer, z bin, phi bin, number). ROFs count from the frame's first.
- * Candidates point outwards, and each list is in the order of its owners, so the input alone decides every order. */
+ * A cluster's slot is its place in the order (ROF, layer, z bin, phi bin, number). A ROF is known by its place in the
+ * frame's `rof_numbers`. Candidates point outwards, and each list is in the order of its owners, so the input alone
+ * decides every order. */
 #ifndef HR_ITS_FRAME_H
 #define HR_ITS_FRAME_H
 
@@ -8,8 +9,9 @@
 #include "its/model.h"
 #include "its/tables.h"
 
-enum { HR_ITS_FREE = INT32_MAX, HR_ITS_MAX_ROFS = 1 << 20, HR_ITS_FIT_FLOATS = 2 * HR_ITS_STATE_FLOATS };
-enum { HR_ITS_ACTIVE, HR_ITS_MASKED, HR_ITS_REFUSED_ROF };
+enum { HR_ITS_FREE = INT32_MAX, HR_ITS_MAX_ROFS = 1 << 24, HR_ITS_FIT_FLOATS = 2 * HR_ITS_STATE_FLOATS };
+/* The states of a ROF. The last two are refusals, in the order of the labels of the column `limit`. */
+enum { HR_ITS_ACTIVE, HR_ITS_MASKED, HR_ITS_PAST_MEMORY, HR_ITS_PAST_CANDIDATES };
 
 /* The index table of one ROF and layer. A z bin is one run of slots, ordered by phi bin. */
 typedef struct {
@@ -50,6 +52,16 @@ typedef struct {
     int32_t begin, end;
 } hr_its_range;
 
+/* A range in azimuth, in steps of which HR_ITS_TURN make a circle. It may wrap round. */
+enum { HR_ITS_TURN = 256 };
+
+typedef struct {
+    int32_t first, width;
+} hr_its_sector;
+
+#define HR_ITS_STEPS_PER_RADIAN ((float)(HR_ITS_TURN / (2 * HR_PI)))
+#define HR_ITS_IN_SECTOR(step, sector) ((((step) - (sector).first) & (HR_ITS_TURN - 1)) < (sector).width)
+
 typedef struct {
     int32_t inner, outer; /* slots */
     float slope;
@@ -68,6 +80,7 @@ typedef struct {
 
 typedef struct {
     hr_its_range rofs, slots;
+    hr_its_sector sector; /* in which tracklets start */
     int32_t n_tracklets, n_cells, n_links;
     int32_t *first_tracklet; /* by slot, from slots.begin */
     hr_its_tracklet *tracklets;
@@ -113,6 +126,7 @@ typedef struct {
     int32_t n_rofs;
     hr_its_graph graph;
     hr_its_range owned; /* the slots at which this slice's roads start */
+    hr_its_sector owned_sector;
     hr_its_candidates roads, fits;
     hr_its_tracks tracks;
 } hr_its_args;
@@ -125,7 +139,10 @@ typedef struct {
     hr_job *job;
     const hr_its_config *config;
     hr_its_args args;
-    int32_t first_rof;
+    uint32_t computed; /* the job's stages, and later ones if the next iteration needs their tracks */
+    int32_t *rof_numbers;
+    int32_t *rof_by_row, first_rof; /* on the processor; a cluster's ROF is their difference */
+    bool is_at_fault, is_past_candidates;
     bool numbers_rise;         /* from row to row of the clusters */
     const int32_t *n_clusters; /* by ROF and layer */
     int32_t *first_slot;       /* by ROF, and one more */
@@ -133,7 +150,8 @@ typedef struct {
     float beam_x, beam_y;
     int32_t n_vertices, most_vertices; /* most: in one ROF */
     hr_its_vertex *vertices;
-    bool has_upc; /* among the vertices */
+    const int32_t *first_vertex; /* by ROF, and one more */
+    bool has_upc;                /* among the vertices */
     hr_its_exchange *exchange;
 } hr_its_frame;
 
@@ -151,9 +169,40 @@ static inline void *hr_its_share(hr_stream *stream, const void *data, size_t byt
 /* Returns a count if it is within max_candidates. Else the stream fails, as it does for want of memory. */
 static inline int32_t hr_its_admit(hr_its_frame *frame, int64_t count)
 {
-    if (count > frame->args.constants.settings.max_candidates && !hr_stream_status(frame->stream))
+    if (count > frame->args.constants.settings.max_candidates && !hr_stream_status(frame->stream)) {
         hr_fail(&frame->stream->error, HEPRECO_ERR_MEMORY, "a stage has more candidates than max_candidates");
+        frame->is_past_candidates = true;
+    }
     return hr_stream_status(frame->stream) ? 0 : (int32_t)count;
+}
+
+/* Stops the time frame with one of the faults of tables.h. */
+static inline void hr_its_report(hr_its_frame *frame, hr_verdict verdict)
+{
+    hr_upload(frame->stream, frame->job->verdicts, &verdict, sizeof verdict);
+    frame->is_at_fault = true;
+}
+
+static inline int32_t hr_its_count_on_layer(const hr_its_frame *frame, int32_t layer)
+{
+    int32_t n = 0;
+    for (int32_t rof = 0; rof < frame->args.n_rofs; rof++)
+        n += frame->rof_state[rof] == HR_ITS_ACTIVE ? frame->n_clusters[rof * frame->args.constants.layers.n + layer]
+                                                    : 0;
+    return n;
+}
+
+static inline bool hr_its_has_given_candidates(const hr_its_frame *frame)
+{
+    return frame->job->given >= HR_BIT(HR_ITS_TRACKLETS);
+}
+
+/* Whether the candidates that start on this cluster belong to the present slice. */
+HR_INLINE bool hr_its_owns(const hr_its_args *args, int32_t slot, const float *phi)
+{
+    return slot >= args->owned.begin && slot < args->owned.end &&
+           (args->owned_sector.width == HR_ITS_TURN ||
+            HR_ITS_IN_SECTOR((int32_t)(phi[slot] * HR_ITS_STEPS_PER_RADIAN), args->owned_sector));
 }
 
 HR_INLINE bool hr_its_span_fits(const hr_its_args *args, int32_t a, int32_t b, int32_t c, int32_t d)
@@ -177,6 +226,8 @@ bool HR_NAME(hr_its_survey)(hr_its_frame *frame);
 /* For the vertexer: the three inner layers of the active ROFs, with 128 bins in phi alone. */
 hr_its_index HR_NAME(hr_its_index_clusters)(hr_its_frame *frame, bool for_vertexer);
 void HR_NAME(hr_its_find_vertices)(hr_its_frame *frame);
+/* Reports given vertices that the clusters show to be in other units or ROFs. */
+void HR_NAME(hr_its_check_vertices)(hr_its_frame *frame);
 void HR_NAME(hr_its_find_tracklets)(hr_its_frame *frame);
 void HR_NAME(hr_its_find_cells)(hr_its_frame *frame);
 void HR_NAME(hr_its_find_neighbours)(hr_its_frame *frame);
@@ -185,6 +236,7 @@ void HR_NAME(hr_its_summarise_cells)(hr_its_frame *frame);
 void HR_NAME(hr_its_find_roads)(hr_its_frame *frame);
 void HR_NAME(hr_its_fit)(hr_its_frame *frame);
 void HR_NAME(hr_its_select)(hr_its_frame *frame);
+void HR_NAME(hr_its_plan_stages)(hr_its_frame *frame);
 void HR_NAME(hr_its_run_passes)(hr_its_frame *frame);
 void HR_NAME(hr_its_write_tracks)(hr_its_frame *frame);
 

@@ -33,34 +33,67 @@ static hr_rows view_table(hr_its_frame *frame, int table)
     const hr_schema *schema = &frame->job->schemas[table];
     if (rows.first_value)
         rows.first_value = HR_ITS_VIEW(frame, rows.first_value, rows.n_rows + 1);
-    for (int c = 0; c < schema->n_columns; c++) {
-        const hr_column_spec *spec = &schema->columns[c];
+    for (int c = 0; c < schema->n_columns; c++)
         if (rows.column[c])
-            rows.column[c] = HR_ITS_VIEW(frame, (float *)rows.column[c], spec->is_list ? rows.n_values : rows.n_rows);
-        for (int32_t row = 0; spec->type == HEPRECO_F32 && rows.column[c] && row < rows.n_rows; row++)
-            if (!(hr_abs(((const float *)rows.column[c])[row]) < 1e15f))
-                reject(frame, table, row, spec->name, "is not a number below 1e15 in size");
-    }
+            rows.column[c] =
+                HR_ITS_VIEW(frame, (float *)rows.column[c], schema->columns[c].is_list ? rows.n_values : rows.n_rows);
     return rows;
+}
+
+static hr_its_fault fault_of_vertex(const hr_its_vertex_rows *rows, int32_t i, float first_radius)
+{
+    if (rows->rof[i] < 0)
+        return HR_ITS_BAD_VERTEX_ROF;
+    if (rows->contributors && rows->contributors[i] < 1)
+        return HR_ITS_BAD_CONTRIBUTORS;
+    if (!(hr_abs(rows->x[i]) < first_radius))
+        return HR_ITS_BAD_VERTEX_X;
+    if (!(hr_abs(rows->y[i]) < first_radius))
+        return HR_ITS_BAD_VERTEX_Y;
+    return hr_abs(rows->z[i]) < 1e4f ? HR_ITS_N_FAULTS : HR_ITS_BAD_VERTEX_Z;
 }
 
 void hr_its_read_vertices(hr_its_frame *frame)
 {
+    const hr_its_constants *constants = &frame->args.constants;
     hr_its_vertex_rows rows = {.rows = view_table(frame, HR_ITS_VERTICES)};
     frame->vertices = HR_ITS_ON_HOST(frame, hr_its_vertex, rows.n_rows);
     for (int32_t i = 0; i < rows.n_rows && !hr_stream_status(frame->stream); i++) {
-        int32_t n = rows.contributors ? rows.contributors[i] : frame->args.constants.settings.contributors;
-        if (n < 1 || rows.rof[i] < 0)
-            reject(frame, HR_ITS_VERTICES, i, n < 1 ? "contributors" : "rof", n < 1 ? "is below 1" : "is negative");
-        else if (rows.rof[i] >= frame->first_rof && rows.rof[i] - frame->first_rof < frame->args.n_rofs)
-            frame->vertices[frame->n_vertices++] = (hr_its_vertex){.rof = rows.rof[i] - frame->first_rof,
-                                                                   .number = rows.vertex ? rows.vertex[i] : i,
-                                                                   .contributors = n,
-                                                                   .upc = rows.upc && rows.upc[i],
-                                                                   .x = rows.x[i],
-                                                                   .y = rows.y[i],
-                                                                   .z = rows.z[i]};
+        hr_its_fault fault = fault_of_vertex(&rows, i, constants->layers.radius[0]);
+        if (fault != HR_ITS_N_FAULTS) {
+            hr_its_report(frame, hr_fault_at(fault, i));
+            return;
+        }
+        int32_t rof = hr_its_find_rof(frame, rows.rof[i]);
+        if (rof >= 0)
+            frame->vertices[frame->n_vertices++] = (hr_its_vertex){
+                .rof = rof,
+                .number = rows.vertex ? rows.vertex[i] : i,
+                .contributors = rows.contributors ? rows.contributors[i] : constants->settings.contributors,
+                .upc = rows.upc && rows.upc[i],
+                .x = rows.x[i],
+                .y = rows.y[i],
+                .z = rows.z[i]};
     }
+}
+
+/* A table of candidates, which the first pass to read it checks. */
+static hr_rows view_candidates(hr_its_frame *frame, int table)
+{
+    hr_rows *rows = &frame->exchange->given[table - HR_ITS_TRACKLETS];
+    if (rows->first_row)
+        return *rows;
+    *rows = view_table(frame, table);
+    const hr_schema *schema = &frame->job->schemas[table];
+    for (int c = 0; c < schema->n_columns; c++)
+        for (int32_t row = 0; schema->columns[c].type == HEPRECO_F32 && rows->column[c] && row < rows->n_rows; row++)
+            if (!(hr_abs(((const float *)rows->column[c])[row]) < 1e15f))
+                reject(frame, table, row, schema->columns[c].name, "is not a number below 1e15 in size");
+    const int32_t *iteration = (hr_its_tuple_rows){.rows = *rows}.iteration;
+    for (int32_t row = 0; iteration && row < rows->n_rows; row++)
+        if (iteration[row] < 0 || iteration[row] >= frame->config->n_iterations)
+            reject(frame, table, row, "iteration", "is not one of this preset and mode, which count from 0");
+    return *rows;
 }
 
 /* For structs that start with the number to sort by. */
@@ -126,11 +159,13 @@ static tuples read_tuples(hr_its_frame *frame, int table, const hr_rows *viewed,
         *next = (tuple){.row = row};
         if (table < HR_ITS_ROADS ? n != length : n < 4 || n > frame->args.constants.layers.n)
             reject(frame, table, row, "hits", "has the wrong number of clusters");
-        else if (n == length && !find_slots(frame->exchange, rows.hits + rows.first_value[row], n, next))
+        else if (n != length || (rows.iteration && rows.iteration[row] != frame->args.pass.iteration))
+            continue;
+        else if (!find_slots(frame->exchange, rows.hits + rows.first_value[row], n, next))
             reject(frame, table, row, "hits",
                    "must be clusters of this time frame, each one or two layers further out");
         else
-            found.n += n == length && (!rows.iteration || rows.iteration[row] == frame->args.pass.iteration);
+            found.n++;
     }
     found.n = hr_stream_status(frame->stream) ? 0 : found.n;
     return found;
@@ -177,7 +212,7 @@ static void share_tracklets(hr_its_frame *frame, tuples pairs)
 
 void hr_its_read_tracklets(hr_its_frame *frame)
 {
-    hr_rows rows = view_table(frame, HR_ITS_TRACKLETS);
+    hr_rows rows = view_candidates(frame, HR_ITS_TRACKLETS);
     share_tracklets(frame, read_tuples(frame, HR_ITS_TRACKLETS, &rows, 2));
 }
 
@@ -219,7 +254,7 @@ static void read_state(const hr_its_frame *frame, const hr_rows *rows, int32_t r
 
 void hr_its_read_cells(hr_its_frame *frame)
 {
-    hr_rows rows = view_table(frame, HR_ITS_CELLS);
+    hr_rows rows = view_candidates(frame, HR_ITS_CELLS);
     tuples given = read_tuples(frame, HR_ITS_CELLS, &rows, 3), pairs = {0};
     sort_uniquely(&given);
     size_t n = (size_t)given.n;
@@ -248,7 +283,7 @@ void hr_its_read_cells(hr_its_frame *frame)
 
 void hr_its_read_neighbours(hr_its_frame *frame)
 {
-    hr_rows rows = view_table(frame, HR_ITS_NEIGHBOURS);
+    hr_rows rows = view_candidates(frame, HR_ITS_NEIGHBOURS);
     tuples links = read_tuples(frame, HR_ITS_NEIGHBOURS, &rows, 4);
     hr_its_graph viewed = view_tracklets(frame), *graph = &frame->args.graph;
     viewed.first_cell = HR_ITS_VIEW(frame, viewed.first_cell, viewed.n_tracklets + 1);
@@ -272,7 +307,7 @@ void hr_its_read_neighbours(hr_its_frame *frame)
 
 void hr_its_read_candidates(hr_its_frame *frame, int table)
 {
-    hr_rows rows = view_table(frame, table);
+    hr_rows rows = view_candidates(frame, table);
     size_t length = (size_t)frame->args.pass.length;
     tuples given = read_tuples(frame, table, &rows, (int32_t)length);
     size_t n = (size_t)given.n, width = table == HR_ITS_FITS ? HR_ITS_FIT_FLOATS : HR_ITS_SEED_FLOATS;

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     hr_its_lines lines;
     float cut2;
+    bool retries;
     line_sums *sums; /* by group as found, like `size` and `found` */
     int32_t *size;
     hr_its_group *found;
@@ -98,16 +99,22 @@ HR_INLINE bool found_group(hr_finder *finder, const group_args *args, hr_its_ran
     const hr_its_lines *lines = &args->lines;
     vectors point = spread(lines->point[0][line], lines->point[1][line], lines->point[2][line]);
     vectors direction = spread(lines->direction[0][line], lines->direction[1][line], lines->direction[2][line]);
-    int32_t other, size = 2;
-    HR_FIND_FIRST(finder, other, i, line + 1, range.end, passes_line(args, i, range.end, point, direction));
-    if (other == range.end)
-        return false;
-    line_sums sums = {0};
-    add_line(&sums, lines, line);
-    add_line(&sums, lines, other);
-    hr_its_group at = locate(&sums);
-    if (!(at.x * at.x + at.y * at.y <= 4 && hr_is_finite(at.z)))
-        return false;
+    int32_t other = line, size = 2;
+    line_sums sums;
+    hr_its_group at;
+    for (;;) {
+        HR_FIND_FIRST(finder, other, i, other + 1, range.end, passes_line(args, i, range.end, point, direction));
+        if (other == range.end)
+            return false;
+        sums = (line_sums){0};
+        add_line(&sums, lines, line);
+        add_line(&sums, lines, other);
+        at = locate(&sums);
+        if (at.x * at.x + at.y * at.y <= 4 && hr_is_finite(at.z))
+            break;
+        if (!args->retries)
+            return false;
+    }
     if (team->rank == 0)
         lines->is_free[line] = lines->is_free[other] = 0;
     hr_sync(team);
@@ -196,6 +203,7 @@ const hr_its_group *HR_NAME(hr_its_group_lines)(hr_its_frame *frame, const hr_it
     int32_t n = lines->n / 2, threads = stream->threads;
     float cut = frame->args.constants.settings.pair_cut;
     group_args args = {.lines = *lines, .cut2 = cut * cut, .sums = HR_TAKE(stream, line_sums, n)};
+    args.retries = frame->args.constants.settings.retry_partners;
     args.size = HR_TAKE(stream, int32_t, n);
     args.found = HR_TAKE(stream, hr_its_group, n);
     args.order = HR_TAKE(stream, int32_t, n);

@@ -7,6 +7,8 @@
 #define CANDIDATES(from)                                                                                               \
     .needs = NEEDS(CLUSTERS) | (from), .uses = NEEDS(VERTICES), .brings = NEEDS(REFUSED), .event_position = 3
 
+static const char *const limits[] = {"max_memory", "max_candidates", NULL};
+
 static const hr_schema tables[HR_ITS_N_TABLES] = {
     [HR_ITS_CLUSTERS] = {"clusters", HR_COLUMNS(HR_ITS_CLUSTER_COLUMNS), .event_position = 10},
     [HR_ITS_VERTICES] = {"vertices", HR_COLUMNS(HR_ITS_VERTEX_COLUMNS), .needs = NEEDS(CLUSTERS), .is_result = true,
@@ -18,8 +20,10 @@ static const hr_schema tables[HR_ITS_N_TABLES] = {
     [HR_ITS_FITS] = {"fits", HR_COLUMNS(HR_ITS_FIT_COLUMNS), CANDIDATES(NEEDS(ROADS))},
     [HR_ITS_TRACKS] = {"tracks", HR_COLUMNS(HR_ITS_TRACK_COLUMNS), .needs = NEEDS(CLUSTERS) | NEEDS(FITS),
                        .uses = NEEDS(VERTICES), .brings = NEEDS(REFUSED), .is_result = true, .event_position = 9},
-    [HR_ITS_REFUSED] = {"refused", HR_COLUMNS(HR_ITS_REFUSED_COLUMNS), .event_position = 2,
-                        .refusal = "its candidates do not fit in max_memory, or are more than max_candidates"},
+    [HR_ITS_REFUSED] =
+        {"refused", HR_COLUMNS(HR_ITS_REFUSED_COLUMNS), .event_position = 2, .labelled_column = "limit",
+         .labels = limits,
+         .refusal = "even in pieces, its candidates pass max_memory or max_candidates: the table refused says which"},
 };
 
 static const hr_schema conditions[HR_ITS_N_CONDITIONS] = {[HR_ITS_MASK] = {"mask", HR_COLUMNS(HR_ITS_MASK_COLUMNS)}};
@@ -30,7 +34,10 @@ static const hr_fault faults[] = {HR_ITS_FAULTS(FAULT)};
 /* O2 of October 2024. */
 static const char reference_settings[] =
     "{\"vertex_separation\": 0, \"own_density\": false, \"mend_seed\": false, \"exact_levels\": true,"
-    " \"mend_material\": false, \"linearise\": false, \"prior\": \"wide\", \"max_chi2\": 60}";
+    " \"mend_material\": false, \"linearise\": false, \"prior\": \"wide\", \"max_chi2\": 60,"
+    " \"find_beam\": false, \"mend_vertexer\": false, \"retry_partners\": false, \"vertex_phi_cut\": 0.005,"
+    " \"vertex_slope_cut\": 0.002, \"pair_cut\": 0.04, \"upc_phi_cut\": 0.015, \"upc_slope_cut\": 0.015,"
+    " \"truncate_chi2\": true, \"exact_jacobians\": false, \"short_steps\": true, \"assume_pt\": true}";
 
 const hr_kind hr_its_kind = {
     .name = "its",

@@ -7,6 +7,7 @@ enum { MOST_LINES = 100 }; /* through one cluster on layer 1 */
 typedef struct {
     hr_its_lines lines;
     hr_its_vertexer_pass cuts;
+    bool is_mended;
     float max_tangent;     /* of the angle between two chords */
     const float *x, *y;    /* by row */
     int32_t *inner, *rank; /* by line: its slot on layer 0, and the place of its confirmation in the search */
@@ -35,13 +36,14 @@ HR_INLINE int32_t clip(const line_args *args, int32_t middle, hr_its_range *run,
     return room;
 }
 
-/* The slots to search on a layer. Like O2, it looks only half the cut away, and not at all in bin 0 alone. */
+/* The slots to search on a layer. O2 looks only half the cut away, and not at all in bin 0 alone. */
 HR_INLINE hr_its_arcs slots_to_search(const line_args *args, int32_t middle, int32_t layer)
 {
     const hr_its_index *index = &args->lines.index;
     const hr_its_table *table = &index->tables[hr_its_rof_of(index->place[middle]) * args->lines.n_layers + layer];
-    hr_its_arcs bins = hr_its_arcs_of(table, index->phi[middle], args->cuts.phi_cut / 2);
-    if (!table->n_z || bins.first.end == 1)
+    hr_its_arcs bins = hr_its_arcs_of(table, index->phi[middle],
+                                      args->is_mended ? args->cuts.phi_cut + 1e-5f : args->cuts.phi_cut / 2);
+    if (!table->n_z || (bins.first.end == 1 && !args->is_mended))
         return (hr_its_arcs){{0, 0}, {0, 0}};
     const int32_t *first = index->first_slot + table->first_bin;
     hr_its_arcs slots = {{first[bins.first.begin], first[bins.first.end]}, {first[0], first[bins.second.end]}};
@@ -94,7 +96,8 @@ HR_INLINE void insert(const line_args *args, int32_t first, int32_t n, int32_t i
 /* Counts a cluster's lines and, unless `first_line` is negative, lists them. */
 HR_INLINE int32_t search(const line_args *args, int32_t middle, int32_t first_line)
 {
-    if (hr_its_layer_of(args->lines.index.place[middle]) != 1)
+    if (hr_its_layer_of(args->lines.index.place[middle]) != 1 ||
+        (args->cuts.skipped && middle % (args->cuts.skipped + 1)))
         return 0;
     hr_its_arcs inner = slots_to_search(args, middle, 0), outer = slots_to_search(args, middle, 2);
     int32_t n = 0;
@@ -137,6 +140,8 @@ hr_its_lines HR_NAME(hr_its_find_lines)(hr_its_frame *frame, const hr_its_vertex
     hr_floats sine, cosine;
     hr_sincos(hr_floats_of(cuts->phi_cut), &sine, &cosine);
     line_args args = {.cuts = *cuts, .max_tangent = sine[0] / cosine[0], .x = clusters.x, .y = clusters.y};
+    args.cuts.phi_cut += cuts->swing;
+    args.is_mended = frame->args.constants.settings.mend_vertexer;
     hr_its_lines *lines = &args.lines;
     lines->index = HR_NAME(hr_its_index_clusters)(frame, true);
     lines->n_layers = frame->args.constants.layers.n;

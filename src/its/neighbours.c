@@ -47,20 +47,20 @@ HR_INLINE void compare_states(const hr_its_args *args, int32_t block)
     hr_its_rotate(&outer, inner.cos_alpha, inner.sin_alpha, &rules);
     hr_its_propagate(&outer, inner.x, &rules);
 
-    hr_floats sum[HR_TRIANGLE(HR_ITS_ORDER)], weighted[HR_ITS_ORDER], chi2 = {0};
+    hr_its_reals sum[HR_TRIANGLE(HR_ITS_ORDER)], weighted[HR_ITS_ORDER], chi2 = {0};
     HR_UNROLL
     for (int i = 0; i < HR_TRIANGLE(HR_ITS_ORDER); i++)
         sum[i] = inner.c[i] + outer.c[i];
     HR_UNROLL
     for (int i = 0; i < HR_ITS_ORDER; i++)
         weighted[i] = inner.p[i] - outer.p[i];
-    hr_mask is_definite = hr_factor(HR_ITS_ORDER, sum); /* if rounding has spoilt it, the road decides */
+    hr_its_mask is_definite = hr_factor(HR_ITS_ORDER, sum); /* if rounding has spoilt it, the road decides */
     hr_solve(HR_ITS_ORDER, sum, weighted);
     HR_UNROLL
     for (int i = 0; i < HR_ITS_ORDER; i++)
         chi2 = hr_fma(inner.p[i] - outer.p[i], weighted[i], chi2);
-    hr_mask agrees = outer.ok & (~is_definite | (chi2 <= args->constants.settings.max_chi2));
-    hr_store(graph->link_outer + (int64_t)block * HR_LANES, outer_cell | ~agrees);
+    hr_its_mask agrees = outer.ok & (~is_definite | (chi2 <= args->constants.settings.max_chi2));
+    hr_store(graph->link_outer + (int64_t)block * HR_LANES, outer_cell | ~hr_its_narrow_mask(agrees));
 }
 
 void HR_NAME(hr_its_find_neighbours)(hr_its_frame *frame)

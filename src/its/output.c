@@ -6,7 +6,7 @@
 
 /* A row of any table of candidates. After its slots, one for each layer, come its float columns. */
 typedef struct {
-    int32_t pass, sequence, iteration, length, words[];
+    int32_t pass, start, sequence, iteration, length, words[];
 } note;
 
 static int count_floats(const hr_its_frame *frame, int table)
@@ -38,11 +38,12 @@ static bool reserve(hr_its_frame *frame, int table, int32_t more)
 static void add_note(hr_its_frame *frame, int table, const int32_t *slots, int32_t length, float chi2,
                      const float *states)
 {
-    if (slots[0] < frame->args.owned.begin || slots[0] >= frame->args.owned.end)
+    if (!hr_its_owns(&frame->args, slots[0], frame->exchange->phi))
         return;
     hr_its_notes *notes = &frame->exchange->notes[table];
     note *row = (note *)(notes->rows + note_bytes(frame, table) * (size_t)notes->n);
-    *row = (note){frame->args.pass.number, (int32_t)notes->n++, frame->args.pass.iteration, length};
+    int32_t start = hr_its_has_given_candidates(frame) ? 0 : slots[0]; /* given rows keep their order */
+    *row = (note){frame->args.pass.number, start, (int32_t)notes->n++, frame->args.pass.iteration, length};
     memcpy(row->words, slots, sizeof *slots * (size_t)length);
     if (!states)
         return;
@@ -101,7 +102,11 @@ static void note_candidates(hr_its_frame *frame, int table)
 
 void hr_its_note(hr_its_frame *frame, int table)
 {
-    if (hr_is_wanted(frame->job, table) && !hr_stream_status(frame->stream))
+    if (!hr_is_wanted(frame->job, table))
+        return;
+    if (frame->args.owned_sector.width < HR_ITS_TURN && !frame->exchange->phi)
+        frame->exchange->phi = HR_ITS_VIEW(frame, frame->args.index.phi, frame->args.index.n);
+    if (!hr_stream_status(frame->stream))
         (table < HR_ITS_ROADS ? note_graph : note_candidates)(frame, table);
 }
 
@@ -131,14 +136,30 @@ static void publish_draft(hr_its_frame *frame, int table, const hr_rows *draft)
 static int by_pass(const void *left, const void *right)
 {
     const note *a = left, *b = right;
-    return a->pass != b->pass ? (a->pass < b->pass ? -1 : 1)
-                              : (a->sequence > b->sequence) - (a->sequence < b->sequence);
+    if (a->pass != b->pass)
+        return a->pass - b->pass;
+    return a->start != b->start ? a->start - b->start : a->sequence - b->sequence;
+}
+
+/* Else a run that goes on from these candidates would give a part of a refused ROF's tracks. */
+static void drop_refused(const hr_its_frame *frame, hr_its_notes *notes, size_t bytes, const int32_t *place)
+{
+    int64_t kept = 0;
+    for (int64_t i = 0; i < notes->n; i++) {
+        const note *row = (const note *)(notes->rows + bytes * (size_t)i);
+        bool is_refused = false;
+        for (int32_t k = 0; k < row->length; k++)
+            is_refused |= frame->rof_state[hr_its_rof_of(place[row->words[k]])] >= HR_ITS_PAST_MEMORY;
+        if (!is_refused)
+            memmove(notes->rows + bytes * (size_t)kept++, row, bytes);
+    }
+    notes->n = kept;
 }
 
 /* The order by pass is the same however the frame was sliced. */
 static void write_candidates(hr_its_frame *frame, int table)
 {
-    const hr_its_notes *notes = &frame->exchange->notes[table];
+    hr_its_notes *notes = &frame->exchange->notes[table];
     const hr_its_index *index = &frame->args.index;
     hr_its_cluster_rows clusters = {.rows = frame->job->tables[HR_ITS_CLUSTERS]};
     const int32_t *number = clusters.cluster ? HR_ITS_VIEW(frame, clusters.cluster, index->n) : NULL;
@@ -146,6 +167,9 @@ static void write_candidates(hr_its_frame *frame, int table)
                   *place = HR_ITS_VIEW(frame, index->place, index->n);
     size_t bytes = note_bytes(frame, table);
     int64_t n_values = 0;
+    if (hr_stream_status(frame->stream))
+        return;
+    drop_refused(frame, notes, bytes, place);
     for (int64_t i = 0; i < notes->n; i++)
         n_values += ((const note *)(notes->rows + bytes * (size_t)i))->length;
     if (notes->n)
@@ -156,7 +180,7 @@ static void write_candidates(hr_its_frame *frame, int table)
     rows.first_value[0] = 0;
     for (int32_t i = 0; i < rows.n_rows; i++) {
         const note *from = (const note *)(notes->rows + bytes * (size_t)i);
-        rows.rof[i] = frame->first_rof + hr_its_rof_of(place[from->words[0]]), rows.iteration[i] = from->iteration;
+        rows.rof[i] = frame->rof_numbers[hr_its_rof_of(place[from->words[0]])], rows.iteration[i] = from->iteration;
         rows.first_value[i + 1] = rows.first_value[i] + from->length;
         for (int32_t k = 0; k < from->length; k++)
             rows.hits[rows.first_value[i] + k] = number ? number[row_of[from->words[k]]] : row_of[from->words[k]];
@@ -172,7 +196,7 @@ static void write_vertices(hr_its_frame *frame)
     hr_its_vertex_rows rows = {.rows = open_draft(frame, HR_ITS_VERTICES, frame->n_vertices, 0)};
     for (int32_t i = 0; i < rows.n_rows; i++) {
         const hr_its_vertex *vertex = &frame->vertices[i];
-        rows.rof[i] = frame->first_rof + vertex->rof, rows.vertex[i] = i;
+        rows.rof[i] = frame->rof_numbers[vertex->rof], rows.vertex[i] = i;
         rows.x[i] = vertex->x, rows.y[i] = vertex->y, rows.z[i] = vertex->z;
         rows.contributors[i] = vertex->contributors, rows.upc[i] = vertex->upc;
     }
@@ -183,11 +207,11 @@ static void write_refused(hr_its_frame *frame)
 {
     int32_t n = 0;
     for (int32_t rof = 0; rof < frame->args.n_rofs; rof++)
-        n += frame->rof_state[rof] == HR_ITS_REFUSED_ROF;
+        n += frame->rof_state[rof] >= HR_ITS_PAST_MEMORY;
     hr_its_refused_rows rows = {.rows = open_draft(frame, HR_ITS_REFUSED, n, 0)};
     for (int32_t rof = 0, i = 0; i < rows.n_rows; rof++)
-        if (frame->rof_state[rof] == HR_ITS_REFUSED_ROF) {
-            rows.rof[i] = frame->first_rof + rof;
+        if (frame->rof_state[rof] >= HR_ITS_PAST_MEMORY) {
+            rows.rof[i] = frame->rof_numbers[rof], rows.limit[i] = frame->rof_state[rof] - HR_ITS_PAST_MEMORY;
             rows.n_clusters[i++] = frame->first_slot[rof + 1] - frame->first_slot[rof];
         }
     publish_draft(frame, HR_ITS_REFUSED, &rows.rows);

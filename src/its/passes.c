@@ -1,26 +1,43 @@
-/* Runs the iterations over a time frame, in slices of ROFs where that is quicker or memory is short.
- * No result depends on the slices. With delta_rof at 0 the ROFs are independent, so a slice runs from start to end.
- * Else each slice is built with a margin, its own fits are pooled, and the selection covers the whole frame. */
+/* Runs the iterations over a time frame, in slices where that is quicker or memory is short. No result depends on them.
+ * With delta_rof at 0 the ROFs are independent, so a slice of whole ROFs runs from start to end. Any other slice, down
+ * to a sector of one ROF, is built with a margin; its own fits are pooled, and the selection covers the pool. */
 #include "its/exchange.h"
 
-static bool makes(const hr_its_frame *frame, int table) { return hr_is_computed(frame->job, table); }
+static const hr_its_sector whole_turn = {0, HR_ITS_TURN};
+
+static bool makes(const hr_its_frame *frame, int table) { return frame->computed & HR_BIT(table); }
 
 static bool is_whole_chain(const hr_its_frame *frame)
 {
     uint32_t candidates = HR_BIT(HR_ITS_TRACKS + 1) - HR_BIT(HR_ITS_TRACKLETS);
-    return (frame->job->computed & candidates) == candidates;
+    return (frame->computed & candidates) == candidates;
 }
 
-static bool has_given_candidates(const hr_its_frame *frame) { return frame->job->given >= HR_BIT(HR_ITS_TRACKLETS); }
+static bool knows_iterations(const hr_its_frame *frame)
+{
+    for (int table = HR_ITS_TRACKLETS; table < HR_ITS_TRACKS; table++)
+        if (hr_is_given(frame->job, table) && !(hr_its_tuple_rows){.rows = frame->job->tables[table]}.iteration)
+            return false;
+    return true;
+}
 
-/* An iteration takes the clusters that earlier tracks have left, so only a run that selects tracks has several. */
+/* An iteration takes the clusters that earlier tracks have left. So a run that is to give every iteration's candidates
+ * goes on to the tracks, even if it does not write them. */
+void HR_NAME(hr_its_plan_stages)(hr_its_frame *frame)
+{
+    const hr_its_settings *settings = &frame->args.constants.settings;
+    frame->computed = frame->job->computed;
+    if (settings->iteration < 0 && knows_iterations(frame))
+        for (int table = HR_ITS_TRACKS; table > 0 && !hr_is_computed(frame->job, table); table--)
+            frame->computed |= HR_BIT(table);
+    if (settings->per_vertex && settings->vertex < 0 && hr_its_has_given_candidates(frame))
+        hr_fail(&frame->stream->error, HEPRECO_ERR_USAGE,
+                "per_vertex must start from the clusters, since candidates do not say which vertex they were made for");
+}
+
 static bool runs_all_iterations(const hr_its_frame *frame)
 {
-    bool are_numbered = makes(frame, HR_ITS_TRACKS);
-    for (int table = HR_ITS_TRACKLETS; table < HR_ITS_TRACKS; table++)
-        if (hr_is_given(frame->job, table))
-            are_numbered &= (hr_its_tuple_rows){.rows = frame->job->tables[table]}.iteration != NULL;
-    return are_numbered;
+    return makes(frame, HR_ITS_TRACKS) && knows_iterations(frame);
 }
 
 static bool runs_each_vertex(const hr_its_frame *frame)
@@ -79,11 +96,12 @@ static void run_stage(hr_its_frame *frame, int table, void (*compute)(hr_its_fra
     hr_lap(frame->stream, frame->job->schemas[table].name);
 }
 
-static void build_graph(hr_its_frame *frame, hr_its_range rofs)
+static void build_graph(hr_its_frame *frame, hr_its_range rofs, hr_its_sector sector)
 {
     if (hr_arena_room(&frame->stream->work) != SIZE_MAX) /* so that what fits does not depend on earlier slices */
         hr_arena_trim(&frame->stream->work);
-    frame->args.graph = (hr_its_graph){.rofs = rofs, .slots = slots_of(frame, rofs)};
+    frame->args.graph = (hr_its_graph){.rofs = rofs, .slots = slots_of(frame, rofs), .sector = sector};
+    frame->is_past_candidates = false;
     run_stage(frame, HR_ITS_TRACKLETS, HR_NAME(hr_its_find_tracklets), hr_its_read_tracklets);
     run_stage(frame, HR_ITS_CELLS, HR_NAME(hr_its_find_cells), hr_its_read_cells);
     run_stage(frame, HR_ITS_NEIGHBOURS, HR_NAME(hr_its_find_neighbours), hr_its_read_neighbours);
@@ -116,7 +134,7 @@ static void select_fits(hr_its_frame *frame)
 static bool recover(hr_its_frame *frame, hr_its_range rofs, const hr_its_exchange *before)
 {
     hr_stream *stream = frame->stream;
-    if (hr_stream_status(stream) != HEPRECO_ERR_MEMORY || has_given_candidates(frame) ||
+    if (hr_stream_status(stream) != HEPRECO_ERR_MEMORY || hr_its_has_given_candidates(frame) ||
         (rofs.end - rofs.begin == 1 && !stream->is_alone))
         return false;
     stream->error.status = HEPRECO_OK;
@@ -126,7 +144,7 @@ static bool recover(hr_its_frame *frame, hr_its_range rofs, const hr_its_exchang
 
 static void refuse(hr_its_frame *frame, int32_t rof)
 {
-    frame->rof_state[rof] = HR_ITS_REFUSED_ROF;
+    frame->rof_state[rof] = frame->is_past_candidates ? HR_ITS_PAST_CANDIDATES : HR_ITS_PAST_MEMORY;
     hr_upload(frame->stream, frame->args.rof_state + rof, frame->rof_state + rof, 1);
 }
 
@@ -135,13 +153,13 @@ static bool needs_slicing(hr_its_frame *frame, hr_its_range rofs, hr_its_pass *p
 {
     hr_arena *work = &frame->stream->work;
     hr_mark start = hr_arena_mark(work), built = start;
-    frame->args.owned = slots_of(frame, rofs);
+    frame->args.owned = slots_of(frame, rofs), frame->args.owned_sector = whole_turn;
     for (int32_t graph = -1;;) {
         hr_its_exchange before = *frame->exchange;
         enter_pass(frame, *pass);
         if (graph != pass->graph) {
             hr_arena_rewind(work, start);
-            build_graph(frame, rofs);
+            build_graph(frame, rofs, whole_turn);
             graph = pass->graph, built = hr_arena_mark(work);
         }
         build_fits(frame);
@@ -151,26 +169,6 @@ static bool needs_slicing(hr_its_frame *frame, hr_its_range rofs, hr_its_pass *p
             hr_arena_rewind(work, start);
             return recover(frame, rofs, &before);
         }
-    }
-}
-
-static void run_independently(hr_its_frame *frame, hr_its_range rofs, hr_its_pass pass)
-{
-    struct {
-        hr_its_range rofs;
-        hr_its_pass pass;
-    } waiting[32] = {{rofs, pass}}; /* one for each halving */
-    for (int n = 1; n > 0 && !hr_stream_status(frame->stream);) {
-        rofs = waiting[--n].rofs, pass = waiting[n].pass;
-        if (!needs_slicing(frame, rofs, &pass))
-            continue;
-        int32_t middle = (rofs.begin + rofs.end) / 2;
-        if (middle == rofs.begin) {
-            refuse(frame, middle);
-            continue;
-        }
-        waiting[n].rofs.begin = middle, waiting[n++].pass = pass;
-        waiting[n].rofs = (hr_its_range){rofs.begin, middle}, waiting[n++].pass = pass;
     }
 }
 
@@ -227,39 +225,92 @@ static void refuse_fullest(hr_its_frame *frame, hr_its_range rofs)
         refuse(frame, fullest);
 }
 
-static void run_pooled(hr_its_frame *frame, hr_its_pass pass)
+/* A road leads outwards from the sector, and the chain that gives its last cell its level leads back in. */
+static hr_its_sector add_margin(const hr_its_args *args, hr_its_sector own)
 {
+    float radians = 0;
+    for (int32_t layer = 0; layer < args->constants.layers.n - 1; layer++)
+        radians +=
+            hr_max(args->iteration.max_phi[0][layer], args->iteration.holes ? args->iteration.max_phi[1][layer] : 0);
+    int32_t margin = (int32_t)((hr_its_uses_levels(args) ? 2 : 1) * radians * HR_ITS_STEPS_PER_RADIAN) + 2;
+    return (hr_its_sector){own.first - margin, own.width + 2 * margin};
+}
+
+static bool is_lone_and_refused(const hr_its_frame *frame, hr_its_range rofs)
+{
+    return rofs.end - rofs.begin == 1 && frame->rof_state[rofs.begin] >= HR_ITS_PAST_MEMORY;
+}
+
+/* Pools one pass's fits. A slice that does not fit is halved: first its `width` in ROFs, then its sector. */
+static void fill_pool(hr_its_frame *frame, hr_its_range all, int32_t *width, fit_pool *pool)
+{
+    enum { NARROWEST = HR_ITS_TURN / 32 }; /* beyond that the margins are most of a slice */
     hr_stream *stream = frame->stream;
     const hr_its_constants *constants = &frame->args.constants;
-    /* A road leads outwards, and the chain that gives its last cell its level leads back in. */
     int32_t margin = hr_max(constants->layers.n - 1, 2 * (constants->layers.n - 3)) * constants->settings.delta_rof;
-    int32_t n_rofs = frame->args.n_rofs, width = (n_rofs + 1) / 2;
+    hr_mark start = hr_arena_mark(&stream->work);
+    hr_its_sector sector = whole_turn;
+    for (int32_t begin = all.begin; begin < all.end && !hr_stream_status(stream) && !is_lone_and_refused(frame, all);) {
+        hr_its_range own = {begin, hr_min(begin + *width, all.end)};
+        hr_its_range rofs = {hr_max(own.begin - margin, all.begin), hr_min(own.end + margin, all.end)};
+        hr_its_exchange before = *frame->exchange;
+        frame->args.owned = slots_of(frame, own), frame->args.owned_sector = sector;
+        build_graph(frame, rofs, add_margin(&frame->args, sector));
+        build_fits(frame);
+        pool_fits(frame, pool);
+        hr_arena_rewind(&stream->work, start);
+        if (!recover(frame, own, &before)) {
+            sector.first += sector.width;
+            if (sector.first == HR_ITS_TURN)
+                begin = own.end, sector = whole_turn;
+        } else if (own.end - own.begin > 1) {
+            *width = (own.end - own.begin) / 2;
+        } else if (sector.width > NARROWEST) {
+            sector.width /= 2;
+        } else {
+            refuse_fullest(frame, rofs);
+        }
+    }
+}
+
+static void run_pooled(hr_its_frame *frame, hr_its_range all, hr_its_pass pass)
+{
+    hr_stream *stream = frame->stream;
+    int32_t width = (all.end - all.begin + 1) / 2;
     hr_mark start = hr_arena_mark(&stream->work);
     do {
         fit_pool pool = {0};
         enter_pass(frame, pass);
-        for (int32_t begin = 0; begin < n_rofs && !hr_stream_status(stream);) {
-            hr_its_range own = {begin, hr_min(begin + width, n_rofs)};
-            hr_its_range rofs = {hr_max(own.begin - margin, 0), hr_min(own.end + margin, n_rofs)};
-            hr_its_exchange before = *frame->exchange;
-            frame->args.owned = slots_of(frame, own);
-            build_graph(frame, rofs);
-            build_fits(frame);
-            pool_fits(frame, &pool);
-            hr_arena_rewind(&stream->work, start);
-            if (!recover(frame, own, &before))
-                begin = own.end;
-            else if (own.end - own.begin > 1)
-                width = (own.end - own.begin) / 2;
-            else
-                refuse_fullest(frame, rofs);
-        }
+        fill_pool(frame, all, &width, &pool);
         frame->args.fits = pool.fits;
         hr_arena_trim(&stream->work);
-        select_fits(frame);
+        if (!is_lone_and_refused(frame, all))
+            select_fits(frame);
+        if (all.end - all.begin == 1 && recover(frame, all, frame->exchange))
+            refuse(frame, all.begin);
         hr_arena_rewind(&stream->work, start);
         hr_arena_free(&pool.arena);
-    } while (!hr_stream_status(stream) && advance(frame, &pass));
+    } while (!hr_stream_status(stream) && !is_lone_and_refused(frame, all) && advance(frame, &pass));
+}
+
+static void run_independently(hr_its_frame *frame, hr_its_range rofs, hr_its_pass pass)
+{
+    struct {
+        hr_its_range rofs;
+        hr_its_pass pass;
+    } waiting[32] = {{rofs, pass}}; /* one for each halving */
+    for (int n = 1; n > 0 && !hr_stream_status(frame->stream);) {
+        rofs = waiting[--n].rofs, pass = waiting[n].pass;
+        if (!needs_slicing(frame, rofs, &pass))
+            continue;
+        int32_t middle = (rofs.begin + rofs.end) / 2;
+        if (middle == rofs.begin) {
+            run_pooled(frame, rofs, pass);
+            continue;
+        }
+        waiting[n].rofs.begin = middle, waiting[n++].pass = pass;
+        waiting[n].rofs = (hr_its_range){rofs.begin, middle}, waiting[n++].pass = pass;
+    }
 }
 
 void HR_NAME(hr_its_run_passes)(hr_its_frame *frame)
@@ -267,11 +318,11 @@ void HR_NAME(hr_its_run_passes)(hr_its_frame *frame)
     /* A CPU's slice stays in its caches. A GPU needs all the work that it can get in each launch. */
     enum { CLUSTERS_FOR_EACH_THREAD = 1 << 15, CLUSTERS_FOR_A_DEVICE = 1 << 24 };
     const hr_its_settings *settings = &frame->args.constants.settings;
-    hr_its_pass pass = start_iteration(frame, 0, runs_all_iterations(frame) ? 0 : settings->iteration);
+    hr_its_pass pass = start_iteration(frame, 0, runs_all_iterations(frame) ? 0 : hr_max(settings->iteration, 0));
     int32_t n_rofs = frame->args.n_rofs;
-    if (settings->delta_rof > 0 || has_given_candidates(frame)) {
+    if (settings->delta_rof > 0 || hr_its_has_given_candidates(frame)) {
         if (needs_slicing(frame, (hr_its_range){0, n_rofs}, &pass))
-            run_pooled(frame, pass);
+            run_pooled(frame, (hr_its_range){0, n_rofs}, pass);
         return;
     }
     int32_t size = frame->stream->calls ? CLUSTERS_FOR_A_DEVICE : CLUSTERS_FOR_EACH_THREAD * frame->stream->threads;

@@ -18,7 +18,7 @@ HR_INLINE void summarise_cell(const hr_its_args *args, int32_t cell)
     int32_t last = graph->tracklets[graph->cells[cell].outer].outer;
     int32_t level = hr_its_uses_levels(args) ? graph->level[cell] : 0;
     int32_t is_barred = (graph->first_link[cell] == graph->first_link[cell + 1]) | (level > 1) |
-                        (first < args->owned.begin) | (first >= args->owned.end);
+                        !hr_its_owns(args, first, args->index.phi);
     graph->summaries[cell] = (hr_its_summary){last, (uint8_t)(hr_its_layer_of(place[first]) + is_barred * NO_START),
                                               (uint8_t)hr_its_layer_of(place[last]), (uint8_t)level};
 }
@@ -87,11 +87,16 @@ HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
 HR_INLINE int32_t count_chains(const road_args *args, int32_t cell) { return walk(args, cell, -1); }
 HR_DEFINE_EXPANSION(chains, road_args, count_chains, walk)
 
+HR_INLINE hr_its_reals read_chi2(const hr_its_constants *constants, const hr_its_track *track)
+{
+    return constants->settings.truncate_chi2 ? hr_its_trunc(track->chi2) : track->chi2;
+}
+
 HR_INLINE void follow_roads(const road_args *all, int32_t block)
 {
     const hr_its_args *args = &all->frame;
     const hr_its_constants *constants = &args->constants;
-    const hr_its_rules rules = hr_its_short_steps(constants);
+    const hr_its_rules rules = hr_its_track_rules(constants);
     bool uses_map = constants->settings.material == HR_ITS_MAP;
     int32_t length = args->pass.length;
     hr_ints road = hr_block_items(block, args->roads.n), first = road * length;
@@ -99,19 +104,20 @@ HR_INLINE void follow_roads(const road_args *all, int32_t block)
     hr_its_track track;
     hr_its_load_track(&track, args->graph.cell_states, HR_ITS_STATE_FLOATS, hr_gather(all->last_cell, road),
                       HR_ITS_STATE_FLOATS);
-    for (int32_t k = length - 4; k >= 0 && hr_any(track.ok); k--) {
+    for (int32_t k = length - 4; k >= 0 && hr_its_any(track.ok); k--) {
         hr_ints slot = hr_gather(args->roads.slots, first + k), to = hr_its_layers_of(&args->index, slot);
         hr_its_hit hit = hr_its_load_hit(args->index.hits, slot);
         hr_its_reach(&track, &hit, from, to, 1, constants, uses_map, &rules);
         if (!uses_map)
             hr_its_cross_own_layer(&track, to, 1, &constants->layers, &rules);
-        hr_floats chi2 = hr_its_update(&track, &hit, &rules);
+        hr_its_reals chi2 = hr_its_update(&track, &hit, &rules);
         track.ok &= (chi2 >= 0) & (chi2 <= constants->settings.max_chi2);
-        track.chi2 = hr_trunc(track.chi2) + chi2; /* O2 reads a road's chi2 as an integer */
+        track.chi2 = read_chi2(constants, &track) + chi2;
         from = to;
     }
     hr_store(args->roads.chi2 + (int64_t)block * HR_LANES,
-             hr_select(track.ok, hr_max(hr_trunc(track.chi2), hr_floats_of(0)), hr_floats_of(-1)));
+             hr_its_narrow(
+                 hr_select(track.ok, hr_max(read_chi2(constants, &track), hr_its_reals_of(0)), hr_its_reals_of(-1))));
     hr_its_store_track(&track, args->roads.states, HR_ITS_SEED_FLOATS, road, HR_ITS_SEED_FLOATS);
 }
 

@@ -35,6 +35,15 @@ HR_INLINE void stake_claims(const selection_args *args, int32_t fit)
     }
 }
 
+/* Between fits of equal chi2. Their clusters decide, since their order depends on how the frame was sliced. */
+HR_INLINE bool comes_first(const hr_its_args *args, int64_t a, int64_t b)
+{
+    for (int32_t k = 0, length = args->pass.length; k < length; k++)
+        if (args->fits.slots[a * length + k] != args->fits.slots[b * length + k])
+            return args->fits.slots[a * length + k] < args->fits.slots[b * length + k];
+    return a < b;
+}
+
 HR_INLINE int32_t judge(const selection_args *args, int32_t fit)
 {
     const hr_its_args *frame = &args->frame;
@@ -54,7 +63,9 @@ HR_INLINE int32_t judge(const selection_args *args, int32_t fit)
             int32_t rival = claim >> HR_ITS_LAYER_BITS, place = claim & (HR_ITS_MAX_LAYERS - 1);
             claim = args->next_claim[(int64_t)rival * length + place];
             float rival_chi2 = frame->fits.chi2[rival];
-            bool is_better = (rival_chi2 < chi2) | ((rival_chi2 == chi2) & (rival < fit));
+            bool is_better = rival_chi2 < chi2;
+            if ((rival_chi2 == chi2) & (rival != fit))
+                is_better = comes_first(frame, rival, fit);
             int32_t fate = hr_peek(&args->fate[rival]);
             if (is_better & (fate == OPEN))
                 return OPEN;

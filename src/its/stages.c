@@ -22,7 +22,8 @@ static void find_tracks(hr_its_frame *frame)
 {
     hr_stream *stream = frame->stream;
     hr_its_args *args = &frame->args;
-    bool selects = hr_is_computed(frame->job, HR_ITS_TRACKS);
+    HR_NAME(hr_its_plan_stages)(frame);
+    bool selects = frame->computed & HR_BIT(HR_ITS_TRACKS);
     args->index = HR_NAME(hr_its_index_clusters)(frame, false);
     args->taken = HR_TAKE(stream, int32_t, args->index.n);
     HR_NAME(hr_fill_ints)(stream, args->taken, args->index.n, HR_ITS_FREE);
@@ -31,14 +32,19 @@ static void find_tracks(hr_its_frame *frame)
     hr_lap(stream, "clusters");
     if (!hr_stream_status(stream))
         HR_NAME(hr_its_run_passes)(frame);
-    if (selects && !hr_stream_status(stream))
+    /* Wrong vertices leave most clusters unused, so only then is it worth running the vertexer to judge them. */
+    bool is_poor = selects && (int64_t)args->tracks.n * args->constants.layers.n < args->index.n / 2;
+    if (is_poor && hr_is_given(frame->job, HR_ITS_VERTICES) && !hr_stream_status(stream))
+        HR_NAME(hr_its_check_vertices)(frame);
+    if (hr_is_computed(frame->job, HR_ITS_TRACKS) && !frame->is_at_fault && !hr_stream_status(stream))
         HR_NAME(hr_its_write_tracks)(frame);
 }
 
 hepreco_status HR_NAME(hr_run_its)(hr_stream *stream, hr_job *job)
 {
     const hr_its_config *config = job->config;
-    hr_its_exchange exchange = {0};
+    hr_rows given[HR_ITS_TRACKS - HR_ITS_TRACKLETS] = {0};
+    hr_its_exchange exchange = {.given = given};
     hr_its_frame frame = {.stream = stream,
                           .job = job,
                           .config = config,
@@ -52,9 +58,10 @@ hepreco_status HR_NAME(hr_run_its)(hr_stream *stream, hr_job *job)
     HR_NAME(hr_its_find_vertices)(&frame);
     hr_lap(stream, "vertices");
     HR_TRY(hr_stream_status(stream));
-    if (job->computed >= HR_BIT(HR_ITS_TRACKLETS))
+    if (job->computed >= HR_BIT(HR_ITS_TRACKLETS) && !frame.is_at_fault)
         find_tracks(&frame);
-    HR_TRY(hr_stream_status(stream));
+    if (hr_stream_status(stream) || frame.is_at_fault)
+        return hr_stream_status(stream);
     hr_its_write_tables(&frame);
     hr_lap(stream, "output");
     return hr_stream_status(stream);

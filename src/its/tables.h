@@ -52,23 +52,41 @@ enum { HR_ITS_MASK, HR_ITS_N_CONDITIONS };
     X(LIST, hits, HR_WRITTEN) X(I32, iteration, HR_WRITTEN) X(I32, last_rof, HR_WRITTEN) X(I32, shared, HR_WRITTEN) \
     HR_ITS_STATE(X, in_) HR_ITS_STATE(X, out_)
 
-#define HR_ITS_REFUSED_COLUMNS(X) X(I32, rof, HR_WRITTEN) X(I32, n_clusters, HR_WRITTEN)
+#define HR_ITS_REFUSED_COLUMNS(X) X(I32, rof, HR_WRITTEN) X(I32, n_clusters, HR_WRITTEN) X(I32, limit, HR_WRITTEN)
 #define HR_ITS_MASK_COLUMNS(X) X(I32, rof, HR_REQUIRED)
+
+#define HR_ITS_ODD_VARIANCE \
+    "is, like all in its time frame, far from the square of the layer's \"resolution\": it must be a variance in cm^2, not mm^2"
 
 /* What can be wrong with the input: name, table, column, text. */
 #define HR_ITS_FAULTS(X) \
     X(HR_ITS_BAD_ROF, HR_ITS_CLUSTERS, "rof", "is negative") \
-    X(HR_ITS_FAR_ROF, HR_ITS_CLUSTERS, "rof", "is over a million frames after the first of its time frame") \
     X(HR_ITS_BAD_LAYER, HR_ITS_CLUSTERS, "layer", "is not a layer of this detector") \
     X(HR_ITS_BAD_X, HR_ITS_CLUSTERS, "x", "is not a position within 100 m") \
     X(HR_ITS_BAD_Y, HR_ITS_CLUSTERS, "y", "is not a position within 100 m") \
     X(HR_ITS_BAD_Z, HR_ITS_CLUSTERS, "z", "is not a position within 100 m") \
     X(HR_ITS_FAR_FROM_LAYER, HR_ITS_CLUSTERS, "layer", "is far from this cluster: is it the right detector, and are the units cm?") \
+    X(HR_ITS_LAYER_FROM_ONE, HR_ITS_CLUSTERS, "layer", "is one more than the layer on which this cluster lies: layers count from 0") \
+    X(HR_ITS_CLUSTER_IN_MM, HR_ITS_CLUSTERS, "layer", "has a tenth of this cluster's radius: positions must be in cm, not mm") \
+    X(HR_ITS_FAR_Z, HR_ITS_CLUSTERS, "z", "is far beyond the end of its layer: it must be in cm, not mm") \
+    X(HR_ITS_ALPHA_FACES_AWAY, HR_ITS_CLUSTERS, "alpha", "points away from this cluster: it must be the azimuth of the sensor's outward normal, in radians") \
+    X(HR_ITS_ODD_VAR_Y, HR_ITS_CLUSTERS, "var_y", HR_ITS_ODD_VARIANCE) \
+    X(HR_ITS_ODD_VAR_Z, HR_ITS_CLUSTERS, "var_z", HR_ITS_ODD_VARIANCE) \
     X(HR_ITS_BAD_ALPHA, HR_ITS_CLUSTERS, "alpha", "is not an angle in radians, from -2 pi to 2 pi") \
     X(HR_ITS_BAD_VAR_Y, HR_ITS_CLUSTERS, "var_y", "is not a variance above 0") \
     X(HR_ITS_BAD_VAR_Z, HR_ITS_CLUSTERS, "var_z", "is not a variance above 0") \
     X(HR_ITS_BAD_COV_YZ, HR_ITS_CLUSTERS, "cov_yz", "is too large for var_y and var_z") \
-    X(HR_ITS_REPEATED_CLUSTER, HR_ITS_CLUSTERS, "cluster", "appears twice in one time frame")
+    X(HR_ITS_REPEATED_CLUSTER, HR_ITS_CLUSTERS, "cluster", "appears twice in one time frame") \
+    X(HR_ITS_BAD_VERTEX_ROF, HR_ITS_VERTICES, "rof", "is negative") \
+    X(HR_ITS_BAD_CONTRIBUTORS, HR_ITS_VERTICES, "contributors", "is below 1") \
+    X(HR_ITS_BAD_VERTEX_X, HR_ITS_VERTICES, "x", "is not a position inside the first layer: it must be in cm") \
+    X(HR_ITS_BAD_VERTEX_Y, HR_ITS_VERTICES, "y", "is not a position inside the first layer: it must be in cm") \
+    X(HR_ITS_BAD_VERTEX_Z, HR_ITS_VERTICES, "z", "is not a position within 100 m: it must be in cm") \
+    X(HR_ITS_VERTICES_IN_MM, HR_ITS_VERTICES, NULL, "the vertices are in mm, not cm: the clusters point to a tenth of their z") \
+    X(HR_ITS_VERTICES_IN_M, HR_ITS_VERTICES, NULL, "the vertices are in m, not cm: the clusters point to 100 times their z") \
+    X(HR_ITS_VERTICES_LATE, HR_ITS_VERTICES, NULL, "the vertices' rof is one more than that of the clusters that point to them") \
+    X(HR_ITS_VERTICES_EARLY, HR_ITS_VERTICES, NULL, "the vertices' rof is one less than that of the clusters that point to them") \
+    X(HR_ITS_DEAD_LAYER, -1, NULL, "one of the three inner layers has no cluster, so no vertex and no track can be found: give the vertices")
 // clang-format on
 
 #define HR_ITS_FAULT_NAME(name, table, column, text) name,

@@ -197,6 +197,10 @@ HR_INLINE void note_partners(const tracklet_args *args, int32_t block)
     const hr_its_graph *graph = &args->frame.graph;
     int32_t i = block * HR_LANES, a = graph->slots.begin + i;
     hr_mask is_free = HR_ITS_BEFORE(a, graph->slots.end) & (hr_load(args->frame.taken + a) >= args->frame.pass.graph);
+    if (graph->sector.width < HR_ITS_TURN) {
+        hr_floats phi = hr_select(is_free, hr_load(args->frame.index.phi + a), hr_floats_of(0));
+        is_free &= HR_ITS_IN_SECTOR(hr_to_ints(phi * HR_ITS_STEPS_PER_RADIAN), graph->sector);
+    }
     partners found = {.writes = false};
     search(&args->frame, a, is_free, &found);
     hr_store(graph->first_tracklet + i, found.n);

@@ -11,7 +11,9 @@ typedef struct {
     const uint8_t *rof_state;
     const int32_t *number; /* by the clusters' row; may be NULL */
     const float *alpha;
-    int32_t n_layers, first_rof;
+    const int32_t *rof_numbers;
+    int32_t n_layers;
+    bool has_pt;
     int32_t *bucket, *order, *first_hit;
     uint64_t *key;
     hr_its_track_rows rows;
@@ -24,7 +26,7 @@ HR_INLINE void rank_track(const track_args *args, int32_t track)
     bool is_refused = false;
     for (int32_t k = 0; k < args->tracks.origins[track].length; k++) {
         first = hr_min(first, slots[k]);
-        is_refused |= args->rof_state[hr_its_rof_of(args->index.place[slots[k]])] == HR_ITS_REFUSED_ROF;
+        is_refused |= args->rof_state[hr_its_rof_of(args->index.place[slots[k]])] >= HR_ITS_PAST_MEMORY;
     }
     args->bucket[track] = is_refused ? -1 : first >> SLOT_SHIFT;
     args->key[track] = (uint64_t)first << 32 | (uint32_t)args->tracks.origins[track].pass;
@@ -47,7 +49,7 @@ HR_INLINE void write_hits(const track_args *args, int32_t row, int32_t first)
         least = hr_min(least, rof), greatest = hr_max(greatest, rof);
     }
     rows->first_value[row] = first;
-    rows->rof[row] = args->first_rof + least, rows->last_rof[row] = args->first_rof + greatest;
+    rows->rof[row] = args->rof_numbers[least], rows->last_rof[row] = args->rof_numbers[greatest];
     rows->track[row] = row, rows->n_hits[row] = origin.length;
     rows->iteration[row] = origin.iteration, rows->shared[row] = origin.shared;
     rows->in_alpha[row] = args->alpha[args->index.row[slots[0]]];
@@ -74,6 +76,8 @@ HR_INLINE void write_states(const track_args *args, int32_t block)
         columns += end ? HR_ITS_STATE_WIDTH : 0;
         hr_load_records(args->tracks.states + (end ? HR_ITS_STATE_FLOATS : 0), HR_ITS_FIT_FLOATS, track,
                         HR_ITS_STATE_FLOATS, state);
+        if (!args->has_pt)
+            state[HR_ITS_AT_PARAMETERS + HR_QPT] = hr_floats_of(0);
         hr_store((float *)columns[0] + first, state[0]);
         HR_UNROLL
         for (int k = 0; k < HR_ITS_STATE_WIDTH - 2; k++) /* adding 0 gives a zero one sign, whatever the lanes did */
@@ -84,8 +88,9 @@ HR_INLINE void write_states(const track_args *args, int32_t block)
     for (int k = 0; k < 2; k++)
         phi = hr_select(phi < 0, phi + turn, phi);
     hr_store(rows->phi + first, hr_select(phi >= turn, phi - turn, phi) + 0);
-    hr_store(rows->charge + first, (p[HR_QPT] < 0) | 1);
-    hr_store(rows->pt + first, 1 / hr_max(hr_abs(p[HR_QPT]), hr_floats_of(1e-5f)));
+    hr_store(rows->charge + first, args->has_pt ? (p[HR_QPT] < 0) | 1 : hr_ints_of(0));
+    hr_store(rows->pt + first,
+             args->has_pt ? 1 / hr_max(hr_abs(p[HR_QPT]), hr_floats_of(1e-5f)) : hr_floats_of(__builtin_nanf("")));
     hr_store(rows->eta + first, hr_asinh(p[HR_TGL]) + 0);
     hr_store(rows->chi2 + first, state[HR_ITS_AT_CHI2] + 0);
 }
@@ -94,13 +99,15 @@ void HR_NAME(hr_its_write_tracks)(hr_its_frame *frame)
 {
     hr_stream *stream = frame->stream;
     hr_its_cluster_rows clusters = {.rows = frame->job->tables[HR_ITS_CLUSTERS]};
+    const hr_its_constants *constants = &frame->args.constants;
     track_args args = {.tracks = frame->args.tracks,
                        .index = frame->args.index,
                        .rof_state = frame->args.rof_state,
                        .number = clusters.cluster,
                        .alpha = clusters.alpha,
-                       .n_layers = frame->args.constants.layers.n,
-                       .first_rof = frame->first_rof};
+                       .n_layers = constants->layers.n,
+                       .has_pt = constants->settings.assume_pt || !hr_its_is_straight(constants->bend)};
+    args.rof_numbers = hr_its_share(stream, frame->rof_numbers, sizeof(int32_t) * (size_t)frame->args.n_rofs);
     int32_t n = args.tracks.n, n_buckets = (args.index.n >> SLOT_SHIFT) + 1;
     args.bucket = HR_TAKE(stream, int32_t, n);
     args.key = HR_TAKE(stream, uint64_t, n);

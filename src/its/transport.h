@@ -9,12 +9,19 @@
 
 HR_INLINE hr_its_rules hr_its_single_step(const hr_its_constants *constants)
 {
-    return (hr_its_rules){.bend = constants->bend, .max_step = FLT_MAX, .max_snp = HR_ITS_MAX_SNP};
+    return (hr_its_rules){.bend = constants->bend,
+                          .max_step = FLT_MAX,
+                          .max_snp = HR_ITS_MAX_SNP,
+                          .has_exact_jacobian = constants->settings.exact_jacobians,
+                          .has_true_scattering = constants->settings.mend_material};
 }
 
-HR_INLINE hr_its_rules hr_its_short_steps(const hr_its_constants *constants)
+/* For roads and fits. */
+HR_INLINE hr_its_rules hr_its_track_rules(const hr_its_constants *constants)
 {
-    return (hr_its_rules){.bend = constants->bend, .max_step = HR_ITS_MAX_STEP, .max_snp = 0.85f};
+    hr_its_rules rules = hr_its_single_step(constants);
+    rules.max_step = constants->settings.short_steps ? HR_ITS_MAX_STEP : FLT_MAX, rules.max_snp = 0.85f;
+    return rules;
 }
 
 /* The last edge that is not above x, but not the very last. */
@@ -30,10 +37,13 @@ HR_INLINE int32_t hr_its_find_bin(const float *edges, int32_t n, float x)
 }
 
 /* The mean 1/X0 and density between two radii. Outside the map there is nothing. */
-HR_INLINE void hr_its_mean_material(const hr_its_map *map, float r1, float r2, float z, float mean[2])
+HR_INLINE void hr_its_mean_material(const hr_its_map *map, float r1, float r2, float z, float phi, float mean[2])
 {
     float low = hr_min(r1, r2), high = hr_max(hr_max(r1, r2), low + 1e-3f), over_width = 1 / (high - low);
-    int32_t row = hr_its_find_bin(map->z, map->n_z, z) * map->n_r;
+    for (int k = 0; k < 2; k++) /* into the turn that starts at the first edge */
+        phi += (float)(2 * HR_PI) * (float)((phi < map->phi[0]) - (phi >= map->phi[0] + (float)(2 * HR_PI)));
+    int32_t sector = hr_its_find_bin(map->phi, map->n_phi, phi);
+    int32_t row = (hr_its_find_bin(map->z, map->n_z, z) * (map->n_phi - 1) + sector) * map->n_r;
     mean[0] = mean[1] = 0;
     if (!(z >= map->z[0] && z <= map->z[map->n_z - 1]))
         return;
@@ -52,19 +62,23 @@ HR_INLINE void hr_its_mean_material(const hr_its_map *map, float r1, float r2, f
 }
 
 /* `gain` is 1 if energy is gained on the way, and -1 if it is lost. */
-HR_INLINE void hr_its_follow_map(hr_its_track *track, hr_floats x, float gain, const hr_its_map *map,
+HR_INLINE void hr_its_follow_map(hr_its_track *track, hr_its_reals x, float gain, const hr_its_map *map,
                                  const hr_its_rules *rules)
 {
-    for (hr_mask moves; hr_any(moves = track->ok & (track->x != x));) {
-        hr_floats x0 = track->x, y0 = track->p[HR_Y], z0 = track->p[HR_Z], step = hr_floats_of(HR_ITS_MAX_STEP);
+    for (hr_its_mask moves; hr_its_any(moves = track->ok & (track->x != x));) {
+        hr_its_reals x0 = track->x, y0 = track->p[HR_Y], z0 = track->p[HR_Z], step = hr_its_reals_of(HR_ITS_MAX_STEP);
         hr_its_propagate(track, hr_select(hr_abs(x - x0) > step, x0 + hr_copysign(step, x - x0), x), rules);
-        hr_floats x1 = track->x, y1 = track->p[HR_Y], z1 = track->p[HR_Z];
-        hr_floats r0 = hr_sqrt(x0 * x0 + y0 * y0), r1 = hr_sqrt(x1 * x1 + y1 * y1), thickness = {0}, grams = {0};
-        hr_floats length = hr_sqrt((x1 - x0) * (x1 - x0) + (y1 - y0) * (y1 - y0) + (z1 - z0) * (z1 - z0));
+        hr_its_reals x1 = track->x, y1 = track->p[HR_Y], z1 = track->p[HR_Z];
+        hr_its_reals r0 = hr_sqrt(x0 * x0 + y0 * y0), r1 = hr_sqrt(x1 * x1 + y1 * y1), thickness = {0}, grams = {0};
+        hr_its_reals length = hr_sqrt((x1 - x0) * (x1 - x0) + (y1 - y0) * (y1 - y0) + (z1 - z0) * (z1 - z0));
+        hr_its_reals phi = {0}, cosine = track->cos_alpha, sine = track->sin_alpha;
+        if (map->n_phi > 2)
+            phi = hr_atan2((x0 + x1) * sine + (y0 + y1) * cosine, (x0 + x1) * cosine - (y0 + y1) * sine);
         for (int lane = 0; lane < HR_LANES; lane++)
             if (moves[lane]) {
                 float mean[2];
-                hr_its_mean_material(map, r0[lane], r1[lane], (z0[lane] + z1[lane]) / 2, mean);
+                hr_its_mean_material(map, (float)r0[lane], (float)r1[lane], (float)(z0[lane] + z1[lane]) / 2,
+                                     (float)phi[lane], mean);
                 thickness[lane] = mean[0] * length[lane], grams[lane] = gain * mean[1] * length[lane];
             }
         hr_its_cross_material(track, thickness, grams, rules);
@@ -72,18 +86,18 @@ HR_INLINE void hr_its_follow_map(hr_its_track *track, hr_floats x, float gain, c
 }
 
 /* Stops at the thin layer that the two clusters skip, if they skip one. */
-HR_INLINE void hr_its_cross_hole(hr_its_track *track, hr_floats x, hr_ints from, hr_ints to, float gain,
+HR_INLINE void hr_its_cross_hole(hr_its_track *track, hr_its_reals x, hr_ints from, hr_ints to, float gain,
                                  const hr_its_layers *layers, const hr_its_rules *rules)
 {
-    hr_mask skips = track->ok & (hr_abs(to - from) > 1);
-    if (!hr_any(skips))
+    hr_its_mask skips = track->ok & hr_its_widen_mask(hr_abs(to - from) > 1);
+    if (!hr_its_any(skips))
         return;
     hr_ints hole = (from + to) >> 1;
-    hr_floats start = hr_gather(layers->radius, from), none = {0};
-    hr_floats share = (hr_gather(layers->radius, hole) - start) / (hr_gather(layers->radius, to) - start);
+    hr_its_reals start = hr_its_gather(layers->radius, from), none = {0};
+    hr_its_reals share = (hr_its_gather(layers->radius, hole) - start) / (hr_its_gather(layers->radius, to) - start);
     hr_its_propagate(track, hr_select(skips, hr_fma(share, x - track->x, track->x), track->x), rules);
-    hr_its_cross_layer(track, hr_select(skips, hr_gather(layers->thickness, hole), none),
-                       hr_select(skips, gain * hr_gather(layers->areal_density, hole), none), rules);
+    hr_its_cross_layer(track, hr_select(skips, hr_its_gather(layers->thickness, hole), none),
+                       hr_select(skips, gain * hr_its_gather(layers->areal_density, hole), none), rules);
 }
 
 /* Brings the track to the plane of a cluster on layer `to`, without the thin layers at either end. */
@@ -102,8 +116,8 @@ HR_INLINE void hr_its_reach(hr_its_track *track, const hr_its_hit *hit, hr_ints 
 HR_INLINE void hr_its_cross_own_layer(hr_its_track *track, hr_ints layer, float gain, const hr_its_layers *layers,
                                       const hr_its_rules *rules)
 {
-    hr_its_cross_layer(track, hr_gather(layers->thickness, layer), gain * hr_gather(layers->areal_density, layer),
-                       rules);
+    hr_its_cross_layer(track, hr_its_gather(layers->thickness, layer),
+                       gain * hr_its_gather(layers->areal_density, layer), rules);
 }
 
 #endif

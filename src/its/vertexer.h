@@ -24,4 +24,7 @@ hr_its_lines HR_NAME(hr_its_find_lines)(hr_its_frame *frame, const hr_its_vertex
 /* Returns lines->n / 2 entries on the host, by ROF and then by falling size. NULL after a failure. */
 const hr_its_group *HR_NAME(hr_its_group_lines)(hr_its_frame *frame, const hr_its_lines *lines);
 
+/* Whether lines cross at a point within 0.45 of the first layer's radius of the frame's beam, and where. */
+bool HR_NAME(hr_its_look_for_beam)(hr_its_frame *frame, float *x, float *y);
+
 #endif

@@ -50,11 +50,14 @@ static const hr_schema schemas[] = {
     {"clusters", HR_COLUMNS(CLUSTERS)}, {"particles", HR_COLUMNS(PARTICLES)}, {"vertices", HR_COLUMNS(VERTICES)}};
 
 /* A layer that says nothing of its staves is a closed polygon. */
-static hepreco_status build_layer(const hr_its_layers *known, int32_t l, const json_t *own, hr_its_sim_layer *layer,
-                                  hr_error *error)
+static hepreco_status build_layer(const hr_its_layers *known, int32_t l, const json_t *described,
+                                  hr_its_sim_layer *layer, hr_error *error)
 {
+    const json_t *own = json_object_get(described, "simulation");
     const double margin = 1; /* cm of half_length that are not sensitive */
     HR_TRY(hr_default_options(stave_keys, layer, error));
+    if (known->usual_variance[l] > 0)
+        layer->resolution = json_number_value(json_object_get(described, "resolution"));
     if (own)
         HR_TRY(hr_update_options(stave_keys, own, layer, error));
     double radius = known->radius[l], sine, cosine;
@@ -93,7 +96,7 @@ static hepreco_status create(void **state, const hepreco_chain *chain, const voi
     sim->beam_x = constants->settings.beam_x, sim->beam_y = constants->settings.beam_y;
     for (int32_t l = 0; l < sim->n_layers; l++) {
         const json_t *layer = json_array_get(json_object_get(chain->description, "layers"), (size_t)l);
-        if (build_layer(&constants->layers, l, json_object_get(layer, "simulation"), &sim->layers[l], error)) {
+        if (build_layer(&constants->layers, l, layer, &sim->layers[l], error)) {
             free(sim);
             error->status = HEPRECO_ERR_INPUT;
             return hr_locate(error, "%s: layer %d: simulation", chain->common.detector, l);
