@@ -1,1 +1,2 @@
 # More unit tests.
+test_sources += tests/its_physics_test.c

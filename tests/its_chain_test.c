@@ -42,7 +42,7 @@ Test(its_chain, the_same_bits_everywhere)
     check_variants(&dense, "dump=all", equivalent_options());
     check_variants(&light, "dump=all preset=o2-2025 delta_rof=1 repeat_refit_out=true cluster_sharing=1 upc=true",
                    equivalent_options());
-    check_variants(&light, "preset=tuned", equivalent_options());
+    check_variants(&light, "preset=reference", equivalent_options());
     hr_dataset_free(&light);
     hr_dataset_free(&dense);
 }
@@ -51,7 +51,7 @@ Test(its_chain, a_memory_limit_changes_nothing)
 {
     hr_dataset frame = its_frame("", "collision=central rofs=40 density=150");
     for (int delta = 0; delta < 2; delta++) {
-        const char *settings = delta ? "delta_rof=1" : "";
+        const char *settings = delta ? "preset=reference delta_rof=1" : "preset=reference";
         hepreco_chain *chain = run_its(settings, table_in(&frame, "clusters"), NULL);
         char alone[50], shared[70];
         snprintf(alone, sizeof alone, "max_memory=%zu", hepreco_peak_bytes(chain) / 4 * 3);
@@ -59,6 +59,21 @@ Test(its_chain, a_memory_limit_changes_nothing)
         hepreco_chain_destroy(chain);
         check_variants(&frame, settings, (const char *const[]){alone, shared, NULL});
     }
+    hr_dataset_free(&frame);
+}
+
+/* One full ROF can be sliced only into sectors. With so low a limit it is, and not even the candidates' order changes.
+ */
+Test(its_chain, sectors_change_nothing)
+{
+    hr_dataset frame = its_frame("", "collision=central rofs=2 density=150");
+    const char *const limits[] = {"max_candidates=2500", "max_candidates=2500 threads=3", NULL};
+    hepreco_chain *chain = run_its("preset=reference dump=all", table_in(&frame, "clusters"), NULL);
+    cr_assert_gt(hepreco_output(chain, "tracklets")->n_rows, 3 * 2 * 2500,
+                 "each ROF and iteration must pass the limit");
+    check_variants(&frame, "preset=reference dump=all", limits);
+    check_variants(&frame, "dump=all delta_rof=1", limits);
+    hepreco_chain_destroy(chain);
     hr_dataset_free(&frame);
 }
 
@@ -88,22 +103,25 @@ Test(its_chain, goes_on_from_any_stage_to_the_same_tracks)
     hr_dataset frame = its_frame("", "rofs=8");
     hepreco_chain *whole = run_its("dump=all", table_in(&frame, "clusters"), NULL);
     for (int s = 1; s < HR_COUNT(stages); s++) {
-        hepreco_chain *chain = new_chain("its", "threads=1");
+        hepreco_chain *chain = new_chain("its", "threads=1"), *stopped = new_chain("its", "threads=1 dump=all");
+        assert_ok(stopped, hepreco_input(stopped, "clusters", table_in(&frame, "clusters")));
+        assert_ok(stopped, hepreco_run(stopped, stages[s - 1]));
         assert_ok(chain, hepreco_input(chain, "clusters", table_in(&frame, "clusters")));
         for (int before = 0; before < s; before++)
-            assert_ok(chain, hepreco_input(chain, stages[before], hepreco_output(whole, stages[before])));
+            assert_ok(chain, hepreco_input(chain, stages[before], hepreco_output(stopped, stages[before])));
         assert_ok(chain, hepreco_run(chain, NULL));
         assert_same_table(hepreco_output(chain, "tracks"), hepreco_output(whole, "tracks"), stages[s]);
+        hepreco_chain_destroy(stopped);
         hepreco_chain_destroy(chain);
     }
     hepreco_chain_destroy(whole);
     hr_dataset_free(&frame);
 }
 
-/* With one iteration and one length, the stages run one by one must give what one run gives. */
+/* The stages run one by one must give what one run gives. */
 Test(its_chain, each_stage_runs_alone)
 {
-    const char *options = "preset=sync min_length=7 dump=all threads=1";
+    const char *options = "dump=all threads=1";
     hr_dataset frame = its_frame("", "rofs=5");
     hepreco_chain *whole = run_its(options, table_in(&frame, "clusters"), NULL);
     for (int s = 1; s < HR_COUNT(stages); s++) {
@@ -129,7 +147,8 @@ Test(its_chain, every_preset_finds_the_tracks)
     cr_expect_gt(score_of("preset=o2-2025 shift_ref_to_cluster=false", &frame, "pure_efficiency"), 0.96);
     cr_expect_gt(score_of("per_vertex=true", &frame, "pure_efficiency"), 0.95);
     cr_expect_gt(score_of("preset=cosmics", &frame, "pure_efficiency"), 0.75);
-    cr_expect_gt(score_of("preset=tuned", &frame, "efficiency_4"), score_of("", &frame, "efficiency_4") + 0.03);
+    cr_expect_gt(score_of("preset=tuned", &frame, "efficiency_4"),
+                 score_of("preset=reference", &frame, "efficiency_4") + 0.03);
     hr_dataset_free(&frame);
 }
 
@@ -209,7 +228,8 @@ Test(its_chain, the_selection_is_greedy)
 /* Returns the option that names the file. */
 static const char *write_detector(const char *text)
 {
-    static char option[] = "detector=/tmp/hepreco-its-XXXXXX";
+    static char option[40];
+    strcpy(option, "detector=/tmp/hepreco-its-XXXXXX");
     int file = mkstemp(strchr(option, '/'));
     cr_assert(file >= 0 && dprintf(file, "{\"chain\": \"its\", %s}", text) > 0 && close(file) == 0);
     return option;
@@ -246,6 +266,49 @@ Test(its_chain, a_material_map)
     cr_expect_float_eq(score_of(detector, &frame, "pull_q_over_pt"), 1, 0.25);
     double pull = score_of(empty, &frame, "pull_q_over_pt");
     cr_expect_gt(pull, 3, "%g", pull);
+    unlink(strchr(detector, '/'));
+    hr_dataset_free(&frame);
+}
+
+/* The map has material only for phi from 0 to pi, so only there may a track's errors grow. */
+Test(its_chain, a_material_map_in_phi)
+{
+    hr_dataset frame = its_frame("", "rofs=12 late=0 scattering=false energy_loss=false secondaries=false");
+    const char *detector = write_detector(
+        "\"based_on\": \"its2\", \"settings\": {\"material\": \"map\"}, \"material_map\": {\"z\": [-80, 80],"
+        "\"phi\": [-3.1416, 0, 3.1416], \"r\": [2, 40], \"radiation_length\": [[[1e9], [500]]],"
+        "\"density\": [[[0], [0]]]}");
+    hepreco_chain *chain = run_with_true_vertices(detector, &frame);
+    const hepreco_table *tracks = hepreco_output(chain, "tracks");
+    int n[2] = {0, 0};
+    for (int64_t i = 0; i < tracks->n_rows; i++) {
+        double sine = sin(cell(tracks, "phi", i)), pt = cell(tracks, "pt", i);
+        if (fabs(sine) > 0.5 && pt > 0.3 && pt < 1 && cell(tracks, "n_hits", i) == 7) {
+            cr_expect_eq(sqrt(cell(tracks, "in_c14", i)) * pt > 0.015, sine > 0);
+            n[sine > 0]++;
+        }
+    }
+    cr_assert(n[0] > 20 && n[1] > 20);
+    hepreco_chain_destroy(chain);
+    unlink(strchr(detector, '/'));
+    hr_dataset_free(&frame);
+}
+
+/* Its first layers are at other radii than ALICE's and its field is 2 T, so O2's windows do not suit it. */
+Test(its_chain, the_vertexer_suits_the_detector)
+{
+    static const double radii[] = {0.5, 1.2, 2.5, 3.75, 7, 12, 20, 30, 45, 60, 80};
+    char text[2000] =
+        "\"name\": \"eleven\", \"settings\": {\"field\": 2}, \"modes\": {\"async\": [{\"tracklet_min_pt\": "
+        "0.2, \"slope_sigma\": 0.02, \"min_length\": 7}]}, \"layers\": [";
+    for (int l = 0; l < 11; l++)
+        sprintf(text + strlen(text), "{\"radius\": %g, \"half_length\": %d, \"thickness\": %g}%c", radii[l],
+                l < 3 ? 26 : 133, l < 3 ? 0.001 : 0.01, l < 10 ? ',' : ']');
+    const char *detector = write_detector(text);
+    hr_dataset frame = its_frame(detector, "rofs=30");
+    hepreco_chain *chain = run_its(detector, table_in(&frame, "clusters"), NULL);
+    cr_expect_gt(its_score(chain, &frame, hepreco_output(chain, "tracks"), "efficiency"), 0.9);
+    hepreco_chain_destroy(chain);
     unlink(strchr(detector, '/'));
     hr_dataset_free(&frame);
 }

@@ -2,6 +2,7 @@
 #include "its_frames.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #define must(call) cr_assert_eq(call, HEPRECO_OK, "%s", error.message)
 
@@ -83,7 +84,9 @@ Test(its_input, nothing_to_find)
     for (int i = 0; i < HR_COUNT(filters); i++) {
         hr_frame clusters = pick_rows(clusters_of(&frame), filters[i], 1);
         for (const char *const *options = equivalent_options(); *options; options++) {
-            hepreco_chain *chain = run_its(*options, &clusters.table, i % 2 ? table_in(&frame, "vertices") : NULL);
+            char all[300]; /* the default bridges a dead layer */
+            snprintf(all, sizeof all, "%s %s", i == 2 ? "preset=reference" : "", *options);
+            hepreco_chain *chain = run_its(all, &clusters.table, i % 2 ? table_in(&frame, "vertices") : NULL);
             cr_assert_eq(hepreco_output(chain, "tracks")->n_rows, 0, "%d %s", i, *options);
             hepreco_chain_destroy(chain);
         }
@@ -156,6 +159,7 @@ Test(its_input, a_rof_that_cannot_fit_is_refused)
         cr_assert_eq(hepreco_run(chain, NULL), HEPRECO_ERR_REFUSED);
         cr_assert_eq(hepreco_output(chain, "refused")->n_rows, 1);
         cr_assert_eq(cell(hepreco_output(chain, "refused"), "rof", 0), rof);
+        cr_assert_eq(cell(hepreco_output(chain, "refused"), "limit", 0), 0); /* max_memory */
         cr_assert_eq(tracks_in_rof(chain, rof), 0);
         for (int other = 0; other < 4; other++)
             cr_assert(other == rof || (delta ? tracks_in_rof(chain, other) > 0
@@ -171,7 +175,7 @@ Test(its_input, a_bad_value_is_named)
     static const struct {
         const char *column;
         double value;
-    } faults[] = {{"rof", -1},    {"rof", 2e6},  {"layer", 7},    {"layer", -1}, {"layer", 6},
+    } faults[] = {{"rof", -1},    {"z", 100},    {"layer", 7},    {"layer", -1}, {"layer", 6},
                   {"x", NAN},     {"y", 1e30},   {"z", INFINITY}, {"alpha", 90}, {"var_y", 0},
                   {"var_z", NAN}, {"cov_yz", 1}, {"cluster", 3}};
     enum { ROW = 21 };
@@ -191,4 +195,76 @@ Test(its_input, a_bad_value_is_named)
     }
     hepreco_chain_destroy(chain);
     hr_dataset_free(&frame);
+}
+
+Test(its_input, wrong_units_are_named)
+{
+    static const struct {
+        const char *table, *columns[3];
+        float factor;
+        int32_t shift;
+        const char *cause;
+    } cases[] = {{"clusters", {"x", "y", "z"}, 10, 0, "not mm"},
+                 {"clusters", {"z"}, 10, 0, "not mm"},
+                 {"clusters", {"var_y", "var_z"}, 100, 0, "not mm^2"},
+                 {"clusters", {"var_z"}, 1e-4f, 0, "cm^2"},
+                 {"clusters", {"alpha"}, 0, 0, "normal"},
+                 {"clusters", {"layer"}, 1, 1, "count from 0"},
+                 {"vertices", {"x", "y", "z"}, 10, 0, "in mm"},
+                 {"vertices", {"x", "y", "z"}, 0.01f, 0, "in m,"},
+                 {"vertices", {"rof"}, 1, 1, "one more"}};
+    for (int i = 0; i < HR_COUNT(cases); i++) {
+        hr_dataset frame = its_frame("", "rofs=8");
+        hr_frame *table = hr_dataset_frame(&frame, cases[i].table);
+        for (int c = 0; c < 3 && cases[i].columns[c]; c++) {
+            void *values = hr_frame_data(table, cases[i].columns[c]);
+            for (int64_t row = 0; row < table->table.n_rows; row++)
+                if (cases[i].shift)
+                    ((int32_t *)values)[row] += cases[i].shift;
+                else
+                    ((float *)values)[row] *= cases[i].factor;
+        }
+        hepreco_chain *chain = new_chain("its", "threads=1");
+        cr_assert(!hepreco_input(chain, "clusters", table_in(&frame, "clusters")) &&
+                  !hepreco_input(chain, "vertices", table_in(&frame, "vertices")));
+        cr_expect_eq(hepreco_run(chain, NULL), HEPRECO_ERR_INPUT, "case %d", i);
+        cr_expect(strstr(hepreco_message(chain), cases[i].cause), "case %d: %s", i, hepreco_message(chain));
+        hepreco_chain_destroy(chain);
+        hr_dataset_free(&frame);
+    }
+}
+
+static bool misses_layer_0(const hepreco_table *table, int64_t row) { return cell(table, "layer", row) != 0; }
+
+Test(its_input, a_dead_first_layer_is_named)
+{
+    hr_dataset frame = its_frame("", "rofs=4");
+    hr_frame clusters = pick_rows(clusters_of(&frame), misses_layer_0, 1);
+    hepreco_chain *chain = new_chain("its", "threads=1");
+    assert_ok(chain, hepreco_input(chain, "clusters", &clusters.table));
+    cr_assert_eq(hepreco_run(chain, NULL), HEPRECO_ERR_REFUSED);
+    cr_assert(strstr(hepreco_message(chain), "inner layers"), "%s", hepreco_message(chain));
+    hepreco_chain_destroy(chain);
+    hr_frame_free(&clusters);
+    hr_dataset_free(&frame);
+}
+
+/* The later half of the ROFs moves far away: once within the span that is kept whole, and once by two billion. */
+Test(its_input, a_gap_in_the_rofs_costs_nothing)
+{
+    hepreco_chain *chains[2];
+    for (int far = 0; far < 2; far++) {
+        hr_dataset frame = its_frame("", "rofs=6 late=0.2");
+        int32_t *rof = hr_frame_data(clusters_of(&frame), "rof");
+        for (int64_t row = 0; row < clusters_of(&frame)->table.n_rows; row++)
+            rof[row] += rof[row] < 3 ? 0 : far ? 2000000000 : 10;
+        chains[far] = run_its("delta_rof=1", table_in(&frame, "clusters"), NULL);
+        hr_dataset_free(&frame);
+    }
+    const hepreco_table *a = hepreco_output(chains[0], "tracks"), *b = hepreco_output(chains[1], "tracks");
+    cr_assert(a->n_rows > 100 && a->n_rows == b->n_rows && count_common(a, b) == a->n_rows);
+    cr_assert_eq(cell(b, "rof", b->n_rows - 1) - cell(a, "rof", a->n_rows - 1), 2000000000 - 10);
+    cr_assert_lt(hepreco_peak_bytes(chains[1]), 2 * hepreco_peak_bytes(chains[0]));
+    hepreco_chain_destroy(chains[0]);
+    hepreco_chain_destroy(chains[1]);
 }

@@ -31,10 +31,10 @@ static bool has_label(const hepreco_table *table, const char *column, int64_t ro
     return strcmp(hepreco_table_column(table, column)->labels[(int)cell(table, column, row)], label) == 0;
 }
 
-static void check_counts(hepreco_chain *chain, const char *folder, const char *setting)
+static void check_counts(hepreco_chain *chain, const char *folder, const char *setting, bool of_2025)
 {
     static const char *const stages[] = {"tracklets", "cells", "neighbours", "roads", "tracks"};
-    hr_frame peer = read_file(folder, "peer_counts.csv");
+    hr_frame peer = read_file(folder, of_2025 ? "peer_counts_2025.csv" : "peer_counts.csv");
     int n_compared = 0;
     for (int64_t row = 0; row < peer.table.n_rows; row++)
         for (int s = 0; s < HR_COUNT(stages) && has_label(&peer.table, "setting", row, setting); s++, n_compared++) {
@@ -44,8 +44,8 @@ static void check_counts(hepreco_chain *chain, const char *folder, const char *s
             double n = 0, expected = cell(&peer.table, stages[s], row);
             for (int64_t i = 0; i < ours->n_rows; i++)
                 n += iterations[i] == iteration;
-            cr_expect_leq(fabs(n / expected - 1), 0.01, "%s %s, iteration %d: %g %s against %g", folder, setting,
-                          iteration, n, stages[s], expected);
+            cr_expect_leq(fabs(n / expected - 1), of_2025 ? 0.005 : 0.01, "%s %s, iteration %d: %g %s against %g",
+                          folder, setting, iteration, n, stages[s], expected);
         }
     cr_assert_geq(n_compared, HR_COUNT(stages));
     hr_frame_free(&peer);
@@ -55,23 +55,26 @@ static void check_setting(const hr_dataset *frame, const char *folder, const cha
                           const char *file)
 {
     hepreco_chain *chain = run_with_true_vertices(options, frame);
-    check_counts(chain, folder, setting);
+    bool of_2025 = strstr(options, "o2-2025") != NULL;
+    double tolerance = of_2025 ? 0.015 : 0.02;
+    check_counts(chain, folder, setting, of_2025);
     if (file) {
         hr_frame peer = read_file(folder, file);
         const hepreco_table *tracks = hepreco_output(chain, "tracks");
         double common = (double)count_common(tracks, &peer.table), n = (double)peer.table.n_rows;
-        cr_expect_geq(common / n, 0.98, "%s %s: %g of %g", folder, setting, common, n);
-        cr_expect_leq(((double)tracks->n_rows - common) / n, 0.02, "%s %s: too many others", folder, setting);
+        cr_expect_geq(common / n, 1 - tolerance, "%s %s: %g of %g", folder, setting, common, n);
+        cr_expect_leq(((double)tracks->n_rows - common) / n, tolerance, "%s %s: too many others", folder, setting);
         hr_frame_free(&peer);
     }
     hepreco_chain_destroy(chain);
 }
 
 /* The vertices with a peer's within 10 micrometres that has the same number of lines. Returns the efficiency. */
-static double check_vertexer(const hr_dataset *frame, const char *folder, int64_t least_found)
+static double check_vertexer(const hr_dataset *frame, const char *folder, bool of_2025, int64_t least_found)
 {
-    hepreco_chain *chain = run_its("dump=all", table_in(frame, "clusters"), NULL);
-    hr_frame peer = read_file(folder, "peer_vertices.csv");
+    hepreco_chain *chain =
+        run_its(of_2025 ? "dump=all preset=o2-2025" : "dump=all preset=reference", table_in(frame, "clusters"), NULL);
+    hr_frame peer = read_file(folder, of_2025 ? "peer_vertices_2025.csv" : "peer_vertices.csv");
     const hepreco_table *ours = hepreco_output(chain, "vertices"), *theirs = &peer.table;
     int64_t found = 0;
     for (int64_t i = 0; i < theirs->n_rows; i++)
@@ -82,7 +85,7 @@ static double check_vertexer(const hr_dataset *frame, const char *folder, int64_
                            cell(ours, "z", k) - cell(theirs, "z", i)) < 1e-3;
     cr_expect_geq(found, least_found, "%s: %ld vertices agree", folder, (long)found);
     cr_expect_leq(ours->n_rows - found, theirs->n_rows - least_found);
-    check_counts(chain, folder, "vertexer");
+    check_counts(chain, folder, "vertexer", of_2025);
     double efficiency = its_score(chain, frame, hepreco_output(chain, "tracks"), "efficiency");
     hr_frame_free(&peer);
     hepreco_chain_destroy(chain);
@@ -92,13 +95,13 @@ static double check_vertexer(const hr_dataset *frame, const char *folder, int64_
 Test(its_peer, lead_collisions)
 {
     hr_dataset frame = read_frame("pbpb");
-    check_setting(&frame, "pbpb", "async", "dump=all", "peer_tracks.csv.gz");
+    check_setting(&frame, "pbpb", "async", "dump=all preset=reference", "peer_tracks.csv.gz");
     check_setting(&frame, "pbpb", "sync", "dump=all preset=sync", "peer_tracks_sync.csv.gz");
-    check_setting(&frame, "pbpb", "delta1", "dump=all delta_rof=1", NULL);
+    check_setting(&frame, "pbpb", "delta1", "dump=all preset=reference delta_rof=1", NULL);
 
-    hepreco_chain *chain = run_with_true_vertices("", &frame);
+    hepreco_chain *chain = run_with_true_vertices("preset=reference", &frame);
     double efficiency = its_score(chain, &frame, hepreco_output(chain, "tracks"), "efficiency");
-    cr_expect_float_eq(check_vertexer(&frame, "pbpb", 10), efficiency, 0.01);
+    cr_expect_float_eq(check_vertexer(&frame, "pbpb", false, 10), efficiency, 0.01);
 
     hr_frame peer = read_file("pbpb", "peer_tracks.csv.gz"); /* the scorer gives the figures of the data's README */
     cr_expect_float_eq(its_score(chain, &frame, &peer.table, "pure_efficiency"), 0.9553, 5e-5);
@@ -112,11 +115,47 @@ Test(its_peer, lead_collisions)
 Test(its_peer, proton_collisions)
 {
     hr_dataset frame = read_frame("pp");
-    check_setting(&frame, "pp", "async", "dump=all", "peer_tracks.csv.gz");
+    check_setting(&frame, "pp", "async", "dump=all preset=reference", "peer_tracks.csv.gz");
     check_setting(&frame, "pp", "sync", "dump=all preset=sync", NULL);
-    check_setting(&frame, "pp", "delta1", "dump=all delta_rof=1", "peer_tracks_delta1.csv.gz");
-    check_vertexer(&frame, "pp", 220);
+    check_setting(&frame, "pp", "delta1", "dump=all preset=reference delta_rof=1", "peer_tracks_delta1.csv.gz");
+    check_vertexer(&frame, "pp", false, 220);
     hr_dataset_free(&frame);
+}
+
+Test(its_peer, the_version_of_2025)
+{
+    for (int is_pp = 0; is_pp < 2; is_pp++) {
+        const char *folder = is_pp ? "pp" : "pbpb";
+        hr_dataset frame = read_frame(folder);
+        check_setting(&frame, folder, "async", "dump=all preset=o2-2025", "peer_tracks_2025.csv.gz");
+        check_setting(&frame, folder, "sync", "dump=all preset=o2-2025 mode=sync", NULL);
+        check_setting(&frame, folder, "delta1", "dump=all preset=o2-2025 delta_rof=1", NULL);
+        check_vertexer(&frame, folder, true, is_pp ? 220 : 10);
+        hr_dataset_free(&frame);
+    }
+}
+
+Test(its_peer, a_memory_limit_costs_no_track)
+{
+    hr_frame clusters = read_file("pbpb", "clusters.csv.gz");
+    hepreco_chain *whole = run_its("preset=reference", &clusters.table, NULL);
+    hepreco_chain *limited = run_its("preset=reference max_memory=20M", &clusters.table, NULL);
+    cr_assert_eq(hepreco_output(limited, "tracks")->n_rows, 8243);
+    assert_same_table(hepreco_output(whole, "tracks"), hepreco_output(limited, "tracks"), "tracks");
+    hepreco_chain_destroy(whole);
+    hepreco_chain_destroy(limited);
+    hr_frame_free(&clusters);
+}
+
+Test(its_peer, stiff_tracks_keep_their_clusters)
+{
+    hr_frame clusters = read_file("../cases", "its-stiff.csv");
+    hepreco_chain *chain = run_its("", &clusters.table, NULL);
+    cr_assert_eq(hepreco_output(chain, "tracks")->n_rows, 8);
+    for (int i = 0; i < 8; i++)
+        cr_expect_eq(cell(hepreco_output(chain, "tracks"), "n_hits", i), 7);
+    hepreco_chain_destroy(chain);
+    hr_frame_free(&clusters);
 }
 
 Test(its_peer, tuned_halves_the_loss)

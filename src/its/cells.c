@@ -60,6 +60,7 @@ HR_INLINE void fit_cells(const hr_its_args *args, int32_t block)
     hr_ints from = hr_its_layers_of(&args->index, c);
     hr_its_track track;
     hr_its_seed(&track, &inner, &hit, &outer, rules.bend);
+    hr_its_assume_momentum(args, &track);
     if (args->constants.settings.mend_seed)
         mend_seed(&track, &hit, &outer, hr_its_gather(layers->radius, from) - hr_its_gather(layers->radius, to));
     hr_its_reals chi2 = {0};

@@ -48,9 +48,8 @@ HR_INLINE void reseed(const hr_its_args *args, hr_ints first, hr_its_track *trac
     hr_its_hit a = hr_its_load_hit(args->index.hits, outer), b = hr_its_load_hit(args->index.hits, middle);
     hr_its_hit c = hr_its_load_hit(args->index.hits, inner);
     hr_its_seed(track, &a, &b, &c, args->constants.bend);
-    track->p[HR_SNP] = -track->p[HR_SNP];
-    if (!hr_its_is_straight(args->constants.bend))
-        track->p[HR_QPT] = -track->p[HR_QPT];
+    track->p[HR_SNP] = -track->p[HR_SNP], track->p[HR_QPT] = -track->p[HR_QPT];
+    hr_its_assume_momentum(args, track);
 }
 
 /* O2 starts from variances 1e10 times those that a stiff track ends with, which is hard on single precision.

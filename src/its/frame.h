@@ -213,6 +213,14 @@ HR_INLINE bool hr_its_span_fits(const hr_its_args *args, int32_t a, int32_t b, i
     return hr_its_rof_of(greatest) - hr_its_rof_of(least) <= args->constants.settings.delta_rof;
 }
 
+/* With no field, the scattering is that of the slowest track that the iteration looks for. O2 takes 0.6 GeV. */
+HR_INLINE void hr_its_assume_momentum(const hr_its_args *args, hr_its_track *track)
+{
+    if (hr_its_is_straight(args->constants.bend))
+        track->p[HR_QPT] = hr_its_reals_of(
+            1 / (args->constants.settings.assume_pt ? 0.6f : hr_max(args->iteration.tracklet_min_pt, 0.1f)));
+}
+
 /* A road through every layer has the right levels anyway. */
 HR_INLINE bool hr_its_uses_levels(const hr_its_args *args)
 {

@@ -342,7 +342,7 @@ HR_ROUTINE hr_its_reals hr_its_update(hr_its_track *restrict track, const hr_its
     return hr_fma(miss[0], miss[0], miss[1] * miss[1]);
 }
 
-/* Below 0.001 T no curvature is measured, and the scattering is that of 0.6 GeV. */
+/* Below 0.001 T no curvature is measured. */
 HR_INLINE bool hr_its_is_straight(float bend) { return hr_abs(bend) < 3e-6f; }
 
 /* The state on `third` of the circle from `first` through `second`, for a track that travels that way.

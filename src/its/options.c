@@ -77,10 +77,10 @@ const hr_option hr_its_options[] = {
 
     FLAG(exact_jacobians, "true", "a propagation's Jacobian is exact, not of first order"),
     FLAG(short_steps, "false", "roads, and a fit that is not linearised, go in steps of 2 cm"),
-    FLAG(assume_pt, "false", "with no field, report the 0.6 GeV that is assumed for the scattering, not NaN"),
+    FLAG(assume_pt, "false", "with no field, assume 0.6 GeV for the scattering, and report that in place of NaN"),
     OPTION(material, HR_CHOICE, "layers", "layers|map", "thin layers, or the detector's \"material_map\"", 0, 0),
     FLAG(mend_material, "true", "correct scattering; in the fit, material after each update and energy lost outwards"),
-    OPTION(max_chi2, HR_FLOAT, "30", "", "of one more cluster, and between neighbours", 0, 1e30),
+    OPTION(max_chi2, HR_FLOAT, "100", "", "of one more cluster, and between neighbours", 0, 1e30),
     OPTION(max_chi2_ndf, HR_FLOAT, "0", "", "replaces every iteration's own, unless it is 0", 0, 1e30),
     FLAG(linearise, "true", "fit about a reference track, with exact Jacobians and one step for each layer"),
     FLAG(linearise_as_o2, "false", "with linearise: steps of 2 cm, in which the estimate's z ignores its azimuth"),
