@@ -64,6 +64,8 @@ static hepreco_status begin(hr_session *session, const char *input, hr_error *er
     bool is_file = input && strcmp(input, "-") != 0, is_raw = is_file && hr_find_raw_file(file, input);
     if (is_file)
         hr_folder_of(folder, input);
+    if (is_file && !is_raw)
+        HR_TRY(hr_suggest_hit_origin(session, folder, error));
     HR_TRY(hr_begin_pixel_checks(session, is_raw ? folder : NULL, error));
     if (session->conditions || (is_file && !(detector && strcmp(detector, "trackml") == 0)))
         HR_TRY(take_conditions(session, session->conditions ? session->conditions : folder, is_raw, error));

@@ -26,13 +26,14 @@ hepreco_status hr_begin_pixel_checks(hr_session *session, const char *raw_folder
         return hr_out_of_memory(error);
     if (!session->validate)
         return HEPRECO_OK;
-    if (!raw_folder || session->stop_after)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "--validate needs a folder of raw data, and no --stop-after");
+    if (!raw_folder)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "--validate needs a folder of raw data");
     HR_TRY(hr_read_standalone_counts(raw_folder, &state->expected, &state->n_expected, error));
     const char *dumped = json_string_value(json_object_get(session->chain->choices, "dump"));
-    char stages[sizeof session->chain->common.dump + sizeof HR_COUNTED_STAGES];
-    snprintf(stages, sizeof stages, "%s%s" HR_COUNTED_STAGES, dumped ? dumped : "", dumped ? "," : "");
-    return hr_chain_status(session->chain, hepreco_set(session->chain, "dump", stages), error);
+    json_t *stages = json_sprintf("%s%s" HR_COUNTED_STAGES, dumped ? dumped : "", dumped ? "," : "");
+    hepreco_status status = stages ? hr_chain_status(session->chain, hepreco_set(session->chain, "dump", json_string_value(stages)), error) : hr_out_of_memory(error);
+    json_decref(stages);
+    return status;
 }
 
 static void count_errors(checks *state, const hepreco_table *errors)
@@ -48,23 +49,34 @@ static void count_errors(checks *state, const hepreco_table *errors)
         }
 }
 
+/* In the stages that the run reached. */
+static bool agree(const hepreco_chain *chain, hr_event_counts found, const hr_event_counts *expected, char *text, size_t bytes)
+{
+    if (!hepreco_output(chain, "clusters") && !hepreco_output(chain, "hits"))
+        found.clusters = expected->clusters;
+    if (!hepreco_output(chain, "tuples"))
+        found.tuples = expected->tuples;
+    if (!hepreco_output(chain, "vertices"))
+        found.vertices = expected->vertices;
+    return hr_counts_agree(&found, expected, text, bytes);
+}
+
 hepreco_status hr_check_pixel_run(hr_session *session, hr_error *error)
 {
     checks *state = session->state;
     const hepreco_table *errors = hepreco_output(session->chain, "errors"),
-                        *vertices = hepreco_output(session->chain, "vertices");
+                        *digis = hepreco_output(session->chain, "digis");
     if (errors && errors->n_rows)
         count_errors(state, errors);
-    if (session->validate && !hepreco_output(session->chain, "digis"))
+    if (session->validate && !digis)
         return hr_fail(error, HEPRECO_ERR_USAGE, "--validate needs raw data in every input");
-    for (int64_t event = 0; session->validate && event < vertices->n_events; event++) {
-        int64_t number = hepreco_table_event_number(vertices, event);
+    for (int64_t event = 0; session->validate && event < digis->n_events; event++) {
+        int64_t number = hepreco_table_event_number(digis, event);
         char differences[256] = "the count files end before it";
         hr_event_counts found;
         HR_TRY(hr_count_event(session->chain, event, &found, error));
         state->n_checked++;
-        if (number < state->n_expected &&
-            hr_counts_agree(&found, &state->expected[number], differences, sizeof differences))
+        if (number < state->n_expected && agree(session->chain, found, &state->expected[number], differences, sizeof differences))
             continue;
         state->n_failed++;
         hr_warn("event %" PRId64 " fails validation: %s", number, differences);

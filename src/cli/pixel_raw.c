@@ -66,6 +66,25 @@ hepreco_status hr_open_raw_data(hr_session *session, const char *path, hr_feed *
     return HEPRECO_OK;
 }
 
+/* The record of a later release lists its "files". */
+static bool is_dump_of_first_release(const char *folder)
+{
+    char path[PATH_MAX];
+    json_t *record = hr_find_file(path, folder, "run.json") ? json_load_file(path, 0, NULL) : NULL;
+    const char *command = json_string_value(json_object_get(record, "command"));
+    bool is_dump = command && strcmp(command, "simulate") != 0 && !json_object_get(record, "files");
+    json_decref(record);
+    return is_dump;
+}
+
+hepreco_status hr_suggest_hit_origin(hr_session *session, const char *folder, hr_error *error)
+{
+    char path[PATH_MAX];
+    if (!is_dump_of_first_release(folder) && !hr_find_file(path, folder, "raw.bin"))
+        return HEPRECO_OK;
+    return hr_suggest_option(session, "hit_origin", "beam", error);
+}
+
 hepreco_status hr_load_standalone_conditions(hr_session *session, const char *folder, bool needs_all, hr_error *error)
 {
     if (!hr_is_folder(folder))

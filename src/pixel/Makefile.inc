@@ -13,6 +13,7 @@ noinst_HEADERS += src/pixel/tables.h
 library_sources += src/pixel/layout.c
 library_sources += src/pixel/modules.c
 noinst_HEADERS += src/pixel/modules.h
+noinst_HEADERS += src/pixel/placement.h
 detectors += data/phase1.json
 stage_sources += src/pixel/binning.c
 stage_sources += src/pixel/connections.c

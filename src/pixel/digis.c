@@ -18,6 +18,22 @@ HR_INLINE int32_t check_digi(const hr_pixel_args *args, int32_t at)
     return from->adc[at] < 0 || from->adc[at] > 1023 ? HR_BAD_ADC : -1;
 }
 
+/* A pixel fires from about 1000 electrons on, so such charges are ADC counts, and would all fail the charge cut. */
+HR_INLINE void check_charge_unit(const hr_team *team, const hr_pixel_args *args, int32_t e, hr_digis digis)
+{
+    enum { MOST_COUNTS = 1023, ENOUGH_DIGIS = 32 };
+    int32_t n_small = 0, small = 0;
+    bool has_large = false;
+    HR_FOR (team, i, digis.n) {
+        has_large |= digis.signal[i] > MOST_COUNTS;
+        if (digis.module[i] >= 0 && n_small++ == 0)
+            small = i;
+    }
+    if (!hr_team_any(team, has_large) && hr_team_sum(team, n_small) >= ENOUGH_DIGIS && n_small &&
+        args->config.settings.readout.cluster_charge > MOST_COUNTS)
+        hr_report(args, e, HR_CHARGES_IN_COUNTS, small);
+}
+
 HR_INLINE void read_digis(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     const hr_digi_rows *from = &args->digis;
@@ -46,7 +62,9 @@ HR_INLINE void read_digis(hr_team *team, const hr_pixel_args *args, int32_t e)
     hr_fill_padding(team, digis.signal, digis.n, 0);
     digis.number = hr_team_any(team, is_shuffled) ? from->word + first : NULL;
     digis.has_order = from->word != NULL;
-    if (!from->charge)
+    if (from->charge)
+        check_charge_unit(team, args, e, digis);
+    else
         hr_calibrate(team, &args->config, digis);
     if (team->rank == 0)
         args->events[e].digis = digis;

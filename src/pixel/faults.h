@@ -11,10 +11,16 @@
     X(HR_BAD_X, HR_PIXEL_HITS, "x", "is not a position within 100 m") \
     X(HR_BAD_Y, HR_PIXEL_HITS, "y", "is not a position within 100 m") \
     X(HR_BAD_Z, HR_PIXEL_HITS, "z", "is not a position within 100 m") \
-    X(HR_BAD_LAYER, HR_PIXEL_HITS, "layer", "is not a layer of this detector") \
+    X(HR_BAD_LAYER, HR_PIXEL_HITS, "layer", "is not a layer of this detector, whose layers count from 0") \
     X(HR_BAD_MODULE, HR_PIXEL_HITS, "module", "is not a module of this detector") \
     X(HR_WRONG_LAYER, HR_PIXEL_HITS, "module", "is not on the hit's layer in this detector") \
     X(HR_FAR_FROM_LAYER, HR_PIXEL_HITS, "layer", "is far from this hit: is it the right detector, and are the units cm?") \
+    X(HR_ON_ANOTHER_LAYER, HR_PIXEL_HITS, "layer", "is not where this hit and many others lie: layers count from 0, in the detector's order") \
+    X(HR_LARGE_VARIANCES, HR_PIXEL_HITS, NULL, "most variances are over 30 times those of their layers' sigma_u and sigma_v: are they in cm^2?") \
+    X(HR_SIZES_IN_PIXELS, HR_PIXEL_HITS, "size_y", "and most others are less than one pixel: sizes are in eighths of a pixel") \
+    X(HR_BAD_BEAM, HR_PIXEL_HITS, NULL, "beam_x, beam_y and beam_z are not a position within 100 m") \
+    X(HR_BAD_VAR_R, HR_PIXEL_HITS, "var_r", "is not a variance") \
+    X(HR_BAD_VAR_Z, HR_PIXEL_HITS, "var_z", "is not a variance") \
     X(HR_BAD_VAR_X, HR_PIXEL_HITS, "var_x", "is not a variance") \
     X(HR_BAD_VAR_Y, HR_PIXEL_HITS, "var_y", "is not a variance") \
     X(HR_BAD_COVARIANCE, HR_PIXEL_HITS, NULL, "v_xx to v_zz are not a covariance") \

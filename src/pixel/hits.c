@@ -1,4 +1,5 @@
-/* Hits that are an input: checked, and put in the order of their numbers. */
+/* Hits that are an input: checked, measured from the beam spot, and put in the order of their numbers. */
+#include "pixel/placement.h"
 #include "pixel/stage.h"
 
 enum { NO_FAULT = -1 };
@@ -35,22 +36,97 @@ HR_INLINE int32_t fault_of(const hr_geometry *geometry, const hr_hits *hits, int
     return hits->covariance[0] && !is_covariance(hits, i) ? HR_BAD_COVARIANCE : NO_FAULT;
 }
 
-HR_INLINE bool is_far_from_layer(const hr_geometry *geometry, const hr_hits *hits, int32_t i)
+/* Of the columns that the other stages never see. */
+HR_INLINE int32_t fault_of_extras(const hr_hit_rows *rows, int32_t at)
 {
-    const hr_layer *layer = &geometry->layers[hits->layer[i]];
-    float place = layer->is_barrel ? hr_sqrt(hits->x[i] * hits->x[i] + hits->y[i] * hits->y[i]) : hits->z[i];
-    return !(place / layer->position > 1 / 3.0F && place / layer->position < 3);
+    if (rows->var_r && !is_variance(rows->var_r[at]))
+        return HR_BAD_VAR_R;
+    if (rows->var_z && !is_variance(rows->var_z[at]))
+        return HR_BAD_VAR_Z;
+    bool is_wild = (rows->beam_x && !is_position(rows->beam_x[at])) ||
+                   (rows->beam_y && !is_position(rows->beam_y[at])) || (rows->beam_z && !is_position(rows->beam_z[at]));
+    return is_wild ? HR_BAD_BEAM : NO_FAULT;
 }
 
-/* Wrong units, or the wrong detector, put nearly all hits far from their layers: a sample shows it. */
-HR_INLINE void check_scale(const hr_team *team, const hr_pixel_args *args, int32_t e, const hr_hits *hits)
+/* In mm^2 they are 100 times the layer's. A hit at a module's edge has up to 40 times, but along one axis. */
+HR_INLINE bool has_large_variances(const hr_layer *layer, const hr_hits *hits, int32_t i)
 {
-    int32_t step = hits->n / 32 + 1, n_sampled = (hits->n + step - 1) / step, n_far = 0, far = 0;
+    const float most = 30;
+    float usual_u = layer->sigma_u * layer->sigma_u, usual_v = layer->sigma_v * layer->sigma_v;
+    if (hits->covariance[0])
+        return hits->covariance[0][i] + hits->covariance[2][i] + hits->covariance[5][i] > most * (usual_u + usual_v);
+    if (hits->var_x && hits->var_y)
+        return hits->var_x[i] * hits->var_y[i] > most * usual_u * most * usual_v;
+    return hits->var_x ? hits->var_x[i] > most * usual_u : hits->var_y && hits->var_y[i] > most * usual_v;
+}
+
+HR_INLINE bool shows(hr_pixel_fault fault, const hr_geometry *geometry, const hr_hits *hits, int32_t i)
+{
+    enum { ONE_PIXEL = 8 };
+    const hr_layer *layer = &geometry->layers[hits->layer[i]];
+    if (fault == HR_LARGE_VARIANCES)
+        return has_large_variances(layer, hits, i);
+    if (fault == HR_SIZES_IN_PIXELS)
+        return hits->size_y && hits->size_y[i] > 0 && hits->size_y[i] < ONE_PIXEL;
+    float r = hr_sqrt(hits->x[i] * hits->x[i] + hits->y[i] * hits->y[i]);
+    return fault == HR_FAR_FROM_LAYER ? hr_is_out_of_scale(layer, r, hits->z[i])
+                                      : hr_is_on_another_layer(geometry, hits->layer[i], r, hits->z[i]);
+}
+
+/* A wrong unit, numbering or detector shows in most hits, so a sample finds it, and a few odd hits do no harm. */
+HR_INLINE bool report_if_common(const hr_team *team, const hr_pixel_args *args, int32_t e, const hr_hits *hits,
+                                hr_pixel_fault fault, int32_t percent)
+{
+    int32_t step = hits->n / 32 + 1, n_sampled = (hits->n + step - 1) / step, n_found = 0, found = 0;
     HR_FOR (team, k, n_sampled)
-        if (is_far_from_layer(&args->config.geometry, hits, k * step) && n_far++ == 0)
-            far = k * step;
-    if (10 * hr_team_sum(team, n_far) > 9 * (int64_t)n_sampled && n_far)
-        hr_report(args, e, HR_FAR_FROM_LAYER, far);
+        if (shows(fault, &args->config.geometry, hits, k * step) && n_found++ == 0)
+            found = k * step;
+    bool is_common = 100 * hr_team_sum(team, n_found) > percent * (int64_t)n_sampled;
+    if (is_common && n_found)
+        hr_report(args, e, fault, found);
+    return is_common;
+}
+
+HR_INLINE void check_units(const hr_team *team, const hr_pixel_args *args, int32_t e, const hr_hits *hits)
+{
+    (void)(report_if_common(team, args, e, hits, HR_FAR_FROM_LAYER, 60) ||
+           report_if_common(team, args, e, hits, HR_ON_ANOTHER_LAYER, 50) ||
+           report_if_common(team, args, e, hits, HR_LARGE_VARIANCES, 50) ||
+           report_if_common(team, args, e, hits, HR_SIZES_IN_PIXELS, 50));
+}
+
+/* A space point of ACTS has variances in r and z. The one that lies in the sensor is its variance along v. */
+HR_INLINE const float *variances_along_v(hr_team *team, const hr_pixel_args *args, int32_t e, const hr_hits *hits)
+{
+    const float least = 1e-12F; /* cm^2; less is rounding, and no measurement */
+    float *variance = HR_KEEP(team, float, hits->n);
+    if (!hr_fits(team))
+        return NULL;
+    HR_FOR (team, i, hits->n) {
+        const hr_layer *layer = &args->config.geometry.layers[hits->layer[i]];
+        const float *column = layer->is_barrel ? args->hits.var_z : args->hits.var_r;
+        float given = column ? column[args->hits.first_row[e] + i] : 0;
+        variance[i] = given > least ? given : layer->sigma_v * layer->sigma_v;
+    }
+    hr_sync(team);
+    return variance;
+}
+
+/* One coordinate, measured from the beam spot. `origin` is the column that says from where it was measured, if any. */
+HR_INLINE const float *from_beam(hr_team *team, const hr_pixel_args *args, int32_t e, int axis, const float *column,
+                                 const float *origin)
+{
+    int32_t first = args->hits.first_row[e], n = args->hits.first_row[e + 1] - first;
+    float beam = args->config.readout.beam_spot[axis];
+    if (!origin && (beam == 0 || args->config.settings.readout.hit_origin == HR_FROM_BEAM))
+        return column;
+    float *moved = HR_KEEP(team, float, n);
+    if (!hr_fits(team))
+        return column;
+    HR_FOR (team, i, n)
+        moved[i] = column[i] - (beam - (origin ? origin[first + i] : 0));
+    hr_sync(team);
+    return moved;
 }
 
 HR_INLINE const void *reordered(hr_team *team, const void *column, const int32_t *order, int32_t n)
@@ -108,6 +184,8 @@ HR_INLINE void read_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     bool renumbered = false, unsorted = false;
     HR_FOR (team, i, hits.n) {
         int32_t fault = fault_of(&geometry, &hits, i);
+        if (fault == NO_FAULT)
+            fault = fault_of_extras(&args->hits, args->hits.first_row[e] + i);
         if (fault != NO_FAULT)
             hr_report(args, e, (hr_pixel_fault)fault, i);
     }
@@ -126,10 +204,20 @@ HR_INLINE void read_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
         hr_sync(team);
         hits.layer = layer;
     }
+    if (hits.layer && !hits.var_y && (args->hits.var_r || args->hits.var_z))
+        hits.var_y = variances_along_v(team, args, e, &hits);
     if (hits.layer)
-        check_scale(team, args, e, &hits);
+        check_units(team, args, e, &hits);
     else if (hits.n > 0 && !hits.covariance[0])
         hr_report(args, e, HR_NO_LAYER, 0);
+
+    if (args->config.readout.has_beam_spot) {
+        hits.x = from_beam(team, args, e, 0, hits.x, args->hits.beam_x);
+        hits.y = from_beam(team, args, e, 1, hits.y, args->hits.beam_y);
+        hits.z = from_beam(team, args, e, 2, hits.z, args->hits.beam_z);
+    }
+    if (!hr_fits(team))
+        return;
 
     if (!hr_team_any(team, renumbered))
         hits.number = NULL;

@@ -1,5 +1,6 @@
 #include "pixel/modules.h"
 
+#include "pixel/placement.h"
 #include "pixel/tables.h"
 
 #include <math.h>
@@ -41,6 +42,28 @@ static hepreco_status take_row(const hr_module_rows *given, int32_t row, const h
     return hr_check_module(module, nominal->n_layers, error) ? hr_locate(error, "module %d", number) : HEPRECO_OK;
 }
 
+/* A wrong unit, numbering or detector shows in most modules. */
+static hepreco_status check_places(const hr_geometry *geometry, const hr_module *modules, int32_t n, hr_error *error)
+{
+    int32_t n_far = 0, n_elsewhere = 0;
+    for (const hr_module *module = modules; module < modules + n; module++) {
+        float r = hypotf(module->centre[0], module->centre[1]), z = module->centre[2];
+        n_far += hr_is_out_of_scale(&geometry->layers[module->layer], r, z);
+        n_elsewhere += hr_is_on_another_layer(geometry, module->layer, r, z);
+    }
+    if (n_far <= n / 2 && n_elsewhere <= n / 2)
+        return HEPRECO_OK;
+    if (n_far > n / 2)
+        hr_fail(error, HEPRECO_ERR_INPUT,
+                "%d of the %d modules are far from their layers: is it the right detector, and are the units cm?", n_far, n);
+    else
+        hr_fail(error, HEPRECO_ERR_INPUT,
+                "%d of the %d modules lie on another layer than their own: layers count from 0, in the detector's order", n_elsewhere, n);
+    error->table = "modules";
+    error->row = -1;
+    return error->status;
+}
+
 hepreco_status hr_take_given_modules(hr_setup *setup, hr_geometry *geometry, hr_error *error)
 {
     hr_module_rows given = {.rows = setup->conditions[HR_PIXEL_MODULES]};
@@ -57,6 +80,7 @@ hepreco_status hr_take_given_modules(hr_setup *setup, hr_geometry *geometry, hr_
             error->row = row;
             return error->status;
         }
+    HR_TRY(check_places(geometry, modules, given.n_rows, error));
     geometry->modules = modules;
     geometry->n_modules = given.n_rows;
     return HEPRECO_OK;

@@ -156,6 +156,11 @@ HR_INLINE void write_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     HR_COPY(team, to->size_x + first, event->clusters.size_x, n);
     HR_COPY(team, to->size_y + first, event->hits.size_y, n);
     HR_COPY(team, to->charge + first, event->clusters.charge, n);
+    HR_FOR (team, i, to->beam_x ? n : 0) {
+        to->beam_x[first + i] = args->config.readout.beam_spot[0];
+        to->beam_y[first + i] = args->config.readout.beam_spot[1];
+        to->beam_z[first + i] = args->config.readout.beam_spot[2];
+    }
 }
 
 HR_PIXEL_STEP(hr_write_hits, write_hits, 1024)

@@ -191,6 +191,27 @@ static hr_sensor nominal_sensor(const hr_readout_settings *settings, const hr_mo
     return sensor;
 }
 
+/* Lengths in mm or um make the sensor larger than its module, or its errors and drifts larger than any sensor's. */
+static hepreco_status check_estimator_units(const preparation *p, const hr_estimator_rows *from, int32_t i,
+                                            int32_t rows, int32_t cols)
+{
+    const hr_module *module = &p->geometry->modules[from->module[i]];
+    const float extents[] = {from->pitch_x[i] * (float)rows, from->pitch_y[i] * (float)cols};
+    const float sides[] = {2 * module->half_u, 2 * module->half_v};
+    for (int axis = 0; axis < 2; axis++)
+        if (sides[axis] > 0 && (extents[axis] > 5 * sides[axis] || extents[axis] < sides[axis] / 50))
+            return REFUSE(p, "estimator, row %d: its pitch makes the sensor %g cm across, but the module is %g: are the units cm?",
+                          i, (double)extents[axis], (double)sides[axis]);
+    const float small[] = {from->thickness[i], from->shift_x[i], from->shift_y[i], from->width_x[i], from->width_y[i],
+                           from->sigma_x[i], from->sigma_x_one[i], from->sigma_x_big[i],
+                           from->sigma_y[i], from->sigma_y_one[i], from->sigma_y_big[i]};
+    for (int k = 0; k < HR_COUNT(small); k++)
+        if (fabsf(small[k]) > 50 * fmaxf(from->pitch_x[i], from->pitch_y[i]))
+            return REFUSE(p, "estimator, row %d: a thickness, shift, width or sigma of %g is over 50 pixels: are the units cm?",
+                          i, (double)small[k]);
+    return HEPRECO_OK;
+}
+
 static hepreco_status apply_estimator(const preparation *p, const hr_estimator_rows *from, int32_t i, hr_sensor *sensor)
 {
 #define CHECK(kind, name, role)                                                                                        \
@@ -203,6 +224,7 @@ static hepreco_status apply_estimator(const preparation *p, const hr_estimator_r
         !is_within(cols, 1, p->settings->sensor_cols))
         return REFUSE(p, "estimator, row %d: a pitch is not positive, or the pixels exceed sensor_rows or sensor_cols",
                       i);
+    HR_TRY(check_estimator_units(p, from, i, rows, cols));
     sensor->x.n_pixels = (float)rows;
     sensor->y.n_pixels = (float)cols;
     sensor->x.pitch = from->pitch_x[i];

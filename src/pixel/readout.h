@@ -65,6 +65,7 @@
     X(HR_BAD_COL, HR_PIXEL_DIGIS, "col", "is not a column of its module") \
     X(HR_BAD_ADC, HR_PIXEL_DIGIS, "adc", "is not within 0 to 1023") \
     X(HR_BAD_DIGI_CHARGE, HR_PIXEL_DIGIS, "charge", "is not within 0 to 65535 electrons") \
+    X(HR_CHARGES_IN_COUNTS, HR_PIXEL_DIGIS, "charge", "and all others are below 1024 electrons: ADC counts go in the column 'adc'") \
     X(HR_BAD_CLUSTER_MODULE, HR_PIXEL_CLUSTERS, "module", "is not a module of this detector") \
     X(HR_BAD_CLUSTER_BOX, HR_PIXEL_CLUSTERS, NULL, "min_row to max_row and min_col to max_col are not on its module") \
     X(HR_BAD_CLUSTER_CHARGE, HR_PIXEL_CLUSTERS, NULL, "a charge is negative, or that of an end is above 2^30")
@@ -218,6 +219,11 @@ typedef struct {
     bool has_estimator, has_beam_spot;
     float beam_spot[3];
 } hr_readout;
+
+static inline bool hr_is_beam_displaced(const hr_readout *readout)
+{
+    return readout->beam_spot[0] != 0 || readout->beam_spot[1] != 0 || readout->beam_spot[2] != 0;
+}
 
 /* A module's rows and columns, where the estimator does not give them. */
 void hr_count_pixels(const hr_readout_settings *settings, const hr_module *module, int32_t *n_rows, int32_t *n_cols);

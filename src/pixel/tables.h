@@ -39,7 +39,9 @@ typedef enum { HR_BAD, HR_DUPLICATE, HR_LOOSE, HR_STRICT, HR_TIGHT, HR_HIGH_PURI
     X(F32, var_x, HR_OPTIONAL) X(F32, var_y, HR_OPTIONAL) \
     X(I32, size_x, HR_WRITTEN) X(I32, size_y, HR_OPTIONAL) X(I32, charge, HR_WRITTEN) \
     X(F32, v_xx, HR_EXTRA) X(F32, v_xy, HR_EXTRA) X(F32, v_yy, HR_EXTRA) \
-    X(F32, v_xz, HR_EXTRA) X(F32, v_yz, HR_EXTRA) X(F32, v_zz, HR_EXTRA)
+    X(F32, v_xz, HR_EXTRA) X(F32, v_yz, HR_EXTRA) X(F32, v_zz, HR_EXTRA) \
+    X(F32, var_r, HR_EXTRA) X(F32, var_z, HR_EXTRA) \
+    X(F32, beam_x, HR_EXTRA) X(F32, beam_y, HR_EXTRA) X(F32, beam_z, HR_EXTRA)
 
 #define HR_DOUBLET_COLUMNS(X) X(I32, inner, HR_REQUIRED) X(I32, outer, HR_REQUIRED) X(I32, pair, HR_WRITTEN)
 

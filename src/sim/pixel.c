@@ -55,6 +55,7 @@ hepreco_status hr_open_pixel_sim(hr_pixel_sim *sim, const hepreco_chain *chain, 
     *sim = (hr_pixel_sim){.settings = *settings,
                           .geometry = {.n_layers = geometry->n_layers, .n_modules = geometry->n_modules},
                           .gev_per_cm = config->gev_per_cm};
+    memcpy(sim->beam_spot, config->readout.beam_spot, sizeof sim->beam_spot);
     sim->geometry.layers = copy_of(geometry->layers, geometry->n_layers, sizeof(hr_layer));
     sim->geometry.modules = copy_of(geometry->modules, geometry->n_modules, sizeof(hr_module));
     if (sim->geometry.layers && sim->geometry.modules)

@@ -64,6 +64,7 @@ typedef struct {
     hr_pixel_sim_settings settings;
     hr_geometry geometry; /* its own copy, without the pairs */
     double gev_per_cm;    /* pT over radius, with the field's sign */
+    float beam_spot[3];   /* where the collisions are, in the detector */
     hr_sensors *sensors;
 } hr_pixel_sim;
 

@@ -5,6 +5,7 @@
 
 typedef struct {
     const hr_pixel_sim_settings *settings;
+    const float *beam_spot;
     hr_random random;
     hr_sim_event *event;
 } generator;
@@ -110,7 +111,7 @@ static bool add_collision(generator *from, hr_main_collision kind)
     int32_t vertex = (int32_t)from->event->vertices.n;
     double at[3];
     for (int i = 0; i < 3; i++)
-        at[i] = (i == 2 ? settings->beam_length : settings->beam_width) * hr_normal(&from->random);
+        at[i] = from->beam_spot[i] + (i == 2 ? settings->beam_length : settings->beam_width) * hr_normal(&from->random);
     if (!hr_append(&from->event->vertices, (hr_true_vertex){vertex, (float)at[0], (float)at[1], (float)at[2]}))
         return false;
     if (kind == HR_CENTRAL_LEAD)
@@ -130,7 +131,7 @@ bool hr_collide(const hr_pixel_sim *sim, uint64_t seed, int64_t number, hr_sim_e
     event->seed = seed;
     event->number = number;
     event->vertices.n = event->particles.n = event->crossings.n = event->hits.n = 0;
-    generator from = {&sim->settings, hr_pixel_random(event, HR_COLLISION_STREAM), event};
+    generator from = {&sim->settings, sim->beam_spot, hr_pixel_random(event, HR_COLLISION_STREAM), event};
     if (sim->settings.collision != HR_NO_COLLISION && !add_collision(&from, sim->settings.collision))
         return false;
     for (int32_t n = hr_poisson(&from.random, sim->settings.pileup); n > 0; n--)

@@ -85,7 +85,7 @@ static hepreco_status add_estimator(const hr_raw_sim *sim, hr_dataset *condition
                             0.5 * sensor->pitch_x, layer->sigma_v, 0.25 * sensor->pitch_y, 0.55 * sensor->pitch_y,
                             sensor->sensor_rows, sensor->sensor_cols));
     }
-    return HR_FRAME_ROW(spot, error, 0, 0, 0);
+    return spot->table.n_rows ? HEPRECO_OK : HR_FRAME_ROW(spot, error, 0, 0, 0); /* raw data need one */
 }
 
 hepreco_status hr_invent_conditions(hr_raw_sim *sim, hr_dataset *conditions, hr_error *error)

@@ -5,8 +5,9 @@
 #include "sim/pixel.h"
 #include "sim/simulator.h"
 
-/* Appends the event to the frames "particles" and "vertices". */
-hepreco_status hr_add_pixel_truth(const hr_sim_event *event, hr_dataset *events, hr_error *error);
+/* Appends the event to the frames "particles" and "vertices", after moving its truth to where the tracks are measured
+ * from: the beam spot. */
+hepreco_status hr_add_pixel_truth(const hr_pixel_sim *sim, hr_sim_event *event, hr_dataset *events, hr_error *error);
 
 /* All three steps. Its state is an hr_pixel_sim. */
 extern const hr_simulator hr_pixel_simulator;

@@ -84,7 +84,7 @@ static hepreco_status add_digis(const hr_raw_sim *sim, const hr_lit_pixels *pixe
     return HEPRECO_OK;
 }
 
-static hepreco_status read_out(const hr_raw_sim *sim, const hr_sim_event *event, const hr_lit_pixels *pixels,
+static hepreco_status read_out(const hr_raw_sim *sim, hr_sim_event *event, const hr_lit_pixels *pixels,
                                hr_dataset *events, hr_error *error)
 {
     hr_frame *frame = sim->plugs ? hr_pixel_frame(events, "raw", error) : hr_dataset_frame(events, "digis");
@@ -92,7 +92,7 @@ static hepreco_status read_out(const hr_raw_sim *sim, const hr_sim_event *event,
         return error->status;
     HR_TRY(hr_frame_begin_event(frame, event->number, error));
     HR_TRY(sim->plugs ? add_raw(sim, event->number, pixels, frame, error) : add_digis(sim, pixels, frame, error));
-    return hr_add_pixel_truth(event, events, error);
+    return hr_add_pixel_truth(sim->particles, event, events, error);
 }
 
 static hepreco_status add_event(const void *state, uint64_t seed, int64_t number, hr_dataset *events, hr_error *error)

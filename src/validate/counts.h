@@ -7,7 +7,7 @@
 /* The tables that the chain must keep, for its option "dump". */
 #define HR_COUNTED_STAGES "digis,hits,tuples"
 
-/* Of an event of the chain's last run, from raw data to vertices. */
+/* Of an event of the chain's last run, from raw data on. A stage that it did not reach counts 0. */
 hepreco_status hr_count_event(const hepreco_chain *chain, int64_t event, hr_event_counts *counts, hr_error *error);
 
 /* Whether they are within the standalone's tolerances. If not, `text` says what differs. */
