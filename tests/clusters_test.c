@@ -55,7 +55,7 @@ static plain_cluster flood(int32_t module, int32_t col, int32_t row)
 }
 
 /* The table has each module's digis together, in rising modules, and is in the order of its words. */
-static plain_clusters flood_fill(const hepreco_table *digis)
+static plain_clusters flood_fill(const hepreco_table *digis, bool keeps_repeats)
 {
     const int32_t *module = integers(digis, "module"), *row = integers(digis, "row"), *col = integers(digis, "col");
     const int32_t *charge = integers(digis, "charge");
@@ -65,6 +65,9 @@ static plain_clusters flood_fill(const hepreco_table *digis)
             grid[col[end]][row[end]].charge += charge[end];
             grid[col[end]][row[end]].count++;
         }
+        for (int64_t i = begin; i < end && !keeps_repeats; i++)
+            if (grid[col[i]][row[i]].count > 1)
+                grid[col[i]][row[i]].count = grid[col[i]][row[i]].charge = 0;
         for (int64_t i = begin; i < end; i++) {
             plain_cluster cluster = grid[col[i]][row[i]].count ? flood(module[i], col[i], row[i]) : (plain_cluster){0};
             if (cluster.charge > (module[i] < 96 ? 2000 : 4000) && !hr_append(&clusters, cluster))
@@ -87,9 +90,11 @@ static void add_digi(hr_frame *digis, int32_t module, int32_t row, int32_t col, 
         cr_assert_fail("%s", error.message);
 }
 
-static void assert_like_flood_fill(const hepreco_table *input, const plain_clusters *expected, const char *options)
+static void assert_like_flood_fill(const hepreco_table *input, const plain_clusters *expected, const char *options, bool keeps_repeats)
 {
     hepreco_chain *chain = new_chain("pixel", options);
+    if (keeps_repeats)
+        assert_ok(chain, hepreco_set(chain, "preset", "reference"));
     const hepreco_table *found = run_from(chain, "digis", input, "clusters");
     cr_assert_eq(found->n_rows, expected->n, "%s: %ld clusters, not %ld", options, (long)found->n_rows,
                  (long)expected->n);
@@ -106,19 +111,26 @@ static void assert_like_flood_fill(const hepreco_table *input, const plain_clust
     hepreco_chain_destroy(chain);
 }
 
-/* In the given order and in another, on every back end. Returns the number of clusters, and frees the digis. */
-static int64_t check_pattern(hr_frame *digis)
+/* In the given order and in another, on every back end. Returns the number of clusters. */
+static int64_t check_with(const hr_frame *digis, bool keeps_repeats)
 {
-    plain_clusters expected = flood_fill(&digis->table);
+    plain_clusters expected = flood_fill(&digis->table, keeps_repeats);
     hr_frame mixed = shuffled(&digis->table);
     for (const char *const *options = equivalent_options(); *options; options++) {
-        assert_like_flood_fill(&digis->table, &expected, *options);
-        assert_like_flood_fill(&mixed.table, &expected, *options);
+        assert_like_flood_fill(&digis->table, &expected, *options, keeps_repeats);
+        assert_like_flood_fill(&mixed.table, &expected, *options, keeps_repeats);
     }
     hr_frame_free(&mixed);
-    hr_frame_free(digis);
     free(expected.at);
     return expected.n;
+}
+
+/* With the default options. Frees the digis. */
+static int64_t check_pattern(hr_frame *digis)
+{
+    int64_t n = check_with(digis, false);
+    hr_frame_free(digis);
+    return n;
 }
 
 Test(clusters, a_lit_module_a_checkerboard_and_a_grid_have_no_limit)
@@ -141,6 +153,7 @@ Test(clusters, random_pixels_of_any_density_cluster_as_a_flood_fill_does)
             for (int32_t row = 0; row < (step % 2 ? ROWS : 6); row++)
                 for (double chance = 0.015 * (step + 1); hr_chance(&random, chance); chance = 0.1) /* some repeat */
                     add_digi(&digis, 45 * step, row, col, 100 + hr_below(&random, 4000));
+    cr_assert_gt(check_with(&digis, true), 1000);
     cr_assert_gt(check_pattern(&digis), 1000);
 }
 
@@ -155,12 +168,13 @@ Test(clusters, are_numbered_by_their_first_word)
     cr_assert_gt(check_pattern(&digis), 500);
 }
 
-Test(clusters, a_pixel_that_is_repeated_counts_each_time)
+Test(clusters, a_repeated_pixel_is_dropped_but_counts_each_time_in_the_reference)
 {
     hr_frame digis = {0};
     for (int i = 0; i < 5000; i++)
-        add_digi(&digis, 7, 20 + i % 2, 30 + i % 2, 1);
-    cr_assert_eq(check_pattern(&digis), 1);
+        add_digi(&digis, 7, 20 + i % 2, 30 + i % 2, 2000);
+    cr_assert_eq(check_with(&digis, true), 1);
+    cr_assert_eq(check_pattern(&digis), 0);
 }
 
 Test(clusters, the_charge_must_exceed_the_cut_of_the_layer)

@@ -62,12 +62,7 @@ Test(ecal_chain, every_variant_measures_large_pulses)
                 continue;
             n++;
             n_measured += fabs(cell(hits, "amplitude", row) / amplitude - 1) < 0.03;
-            /* The ratio method reads the nominal pulses as this late, in ns. The crystals' constants are for it alone.
-             */
-            double offset = hepreco_ecal_is_endcap((uint32_t)cell(hits, "id", row)) ? 2.1 : 0.8;
-            double measured =
-                strstr(variants[v], "cross") ? cell(hits, "time", row) : cell(hits, "hit_time", row) - offset;
-            n_timed += fabs(measured - time) < 1;
+            n_timed += fabs(cell(hits, "hit_time", row) - time) < 1;
         }
         cr_expect(n > 200 && n_measured > 0.95 * n && (strstr(variants[v], "timing=none") || n_timed > 0.9 * n),
                   "%s: %d measured and %d timed of %d", variants[v], n_measured, n_timed, n);

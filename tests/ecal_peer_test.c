@@ -143,7 +143,7 @@ Test(ecal_peer, calibrated_hits)
 {
     hr_frame all = read_whole("ecal/rechit_cases.csv.gz", ""), times = {0}, channel = {0}, stamps = {0};
     const hepreco_table *cases = &all.table;
-    hepreco_chain *chain = new_chain("ecal", "threads=1");
+    hepreco_chain *chain = new_chain("ecal", "threads=1 preset=reference");
     cr_assert_eq(cases->n_rows, 1000);
     for (int64_t row = 0; row < cases->n_rows; row++) {
         uint32_t id = hepreco_ecal_unhash(cell(cases, "subdet", row) == 2, (int32_t)row * 14);

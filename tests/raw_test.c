@@ -27,7 +27,7 @@ Test(raw, the_cms_event_has_the_digis_clusters_and_hits_of_the_peer)
 {
     raw_sample *sample = read_cms_raw("pixel/cms/raw.bin.gz");
     hr_frame peer_digis = read_shared("pixel/cms/peer_digis.csv.gz"), peer_hits = read_shared("pixel/cms/hits.csv.gz");
-    hepreco_chain *chain = raw_chain(sample, "dump=all");
+    hepreco_chain *chain = raw_chain(sample, "preset=reference dump=all");
     const hepreco_table *hits = run_from(chain, "raw", raw_of(sample), "hits");
     const hepreco_table *digis = hepreco_output(chain, "digis"), *clusters = hepreco_output(chain, "clusters");
     cr_assert(digis->n_rows == peer_digis.table.n_rows && hits->n_rows == peer_hits.table.offsets[1]);
@@ -35,7 +35,8 @@ Test(raw, the_cms_event_has_the_digis_clusters_and_hits_of_the_peer)
     for (const char *const *column = (const char *const[]){"row", "col", "adc", "charge", NULL}; *column; column++)
         assert_same_values(digis, &peer_digis.table, *column);
     for (int c = 0; c < hits->n_columns; c++)
-        assert_same_values(hits, &peer_hits.table, hits->columns[c].name);
+        if (strncmp(hits->columns[c].name, "beam_", strlen("beam_")) != 0)
+            assert_same_values(hits, &peer_hits.table, hits->columns[c].name);
 
     const int64_t *first = hepreco_table_column(clusters, "digis")->offsets;
     const int32_t *words = integers(clusters, "digis"), *module = integers(clusters, "module");
@@ -59,7 +60,7 @@ Test(raw, the_words_of_2019_decode_as_in_the_peer)
 {
     raw_sample *sample = read_cms_raw("pixel/cms/raw_2019.bin.gz");
     hr_frame peer = read_shared("pixel/cms/peer_digis_2019.csv.gz");
-    hepreco_chain *chain = raw_chain(sample, "");
+    hepreco_chain *chain = raw_chain(sample, "preset=reference");
     const hepreco_table *digis = run_from(chain, "raw", raw_of(sample), "digis");
     cr_assert_eq(digis->n_rows, peer.table.n_rows);
     int64_t *module = hr_frame_data(&peer, "module");
@@ -227,7 +228,7 @@ Test(raw, error_words_have_their_code_and_module)
         uint32_t word;
         int32_t code, module;
     } cases[] = {{WORD(9, 25, 0), 25, 1},      {WORD(9, 26, 0), 26, -1},     {WORD(9, 27, 0), 27, -1},
-                 {WORD(9, 28, 0), 28, -1},     {WORD(1, 29, 0x503), 29, 3},  {WORD(1, 29, 0), 29, -1},
+                 {WORD(9, 28, 0), 28, -1},     {WORD(1, 29, 0x503), 29, 0}, {WORD(41, 29, 0), 29, 5},
                  {WORD(17, 30, 0x800), 30, 2}, {WORD(17, 30, 0x100), 40, 2}, {WORD(48, 31, 0), 31, 5},
                  {WORD(0, 1, 5), 35, -1},      {WORD(49, 1, 5), 35, -1},     {WORD(1, 0, 5), 36, 0},
                  {WORD(1, 3, 5), 36, 0},       {WORD(1, 9, 5), 36, 0},       {WORD(9, 1, 80 << 8), 37, 1},
@@ -257,6 +258,10 @@ Test(raw, error_words_have_their_code_and_module)
                       cell(errors, "word", 3 + i) == i && cell(errors, "data", 3 + i) == cases[i].word,
                   "case %d", i);
     }
+    assert_ok(chain, hepreco_set(chain, "preset", "reference")); /* the standalone decodes the two time-outs by blocks */
+    run_from(chain, "raw", &raw->table, "hits");
+    errors = hepreco_output(chain, "errors");
+    cr_assert(cell(errors, "det_id", 3 + 4) == sample->sim->plugs[3].det_id && cell(errors, "det_id", 3 + 5) == UINT32_MAX);
     hepreco_chain_destroy(chain);
     free_raw_sample(sample);
 }

@@ -54,7 +54,7 @@ HR_INLINE void check_values(const check_args *args, int32_t first, hr_ints id)
     }
     if (args->given & HR_BIT(HR_ECAL_TIMES))
         report(args, HR_ECAL_TIME_VALUE, first,
-               WILD(times, amplitude, time) | WILD(times, time_error, amplitude_error));
+               WILD(times, amplitude, time) | WILD(times, time_error, uncorrected_time));
 }
 
 /* Every table's first column is the id. */

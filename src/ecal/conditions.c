@@ -24,6 +24,8 @@ static const range channel_ranges[] = {{PLACE(mean12), PLACE(rms1), 0, 4096},
                                        {PLACE(intercalib), PLACE(intercalib), 0, 1e4F},
                                        {PLACE(p1), PLACE(ref), -1e4F, 1e4F},
                                        {PLACE(alpha), PLACE(alpha), -100, 100},
+                                       {PLACE(mean_x12), PLACE(rms_x1), 0, 4096},
+                                       {PLACE(gain12over6), PLACE(gain6over1), 0.01F, 100},
                                        {0}};
 static const range covariance_ranges[] = {{1, HR_TRIANGLE(HR_ECAL_SHAPE), -1, 1}, {0}};
 
@@ -86,13 +88,48 @@ static hepreco_status check_whole(const hr_rows *rows, int table, int first, int
     return HEPRECO_ERR_INPUT;
 }
 
+static hepreco_status adopt_cmssw_names(hr_ecal_channels *channels, hr_error *error)
+{
+    const hr_column_spec *specs = hr_ecal_kind.conditions[HR_ECAL_CHANNELS].columns;
+    void **column = channels->rows.column;
+    for (int own = PLACE(mean12), other = PLACE(mean_x12); own <= PLACE(g6over1); own++, other++) {
+        if (column[own] && column[other]) {
+            hr_fail(error, HEPRECO_ERR_INPUT, "the columns '%s' and '%s' are the same constant: keep one", specs[own].name, specs[other].name);
+            error->table = hr_ecal_kind.conditions[HR_ECAL_CHANNELS].name;
+            error->row = -1;
+            return HEPRECO_ERR_INPUT;
+        }
+        column[own] = column[own] ? column[own] : column[other];
+    }
+    return HEPRECO_OK;
+}
+
+/* A table of status codes alone lists the exceptions, and the other crystals are known to be good. */
+static bool has_measurements(const hr_ecal_channels *channels)
+{
+    for (int c = PLACE(mean12); c < PLACE(status); c++)
+        if (channels->rows.column[c])
+            return true;
+    return false;
+}
+
+static void mark_unlisted(hr_ecal_config *config, int32_t index)
+{
+    float *flags = &((hr_ecal_calibration *)config->host.calibrations)[index].flags;
+    config->is_unlisted[index] = true;
+    if (config->host.settings.unlisted_crystals == HR_ECAL_FLAG_UNLISTED && *flags >= 0)
+        *flags = (float)((int32_t)*flags | HR_ECAL_HIT_POOR_CALIBRATION);
+}
+
 static void fill_crystal(hr_ecal_config *config, const hr_ecal_channels *channels, int32_t index, int32_t row)
 {
     bool in_endcap = index >= HEPRECO_ECAL_BARREL_CRYSTALS;
     const hr_ecal_nominal *nominal = &config->nominal[in_endcap];
+    /* Cross-correlation measures from the crystal's own template, which has the delay that time_const undoes. */
+    bool needs_constant = config->host.settings.timing != HR_ECAL_CROSS_CORRELATION || !channels->t0 || config->host.settings.correlation_time_const;
     hr_ecal_crystal crystal = {.mean12 = VALUE(mean12, 200),
                                .rms12 = VALUE(rms12, nominal->rms12),
-                               .time_shift = VALUE(time_const, 0) + nominal->time_offset_ns,
+                               .time_shift = (needs_constant ? VALUE(time_const, 0) : 0) + nominal->time_offset_ns,
                                .covariance = in_endcap};
     for (int k = 0; k < HR_ECAL_SHAPE; k++)
         crystal.shape[k] =
@@ -118,14 +155,16 @@ static void fill_crystal(hr_ecal_config *config, const hr_ecal_channels *channel
 
 static hepreco_status read_channels(hr_setup *setup, hr_ecal_config *config, int32_t *row_of, hr_error *error)
 {
-    const hr_ecal_channels channels = {.rows = setup->conditions[HR_ECAL_CHANNELS]};
+    hr_ecal_channels channels = {.rows = setup->conditions[HR_ECAL_CHANNELS]};
     HR_TRY(check_whole(&channels.rows, HR_ECAL_CHANNELS, PLACE(t0), PLACE(t11), -1, error));
     HR_TRY(check_whole(&channels.rows, HR_ECAL_CHANNELS, PLACE(p1), PLACE(p3), PLACE(p2), error));
     HR_TRY(check_whole(&channels.rows, HR_ECAL_CHANNELS, PLACE(l1), PLACE(l3), PLACE(l2), error));
     if ((channels.p1 || channels.l1) && !setup->conditions[HR_ECAL_LASER_TIMES].first_row)
         return hr_fail(error, HEPRECO_ERR_INPUT, "the channels have three laser values, but there are no laser_times");
     HR_TRY(find_rows(setup, HR_ECAL_CHANNELS, channel_ranges, row_of, error));
+    HR_TRY(adopt_cmssw_names(&channels, error));
     hr_ecal_constants *host = &config->host;
+    config->is_unlisted = hr_setup_take(setup, HEPRECO_ECAL_CRYSTALS * sizeof *config->is_unlisted);
     host->crystals = hr_setup_take(setup, HEPRECO_ECAL_CRYSTALS * sizeof *host->crystals);
     host->gains = hr_setup_take(setup, HEPRECO_ECAL_CRYSTALS * sizeof *host->gains);
     host->calibrations = hr_setup_take(setup, HEPRECO_ECAL_CRYSTALS * sizeof *host->calibrations);
@@ -133,8 +172,12 @@ static hepreco_status read_channels(hr_setup *setup, hr_ecal_config *config, int
         host->lasers = hr_setup_take(setup, HEPRECO_ECAL_CRYSTALS * sizeof *host->lasers);
     if (hr_stream_status(setup->stream))
         return hr_out_of_memory(error);
-    for (int32_t index = 0; index < HEPRECO_ECAL_CRYSTALS; index++)
+    bool is_measured = has_measurements(&channels);
+    for (int32_t index = 0; index < HEPRECO_ECAL_CRYSTALS; index++) {
         fill_crystal(config, &channels, index, row_of[index]);
+        if (row_of[index] < 0 && is_measured)
+            mark_unlisted(config, index);
+    }
     return HEPRECO_OK;
 }
 
@@ -149,6 +192,8 @@ static hepreco_status read_covariances(hr_setup *setup, hr_ecal_config *config, 
     covariances[0] = config->nominal[0].covariance;
     covariances[1] = config->nominal[1].covariance;
     for (int32_t index = 0, place = 2; index < HEPRECO_ECAL_CRYSTALS; index++) {
+        if (row_of[index] < 0 && rows->first_row)
+            mark_unlisted(config, index);
         if (row_of[index] < 0)
             continue;
         for (int k = 0; k < HR_TRIANGLE(HR_ECAL_SHAPE); k++)
@@ -176,9 +221,13 @@ static hepreco_status read_laser_times(hr_setup *setup, hr_ecal_config *config, 
         hr_ecal_stamps own = {{t1, t2, t3}, {t1, t2, t3}};
         if (times.lt1)
             own = (hr_ecal_stamps){{t1, t2, t3}, {times.lt1[row], times.lt2[row], times.lt3[row]}};
+        for (int k = 0; k < 3 && config->host.settings.laser_extrapolation == HR_ECAL_LASER_LIMITED; k++) {
+            own.laser[k] = hr_ecal_packed_time(own.laser[k]);
+            own.linear[k] = hr_ecal_packed_time(own.linear[k]);
+        }
         const char *fault = region < 1 || region > HEPRECO_ECAL_LASER_REGIONS ? "is not from 1 to 92"
                             : is_listed[region]                               ? "is listed twice"
-                            : t1 > t2 || t2 > t3 || own.linear[0] > own.linear[1] || own.linear[1] > own.linear[2]
+                            : own.laser[0] > own.laser[1] || own.laser[1] > own.laser[2] || own.linear[0] > own.linear[1] || own.linear[1] > own.linear[2]
                                 ? "has times that fall"
                                 : NULL;
         if (fault) {

@@ -10,9 +10,15 @@ typedef enum { HR_ECAL_RATIO, HR_ECAL_CROSS_CORRELATION, HR_ECAL_NO_TIMING } hr_
 typedef enum { HR_ECAL_TRUST_SAMPLES, HR_ECAL_DOUBT_ON_SWITCH, HR_ECAL_DOUBT_AT_EDGE } hr_ecal_bad_samples;
 typedef enum { HR_ECAL_MAX_SAMPLE_AUTO, HR_ECAL_MAX_SAMPLE_NEVER, HR_ECAL_MAX_SAMPLE_ALWAYS } hr_ecal_max_sample;
 
+typedef enum { HR_ECAL_LASER_LIMITED, HR_ECAL_LASER_UNLIMITED } hr_ecal_extrapolation;
+typedef enum { HR_ECAL_FLAG_UNLISTED, HR_ECAL_TRUST_UNLISTED } hr_ecal_unlisted;
+
 typedef struct {
     const char *parameters, *crossings, *excluded_status;
     bool amplitude_error, prefit, dynamic_pedestal, full_gain_noise, kill_dead;
+    bool slew_correction, correlation_time_const, packed_time;
+    hr_ecal_extrapolation laser_extrapolation;
+    hr_ecal_unlisted unlisted_crystals;
     hr_ecal_timing timing;
     hr_ecal_bad_samples bad_samples;
     hr_ecal_max_sample max_sample;
@@ -63,6 +69,9 @@ typedef struct {
     uint64_t laser[3], linear[3];
 } hr_ecal_stamps;
 
+/* CMS keeps the seconds in the upper 32 bits. A time without those can only be in plain seconds. */
+static inline uint64_t hr_ecal_packed_time(uint64_t time) { return time >> 32 ? time : time << 32; }
+
 enum { HR_ECAL_POLYNOMIAL = 8, HR_ECAL_POWER_TERMS = 7, HR_ECAL_OCTAVES = 4, HR_ECAL_STATUS_CODES = 32 };
 
 /* The barrel's parameters, or the endcaps'. Times are in clocks, unless their names say ns. */
@@ -108,6 +117,7 @@ typedef struct {
     hr_ecal_constants host; /* the same with its arrays on the host */
     hr_ecal_nominal nominal[2];
     float status_flags[HR_ECAL_STATUS_CODES];
+    bool *is_unlisted; /* by crystal: a table of measured constants lacks it */
 } hr_ecal_config;
 
 hepreco_status hr_prepare_ecal(hr_setup *setup, const void **config, hr_error *error);

@@ -5,6 +5,7 @@ enum { MOST_PROBES = 60, MARGIN = 4 }; /* MARGIN: zeros before the template, as 
 
 typedef struct {
     hr_floats point[MARGIN + HR_ECAL_SHAPE];
+    hr_mask is_slewed[HR_ECAL_SAMPLES]; /* such a sample reads too low, and is left out */
 } padded_shape;
 
 /* Over samples 1 to 8, less the samples' own norm, which no shift changes. `shift` is within a clock of 0. */
@@ -20,7 +21,7 @@ HR_INLINE hr_floats correlation(const padded_shape *shape, const hr_floats *samp
         hr_floats height = zero;
         HR_ECAL_EACH(k, 0, 4)
         height = hr_fma(weights[k], hr_select(is_negative, points[k - 1], points[k]), height);
-        height = hr_max(height, zero);
+        height = hr_select(shape->is_slewed[i], zero, hr_max(height, zero));
         overlap = hr_fma(height, samples[i], overlap);
         norm = hr_fma(height, height, norm);
     }
@@ -81,6 +82,8 @@ HR_INLINE void time_block(const hr_ecal_batch *batch, int32_t number)
     shape.point[MARGIN + k] = points[k];
     HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
     samples[i] = block.value[i];
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES - 1)
+    shape.is_slewed[i] = ~block.in_endcap & (block.gain[i + 1] > block.gain[i]) & -(int32_t)batch->constants.settings.slew_correction;
     found.flagged_time = find_time(&shape, samples, 0.05F);
     take_off_pileup(batch, first, points, samples);
     hr_mask has_time = {0};

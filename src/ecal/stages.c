@@ -19,9 +19,11 @@ static void open_tables(hr_stream *stream, hr_job *job, hr_ecal_batch *batch)
     if (!hr_is_wanted(job, HR_ECAL_AMPLITUDES) && settings->timing != HR_ECAL_CROSS_CORRELATION)
         batch->amplitudes.passes = NULL; /* so neither it nor the out-of-time amplitudes are written */
     bool has_error = batch->amplitudes.amplitude_error, has_event_time = batch->digis.event_time;
-    batch->times.rows = open_table(stream, job, HR_ECAL_TIMES, n, has_error || has_event_time);
+    bool has_two_times = settings->timing == HR_ECAL_CROSS_CORRELATION && settings->packed_time;
+    batch->times.rows = open_table(stream, job, HR_ECAL_TIMES, n, has_error || has_event_time || has_two_times);
     if (hr_is_computed(job, HR_ECAL_TIMES)) {
         batch->times.amplitude_error = has_error ? batch->times.amplitude_error : NULL;
+        batch->times.uncorrected_time = has_two_times ? batch->times.uncorrected_time : NULL;
         batch->times.event_time = has_event_time ? batch->times.event_time : NULL;
         job->tables[HR_ECAL_TIMES] = batch->times.rows;
     }

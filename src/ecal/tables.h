@@ -64,12 +64,12 @@ enum {
 #define HR_ECAL_TIME_COLUMNS(X) \
     X(U32, id, HR_REQUIRED) X(F32, amplitude, HR_REQUIRED) X(F32, chi2, HR_OPTIONAL) X(F32, pedestal, HR_OPTIONAL) \
     X(F32, time, HR_REQUIRED) X(U8, flags, HR_OPTIONAL) X(F32, time_error, HR_OPTIONAL) \
-    X(F32, amplitude_error, HR_EXTRA) X(U64, event_time, HR_EXTRA)
+    X(F32, amplitude_error, HR_EXTRA) X(F32, uncorrected_time, HR_EXTRA) X(U64, event_time, HR_EXTRA)
 
 #define HR_ECAL_HIT_COLUMNS(X) \
     X(U32, id, HR_REQUIRED) X(F32, amplitude, HR_REQUIRED) X(F32, chi2, HR_WRITTEN) X(F32, pedestal, HR_WRITTEN) \
     X(F32, time, HR_REQUIRED) X(U8, flags, HR_WRITTEN) X(F32, energy, HR_REQUIRED) X(F32, time_error, HR_WRITTEN) \
-    X(F32, hit_time, HR_WRITTEN) X(I32, hit_flags, HR_WRITTEN) X(F32, laser, HR_WRITTEN) X(I32, extra, HR_WRITTEN) \
+    X(F32, hit_time, HR_WRITTEN) X(I32, hit_flags, HR_WRITTEN) X(F32, laser, HR_WRITTEN) X(U32, extra, HR_WRITTEN) \
     X(U8, kept, HR_WRITTEN) X(F32, amplitude_error, HR_EXTRA) X(F32, energy_error, HR_EXTRA)
 
 #define HR_ECAL_CHANNEL_COLUMNS(X) \
@@ -79,7 +79,13 @@ enum {
     HR_ECAL_TEN(X, F32, t, HR_OPTIONAL) X(F32, t10, HR_OPTIONAL) X(F32, t11, HR_OPTIONAL) \
     X(F32, intercalib, HR_OPTIONAL) X(F32, p1, HR_OPTIONAL) X(F32, p2, HR_OPTIONAL) X(F32, p3, HR_OPTIONAL) \
     X(F32, l1, HR_OPTIONAL) X(F32, l2, HR_OPTIONAL) X(F32, l3, HR_OPTIONAL) X(F32, ref, HR_OPTIONAL) \
-    X(F32, alpha, HR_OPTIONAL) X(U16, status, HR_OPTIONAL)
+    X(F32, alpha, HR_OPTIONAL) X(U16, status, HR_OPTIONAL) HR_ECAL_CMSSW_NAMES(X)
+
+/* Other names of mean12 to g6over1, in their order. */
+#define HR_ECAL_CMSSW_NAMES(X) \
+    X(F32, mean_x12, HR_OPTIONAL) X(F32, mean_x6, HR_OPTIONAL) X(F32, mean_x1, HR_OPTIONAL) \
+    X(F32, rms_x12, HR_OPTIONAL) X(F32, rms_x6, HR_OPTIONAL) X(F32, rms_x1, HR_OPTIONAL) \
+    X(F32, gain12over6, HR_OPTIONAL) X(F32, gain6over1, HR_OPTIONAL)
 
 /* The lower triangle, row by row: v0_0, v1_0, v1_1, ... v11_11. */
 #define HR_ECAL_V0(X, row) X(F32, row##0, HR_REQUIRED)

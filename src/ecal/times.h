@@ -40,6 +40,8 @@ HR_INLINE void hr_ecal_store_times(const hr_ecal_batch *batch, int32_t first, co
     hr_store(to->time + first, hr_select(is_timed, found->time, zero));
     hr_store(to->time_error + first, hr_select(is_timed, found->error, zero));
     hr_store_bytes(to->flags + first, (flags & ~HR_ECAL_OUT_OF_TIME) | (is_out & HR_ECAL_OUT_OF_TIME));
+    if (to->uncorrected_time)
+        hr_store(to->uncorrected_time + first, hr_select(is_timed, found->flagged_time, zero));
     if (to->amplitude_error)
         hr_store(to->amplitude_error + first, hr_ecal_floats(batch, from->amplitude_error, first));
 }

@@ -14,6 +14,7 @@ library_sources += src/pixel/layout.c
 library_sources += src/pixel/modules.c
 noinst_HEADERS += src/pixel/modules.h
 noinst_HEADERS += src/pixel/placement.h
+noinst_HEADERS += src/pixel/hit_units.h
 detectors += data/phase1.json
 stage_sources += src/pixel/binning.c
 stage_sources += src/pixel/connections.c

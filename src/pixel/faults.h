@@ -16,6 +16,7 @@
     X(HR_WRONG_LAYER, HR_PIXEL_HITS, "module", "is not on the hit's layer in this detector") \
     X(HR_FAR_FROM_LAYER, HR_PIXEL_HITS, "layer", "is far from this hit: is it the right detector, and are the units cm?") \
     X(HR_ON_ANOTHER_LAYER, HR_PIXEL_HITS, "layer", "is not where this hit and many others lie: layers count from 0, in the detector's order") \
+    X(HR_ON_THE_OTHER_SIDE, HR_PIXEL_HITS, "layer", "is a disc at the opposite z: the layers are not numbered as in this detector") \
     X(HR_LARGE_VARIANCES, HR_PIXEL_HITS, NULL, "most variances are over 30 times those of their layers' sigma_u and sigma_v: are they in cm^2?") \
     X(HR_SIZES_IN_PIXELS, HR_PIXEL_HITS, "size_y", "and most others are less than one pixel: sizes are in eighths of a pixel") \
     X(HR_BAD_BEAM, HR_PIXEL_HITS, NULL, "beam_x, beam_y and beam_z are not a position within 100 m") \

@@ -39,6 +39,7 @@ typedef struct {
 typedef struct {
     const sim_settings *settings;
     double alpha[2], beta[2];
+    float ratio_offset[2]; /* ns: the time that the ratio method gives a nominal pulse */
     double noise_factor[2][3][HR_TRIANGLE(HR_ECAL_SAMPLES)]; /* Cholesky's, of the correlations */
     crystal crystals[HEPRECO_ECAL_CRYSTALS];
 } simulation;
@@ -71,6 +72,43 @@ static void factor_noise(const float *rho, double *factor)
             double pivot = j < i ? factor[hr_at(j, j)] : sqrt(fmax(sum, 0));
             factor[hr_at(i, j)] = pivot > 1e-6 ? sum / pivot : 0;
         }
+}
+
+/* Times a noiseless nominal pulse in each part, with a chain that has no conditions. */
+static hepreco_status time_nominal_pulses(simulation *sim, const hepreco_chain *chain, hepreco_chain *plain, hr_frame *digis, hr_error *error)
+{
+    const double pedestal = 200, amplitude = 600; /* counts */
+    const hr_ecal_config *config = chain->config;
+    HR_TRY(hr_frame_add_columns(digis, chain->kind->tables[HR_ECAL_DIGIS].columns, 1 + HR_ECAL_SAMPLES, error));
+    for (int part = 0; part < 2; part++) {
+        long double row[1 + HR_ECAL_SAMPLES] = {hepreco_ecal_unhash(part, 0)};
+        for (int i = 0, point = HR_ECAL_PEAK - HR_ECAL_IN_TIME; i < HR_ECAL_SAMPLES; i++, point++) {
+            double count = round(pedestal + (point < 0 ? 0 : amplitude * config->nominal[part].shape[point]));
+            row[1 + i] = (HR_ECAL_GAIN_12 << HR_ECAL_COUNT_BITS) + fmin(fmax(count, 0), HR_ECAL_MAX_COUNT);
+        }
+        HR_TRY(hr_frame_add_row(digis, row, HR_COUNT(row), error));
+    }
+    if (hepreco_set(plain, "detector", chain->common.detector) || hepreco_set(plain, "preset", chain->common.preset) ||
+        hepreco_set(plain, "parameters", config->host.settings.parameters) || hepreco_set(plain, "timing", "ratio") ||
+        hepreco_set(plain, "threads", "1") || hepreco_input(plain, "digis", &digis->table) || hepreco_run(plain, NULL)) {
+        *error = plain->error;
+        return error->status;
+    }
+    memcpy(sim->ratio_offset, hepreco_table_column(hepreco_output(plain, "hits"), "time")->data, sizeof sim->ratio_offset);
+    return HEPRECO_OK;
+}
+
+/* The time constants undo these too, as those of CMS do, which are measured with the same method. */
+static hepreco_status find_ratio_offsets(simulation *sim, const hepreco_chain *chain, hr_error *error)
+{
+    hepreco_chain *plain = NULL;
+    if (hepreco_chain_create(&plain, chain->kind->name))
+        return hr_out_of_memory(error);
+    hr_frame digis = {0};
+    hepreco_status status = time_nominal_pulses(sim, chain, plain, &digis, error);
+    hepreco_chain_destroy(plain);
+    hr_frame_free(&digis);
+    return status;
 }
 
 static crystal copy_crystal(const hr_ecal_config *config, int32_t index)
@@ -130,6 +168,7 @@ static hepreco_status draw_channels(simulation *sim, const hepreco_chain *chain,
     enum { FIRST_POINT = HR_COLUMN_INDEX(hr_ecal_channels, t0) };
     const hr_ecal_config *config = chain->config;
     hr_frame *frame;
+    HR_TRY(find_ratio_offsets(sim, chain, error));
     HR_TRY(open_conditions(chain, HR_ECAL_CHANNELS, FIRST_POINT + HR_ECAL_SHAPE, conditions, &frame, error));
     for (int32_t index = 0; index < HEPRECO_ECAL_CRYSTALS; index++) {
         crystal *own = &sim->crystals[index];
@@ -142,7 +181,7 @@ static hepreco_status draw_channels(simulation *sim, const hepreco_chain *chain,
                                         own->rms[2],
                                         own->scale[1],
                                         own->scale[2] / own->scale[1],
-                                        -own->delay - config->nominal[part_of(own)].time_offset_ns};
+                                        -own->delay - sim->ratio_offset[part_of(own)] - config->nominal[part_of(own)].time_offset_ns};
         memcpy(&values[FIRST_POINT - 1], own->shape, sizeof own->shape);
         put_row(frame, index, own->id, values);
     }
