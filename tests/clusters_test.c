@@ -90,7 +90,8 @@ static void add_digi(hr_frame *digis, int32_t module, int32_t row, int32_t col, 
         cr_assert_fail("%s", error.message);
 }
 
-static void assert_like_flood_fill(const hepreco_table *input, const plain_clusters *expected, const char *options, bool keeps_repeats)
+static void assert_like_flood_fill(const hepreco_table *input, const plain_clusters *expected, const char *options,
+                                   bool keeps_repeats)
 {
     hepreco_chain *chain = new_chain("pixel", options);
     if (keeps_repeats)

@@ -228,7 +228,7 @@ Test(raw, error_words_have_their_code_and_module)
         uint32_t word;
         int32_t code, module;
     } cases[] = {{WORD(9, 25, 0), 25, 1},      {WORD(9, 26, 0), 26, -1},     {WORD(9, 27, 0), 27, -1},
-                 {WORD(9, 28, 0), 28, -1},     {WORD(1, 29, 0x503), 29, 0}, {WORD(41, 29, 0), 29, 5},
+                 {WORD(9, 28, 0), 28, -1},     {WORD(1, 29, 0x503), 29, 0},  {WORD(41, 29, 0), 29, 5},
                  {WORD(17, 30, 0x800), 30, 2}, {WORD(17, 30, 0x100), 40, 2}, {WORD(48, 31, 0), 31, 5},
                  {WORD(0, 1, 5), 35, -1},      {WORD(49, 1, 5), 35, -1},     {WORD(1, 0, 5), 36, 0},
                  {WORD(1, 3, 5), 36, 0},       {WORD(1, 9, 5), 36, 0},       {WORD(9, 1, 80 << 8), 37, 1},
@@ -258,10 +258,12 @@ Test(raw, error_words_have_their_code_and_module)
                       cell(errors, "word", 3 + i) == i && cell(errors, "data", 3 + i) == cases[i].word,
                   "case %d", i);
     }
-    assert_ok(chain, hepreco_set(chain, "preset", "reference")); /* the standalone decodes the two time-outs by blocks */
+    assert_ok(chain,
+              hepreco_set(chain, "preset", "reference")); /* the standalone decodes the two time-outs by blocks */
     run_from(chain, "raw", &raw->table, "hits");
     errors = hepreco_output(chain, "errors");
-    cr_assert(cell(errors, "det_id", 3 + 4) == sample->sim->plugs[3].det_id && cell(errors, "det_id", 3 + 5) == UINT32_MAX);
+    cr_assert(cell(errors, "det_id", 3 + 4) == sample->sim->plugs[3].det_id &&
+              cell(errors, "det_id", 3 + 5) == UINT32_MAX);
     hepreco_chain_destroy(chain);
     free_raw_sample(sample);
 }

@@ -78,10 +78,12 @@ static bool tell_doubts(const hr_session *session)
 {
     const doubts *found = session->state;
     if (found && found->n_unlisted)
-        hr_warn("%" PRId64 " digis have nominal constants, since their crystals are missing from the conditions; the first has id %" PRIu32,
+        hr_warn("%" PRId64 " digis have nominal constants, since their crystals are missing from the conditions; the "
+                "first has id %" PRIu32,
                 found->n_unlisted, found->unlisted_id);
     if (found && found->n_poor_lasers)
-        hr_warn("%" PRId64 " hits are flagged as poorly calibrated: their laser values are out of range, or over a day from their event_time",
+        hr_warn("%" PRId64 " hits are flagged as poorly calibrated: their laser values are out of range, or over a day "
+                "from their event_time",
                 found->n_poor_lasers);
     return true;
 }

@@ -16,7 +16,8 @@ hepreco_status hr_load_pixel_modules(hr_session *session, const char *path, hr_e
 bool hr_find_raw_file(char *file, const char *input);
 hepreco_status hr_open_raw_data(hr_session *session, const char *path, hr_feed **feed, hr_error *error);
 hepreco_status hr_load_standalone_conditions(hr_session *session, const char *folder, bool needs_all, hr_error *error);
-/* The hits beside the standalone's raw data, and those that 0.1.0 dumped, are measured from the beam but do not say so. */
+/* The hits beside the standalone's raw data, and those that 0.1.0 dumped, are measured from the beam but do not say so.
+ */
 hepreco_status hr_suggest_hit_origin(hr_session *session, const char *folder, hr_error *error);
 extern const hr_native_format hr_standalone_format;
 

@@ -31,7 +31,9 @@ hepreco_status hr_begin_pixel_checks(hr_session *session, const char *raw_folder
     HR_TRY(hr_read_standalone_counts(raw_folder, &state->expected, &state->n_expected, error));
     const char *dumped = json_string_value(json_object_get(session->chain->choices, "dump"));
     json_t *stages = json_sprintf("%s%s" HR_COUNTED_STAGES, dumped ? dumped : "", dumped ? "," : "");
-    hepreco_status status = stages ? hr_chain_status(session->chain, hepreco_set(session->chain, "dump", json_string_value(stages)), error) : hr_out_of_memory(error);
+    hepreco_status status =
+        stages ? hr_chain_status(session->chain, hepreco_set(session->chain, "dump", json_string_value(stages)), error)
+               : hr_out_of_memory(error);
     json_decref(stages);
     return status;
 }
@@ -50,7 +52,8 @@ static void count_errors(checks *state, const hepreco_table *errors)
 }
 
 /* In the stages that the run reached. */
-static bool agree(const hepreco_chain *chain, hr_event_counts found, const hr_event_counts *expected, char *text, size_t bytes)
+static bool agree(const hepreco_chain *chain, hr_event_counts found, const hr_event_counts *expected, char *text,
+                  size_t bytes)
 {
     if (!hepreco_output(chain, "clusters") && !hepreco_output(chain, "hits"))
         found.clusters = expected->clusters;
@@ -76,7 +79,8 @@ hepreco_status hr_check_pixel_run(hr_session *session, hr_error *error)
         hr_event_counts found;
         HR_TRY(hr_count_event(session->chain, event, &found, error));
         state->n_checked++;
-        if (number < state->n_expected && agree(session->chain, found, &state->expected[number], differences, sizeof differences))
+        if (number < state->n_expected &&
+            agree(session->chain, found, &state->expected[number], differences, sizeof differences))
             continue;
         state->n_failed++;
         hr_warn("event %" PRId64 " fails validation: %s", number, differences);

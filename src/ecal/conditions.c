@@ -94,7 +94,8 @@ static hepreco_status adopt_cmssw_names(hr_ecal_channels *channels, hr_error *er
     void **column = channels->rows.column;
     for (int own = PLACE(mean12), other = PLACE(mean_x12); own <= PLACE(g6over1); own++, other++) {
         if (column[own] && column[other]) {
-            hr_fail(error, HEPRECO_ERR_INPUT, "the columns '%s' and '%s' are the same constant: keep one", specs[own].name, specs[other].name);
+            hr_fail(error, HEPRECO_ERR_INPUT, "the columns '%s' and '%s' are the same constant: keep one",
+                    specs[own].name, specs[other].name);
             error->table = hr_ecal_kind.conditions[HR_ECAL_CHANNELS].name;
             error->row = -1;
             return HEPRECO_ERR_INPUT;
@@ -126,7 +127,8 @@ static void fill_crystal(hr_ecal_config *config, const hr_ecal_channels *channel
     bool in_endcap = index >= HEPRECO_ECAL_BARREL_CRYSTALS;
     const hr_ecal_nominal *nominal = &config->nominal[in_endcap];
     /* Cross-correlation measures from the crystal's own template, which has the delay that time_const undoes. */
-    bool needs_constant = config->host.settings.timing != HR_ECAL_CROSS_CORRELATION || !channels->t0 || config->host.settings.correlation_time_const;
+    bool needs_constant = config->host.settings.timing != HR_ECAL_CROSS_CORRELATION || !channels->t0 ||
+                          config->host.settings.correlation_time_const;
     hr_ecal_crystal crystal = {.mean12 = VALUE(mean12, 200),
                                .rms12 = VALUE(rms12, nominal->rms12),
                                .time_shift = (needs_constant ? VALUE(time_const, 0) : 0) + nominal->time_offset_ns,
@@ -227,7 +229,8 @@ static hepreco_status read_laser_times(hr_setup *setup, hr_ecal_config *config, 
         }
         const char *fault = region < 1 || region > HEPRECO_ECAL_LASER_REGIONS ? "is not from 1 to 92"
                             : is_listed[region]                               ? "is listed twice"
-                            : own.laser[0] > own.laser[1] || own.laser[1] > own.laser[2] || own.linear[0] > own.linear[1] || own.linear[1] > own.linear[2]
+                            : own.laser[0] > own.laser[1] || own.laser[1] > own.laser[2] ||
+                                    own.linear[0] > own.linear[1] || own.linear[1] > own.linear[2]
                                 ? "has times that fall"
                                 : NULL;
         if (fault) {

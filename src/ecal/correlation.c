@@ -83,7 +83,8 @@ HR_INLINE void time_block(const hr_ecal_batch *batch, int32_t number)
     HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
     samples[i] = block.value[i];
     HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES - 1)
-    shape.is_slewed[i] = ~block.in_endcap & (block.gain[i + 1] > block.gain[i]) & -(int32_t)batch->constants.settings.slew_correction;
+    shape.is_slewed[i] =
+        ~block.in_endcap & (block.gain[i + 1] > block.gain[i]) & -(int32_t)batch->constants.settings.slew_correction;
     found.flagged_time = find_time(&shape, samples, 0.05F);
     take_off_pileup(batch, first, points, samples);
     hr_mask has_time = {0};

@@ -33,7 +33,8 @@ HR_INLINE hr_floats interpolate(const hr_floats values[3], const moment *when)
 }
 
 /* An event with no time takes the second measurement. */
-HR_INLINE hr_floats laser_factor(const hr_ecal_batch *batch, int32_t first, hr_ints crystal, hr_ints region, hr_mask *is_doubtful)
+HR_INLINE hr_floats laser_factor(const hr_ecal_batch *batch, int32_t first, hr_ints crystal, hr_ints region,
+                                 hr_mask *is_doubtful)
 {
     const hr_ecal_constants *constants = &batch->constants;
     struct {
@@ -41,7 +42,8 @@ HR_INLINE hr_floats laser_factor(const hr_ecal_batch *batch, int32_t first, hr_i
     } own;
     HR_ECAL_FETCH(constants->lasers, p, crystal, own);
     bool is_limited = constants->settings.laser_extrapolation == HR_ECAL_LASER_LIMITED;
-    uint64_t overrun = (uint64_t)constants->settings.max_extrapolation << 32, other_overruns = is_limited ? overrun : UINT64_MAX;
+    uint64_t overrun = (uint64_t)constants->settings.max_extrapolation << 32,
+             other_overruns = is_limited ? overrun : UINT64_MAX;
     moment laser = {.is_defined = hr_ints_of(-1)}, linear = laser;
     if (batch->times.event_time && constants->stamps)
         for (int lane = 0; lane < hr_min(batch->n_rows - first, HR_LANES); lane++) {
@@ -57,7 +59,8 @@ HR_INLINE hr_floats laser_factor(const hr_ecal_batch *batch, int32_t first, hr_i
     hr_floats exponent = hr_min(-own.alpha * hr_log(response / drift), hr_floats_of(20)); /* keeps energies finite */
     hr_mask has_response = (own.ref != 0) & (response > 0);
     *is_doubtful = is_limited ? laser.is_remote | ~has_response : hr_ints_of(0);
-    return hr_select(is_limited ? has_response : has_response & laser.is_defined & linear.is_defined, hr_exp(exponent) / drift, one);
+    return hr_select(is_limited ? has_response : has_response & laser.is_defined & linear.is_defined,
+                     hr_exp(exponent) / drift, one);
 }
 
 HR_INLINE hr_ints hit_flags(hr_ints initial, hr_ints flags)
@@ -125,9 +128,10 @@ HR_INLINE void calibrate_block(const hr_ecal_batch *batch, int32_t number)
     HR_ECAL_FETCH(constants->calibrations, gev_per_count, crystal, own);
     hr_mask in_endcap = crystal >= HEPRECO_ECAL_BARREL_CRYSTALS, is_kept = own.flags >= 0;
     hr_mask is_poor = {0};
-    hr_floats laser = constants->lasers ? laser_factor(batch, first, crystal, hr_to_ints(own.region), &is_poor) : hr_floats_of(1);
+    hr_floats laser =
+        constants->lasers ? laser_factor(batch, first, crystal, hr_to_ints(own.region), &is_poor) : hr_floats_of(1);
     is_poor |= (laser < HR_ECAL_PICK(constants, in_endcap, laser_limits[0])) |
-                      (laser > HR_ECAL_PICK(constants, in_endcap, laser_limits[1]));
+               (laser > HR_ECAL_PICK(constants, in_endcap, laser_limits[1]));
 
     hr_floats zero = {0}, scale = hr_min(own.gev_per_count * laser, hr_floats_of(1e15F));
     hr_floats amplitude = hr_ecal_floats(batch, from->amplitude, first),
@@ -143,8 +147,9 @@ HR_INLINE void calibrate_block(const hr_ecal_batch *batch, int32_t number)
     }
     if (constants->settings.packed_time && constants->settings.timing != HR_ECAL_NO_TIMING) {
         hr_ints bits = from->uncorrected_time
-            ? pack_uncorrected_time(time, hr_ecal_floats(batch, from->uncorrected_time, first)) & ((flags & HR_ECAL_SATURATED) == 0)
-            : pack_time_error(hr_ecal_floats(batch, from->time_error, first));
+                           ? pack_uncorrected_time(time, hr_ecal_floats(batch, from->uncorrected_time, first)) &
+                                 ((flags & HR_ECAL_SATURATED) == 0)
+                           : pack_time_error(hr_ecal_floats(batch, from->time_error, first));
         extra |= (hr_ints)((hr_uints)bits << 24);
     }
     hr_store(to->amplitude + first, amplitude);

@@ -23,7 +23,8 @@ const hr_option hr_ecal_options[] = {
     FLAG(packed_time, "true", "fill the bits 24 to 31 of the column extra"),
     OPTION(max_extrapolation, HR_INT, "0", "s", "of the laser values beyond their times", 0, 1e9),
     OPTION(laser_extrapolation, HR_CHOICE, "limited", "limited|unlimited",
-           "unlimited: as CMSSW, max_extrapolation holds only after the last time, and not for the linear values", 0, 0),
+           "unlimited: as CMSSW, max_extrapolation holds only after the last time, and not for the linear values", 0,
+           0),
     OPTION(unlisted_crystals, HR_CHOICE, "flag", "flag|trust",
            "flag: a crystal that the channels or covariances lack is marked as poorly calibrated", 0, 0),
     OPTION(excluded_status, HR_TEXT, "1,3,4,8,9,10,11,12,13,14", "", "the codes whose crystals' hits are not kept", 0,
@@ -40,10 +41,15 @@ static const hr_schema tables[HR_ECAL_N_TABLES] = {
     [HR_ECAL_HITS] = {"hits", HR_COLUMNS(HR_ECAL_HIT_COLUMNS), .needs = NEEDS(TIMES), .is_result = true},
 };
 
+/* What tables of conditions often have beside their constants: a row's number, and the crystal's place. */
+static const char *const places[] = {
+    "event", "index", "row",        "entry",      "run", "subdet", "ieta",         "iphi",         "ix", "iy",
+    "iz",    "zside", "ieta_or_ix", "iphi_or_iy", "eta", "phi",    "hashed_index", "laser_region", NULL};
+
 static const hr_schema conditions[HR_ECAL_N_CONDITIONS] = {
-    [HR_ECAL_CHANNELS] = {"channels", HR_COLUMNS(HR_ECAL_CHANNEL_COLUMNS)},
+    [HR_ECAL_CHANNELS] = {"channels", HR_COLUMNS(HR_ECAL_CHANNEL_COLUMNS), .ignored = places},
     [HR_ECAL_COVARIANCES] = {"covariances", HR_COLUMNS(HR_ECAL_COVARIANCE_COLUMNS)},
-    [HR_ECAL_LASER_TIMES] = {"laser_times", HR_COLUMNS(HR_ECAL_LASER_TIME_COLUMNS)},
+    [HR_ECAL_LASER_TIMES] = {"laser_times", HR_COLUMNS(HR_ECAL_LASER_TIME_COLUMNS), .ignored = places},
 };
 
 #define FAULT(name, table, column, text) [name] = {table, column, text},

@@ -55,10 +55,13 @@ static hepreco_status check_places(const hr_geometry *geometry, const hr_module 
         return HEPRECO_OK;
     if (n_far > n / 2)
         hr_fail(error, HEPRECO_ERR_INPUT,
-                "%d of the %d modules are far from their layers: is it the right detector, and are the units cm?", n_far, n);
+                "%d of the %d modules are far from their layers: is it the right detector, and are the units cm?",
+                n_far, n);
     else
-        hr_fail(error, HEPRECO_ERR_INPUT,
-                "%d of the %d modules lie on another layer than their own: layers count from 0, in the detector's order", n_elsewhere, n);
+        hr_fail(
+            error, HEPRECO_ERR_INPUT,
+            "%d of the %d modules lie on another layer than their own: layers count from 0, in the detector's order",
+            n_elsewhere, n);
     error->table = "modules";
     error->row = -1;
     return error->status;

@@ -200,15 +200,18 @@ static hepreco_status check_estimator_units(const preparation *p, const hr_estim
     const float sides[] = {2 * module->half_u, 2 * module->half_v};
     for (int axis = 0; axis < 2; axis++)
         if (sides[axis] > 0 && (extents[axis] > 5 * sides[axis] || extents[axis] < sides[axis] / 50))
-            return REFUSE(p, "estimator, row %d: its pitch makes the sensor %g cm across, but the module is %g: are the units cm?",
-                          i, (double)extents[axis], (double)sides[axis]);
-    const float small[] = {from->thickness[i], from->shift_x[i], from->shift_y[i], from->width_x[i], from->width_y[i],
-                           from->sigma_x[i], from->sigma_x_one[i], from->sigma_x_big[i],
-                           from->sigma_y[i], from->sigma_y_one[i], from->sigma_y_big[i]};
+            return REFUSE(
+                p,
+                "estimator, row %d: its pitch makes the sensor %g cm across, but the module is %g: are the units cm?",
+                i, (double)extents[axis], (double)sides[axis]);
+    const float small[] = {from->thickness[i], from->shift_x[i],     from->shift_y[i],     from->width_x[i],
+                           from->width_y[i],   from->sigma_x[i],     from->sigma_x_one[i], from->sigma_x_big[i],
+                           from->sigma_y[i],   from->sigma_y_one[i], from->sigma_y_big[i]};
     for (int k = 0; k < HR_COUNT(small); k++)
         if (fabsf(small[k]) > 50 * fmaxf(from->pitch_x[i], from->pitch_y[i]))
-            return REFUSE(p, "estimator, row %d: a thickness, shift, width or sigma of %g is over 50 pixels: are the units cm?",
-                          i, (double)small[k]);
+            return REFUSE(
+                p, "estimator, row %d: a thickness, shift, width or sigma of %g is over 50 pixels: are the units cm?",
+                i, (double)small[k]);
     return HEPRECO_OK;
 }
 

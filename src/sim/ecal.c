@@ -75,7 +75,8 @@ static void factor_noise(const float *rho, double *factor)
 }
 
 /* Times a noiseless nominal pulse in each part, with a chain that has no conditions. */
-static hepreco_status time_nominal_pulses(simulation *sim, const hepreco_chain *chain, hepreco_chain *plain, hr_frame *digis, hr_error *error)
+static hepreco_status time_nominal_pulses(simulation *sim, const hepreco_chain *chain, hepreco_chain *plain,
+                                          hr_frame *digis, hr_error *error)
 {
     const double pedestal = 200, amplitude = 600; /* counts */
     const hr_ecal_config *config = chain->config;
@@ -90,11 +91,13 @@ static hepreco_status time_nominal_pulses(simulation *sim, const hepreco_chain *
     }
     if (hepreco_set(plain, "detector", chain->common.detector) || hepreco_set(plain, "preset", chain->common.preset) ||
         hepreco_set(plain, "parameters", config->host.settings.parameters) || hepreco_set(plain, "timing", "ratio") ||
-        hepreco_set(plain, "threads", "1") || hepreco_input(plain, "digis", &digis->table) || hepreco_run(plain, NULL)) {
+        hepreco_set(plain, "threads", "1") || hepreco_input(plain, "digis", &digis->table) ||
+        hepreco_run(plain, NULL)) {
         *error = plain->error;
         return error->status;
     }
-    memcpy(sim->ratio_offset, hepreco_table_column(hepreco_output(plain, "hits"), "time")->data, sizeof sim->ratio_offset);
+    memcpy(sim->ratio_offset, hepreco_table_column(hepreco_output(plain, "hits"), "time")->data,
+           sizeof sim->ratio_offset);
     return HEPRECO_OK;
 }
 
@@ -181,7 +184,8 @@ static hepreco_status draw_channels(simulation *sim, const hepreco_chain *chain,
                                         own->rms[2],
                                         own->scale[1],
                                         own->scale[2] / own->scale[1],
-                                        -own->delay - sim->ratio_offset[part_of(own)] - config->nominal[part_of(own)].time_offset_ns};
+                                        -own->delay - sim->ratio_offset[part_of(own)] -
+                                            config->nominal[part_of(own)].time_offset_ns};
         memcpy(&values[FIRST_POINT - 1], own->shape, sizeof own->shape);
         put_row(frame, index, own->id, values);
     }

@@ -12,7 +12,8 @@ static uint32_t rows_of(const hepreco_chain *chain, const char *stage, int64_t e
 hepreco_status hr_count_event(const hepreco_chain *chain, int64_t event, hr_event_counts *counts, hr_error *error)
 {
     const hepreco_table *digis = hepreco_output(chain, "digis");
-    *counts = (hr_event_counts){0, rows_of(chain, "digis", event), rows_of(chain, hepreco_output(chain, "hits") ? "hits" : "clusters", event),
+    *counts = (hr_event_counts){0, rows_of(chain, "digis", event),
+                                rows_of(chain, hepreco_output(chain, "hits") ? "hits" : "clusters", event),
                                 rows_of(chain, "tuples", event), rows_of(chain, "vertices", event)};
     const int32_t *module = (const int32_t *)hepreco_table_column(digis, "module")->data + digis->offsets[event];
     int32_t last = 0;

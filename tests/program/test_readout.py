@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+import statistics
 from pathlib import Path
 
 import pytest
@@ -48,11 +49,6 @@ def track_hits(folder):
     return {(row["event"], row["hits"]) for row in records(f"{folder}/tracks.csv")}
 
 
-def scores(*words):
-    found = report_of("pixel", "--events", 6, "--set", "pileup=10", *words)["scores"]
-    return {key: value["value"] if isinstance(value, dict) else value for key, value in found.items()}
-
-
 @pytest.mark.parametrize("source", ["options", "conditions"])
 def test_the_beam_spot_is_subtracted_from_hits(simulated, source):
     hits = records(simulated["pixel"] / "hits.csv")
@@ -93,10 +89,16 @@ def test_the_hits_of_the_cms_folder_are_measured_from_the_beam():
     assert tracks("hits") == tracks("raw")
 
 
-@pytest.mark.parametrize("raw", [[], ["--raw"]])
-def test_a_simulated_beam_off_axis_scores_as_one_on_it(raw):
-    on_axis, off_axis = scores(*raw), scores(*raw, *BEAM_OPTIONS)
-    assert off_axis["efficiency"] > 0.96 * on_axis["efficiency"]
+def test_a_simulated_beam_off_axis_scores_as_one_on_it():
+    on_axis, off_axis = (report_of("pixel", "--events", 6, *words)["scores"] for words in ([], BEAM_OPTIONS))
+    assert off_axis["efficiency"] == pytest.approx(on_axis["efficiency"], rel=0.02)
+
+
+def test_simulated_raw_data_have_their_truth_where_the_tracks_are():
+    hepreco("simulate", "pixel", "--raw", "--events", 1, "--set", "pileup=0", *BEAM_OPTIONS, "-o", "raw")
+    hepreco("pixel", "raw", "-o", "out")
+    assert column("out/vertices.csv", "z")[0] == pytest.approx(column("raw/vertices.csv", "z")[0], abs=0.01)
+    assert statistics.median(map(abs, column("out/tracks.csv", "tip"))) < 0.02
 
 
 @pytest.mark.parametrize(
@@ -209,8 +211,7 @@ def test_cross_correlation_leaves_out_a_slewed_sample(preset, time, flag):
 def test_simulated_times_are_centred_on_zero(timing):
     found = report_of("ecal", "--events", 1, "--set", "signals=0.6", "--set", f"timing={timing}")["scores"]
     for part in ("eb", "ee"):
-        bias = found[f"{part}_time_bias_100_1000"]
-        assert abs(bias["value"] if isinstance(bias, dict) else bias) < 0.1
+        assert abs(found[f"{part}_time_bias_100_1000"]) < 0.1
 
 
 def test_the_top_byte_of_extra_is_the_time_error():
