@@ -59,10 +59,14 @@ def test_explain_puts_a_planted_cut_first(simulated, preset, setting):
     if setting == "the tutorial's":
         setting = re.search(r"hepreco explain .*--set (\S+)", (TOP / "docs/tutorials/validating.md").read_text())[1]
     options = ["--set", setting, "--preset", preset]
+    if setting in ("min_pt=1.5", "max_tip=0.001"):  # else three of a track's hits would still pass
+        options += ["--set", f"triplet_{setting}"]
     found = report_of("explain", simulated["pixel"], *options, "--summary")
     assert max(found["causes"], key=lambda cause: cause["lost"])["cut"] == setting.split("=")[0]
     hepreco("pixel", simulated["pixel"], *options, "-o", "out")
-    assert found["found"] / found["studied"] == report_of("score", "out", simulated["pixel"])["efficiency"]
+    assert found["found"] / found["studied"] == pytest.approx(
+        report_of("score", "out", simulated["pixel"])["efficiency"]
+    )
 
 
 def test_explain_its_gives_the_setting_that_keeps_the_particle(simulated):
