@@ -104,7 +104,7 @@ def test_the_report_draws_in_a_browser_and_keeps_text_as_text(chain):
     browser = ["chromium", "--headless", "--no-sandbox", "--user-data-dir=profile", "--disable-background-networking"]
     page = subprocess.run([*browser, "--dump-dom", "report.html"], capture_output=True, text=True, timeout=100).stdout
     assert page.count("<canvas") >= 6 and '<b id="injected">' not in page and "&lt;b id=injected&gt;" in page
-    assert re.search(r"<h2>(\w+)</h2>", page)[1] == "Scores"
+    assert re.search(r"<h2[^>]*>(\w+)</h2>", page)[1] == "Scores"
     vertices = ["Resolution of vertex z against", "Spurious vertices against", "Resolution of pT against pT"]
     wanted = {
         "pixel": [*vertices, "Resolution of tip against pT", "Resolution of zip against pT"],
