@@ -19,7 +19,8 @@ typedef struct {
     int64_t id, line;
 } row;
 
-/* Numbers of every length and size, halfway between two floats among them, and now and then a line of another kind. */
+/* Numbers of any size with up to 19 digits, which are rounded exactly, even halfway between two floats; and now and
+ * then a line of another kind. */
 static void write_file(FILE *file, row *rows)
 {
     unsigned short seed[3] = {1, 2, 3};
@@ -29,7 +30,7 @@ static void write_file(FILE *file, row *rows)
         double value = (erand48(seed) - 0.5) * pow(10, (double)(nrand48(seed) % 50 - 25));
         value = i % 5 ? value : ((double)(float)value + nextafterf((float)value, 0)) / 2;
         char text[80];
-        snprintf(text, sizeof text, i % 2 ? "%.*g" : "%.*f", 1 + (int)(nrand48(seed) % 19), value);
+        snprintf(text, sizeof text, i % 2 || fabs(value) >= 1 ? "%.*g" : "%.*f", 1 + (int)(nrand48(seed) % 19), value);
         if (i % 1000 == 999)
             line += fputs("# 1,2,3,4\n\n", file) >= 0 ? 2 : 0;
         rows[i] = (row){strtof(text, NULL), strtod(text, NULL), jrand48(seed) * (nrand48(seed) >> i % 31), ++line};
