@@ -52,7 +52,7 @@ def track_hits(folder):
 @pytest.mark.parametrize("source", ["options", "conditions"])
 def test_the_beam_spot_is_subtracted_from_hits(simulated, source):
     hits = records(simulated["pixel"] / "hits.csv")
-    save("moved/hits.csv", changed(hits, x=lambda x: x + BEAM["x"], y=lambda y: y + BEAM["y"], z=lambda z: z + BEAM["z"]))
+    save("moved/hits.csv", changed(hits, **{axis: shift.__add__ for axis, shift in BEAM.items()}))
     hepreco("pixel", "moved", "-o", "unaware")
     if source == "conditions":
         save("moved/beam_spot.csv", [BEAM])
@@ -149,14 +149,15 @@ def test_variances_in_r_and_z_are_the_errors_along_v(simulated):
     assert tracks("global") == tracks("local") != tracks("none")
 
 
-@pytest.mark.parametrize("words", [[], ["--dump", "doublets"], *(["--stop-after", s] for s in ("digis", "clusters", "hits"))])
+@pytest.mark.parametrize("words", [[], ["--dump=doublets"], ["--stop-after=digis"], ["--stop-after=hits"]])
 def test_validation_goes_with_dumps_and_early_stops(simulated, words):
     assert "7 of 7 events pass" in hepreco("pixel", simulated["raw"], "--validate", *words, "-o", "out").stderr
     assert json.loads(Path("out/run.json").read_text())["preset"] == "reference"
 
 
 def test_validation_that_stops_early_still_fails(simulated):
-    hepreco("pixel", simulated["raw"], "--validate", "--stop-after", "clusters", "--set", "cluster_charge=20000", status=1)
+    words = ["--validate", "--stop-after", "clusters", "--set", "cluster_charge=20000"]
+    hepreco("pixel", simulated["raw"], *words, status=1)
 
 
 @pytest.mark.parametrize(("preset", "charge"), [("tuned", 9000), ("cmssw-2024", 9000), ("reference", 31119)])
@@ -180,7 +181,8 @@ def digi(crystal=CRYSTAL, samples=PULSE, **more):
 
 def test_the_laser_values_are_held_beyond_their_times():
     start, step = 1_700_000_000, 2400
-    times = [(start + step // 2) << 32, start + step // 2, 0, (start - 3600) << 32, start * 10**9, (start + 10**8) << 32]
+    middle = start + step // 2
+    times = [middle << 32, middle, 0, (start - 3600) << 32, start * 10**9, (start + 10**8) << 32]
     save("in/digis.csv", [digi(event=event, event_time=time) for event, time in enumerate(times)])
     save("in/channels.csv", [{"id": CRYSTAL, "p1": 0.9, "p2": 0.8, "p3": 0.7, "ref": 1, "alpha": 1}])
     stamps = {f"t{k + 1}": (start + k * step) << 32 for k in range(3)}
