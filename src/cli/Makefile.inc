@@ -35,3 +35,5 @@ program_sources += src/cli/save.c
 noinst_HEADERS += src/cli/save.h
 program_sources += src/cli/event_files.c
 noinst_HEADERS += src/cli/event_files.h
+program_sources += src/cli/context.c src/cli/fingerprint.c src/cli/losses.c src/cli/numbering.c src/cli/request.c
+noinst_HEADERS += src/cli/context.h src/cli/fingerprint.h src/cli/losses.h src/cli/numbering.h

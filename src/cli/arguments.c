@@ -45,7 +45,10 @@ static const struct {
      false,
      {"repeat", REPEAT, "FILE", 0, "repeat the run of a run.json or an HDF5 table", 1}},
     {HR_RECONSTRUCT, false, {"renumber", RENUMBER, NULL, 0, "number the events of all inputs 0, 1, ...", 1}},
-    {HR_RECONSTRUCT, true, {"validate", VALIDATE, NULL, 0, "check raw events against their folder's count files", 1}},
+    {HR_RECONSTRUCT,
+     true,
+     {"validate", VALIDATE, NULL, 0, "check raw events against their folder's count files, with the preset reference",
+      1}},
     {ANY, false, {"detector", SETTING + 1, "NAME|FILE", 0, "a built-in detector or a JSON description", 2}},
     {ANY, false, {"preset", SETTING + 2, "NAME", 0, "one of its sets of cuts (default: tuned, our best physics)", 2}},
     {MAKE | HR_STUDY, true, {"modules", MODULES, "FILE", 0, "pixel sensors' positions and axes", 2}},
@@ -197,9 +200,20 @@ static void repeat_record(hr_arguments *arguments, hr_use use)
         arguments->n_inputs = 0;
     }
     hr_error error = {0};
-    if (arguments->repeat &&
-        hr_adopt_record(arguments, arguments->repeat, use == HR_SIMULATE ? "simulate" : "reconstruct", &error))
+    json_t *record = NULL;
+    if (arguments->repeat && (hr_read_record(arguments->repeat, &record, &error) ||
+                              hr_repeat_record(arguments, record, arguments->repeat,
+                                               use == HR_SIMULATE ? "simulate" : "reconstruct", &error))) {
+        json_decref(record);
         exit(hr_report(&error));
+    }
+    json_decref(record);
+}
+
+static void print_message(void *context, hr_severity severity, const char *text)
+{
+    (void)context;
+    (severity == HR_WARNING ? hr_warn : hr_note)("%s", text);
 }
 
 void hr_parse_arguments(int argc, char **argv, hr_use use, const char *words, const char *about,
@@ -211,7 +225,8 @@ void hr_parse_arguments(int argc, char **argv, hr_use use, const char *words, co
 void hr_parse_own_arguments(int argc, char **argv, hr_use use, const char *words, const char *about,
                             const struct argp *own, void *own_input, hr_arguments *arguments)
 {
-    *arguments = (hr_arguments){.events = -1, .seed = -1, .seconds = 2, .own_input = own ? own_input : NULL};
+    *arguments = (hr_arguments){
+        .events = -1, .seed = -1, .seconds = 2, .own_input = own ? own_input : NULL, .listener = print_message};
     const hr_frontend *named = hr_find_frontend(argv[use != HR_RECONSTRUCT && argc > 1]);
     struct argp_option options[HR_COUNT(flags) + 1] = {0};
     for (int i = 0, n = 0; i < HR_COUNT(flags); i++)
@@ -238,6 +253,9 @@ void hr_parse_own_arguments(int argc, char **argv, hr_use use, const char *words
     }
     if (use & (HR_RECONSTRUCT | HR_SIMULATE))
         repeat_record(arguments, use);
+    /* Count files are pixeltrack-standalone's, so they are written and checked with its cuts. */
+    if (arguments->validate || (use == HR_SIMULATE && arguments->raw && !arguments->record))
+        hr_offer_setting(arguments, "preset", "reference");
     arguments->seed = arguments->seed < 0 ? 1 : arguments->seed;
     const char *special[][2] = {{"modules", arguments->modules},
                                 {"vertices", arguments->vertices},

@@ -1,6 +1,6 @@
 /* `hepreco bench`. A pass is one run of the chain over events in the host's memory, so it includes a GPU's copies. */
+#include "cli/losses.h"
 #include "cli/messages.h"
-#include "cli/source.h"
 #include "validate/checksum.h"
 
 #include <inttypes.h>
@@ -24,7 +24,8 @@ typedef struct {
     hr_task task;
     hr_event_source source;
     hr_chunk loaded, repeated;
-    int64_t n_refused, n_distinct, n_events;
+    hr_losses losses;
+    int64_t n_distinct, n_events;
     uint32_t checksum;
     int n_passes;
     double seconds[MOST_PASSES]; /* for each event, sorted */
@@ -146,7 +147,7 @@ static hepreco_status report(benchmark *bench, hr_error *error)
                       "cpu_seconds_per_event", bench->cpu_seconds / n_timed, "latency_seconds", bench->latency,
                       "peak_bytes", (json_int_t)hepreco_peak_bytes(chain), "stages", stages, "checksum", checksum,
                       "events", (json_int_t)bench->n_events, "distinct_events", (json_int_t)bench->n_distinct, "passes",
-                      bench->n_passes, "refused", (json_int_t)bench->n_refused, "device", chain->common.device,
+                      bench->n_passes, "refused", (json_int_t)bench->losses.n_refused, "device", chain->common.device,
                       "backend", hepreco_backend(chain), "threads", chain->threads, "streams", chain->n_streams,
                       "compiler", build, (int)(flags ? flags - build : (long)strlen(build)), "flags",
                       flags ? flags + 1 : ""),
@@ -173,6 +174,7 @@ static hepreco_status measure(benchmark *bench, const hr_arguments *arguments, h
     if (bench->task.simulator && source->most_events > bench->task.frontend->simulator->default_events)
         source->most_events = bench->task.frontend->simulator->default_events;
     source->chunk_weight = LOADED_WEIGHT;
+    source->joins_inputs = true;
     HR_TRY(hr_next_chunk(source, &bench->loaded, error));
     if (!(bench->n_distinct = bench->loaded.n_events))
         return hr_fail(error, HEPRECO_ERR_INPUT, "there are no events to time");
@@ -181,8 +183,13 @@ static hepreco_status measure(benchmark *bench, const hr_arguments *arguments, h
     bench->n_events = arguments->events < 0 ? events_to_fill(bench) : (int64_t)arguments->events;
 
     HR_TRY(hr_run_chunk(source, &bench->loaded, error));
-    bench->n_refused = hr_report_refusals(&bench->task);
-    if (bench->n_refused == bench->n_distinct)
+    if (!bench->task.session.chain->outputs[hr_last_stage(&bench->task)])
+        return hr_fail(error, HEPRECO_ERR_USAGE, "the %s are the input, so there is no stage to time",
+                       arguments->stop_after);
+    HR_TRY(hr_count_refusals(&bench->losses, source, &bench->loaded, error));
+    HR_TRY(hr_check_inputs_had_events(&bench->losses, error));
+    hr_tell_refusals(&bench->losses, arguments, true);
+    if (bench->losses.n_refused - bench->losses.n_partial == bench->n_distinct)
         return hr_fail(error, HEPRECO_ERR_REFUSED, "there is no event left to time");
     bench->checksum = checksum_of_outputs(bench);
     HR_TRY(time_one_event(bench, error));
@@ -207,5 +214,7 @@ int hr_bench_command(int argc, char **argv)
     hr_free_chunk(&bench.repeated);
     hr_close_source(&bench.source);
     hr_close_task(&bench.task);
-    return status ? hr_report(&error) : bench.n_refused ? HR_EXIT_REFUSED : HR_EXIT_DONE;
+    bool has_refused = bench.losses.n_refused;
+    hr_free_losses(&bench.losses);
+    return status ? hr_report(&error) : has_refused ? HR_EXIT_REFUSED : HR_EXIT_DONE;
 }

@@ -21,6 +21,7 @@ typedef struct {
     const char *detector, *modules, *vertices, *conditions, *stop_after;
     bool validate;
     int64_t input_number; /* from 0 */
+    int64_t number_shift; /* the running events' numbers less their own, where an earlier input has taken those */
     bool has_record;      /* the input is from a run of ours, so all its conditions are in its folder */
     uint32_t leftovers;   /* a bit for each stage whose table in the input's folder is not from the folder's run */
     void *state;          /* the hooks' own */
@@ -54,6 +55,8 @@ typedef struct {
     hepreco_status (*append)(hr_session *session, const hr_frame *events, const char *folder, hr_error *error);
 } hr_native_format;
 
+#define HR_OVERLAY_FILE "conditions.json"
+
 typedef struct {
     const hr_kind *kind;
     const char *about;             /* one line for --help */
@@ -64,7 +67,7 @@ typedef struct {
     /* NULL, or the options, separated by spaces, that describe the data and not the cuts: a simulation hands them on.
      */
     const char *condition_options;
-    /* NULL, or the option that names a JSON file which is laid over the description. A dump has it as conditions.json.
+    /* NULL, or the option that names a JSON file which is laid over the description. Dumps have it as HR_OVERLAY_FILE.
      */
     const char *overlay_option;
 
@@ -112,7 +115,7 @@ int hr_report(const hr_error *error);
 /* Returns the status of a call on the chain, and copies its message if it failed. */
 hepreco_status hr_chain_status(const hepreco_chain *chain, hepreco_status status, hr_error *error);
 
-/* Sets an option that the input calls for, unless the user has. */
+/* Sets an option that the input calls for, unless the user or the input's record has. */
 hepreco_status hr_suggest_option(hr_session *session, const char *key, const char *value, hr_error *error);
 
 /* Reads a CSV file as the chain's conditions of that name. If hepreco_prepare then blames one of its rows (with

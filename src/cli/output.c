@@ -1,7 +1,10 @@
 #include "cli/output.h"
 
+#include "cli/context.h"
+#include "cli/fingerprint.h"
 #include "cli/messages.h"
 #include "cli/record.h"
+#include "cli/save.h"
 #include "cli/table_feed.h"
 #include "io/hdf5_files.h"
 #include "io/spool.h"
@@ -29,27 +32,104 @@ static path join(const char *folder, const char *name, const char *ending)
 
 static const char *ending(const hr_output *output) { return output->is_hdf5 ? ".h5" : ".csv"; }
 
-static void add_stamp(json_t *stamps, const char *file)
+static bool exists(const char *file)
 {
     struct stat about;
-    if (file && stat(file, &about) == 0 && S_ISREG(about.st_mode))
-        json_array_append_new(stamps, json_pack("[II]", (json_int_t)about.st_size, (json_int_t)about.st_mtime));
+    return lstat(file, &about) == 0;
 }
 
-static hepreco_status describe_run(hr_output *output, const char *command, hr_error *error)
+static bool is_input(const hr_output *output, const char *file)
 {
     const hr_task *task = output->source->task;
-    const hr_arguments *arguments = task->arguments;
-    output->run = hr_describe_run(task, command);
-    output->stamps = json_pack("[b]", output->is_hdf5);
-    for (int i = 0; i < arguments->n_inputs; i++)
-        add_stamp(output->stamps, arguments->inputs[i]);
-    for (int t = 0; t < HR_MAX_TABLES; t++) {
-        add_stamp(output->stamps, arguments->n_inputs ? output->source->files[0][t] : NULL);
-        add_stamp(output->stamps, task->condition_files[t]);
+    const hr_arguments *request = task->arguments;
+    bool is_read = hr_reads_file(request, file) || hr_is_same_file(request->conditions, output->folder);
+    for (int t = 0; t < HR_MAX_TABLES; t++)
+        is_read |= hr_is_same_file(task->condition_files[t], file);
+    for (int i = 0; i < request->n_inputs; i++)
+        is_read |= hr_is_same_file(request->inputs[i], output->folder);
+    return is_read;
+}
+
+static bool is_earlier_file(const hr_output *output, const char *name)
+{
+    return hr_record_has_file(output->earlier, output->source->task->frontend, name);
+}
+
+/* A file that is there may be replaced or removed only if the earlier run wrote it, and this one does not read it. */
+static hepreco_status check_file(const hr_output *output, const char *name, const char *suffix, hr_error *error)
+{
+    path target = join(output->folder, name, suffix);
+    if (!exists(target.text))
+        return HEPRECO_OK;
+    const char *fault = hr_is_folder(target.text)       ? "a folder"
+                        : is_input(output, target.text) ? "part of the input"
+                        : is_earlier_file(output, name)
+                            ? NULL
+                            : "not from an earlier run of this command, and is left as it is";
+    return fault ? hr_fail(error, HEPRECO_ERR_USAGE, "%s is %s: choose another folder for -o", target.text, fault)
+                 : HEPRECO_OK;
+}
+
+/* A table in another form would be hidden by ours, or taken for it. */
+static hepreco_status check_table(const hr_output *output, const char *name, hr_error *error)
+{
+    HR_TRY(check_file(output, name, ".csv", error));
+    HR_TRY(check_file(output, name, ".csv.gz", error));
+    return check_file(output, name, ".h5", error);
+}
+
+/* The names of the folder's files that the earlier run wrote. A copy that the user has packed or renamed is not one. */
+static json_t *list_earlier_files(const hr_output *output)
+{
+    const json_t *listed = json_object_get(output->earlier, "files");
+    if (listed)
+        return json_deep_copy(listed);
+    json_t *names = json_array();
+    DIR *folder = opendir(output->folder);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        const char *suffix = strchr(entry->d_name, '.');
+        if (suffix && hr_lists_word(".csv .h5 .bin", suffix) && is_earlier_file(output, entry->d_name))
+            json_array_append_new(names, json_string(entry->d_name));
     }
-    add_stamp(output->stamps, task->session.extra_file);
-    return output->run && output->stamps ? HEPRECO_OK : hr_out_of_memory(error);
+    if (folder)
+        closedir(folder);
+    return names;
+}
+
+static hepreco_status check_earlier_run(hr_output *output, const char *command, hr_error *error)
+{
+    const hr_task *task = output->source->task;
+    path record = join(output->folder, "run.json", "");
+    if (!exists(record.text))
+        return HEPRECO_OK;
+    if (hr_read_record(record.text, &output->earlier, error))
+        return hr_locate(error, "choose another folder for -o, since this one has a run.json that is not ours");
+    const char *made_by = hr_text_in(output->earlier, "command"), *chain = hr_text_in(output->earlier, "chain");
+    if (is_input(output, record.text))
+        return hr_fail(error, HEPRECO_ERR_USAGE, "%s is part of the input: choose another folder for -o", record.text);
+    if (strcmp(made_by, command) != 0 || strcmp(chain, task->kind->name) != 0)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "%s holds the output of `hepreco %s%s`: choose another folder for -o",
+                       output->folder, strcmp(made_by, "simulate") == 0 ? "simulate " : "", chain);
+    if (!task->arguments->n_inputs && json_array_size(json_object_get(output->earlier, "inputs")))
+        return hr_fail(error, HEPRECO_ERR_USAGE,
+                       "no input is named, and simulated events do not replace the results in %s: name an input, or "
+                       "choose another folder for -o",
+                       output->folder);
+    json_t *names = list_earlier_files(output);
+    hepreco_status status = HEPRECO_OK;
+    for (size_t i = 0; i < json_array_size(names) && !status; i++)
+        if (json_is_string(json_array_get(names, i)))
+            status = check_file(output, json_string_value(json_array_get(names, i)), "", error);
+    json_decref(names);
+    return status;
+}
+
+/* Most runs end before their first checkpoint, and need not read their files twice. */
+static json_t *fingerprint(hr_output *output)
+{
+    if (!output->fingerprint)
+        output->fingerprint = json_pack("[bo]", output->is_hdf5, hr_fingerprint_files(output->source->task->arguments));
+    return output->fingerprint;
 }
 
 static hepreco_status make_folders(hr_output *output, hr_error *error)
@@ -105,9 +185,9 @@ static hepreco_status reopen_file(hr_output *output, const char *name, json_int_
 
 static hepreco_status resume(hr_output *output, json_t *checkpoint, json_t **progress, hr_error *error)
 {
-    output->has_checkpoint = true;
+    output->has_checkpoint = output->is_resumed = true;
     if (!json_equal(json_object_get(checkpoint, "run"), output->run) ||
-        !json_equal(json_object_get(checkpoint, "stamps"), output->stamps))
+        !json_equal(json_object_get(checkpoint, "fingerprint"), fingerprint(output)))
         return hr_fail(
             error, HEPRECO_ERR_USAGE,
             "the run that was stopped in %s had other inputs or options: repeat those, or leave out --resume",
@@ -141,7 +221,10 @@ hepreco_status hr_open_output(hr_output *output, const hr_event_source *source, 
     *output = (hr_output){.source = source, .folder = arguments->output, .is_hdf5 = arguments->hdf5};
     if (!output->folder)
         return HEPRECO_OK;
-    HR_TRY(describe_run(output, command, error));
+    if (!(output->run = hr_describe_run(source->task, command)))
+        return hr_out_of_memory(error);
+    if (output->folder[0])
+        HR_TRY(check_earlier_run(output, command, error));
     HR_TRY(make_folders(output, error));
     path saved = join(output->work, "checkpoint", "");
     json_t *checkpoint = arguments->resume ? json_load_file(saved.text, 0, NULL) : NULL;
@@ -154,32 +237,6 @@ hepreco_status hr_open_output(hr_output *output, const hr_event_source *source, 
     return status;
 }
 
-static bool is_file(const char *name, const struct stat *file)
-{
-    struct stat about;
-    return name && stat(name, &about) == 0 && about.st_dev == file->st_dev && about.st_ino == file->st_ino;
-}
-
-static hepreco_status check_target(const hr_output *output, const char *name, hr_error *error)
-{
-    const hr_task *task = output->source->task;
-    path target = join(output->folder, name, ending(output));
-    struct stat about;
-    if (stat(target.text, &about) != 0)
-        return HEPRECO_OK;
-    bool is_input = is_file(task->session.extra_file, &about);
-    for (int t = 0; t < HR_MAX_TABLES; t++)
-        is_input |= is_file(task->condition_files[t], &about);
-    for (int i = 0; i < task->arguments->n_inputs; i++) {
-        path inside = join(task->arguments->inputs[i], name, ending(output));
-        is_input |= is_file(task->arguments->inputs[i], &about) || is_file(inside.text, &about);
-    }
-    if (is_input || S_ISDIR(about.st_mode))
-        return hr_fail(error, HEPRECO_ERR_USAGE, "%s is %s: choose another folder for -o", target.text,
-                       is_input ? "part of the input" : "a folder");
-    return HEPRECO_OK;
-}
-
 static hepreco_status cannot_write(const hr_output *output, const char *name, hr_error *error)
 {
     path target = join(output->folder, name, ending(output));
@@ -189,7 +246,7 @@ static hepreco_status cannot_write(const hr_output *output, const char *name, hr
 static hepreco_status open_file(hr_output *output, const char *name, hr_output_file *file, hr_error *error)
 {
     if (!output->is_in_memory)
-        HR_TRY(check_target(output, name, error));
+        HR_TRY(check_table(output, name, error));
     path part = join(output->work, name, ".part");
     file->file = output->is_in_memory ? open_memstream(&file->bytes, &file->n_bytes) : fopen(part.text, "we");
     if (!file->file)
@@ -253,32 +310,77 @@ hepreco_status hr_write_bytes(hr_output *output, const char *name, const char *h
     return fwrite(bytes, 1, n, file) == n ? HEPRECO_OK : cannot_write(output, name, error);
 }
 
-hepreco_status hr_write_events(hr_output *output, const hepreco_table *table, hr_error *error)
+hepreco_status hr_add_event(hr_output *output, int64_t number, hr_event_mark mark, hr_error *error)
+{
+    HR_TRY(hr_frame_add_columns(&output->events, hr_event_list.columns, hr_event_list.n_columns, error));
+    HR_TRY(hr_frame_begin_event(&output->events, number, error));
+    return HR_FRAME_ROW(&output->events, error, mark);
+}
+
+hepreco_status hr_write_events(hr_output *output, hr_error *error)
 {
     hr_frame *events = &output->events;
-    hr_frame_clear(events);
     HR_TRY(hr_frame_add_columns(events, hr_event_list.columns, hr_event_list.n_columns, error));
     events->table.columns[0].labels = hr_event_list.labels;
-    for (int64_t event = 0; event < table->n_events; event++) {
-        HR_TRY(hr_frame_begin_event(events, hepreco_table_event_number(table, event), error));
-        HR_TRY(HR_FRAME_ROW(events, error, hepreco_table_event_status(table, event) != HEPRECO_OK));
+    HR_TRY(hr_write_table(output, hr_event_list.name, &events->table, 0, error));
+    hr_frame_clear(events);
+    return HEPRECO_OK;
+}
+
+static bool has_table(const hr_output *output, const char *name)
+{
+    for (int i = 0; i < output->n_files; i++)
+        if (strcmp(output->files[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+static hepreco_status write_condition(hr_output *output, const hr_schema *schema, const hr_rows *rows, hr_error *error)
+{
+    hepreco_column columns[HR_MAX_COLUMNS];
+    int64_t offsets[] = {0, rows->n_rows};
+    hepreco_table table = {.n_rows = rows->n_rows, .n_events = 1, .offsets = offsets, .columns = columns};
+    for (int c = 0; c < schema->n_columns; c++) {
+        const hr_column_spec *spec = &schema->columns[c];
+        if (rows->column[c])
+            columns[table.n_columns++] = (hepreco_column){
+                spec->name, spec->type, HEPRECO_HOST, rows->column[c], hr_type_bytes(spec->type), NULL, NULL};
     }
-    return hr_write_table(output, hr_event_list.name, &events->table, 0, error);
+    return hr_write_table(output, schema->name, &table, -1, error);
 }
 
 static bool make_last(FILE *file) { return fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL); }
 
-/* Writes "json.part" in the hidden folder. */
-static hepreco_status write_json(const hr_output *output, const json_t *object, hr_error *error)
+/* Writes a file in the hidden folder. */
+static hepreco_status write_json(const hr_output *output, const char *name, const json_t *object, hr_error *error)
 {
     if (!object)
         return hr_out_of_memory(error);
-    path part = join(output->work, "json", ".part");
+    path part = join(output->work, name, "");
     FILE *file = fopen(part.text, "we");
     bool is_whole = file && json_dumpf(object, file, JSON_INDENT(2)) == 0 && fputc('\n', file) >= 0 && make_last(file);
     if (file && fclose(file) != 0)
         is_whole = false;
     return is_whole ? HEPRECO_OK : hr_file_error(error, "write in", output->folder);
+}
+
+hepreco_status hr_write_conditions(hr_output *output, hr_error *error)
+{
+    const hr_task *task = output->source->task;
+    if (!output->folder)
+        return HEPRECO_OK;
+    for (int i = 0; i < task->kind->n_conditions; i++) {
+        const hr_schema *schema = &task->kind->conditions[i];
+        const hr_rows *rows = &task->session.chain->conditions[i].rows;
+        if (rows->first_row && hr_lists_word(task->frontend->dumped_conditions, schema->name) &&
+            !has_table(output, schema->name))
+            HR_TRY(write_condition(output, schema, rows, error));
+    }
+    if (!task->overlay)
+        return HEPRECO_OK;
+    output->has_overlay = true;
+    HR_TRY(check_file(output, HR_OVERLAY_FILE, "", error));
+    return write_json(output, HR_OVERLAY_FILE, task->overlay, error);
 }
 
 static hepreco_status move(path part, path target, hr_error *error)
@@ -288,8 +390,8 @@ static hepreco_status move(path part, path target, hr_error *error)
 
 hepreco_status hr_write_checkpoint(hr_output *output, json_t *progress, hr_error *error)
 {
-    json_t *checkpoint =
-        json_pack("{sO sO so s[]}", "run", output->run, "stamps", output->stamps, "progress", progress, "files");
+    json_t *checkpoint = json_pack("{sO sO so s[]}", "run", output->run, "fingerprint", fingerprint(output), "progress",
+                                   progress, "files");
     hepreco_status status = HEPRECO_OK;
     for (const hr_output_file *file = output->files; file < output->files + output->n_files && !status; file++) {
         struct stat about;
@@ -300,23 +402,66 @@ hepreco_status hr_write_checkpoint(hr_output *output, json_t *progress, hr_error
                      json_pack("[sIsb]", file->name, (json_int_t)about.st_size, file->header, file->is_started)))
             status = hr_out_of_memory(error);
     }
-    status = status ? status : write_json(output, checkpoint, error);
+    status = status ? status : write_json(output, "json.part", checkpoint, error);
     json_decref(checkpoint);
     HR_TRY(status);
     output->has_checkpoint = true;
     return move(join(output->work, "json", ".part"), join(output->work, "checkpoint", ""), error);
 }
 
-static void note_leftovers(const hr_output *output, const json_t *written)
+static bool lists(const json_t *names, const json_t *name)
 {
-    const hr_kind *kind = output->source->task->kind;
-    for (int t = 0; t < kind->n_tables; t++)
-        for (int is_hdf5 = 0; is_hdf5 < 2; is_hdf5++) {
-            path old = join(output->folder, kind->tables[t].name, is_hdf5 ? ".h5" : ".csv");
-            if ((is_hdf5 != output->is_hdf5 || !json_object_get(written, kind->tables[t].name)) &&
-                access(old.text, F_OK) == 0)
-                hr_note("%s is not from this run, and is left as it was", old.text);
-        }
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (json_equal(json_array_get(names, i), name))
+            return true;
+    return false;
+}
+
+/* No reader, ours or another, can then take an earlier run's table for this one's. */
+static hepreco_status remove_leftovers(const hr_output *output, hr_error *error)
+{
+    json_t *names = list_earlier_files(output), *name;
+    char removed[HR_MESSAGE_BYTES] = "";
+    hepreco_status status = HEPRECO_OK;
+    size_t i;
+    json_array_foreach (names, i, name) {
+        const char *file = json_string_value(name);
+        if (!file || strchr(file, '/') || lists(json_object_get(output->run, "files"), name))
+            continue;
+        path old = join(output->folder, file, "");
+        if (unlink(old.text) == 0)
+            snprintf(removed + strlen(removed), sizeof removed - strlen(removed), "%s%s", removed[0] ? ", " : "", file);
+        else if (errno != ENOENT)
+            status = hr_file_error(error, "remove", old.text);
+    }
+    json_decref(names);
+    if (removed[0])
+        hr_tell(output->source->task->arguments, HR_NOTE, "%s: the earlier run's %s went with the rest of it",
+                output->folder, removed);
+    return status;
+}
+
+/* Completes the record with the files, and checks once more that they may be put in place. */
+static hepreco_status list_files(hr_output *output, hr_error *error)
+{
+    json_t *names = json_array(), *later = json_copy(output->source->task->contexts);
+    json_array_remove(later, 0);
+    bool failed = !later || (json_array_size(later) && json_object_set(output->run, "later_contexts", later) != 0);
+    json_decref(later);
+    if (json_object_set_new(output->run, "files", names) != 0 || failed)
+        return hr_out_of_memory(error);
+    for (const hr_output_file *file = output->files; file < output->files + output->n_files; file++) {
+        HR_TRY(check_table(output, file->name, error));
+        failed |= json_array_append_new(names, json_sprintf("%s%s", file->name, ending(output))) != 0;
+    }
+    for (const char *const *name = output->other_files; name && *name; name++) {
+        HR_TRY(check_file(output, *name, "", error));
+        HR_TRY(check_file(output, *name, ".gz", error));
+        failed |= json_array_append_new(names, json_string(*name)) != 0;
+    }
+    if (output->has_overlay)
+        failed |= json_array_append_new(names, json_string(HR_OVERLAY_FILE)) != 0;
+    return failed ? hr_out_of_memory(error) : HEPRECO_OK;
 }
 
 static path finished_part(const hr_output *output, const hr_output_file *file)
@@ -353,16 +498,18 @@ static hepreco_status finish_files(const hr_output *output, hr_error *error)
 
 hepreco_status hr_finish_output(hr_output *output, json_t *summary, hr_error *error)
 {
-    hepreco_status status = finish_files(output, error);
+    hepreco_status status = output->folder ? list_files(output, error) : HEPRECO_OK;
+    status = status ? status : finish_files(output, error);
     if (!status && output->folder && json_object_update(output->run, summary) != 0)
         status = hr_out_of_memory(error);
     json_decref(summary);
     if (status || !output->folder)
         return status;
-    HR_TRY(write_json(output, output->run, error));
+    HR_TRY(write_json(output, "json.part", output->run, error));
 
     /* A folder has a run.json only while its tables are all of one run. */
     path record = join(output->folder, "run", ".json");
+    HR_TRY(remove_leftovers(output, error));
     unlinkat(output->lock, "checkpoint", 0);
     unlink(record.text);
     output->has_checkpoint = false;
@@ -373,7 +520,8 @@ hepreco_status hr_finish_output(hr_output *output, json_t *summary, hr_error *er
         if (renameat(output->lock, *name, AT_FDCWD, target.text) != 0)
             return hr_file_error(error, "write", target.text);
     }
-    note_leftovers(output, json_object_get(output->run, "rows"));
+    if (output->has_overlay)
+        HR_TRY(move(join(output->work, HR_OVERLAY_FILE, ""), join(output->folder, HR_OVERLAY_FILE, ""), error));
     return move(join(output->work, "json", ".part"), record, error);
 }
 
@@ -385,7 +533,7 @@ void hr_close_output(hr_output *output, hepreco_status status)
         free(output->files[i].header);
         free(output->files[i].bytes);
     }
-    if (output->is_open && (!output->has_checkpoint || status == HEPRECO_ERR_INPUT)) {
+    if (output->is_open && (!output->has_checkpoint || (status == HEPRECO_ERR_INPUT && !output->is_resumed))) {
         empty_work(output);
         rmdir(output->work);
     }
@@ -394,6 +542,7 @@ void hr_close_output(hr_output *output, hepreco_status status)
     if (status && output->made_folder)
         rmdir(output->folder);
     json_decref(output->run);
-    json_decref(output->stamps);
+    json_decref(output->fingerprint);
+    json_decref(output->earlier);
     hr_frame_free(&output->events);
 }

@@ -1,5 +1,6 @@
 /* The folder of -o. Its files grow in a hidden folder inside it, and are moved into place when all are whole. What a
- * stopped run leaves there is what --resume goes on from. */
+ * stopped run leaves there is what --resume goes on from. Only the files of an earlier run of the same kind are
+ * replaced. */
 #ifndef HR_OUTPUT_H
 #define HR_OUTPUT_H
 
@@ -25,8 +26,9 @@ typedef struct {
     int lock;
     bool is_hdf5;      /* the files grow as spools, and become HDF5 at the end */
     bool is_in_memory; /* they hold rows alone, on their way to rank 0 */
-    bool is_open, made_folder, has_checkpoint;
-    json_t *run, *stamps; /* what decides the bytes: the options, and the inputs' sizes and times */
+    bool is_open, made_folder, has_checkpoint, is_resumed, has_overlay;
+    json_t *run, *fingerprint; /* what decides the bytes: the record so far, and the input files */
+    json_t *earlier;           /* NULL, or the record that the folder has */
     int n_files;
     hr_output_file files[HR_MAX_OUTPUTS];
     const char *const *other_files; /* NULL, or files that others have written in `work`, ended by NULL */
@@ -48,16 +50,21 @@ hepreco_status hr_write_table(hr_output *output, const char *name, const hepreco
 hepreco_status hr_write_bytes(hr_output *output, const char *name, const char *header, bool has_rows, const char *bytes,
                               size_t n, hr_error *error);
 
-/* Appends a table's events, with their statuses, to the list of events. */
-hepreco_status hr_write_events(hr_output *output, const hepreco_table *table, hr_error *error);
+/* Appends an event to the list of events; hr_write_events then writes those that were added. */
+hepreco_status hr_add_event(hr_output *output, int64_t number, hr_event_mark mark, hr_error *error);
+hepreco_status hr_write_events(hr_output *output, hr_error *error);
+
+/* Writes those of the chain's conditions that a dump needs, and that are not written yet. */
+hepreco_status hr_write_conditions(hr_output *output, hr_error *error);
 
 /* Makes all that is written so far last. Takes `progress`. */
 hepreco_status hr_write_checkpoint(hr_output *output, json_t *progress, hr_error *error);
 
-/* Moves the files into place, with a run.json that holds `summary` too, which it takes. */
+/* Moves the files into place, with a run.json that holds `summary` too, which it takes. The earlier run's other
+ * files are removed. */
 hepreco_status hr_finish_output(hr_output *output, json_t *summary, hr_error *error);
 
-/* Removes what is unfinished, unless the machine failed after a checkpoint. */
+/* Removes what is unfinished, unless --resume can go on from it. */
 void hr_close_output(hr_output *output, hepreco_status status);
 
 #endif

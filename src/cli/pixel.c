@@ -42,7 +42,7 @@ static hepreco_status take_table(hr_session *session, int conditions, const char
     return hr_load_conditions(session, name, path, error);
 }
 
-/* The standalone's files or the tables of a dump; the modules may also be in the folder above. */
+/* The standalone's files or the tables of a dump; unless a run wrote the folder, the modules may also be above it. */
 static hepreco_status take_conditions(hr_session *session, const char *folder, bool is_raw, hr_error *error)
 {
     if (is_raw || session->conditions)
@@ -54,7 +54,8 @@ static hepreco_status take_conditions(hr_session *session, const char *folder, b
     char above[PATH_MAX + sizeof "/.."];
     snprintf(above, sizeof above, "%s/..", folder);
     HR_TRY(take_table(session, HR_PIXEL_MODULES, folder, error));
-    return take_table(session, HR_PIXEL_MODULES, above, error);
+    return session->has_record && !session->conditions ? HEPRECO_OK
+                                                       : take_table(session, HR_PIXEL_MODULES, above, error);
 }
 
 static hepreco_status begin(hr_session *session, const char *input, hr_error *error)
@@ -67,7 +68,7 @@ static hepreco_status begin(hr_session *session, const char *input, hr_error *er
     if (is_file && !is_raw)
         HR_TRY(hr_suggest_hit_origin(session, folder, error));
     HR_TRY(hr_begin_pixel_checks(session, is_raw ? folder : NULL, error));
-    if (session->conditions || (is_file && !(detector && strcmp(detector, "trackml") == 0)))
+    if (session->conditions || session->has_record || (is_file && !(detector && strcmp(detector, "trackml") == 0)))
         HR_TRY(take_conditions(session, session->conditions ? session->conditions : folder, is_raw, error));
     return session->modules ? hr_load_pixel_modules(session, session->modules, error) : HEPRECO_OK;
 }
@@ -85,6 +86,10 @@ const hr_frontend hr_pixel_frontend = {
     .flags = "modules conditions fit raw validate",
     .input = "hits",
     .dumped_conditions = "modules estimator beam_spot",
+    .condition_options =
+        "field beam beam_x beam_y beam_z calibration vcal_factor_layer0 vcal_offset_layer0 vcal_factor "
+        "vcal_offset adc_threshold adc_gain adc_kink adc_slope sensor_rows sensor_cols big_pixels pitch_x "
+        "pitch_y sensor_thickness",
     .open_path = hr_open_raw_data,
     .open_table = open_table,
     .begin = begin,

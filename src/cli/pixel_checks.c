@@ -79,8 +79,9 @@ hepreco_status hr_check_pixel_run(hr_session *session, hr_error *error)
         hr_event_counts found;
         HR_TRY(hr_count_event(session->chain, event, &found, error));
         state->n_checked++;
-        if (number < state->n_expected &&
-            agree(session->chain, found, &state->expected[number], differences, sizeof differences))
+        int64_t own = number - session->number_shift;
+        if (own < state->n_expected &&
+            agree(session->chain, found, &state->expected[own], differences, sizeof differences))
             continue;
         state->n_failed++;
         hr_warn("event %" PRId64 " fails validation: %s", number, differences);

@@ -1,12 +1,14 @@
 /* `hepreco pixel`, `its` and `ecal`. */
 #include "cli/messages.h"
 #include "cli/reconstruction.h"
+#include "cli/record.h"
 #include "cli/scores.h"
 
 #include <inttypes.h>
 #include <omp.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/resource.h>
 
 static const double checkpoint_seconds = 2;
 
@@ -23,7 +25,7 @@ static hepreco_status write_table(hr_reconstruction *run, const hr_schema *schem
 static uint32_t passed_on(const hr_task *task)
 {
     const hr_kind *kind = task->kind;
-    uint32_t dumped = task->session.chain->dumped, tables = dumped;
+    uint32_t dumped = task->session.chain->dumped, tables = dumped | HR_BIT(hr_last_stage(task));
     bool follows = false;
     for (int t = 0; t < kind->n_tables; t++) {
         tables |= (kind->tables[t].is_result ? HR_BIT(t) : 0) | (follows ? kind->tables[t].needs : 0);
@@ -42,7 +44,12 @@ static hepreco_status write_outputs(hr_reconstruction *run, const hr_chunk *chun
             HR_TRY(
                 write_table(run, &task->kind->tables[t], chain->outputs[t] ? chain->outputs[t] : &input->table, error));
     }
-    return hr_write_events(&run->output, chain->outputs[hr_last_stage(task)], error);
+    for (int64_t event = 0; event < chunk->n_events; event++) {
+        hr_error why;
+        HR_TRY(hr_add_event(&run->output, hepreco_table_event_number(hr_last_table(task, chunk), event),
+                            hr_mark_of(&run->source, chunk, event, &why), error));
+    }
+    return hr_write_events(&run->output, error);
 }
 
 /* With no events at all, the files still get their headers. */
@@ -63,35 +70,36 @@ static hepreco_status write_headers(hr_reconstruction *run, hr_error *error)
         status = status ? status : write_table(run, schema, &frame->table, error);
     }
     hr_dataset_free(&empty);
-    return status ? status : hr_write_events(&run->output, &(hepreco_table){0}, error);
-}
-
-static hepreco_status dump_conditions(hr_reconstruction *run, int place, hr_error *error)
-{
-    const hr_kind *kind = run->task.kind;
-    const char *name = kind->conditions[place].name, *dumped = run->task.frontend->dumped_conditions;
-    const hr_rows *rows = &run->task.session.chain->conditions[place].rows;
-    if (!dumped || !strstr(dumped, name) || !rows->first_row ||
-        (!run->task.session.chain->dumped && !run->task.arguments->stop_after))
-        return HEPRECO_OK;
-    hepreco_column columns[HR_MAX_COLUMNS];
-    int64_t offsets[] = {0, rows->n_rows};
-    hepreco_table table = {.n_rows = rows->n_rows, .n_events = 1, .offsets = offsets, .columns = columns};
-    for (int c = 0; c < kind->conditions[place].n_columns; c++) {
-        const hr_column_spec *spec = &kind->conditions[place].columns[c];
-        if (rows->column[c])
-            columns[table.n_columns++] = (hepreco_column){
-                spec->name, spec->type, HEPRECO_HOST, rows->column[c], hr_type_bytes(spec->type), NULL, NULL};
-    }
-    return hr_write_table(&run->output, name, &table, -1, error);
+    return status ? status : hr_write_events(&run->output, error);
 }
 
 json_t *hr_progress_of(const hr_reconstruction *run)
 {
     const hepreco_chain *chain = run->task.session.chain;
-    return json_pack("{sI sI sO ss si sO}", "events", (json_int_t)run->n_events, "refused", (json_int_t)run->n_refused,
-                     "rows", run->rows, "backend", hepreco_backend(chain), "threads", chain->threads, "stage_seconds",
-                     run->stage_seconds);
+    size_t peak = hepreco_peak_bytes(chain) > run->peak_bytes ? hepreco_peak_bytes(chain) : run->peak_bytes;
+    json_t *progress = json_pack("{sI sO ss si sO sI}", "events", (json_int_t)run->n_events, "rows", run->rows,
+                                 "backend", hepreco_backend(chain), "threads", chain->threads, "stage_seconds",
+                                 run->stage_seconds, "peak_bytes", (json_int_t)peak);
+    json_object_update_new(progress, hr_losses_as_json(&run->losses));
+    return progress;
+}
+
+/* What only a run that goes on needs is left out of the record. */
+static json_t *summary_of(const hr_reconstruction *run)
+{
+    json_t *summary = hr_progress_of(run);
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    json_object_set_new(summary, "peak_resident_bytes", json_integer((json_int_t)usage.ru_maxrss * 1024));
+    json_object_del(summary, "good_inputs");
+    json_object_del(summary, "emptiness");
+    return summary;
+}
+
+/* What the finished events were made from, beyond the record and the files' fingerprints. */
+static json_t *history_of(const hr_reconstruction *run)
+{
+    return json_pack("[IO]", (json_int_t)run->checksum, run->task.contexts);
 }
 
 static void add_stage_time(hr_reconstruction *run, const char *step, double seconds)
@@ -105,7 +113,9 @@ void hr_add_progress(hr_reconstruction *run, const json_t *progress)
     const char *name;
     json_t *value;
     run->n_events += json_integer_value(json_object_get(progress, "events"));
-    run->n_refused += json_integer_value(json_object_get(progress, "refused"));
+    hr_add_losses(&run->losses, progress);
+    size_t peak = (size_t)json_integer_value(json_object_get(progress, "peak_bytes"));
+    run->peak_bytes = peak > run->peak_bytes ? peak : run->peak_bytes;
     json_object_foreach (json_object_get(progress, "rows"), name, value)
         json_object_set_new(
             run->rows, name,
@@ -118,10 +128,25 @@ hepreco_status hr_keep_progress(hr_reconstruction *run, hr_error *error)
 {
     double now = omp_get_wtime();
     hr_show_progress(run->n_events, run->task.simulator ? run->source.most_events : 0, now - run->start);
+    if (now - run->start >= checkpoint_seconds) /* a short run's warnings wait, as it may yet fail with one of them */
+        hr_tell_refusals(&run->losses, run->task.arguments, false);
     if (!run->output.folder || run->task.simulator || now - run->last_checkpoint < checkpoint_seconds)
         return HEPRECO_OK;
     run->last_checkpoint = now;
-    return hr_write_checkpoint(&run->output, hr_progress_of(run), error);
+    json_t *progress = hr_progress_of(run);
+    json_object_set_new(progress, "history", history_of(run));
+    return hr_write_checkpoint(&run->output, progress, error);
+}
+
+/* Whether the chain's main result, or the stage that the run stops after, is empty so far. */
+static bool has_found_nothing(const hr_reconstruction *run)
+{
+    const hr_task *task = &run->task;
+    int last = hr_last_stage(task);
+    const char *name = last == task->kind->last_stage && task->frontend->scorer
+                           ? task->frontend->scorer->results[0].name
+                           : task->kind->tables[last].name;
+    return json_object_get(run->rows, name) && !json_integer_value(json_object_get(run->rows, name));
 }
 
 static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_error *error)
@@ -136,16 +161,18 @@ static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_
         add_stage_time(run, step, seconds);
     run->weight += chunk->weight;
     run->n_events += chunk->n_events;
-    run->n_refused += hr_report_refusals(task);
+    run->checksum = chunk->checksum;
+    int64_t n_refused = run->losses.n_refused;
+    HR_TRY(hr_count_refusals(&run->losses, &run->source, chunk, error));
     if (task->frontend->after_run)
         HR_TRY(task->frontend->after_run(&task->session, error));
     HR_TRY(write_outputs(run, chunk, error));
-    if (run->ranks.n_ranks > 1)
-        return HEPRECO_OK;
-    if (task->simulator && !task->arguments->raw && task->frontend->scorer &&
+    if (run->ranks.n_ranks <= 1 && task->simulator && !task->arguments->raw && task->frontend->scorer &&
         hr_last_stage(task) == task->kind->last_stage)
         HR_TRY(hr_add_scores(task, &chunk->tables, NULL, error));
-    return hr_keep_progress(run, error);
+    if (has_found_nothing(run) && !run->losses.emptiness.status && run->losses.n_refused == n_refused)
+        hr_explain_emptiness(&run->losses, &run->source, chunk);
+    return run->ranks.n_ranks > 1 ? HEPRECO_OK : hr_keep_progress(run, error);
 }
 
 static void *read_chunk(void *context)
@@ -164,12 +191,14 @@ hepreco_status hr_process_events(hr_reconstruction *run, hr_error *error)
     read_chunk(now);
     while (!now->status && now->chunk.n_events) {
         pthread_t reader;
+        run->source.keeps_context = true;
         bool is_reading = overlaps && pthread_create(&reader, NULL, read_chunk, next) == 0;
         hepreco_status status = process(run, &now->chunk, error);
         if (is_reading)
             pthread_join(reader, NULL);
+        run->source.keeps_context = false;
         HR_TRY(status);
-        if (!is_reading)
+        if (!is_reading || (!next->status && !next->chunk.n_events && run->source.waits))
             read_chunk(next);
         hr_reading *done = now;
         now = next;
@@ -183,10 +212,21 @@ static hepreco_status skip_finished_events(hr_reconstruction *run, const json_t 
 {
     hr_add_progress(run, progress);
     run->n_resumed = run->n_events;
-    hr_note("going on after %" PRId64 " events", run->n_events);
     HR_TRY(hr_skip_events(&run->source, run->n_events, error));
-    if (run->source.n_events < run->n_events)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "the input has fewer events than the run that was stopped");
+    run->checksum = run->source.checksum;
+    /* With ranks, rank 0 may not yet have reached an input that the others had. */
+    const json_t *before = json_object_get(progress, "history"), *contexts = json_array_get(before, 1);
+    bool is_same =
+        run->source.n_events == run->n_events && json_integer_value(json_array_get(before, 0)) == run->checksum;
+    for (size_t i = 0; i < json_array_size(contexts); i++)
+        is_same &= json_equal(json_array_get(contexts, i), json_array_get(run->task.contexts, i)) != 0;
+    if (!is_same || (run->ranks.n_ranks <= 1 && json_array_size(contexts) != json_array_size(run->task.contexts)))
+        return hr_fail(
+            error, HEPRECO_ERR_USAGE,
+            "the run that was stopped in %s had other inputs or options: its events or their conditions have "
+            "changed. Repeat those, or leave out --resume",
+            run->output.folder);
+    hr_tell(run->task.arguments, HR_NOTE, "going on after %" PRId64 " events", run->n_events);
     return HEPRECO_OK;
 }
 
@@ -199,13 +239,13 @@ static hepreco_status print_report(const hr_reconstruction *run, hr_error *error
     hr_end_progress();
     if (task->arguments->json)
         return hr_print_json(json_pack("{sI sI sO sf sf ss si so*}", "events", (json_int_t)run->n_events, "refused",
-                                       (json_int_t)run->n_refused, "rows", run->rows, "events_per_second", rate,
+                                       (json_int_t)run->losses.n_refused, "rows", run->rows, "events_per_second", rate,
                                        "seconds", seconds, "backend", hepreco_backend(chain), "threads", chain->threads,
                                        "scores", task->scorer ? hr_scores_as_json(task) : NULL),
                              error);
     printf("%" PRId64 "%s event%s", run->n_events, task->simulator ? " simulated" : "", run->n_events == 1 ? "" : "s");
-    if (run->n_refused)
-        printf(" (%" PRId64 " refused)", run->n_refused);
+    if (run->losses.n_refused)
+        printf(" (%" PRId64 " refused%s)", run->losses.n_refused, run->losses.n_partial ? ", wholly or in part" : "");
     const char *name, *separator = ":";
     json_t *count;
     json_object_foreach (run->rows, name, count) {
@@ -258,9 +298,10 @@ static hepreco_status begin(hr_reconstruction *run, const hr_arguments *argument
     }
     json_t *progress = NULL;
     HR_TRY(hr_open_output(&run->output, &run->source, "reconstruct", &progress, error));
-    hepreco_status status = progress ? skip_finished_events(run, progress, error) : HEPRECO_OK;
-    for (int place = 0; !progress && !status && place < run->task.kind->n_conditions; place++)
-        status = dump_conditions(run, place, error);
+    bool is_dump = run->task.session.chain->dumped || arguments->stop_after;
+    hepreco_status status = is_dump ? hr_write_conditions(&run->output, error) : HEPRECO_OK;
+    if (progress && !status)
+        status = skip_finished_events(run, progress, error);
     json_decref(progress);
     return status;
 }
@@ -274,9 +315,16 @@ static hepreco_status reconstruct(hr_reconstruction *run, const hr_arguments *ar
         status = hr_process_events(run, error);
     if (status || run->ranks.rank)
         return status;
+    HR_TRY(hr_check_inputs_had_events(&run->losses, error));
     if (!run->n_events)
         HR_TRY(write_headers(run, error));
-    HR_TRY(hr_finish_output(&run->output, hr_progress_of(run), error));
+    HR_TRY(hr_skip_events(&run->source, run->n_events, error)); /* the record needs the other ranks' contexts too */
+    HR_TRY(hr_finish_output(&run->output, summary_of(run), error));
+    hr_tell_refusals(&run->losses, arguments, true);
+    if (has_found_nothing(run) && run->n_events > run->losses.n_refused)
+        hr_tell(arguments, HR_WARNING, "nothing was found: %s",
+                run->losses.emptiness.status ? run->losses.emptiness.message
+                                             : "the events are empty, or partly refused");
     return print_report(run, error);
 }
 
@@ -300,7 +348,10 @@ int hr_reconstruct_command(int argc, char **argv)
     if (run.ranks.rank)
         hr_be_quiet();
     status = status ? status : reconstruct(&run, &arguments, &error);
-    bool differs = !status && frontend->sum_up && !frontend->sum_up(&run.task.session);
+    if (!status)
+        hr_sum_up_task(&run.task);
+    bool differs = run.task.differs, has_refused = run.losses.n_refused;
+    hr_free_losses(&run.losses);
     hr_close_output(&run.output, status);
     hr_free_chunk(&run.readings[0].chunk);
     hr_free_chunk(&run.readings[1].chunk);
@@ -308,6 +359,7 @@ int hr_reconstruct_command(int argc, char **argv)
     hr_close_task(&run.task);
     json_decref(run.rows);
     json_decref(run.stage_seconds);
-    int outcome = run.n_refused ? HR_EXIT_REFUSED : differs ? HR_EXIT_DIFFERS : HR_EXIT_DONE;
+    hr_forget_record(&arguments);
+    int outcome = has_refused ? HR_EXIT_REFUSED : differs ? HR_EXIT_DIFFERS : HR_EXIT_DONE;
     return hr_leave_ranks(&run.ranks, !status ? outcome : run.ranks.rank ? HR_EXIT_DONE : hr_report(&error));
 }

@@ -2,6 +2,7 @@
 #ifndef HR_RECONSTRUCTION_H
 #define HR_RECONSTRUCTION_H
 
+#include "cli/losses.h"
 #include "cli/output.h"
 #include "cli/ranks.h"
 
@@ -19,8 +20,11 @@ typedef struct {
     hr_output output;
     hr_reading readings[2];
     json_t *rows, *stage_seconds; /* by table, and by step */
-    int64_t n_events, n_resumed, n_refused;
-    int64_t weight; /* of the chunks that this rank has read */
+    int64_t n_events, n_resumed;
+    hr_losses losses;
+    uint32_t checksum; /* of those events that came from pipes */
+    size_t peak_bytes; /* of a stopped run or another rank */
+    int64_t weight;    /* of the chunks that this rank has read */
     double start, last_checkpoint, chain_seconds;
 } hr_reconstruction;
 

@@ -10,6 +10,12 @@
 
 enum { MARKED_BYTES = 1 << 16 }; /* a mark is this near to the start */
 
+bool hr_is_plain_file(const char *path)
+{
+    struct stat about;
+    return strcmp(path, "-") != 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode);
+}
+
 bool hr_is_same_file(const char *a, const char *b)
 {
     struct stat first, second;

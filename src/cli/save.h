@@ -16,6 +16,9 @@ hepreco_status hr_check_replaceable(const char *path, const char *mark, const hr
 hepreco_status hr_save_file(const char *path, const char *mark, const hr_arguments *request,
                             bool (*write)(FILE *file, const void *content), const void *content, hr_error *error);
 
+/* Whether it is a regular file, which can be read twice. */
+bool hr_is_plain_file(const char *path);
+
 /* Whether both paths lead to one file. Either may be NULL. */
 bool hr_is_same_file(const char *a, const char *b);
 

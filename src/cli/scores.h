@@ -7,9 +7,18 @@
 /* Scores the same events of both. With no `results` it takes the outputs of the chain's last run. */
 hepreco_status hr_add_scores(hr_task *task, const hr_dataset *truth, const hr_dataset *results, hr_error *error);
 
-/* Scores an output, a folder or its main file, against the truth in these folders or files. */
+/* Events that the scores leave out, wholly or in part. */
+typedef struct {
+    int64_t n_refused, n_partial, n_without_truth;
+} hr_left_out;
+
+/* Says which they are. False if there are none. */
+bool hr_describe_left_out(const hr_left_out *left_out, char *text, size_t bytes);
+
+/* Scores an output, a folder or its main file, against the truth in these folders or files. The task's
+ * request has the output's record, if there is one. */
 hepreco_status hr_score_output(hr_task *task, const char *output, char *const *truths, int n_truths, int64_t *n_events,
-                               hr_error *error);
+                               hr_left_out *left_out, hr_error *error);
 
 /* The chain whose results have the most columns in common with the output's. */
 const hr_frontend *hr_guess_chain(const char *output);

@@ -46,7 +46,8 @@ static void send_share(hr_reconstruction *run, hepreco_status status, hr_error *
         hr_send_bytes(file->bytes, file->n_bytes);
         (void)fseek(file->file, 0, SEEK_SET); /* in memory, so it cannot fail */
     }
-    run->n_events = run->n_refused = 0;
+    run->n_events = 0;
+    hr_free_losses(&run->losses);
     json_object_clear(run->rows);
     json_object_clear(run->stage_seconds);
 }

@@ -1,6 +1,7 @@
 /* `hepreco simulate`. */
 #include "cli/messages.h"
 #include "cli/output.h"
+#include "cli/record.h"
 
 #include <inttypes.h>
 #include <omp.h>
@@ -30,7 +31,7 @@ static hepreco_status write_conditions(simulation *run, hr_error *error)
     }
     for (int i = 0; i < conditions->n; i++)
         HR_TRY(hr_write_table(&run->output, conditions->names[i], &conditions->frames[i].table, -1, error));
-    return HEPRECO_OK;
+    return hr_write_conditions(&run->output, error);
 }
 
 static hepreco_status write_chunk(simulation *run, hr_error *error)
@@ -50,7 +51,10 @@ static hepreco_status write_chunk(simulation *run, hr_error *error)
         HR_TRY(hr_write_table(&run->output, name, &tables->frames[i].table,
                               place < 0 ? 0 : kind->tables[place].event_position, error));
     }
-    return hr_write_events(&run->output, &tables->frames[0].table, error);
+    for (int64_t event = 0; event < run->chunk.n_events; event++)
+        HR_TRY(hr_add_event(&run->output, hepreco_table_event_number(&tables->frames[0].table, event), HR_EVENT_DONE,
+                            error));
+    return hr_write_events(&run->output, error);
 }
 
 static hepreco_status simulate(simulation *run, const hr_arguments *arguments, hr_error *error)
@@ -95,5 +99,6 @@ int hr_simulate_command(int argc, char **argv)
     hr_close_source(&run.source);
     hr_close_task(&run.task);
     json_decref(run.rows);
+    hr_forget_record(&arguments);
     return status ? hr_report(&error) : HR_EXIT_DONE;
 }

@@ -268,6 +268,8 @@ static hepreco_status open_folder(hr_task *task, const char *folder, hr_feed **f
         present |= hr_find_table(path, folder, kind->tables[t].name) ? HR_BIT(t) : 0;
     present &= ~task->session.leftovers;
     uint32_t used = choose_tables(kind, hr_last_stage(task), present);
+    if (!used && task->session.stop_after) /* the run ends with its input */
+        used = present & HR_BIT(hr_last_stage(task));
     if (!used && task->frontend->open_table) {
         HR_TRY(hr_open_event_files(&task->session, folder, open_event_file, feed, error));
         if (*feed)

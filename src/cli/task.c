@@ -74,19 +74,44 @@ hepreco_status hr_open_task(hr_task *task, const hr_arguments *arguments, bool s
     return apply_settings(task, simulates, scores, error);
 }
 
+void hr_sum_up_task(hr_task *task)
+{
+    if (task->has_begun && task->frontend->sum_up && !task->frontend->sum_up(&task->session))
+        task->differs = true;
+    task->has_begun = false;
+}
+
+void hr_drop_context(hr_task *task)
+{
+    if (task->frontend && task->frontend->end)
+        task->frontend->end(&task->session);
+    task->session.state = NULL;
+    task->session.has_record = false;
+    task->session.leftovers = 0;
+    hr_dataset_free(&task->conditions);
+    for (int i = 0; i < HR_MAX_TABLES; i++) {
+        free(task->condition_files[i]);
+        task->condition_files[i] = NULL;
+    }
+    json_decref(task->input_record);
+    json_decref(task->detector_file);
+    json_decref(task->overlay);
+    json_decref(task->completed);
+    task->input_record = task->detector_file = task->overlay = task->completed = NULL;
+    task->recorded_conditions = task->recorded_simulation = NULL;
+}
+
 void hr_close_task(hr_task *task)
 {
     if (task->simulator)
         task->generator->destroy(task->simulator);
     if (task->scorer)
         task->frontend->scorer->destroy(task->scorer);
-    if (task->frontend && task->frontend->end)
-        task->frontend->end(&task->session);
+    hr_drop_context(task);
     free(task->simulator_settings);
     free(task->scorer_settings);
-    hr_dataset_free(&task->conditions);
-    for (int i = 0; i < HR_MAX_TABLES; i++)
-        free(task->condition_files[i]);
+    json_decref(task->asked);
+    json_decref(task->contexts);
     hepreco_chain_destroy(task->session.chain);
 }
 
@@ -100,8 +125,6 @@ hepreco_status hr_suggest_option(hr_session *session, const char *key, const cha
 {
     if (json_object_get(session->chain->choices, key))
         return HEPRECO_OK;
-    if (session->input_number > 0)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "it needs %s=%s, unlike the inputs before it", key, value);
     return hr_chain_status(session->chain, hepreco_set(session->chain, key, value), error);
 }
 
@@ -158,15 +181,18 @@ hepreco_status hr_prepare_task(hr_task *task, hr_error *error)
     return HEPRECO_OK;
 }
 
-/* A description's "simulation" has defaults for the simulator, so the user's settings are laid over them again. */
+/* A description's "simulation" has defaults for the simulator, and a repeated record the values that it had.
+ * So the user's settings are laid over them again. */
 static hepreco_status adopt_simulation(hr_task *task, hr_error *error)
 {
     const hepreco_chain *chain = task->session.chain;
     const hr_option *options = task->generator->options;
     const json_t *own = json_object_get(chain->description, "simulation");
-    if (!own || !options)
+    if (!options)
         return HEPRECO_OK;
-    if (hr_update_options(options, own, task->simulator_settings, error)) {
+    if ((own && hr_update_options(options, own, task->simulator_settings, error)) ||
+        (task->recorded_simulation &&
+         hr_update_options(options, task->recorded_simulation, task->simulator_settings, error))) {
         error->status = HEPRECO_ERR_INPUT;
         return hr_locate(error, "%s: simulation", chain->common.detector);
     }

@@ -13,13 +13,31 @@ typedef struct {
     void *simulator_settings, *scorer_settings;
     void *simulator, *scorer; /* their states, once they are started */
     hr_samples *samples;      /* NULL, or what gets each object that the scorer judges */
-    hr_dataset conditions;    /* those from CSV files or from the simulator */
+    bool only_scores;         /* the chain will not run, so it needs no conditions */
+    bool differs;             /* an input has failed the frontend's checks */
+
+    json_t *asked;    /* the chain's options as the command has set them */
+    json_t *contexts; /* as a record has them: the first input's, and each that differs from the one before */
+    bool is_mixed;    /* there are several */
+
+    /* Of the present input. */
+    hr_dataset conditions; /* those from CSV files or from the simulator */
     char *condition_files[HR_MAX_TABLES];
+    json_t *input_record, *detector_file, *overlay; /* each may be NULL */
+    const json_t *recorded_conditions, *recorded_simulation;
+    json_t *completed; /* the chain's options once the context was complete */
+    bool has_begun;    /* the frontend's `begin` was called, and its `sum_up` not yet */
 } hr_task;
 
 /* Makes the chain and sets the options. Close it in any case. */
 hepreco_status hr_open_task(hr_task *task, const hr_arguments *arguments, bool simulates, bool scores, hr_error *error);
 void hr_close_task(hr_task *task);
+
+/* Lets the frontend sum up the present input, which may set `differs`. */
+void hr_sum_up_task(hr_task *task);
+
+/* Frees what belongs to the present input. */
+void hr_drop_context(hr_task *task);
 
 hepreco_status hr_prepare_task(hr_task *task, hr_error *error);
 

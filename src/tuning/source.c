@@ -1,5 +1,6 @@
 #include "tuning/source.h"
 
+#include "cli/context.h"
 #include "cli/table_feed.h"
 
 static hepreco_status open_next_input(hr_truth_source *source, hr_error *error)
@@ -7,11 +8,13 @@ static hepreco_status open_next_input(hr_truth_source *source, hr_error *error)
     hr_task *task = &source->task;
     task->session.input_number = source->n_opened;
     const char *path = task->arguments->inputs[source->n_opened++];
+    HR_TRY(hr_enter_context(task, path, error));
     if (task->frontend->open_truth)
         HR_TRY(task->frontend->open_truth(&task->session, path, &source->feed, error));
-    if (source->feed)
-        return HEPRECO_OK;
-    return hr_open_tables(path, source->tables, source->n_tables, 0, task->session.input_number, &source->feed, error);
+    if (!source->feed)
+        HR_TRY(hr_open_tables(path, source->tables, source->n_tables, 0, task->session.input_number, &source->feed,
+                              error));
+    return hr_complete_context(task, path, error);
 }
 
 hepreco_status hr_open_truth_source(hr_truth_source *source, const hr_arguments *arguments, const hr_schema *tables,
@@ -25,10 +28,9 @@ hepreco_status hr_open_truth_source(hr_truth_source *source, const hr_arguments 
         source->most_events = (int64_t)arguments->events;
     HR_TRY(hr_open_task(task, arguments, !arguments->n_inputs, true, error));
     if (arguments->n_inputs)
-        HR_TRY(open_next_input(source, error));
-    if (task->frontend->begin)
-        HR_TRY(task->frontend->begin(&task->session, arguments->n_inputs ? arguments->inputs[0] : NULL, error));
-    return arguments->n_inputs ? hr_prepare_task(task, error) : hr_start_simulator(task, error);
+        return open_next_input(source, error);
+    HR_TRY(hr_enter_context(task, NULL, error));
+    return hr_complete_context(task, NULL, error);
 }
 
 void hr_close_truth_source(hr_truth_source *source)

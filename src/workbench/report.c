@@ -1,18 +1,18 @@
 /* `hepreco report`. */
 #include "cli/messages.h"
+#include "cli/save.h"
 #include "cli/table_feed.h"
 #include "workbench/assets.h"
 #include "workbench/flags.h"
 #include "workbench/json.h"
 #include "workbench/report_run.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { MOST_RUNS = 2, EVENT = 256, ROF, LABEL };
+
+static const char page_mark[] = "<title>hepreco report</title>";
 
 typedef struct {
     const char *page, *labels[MOST_RUNS];
@@ -65,7 +65,7 @@ static int write_data(const char *text, size_t bytes, void *file)
     return 0;
 }
 
-static bool write_page(FILE *file, const json_t *report)
+static bool write_page(FILE *file, const void *report)
 {
     fprintf(file, "%s<script type=\"application/json\" id=\"data\">", hr_asset("page.html"));
     bool is_whole = json_dump_callback(report, write_data, file, JSON_COMPACT | JSON_REAL_PRECISION(6)) == 0;
@@ -73,25 +73,11 @@ static bool write_page(FILE *file, const json_t *report)
     return fflush(file) == 0 && !ferror(file) && is_whole;
 }
 
-/* A file is replaced only by a whole page; a device, a pipe or a link is written as it is. */
 static hepreco_status save_page(const char *path, const json_t *report, hr_error *error)
 {
     if (strcmp(path, "-") == 0)
         return write_page(stdout, report) ? HEPRECO_OK : hr_file_error(error, "write", "standard output");
-    struct stat about;
-    char part[PATH_MAX + 32];
-    bool is_direct = lstat(path, &about) == 0 && !S_ISREG(about.st_mode);
-    snprintf(part, sizeof part, "%s.%d.part", path, (int)getpid());
-    FILE *file = fopen(is_direct ? path : part, "we");
-    if (!file)
-        return hr_file_error(error, "write", path);
-    bool is_whole = write_page(file, report) && (is_direct || fsync(fileno(file)) == 0);
-    if (fclose(file) == 0 && is_whole && (is_direct || rename(part, path) == 0))
-        return HEPRECO_OK;
-    hr_file_error(error, "write", path);
-    if (!is_direct)
-        unlink(part);
-    return error->status;
+    return hr_save_file(path, page_mark, NULL, write_page, report, error);
 }
 
 /* The first word is a run; so is the second, if it holds results. The others are the truth. */
@@ -122,6 +108,8 @@ static hepreco_status make_report(hr_arguments *arguments, settings *chosen, jso
     if (!arguments->json && !hr_asset("chart.js"))
         return hr_fail(error, HEPRECO_ERR_USAGE,
                        "this build cannot draw: configure it with --with-chartjs, or take the numbers with --json");
+    if (!arguments->json && strcmp(chosen->page, "-") != 0)
+        HR_TRY(hr_check_replaceable(chosen->page, page_mark, arguments, error));
     char **outputs = arguments->inputs;
     arguments->frontend = arguments->frontend ? arguments->frontend : hr_chain_of_output(outputs[0]);
     int n_runs;

@@ -1,9 +1,10 @@
 #include "workbench/report_run.h"
 
+#include "cli/context.h"
 #include "cli/messages.h"
+#include "cli/record.h"
 #include "cli/scores.h"
 #include "cli/table_feed.h"
-#include "workbench/identity.h"
 #include "workbench/json.h"
 #include "workbench/plots.h"
 
@@ -27,6 +28,7 @@ typedef struct {
     hr_dataset event, truth, shown;
     char **truths; /* those found from the record */
     int n_truths;
+    hr_left_out left_out;
 } summary;
 
 bool hr_is_output(const hr_frontend *frontend, const char *path)
@@ -41,76 +43,45 @@ bool hr_is_output(const hr_frontend *frontend, const char *path)
     return is_output;
 }
 
-/* NULL unless the path is a run's folder, or a file that the run wrote there. */
-static json_t *load_record(const char *output)
-{
-    char folder[PATH_MAX], path[PATH_MAX], table[100];
-    hr_folder_of(folder, output);
-    json_t *record = hr_find_file(path, folder, "run.json") ? json_load_file(path, 0, NULL) : NULL;
-    snprintf(table, sizeof table, "%.*s", (int)strcspn(basename(output), "."), basename(output));
-    if (strcmp(hr_json_string(record, "command"), "reconstruct") == 0 &&
-        (hr_is_folder(output) || json_object_get(json_object_get(record, "rows"), table)))
-        return record;
-    json_decref(record);
-    return NULL;
-}
-
 const hr_frontend *hr_chain_of_output(const char *path)
 {
-    json_t *record = load_record(path);
+    json_t *record = NULL;
+    hr_find_run_record(path, &record, &(hr_error){0});
     const hr_frontend *named = hr_find_frontend(hr_json_string(record, "chain"));
     json_decref(record);
     return named ? named : hr_guess_chain(path);
 }
 
 /* What the page lacks, and why. */
-static void remark(summary *all, const char *what, const char *why)
+static void remark(summary *all, hr_severity severity, const char *what, const char *why)
 {
     char text[HR_MESSAGE_BYTES + 100];
     snprintf(text, sizeof text, "%s: %s", what, why);
     json_array_append_new(json_object_get(all->run, "notes"), hr_json_text(text));
-    hr_note("%s: %s", all->output, text);
+    hr_tell(&all->made, severity, "%s: %s", all->output, text);
 }
 
-static void add_setting(hr_arguments *arguments, const char *key, const char *value)
-{
-    if (value[0] && arguments->n_settings < HR_MAX_SETTINGS) {
-        arguments->settings[arguments->n_settings].key = key;
-        arguments->settings[arguments->n_settings++].value = value;
-    }
-}
-
-/* The record's arguments, with the user's over them. Where its inputs are gone, the truth stands in for them. */
+/* The record's request, with the user's over it. Where its inputs are gone, the truth stands in for them. */
 static hepreco_status recall_arguments(summary *all, const hr_arguments *given, hr_error *error)
 {
     hr_arguments *made = &all->made;
-    json_t *inputs = json_object_get(all->record, "inputs"), *value;
-    *made = (hr_arguments){given->frontend, .events = -1, .seed = (double)hr_json_count(all->record, "seed")};
-    if (!(made->inputs = (char **)calloc(json_array_size(inputs) + (size_t)given->n_inputs + 1, sizeof(char *))))
-        return hr_out_of_memory(error);
-    all->is_simulated = json_object_get(all->record, "seed");
-    size_t i;
-    json_array_foreach (inputs, i, value)
-        if (json_is_string(value) && access(json_string_value(value), R_OK) == 0)
-            made->inputs[made->n_inputs++] = (char *)json_string_value(value);
-    if (!all->is_simulated && !made->n_inputs)
-        for (; made->n_inputs < given->n_inputs; made->n_inputs++)
-            made->inputs[made->n_inputs] = given->inputs[made->n_inputs];
-    add_setting(made, "detector", hr_json_string(all->record, "detector"));
-    add_setting(made, "preset", hr_json_string(all->record, "preset"));
-    const char *key;
-    json_object_foreach (json_object_get(all->record, "options"), key, value) {
-        const char *text = json_is_string(value) ? json_string_value(value) : "";
-        if (strcmp(key, "modules") == 0)
-            made->modules = text;
-        else if (strcmp(key, "conditions") == 0)
-            made->conditions = text;
-        else if (!hr_is_listed((const char *[]){"vertices", "stop_after", "dump", NULL}, key))
-            add_setting(made, key, text);
+    *made = *given;
+    made->n_inputs = 0;
+    made->seed = all->record ? -1 : given->seed;
+    hr_offer_setting(made, "threads", "1");
+    hr_offer_setting(made, "dump", "");
+    if (all->record)
+        HR_TRY(hr_repeat_record(made, all->record, all->output, "reconstruct", error));
+    made->stop_after = NULL;
+    made->events = -1;
+    all->is_simulated = all->record && !made->n_inputs;
+    bool has_inputs = made->n_inputs > 0;
+    for (int i = 0; i < made->n_inputs; i++)
+        has_inputs &= strcmp(made->inputs[i], "-") != 0 && access(made->inputs[i], R_OK) == 0;
+    if (!all->is_simulated && !has_inputs) {
+        made->inputs = given->inputs;
+        made->n_inputs = given->n_inputs;
     }
-    for (int s = 0; s < given->n_settings; s++)
-        add_setting(made, given->settings[s].key, given->settings[s].value);
-    add_setting(made, "threads", "1");
     return HEPRECO_OK;
 }
 
@@ -161,6 +132,11 @@ static hepreco_status read_results(summary *all, hr_error *error)
         hr_dataset_clear(&all->event);
         hr_dataset_clear(&all->truth);
         HR_TRY(hr_feed_read_event(all->results, &all->event, number, error));
+        if (all->results->mark == HR_EVENT_REFUSED || hepreco_table_event_status(&all->event.frames[0].table, 0)) {
+            all->left_out.n_refused++;
+            continue;
+        }
+        all->left_out.n_partial += all->results->mark == HR_EVENT_PARTIAL;
         hr_plot_results(all->plots, &all->event);
         HR_TRY(keep_for_display(all, number, error));
         if (!task->simulator)
@@ -197,18 +173,20 @@ static hepreco_status find_truth(summary *all, const char *input, hr_error *erro
 static hepreco_status score_with_files(summary *all, const hr_arguments *given, hr_error *error)
 {
     int64_t n_events;
+    hr_left_out counted = {0}; /* a second time */
     if (given->n_inputs)
-        return hr_score_output(&all->task, all->output, given->inputs, given->n_inputs, &n_events, error);
+        return hr_score_output(&all->task, all->output, given->inputs, given->n_inputs, &n_events, &counted, error);
     if (!(all->truths = (char **)calloc((size_t)all->made.n_inputs + 1, sizeof *all->truths)))
         return hr_out_of_memory(error);
     hepreco_status status =
         all->made.n_inputs ? HEPRECO_OK : hr_fail(error, HEPRECO_ERR_INPUT, "name it after the output");
     for (int i = 0; i < all->made.n_inputs && !status; i++)
         status = find_truth(all, all->made.inputs[i], error);
-    status = status ? status : hr_score_output(&all->task, all->output, all->truths, all->n_truths, &n_events, error);
+    status = status ? status
+                    : hr_score_output(&all->task, all->output, all->truths, all->n_truths, &n_events, &counted, error);
     if (status != HEPRECO_ERR_INPUT || all->task.scorer)
         return status;
-    remark(all, "no rates or resolutions, which need the truth", error->message);
+    remark(all, HR_NOTE, "no rates or resolutions, which need the truth", error->message);
     return HEPRECO_OK;
 }
 
@@ -225,19 +203,8 @@ static hepreco_status add_display(summary *all, hr_error *error)
         status = hr_add_display(all->run, &all->made, all->record, &all->shown, all->choice, error);
     if (status != HEPRECO_ERR_INPUT && status != HEPRECO_ERR_USAGE)
         return status;
-    remark(all, "no event is drawn", error->message);
+    remark(all, HR_NOTE, "no event is drawn", error->message);
     return HEPRECO_OK;
-}
-
-static json_t *scores_as_json(const hr_task *task)
-{
-    hr_score scores[HR_MAX_SCORES];
-    json_t *list = json_array();
-    for (int i = 0, n = task->scorer ? task->frontend->scorer->summarise(task->scorer, scores) : 0; i < n; i++)
-        json_array_append_new(list, json_pack("{ss ss ss so sI sI}", "key", scores[i].key, "meaning", scores[i].meaning,
-                                              "unit", scores[i].unit, "value", hr_json_number(scores[i].value), "count",
-                                              (json_int_t)scores[i].count, "of", (json_int_t)scores[i].of));
-    return list;
 }
 
 static hepreco_status summarise(summary *all, const hr_arguments *given, hr_error *error)
@@ -245,18 +212,24 @@ static hepreco_status summarise(summary *all, const hr_arguments *given, hr_erro
     if (!(all->plots = hr_create_plots(given->frontend->kind->name)) ||
         json_object_set_new(all->run, "notes", json_array()) != 0)
         return hr_out_of_memory(error);
+    HR_TRY(hr_find_run_record(all->output, &all->record, error));
     HR_TRY(recall_arguments(all, given, error));
     if (hr_open_task(&all->task, &all->made, all->is_simulated, true, error))
         return hr_locate(error, "%s", all->output);
     all->task.samples = hr_plots_samples(all->plots);
-    bool simulates = all->is_simulated && !given->n_inputs;
+    bool simulates = all->is_simulated && !given->n_inputs && !all->made.raw;
+    all->task.only_scores = !simulates;
+    HR_TRY(hr_enter_context(&all->task, NULL, error));
     if (simulates)
-        HR_TRY(hr_start_simulator(&all->task, error));
+        HR_TRY(hr_complete_context(&all->task, NULL, error));
     HR_TRY(read_results(all, error));
+    char text[HR_MESSAGE_BYTES];
+    if (hr_describe_left_out(&all->left_out, text, sizeof text))
+        remark(all, HR_WARNING, "left out of the figures", text);
     if (!simulates)
         HR_TRY(score_with_files(all, given, error));
     HR_TRY(add_display(all, error));
-    json_t *rest = json_pack("{sO? so so}", "record", all->record, "scores", scores_as_json(&all->task), "plots",
+    json_t *rest = json_pack("{sO? so so}", "record", all->record, "scores", hr_list_scores(&all->task), "plots",
                              hr_plots_as_json(all->plots));
     return json_object_update_new(all->run, rest) == 0 ? HEPRECO_OK : hr_out_of_memory(error);
 }
@@ -264,7 +237,7 @@ static hepreco_status summarise(summary *all, const hr_arguments *given, hr_erro
 hepreco_status hr_summarise_run(json_t *run, const char *output, const hr_arguments *given, hr_display_choice *choice,
                                 hr_error *error)
 {
-    summary all = {run, load_record(output), output, .choice = choice};
+    summary all = {run, NULL, output, .choice = choice};
     hepreco_status status = summarise(&all, given, error);
     if (all.results)
         all.results->close(all.results);
@@ -276,7 +249,7 @@ hepreco_status hr_summarise_run(json_t *run, const char *output, const hr_argume
     for (int i = 0; i < all.n_truths; i++)
         free(all.truths[i]);
     free((void *)all.truths);
-    free((void *)all.made.inputs);
+    hr_forget_record(&all.made);
     json_decref(all.record);
     return status;
 }

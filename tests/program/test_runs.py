@@ -29,14 +29,6 @@ def test_an_hdf5_table_repeats_its_run(has_hdf5):
     assert tables("out") == tables("again")
 
 
-def test_a_changed_detector_is_noticed():
-    Path("mine.json").write_text('{"chain": "pixel", "based_on": "phase1"}')
-    hepreco("pixel", "--detector", "mine.json", "--events", 0, "-o", "out")
-    assert "changed" not in hepreco("pixel", "out/run.json").stderr
-    Path("mine.json").write_text('{"chain": "pixel", "based_on": "phase1", "settings": {"field": 2}}')
-    assert "mine.json has changed" in hepreco("pixel", "out/run.json").stderr
-
-
 @pytest.fixture
 def mixed(simulated):
     """Small events, with a large one as event 3."""
@@ -100,9 +92,9 @@ def test_the_input_is_not_overwritten(simulated):
     assert tables("sim") == tables(simulated["pixel"])
 
 
-def stop_after_a_checkpoint(command, stop):
+def stop_after_a_checkpoint(command, stop, **more):
     """Holds the run up for longer than checkpoints are apart, lets it write one, and then stops it."""
-    with subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+    with subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **more) as run:
         while not list(Path("out/.unfinished").glob("*.part")):
             assert run.poll() is None
             time.sleep(0.002)
@@ -134,6 +126,37 @@ def test_a_stopped_run_harms_nothing_and_resumes(simulated, request, stop, form)
     assert tables("out") == tables("whole") and not Path("out/.unfinished").exists()
 
 
+def test_resuming_notices_every_change_and_loses_nothing(simulated):
+    for name in ("first", "last"):
+        shutil.copytree(simulated["pixel"], name)
+    words = ["pixel", "first/hits.csv", *[simulated["pixel"]] * 100, "last", "--renumber", "--threads", 1, "-o"]
+    hepreco(*words, "whole")
+    stop_after_a_checkpoint([PROGRAM, *words, "out"], signal.SIGKILL)
+    for file in map(Path, ["first/modules.csv", "first/hits.csv", "last/hits.csv"]):
+        text, times = file.read_text(), file.stat()
+        place = text.index(".") + 3
+        file.write_text(text[:place] + "12"[text[place] == "1"] + text[place + 1 :])
+        os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))
+        assert "other inputs or options" in hepreco(*words, "out", "--resume", status=2).stderr
+        file.unlink()
+        hepreco(*words, "out", "--resume", status=2)
+        file.write_text(text)
+    assert "going on after" in hepreco(*words, "out", "--resume").stderr
+    assert tables("out") == tables("whole")
+
+
+def test_resuming_notices_other_standard_input(simulated):
+    text = (simulated["pixel"] / "hits.csv").read_bytes()
+    words = ["pixel", "-", *[simulated["pixel"]] * 100, "--renumber", "--threads", 1, "-o"]
+    hepreco(*words, "whole", input=text)
+    with open(simulated["pixel"] / "hits.csv") as file:
+        stop_after_a_checkpoint([PROGRAM, *words, "out"], signal.SIGKILL, stdin=file)
+    header, _, *rest = text.splitlines(keepends=True)
+    hepreco(*words, "out", "--resume", input=b"".join([header, *rest]), status=2)
+    assert "going on after" in hepreco(*words, "out", "--resume", input=text).stderr
+    assert tables("out") == tables("whole")
+
+
 @pytest.fixture
 def mpirun():
     if not shutil.which("mpirun"):
@@ -163,7 +186,7 @@ def test_ranks_agree_on_refusals_and_errors(mixed, mpirun):
     assert tables("one") == tables("three")
     rows = read_rows(mixed)
     line = next(i for i, row in enumerate(rows) if row[0] == "2") + 1
-    rows[line - 1][rows[0].index("x")] = "nan"
+    rows[line - 1][rows[0].index("x")] = "three"
     write_rows("bad.csv", rows)
     assert hepreco("pixel", "bad.csv", "-o", "out", status=2, launcher=mpirun).stderr.count(f"line {line}") == 1
     assert not Path("out").exists()
