@@ -34,8 +34,9 @@ static hr_dataset generate(int64_t n_events, const char *detector)
 }
 
 static const char *const variants[] = {
-    "", "fit=riemann fit_as_4=false late_fishbone=true ideal_conditions=false keep_rejected=true",
-    "preset=cmssw-2024 min_hits=3", "detector=trackml"};
+    "", "preset=reference",
+    "preset=reference fit=riemann fit_as_4=false late_fishbone=true ideal_conditions=false keep_rejected=true",
+    "preset=cmssw-2024-triplets", "detector=trackml vertex_min_share=0.1"};
 
 Test(pixel_chain, gives_the_same_bits_however_it_is_run)
 {

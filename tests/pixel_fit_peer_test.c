@@ -99,6 +99,7 @@ static misses compare_with_peer(const char *options, const char *method)
     hepreco_table_add_list(tuples, "hits", numbers->type, numbers->data, hepreco_table_offsets(&hits.table),
                            HEPRECO_HOST);
     hepreco_chain *chain = new_chain("pixel", options);
+    assert_ok(chain, hepreco_set(chain, "preset", "reference"));
     assert_ok(chain, hepreco_set(chain, "fit_as_4", "false"));
     assert_ok(chain, hepreco_input(chain, "hits", &hits.table));
     assert_ok(chain, hepreco_input(chain, "tuples", tuples));

@@ -40,7 +40,7 @@ static bool is_connected(const hr_layer *layers, hit a, hit b, hit c, double sla
     double ux = ((ax * ax + ay * ay) * cy - (cx * cx + cy * cy) * ay) / cross;
     double uy = ((cx * cx + cy * cy) * ax - (ax * ax + ay * ay) * cx) / cross, radius = hypot(ux, uy);
     return area * 0.9 <= layers[b.layer].max_kink * length * dr + slack &&
-           copysign(1 / radius, cross) <= 0.0328407224959 + slack / 100 &&
+           1 / radius <= 0.0328407224959 + slack / 100 &&
            fabs(hypot(b.x + ux, b.y + uy) - radius) < layers[a.layer].max_dca + slack * radius / 100;
 }
 
@@ -101,4 +101,21 @@ Test(pixel_search, finds_what_brute_force_finds)
     free(all);
     hr_dataset_free(&event);
     hepreco_chain_destroy(chain);
+}
+
+Test(pixel_search, pruning_loses_no_tuple)
+{
+    const char *const options[] = {"min_hits=4 early_fishbone=false dump=all",
+                                   "min_hits=4 early_fishbone=false dump=all prune_connections=false"};
+    hepreco_chain *chains[] = {new_chain("pixel", options[0]), new_chain("pixel", options[1])};
+    hr_dataset event = pixel_events(chains[0], 1, "pileup=30");
+    for (int i = 0; i < HR_COUNT(chains); i++) {
+        assert_ok(chains[i], hepreco_input(chains[i], "hits", table_in(&event, "hits")));
+        assert_ok(chains[i], hepreco_run(chains[i], "tuples"));
+    }
+    cr_assert_lt(hepreco_output(chains[0], "connections")->n_rows, hepreco_output(chains[1], "connections")->n_rows);
+    assert_same_table(hepreco_output(chains[0], "tuples"), hepreco_output(chains[1], "tuples"), "pruned");
+    for (int i = 0; i < HR_COUNT(chains); i++)
+        hepreco_chain_destroy(chains[i]);
+    hr_dataset_free(&event);
 }
