@@ -173,10 +173,10 @@ Test(pixel_chain, names_the_row_of_a_bad_hit_on_every_device)
             double good = cell(&hits->table, name, row);
             hr_store_value(hr_frame_data(hits, name), type, row, faults[f].value);
             assert_ok(chain, hepreco_input(chain, "hits", &hits->table));
-            cr_assert_eq(hepreco_run(chain, NULL), HEPRECO_ERR_INPUT);
+            cr_assert_eq(hepreco_run(chain, NULL), HEPRECO_ERR_REFUSED);
             cr_assert(strstr(hepreco_message(chain), faults[f].words), "%s", hepreco_message(chain));
             cr_assert_eq(hepreco_bad_row(chain, NULL), row);
-            cr_assert_null(hepreco_output(chain, "tracks"));
+            cr_assert_eq(hepreco_table_event_status(hepreco_output(chain, "tracks"), 1), HEPRECO_ERR_REFUSED);
             hr_store_value(hr_frame_data(hits, name), type, row, good);
         }
         hepreco_chain_destroy(chain);
