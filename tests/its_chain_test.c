@@ -66,11 +66,12 @@ Test(its_chain, a_memory_limit_changes_nothing)
  */
 Test(its_chain, sectors_change_nothing)
 {
-    hr_dataset frame = its_frame("", "collision=central rofs=2 density=150");
-    const char *const limits[] = {"max_candidates=2500", "max_candidates=2500 threads=3", NULL};
+    hr_dataset frame = its_frame("", "collision=central rofs=2 density=400");
     hepreco_chain *chain = run_its("preset=reference dump=all", table_in(&frame, "clusters"), NULL);
-    cr_assert_gt(hepreco_output(chain, "tracklets")->n_rows, 3 * 2 * 2500,
-                 "each ROF and iteration must pass the limit");
+    char alone[50], shared[70]; /* below the mean of two ROFs and three iterations */
+    snprintf(alone, sizeof alone, "max_candidates=%ld", (long)hepreco_output(chain, "tracklets")->n_rows / 7);
+    snprintf(shared, sizeof shared, "%s threads=3", alone);
+    const char *const limits[] = {alone, shared, NULL};
     check_variants(&frame, "preset=reference dump=all", limits);
     check_variants(&frame, "dump=all delta_rof=1", limits);
     hepreco_chain_destroy(chain);

@@ -60,7 +60,7 @@ HR_INLINE void hr_its_load_track(hr_its_track *track, const float *records, int 
     HR_UNROLL
     for (int i = 0; i < HR_TRIANGLE(HR_ITS_ORDER); i++)
         track->c[i] = hr_its_widen(f[HR_ITS_AT_COVARIANCE + i]);
-    track->ok = ~(hr_its_mask){0}, track->ceiling = hr_its_reals_of(1);
+    track->ok = hr_its_widen_mask(hr_ints_of(-1)), track->ceiling = hr_its_reals_of(1);
 }
 
 HR_INLINE void hr_its_store_track(const hr_its_track *track, float *records, int stride, hr_ints index, int n)
@@ -101,7 +101,7 @@ HR_INLINE float hr_its_max_variance(int i) { return i == HR_SNP || i == HR_TGL ?
 
 HR_INLINE void hr_its_limit(hr_its_track *track)
 {
-    hr_its_mask any = {0};
+    hr_its_mask any = hr_its_widen_mask(hr_ints_of(0));
     HR_UNROLL
     for (int i = 0; i < HR_ITS_ORDER; i++) {
         HR_COV(track, i, i) = hr_abs(HR_COV(track, i, i));

@@ -228,11 +228,14 @@ static void refuse_fullest(hr_its_frame *frame, hr_its_range rofs)
 /* A road leads outwards from the sector, and the chain that gives its last cell its level leads back in. */
 static hr_its_sector add_margin(const hr_its_args *args, hr_its_sector own)
 {
-    float radians = 0;
-    for (int32_t layer = 0; layer < args->constants.layers.n - 1; layer++)
-        radians +=
-            hr_max(args->iteration.max_phi[0][layer], args->iteration.holes ? args->iteration.max_phi[1][layer] : 0);
-    int32_t margin = (int32_t)((hr_its_uses_levels(args) ? 2 : 1) * radians * HR_ITS_STEPS_PER_RADIAN) + 2;
+    const hr_its_iteration *iteration = &args->iteration;
+    float to_last_cell = 0, to_last_tracklet = 0; /* radians, as far as the first cluster of each */
+    for (int32_t layer = 0; layer < args->constants.layers.n - 2; layer++) {
+        to_last_cell = to_last_tracklet;
+        to_last_tracklet += hr_max(iteration->max_phi[0][layer], iteration->holes ? iteration->max_phi[1][layer] : 0);
+    }
+    float radians = hr_max(to_last_tracklet, hr_its_uses_levels(args) ? 2 * to_last_cell : 0);
+    int32_t margin = (int32_t)(radians * HR_ITS_STEPS_PER_RADIAN) + 2;
     return (hr_its_sector){own.first - margin, own.width + 2 * margin};
 }
 
