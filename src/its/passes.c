@@ -191,23 +191,34 @@ static void append_fits(hr_stream *stream, hr_its_candidates *to, hr_its_candida
     to->n += from.n;
 }
 
-static void pool_fits(hr_its_frame *frame, fit_pool *pool)
+static fit_pool open_pool(hr_stream *stream, int32_t capacity, hr_its_candidates first, size_t length)
+{
+    fit_pool pool = {.arena.source = stream->work.source, .capacity = capacity};
+    hr_arena_trim(&stream->work);
+    pool.fits.slots = hr_take_from(stream, &pool.arena, sizeof(int32_t) * (size_t)capacity * length);
+    pool.fits.states = hr_take_from(stream, &pool.arena, sizeof(float) * (size_t)capacity * HR_ITS_FIT_FLOATS);
+    pool.fits.chi2 = hr_take_from(stream, &pool.arena, sizeof(float) * (size_t)capacity);
+    append_fits(stream, &pool.fits, first, length);
+    return pool;
+}
+
+/* A pool that grows is held twice for a moment. So the slice, from `start` on, is given back first. */
+static void pool_fits(hr_its_frame *frame, fit_pool *pool, hr_mark start)
 {
     hr_stream *stream = frame->stream;
     size_t length = (size_t)frame->args.pass.length;
     int32_t n = hr_its_admit(frame, (int64_t)pool->fits.n + frame->args.fits.n);
-    if (n > pool->capacity) {
-        fit_pool larger = {.arena.source = stream->work.source, .capacity = n + pool->fits.n / 4};
-        size_t room = (size_t)larger.capacity;
-        hr_arena_trim(&stream->work);
-        larger.fits.slots = hr_take_from(stream, &larger.arena, sizeof(int32_t) * room * length);
-        larger.fits.states = hr_take_from(stream, &larger.arena, sizeof(float) * room * HR_ITS_FIT_FLOATS);
-        larger.fits.chi2 = hr_take_from(stream, &larger.arena, sizeof(float) * room);
-        append_fits(stream, &larger.fits, pool->fits, length);
-        hr_arena_free(hr_stream_status(stream) ? &larger.arena : &pool->arena);
-        *pool = hr_stream_status(stream) ? *pool : larger;
+    if (n <= pool->capacity) {
+        append_fits(stream, &pool->fits, frame->args.fits, length);
+        return;
     }
-    append_fits(stream, &pool->fits, frame->args.fits, length);
+    fit_pool latest = open_pool(stream, frame->args.fits.n, frame->args.fits, length);
+    hr_arena_rewind(&stream->work, start);
+    fit_pool larger = open_pool(stream, n + pool->fits.n / 8, pool->fits, length);
+    append_fits(stream, &larger.fits, latest.fits, length);
+    hr_arena_free(&latest.arena);
+    hr_arena_free(hr_stream_status(stream) ? &larger.arena : &pool->arena);
+    *pool = hr_stream_status(stream) ? *pool : larger;
 }
 
 /* Where not even one ROF fits with its margin, the fullest of them is to blame. */
@@ -260,7 +271,7 @@ static void fill_pool(hr_its_frame *frame, hr_its_range all, int32_t *width, fit
         frame->args.owned = slots_of(frame, own), frame->args.owned_sector = sector;
         build_graph(frame, rofs, add_margin(&frame->args, sector));
         build_fits(frame);
-        pool_fits(frame, pool);
+        pool_fits(frame, pool, start);
         hr_arena_rewind(&stream->work, start);
         if (!recover(frame, own, &before)) {
             sector.first += sector.width;
