@@ -1,7 +1,8 @@
 program_sources += src/cli/main.c
 noinst_HEADERS += src/cli/frontend.h
 program_sources += src/cli/arguments.c
-program_sources += src/cli/bench.c
+program_sources += src/cli/bench.c src/cli/bench_summary.c
+noinst_HEADERS += src/cli/bench_summary.h
 program_sources += src/cli/lists.c
 program_sources += src/cli/messages.c
 program_sources += src/cli/output.c

@@ -27,6 +27,7 @@ enum {
     SEED,
     SECONDS,
     JSON,
+    HEPSCORE,
     SETTING
 };
 enum { RUN = HR_RECONSTRUCT | HR_BENCH, MAKE = RUN | HR_SIMULATE, ANY = MAKE | HR_SCORE | HR_LIST | HR_STUDY };
@@ -70,6 +71,7 @@ static const struct {
     {MAKE | HR_STUDY, false, {"seed", SEED, "N", 0, "of the simulation (default: 1)", 4}},
     {MAKE, true, {"raw", RAW, NULL, 0, "simulate raw data instead of hits", 4}},
     {RUN | HR_SCORE | HR_STUDY, false, {"json", JSON, NULL, 0, "print the report as JSON", 5}},
+    {HR_BENCH, false, {"hepscore", HEPSCORE, NULL, 0, "print the summary of a HEPScore workload, as JSON", 5}},
     {ANY, false, {"quiet", 'q', NULL, 0, "print no notes and no progress", 5}},
     {ANY, false, {NULL, 'h', NULL, OPTION_HIDDEN, NULL, 5}},
 };
@@ -159,6 +161,9 @@ static error_t parse_flag(int key, char *value, struct argp_state *state)
         break;
     case JSON:
         arguments->json = true;
+        break;
+    case HEPSCORE:
+        arguments->hepscore = true;
         break;
     case EVENTS:
         arguments->events = parse_number("--events", value, HR_MOST_EVENTS, true);

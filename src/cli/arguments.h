@@ -31,7 +31,7 @@ typedef struct {
     /* NULL, or what hears of notes and warnings. It may be called from the thread that reads. */
     void (*listener)(void *context, hr_severity severity, const char *text);
     void *listener_context;
-    bool hdf5, resume, renumber, json, raw, validate;
+    bool hdf5, resume, renumber, json, hepscore, raw, validate;
 } hr_arguments;
 
 /* The value of the last setting with this key, or NULL. */

@@ -1,4 +1,5 @@
 /* `hepreco bench`. A pass is one run of the chain over events in the host's memory, so it includes a GPU's copies. */
+#include "cli/bench_summary.h"
 #include "cli/losses.h"
 #include "cli/messages.h"
 #include "validate/checksum.h"
@@ -134,6 +135,10 @@ static hepreco_status report(benchmark *bench, hr_error *error)
     const char *build = chain->backend->build, *flags = strstr(build, " -");
     char checksum[16];
     snprintf(checksum, sizeof checksum, "%08" PRIx32, bench->checksum);
+    if (bench->task.arguments->hepscore)
+        return hr_print_json(hr_hepscore_summary(chain, bench->seconds, bench->n_passes, bench->n_events, checksum),
+                             error);
+    int threads = hr_working_threads(chain);
     if (bench->task.arguments->json) {
         json_t *stages = json_object();
         for (int step = 0; step < bench->steps.n_steps; step++)
@@ -148,13 +153,12 @@ static hepreco_status report(benchmark *bench, hr_error *error)
                       "peak_bytes", (json_int_t)hepreco_peak_bytes(chain), "stages", stages, "checksum", checksum,
                       "events", (json_int_t)bench->n_events, "distinct_events", (json_int_t)bench->n_distinct, "passes",
                       bench->n_passes, "refused", (json_int_t)bench->losses.n_refused, "device", chain->common.device,
-                      "backend", hepreco_backend(chain), "threads", chain->threads, "streams", chain->n_streams,
-                      "compiler", build, (int)(flags ? flags - build : (long)strlen(build)), "flags",
-                      flags ? flags + 1 : ""),
+                      "backend", hepreco_backend(chain), "threads", threads, "streams", chain->n_streams, "compiler",
+                      build, (int)(flags ? flags - build : (long)strlen(build)), "flags", flags ? flags + 1 : ""),
             error);
     }
     printf("%.1f events/s +- %.1f %%, %.4g ms an event (%s, %s, %d thread%s)\n", 1 / typical, 100 * spread,
-           1e3 * typical, chain->common.device, hepreco_backend(chain), chain->threads, chain->threads == 1 ? "" : "s");
+           1e3 * typical, chain->common.device, hepreco_backend(chain), threads, threads == 1 ? "" : "s");
     printf("median of %d passes over %" PRId64 " events, %" PRId64 " of them distinct; checksum %s\n", bench->n_passes,
            bench->n_events, bench->n_distinct, checksum);
     printf("CPU time %.4g ms an event; one event alone %.4g ms; peak memory %.1f MB\n",

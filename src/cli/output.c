@@ -436,8 +436,7 @@ static hepreco_status remove_leftovers(const hr_output *output, hr_error *error)
     }
     json_decref(names);
     if (removed[0])
-        hr_tell(output->source->task->arguments, HR_NOTE, "%s: the earlier run's %s went with the rest of it",
-                output->folder, removed);
+        hr_tell(output->source->task->arguments, HR_NOTE, "%s: removed the earlier run's %s", output->folder, removed);
     return status;
 }
 

@@ -149,6 +149,33 @@ static bool has_found_nothing(const hr_reconstruction *run)
     return json_object_get(run->rows, name) && !json_integer_value(json_object_get(run->rows, name));
 }
 
+/* Refused events are no inefficiency, so a chunk that has some is scored on a copy without them. */
+static hepreco_status score_chunk(hr_reconstruction *run, const hr_chunk *chunk, bool has_refusals, hr_error *error)
+{
+    hr_task *task = &run->task;
+    if (!has_refusals)
+        return hr_add_scores(task, &chunk->tables, NULL, error);
+    hepreco_table *const *outputs = task->session.chain->outputs;
+    hr_dataset truth = {0}, found = {0};
+    hepreco_status status = HEPRECO_OK;
+    for (int64_t event = 0; event < chunk->n_events; event++) {
+        if (hepreco_table_event_status(hr_last_table(task, chunk), event))
+            continue;
+        for (int i = 0; i < chunk->tables.n && !status; i++)
+            status = hr_frame_append(hr_dataset_frame(&truth, chunk->tables.names[i]), &chunk->tables.frames[i].table,
+                                     event, 1, error);
+        for (int t = 0; t < task->kind->n_tables && !status; t++)
+            if (outputs[t])
+                status =
+                    hr_frame_append(hr_dataset_frame(&found, task->kind->tables[t].name), outputs[t], event, 1, error);
+    }
+    if (!status && truth.n)
+        status = hr_add_scores(task, &truth, &found, error);
+    hr_dataset_free(&truth);
+    hr_dataset_free(&found);
+    return status;
+}
+
 static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_error *error)
 {
     hr_task *task = &run->task;
@@ -169,7 +196,7 @@ static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_
     HR_TRY(write_outputs(run, chunk, error));
     if (run->ranks.n_ranks <= 1 && task->simulator && !task->arguments->raw && task->frontend->scorer &&
         hr_last_stage(task) == task->kind->last_stage)
-        HR_TRY(hr_add_scores(task, &chunk->tables, NULL, error));
+        HR_TRY(score_chunk(run, chunk, run->losses.n_refused > n_refused, error));
     if (has_found_nothing(run) && !run->losses.emptiness.status && run->losses.n_refused == n_refused)
         hr_explain_emptiness(&run->losses, &run->source, chunk);
     return run->ranks.n_ranks > 1 ? HEPRECO_OK : hr_keep_progress(run, error);

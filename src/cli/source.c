@@ -96,10 +96,10 @@ static void size_chunks(hr_event_source *source)
 {
     const hepreco_chain *chain = source->task->session.chain;
     bool on_gpu = strcmp(hepreco_backend(chain), "gpu") == 0;
-    int64_t most = (int64_t)(chain->common.max_memory / BYTES_FOR_ROW);
+    int64_t most = (int64_t)(hr_memory_limit(chain) / BYTES_FOR_ROW);
     source->chunk_weight =
         on_gpu ? 2 * chain->kind->gpu_batch_rows * chain->n_devices : (int64_t)THREAD_WEIGHT * chain->threads;
-    if (chain->common.max_memory && source->chunk_weight > most)
+    if (source->chunk_weight > most)
         source->chunk_weight = most;
     source->chunk_events = chain->common.batch ? chain->common.batch : 1;
 }

@@ -192,6 +192,11 @@ def test_a_bad_row_refuses_only_its_event(simulated, chain, column, value):
     assert ["3", "refused"] in read_rows("again/events.csv")
 
 
+def test_a_simulated_run_does_not_score_refused_events():
+    report = report_of(*SMALL["pixel"], "--set", "max_work=8e4", status=3)
+    assert 0 < report["refused"] < 7 and report["scores"]["efficiency"] > 0.9
+
+
 def test_one_bad_id():
     hepreco("ecal", shared("cases/ecal-one-bad-id.csv"), "-o", "out", status=3)
     assert read_rows("out/events.csv")[1:] == [["0", "done"], ["1", "refused"], ["2", "done"]]
@@ -208,17 +213,18 @@ def test_refused_frames_mark_their_event(simulated):
     done = hepreco("its", simulated["its"], "--set", "max_candidates=60", "-o", "out", status=3)
     assert "partly refused" in done.stderr and "max_candidates" in done.stderr
     partial = {row[0] for row in read_rows("out/events.csv") if row[1] == "partial"}
-    assert partial and partial == {row[-1] for row in read_rows("out/refused.csv")[1:]}
+    header, *refused = read_rows("out/refused.csv")
+    assert partial and partial == {row[header.index("event")] for row in refused}
     assert record_of("out")["partly_refused"] == len(partial)
     scored = hepreco("score", "out", simulated["its"], "--json")
     assert "refused a part" in scored.stderr and json.loads(scored.stdout)["efficiency"] > 0.6
 
 
 def test_a_run_that_finds_nothing_says_why(simulated):
-    header, *rows = read_rows(simulated["its"] / "clusters.csv")
-    write_rows("dead.csv", [header, *(row for row in rows if row[header.index("layer")] != "0")])
-    said = hepreco("its", "dead.csv", "--preset", "reference", "-q").stderr
-    assert "clusters gave no vertices" in said and "layer 0 has no clusters" in said
+    header, *rows = read_rows(simulated["pixel"] / "hits.csv")
+    write_rows("dead.csv", [header, *(row for row in rows if row[header.index("layer")] in ("0", "1"))])
+    said = hepreco("pixel", "dead.csv", "-q").stderr
+    assert "doublets gave no connections" in said and "layers 2, 3, 4, 5, 6, 7, 8, 9 have no hits" in said
     said = hepreco("pixel", simulated["pixel"], "--set", "max_zip=0", "--set", "triplet_max_zip=0", "-q").stderr
     assert "fits gave no tracks" in said
     assert not hepreco("pixel", simulated["pixel"], "-q").stderr
