@@ -231,7 +231,7 @@ static hepreco_status add_fates(hepreco_chain *chain, const hr_dataset *truth, c
     study all = {.config = chain->config};
     hr_pixel_score_settings findable = hr_findable_in(chain, settings);
     hr_arena memory = {0};
-    hepreco_status status = hr_index_truth(truth, &findable, &memory, &all.truth, error);
+    hepreco_status status = hr_index_truth(truth, all.config, &findable, &memory, &all.truth, error);
     status = status ? status : follow_tuples(&all, chain, &memory, error);
     for (int32_t i = 0; !status && i < all.truth.n_particles; i++)
         if ((only ? all.truth.particles[i].id == *only : all.truth.particles[i].is_findable) &&

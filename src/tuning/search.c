@@ -245,7 +245,7 @@ static hepreco_status take_event(search *all, const hr_pixel_score_settings *fin
     }
     hr_arena memory = {0};
     hr_true_event event;
-    hepreco_status status = hr_index_truth(tables, findable, &memory, &event, error);
+    hepreco_status status = hr_index_truth(tables, all->chain->config, findable, &memory, &event, error);
     if (!status)
         hr_survey_event(all->survey, all->chain->config, findable->score_pt, &event);
     hr_arena_free(&memory);

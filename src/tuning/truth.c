@@ -10,7 +10,9 @@
     X(F32, x, HR_REQUIRED) X(F32, y, HR_REQUIRED) X(F32, z, HR_REQUIRED) X(I64, particle, HR_REQUIRED) \
     X(F32, var_x, HR_OPTIONAL) X(F32, var_y, HR_OPTIONAL) X(I32, size_y, HR_OPTIONAL) \
     X(F32, v_xx, HR_OPTIONAL) X(F32, v_xy, HR_OPTIONAL) X(F32, v_yy, HR_OPTIONAL) \
-    X(F32, v_xz, HR_OPTIONAL) X(F32, v_yz, HR_OPTIONAL) X(F32, v_zz, HR_OPTIONAL)
+    X(F32, v_xz, HR_OPTIONAL) X(F32, v_yz, HR_OPTIONAL) X(F32, v_zz, HR_OPTIONAL) \
+    X(F32, var_r, HR_OPTIONAL) X(F32, var_z, HR_OPTIONAL) \
+    X(F32, beam_x, HR_OPTIONAL) X(F32, beam_y, HR_OPTIONAL) X(F32, beam_z, HR_OPTIONAL)
 // clang-format on
 
 const hr_schema hr_pixel_truth[HR_N_TRUTH_TABLES] = {{"hits", HR_COLUMNS(HITS)},
@@ -69,6 +71,20 @@ static void read_hits(const hepreco_table *table, int32_t *order, int32_t *room,
     }
 }
 
+/* As the chain does with its hits. The particles' origins are measured from the beam spot already. */
+static void measure_from_beam(const hr_pixel_config *config, const hepreco_table *table, hr_true_event *event)
+{
+    static const char *const names[] = {"beam_x", "beam_y", "beam_z"};
+    float *places[] = {(float *)event->hits.x, (float *)event->hits.y, (float *)event->hits.z}; /* our own copies */
+    for (int axis = 0; axis < 3 && config->readout.has_beam_spot; axis++) {
+        const hepreco_column *origin = hepreco_table_column(table, names[axis]);
+        float beam = config->readout.beam_spot[axis];
+        float usual = config->settings.readout.hit_origin == HR_FROM_BEAM ? beam : 0;
+        for (int32_t i = 0; i < event->hits.n; i++)
+            places[axis][i] -= beam - (float)value_or(origin, event->matcher.hits[i].row, usual);
+    }
+}
+
 static int by_distance(const void *first, const void *second, void *distances)
 {
     int32_t a = *(const int32_t *)first, b = *(const int32_t *)second;
@@ -102,8 +118,9 @@ static void give_hits(hr_true_event *event, const hr_pixel_score_settings *finda
     }
 }
 
-hepreco_status hr_index_truth(const hr_dataset *tables, const hr_pixel_score_settings *findable, hr_arena *memory,
-                              hr_true_event *event, hr_error *error)
+hepreco_status hr_index_truth(const hr_dataset *tables, const hr_pixel_config *config,
+                              const hr_pixel_score_settings *findable, hr_arena *memory, hr_true_event *event,
+                              hr_error *error)
 {
     enum { N_COPIED_COLUMNS = 7 };
     const hepreco_table *hits = &hr_dataset_find(tables, "hits")->table;
@@ -122,6 +139,7 @@ hepreco_status hr_index_truth(const hr_dataset *tables, const hr_pixel_score_set
         return hr_locate(error, "event %" PRId64, event->number);
     read_particles(particles, event);
     read_hits(hits, lists, columns, event);
+    measure_from_beam(config, hits, event);
     give_hits(event, findable, lists, distance);
     return HEPRECO_OK;
 }

@@ -1,4 +1,4 @@
-/* A pixel event's particles, each with its hits. */
+/* A pixel event's particles, each with its hits. All positions are measured from the beam spot. */
 #ifndef HR_TUNING_TRUTH_H
 #define HR_TUNING_TRUTH_H
 
@@ -28,7 +28,8 @@ enum { HR_N_TRUTH_TABLES = 2 };
 extern const hr_schema hr_pixel_truth[HR_N_TRUTH_TABLES];
 
 /* Takes the first event of the tables, whose hits the chain has accepted. The result lives in `memory`. */
-hepreco_status hr_index_truth(const hr_dataset *tables, const hr_pixel_score_settings *findable, hr_arena *memory,
-                              hr_true_event *event, hr_error *error);
+hepreco_status hr_index_truth(const hr_dataset *tables, const hr_pixel_config *config,
+                              const hr_pixel_score_settings *findable, hr_arena *memory, hr_true_event *event,
+                              hr_error *error);
 
 #endif

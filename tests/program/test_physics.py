@@ -182,6 +182,17 @@ def test_what_tune_writes_gives_the_score_that_it_printed(simulated, options, fo
     assert said == {key: found[key] for key in said}
 
 
+def test_explain_measures_hits_from_the_beam_spot():
+    hepreco("simulate", "pixel", "--events", 2, "--set", "pileup=10", "--set", "beam_x=0.2", "-o", "sim")
+    shutil.copytree("sim", "global")
+    header, *rows = read_rows("sim/hits.csv")
+    for row in rows:
+        row[header.index("x")] = float(row[header.index("x")]) + 0.2
+    write_rows("global/hits.csv", [row[: header.index("beam_x")] for row in (header, *rows)])
+    near, far = (report_of("explain", name, "--set", "hard_pt=1.5", "--summary") for name in ("sim", "global"))
+    assert near == far and max(far["causes"], key=lambda cause: cause["lost"])["cut"] == "hard_pt"
+
+
 def test_tune_replaces_only_its_own_files(simulated):
     shutil.copy(TOP / "examples/new_pixels.json", "mine.json")
     hepreco("tune", simulated["pixel"], "-o", "mine.json", status=2)

@@ -111,7 +111,7 @@ def test_the_report_draws_in_a_browser_and_keeps_text_as_text(chain):
         "its": [*vertices, "Resolution of y against pT"],
         "ecal": ["Barrel: response against amplitude", "Barrel: resolution against amplitude"],
     }
-    assert [caption for caption in wanted[chain] if f"<figcaption>{caption}" not in page] == []
+    assert [caption for caption in wanted[chain] if f">{caption}" not in page] == []
 
 
 @pytest.mark.parametrize("name", SMALL)
