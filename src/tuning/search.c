@@ -260,8 +260,12 @@ static hepreco_status run_search(search *all, double efficiency, hr_error *error
     all->survey = hr_new_survey(config->host_geometry, min_hits);
     if (!all->survey)
         return hr_out_of_memory(error);
-    for (bool ended = false; !ended;)
+    for (bool ended = false; !ended;) {
         HR_TRY(take_event(all, &findable, &ended, error));
+        if (all->source->task.is_mixed)
+            return hr_fail(error, HEPRECO_ERR_USAGE,
+                           "the inputs differ in their detectors, options or conditions: tune on one kind");
+    }
     all->result->n_events = all->events.n;
     if (all->events.n == 0)
         return hr_fail(error, HEPRECO_ERR_INPUT, "there are no events to tune on%s",

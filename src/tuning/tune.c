@@ -107,9 +107,6 @@ static hepreco_status tune(job *run, hr_arguments *arguments, hr_error *error)
     HR_TRY(hr_check_replaceable(run->output, HR_TUNED_MARK, arguments, error));
     HR_TRY(hr_open_truth_source(&run->source, arguments, hr_pixel_truth, HR_N_TRUTH_TABLES, error));
     HR_TRY(hr_tune(&run->source, run->efficiency, &run->result, error));
-    if (run->source.task.is_mixed)
-        return hr_fail(error, HEPRECO_ERR_USAGE,
-                       "the inputs differ in their detectors, options or conditions: tune on one kind");
     HR_TRY(hr_save_file(run->output, HR_TUNED_MARK, arguments, write_description, run->result.description, error));
     return report(run, arguments->json, error);
 }

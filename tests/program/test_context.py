@@ -119,6 +119,21 @@ def test_a_detector_file_may_change_or_go():
     assert report_of("score", "whole", "sim") == scores
 
 
+@pytest.mark.parametrize("chain, builtin", [("pixel", "phase1"), ("its", "its2"), ("ecal", "ecal")])
+def test_a_simulation_is_repeated_without_its_detector_file(chain, builtin):
+    Path("mine.json").write_text(json.dumps({"chain": chain, "based_on": builtin}))
+    simulate(chain, "sim", "--detector", "mine.json")
+    os.remove("mine.json")
+    hepreco("simulate", chain, "sim/run.json", "-o", "again")
+    assert tables("again") == tables("sim")
+
+
+def test_tune_refuses_two_fields():
+    simulate("pixel", "a", "--events", 1)
+    simulate("pixel", "b", "--events", 1, "--set", "field=2")
+    assert "inputs differ" in hepreco("tune", "a", "b", "-o", "mine.json", status=2).stderr
+
+
 @pytest.mark.parametrize("name, threads", [("pixel", 1), ("pixel", 2), ("raw", 2), ("its", 2), ("ecal", 2)])
 def test_each_input_has_its_own_context(simulated, name, threads):
     chain = SMALL[name][0]
