@@ -14,10 +14,17 @@ examples_vertices_SOURCES = examples/vertices.cpp
 examples_vertices_CXXFLAGS = $(WARNINGS)
 examples_vertices_LDADD = libhepreco.la
 endif
+check_PROGRAMS += examples/own_stage
+TESTS += examples/own_stage
+examples_own_stage_LDADD = libhepreco.la
 if OFFLOAD
+examples_own_stage_CFLAGS = $(common_flags) $(DEVICE_CFLAGS)
+examples_own_stage_LDFLAGS = $(DEVICE_LDFLAGS) $(DEVICE_LIBS)
 check_PROGRAMS += examples/device_hits
 TESTS += examples/device_hits
 examples_device_hits_CFLAGS = $(common_flags) $(DEVICE_CFLAGS)
 examples_device_hits_LDADD = libhepreco.la
 examples_device_hits_LDFLAGS = $(DEVICE_LDFLAGS) $(DEVICE_LIBS)
+else
+examples_own_stage_CFLAGS = $(AM_CFLAGS)
 endif

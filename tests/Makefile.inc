@@ -3,7 +3,7 @@ include tests/readout.inc
 include tests/its.inc
 include tests/ecal.inc
 test_sources += tests/support.c
-test_sources += tests/core_test.c
+test_sources += tests/core_test.c tests/own_stage_test.c
 test_sources += tests/reader_test.c
 test_sources += tests/pixel_fit_peer_test.c
 test_sources += tests/raw_support.c

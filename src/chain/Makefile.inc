@@ -1,3 +1,6 @@
+pkginclude_HEADERS += include/hepreco/stage.h
+library_sources += src/chain/add_stage.c src/chain/own_stages.c
+noinst_HEADERS += src/chain/own_stages.h
 library_sources += src/chain/backend.c
 library_sources += src/chain/batch.c
 library_sources += src/chain/chain.c

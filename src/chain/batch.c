@@ -131,10 +131,12 @@ hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32
                       .computed = run->computed,
                       .wanted = run->wanted};
         import(run, stream, first, &job);
-        if (!hr_stream_status(stream) && chain->run(stream, &job) == HEPRECO_OK) {
-            read_verdicts(run, stream, first, &job);
-            piece = export(stream, &job);
-        }
+        if (!hr_stream_status(stream) && chain->own_stages)
+            hr_run_with_own_stages(chain->own_stages, chain->run, stream, &job);
+        else if (!hr_stream_status(stream))
+            chain->run(stream, &job);
+        read_verdicts(run, stream, first, &job);
+        piece = export(stream, &job);
     } while (stream->wants_retry);
 
     if (hr_stream_status(stream)) {

@@ -61,6 +61,7 @@ void hepreco_chain_destroy(hepreco_chain *chain)
     free_memory(chain);
     for (int i = 0; i < HR_MAX_TABLES; i++)
         hr_arena_free(&chain->conditions[i].memory);
+    free(chain->own_stages);
     json_decref(chain->choices);
     json_decref(chain->detector_file);
     free(chain);

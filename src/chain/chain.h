@@ -3,6 +3,7 @@
 #define HR_CHAIN_H
 
 #include "chain/backend.h"
+#include "chain/own_stages.h"
 #include "core/table.h"
 
 #include <fenv.h>
@@ -39,6 +40,7 @@ typedef struct {
 
 struct hepreco_chain {
     const hr_kind *kind;
+    hr_own_stages *own_stages; /* NULL if the user has added none */
     json_t *choices;       /* the options that the user has set, as strings */
     json_t *detector_file; /* NULL, or what stands in for the file that the option "detector" names; owned */
     hr_condition conditions[HR_MAX_TABLES];

@@ -227,7 +227,7 @@ static hepreco_status prepare(hepreco_chain *chain)
         chain->streams[i].config = chain->setups[i % chain->n_devices].config;
     chain->config = chain->setups[0].config;
     for (int i = 0; i < HR_N_KINDS; i++)
-        if (hr_kinds[i] == chain->kind)
+        if (hr_kinds[i]->name == chain->kind->name)
             chain->run = backend->run[i];
     chain->backend = backend;
     return HEPRECO_OK;

@@ -30,8 +30,10 @@ static hepreco_status choose_stages(hr_run *run, int stage)
         return hr_fail(&chain->error, HEPRECO_ERR_USAGE, "there is nothing to do: the %s are the input",
                        tables[stage].name);
     uint32_t needed = HR_BIT(stage);
+    if (chain->own_stages && stage == chain->kind->last_stage)
+        needed |= chain->own_stages->added;
     char missing[200] = "";
-    for (int t = stage, length = 0; t >= 0; t--) {
+    for (int t = chain->kind->n_tables - 1, length = 0; t >= 0; t--) {
         if (!(needed & HR_BIT(t)))
             continue;
         if (chain->inputs[t]) {
