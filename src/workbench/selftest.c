@@ -13,12 +13,15 @@
 /* Words after `hepreco`. Together they take every fit and each chain's variants. */
 static const char *const cases[] = {
     "pixel --events 2",
+    "pixel --events 2 --preset reference",
     "pixel --events 2 --fit riemann --set pileup=10 --set keep_rejected=true",
-    "pixel --events 2 --preset cmssw-2024 --set pileup=10",
+    "pixel --events 2 --fit riemann --preset reference --set pileup=10",
+    "pixel --events 2 --preset cmssw-2024-triplets --set pileup=10",
     "pixel --events 1 --detector phase2 --set pileup=10",
-    "pixel --events 2 --raw --preset tuned --set pileup=10",
+    "pixel --events 2 --raw --set pileup=10",
     "its --events 1 --set rofs=20",
-    "its --events 1 --preset tuned --set collision=central --set rofs=3 --set density=200",
+    "its --events 1 --preset reference --set rofs=20",
+    "its --events 1 --set collision=central --set rofs=3 --set density=200",
     "its --events 1 --preset o2-2025 --set rofs=10 --set delta_rof=1",
     "ecal --events 1 --set occupancy=0.1",
     "ecal --events 1 --set occupancy=0.03 --set timing=cross-correlation --set amplitude_error=true",
