@@ -38,7 +38,7 @@ include bench/Makefile.inc
 include packaging/Makefile.inc
 
 # The same bits everywhere: no fused multiply-add but those written out.
-exact_flags = -std=c11 -ffp-contract=off -fno-math-errno -fno-trapping-math $(OPENMP_CFLAGS)
+exact_flags = -std=c11 $(EXACT_CFLAGS) $(OPENMP_CFLAGS)
 AM_CPPFLAGS = -include config.h -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
 common_flags = -O3 $(exact_flags) -fvisibility=hidden $(WARNINGS)
 AM_CFLAGS = $(common_flags) $(HOST_ONLY_CFLAGS)
@@ -56,9 +56,9 @@ libhepreco_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-rpat
 noinst_LTLIBRARIES = libinside.la libsupport.la libtools.la $(variants)
 libinside_la_SOURCES = $(library_sources)
 nodist_libinside_la_SOURCES = builtin_detectors.c
-libinside_la_CPPFLAGS = $(AM_CPPFLAGS) $(module_flags)
+libinside_la_CPPFLAGS = $(AM_CPPFLAGS) $(module_folder)
 libinside_la_LIBTOOLFLAGS = $(once)
-libinside_la_LIBADD = libsupport.la $(variants) $(JANSSON_LIBS) $(ZLIB_LIBS) -lcsv $(LAPACK_LIBS)
+libinside_la_LIBADD = libsupport.la $(variants) $(JANSSON_LIBS) $(ZLIB_LIBS) -lcsv
 
 libsupport_la_SOURCES = $(support_sources)
 libsupport_la_LIBTOOLFLAGS = $(once)
@@ -77,12 +77,6 @@ libbase_la_SOURCES = $(stage_sources)
 libbase_la_CFLAGS = $(plain_flags) -DHR_VARIANT=base -DHR_FLAGS='"-O2 $(exact_flags) $(CFLAGS)"'
 libbase_la_LIBTOOLFLAGS = $(once)
 endif
-if HAS_LAPACK
-variants += liblapacked.la
-liblapacked_la_SOURCES = $(stage_sources) $(lapack_sources)
-liblapacked_la_CFLAGS = $(plain_flags) -DHR_VARIANT=lapack -DHR_LAPACK=1 -DHR_FLAGS='"-O2 $(exact_flags) $(CFLAGS)"'
-liblapacked_la_LIBTOOLFLAGS = $(once)
-endif
 if HAS_V3
 variants += libv3.la
 libv3_la_SOURCES = $(stage_sources)
@@ -95,21 +89,45 @@ libv4_la_SOURCES = $(stage_sources)
 libv4_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=v4 -march=x86-64-v4 -DHR_FLAGS='"-O3 $(exact_flags) -march=x86-64-v4 $(CFLAGS)"'
 libv4_la_LIBTOOLFLAGS = $(once)
 endif
+if HAS_NEON
+variants += libneon.la
+libneon_la_SOURCES = $(stage_sources)
+libneon_la_CFLAGS = $(AM_CFLAGS) -DHR_VARIANT=neon -DHR_NEON=1 -DHR_FLAGS='"-O3 $(exact_flags) $(CFLAGS)"'
+libneon_la_LIBTOOLFLAGS = $(once)
+endif
 
-if OFFLOAD
-module_flags = -DHR_DEVICE_MODULE='"hepreco-device-$(VERSION).so"' -DHR_MODULE_DIR='"$(pkglibdir)"'
-pkglib_LTLIBRARIES = hepreco-device.la
+# These variants are modules, loaded on request: a BLAS starts threads, and the device code a driver.
+pkglib_LTLIBRARIES =
+module_flags = -module -avoid-version -release $(VERSION) -shared
+if MODULES
+module_folder = -DHR_MODULE_DIR='"$(pkglibdir)"'
+endif
+if HAS_LAPACK
+pkglib_LTLIBRARIES += hepreco-lapack.la
+hepreco_lapack_la_SOURCES = $(stage_sources) $(lapack_sources)
+hepreco_lapack_la_CFLAGS = $(plain_flags) -DHR_VARIANT=lapack -DHR_LAPACK=1 -DHR_FLAGS='"-O2 $(exact_flags) $(CFLAGS)"'
+hepreco_lapack_la_LIBTOOLFLAGS = $(once)
+hepreco_lapack_la_LIBADD = libsupport.la $(JANSSON_LIBS) $(LAPACK_LIBS)
+hepreco_lapack_la_LDFLAGS = $(module_flags)
+endif
+if HAS_DEVICE
+pkglib_LTLIBRARIES += hepreco-device.la
 hepreco_device_la_SOURCES = $(stage_sources) src/offload/device.c
 hepreco_device_la_CFLAGS = $(common_flags) $(DEVICE_CFLAGS) -DHR_VARIANT=device -DHR_DEVICE=1 \
 	-DHR_FLAGS='"-O3 $(exact_flags) $(DEVICE_CFLAGS) $(CFLAGS)"'
 hepreco_device_la_LIBTOOLFLAGS = $(once)
 hepreco_device_la_LIBADD = libsupport.la $(JANSSON_LIBS)
-hepreco_device_la_LDFLAGS = -module -avoid-version -release $(VERSION) -shared $(DEVICE_LDFLAGS) $(DEVICE_LIBS)
+hepreco_device_la_LDFLAGS = $(module_flags) $(DEVICE_LDFLAGS) $(DEVICE_LIBS)
 endif
 
-# The run path leads to the device module, in the build tree and once installed.
+# The run path leads to the modules, in the build tree and once installed.
 bin_PROGRAMS = hepreco
 hepreco_SOURCES = $(program_sources)
 hepreco_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CFLAGS) $(MPI_CFLAGS)
 hepreco_LDADD = libtools.la libinside.la $(HDF5_LIBS) $(MPI_LIBS)
+EXTRA_hepreco_DEPENDENCIES = $(pkglib_LTLIBRARIES)
 hepreco_LDFLAGS = -Wl,-rpath,'$$ORIGIN/.libs:$$ORIGIN/../lib/hepreco'
+
+# The bits are checked even where the test libraries are missing.
+check-local: hepreco$(EXEEXT)
+	./hepreco selftest

@@ -22,6 +22,8 @@ PKG_INSTALLDIR
 AC_OPENMP
 AS_IF([test -z "$OPENMP_CFLAGS"], [AC_MSG_ERROR([$CC has no OpenMP; for clang, install libomp])])
 AC_SEARCH_LIBS([fma], [m])
+HEPRECO_COMPILER
+AC_CHECK_FUNC([argp_parse], [], [AC_MSG_ERROR([argp is missing: hepreco needs Linux with the GNU C library])])
 AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.13])
 PKG_CHECK_MODULES([ZLIB], [zlib])
@@ -31,7 +33,7 @@ AS_IF([test "$cross_compiling" = no], [AC_CHECK_PROG([HELP2MAN], [help2man], [he
 AM_CONDITIONAL([HAVE_CXX], [$CXX --version >/dev/null 2>&1])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
-WARNINGS="-Wall -Wextra -Wshadow -Wvla"
+HEPRECO_KNOWN_FLAGS([WARNINGS], ["-Wall -Wextra -Wshadow -Wvla"])
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
@@ -47,6 +49,7 @@ HEPRECO_HDF5
 HEPRECO_MPI
 HEPRECO_PLOTS
 HEPRECO_OFFLOAD
+AM_CONDITIONAL([MODULES], [test "$with_lapack:$enable_offload" != no:no])
 
 AC_CONFIG_FILES([Makefile hepreco.pc])
 AC_OUTPUT
@@ -54,7 +57,7 @@ AC_OUTPUT
 cat <<END
 
 hepreco $PACKAGE_VERSION
-  compiler          $CC $CFLAGS $OPENMP_CFLAGS
+  compiler          $CC $EXACT_CFLAGS $CFLAGS $OPENMP_CFLAGS
   instruction sets  $isa_summary
   offload           $offload_summary
   LAPACK            ${LAPACK_LIBS:-none}

@@ -1,12 +1,15 @@
-"""Prints hepreco's speed as Markdown tables, from `hepreco bench` on simulated events."""
+"""Prints hepreco's speed as Markdown tables, from `hepreco bench` on simulated events, and writes it as a CSV table."""
 
 import argparse
+import csv
 import json
 import os
+import platform
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 Report = dict[str, Any]
@@ -20,7 +23,11 @@ WORKLOADS = {
 }
 ONE_THREAD = ["--threads", "1"]
 GPU = ["--device", "gpu"]
-CPU_BACK_ENDS = [["--isa", "v4"], ["--isa", "v3"], ["--isa", "base"], ["--algebra", "lapack"], ["--device", "host"]]
+CPU_BACK_ENDS = [
+    *(["--isa", isa] for isa in ("v4", "v3", "neon", "base")),
+    ["--algebra", "lapack"],
+    ["--device", "host"],
+]
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -68,6 +75,15 @@ class Bench:
 
     def targets(self) -> list[list[str]]:
         return [["--threads", str(self.threads)], *([GPU] if self.has(GPU) else [])]
+
+    def portability(self, cpu: str, gpu: str) -> Iterator[tuple[str, str, float]]:
+        """The platform, the application and the events a second, with the whole processor or GPU at work."""
+        threads = ["--threads", str(self.threads)]
+        yield cpu, "hepreco", self.run(*threads)["events_per_second"]
+        for options in filter(self.has, CPU_BACK_ENDS):
+            yield cpu, f"hepreco {' '.join(options)}", self.run(*threads, *options)["events_per_second"]
+        if self.has(GPU):
+            yield gpu, "hepreco", self.run(*GPU)["events_per_second"]
 
     def stages(self) -> None:
         settings = [ONE_THREAD, *self.targets()]
@@ -117,6 +133,11 @@ STUDIES = {
 }
 
 
+def processor_name() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    return next((line.partition(":")[2].strip() for line in lines if line.startswith("model name")), platform.machine())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="the hepreco program to time")
@@ -124,12 +145,22 @@ def main() -> None:
     parser.add_argument("--studies", nargs="+", choices=STUDIES, default=list(STUDIES))
     parser.add_argument("--seconds", type=float, default=1, help="for each figure (default: 1)")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)), help="default: all")
+    parser.add_argument("--csv", type=Path, help="write a table for the P3 analysis library here; fom is events/s")
+    parser.add_argument("--platform", default=processor_name(), help="the processor's name in that table")
+    parser.add_argument("--gpu-platform", default=f"GPU of {platform.node()}", help="the GPU's name in that table")
     arguments = parser.parse_args()
+    rows: list[Sequence[object]] = [("problem", "platform", "application", "fom")]
     subprocess.run([arguments.program, "devices"], check=True)
     for name in arguments.workloads:
         print(f"\n## {name}: `hepreco bench {' '.join(WORKLOADS[name])}`")
+        bench = Bench(arguments.program, WORKLOADS[name], arguments.seconds, arguments.threads)
         for study in arguments.studies:
-            STUDIES[study](Bench(arguments.program, WORKLOADS[name], arguments.seconds, arguments.threads))
+            STUDIES[study](bench)
+        if arguments.csv:
+            rows += [(name, *row) for row in bench.portability(arguments.platform, arguments.gpu_platform)]
+    if arguments.csv:
+        with arguments.csv.open("w", newline="") as file:
+            csv.writer(file).writerows(rows)
 
 
 if __name__ == "__main__":

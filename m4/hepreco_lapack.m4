@@ -3,7 +3,9 @@ AC_DEFUN([HEPRECO_LAPACK], [
   AC_ARG_WITH([lapack],
     [AS_HELP_STRING([--with-lapack=FLAGS], [link flags of LAPACKE and its BLAS @<:@-llapacke -lopenblas@:>@])
 AS_HELP_STRING([--without-lapack], [leave out the reference algebra])],
-    [], [with_lapack=yes])
+    [], [with_lapack=$enable_shared])
+  AS_IF([test "$with_lapack" != no && test "$enable_shared" = no],
+    [AC_MSG_ERROR([the LAPACK variant is a module, so it needs --enable-shared])])
   AS_CASE([$with_lapack],
     [yes], [LAPACK_LIBS="-llapacke -lopenblas"],
     [no], [LAPACK_LIBS=],

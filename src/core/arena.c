@@ -1,5 +1,8 @@
 #include "core/arena.h"
 
+#include "core/job_limits.h"
+
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,7 +22,12 @@ struct hr_block {
 
 enum { LEAST_BLOCK = 1 << 16, LARGEST_SPARE = 1 << 27 };
 
-size_t hr_usable_memory(void) { return (size_t)sysconf(_SC_PHYS_PAGES) / 4 * 3 * (size_t)sysconf(_SC_PAGESIZE); }
+/* A job's limit also has to hold the inputs, the outputs and the program, and to pass it is fatal. */
+size_t hr_usable_memory(void)
+{
+    double physical = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return (size_t)fmin(0.75 * physical, 0.5 * hr_job_memory());
+}
 
 static void note_shortage(const hr_source *source, hr_shortage shortage)
 {

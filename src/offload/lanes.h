@@ -29,6 +29,8 @@
 
 #if HR_LANES >= 8
 #include <immintrin.h>
+#elif HR_NEON
+#include <arm_neon.h>
 #endif
 #if HR_LANES == 16
 #define HR_X86(operation) _mm512_##operation
@@ -107,6 +109,8 @@ HR_INLINE uint32_t hr_bits(hr_mask mask)
     return _mm512_movepi32_mask((__m512i)mask);
 #elif HR_LANES == 8
     return (uint32_t)_mm256_movemask_ps((__m256)mask);
+#elif HR_NEON
+    return vaddvq_u32((uint32x4_t)(mask & (hr_ints){1, 2, 4, 8}));
 #else
     uint32_t bits = 0;
     for (int lane = 0; lane < HR_LANES; lane++)
@@ -129,6 +133,12 @@ HR_INLINE int32_t hr_compress(int32_t *to, hr_mask keep, hr_ints values)
     extern const uint64_t hr_kept_lanes[256];
     __m256i order = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&hr_kept_lanes[bits]));
     hr_store_ints(to, (hr_ints)_mm256_permutevar8x32_epi32((__m256i)values, order));
+#elif HR_NEON
+    /* The kept lanes' numbers, a byte each, become those of their four bytes. */
+    extern const uint64_t hr_kept_lanes[256];
+    uint8x16_t lanes = vqtbl1q_u8((uint8x16_t)vld1q_dup_u64(&hr_kept_lanes[bits]),
+                                  (uint8x16_t){0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3});
+    hr_store_ints(to, (hr_ints)vqtbl1q_u8((uint8x16_t)values, (uint8x16_t)((hr_uints)lanes * 4 + 0x03020100)));
 #else
     for (int lane = 0; lane < HR_LANES; lane++)
         if (keep[lane])
@@ -233,6 +243,11 @@ HR_INLINE hr_floats hr_sqrt_floats(hr_floats x) { return HR_X86(sqrt_ps)(x); }
 HR_INLINE hr_doubles hr_sqrt_doubles(hr_doubles x) { return HR_X86(sqrt_pd)(x); }
 HR_INLINE hr_floats hr_fma_floats(hr_floats a, hr_floats b, hr_floats c) { return HR_X86(fmadd_ps)(a, b, c); }
 HR_INLINE hr_doubles hr_fma_doubles(hr_doubles a, hr_doubles b, hr_doubles c) { return HR_X86(fmadd_pd)(a, b, c); }
+#elif HR_NEON
+HR_INLINE hr_floats hr_sqrt_floats(hr_floats x) { return vsqrtq_f32(x); }
+HR_INLINE hr_doubles hr_sqrt_doubles(hr_doubles x) { return vsqrtq_f64(x); }
+HR_INLINE hr_floats hr_fma_floats(hr_floats a, hr_floats b, hr_floats c) { return vfmaq_f32(c, a, b); }
+HR_INLINE hr_doubles hr_fma_doubles(hr_doubles a, hr_doubles b, hr_doubles c) { return vfmaq_f64(c, a, b); }
 #else
 /* Several lanes without these instructions must be right, not fast: a call keeps that variant small. */
 #if HR_LANES == 1

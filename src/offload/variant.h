@@ -1,5 +1,5 @@
-/* A stage's file is compiled once for each variant: base, v3, v4, lapack and, if configured, device.
- * The Makefile defines HR_VARIANT as that name, and HR_DEVICE or HR_LAPACK as 1 in theirs. */
+/* A stage's file is compiled once for each variant: base, v3, v4, neon, lapack and, if configured, device.
+ * The Makefile defines HR_VARIANT as that name, and HR_DEVICE, HR_NEON or HR_LAPACK as 1 in theirs. */
 #ifndef HR_VARIANT_H
 #define HR_VARIANT_H
 
@@ -16,6 +16,14 @@
 #ifndef HR_LAPACK
 #define HR_LAPACK 0
 #endif
+#ifndef HR_NEON
+#define HR_NEON 0
+#endif
+
+/* configure refuses such flags, but make can be given others. */
+#if defined __FAST_MATH__ || __FINITE_MATH_ONLY__
+#error "-ffast-math, -Ofast and -ffinite-math-only change hepreco's results"
+#endif
 
 #define HR_PASTE(name, variant) name##_##variant
 #define HR_SUFFIX(name, variant) HR_PASTE(name, variant)
@@ -29,7 +37,7 @@
 
 /* Before a short loop of constant length, so that its arrays can live in registers. The variants base and lapack must
  * be right, not fast, and compile much sooner without it. */
-#if !HR_DEVICE && !defined __AVX2__
+#if !HR_DEVICE && !HR_NEON && !defined __AVX2__
 #define HR_UNROLL
 #elif defined __clang__
 #define HR_UNROLL HR_PRAGMA(unroll)
