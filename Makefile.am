@@ -13,7 +13,7 @@ noinst_HEADERS =
 pkginclude_HEADERS =
 check_PROGRAMS =
 TESTS =
-EXTRA_DIST = docs scripts data/embed $(detectors)
+EXTRA_DIST = docs scripts tests/spack-variants tests/amd-code data/embed $(detectors)
 CLEANFILES = builtin_detectors.c
 
 include src/core/Makefile.inc
@@ -118,6 +118,12 @@ hepreco_device_la_CFLAGS = $(common_flags) $(DEVICE_CFLAGS) -DHR_VARIANT=device 
 hepreco_device_la_LIBTOOLFLAGS = $(once)
 hepreco_device_la_LIBADD = libsupport.la $(JANSSON_LIBS)
 hepreco_device_la_LDFLAGS = $(module_flags) $(DEVICE_LDFLAGS) $(DEVICE_LIBS)
+
+# Single operations under the same flags, for tests/amd-code.
+EXTRA_LTLIBRARIES = amd-probe.la
+amd_probe_la_SOURCES = tests/amd_probe.c
+amd_probe_la_CFLAGS = $(hepreco_device_la_CFLAGS)
+amd_probe_la_LDFLAGS = $(hepreco_device_la_LDFLAGS) -rpath $(pkglibdir)
 endif
 
 # The run path leads to the modules, in the build tree and once installed.

@@ -56,7 +56,10 @@ Test(team, ranks_and_sifts_as_plain_loops_do)
         given.bucket[i] = i % 2 ? 7 : (int32_t)(state >> 16) % (N_BUCKETS + 1) - 1;
         given.key[i] = (uint64_t)(state >> 8 & 511) << 30;
     }
-    for (int threads = 1; threads <= 3; threads += 2) {
+    /* Threads of a CPU never run in step. So what passes with a wave of 64 and with one and a half assumes no width. */
+    const int team_sizes[] = {1, 3, 64, 96};
+    for (int i = 0; i < 4; i++) {
+        int threads = team_sizes[i];
         int32_t rank[N] = {0}, n_sifted[N] = {0}, n_wrong = 0;
         given.rank = rank;
         given.n_sifted = n_sifted;

@@ -21,8 +21,9 @@ class Hepreco(AutotoolsPackage):
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")
-    for tool in ("autoconf", "automake", "libtool", "m4", "pkgconfig", "help2man", "random123"):
+    for tool in ("autoconf", "automake", "libtool", "m4", "pkgconfig", "help2man"):
         depends_on(tool, type="build")
+    depends_on("random123")  # only headers, but Spack puts just a link dependency's on the compiler's path
     depends_on("jansson@2.13:")
     depends_on("libcsv")
     depends_on("zlib-api")
@@ -30,10 +31,14 @@ class Hepreco(AutotoolsPackage):
     depends_on("hdf5@1.10.7:", when="+hdf5")
     depends_on("mpi@3:", when="+mpi")
     depends_on("cuda@12", type="build", when="offload=nvptx")
+    depends_on("hsa-rocr-dev", when="offload=amdgcn")
 
-    for target in ("nvptx", "amdgcn", "host"):
-        requires("%clang@19:", when=f"offload={target}", msg="the device build needs clang")
-    conflicts("%gcc@:11")
+    requires("platform=linux")
+    for target in ("nvptx", "host"):
+        requires("%llvm@19:", when=f"offload={target}", msg="this device build needs clang")
+    # ROCm 6.4 is the first that is built on LLVM 19.
+    requires("%llvm@19:", "%llvm-amdgpu@6.4:", policy="any_of", when="offload=amdgcn", msg="needs clang or amdclang")
+    conflicts("%gcc@:10")
 
     build_directory = "build-spack"
 
