@@ -151,7 +151,7 @@ HEPRECO_API const char *hepreco_step_time(const hepreco_chain *chain, int index,
 /** The most memory that the chain has held at one time, on host and device together. */
 HEPRECO_API size_t hepreco_peak_bytes(const hepreco_chain *chain);
 
-/** The code path of a prepared chain: "base", "v3", "v4", "lapack", "host" or "gpu". NULL if it is not prepared. */
+/** The code path: "base", "v3", "v4", "neon", "lapack", "host" or "gpu". NULL if the chain is not prepared. */
 HEPRECO_API const char *hepreco_backend(const hepreco_chain *chain);
 
 /** Returns `bytes` aligned to 64 on `device` (or HEPRECO_HOST), or NULL. May be called from several threads at once. */

@@ -112,7 +112,7 @@ class Chain:
 
     @property
     def backend(self) -> str:
-        """The code that runs: "base", "v3", "v4", "lapack", "host" or "gpu". Asking prepares the chain."""
+        """The code that runs: "base", "v3", "v4", "neon", "lapack", "host" or "gpu". Asking prepares the chain."""
         with self._open() as chain:
             self.prepare()
             return text(lib.hepreco_backend(chain))

@@ -1,8 +1,8 @@
 /* From options to a chain that can run: its settings, back end, streams and constants. */
 #include "chain/chain.h"
 #include "chain/detectors.h"
+#include "core/job_limits.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -152,8 +152,8 @@ static hr_stream new_stream(hepreco_chain *chain, const hr_device_calls *calls, 
 static hepreco_status make_streams(hepreco_chain *chain, const hr_device_calls *calls)
 {
     const hr_common_settings *common = &chain->common;
-    int most = omp_get_max_threads() < 1024 ? omp_get_max_threads() : 1024;
-    chain->threads = common->threads ? common->threads : most;
+    int offered = common->threads ? common->threads : hr_default_threads();
+    chain->threads = common->threads || offered < 1024 ? offered : 1024;
     int for_each = (chain->threads - 1) / chain->n_devices + 1;
     if (calls)
         for_each = common->streams ? common->streams : for_each < DEFAULT_STREAMS ? for_each : DEFAULT_STREAMS;

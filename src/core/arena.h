@@ -72,7 +72,7 @@ void hr_arena_free(hr_arena *arena);
 /* Takes the arena off its budget, so that it may outlive that. */
 void hr_arena_disown(hr_arena *arena);
 
-/* Three quarters of the host's physical memory. */
+/* Three quarters of the host's memory, or half of the job's limit if that is less. */
 size_t hr_usable_memory(void);
 
 #endif

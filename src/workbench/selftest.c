@@ -38,7 +38,7 @@ typedef struct {
 
 static const struct argp_option options[] = {
     {"device", DEVICE, "cpu|host|gpu[:N,...]", 0, "where the stages run", 1},
-    {"isa", ISA, "auto|base|v3|v4", 0, "the CPU's instruction set", 1},
+    {"isa", ISA, "auto|base|v3|v4|neon", 0, "the CPU's instruction set", 1},
     {"threads", THREADS, "N", 0, "CPU threads (default: OpenMP's setting)", 1},
     {"batch", BATCH, "N", 0, "events that a thread or stream takes at once", 1},
     {"set", SET, "KEY=VALUE", 0, "an option, such as team_size", 1},
