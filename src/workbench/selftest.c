@@ -1,5 +1,6 @@
 /* `hepreco selftest`: runs the chains on simulated events, and holds each stage's checksum to a reference. */
 #include "cli/messages.h"
+#include "cli/save.h"
 #include "cli/source.h"
 #include "validate/checksum.h"
 #include "workbench/assets.h"
@@ -195,6 +196,8 @@ typedef struct {
     const json_t *failed; /* the first such outcome */
 } results;
 
+static bool write_checksums(FILE *file, const void *sums) { return json_dumpf(sums, file, JSON_INDENT(2)) == 0; }
+
 static hepreco_status run_cases(const settings *chosen, const hr_frontend *only, results *all, hr_error *error)
 {
     if (!chosen->record)
@@ -218,9 +221,7 @@ static hepreco_status run_cases(const settings *chosen, const hr_frontend *only,
             all->failed = outcome;
     }
     if (chosen->record)
-        return json_dump_file(all->found, chosen->record, JSON_INDENT(2)) == 0
-                   ? HEPRECO_OK
-                   : hr_file_error(error, "write", chosen->record);
+        return hr_save_file(chosen->record, " rows\"", NULL, write_checksums, all->found, error);
     if (chosen->json)
         return hr_print_json(
             json_pack("{ss sb sO}", "hepreco", hepreco_version(), "passes", !all->failed, "cases", all->outcomes),
