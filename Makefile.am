@@ -19,18 +19,17 @@ CLEANFILES = builtin_detectors.c
 include src/core/Makefile.inc
 include src/offload/Makefile.inc
 include src/math/Makefile.inc
+include src/physics/Makefile.inc
 include src/pixel/Makefile.inc
-include src/vertex/Makefile.inc
 include src/its/Makefile.inc
 include src/ecal/Makefile.inc
 include src/chain/Makefile.inc
-include src/bindings/Makefile.inc
 include src/io/Makefile.inc
-include src/sim/Makefile.inc
-include src/validate/Makefile.inc
+include src/tools/Makefile.inc
+include src/pixel/tools/Makefile.inc
+include src/its/tools/Makefile.inc
+include src/ecal/tools/Makefile.inc
 include src/cli/Makefile.inc
-include src/workbench/Makefile.inc
-include src/tuning/Makefile.inc
 include examples/Makefile.inc
 include tests/Makefile.inc
 include tests/trust/Makefile.inc
@@ -58,11 +57,14 @@ libinside_la_SOURCES = $(library_sources)
 nodist_libinside_la_SOURCES = builtin_detectors.c
 libinside_la_CPPFLAGS = $(AM_CPPFLAGS) $(module_folder)
 libinside_la_LIBTOOLFLAGS = $(once)
-libinside_la_LIBADD = libsupport.la $(variants) $(JANSSON_LIBS) $(ZLIB_LIBS) -lcsv
+libinside_la_LIBADD = libsupport.la $(variants) $(JANSSON_LIBS)
 
 libsupport_la_SOURCES = $(support_sources)
 libsupport_la_LIBTOOLFLAGS = $(once)
 libtools_la_SOURCES = $(tool_sources)
+nodist_libtools_la_SOURCES = tool_assets.c
+libtools_la_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CFLAGS)
+libtools_la_LIBADD = $(ZLIB_LIBS) -lcsv $(HDF5_LIBS)
 libtools_la_LIBTOOLFLAGS = $(once)
 
 builtin_detectors.c: $(detectors) data/embed Makefile
@@ -129,10 +131,13 @@ endif
 # The run path leads to the modules, in the build tree and once installed.
 bin_PROGRAMS = hepreco
 hepreco_SOURCES = $(program_sources)
-hepreco_CPPFLAGS = $(AM_CPPFLAGS) $(HDF5_CFLAGS) $(MPI_CFLAGS)
-hepreco_LDADD = libtools.la libinside.la $(HDF5_LIBS) $(MPI_LIBS)
+hepreco_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
+hepreco_LDADD = libtools.la libinside.la $(MPI_LIBS)
 EXTRA_hepreco_DEPENDENCIES = $(pkglib_LTLIBRARIES)
 hepreco_LDFLAGS = -Wl,-rpath,'$$ORIGIN/.libs:$$ORIGIN/../lib/hepreco'
+if HDF5
+hepreco_LDFLAGS += -Wl,-u,hr_open_hdf5,-u,hr_write_hdf5,-u,hr_read_hdf5_record
+endif
 
 # The bits are checked even where the test libraries are missing.
 check-local: hepreco$(EXEEXT)

@@ -29,3 +29,4 @@ examples_device_hits_LDFLAGS = $(DEVICE_LDFLAGS) $(DEVICE_LIBS)
 else
 examples_own_stage_CFLAGS = $(AM_CFLAGS)
 endif
+EXTRA_DIST += examples/root_tracks.py

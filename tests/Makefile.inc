@@ -1,7 +1,3 @@
-include tests/pixel.inc
-include tests/readout.inc
-include tests/its.inc
-include tests/ecal.inc
 test_sources += tests/support.c
 test_sources += tests/core_test.c tests/own_stage_test.c
 test_sources += tests/reader_test.c
@@ -42,7 +38,7 @@ test_sources += tests/job_limits_test.c
 test_sources += tests/pixel_search_test.c
 test_sources += tests/pixel_chain_test.c
 test_sources += tests/pixel_peer_test.c
-test_sources += tests/its_frames.c tests/its_chain_test.c tests/its_input_test.c tests/its_peer_test.c
+test_sources += tests/its_frames.c tests/its_chain_test.c tests/its_input_test.c tests/its_peer_test.c tests/its_physics_test.c
 noinst_HEADERS += tests/its_frames.h
 test_sources += tests/samples.c tests/ecal_chain_test.c tests/ecal_peer_test.c
 noinst_HEADERS += tests/samples.h

@@ -1,7 +1,7 @@
 #include "its_frames.h"
 
-#include "sim/its.h"
-#include "validate/its.h"
+#include "its/tools/score.h"
+#include "its/tools/simulation.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "pixel_events.h"
 
-#include "sim/pixel_frames.h"
-#include "validate/pixel.h"
+#include "pixel/tools/score.h"
+#include "pixel/tools/simulation/frames.h"
 
 #include <stdio.h>
 

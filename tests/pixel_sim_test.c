@@ -1,6 +1,6 @@
 #include "pixel_events.h"
 
-#include "sim/random.h"
+#include "math/random.h"
 
 #include <math.h>
 #include <zlib.h>

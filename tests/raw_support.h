@@ -2,8 +2,8 @@
 #ifndef HR_TESTS_RAW_SUPPORT_H
 #define HR_TESTS_RAW_SUPPORT_H
 
-#include "io/standalone.h"
-#include "sim/pixel_raw.h"
+#include "pixel/tools/simulation/raw.h"
+#include "pixel/tools/standalone.h"
 #include "support.h"
 
 #define assert_done(error, call) cr_assert_eq(call, HEPRECO_OK, "%s", (error).message)

@@ -1,10 +1,10 @@
 #include "samples.h"
 
 #include "chain/chain.h"
-#include "sim/ecal.h"
-#include "sim/its.h"
-#include "sim/pixel_frames.h"
-#include "sim/pixel_raw.h"
+#include "ecal/tools/simulation.h"
+#include "its/tools/simulation.h"
+#include "pixel/tools/simulation/frames.h"
+#include "pixel/tools/simulation/raw.h"
 
 #include <math.h>
 #include <stdio.h>

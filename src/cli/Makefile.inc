@@ -1,40 +1,22 @@
-program_sources += src/cli/main.c
-noinst_HEADERS += src/cli/frontend.h
 program_sources += src/cli/arguments.c
-program_sources += src/cli/bench.c src/cli/bench_summary.c
-noinst_HEADERS += src/cli/bench_summary.h
+program_sources += src/cli/bench_summary.c
+program_sources += src/cli/ecal_id.c
+program_sources += src/cli/flags.c
 program_sources += src/cli/lists.c
+program_sources += src/cli/main.c
 program_sources += src/cli/messages.c
-program_sources += src/cli/output.c
-program_sources += src/cli/pixel.c
-program_sources += src/cli/pixel_fit_cases.c
-program_sources += src/cli/pixel_trackml.c
-program_sources += src/cli/reconstruct.c
-program_sources += src/cli/score.c
-program_sources += src/cli/scores.c
-program_sources += src/cli/simulate.c
-program_sources += src/cli/source.c
-program_sources += src/cli/table_feed.c
-program_sources += src/cli/task.c
-noinst_HEADERS += src/cli/arguments.h
-noinst_HEADERS += src/cli/commands.h
-noinst_HEADERS += src/cli/messages.h
-noinst_HEADERS += src/cli/output.h
-noinst_HEADERS += src/cli/pixel.h
-noinst_HEADERS += src/cli/scores.h
-noinst_HEADERS += src/cli/source.h
-noinst_HEADERS += src/cli/table_feed.h
-noinst_HEADERS += src/cli/task.h
-program_sources += src/cli/record.c
-noinst_HEADERS += src/cli/ranks.h src/cli/reconstruction.h src/cli/record.h
+program_sources += src/cli/tuning_commands.c
 if MPI
-program_sources += src/cli/ranks_mpi.c src/cli/shares.c
-else
+program_sources += src/cli/ranks_mpi.c
+program_sources += src/cli/shares.c
+endif
+if !MPI
 program_sources += src/cli/ranks_none.c
 endif
-program_sources += src/cli/save.c
-noinst_HEADERS += src/cli/save.h
-program_sources += src/cli/event_files.c
-noinst_HEADERS += src/cli/event_files.h
-program_sources += src/cli/context.c src/cli/fingerprint.c src/cli/losses.c src/cli/numbering.c src/cli/request.c
-noinst_HEADERS += src/cli/context.h src/cli/fingerprint.h src/cli/losses.h src/cli/numbering.h
+noinst_HEADERS += src/cli/arguments.h
+noinst_HEADERS += src/cli/bench_summary.h
+noinst_HEADERS += src/cli/commands.h
+noinst_HEADERS += src/cli/flags.h
+noinst_HEADERS += src/cli/messages.h
+noinst_HEADERS += src/cli/ranks.h
+noinst_HEADERS += src/cli/tuning_commands.h

@@ -1,8 +1,8 @@
 #include "cli/arguments.h"
 
 #include "cli/messages.h"
-#include "cli/record.h"
 #include "io/hdf5_files.h"
+#include "io/record.h"
 
 #include <argp.h>
 #include <fnmatch.h>

@@ -2,7 +2,7 @@
 #ifndef HR_COMMANDS_H
 #define HR_COMMANDS_H
 
-#include "cli/frontend.h"
+#include "io/frontend.h"
 
 enum { HR_EXIT_DONE, HR_EXIT_DIFFERS, HR_EXIT_USAGE, HR_EXIT_REFUSED, HR_EXIT_MACHINE };
 

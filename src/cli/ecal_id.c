@@ -1,7 +1,7 @@
 /* `hepreco ecal-id`. */
 #include "hepreco/ecal_id.h"
-#include "cli/ecal.h"
 #include "cli/messages.h"
+#include "ecal/tools/frontend.h"
 
 #include <argp.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* `hepreco detector`, `options` and `devices`. */
 #include "chain/detectors.h"
 #include "cli/messages.h"
-#include "cli/task.h"
+#include "io/task.h"
 
 #include <argp.h>
 #include <omp.h>

@@ -1,6 +1,6 @@
 /* A run on several ranks. In each round every rank takes an equal share of consecutive events, and passes over the
  * others'. Rank 0 then appends their rows in order, so the files are those of one process. */
-#include "cli/reconstruction.h"
+#include "tools/reconstruction.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,6 @@
 lapack_sources += src/math/lapack.c
+tool_sources += src/math/random.c
+tool_sources += src/math/scalar.c
 noinst_HEADERS += src/math/algebra.h
 noinst_HEADERS += src/math/algebra_template.h
 noinst_HEADERS += src/math/each_type.h
@@ -7,3 +9,5 @@ noinst_HEADERS += src/math/elementary.h
 noinst_HEADERS += src/math/elementary_template.h
 noinst_HEADERS += src/math/lapack.h
 noinst_HEADERS += src/math/lapack_template.h
+noinst_HEADERS += src/math/random.h
+noinst_HEADERS += src/math/scalar.h

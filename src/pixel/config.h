@@ -2,8 +2,8 @@
 #ifndef HR_PIXEL_CONFIG_H
 #define HR_PIXEL_CONFIG_H
 
+#include "physics/vertex_z/settings.h"
 #include "pixel/readout.h"
-#include "vertex/settings.h"
 
 #define HR_GEV_PER_TESLA_CM 0.00299792458
 

@@ -1,5 +1,5 @@
 /* The vertices stage: chooses the tracks for src/vertex, and writes its table. */
-#include "vertex/vertices.h"
+#include "physics/vertex_z/vertices.h"
 #include "pixel/stage.h"
 
 enum { NOT_SELECTED = -1 };

@@ -1,8 +1,8 @@
 /* Any bytes as raw.bin, through the unpacker to the hits, with simulated conditions. */
 #include "fuzz.h"
 
-#include "io/standalone.h"
-#include "sim/pixel_raw.h"
+#include "pixel/tools/simulation/raw.h"
+#include "pixel/tools/standalone.h"
 
 static hepreco_chain *calibrated_chain(void)
 {

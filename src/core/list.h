@@ -1,0 +1,36 @@
+/* An array that grows. All zero, it is empty; free(list.at) ends it. */
+#ifndef HR_CORE_LIST_H
+#define HR_CORE_LIST_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define HR_LIST(type)                                                                                                  \
+    struct {                                                                                                           \
+        type *at;                                                                                                      \
+        int64_t n, room;                                                                                               \
+    }
+
+/* Makes room for n items in all. False if the memory has run out. */
+#define hr_reserve(list, n) hr_reserve_bytes((void *)&(list)->at, &(list)->room, n, sizeof *(list)->at)
+#define hr_append(list, ...)                                                                                           \
+    (hr_reserve(list, (list)->n + 1) && ((list)->at[(list)->n] = (__VA_ARGS__), (list)->n += 1, true))
+
+static inline bool hr_reserve_bytes(void *pointer, int64_t *room, int64_t n, size_t item_bytes)
+{
+    if (n <= *room && *room > 0)
+        return true;
+    void *items;
+    memcpy((void *)&items, pointer, sizeof items);
+    int64_t new_room = n + n / 2 + 16;
+    items = reallocarray(items, (size_t)new_room, item_bytes);
+    if (!items)
+        return false;
+    memcpy(pointer, (const void *)&items, sizeof items);
+    *room = new_room;
+    return true;
+}
+
+#endif

@@ -1,0 +1,204 @@
+#include "ecal/tools/score.h"
+
+#include "core/table.h"
+#include "ecal/tables.h"
+#include "hepreco/ecal_id.h"
+#include "math/scalar.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { N_CLASSES = 5, SWITCHED = N_CLASSES - 1, TIME_BINS = 1 << 15 };
+
+/* Times are counted in bins of asinh(ns / linear_ns), so memory does not grow and a quantile is good to 0.1 %. */
+static const double linear_ns = 0.05, bins_in_unit = 1500, most_true_ns = 1.5;
+
+enum { LEAST_FOR_RESPONSE = 100 }; /* counts, above which noise and pile-up matter little */
+
+#define TRUTH_COLUMNS(X) X(U32, id, HR_REQUIRED) X(F32, amplitude, HR_REQUIRED) X(F32, time, HR_REQUIRED)
+#define HIT_COLUMNS(X)                                                                                                 \
+    TRUTH_COLUMNS(X)                                                                                                   \
+    X(U8, flags, HR_REQUIRED)                                                                                          \
+    X(F32, amplitude_error, HR_OPTIONAL)                                                                               \
+    X(F32, time_error, HR_OPTIONAL) X(F32, hit_time, HR_OPTIONAL) X(U8, kept, HR_OPTIONAL)
+
+static const hr_schema truth_schema = {"truth", HR_COLUMNS(TRUTH_COLUMNS)},
+                       hit_schema = {"hits", HR_COLUMNS(HIT_COLUMNS)};
+
+static const char *const class_keys[N_CLASSES] = {"0_10", "10_100", "100_1000", "above_1000", "gain_switch"};
+static const char *const class_names[N_CLASSES] = {"0 to 10 counts", "10 to 100 counts", "100 to 1000 counts",
+                                                   "above 1000 counts", "gain switches above 1000 counts"};
+
+typedef struct {
+    int64_t n, n_timed, times[TIME_BINS];
+    double sum, squares;
+} tally;
+
+typedef struct {
+    tally tallies[2][N_CLASSES];
+    hr_spread responses[2]; /* fitted / true - 1 */
+    hr_rate poor, dropped, untimed;
+    hr_samples *samples;
+    char keys[HR_MAX_SCORES][48], meanings[HR_MAX_SCORES][112];
+} scores_so_far;
+
+static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_error *error)
+{
+    (void)chain, (void)settings;
+    return (*state = calloc(1, sizeof(scores_so_far))) ? HEPRECO_OK : hr_out_of_memory(error);
+}
+
+static const void *values(const hepreco_table *table, const char *name)
+{
+    const hepreco_column *column = hepreco_table_column(table, name);
+    return column ? column->data : NULL;
+}
+
+/* -1 for a digi that is not scored. */
+static int class_of(double amplitude, double time, uint8_t flags)
+{
+    if (flags & HR_ECAL_SATURATED || !(fabs(time) < most_true_ns))
+        return -1;
+    if (flags & (HR_ECAL_HAS_GAIN_6 | HR_ECAL_HAS_GAIN_1))
+        return amplitude >= 1000 ? SWITCHED : -1;
+    return (amplitude >= 10) + (amplitude >= 100) + (amplitude >= 1000);
+}
+
+static void add_time(tally *counts, double ns)
+{
+    double place = hr_sim_asinh(ns / linear_ns) * bins_in_unit + TIME_BINS / 2.0;
+    counts->times[(int)fmin(fmax(place, 0), TIME_BINS - 1)]++;
+    counts->n_timed++;
+}
+
+static void add_sample(const scores_so_far *all, const char *key, const char *unit, double value, double error,
+                       double amplitude)
+{
+    hr_add_sample(all->samples, (hr_sample){key, unit, value, error, amplitude, .eta = NAN,
+                                            .is_below_cut = amplitude < 10, .size_kind = HR_SIZE_IS_AMPLITUDE});
+}
+
+static hepreco_status add(void *state, const hepreco_table *const *truths, const hepreco_table *const *results,
+                          hr_error *error)
+{
+    scores_so_far *all = state;
+    const hepreco_table *truth = truths[0], *hits = results[0];
+    if (truth->n_rows != hits->n_rows)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "there are %" PRId64 " hits, but %" PRId64 " rows of truth",
+                       hits->n_rows, truth->n_rows);
+    const uint32_t *id = values(hits, "id"), *true_id = values(truth, "id");
+    const float *amplitude = values(hits, "amplitude"), *true_amplitude = values(truth, "amplitude");
+    const float *time = values(hits, "hit_time") ? values(hits, "hit_time") : values(hits, "time");
+    const float *time_error = values(hits, "time_error"), *true_time = values(truth, "time");
+    const float *amplitude_error = values(hits, "amplitude_error");
+    const uint8_t *flags = values(hits, "flags"), *kept = values(hits, "kept");
+    for (int64_t row = 0; row < hits->n_rows; row++) {
+        if (id[row] != true_id[row])
+            return hr_fail(error, HEPRECO_ERR_INPUT,
+                           "a hit has id %" PRIu32 " where the truth has %" PRIu32 ": both must be in the digis' order",
+                           id[row], true_id[row]);
+        hr_count(&all->poor, flags[row] & HR_ECAL_POOR_FIT);
+        int kind = class_of(true_amplitude[row], true_time[row], flags[row]);
+        bool is_dropped = kept && !kept[row];
+        if (kind > 0)
+            hr_count(&all->dropped, is_dropped);
+        if (kind < 0 || is_dropped)
+            continue;
+        tally *counts = &all->tallies[hepreco_ecal_is_endcap(id[row])][kind];
+        double difference = (double)amplitude[row] - true_amplitude[row];
+        counts->n++;
+        counts->sum += difference;
+        counts->squares += difference * difference;
+        bool in_endcap = hepreco_ecal_is_endcap(id[row]);
+        add_sample(all, in_endcap ? "endcap_amplitude" : "barrel_amplitude", "counts", difference,
+                   amplitude_error ? amplitude_error[row] : 0, true_amplitude[row]);
+        if (kind == 0)
+            continue;
+        double excess = difference / true_amplitude[row], delay = (double)time[row] - true_time[row];
+        add_sample(all, in_endcap ? "endcap_response" : "barrel_response", "relative", excess, 0, true_amplitude[row]);
+        if (true_amplitude[row] >= LEAST_FOR_RESPONSE)
+            hr_add_to_spread(&all->responses[in_endcap], excess);
+        bool has_time = !isnan(delay) && !(time_error && time_error[row] >= HR_ECAL_NO_TIME_NS);
+        hr_count(&all->untimed, !has_time);
+        if (!has_time)
+            continue;
+        add_time(counts, delay);
+        add_sample(all, in_endcap ? "endcap_time" : "barrel_time", "ns", delay, time_error ? time_error[row] : 0,
+                   true_amplitude[row]);
+    }
+    return HEPRECO_OK;
+}
+
+static double ranked_time(const tally *counts, int64_t rank)
+{
+    int bin = 0;
+    while (bin < TIME_BINS - 1 && (rank -= counts->times[bin]) >= 0)
+        bin++;
+    return linear_ns * hr_sim_sinh((bin + 0.5 - TIME_BINS / 2.0) / bins_in_unit);
+}
+
+static double quantile(const tally *counts, double share)
+{
+    if (!counts->n_timed)
+        return NAN;
+    double rank = share * (double)(counts->n_timed - 1), below = ranked_time(counts, (int64_t)rank);
+    return below + (rank - floor(rank)) * (ranked_time(counts, (int64_t)ceil(rank)) - below);
+}
+
+static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
+{
+    static const char *const measures[] = {"amplitude_bias", "amplitude_resolution", "time_bias", "time_resolution"};
+    static const char *const methods[] = {"mean", "standard deviation", "median", "half the 16-84 % width"};
+    scores_so_far *all = state;
+    static const char by_class[] = "The same, kept and by true amplitude",
+                      large[] =
+                          "Kept hits that are not saturated, are truly within 1.5 ns, and have 100 counts or more",
+                      small[] = "The same from 10 counts on, kept or not";
+    static const char *const overall[2][2] = {{"eb_response", "eb_relative_resolution"},
+                                              {"ee_response", "ee_relative_resolution"}};
+    int n = 0;
+    for (int part = 0; part < 2; part++) {
+        scores[n] =
+            hr_bias_score(overall[part][0], "median of fitted / true amplitude", "", &all->responses[part], large);
+        scores[n++].value += 1;
+        scores[n++] = hr_resolution_score(overall[part][1], "%", &all->responses[part], large);
+    }
+    scores[n++] = hr_rate_score("dropped_hits", "were not kept, and so are in no other figure", all->dropped, small);
+    scores[n++] = hr_rate_score("untimed_hits", "of the kept have no time", all->untimed, small);
+    for (int part = 0; part < 2; part++)
+        for (int kind = 0; kind < N_CLASSES; kind++) {
+            const tally *counts = &all->tallies[part][kind];
+            double size = counts->n ? (double)counts->n : NAN, mean = counts->sum / size;
+            double figures[] = {mean, sqrt(fabs(counts->squares / size - mean * mean)), quantile(counts, 0.5),
+                                (quantile(counts, 0.84) - quantile(counts, 0.16)) / 2};
+            for (int m = 0; m < (kind ? 4 : 2); m++, n++) {
+                snprintf(all->keys[n], sizeof all->keys[n], "%s_%s_%s", part ? "ee" : "eb", measures[m],
+                         class_keys[kind]);
+                snprintf(all->meanings[n], sizeof all->meanings[n], "%s; %s, %s%s", methods[m],
+                         part ? "endcaps" : "barrel", class_names[kind],
+                         m % 2 && fabs(figures[m - 1]) > figures[m] ? "; the bias is larger" : "");
+                scores[n] = (hr_score){.key = all->keys[n],
+                                       .meaning = all->meanings[n],
+                                       .value = figures[m],
+                                       .unit = m < 2 ? "counts" : "ns",
+                                       .entries = m < 2 ? counts->n : counts->n_timed,
+                                       .cuts = by_class};
+            }
+        }
+    scores[n++] = hr_rate_score("poor_fits", "digis whose fit did not converge", all->poor, "All digis");
+    return n;
+}
+
+static void keep_samples(void *state, hr_samples *samples) { ((scores_so_far *)state)->samples = samples; }
+
+const hr_scorer hr_ecal_scorer = {.truth = &truth_schema,
+                                  .results = &hit_schema,
+                                  .n_truth = 1,
+                                  .n_results = 1,
+                                  .create = create,
+                                  .add = add,
+                                  .summarise = summarise,
+                                  .destroy = free,
+                                  .keep_samples = keep_samples};

@@ -1,0 +1,9 @@
+/* The bias and the resolution of the ECAL's amplitudes and times, by subdetector and true amplitude. */
+#ifndef HR_ECAL_TOOLS_SCORE_H
+#define HR_ECAL_TOOLS_SCORE_H
+
+#include "tools/scorer.h"
+
+extern const hr_scorer hr_ecal_scorer;
+
+#endif

@@ -1,0 +1,96 @@
+#include "io/fingerprint.h"
+
+#include "io/table_feed.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+enum { CHECKED_BYTES = 256 << 20 }; /* a fraction of a second */
+
+static uLong checksum_of(const char *path)
+{
+    unsigned char block[1 << 16];
+    uLong sum = 0;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    while (!feof(file) && !ferror(file))
+        sum = crc32_z(sum, block, fread(block, 1, sizeof block, file));
+    fclose(file);
+    return sum;
+}
+
+static void add_file(json_t *prints, const char *path, off_t *budget)
+{
+    struct stat about;
+    if (strcmp(path, "-") == 0 || stat(path, &about) != 0 || !S_ISREG(about.st_mode))
+        return;
+    bool is_read = about.st_size <= *budget;
+    *budget -= is_read ? about.st_size : 0;
+    json_array_append_new(prints, is_read
+                                      ? json_sprintf("%lld bytes, %08lx", (long long)about.st_size, checksum_of(path))
+                                      : json_sprintf("%lld bytes, at %lld.%09ld", (long long)about.st_size,
+                                                     (long long)about.st_mtim.tv_sec, about.st_mtim.tv_nsec));
+}
+
+/* A job's log beside the data must not count as a change. */
+static int is_data(const struct dirent *entry)
+{
+    static const char *const patterns[] = {"*.csv", "*.gz", "*.h5", "*.bin", "conditions.json", "run.json"};
+    for (int i = 0; i < HR_COUNT(patterns); i++)
+        if (fnmatch(patterns[i], entry->d_name, 0) == 0)
+            return 1;
+    return 0;
+}
+
+static void add_path(json_t *prints, const char *path, off_t *budget)
+{
+    if (!path)
+        return;
+    add_file(prints, path, budget);
+    struct dirent **entries = NULL;
+    for (int i = 0, n = hr_is_folder(path) ? scandir(path, &entries, is_data, alphasort) : 0; i < n; i++) {
+        char inside[PATH_MAX + NAME_MAX + 2];
+        snprintf(inside, sizeof inside, "%s/%s", path, entries[i]->d_name);
+        add_file(prints, inside, budget);
+        free(entries[i]);
+    }
+    free((void *)entries);
+}
+
+json_t *hr_fingerprint_files(const hr_arguments *request)
+{
+    json_t *prints = json_array();
+    off_t budget = CHECKED_BYTES;
+    add_path(prints, request->modules, &budget);
+    add_path(prints, request->conditions, &budget);
+    add_path(prints, request->vertices, &budget);
+    for (int i = 0; i < request->n_inputs; i++)
+        add_path(prints, request->inputs[i], &budget);
+    return prints;
+}
+
+static uint32_t add_bytes(uint32_t checksum, const void *data, size_t bytes)
+{
+    return bytes ? (uint32_t)crc32_z(checksum, data, bytes) : checksum;
+}
+
+uint32_t hr_fingerprint_event(uint32_t checksum, const hr_dataset *event)
+{
+    for (int i = 0; i < event->n; i++) {
+        const hepreco_table *table = &event->frames[i].table;
+        checksum = add_bytes(checksum, table->numbers, sizeof(int64_t) * (size_t)table->n_events);
+        for (int c = 0; table->n_rows && c < table->n_columns; c++) {
+            const hepreco_column *column = &table->columns[c];
+            size_t n = (size_t)(column->offsets ? column->offsets[table->n_rows] : table->n_rows);
+            checksum = add_bytes(checksum, column->data, n * hr_type_bytes(column->type));
+        }
+    }
+    return checksum;
+}

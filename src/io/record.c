@@ -1,0 +1,255 @@
+#include "io/record.h"
+
+#include "cli/messages.h"
+#include "core/json_file.h"
+#include "io/hdf5_files.h"
+#include "io/save.h"
+#include "io/table_feed.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { RECORD_FORMAT = 1 };
+
+const char *hr_text_in(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+/* Only the folder is resolved: the name of a link may say what the file is. JSON is UTF-8, which a name need not be. */
+json_t *hr_path_as_json(const char *path)
+{
+    char folder[PATH_MAX], whole[2 * PATH_MAX];
+    bool is_whole = path[0] == '/' || strcmp(path, "-") == 0 || !realpath(".", folder);
+    snprintf(whole, sizeof whole, "%s%s%s", is_whole ? "" : folder, is_whole ? "" : "/", path);
+    json_t *string = json_string(whole);
+    return string ? string : json_string("(not UTF-8)");
+}
+
+static json_t *describe_flags(const hr_task *task)
+{
+    const hr_arguments *arguments = task->arguments;
+    const char *dump = task->session.chain->common.dump;
+    const char *files[][2] = {
+        {"modules", arguments->modules}, {"vertices", arguments->vertices}, {"conditions", arguments->conditions}};
+    json_t *flags = json_pack("{ss* ss* sb sb}", "stop_after", task->session.stop_after, "dump", dump[0] ? dump : NULL,
+                              "renumber", arguments->renumber, "raw", arguments->raw);
+    for (int i = 0; i < HR_COUNT(files); i++)
+        if (files[i][1])
+            json_object_set_new(flags, files[i][0], hr_path_as_json(files[i][1]));
+    if (arguments->events >= 0)
+        json_object_set_new(flags, "events", json_integer((json_int_t)arguments->events));
+    if (task->simulator)
+        json_object_set_new(flags, "seed", json_integer((json_int_t)arguments->seed));
+    return flags;
+}
+
+json_t *hr_describe_run(const hr_task *task, const char *command)
+{
+    json_t *inputs = json_array();
+    for (int i = 0; i < task->arguments->n_inputs; i++)
+        json_array_append_new(inputs, hr_path_as_json(task->arguments->inputs[i]));
+    json_t *record = json_pack("{ss si ss ss so so}", "hepreco", hepreco_version(), "format", RECORD_FORMAT, "command",
+                               command, "chain", task->kind->name, "inputs", inputs, "flags", describe_flags(task));
+    if (json_object_update(record, json_array_get(task->contexts, 0)) == 0)
+        return record;
+    json_decref(record);
+    return NULL;
+}
+
+const json_t *hr_context_in(const json_t *record, int64_t input)
+{
+    const json_t *context = record, *later;
+    size_t i;
+    json_array_foreach (json_object_get(record, "later_contexts"), i, later)
+        if (json_integer_value(json_object_get(later, "from_input")) <= input)
+            context = later;
+    return context;
+}
+
+static hepreco_status check_record(json_t *record, const char *path, hr_error *error)
+{
+    int format;
+    if (json_unpack_ex(record, NULL, JSON_VALIDATE_ONLY, "{si ss ss ss ss s[] s{} s{}}", "format", "command", "chain",
+                       "detector", "preset", "inputs", "options", "flags") != 0 ||
+        json_unpack(record, "{si}", "format", &format) != 0)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "%s is not the record of a run, as run.json is", path);
+    if (format > RECORD_FORMAT)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "%s has format %d, which needs a later hepreco", path, format);
+    return HEPRECO_OK;
+}
+
+/* With `may_be_foreign`, JSON that does not claim to be ours is no record and no failure. */
+static hepreco_status load_record(const char *path, bool may_be_foreign, json_t **record, hr_error *error)
+{
+    char *text = hr_read_hdf5_record ? hr_read_hdf5_record(path) : NULL;
+    FILE *file = text ? NULL : fopen(path, "re");
+    *record = NULL;
+    hepreco_status status = text   ? hr_parse_json(path, text, strlen(text), record, error)
+                            : file ? hr_read_json(path, file, record, error)
+                                   : hr_file_error(error, "read", path);
+    free(text);
+    HR_TRY(status);
+    bool is_foreign = may_be_foreign && !json_object_get(*record, "hepreco");
+    status = is_foreign ? HEPRECO_OK : check_record(*record, path, error);
+    if (status || is_foreign) {
+        json_decref(*record);
+        *record = NULL;
+    }
+    return status;
+}
+
+hepreco_status hr_read_record(const char *path, json_t **record, hr_error *error)
+{
+    return load_record(path, false, record, error);
+}
+
+/* tracks.csv, tracks.csv.gz and tracks.h5 are one table. */
+static bool is_same_table(const char *a, const char *b)
+{
+    size_t length = strcspn(a, ".");
+    return length == strcspn(b, ".") && strncmp(a, b, length) == 0;
+}
+
+/* The records of 0.1.0 have no list of files, which follows from what they say. */
+static bool implies_file(const json_t *record, const hr_frontend *frontend, const char *name)
+{
+    const json_t *flags = json_object_get(record, "flags"), *count;
+    bool is_simulation = strcmp(hr_text_in(record, "command"), "simulate") == 0,
+         found = is_same_table(name, hr_event_list.name);
+    const char *table;
+    json_object_foreach (json_object_get(record, "rows"), table, count)
+        found |= is_same_table(name, table);
+    if (!frontend)
+        return found;
+    if (is_simulation && frontend->native_format && json_is_true(json_object_get(flags, "raw"))) {
+        for (const char *const *file = frontend->native_format->files; *file; file++)
+            found |= strcmp(name, *file) == 0;
+    } else if (is_simulation || json_object_get(flags, "dump") || json_object_get(flags, "stop_after")) {
+        for (int i = 0; i < frontend->kind->n_conditions; i++)
+            found |= is_same_table(name, frontend->kind->conditions[i].name);
+    }
+    return found;
+}
+
+bool hr_record_has_file(const json_t *record, const hr_frontend *frontend, const char *name)
+{
+    const json_t *files = json_object_get(record, "files"), *file;
+    size_t i;
+    json_array_foreach (files, i, file)
+        if (json_is_string(file) && is_same_table(name, json_string_value(file)))
+            return true;
+    return record && !files && implies_file(record, frontend, name);
+}
+
+hepreco_status hr_find_record(const char *path, const hr_frontend *frontend, json_t **record, hr_error *error)
+{
+    char folder[PATH_MAX], file[PATH_MAX + sizeof "/run.json"];
+    *record = NULL;
+    if (!hr_is_plain_file(path) && !hr_is_folder(path))
+        return HEPRECO_OK;
+    hr_folder_of(folder, path);
+    snprintf(file, sizeof file, "%s/run.json", folder);
+    if (hr_is_plain_file(file))
+        HR_TRY(load_record(file, true, record, error));
+    if (hr_is_folder(path) || hr_record_has_file(*record, frontend, basename(path)))
+        return HEPRECO_OK;
+    json_decref(*record);
+    *record = NULL;
+    char *own = hr_read_hdf5_record ? hr_read_hdf5_record(path) : NULL;
+    bool has_own = own;
+    free(own);
+    return has_own ? load_record(path, true, record, error) : HEPRECO_OK;
+}
+
+hepreco_status hr_find_run_record(const char *path, json_t **record, hr_error *error)
+{
+    HR_TRY(hr_find_record(path, NULL, record, error));
+    if (strcmp(hr_text_in(*record, "command"), "reconstruct") != 0) {
+        json_decref(*record);
+        *record = NULL;
+    }
+    return HEPRECO_OK;
+}
+
+uint32_t hr_find_leftovers(const json_t *record, const hr_kind *kind, const char *folder)
+{
+    uint32_t leftovers = 0;
+    for (int t = 0; record && t < kind->n_tables; t++) {
+        char path[PATH_MAX];
+        if (hr_record_has_file(record, NULL, kind->tables[t].name) ||
+            !hr_find_table(path, folder, kind->tables[t].name))
+            continue;
+        bool is_input = false;
+        const json_t *input;
+        size_t i;
+        json_array_foreach (json_object_get(record, "inputs"), i, input)
+            is_input |=
+                hr_is_same_file(json_string_value(input), path) || hr_is_same_file(json_string_value(input), folder);
+        leftovers |= is_input ? 0 : HR_BIT(t);
+    }
+    return leftovers;
+}
+
+static bool adopt_flags(hr_arguments *request, json_t *flags)
+{
+    hr_arguments old = {.events = -1, .seed = 1};
+    const char *dump = NULL;
+    int renumber = 0, raw = 0;
+    if (json_unpack(flags, "{s?s s?s s?s s?s s?s s?b s?b s?F s?F}", "modules", &old.modules, "vertices", &old.vertices,
+                    "conditions", &old.conditions, "stop_after", &old.stop_after, "dump", &dump, "renumber", &renumber,
+                    "raw", &raw, "events", &old.events, "seed", &old.seed) != 0 ||
+        old.events > HR_MOST_EVENTS || old.seed < 0 || old.seed > HR_GREATEST_SEED)
+        return false;
+    request->modules = request->modules ? request->modules : old.modules;
+    request->vertices = request->vertices ? request->vertices : old.vertices;
+    request->conditions = request->conditions ? request->conditions : old.conditions;
+    request->stop_after = request->stop_after ? request->stop_after : old.stop_after;
+    request->events = request->events >= 0 ? request->events : old.events;
+    request->seed = request->seed >= 0 ? request->seed : old.seed;
+    request->renumber |= renumber != 0;
+    request->raw |= raw != 0;
+    return !dump || hr_offer_setting(request, "dump", dump);
+}
+
+static bool adopt_inputs(hr_arguments *request, const json_t *inputs)
+{
+    if (request->n_inputs)
+        return true;
+    request->n_inputs = (int)json_array_size(inputs);
+    request->inputs = request->recorded_inputs = (char **)calloc((size_t)request->n_inputs + 1, sizeof(char *));
+    for (int i = 0; request->inputs && i < request->n_inputs; i++)
+        if (!(request->inputs[i] = (char *)json_string_value(json_array_get(inputs, (size_t)i))))
+            return false;
+    return request->inputs;
+}
+
+/* The chain's own options are taken for each input, with its context. */
+hepreco_status hr_repeat_record(hr_arguments *request, json_t *record, const char *name, const char *command,
+                                hr_error *error)
+{
+    const hr_kind *kind = request->frontend->kind;
+    const char *made_by = hr_text_in(record, "command"), *chain = hr_text_in(record, "chain"), *key;
+    request->record = json_incref(record);
+    request->repeat = name;
+    if (strcmp(made_by, command) != 0 || strcmp(chain, kind->name) != 0)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "%s is the record of `hepreco %s%s`", name,
+                       strcmp(made_by, "simulate") == 0 ? "simulate " : "", chain);
+    bool is_sound = adopt_flags(request, json_object_get(record, "flags")) &&
+                    adopt_inputs(request, json_object_get(record, "inputs"));
+    json_t *value;
+    json_object_foreach (json_object_get(record, "options"), key, value)
+        if (!hr_find_option(kind->options, key) && !hr_find_option(hr_common_options, key))
+            is_sound &= hr_offer_setting(request, key, json_string_value(value));
+    return is_sound ? HEPRECO_OK : hr_fail(error, HEPRECO_ERR_INPUT, "%s is damaged", name);
+}
+
+void hr_forget_record(hr_arguments *request)
+{
+    json_decref(request->record);
+    free((void *)request->recorded_inputs);
+    request->record = NULL;
+    request->recorded_inputs = NULL;
+}

@@ -1,0 +1,86 @@
+#include "io/save.h"
+
+#include "cli/messages.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MARKED_BYTES = 1 << 16 }; /* a mark is this near to the start */
+
+bool hr_is_plain_file(const char *path)
+{
+    struct stat about;
+    return strcmp(path, "-") != 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode);
+}
+
+bool hr_is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return a && b && (strcmp(a, "-") == 0 ? fstat(STDIN_FILENO, &first) : stat(a, &first)) == 0 &&
+           stat(b, &second) == 0 && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool hr_reads_file(const hr_arguments *request, const char *path)
+{
+    bool reads = hr_is_same_file(request->modules, path) || hr_is_same_file(request->vertices, path) ||
+                 hr_is_same_file(request->repeat, path);
+    for (int i = 0; i < request->n_inputs; i++)
+        reads |= hr_is_same_file(request->inputs[i], path);
+    for (int i = 0; i < request->n_settings; i++)
+        reads |= hr_is_same_file(request->settings[i].value, path);
+    return reads;
+}
+
+static bool has_mark(const char *path, const char *mark)
+{
+    char start[MARKED_BYTES];
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    size_t n = fread(start, 1, sizeof start, file);
+    fclose(file);
+    return memmem(start, n, mark, strlen(mark));
+}
+
+hepreco_status hr_check_replaceable(const char *path, const char *mark, const hr_arguments *request, hr_error *error)
+{
+    struct stat about;
+    if (stat(path, &about) != 0)
+        return HEPRECO_OK;
+    if (S_ISDIR(about.st_mode))
+        return hr_fail(error, HEPRECO_ERR_USAGE, "cannot write %s: it is a folder", path);
+    if (!S_ISREG(about.st_mode) || !about.st_size)
+        return HEPRECO_OK;
+    if (request && hr_reads_file(request, path))
+        return hr_fail(error, HEPRECO_ERR_USAGE, "%s is part of the input: choose another name for the output", path);
+    if (!has_mark(path, mark))
+        return hr_fail(error, HEPRECO_ERR_USAGE,
+                       "%s was not written by this command, and is not replaced: choose another name, or remove it",
+                       path);
+    return HEPRECO_OK;
+}
+
+hepreco_status hr_save_file(const char *path, const char *mark, const hr_arguments *request,
+                            bool (*write)(FILE *file, const void *content), const void *content, hr_error *error)
+{
+    HR_TRY(hr_check_replaceable(path, mark, request, error));
+    struct stat about;
+    char linked[PATH_MAX], part[PATH_MAX + 32];
+    bool is_direct = stat(path, &about) == 0 && !S_ISREG(about.st_mode);
+    const char *target = realpath(path, linked) ? linked : path;
+    snprintf(part, sizeof part, "%s.%d.part", target, (int)getpid());
+    FILE *file = is_direct ? fopen(path, "we") : fopen(part, "wxe");
+    if (!file)
+        return hr_file_error(error, "write", path);
+    bool is_whole =
+        write(file, content) && fflush(file) == 0 && !ferror(file) && (is_direct || fsync(fileno(file)) == 0);
+    if (fclose(file) == 0 && is_whole && (is_direct || rename(part, target) == 0))
+        return HEPRECO_OK;
+    hr_file_error(error, "write", path);
+    if (!is_direct)
+        unlink(part);
+    return error->status;
+}

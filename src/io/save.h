@@ -1,0 +1,28 @@
+/* An output that is a single file, such as a report or a tuned detector. */
+#ifndef HR_IO_SAVE_H
+#define HR_IO_SAVE_H
+
+#include "cli/arguments.h"
+
+#include <stdio.h>
+
+/* Fails unless the command may write there: the file is new or empty, or its text has `mark`, which every file of this
+ * command has, and it is none of those that the request reads. `request` may be NULL. Call it before the work starts.
+ */
+hepreco_status hr_check_replaceable(const char *path, const char *mark, const hr_arguments *request, hr_error *error);
+
+/* The same check, and then the file is replaced by a whole one or not at all. A device or a pipe is written as it is.
+ * `write` returns false if it fails for another cause than the stream. */
+hepreco_status hr_save_file(const char *path, const char *mark, const hr_arguments *request,
+                            bool (*write)(FILE *file, const void *content), const void *content, hr_error *error);
+
+/* Whether it is a regular file, which can be read twice. */
+bool hr_is_plain_file(const char *path);
+
+/* Whether both paths lead to one file. Either may be NULL. */
+bool hr_is_same_file(const char *a, const char *b);
+
+/* Whether the request names this file: as an input, a record, a detector or conditions. */
+bool hr_reads_file(const hr_arguments *request, const char *path);
+
+#endif

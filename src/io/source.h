@@ -1,0 +1,74 @@
+/* A command's events, from its inputs or the simulation, a bounded chunk at a time. The task's chain has the context
+ * of the chunk's events. */
+#ifndef HR_IO_SOURCE_H
+#define HR_IO_SOURCE_H
+
+#include "io/numbering.h"
+#include "io/task.h"
+
+/* Events whose frames have the same columns. Empty when it is all zeros. */
+typedef struct {
+    hr_dataset tables;
+    hr_frame origins;         /* one row for each event: the place of its input, and its mark there */
+    json_t *files;            /* for each event, an object of its files by stage */
+    int64_t number_shift;     /* of the first event */
+    uint32_t checksum;        /* the source's, after the last event */
+    int64_t n_events, weight; /* rows and list values */
+} hr_chunk;
+
+typedef struct {
+    hr_task *task;
+    int64_t n_events, most_events;      /* taken so far, and in all */
+    int64_t chunk_weight, chunk_events; /* a chunk is full when it has both */
+
+    bool joins_inputs;  /* a chunk goes on into the next input, whose context must be the same */
+    bool keeps_context; /* set while the chain runs on another thread */
+    bool waits;         /* the next input needs a context of its own */
+    uint32_t checksum;  /* of the events so far that came from pipes */
+
+    int n_opened;
+    hr_feed *feed;
+    bool is_pipe;
+    hr_reader *extra;
+    json_t *opened;   /* what hooks saw in the input that began this context */
+    json_t *files;    /* of the next event, by stage */
+    hr_dataset event; /* the next one, if it is `held` */
+    hr_event_mark mark;
+    int64_t number_shift;
+    bool is_held, has_told;
+    hr_numbering numbering;
+} hr_event_source;
+
+/* Opens the first input or starts the simulator, and prepares the chain. Close it in any case. */
+hepreco_status hr_open_source(hr_event_source *source, hr_task *task, hr_error *error);
+void hr_close_source(hr_event_source *source);
+
+/* Replaces the chunk's events with the next ones: none at the end, or if the source `waits` and `keeps_context`. */
+hepreco_status hr_next_chunk(hr_event_source *source, hr_chunk *chunk, hr_error *error);
+void hr_free_chunk(hr_chunk *chunk);
+
+/* Passes over events until `n_events` is `end`, or there are no more. */
+hepreco_status hr_skip_events(hr_event_source *source, int64_t end, hr_error *error);
+
+/* The chunk's frame that is given to the chain as that table, or NULL. */
+const hr_frame *hr_chunk_input(const hr_task *task, const hr_chunk *chunk, int table);
+
+/* Runs the chain on a chunk. Refused events are no failure. A bad row is named by its file and line. */
+hepreco_status hr_run_chunk(const hr_event_source *source, const hr_chunk *chunk, hr_error *error);
+
+/* The same, up to that stage. */
+hepreco_status hr_run_stage(const hr_event_source *source, const hr_chunk *chunk, const char *stage, hr_error *error);
+
+/* The table that the run on this chunk has ended with. */
+const hepreco_table *hr_last_table(const hr_task *task, const hr_chunk *chunk);
+
+/* The place of the input that an event of the chunk is from; -1 if it is simulated. */
+int32_t hr_input_of(const hr_chunk *chunk, int64_t event);
+
+/* What became of an event in that run. Unless it is done, `why` has the cause, with HEPRECO_ERR_INPUT for bad data. */
+hr_event_mark hr_mark_of(const hr_event_source *source, const hr_chunk *chunk, int64_t event, hr_error *why);
+
+/* Warns of the last run's refusals, and returns how many there were. */
+int64_t hr_report_refusals(const hr_task *task);
+
+#endif

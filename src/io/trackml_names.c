@@ -1,0 +1,69 @@
+#include "io/trackml_names.h"
+
+#include "io/table_feed.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MINUS_DISCS = 7, BARREL = 8, PLUS_DISCS = 9, N_BARREL_LAYERS = 4, N_DISCS = 7, MODULES_ON_A_DISC = 108 };
+
+bool hr_is_trackml_pixel_volume(int32_t volume) { return volume >= MINUS_DISCS && volume <= PLUS_DISCS; }
+
+int32_t hr_trackml_layer(int32_t volume, int32_t layer_id)
+{
+    int32_t step = layer_id / 2 - 1;
+    if (layer_id % 2 || step < 0 || step >= (volume == BARREL ? N_BARREL_LAYERS : N_DISCS))
+        return -1;
+    return volume == BARREL       ? step
+           : volume == PLUS_DISCS ? N_BARREL_LAYERS + step
+                                  : N_BARREL_LAYERS + 2 * N_DISCS - 1 - step;
+}
+
+static int32_t first_module(int32_t layer)
+{
+    static const int32_t of_barrel[N_BARREL_LAYERS + 1] = {0, 224, 672, 1400, 2492};
+    return layer < N_BARREL_LAYERS ? of_barrel[layer]
+                                   : of_barrel[N_BARREL_LAYERS] + MODULES_ON_A_DISC * (layer - N_BARREL_LAYERS);
+}
+
+int32_t hr_trackml_module(int32_t layer, int32_t module_id)
+{
+    bool exists = layer >= 0 && module_id >= 1 && module_id <= first_module(layer + 1) - first_module(layer);
+    return exists ? first_module(layer) + module_id - 1 : -1;
+}
+
+/* The digits after "event", or NULL. */
+static const char *find_digits(const char *name)
+{
+    const char *word = strstr(name, "event");
+    size_t n_digits = word ? strspn(word + strlen("event"), "0123456789") : 0;
+    return n_digits > 0 && n_digits < 19 ? word + strlen("event") : NULL;
+}
+
+int64_t hr_trackml_number(const char *path, int64_t otherwise)
+{
+    const char *digits = find_digits(basename(path));
+    return digits ? strtoll(digits, NULL, 10) : otherwise;
+}
+
+bool hr_find_trackml_sibling(char *sibling, const char *path, const char *kind)
+{
+    /* Each comes before those that it contains. */
+    static const char *const kinds[] = {"pixel-truth", "truth", "simhits",      "hits",        "particles_initial",
+                                        "particles",   "cells", "measurements", "spacepoints", "spacepoint"};
+    char folder[PATH_MAX], name[PATH_MAX];
+    const char *own = basename(path), *digits = find_digits(own), *ending = strstr(own, ".csv");
+    hr_folder_of(folder, path);
+    for (int k = 0; ending && k < HR_COUNT(kinds); k++)
+        for (const char *word = own; (word = strstr(word, kinds[k])) && word < ending; word++) {
+            const char *rest = word + strlen(kinds[k]);
+            snprintf(name, sizeof name, "%.*s%s%.*s.csv", (int)(word - own), own, kind, (int)(ending - rest), rest);
+            if (hr_find_file(sibling, folder, name))
+                return true;
+        }
+    if (!digits)
+        return false;
+    snprintf(name, sizeof name, "%.*s-%s.csv", (int)(digits - own) + (int)strspn(digits, "0123456789"), own, kind);
+    return hr_find_file(sibling, folder, name);
+}

@@ -1,0 +1,240 @@
+/* Why the ITS chain lost a particle. A second chain runs on the particle's clusters alone, with one cut after another
+ * loosened; the setting at which a track first appears is the particle's value. So no cut is written twice. */
+#include "chain/chain.h"
+#include "its/config.h"
+#include "its/tables.h"
+#include "its/tools/score.h"
+#include "tools/explainer.h"
+
+#include <math.h>
+#include <stdio.h>
+
+// clang-format off
+#define CLUSTERS(X) HR_ITS_CLUSTER_COLUMNS(X) X(I64, particle, HR_REQUIRED)
+#define PARTICLES(X) \
+    X(I64, particle, HR_REQUIRED) X(F32, pt, HR_REQUIRED) X(F32, eta, HR_REQUIRED) X(I32, primary, HR_REQUIRED)
+// clang-format on
+
+static const hr_schema truth_schemas[] = {{"clusters", HR_COLUMNS(CLUSTERS)}, {"particles", HR_COLUMNS(PARTICLES)}};
+
+enum { BISECTIONS = 10 };
+
+typedef struct {
+    const hepreco_chain *chain;
+    const hepreco_table *clusters;
+    hr_truth truth;
+    bool *is_taken;   /* by cluster: it is on a track */
+    bool *is_matched; /* by particle */
+    hepreco_chain *probe;
+    hr_frame own; /* one particle's clusters */
+} study;
+
+static long double value_in(const hepreco_table *table, const char *name, int64_t row)
+{
+    const hepreco_column *column = hepreco_table_column(table, name);
+    return column ? hr_column_value(column, row) : (long double)row;
+}
+
+static hepreco_status mark_tracks(const study *all, hr_error *error)
+{
+    const hepreco_table *tracks = hepreco_output(all->chain, "tracks");
+    const hepreco_column *hits = hepreco_table_column(tracks, "hits");
+    for (int64_t track = 0; track < tracks->n_rows; track++) {
+        const int32_t *numbers = (const int32_t *)hits->data + hits->offsets[track];
+        int64_t n = hits->offsets[track + 1] - hits->offsets[track];
+        hr_match match = {0};
+        HR_TRY(hr_match_track(&all->truth, numbers, n, &match, error));
+        for (int64_t i = 0; i < n; i++)
+            all->is_taken[hr_find_true_hit(&all->truth, numbers[i])] = true;
+        if (match.particle >= 0)
+            all->is_matched[match.particle] = true;
+    }
+    return HEPRECO_OK;
+}
+
+static hepreco_status open_probe(study *all, hr_error *error)
+{
+    const char *key;
+    json_t *value;
+    if (hepreco_chain_create(&all->probe, "its"))
+        return hr_out_of_memory(error);
+    all->probe->detector_file = json_deep_copy(all->chain->detector_file);
+    json_object_foreach (all->chain->choices, key, value)
+        hepreco_set(all->probe, key, json_string_value(value));
+    bool has_failed = hepreco_set(all->probe, "threads", "1") || hepreco_set(all->probe, "dump", "all") ||
+                      hepreco_set(all->probe, "min_multiplicity", "0");
+    return has_failed ? hr_out_of_memory(error) : HEPRECO_OK;
+}
+
+typedef struct {
+    int64_t rows[HR_ITS_N_TABLES];
+} outcome;
+
+/* With no key, the settings are the run's. */
+static hepreco_status try_alone(const study *all, const char *key, double value, outcome *found, hr_error *error)
+{
+    hepreco_chain *probe = all->probe;
+    char text[32];
+    snprintf(text, sizeof text, "%.9g", value);
+    if ((key && hepreco_set(probe, key, text)) || hepreco_input(probe, "clusters", &all->own.table) ||
+        hepreco_input(probe, "vertices", hepreco_output(all->chain, "vertices")) || hepreco_run(probe, NULL))
+        return (*error = probe->error).status;
+    for (int t = HR_ITS_TRACKLETS; t <= HR_ITS_TRACKS; t++)
+        found->rows[t] = probe->outputs[t]->n_rows;
+    return key && hepreco_set(probe, key, json_string_value(json_object_get(all->chain->choices, key)))
+               ? hr_out_of_memory(error)
+               : HEPRECO_OK;
+}
+
+/* Narrows the setting down between the limit, where the particle is lost, and `loose`, where it is not. */
+static hepreco_status measure(const study *all, double loose, outcome lost, outcome found, hr_fate *fate,
+                              hr_error *error)
+{
+    double tight = fate->limit;
+    for (int i = 0; i < BISECTIONS; i++) {
+        outcome between = {0};
+        double middle = sqrt(tight * loose);
+        HR_TRY(try_alone(all, fate->cut, middle, &between, error));
+        *(between.rows[HR_ITS_TRACKS] ? &loose : &tight) = middle;
+        *(between.rows[HR_ITS_TRACKS] ? &found : &lost) = between;
+    }
+    int stage = HR_ITS_TRACKLETS;
+    while (lost.rows[stage] == found.rows[stage])
+        stage++;
+    fate->stage = all->chain->kind->tables[stage].name;
+    fate->value = loose;
+    return HEPRECO_OK;
+}
+
+static hepreco_status find_cut(const study *all, outcome usual, hr_fate *fate, hr_error *error)
+{
+    const hr_its_config *config = all->chain->config;
+    double min_pt = INFINITY, max_chi2_ndf = 0;
+    for (const hr_its_iteration *one = config->iterations; one < config->iterations + config->n_iterations; one++)
+        if (!one->upc)
+            min_pt = fmin(min_pt, one->tracklet_min_pt), max_chi2_ndf = fmax(max_chi2_ndf, one->max_chi2_ndf);
+    const struct {
+        const char *key;
+        double limit, loose;
+    } cuts[] = {{"tracklet_min_pt", min_pt, 0.02},
+                {"n_sigma", config->constants.settings.n_sigma, 1e3},
+                {"max_chi2", config->constants.settings.max_chi2, 1e6},
+                {"max_chi2_ndf", max_chi2_ndf, 1e6}};
+    for (int i = 0; i < HR_COUNT(cuts); i++) {
+        outcome loosened = {0};
+        HR_TRY(try_alone(all, cuts[i].key, cuts[i].loose, &loosened, error));
+        if (!loosened.rows[HR_ITS_TRACKS])
+            continue;
+        fate->cut = cuts[i].key, fate->limit = cuts[i].limit;
+        return measure(all, cuts[i].loose, usual, loosened, fate, error);
+    }
+    int stage = HR_ITS_TRACKLETS;
+    while (usual.rows[stage])
+        stage++;
+    fate->stage = all->chain->kind->tables[stage].name, fate->cut = "several";
+    return HEPRECO_OK;
+}
+
+static bool has_vertex(const study *all, int32_t rof)
+{
+    const hepreco_table *vertices = hepreco_output(all->chain, "vertices");
+    for (int64_t v = 0; v < vertices->n_rows; v++)
+        if (value_in(vertices, "rof", v) == rof)
+            return true;
+    return false;
+}
+
+static hepreco_status follow(study *all, int32_t particle, hr_fate *fate, hr_error *error)
+{
+    const hr_its_settings *settings = &((const hr_its_config *)all->chain->config)->constants.settings;
+    int32_t n = 0, n_taken = 0, first_rof = INT32_MAX, last_rof = 0;
+    hr_frame_clear(&all->own);
+    HR_TRY(hr_frame_begin_event(&all->own, fate->event, error));
+    for (int c = 0; c < truth_schemas->n_columns; c++)
+        if (hepreco_table_column(all->clusters, truth_schemas->columns[c].name))
+            HR_TRY(hr_frame_add_columns(&all->own, &truth_schemas->columns[c], 1, error));
+    for (int32_t row = 0; row < all->truth.n_hits; row++) {
+        if (all->truth.owner[row] != particle)
+            continue;
+        n++;
+        long double values[HR_MAX_COLUMNS];
+        for (int c = 0; c < all->own.table.n_columns; c++)
+            values[c] = value_in(all->clusters, all->own.table.columns[c].name, row);
+        HR_TRY(hr_frame_add_row(&all->own, values, all->own.table.n_columns, error));
+        int32_t rof = (int32_t)value_in(all->clusters, "rof", row);
+        first_rof = rof < first_rof ? rof : first_rof, last_rof = rof > last_rof ? rof : last_rof;
+        n_taken += all->is_taken[row];
+    }
+    snprintf(fate->place, sizeof fate->place, "%d clusters from ROF %d", n, n ? first_rof : 0);
+    outcome usual = {0};
+    HR_TRY(try_alone(all, NULL, 0, &usual, error));
+    if (usual.rows[HR_ITS_TRACKS] && n_taken)
+        fate->stage = "tracks", fate->cut = "cluster_sharing", fate->value = n_taken,
+        fate->limit = settings->cluster_sharing;
+    else if (usual.rows[HR_ITS_TRACKS]) /* other clusters' cells have raised the levels of its own */
+        fate->stage = "roads", fate->cut = "exact_levels";
+    else if (n < 4)
+        fate->stage = "clusters", fate->cut = "min_length", fate->value = (double)n, fate->limit = 4;
+    else if (!has_vertex(all, first_rof))
+        fate->stage = "vertices", fate->cut = "no_vertex";
+    else if (last_rof - first_rof > settings->delta_rof)
+        fate->stage = "tracklets", fate->cut = "delta_rof", fate->value = last_rof - first_rof,
+        fate->limit = settings->delta_rof;
+    else
+        return find_cut(all, usual, fate, error);
+    return HEPRECO_OK;
+}
+
+static hepreco_status follow_all(study *all, const hepreco_table *particles, const hr_its_score_settings *findable,
+                                 const int64_t *only, hr_fates *fates, hr_error *error)
+{
+    int32_t n_layers = ((const hr_its_config *)all->chain->config)->constants.layers.n;
+    HR_TRY(mark_tracks(all, error));
+    for (int32_t row = 0; row < particles->n_rows; row++) {
+        hr_fate fate = {.event = hepreco_table_event_number(particles, 0),
+                        .particle = (int64_t)value_in(particles, "particle", row),
+                        .pt = (float)value_in(particles, "pt", row),
+                        .eta = (float)value_in(particles, "eta", row),
+                        .value = NAN,
+                        .limit = NAN};
+        fate.is_findable = value_in(particles, "primary", row) != 0 && fate.pt > (float)findable->score_pt &&
+                           __builtin_popcountll(all->truth.layers[row]) == n_layers;
+        if (only ? fate.particle != *only : !fate.is_findable)
+            continue;
+        if (!all->is_matched[row])
+            HR_TRY(follow(all, row, &fate, error));
+        if (!hr_append(fates, fate))
+            return hr_out_of_memory(error);
+    }
+    return HEPRECO_OK;
+}
+
+static hepreco_status add_fates(hepreco_chain *chain, const hr_dataset *truth, const void *findable,
+                                const int64_t *only, hr_fates *fates, hr_error *error)
+{
+    const hepreco_table *clusters = &hr_dataset_find(truth, "clusters")->table;
+    const hepreco_table *particles = &hr_dataset_find(truth, "particles")->table;
+    study all = {.chain = chain,
+                 .clusters = clusters,
+                 .is_taken = calloc((size_t)clusters->n_rows + 1, sizeof(bool)),
+                 .is_matched = calloc((size_t)particles->n_rows + 1, sizeof(bool))};
+    hr_arena memory = {0};
+    hepreco_status status = all.is_taken && all.is_matched ? open_probe(&all, error) : hr_out_of_memory(error);
+    if (!status)
+        status =
+            hr_index_owners(&all.truth, &hr_its_match_rule, clusters, particles, 0, HR_ITS_MAX_LAYERS, &memory, error);
+    if (!status)
+        status = follow_all(&all, particles, findable, only, fates, error);
+    hepreco_chain_destroy(all.probe);
+    hr_frame_free(&all.own);
+    hr_arena_free(&memory);
+    free(all.is_taken);
+    free(all.is_matched);
+    return status;
+}
+
+const hr_explainer hr_its_explainer = {.chain = "its",
+                                       .truth = truth_schemas,
+                                       .n_truth = HR_COUNT(truth_schemas),
+                                       .last_stage = "tracks",
+                                       .add_fates = add_fates};

@@ -1,0 +1,368 @@
+#include "its/tools/score.h"
+
+#include "chain/chain.h"
+#include "its/config.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// clang-format off
+#define CLUSTERS(X) X(I32, cluster, HR_OPTIONAL) X(I32, layer, HR_REQUIRED) X(I64, particle, HR_REQUIRED)
+#define PARTICLES(X) \
+    X(I64, particle, HR_REQUIRED) X(I32, charge, HR_REQUIRED) X(F32, pt, HR_REQUIRED) X(F32, eta, HR_REQUIRED) \
+    X(F32, phi, HR_REQUIRED) X(F32, vx, HR_REQUIRED) X(F32, vy, HR_REQUIRED) X(F32, vz, HR_REQUIRED) \
+    X(I32, primary, HR_REQUIRED) X(I32, rof, HR_REQUIRED) X(I32, vertex, HR_OPTIONAL)
+#define VERTICES(X) \
+    X(I32, rof, HR_REQUIRED) X(F32, z, HR_REQUIRED) X(I32, vertex, HR_OPTIONAL) X(I32, contributors, HR_OPTIONAL)
+#define REFUSED(X) X(I32, rof, HR_REQUIRED)
+/* pT is needed too, but is NaN with no field. */
+#define TRACKS(X) \
+    X(LIST, hits, HR_REQUIRED) X(I32, rof, HR_REQUIRED) X(F32, pt, HR_OPTIONAL) X(F32, eta, HR_REQUIRED) \
+    X(F32, in_x, HR_OPTIONAL) X(F32, in_alpha, HR_OPTIONAL) \
+    X(F32, in_y, HR_OPTIONAL) X(F32, in_z, HR_OPTIONAL) X(F32, in_snp, HR_OPTIONAL) X(F32, in_tgl, HR_OPTIONAL) \
+    X(F32, in_qpt, HR_OPTIONAL) X(F32, in_c0, HR_OPTIONAL) X(F32, in_c2, HR_OPTIONAL) X(F32, in_c5, HR_OPTIONAL) \
+    X(F32, in_c9, HR_OPTIONAL) X(F32, in_c14, HR_OPTIONAL)
+// clang-format on
+
+HR_DECLARE_TABLE(particle_columns, PARTICLES)
+HR_DECLARE_TABLE(vertex_columns, VERTICES)
+HR_DECLARE_TABLE(refused_columns, REFUSED)
+HR_DECLARE_TABLE(track_columns, TRACKS)
+
+static const hr_schema truth_schemas[] = {
+    {"clusters", HR_COLUMNS(CLUSTERS)}, {"particles", HR_COLUMNS(PARTICLES)}, {"vertices", HR_COLUMNS(VERTICES)}};
+static const hr_schema result_schemas[] = {{"tracks", HR_COLUMNS(TRACKS)},
+                                           {"vertices", HR_COLUMNS(VERTICES)},
+                                           {"refused", HR_COLUMNS(REFUSED), .refusal = "the run refused this ROF"}};
+
+#define OPTION(name, ...) {#name, HR_DOUBLE, offsetof(hr_its_score_settings, name), __VA_ARGS__}
+static const hr_option options[] = {
+    OPTION(score_pt, "0.1", "GeV", "particles count above this pT", 0, 1e4),
+    OPTION(score_distance, "0.1", "cm", "a vertex this near to a collision in z has found it", 0, 1e4),
+    {0}};
+
+enum { FULL, PURE, SHORT, SECONDARY, FAKE, IMPURE, DUPLICATE, COLLISIONS, SPURIOUS, N_RATES, N_PULLS = 5 };
+
+typedef struct {
+    hr_its_score_settings settings;
+    hr_its_pipe pipe;
+    double bend;
+    int32_t n_layers;
+    hr_rate rates[N_RATES];
+    hr_spread pulls[N_PULLS], pt_error, vertex_error;
+    char particle_cuts[HR_CUTS_BYTES], vertex_cuts[HR_CUTS_BYTES], fit_cuts[HR_CUTS_BYTES];
+    hr_arena scratch;
+    hr_samples *samples;
+    const hepreco_table *refused; /* may be NULL */
+} tally;
+
+const hr_match_rule hr_its_match_rule = {"cluster", 0.75, .or_as_much = true};
+
+static const char *const names[N_RATES + N_PULLS][2] = {
+    {"efficiency", "primaries on all layers that have a track"},
+    {"pure_efficiency", "that have a track with no wrong cluster"},
+    {"efficiency_4", "primaries on four layers or more that have a track"},
+    {"secondary_efficiency", "the same for secondaries"},
+    {"fake_rate", "tracks that match no particle"},
+    {"impure_rate", "tracks with a wrong cluster"},
+    {"duplicate_rate", "tracks whose particle an earlier one matched"},
+    {"vertex_efficiency", "collisions with a vertex"},
+    {"spurious_vertices", "vertices that are the nearest of no collision"},
+    {"pull_y", "width of the pulls of the inner state's Y"},
+    {"pull_z", "of Z"},
+    {"pull_snp", "of sin phi"},
+    {"pull_tgl", "of tan lambda"},
+    {"pull_q_over_pt", "of q/pT"}};
+
+static const char *const bias_names[N_PULLS][2] = {{"pull_bias_y", "median of the pulls of Y"},
+                                                   {"pull_bias_z", "of Z"},
+                                                   {"pull_bias_snp", "of sin phi"},
+                                                   {"pull_bias_tgl", "of tan lambda"},
+                                                   {"pull_bias_q_over_pt", "of q/pT"}};
+
+typedef struct {
+    bool is_matched, is_pure;
+} particle_state;
+
+typedef struct {
+    tally *sums;
+    hr_truth truth;
+    particle_columns particles;
+    track_columns tracks;
+    refused_columns refused;
+    const int64_t *first_hit; /* by track */
+    particle_state *states;
+} frame;
+
+static bool is_refused(const frame *now, int32_t rof)
+{
+    for (int32_t i = 0; i < now->refused.n_rows; i++)
+        if (now->refused.rof[i] == rof)
+            return true;
+    return false;
+}
+
+/* `object` says where it is, for the plots. */
+static void count(tally *sums, int rate, bool passes, hr_sample object)
+{
+    if (!object.is_below_cut)
+        hr_count(&sums->rates[rate], passes);
+    object.key = names[rate][0], object.unit = "%", object.value = passes;
+    if (rate == FULL || rate == FAKE || rate == DUPLICATE || rate == COLLISIONS || rate == SPURIOUS)
+        hr_add_sample(sums->samples, object);
+}
+
+static hr_sample describe_particle(const frame *now, int64_t i)
+{
+    const particle_columns *particles = &now->particles;
+    return (hr_sample){.size = particles->pt[i],
+                       .eta = particles->eta[i],
+                       .rof = particles->rof[i],
+                       .is_below_cut = !(particles->pt[i] > (float)now->sums->settings.score_pt)};
+}
+
+static bool crosses_all_layers(const frame *now, int64_t particle)
+{
+    return now->particles.primary[particle] && __builtin_popcountll(now->truth.layers[particle]) == now->sums->n_layers;
+}
+
+/* The truth is the helix from the particle's origin. The beam pipe, which the fit does not reach, blurs it. */
+static void add_pulls(const frame *now, int64_t track, int64_t i)
+{
+    const particle_columns *truth = &now->particles;
+    void *const *columns = now->tracks.rows.column + HR_COLUMN_INDEX(track_columns, in_x);
+    double state[2 + 2 * N_PULLS];
+    for (int k = 0; k < HR_COUNT(state); k++) {
+        if (!columns[k])
+            return;
+        state[k] = ((const float *)columns[k])[track];
+    }
+    double x = truth->vx[i] * cos(state[1]) + truth->vy[i] * sin(state[1]), d = state[0] - x;
+    double y = truth->vy[i] * cos(state[1]) - truth->vx[i] * sin(state[1]), t = sinh((double)truth->eta[i]);
+    double q = truth->charge[i] / (double)truth->pt[i], s = sin(truth->phi[i] - state[1]);
+    double s2 = s + now->sums->bend * q * d, c = sqrt(1 - s * s), c2 = sqrt(1 - s2 * s2), slope = (s + s2) / (c + c2);
+    double path = d * (c2 + s2 * slope), u = 1 + t * t, p2 = u / (q * q), pion2 = 0.0195;
+    double thickness = now->sums->pipe.thickness * sqrt(u), lever = path - now->sums->pipe.radius;
+    double highland = thickness > 0 ? 0.0136 * (1 + 0.038 * log(thickness)) : 0;
+    double angle2 = highland * highland * thickness * (p2 + pion2) / (p2 * p2);
+    const double expected[N_PULLS] = {y + d * slope, truth->vz[i] + t * path, s2, t, q};
+    const double blur[N_PULLS] = {u * lever * lever / (c2 * c2), u * lever * lever * (u + t * t * s2 * s2 / (c2 * c2)),
+                                  u * c2 * c2, u * u, t * t * q * q};
+    static const char *const keys[N_PULLS][2] = {
+        {"y", "cm"}, {"z", "cm"}, {"snp", ""}, {"tgl", ""}, {"q_over_pt", "1/GeV"}};
+    int n_measured = isnan(now->tracks.pt[track]) ? N_PULLS - 1 : N_PULLS; /* with no field, q/pT is not */
+    for (int k = 0; k < n_measured; k++) {
+        hr_sample residual = describe_particle(now, i);
+        residual.key = keys[k][0], residual.unit = keys[k][1], residual.value = state[2 + k] - expected[k];
+        residual.error = sqrt(state[2 + N_PULLS + k] + angle2 * blur[k]);
+        hr_add_to_spread(&now->sums->pulls[k], residual.value / residual.error);
+        hr_add_sample(now->sums->samples, residual);
+    }
+}
+
+static hepreco_status add_track(const frame *now, int64_t track, hr_error *error)
+{
+    int64_t n = now->first_hit[track + 1] - now->first_hit[track];
+    hr_match match = {0};
+    HR_TRY(hr_match_track(&now->truth, now->tracks.hits + now->first_hit[track], n, &match, error));
+    int32_t particle = match.particle;
+    bool is_matched = particle >= 0, is_pure = match.is_pure;
+    hr_sample object = {.size = now->tracks.pt[track], .eta = now->tracks.eta[track], .rof = now->tracks.rof[track]};
+    count(now->sums, FAKE, !is_matched, object);
+    count(now->sums, IMPURE, !is_pure, object);
+    count(now->sums, DUPLICATE, is_matched && now->states[particle].is_matched, object);
+    if (is_matched)
+        now->states[particle].is_matched = true, now->states[particle].is_pure |= is_pure;
+    if (is_pure && n == now->sums->n_layers && crosses_all_layers(now, particle) &&
+        !describe_particle(now, particle).is_below_cut) {
+        hr_sample pt = describe_particle(now, particle);
+        pt.key = "pt", pt.unit = "relative", pt.value = now->tracks.pt[track] / pt.size - 1;
+        hr_add_to_spread(&now->sums->pt_error, pt.value);
+        hr_add_sample(now->sums->samples, pt);
+        add_pulls(now, track, particle);
+    }
+    return HEPRECO_OK;
+}
+
+static hepreco_status add_tracks(frame *now, hr_error *error)
+{
+    tally *sums = now->sums;
+    now->states = hr_arena_take(&sums->scratch, sizeof *now->states * (size_t)now->particles.n_rows);
+    if (!now->states)
+        return hr_out_of_memory(error);
+    for (int64_t i = 0; i < now->particles.n_rows; i++)
+        now->states[i] = (particle_state){0};
+    for (int64_t track = 0; track < now->tracks.n_rows; track++)
+        HR_TRY(add_track(now, track, error));
+    for (int64_t i = 0; i < now->particles.n_rows; i++) {
+        if (is_refused(now, now->particles.rof[i]))
+            continue;
+        particle_state state = now->states[i];
+        hr_sample object = describe_particle(now, i);
+        if (crosses_all_layers(now, i)) {
+            count(sums, FULL, state.is_matched, object);
+            count(sums, PURE, state.is_pure, object);
+        }
+        if (__builtin_popcountll(now->truth.layers[i]) >= 4)
+            count(sums, now->particles.primary[i] ? SHORT : SECONDARY, state.is_matched, object);
+    }
+    return HEPRECO_OK;
+}
+
+static int64_t count_particles(const frame *now, const vertex_columns *collisions, int32_t collision)
+{
+    int64_t n = 0;
+    for (int64_t i = 0; now->particles.vertex && collisions->vertex && i < now->particles.n_rows; i++)
+        n += now->particles.primary[i] && now->particles.vertex[i] == collisions->vertex[collision];
+    return n;
+}
+
+/* The nearest vertex in the collision's ROF, or -1 if none is near enough. */
+static int32_t nearest_vertex(const tally *sums, const vertex_columns *found, int32_t rof, float z)
+{
+    int32_t nearest = -1;
+    double least = sums->settings.score_distance;
+    for (int32_t v = 0; v < found->n_rows; v++)
+        if (found->rof[v] == rof && fabsf(found->z[v] - z) < least)
+            nearest = v, least = fabsf(found->z[v] - z);
+    return nearest;
+}
+
+static hepreco_status add_vertices(const frame *now, vertex_columns collisions, vertex_columns found, hr_error *error)
+{
+    tally *sums = now->sums;
+    bool *is_true = hr_arena_take(&sums->scratch, sizeof *is_true * (size_t)found.n_rows);
+    if (!is_true)
+        return hr_out_of_memory(error);
+    for (int32_t v = 0; v < found.n_rows; v++)
+        is_true[v] = false;
+    for (int32_t i = 0; i < collisions.n_rows; i++) {
+        if (is_refused(now, collisions.rof[i]))
+            continue;
+        int32_t v = nearest_vertex(sums, &found, collisions.rof[i], collisions.z[i]);
+        hr_sample object = {"vertex_z",
+                            "cm",
+                            .size = sums->samples ? (double)count_particles(now, &collisions, i) : 0,
+                            .eta = NAN,
+                            .rof = collisions.rof[i],
+                            .size_kind = HR_SIZE_IS_PARTICLES};
+        count(sums, COLLISIONS, v >= 0, object);
+        if (v < 0)
+            continue;
+        is_true[v] = true;
+        object.value = found.z[v] - collisions.z[i];
+        hr_add_to_spread(&sums->vertex_error, object.value);
+        hr_add_sample(sums->samples, object);
+    }
+    for (int32_t v = 0; v < found.n_rows; v++)
+        if (!is_refused(now, found.rof[v]))
+            count(sums, SPURIOUS, !is_true[v],
+                  (hr_sample){
+                      .size = found.contributors[v], .eta = NAN, .rof = found.rof[v], .size_kind = HR_SIZE_IS_TRACKS});
+    return HEPRECO_OK;
+}
+
+static hepreco_status add_frame(tally *sums, const hepreco_table *const *truth, const hepreco_table *const *results,
+                                int64_t e, hr_error *error)
+{
+    frame now = {.sums = sums, .particles.rows = hr_event_rows(truth[1], &truth_schemas[1], e, NULL)};
+    now.tracks.rows = hr_event_rows(results[0], &result_schemas[0], e, &now.first_hit);
+    if (sums->refused)
+        now.refused.rows = hr_event_rows(sums->refused, &result_schemas[2], e, NULL);
+    hr_arena_clear(&sums->scratch);
+    HR_TRY(
+        hr_index_owners(&now.truth, &hr_its_match_rule, truth[0], truth[1], e, sums->n_layers, &sums->scratch, error));
+    HR_TRY(add_tracks(&now, error));
+    /* Vertices without contributors were given to the tracker, not found by it. */
+    if (!truth[2] || !results[1] || !hepreco_table_column(results[1], "contributors"))
+        return HEPRECO_OK;
+    return add_vertices(&now, (vertex_columns){.rows = hr_event_rows(truth[2], &truth_schemas[2], e, NULL)},
+                        (vertex_columns){.rows = hr_event_rows(results[1], &result_schemas[1], e, NULL)}, error);
+}
+
+static hepreco_status add(void *state, const hepreco_table *const *truth, const hepreco_table *const *results,
+                          hr_error *error)
+{
+    if (!hepreco_table_column(results[0], "pt"))
+        return hr_fail(error, HEPRECO_ERR_INPUT, "the tracks have no column 'pt'");
+    for (int64_t e = 0; e < results[0]->n_events; e++)
+        if (add_frame(state, truth, results, e, error))
+            return hr_locate(error, "event %" PRId64, hepreco_table_event_number(results[0], e));
+    return HEPRECO_OK;
+}
+
+static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
+{
+    static const char track_cuts[] = "All tracks; one matches the particle that made at least 75% of its clusters";
+    const tally *sums = state;
+    int n = 0;
+    for (; n < N_RATES; n++)
+        scores[n] = hr_rate_score(names[n][0], names[n][1], sums->rates[n],
+                                  n < FAKE         ? sums->particle_cuts
+                                  : n < COLLISIONS ? track_cuts
+                                                   : sums->vertex_cuts);
+    for (; n < N_RATES + N_PULLS; n++)
+        scores[n] = hr_width_score(names[n][0], names[n][1], &sums->pulls[n - N_RATES], sums->fit_cuts);
+    for (int k = 0; k < N_PULLS; k++)
+        scores[n++] = hr_bias_score(bias_names[k][0], bias_names[k][1], "", &sums->pulls[k], sums->fit_cuts);
+    scores[n++] = hr_resolution_score("pt_resolution", "%", &sums->pt_error, sums->fit_cuts);
+    scores[n++] = hr_bias_score("pt_bias", "median of fitted / true - 1", "%", &sums->pt_error, sums->fit_cuts);
+    scores[n++] = hr_resolution_score("vertex_resolution", "cm", &sums->vertex_error, sums->vertex_cuts);
+    scores[n++] =
+        hr_bias_score("vertex_bias", "median of fitted - true z", "cm", &sums->vertex_error, sums->vertex_cuts);
+    return n;
+}
+
+static void use_chain(void *state, const hepreco_chain *chain)
+{
+    const hr_its_config *config = chain->config;
+    tally *sums = state;
+    sums->pipe = config->pipe, sums->bend = config->constants.bend, sums->n_layers = config->constants.layers.n;
+    snprintf(sums->particle_cuts, HR_CUTS_BYTES, "Particles with pT above %g GeV", sums->settings.score_pt);
+    snprintf(sums->vertex_cuts, HR_CUTS_BYTES, "A collision's vertex is the nearest in its ROF, within %g cm in z",
+             sums->settings.score_distance);
+    snprintf(sums->fit_cuts, HR_CUTS_BYTES, "Tracks with no wrong cluster, of primaries above %g GeV on all %d layers",
+             sums->settings.score_pt, sums->n_layers);
+}
+
+static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_error *error)
+{
+    tally *sums = *state = calloc(1, sizeof *sums);
+    if (!sums)
+        return hr_out_of_memory(error);
+    sums->settings = *(const hr_its_score_settings *)settings;
+    use_chain(sums, chain);
+    return HEPRECO_OK;
+}
+
+static void leave_out(void *state, const hepreco_table *refused) { ((tally *)state)->refused = refused; }
+
+static void keep_samples(void *state, hr_samples *samples) { ((tally *)state)->samples = samples; }
+
+static void destroy(void *state)
+{
+    tally *sums = state;
+    if (sums)
+        hr_arena_free(&sums->scratch);
+    free(sums);
+}
+
+const hr_scorer hr_its_scorer = {
+    .options = options,
+    .settings_bytes = sizeof(hr_its_score_settings),
+    .truth = truth_schemas,
+    .n_truth = HR_COUNT(truth_schemas),
+    .optional_truth = HR_BIT(2),
+    .results = result_schemas,
+    .n_results = HR_COUNT(result_schemas),
+    .optional_results = HR_BIT(1) | HR_BIT(2),
+    .create = create,
+    .use_chain = use_chain,
+    .leave_out = leave_out,
+    .add = add,
+    .summarise = summarise,
+    .destroy = destroy,
+    .keep_samples = keep_samples,
+};

@@ -1,0 +1,4 @@
+noinst_HEADERS += src/physics/vertex_z/clusters.h
+noinst_HEADERS += src/physics/vertex_z/fit.h
+noinst_HEADERS += src/physics/vertex_z/settings.h
+noinst_HEADERS += src/physics/vertex_z/vertices.h

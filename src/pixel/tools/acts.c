@@ -1,0 +1,334 @@
+/* The hits, measurements and space points that ACTS writes, in mm. Its volumes and layers have other numbers in each
+ * detector and version, so a hit's layer is the one that it lies on. */
+#include "pixel/tools/acts.h"
+
+#include "io/challenge_truth.h"
+#include "io/table_feed.h"
+#include "io/trackml_names.h"
+#include "pixel/config.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* Where the hits' particles are named: beside them; in -truth.csv; or by the simulated hits in -hits.csv. */
+typedef enum { OWN_TRUTH, TRUTH_FILE, SIMULATED_HITS } truth_place;
+
+/* The names of a kind of file's columns. `mark` is one that tells it from our own hits. */
+typedef struct {
+    const char *axes[3], *mark, *variances[2];
+    truth_place truth;
+    const char *number; /* NULL if the hits are numbered by their rows */
+} layout;
+
+static const layout layouts[] = {
+    {{"x", "y", "z"}, "measurement_id", {"var_r", "var_z"}, SIMULATED_HITS, "measurement_id"},
+    {{"x", "y", "z"}, "measurement_id_1", {"var_r", "var_z"}, SIMULATED_HITS, "measurement_id_1"},
+    {{"sp_x", "sp_y", "sp_z"}, "measurement_id", {"sp_covr", "sp_covz"}, SIMULATED_HITS, "measurement_id"},
+    {{"global_x", "global_y", "global_z"}, "measurement_id", {"var_r", "var_z"}, SIMULATED_HITS, "measurement_id"},
+    {{"x", "y", "z"}, "geometry_id", {"var_r", "var_z"}, TRUTH_FILE, "hit_id"}, /* earlier ACTS */
+    {{"x", "y", "z"}, "surface_id", {"var_r", "var_z"}, OWN_TRUTH, NULL},       /* ColliderML */
+    {{"tx", "ty", "tz"}, "geometry_id", {"var_r", "var_z"}, OWN_TRUTH, NULL}};
+
+// clang-format off
+#define HITS(X) X(I32, hit, 0) X(I32, layer, 0) X(F32, x, 0) X(F32, y, 0) X(F32, z, 0) X(F32, var_r, 0) X(F32, var_z, 0)
+#define LINKS(X) X(I32, measurement_id, HR_REQUIRED) X(I32, hit_id, HR_REQUIRED)
+#define OWNERS(X) X(I32, hit_id, HR_REQUIRED) HR_BARCODE_COLUMNS(X)
+#define SIMULATED(X) \
+    X(U64, geometry_id, HR_REQUIRED) X(F64, tx, HR_REQUIRED) X(F64, ty, HR_REQUIRED) X(F64, tz, HR_REQUIRED) \
+    HR_BARCODE_COLUMNS(X)
+// clang-format on
+static const hr_schema our_hits = {"hits", HR_COLUMNS(HITS)}, links_file = {"links", HR_COLUMNS(LINKS)};
+static const hr_schema owner_files[] = {[OWN_TRUTH] = {"hits", HR_COLUMNS(HR_BARCODE_COLUMNS)},
+                                        [TRUTH_FILE] = {"truth", HR_COLUMNS(OWNERS)},
+                                        [SIMULATED_HITS] = {"hits", HR_COLUMNS(SIMULATED)}};
+
+typedef struct {
+    hr_feed feed;
+    hepreco_chain *chain;
+    hr_reader *reader;
+    const layout *layout;
+    hr_column_spec columns[7];
+    hr_schema schema;
+    hr_frame points;          /* as in the file */
+    hr_challenge_truth truth; /* empty unless it is wanted */
+    int64_t n_points, n_left_out;
+} acts_feed;
+
+/* -1 if it is on none. Sensors lie a little before and behind their layer's position. */
+static int32_t layer_at(const hr_geometry *geometry, double r, double z)
+{
+    const double slack = 0.12; /* of the position; a tenth of that along the layer */
+    int32_t nearest = -1;
+    double least = INFINITY;
+    for (int32_t l = 0; l < geometry->n_layers; l++) {
+        const hr_layer *layer = &geometry->layers[l];
+        double along = layer->is_barrel ? z : r, across = fabs((layer->is_barrel ? r : z) - layer->position);
+        double beyond = fmax(0, fmax(layer->min_reach - along, along - layer->max_reach));
+        if (across <= slack * fabsf(layer->position) && beyond <= 0.5 + slack / 10 * fabs(along) &&
+            across + beyond < least) {
+            nearest = l;
+            least = across + beyond;
+        }
+    }
+    return nearest;
+}
+
+/* NULL if the hits are numbered by their rows. */
+static const int32_t *hit_numbers(const acts_feed *file)
+{
+    return file->layout->number ? hr_frame_data(&file->points, file->layout->number) : NULL;
+}
+
+static hepreco_status add_hits(acts_feed *file, hr_frame *hits, int64_t event, hr_error *error)
+{
+    const double mm = 1.0 / HR_MM_PER_CM; /* in cm */
+    const hr_geometry *geometry = ((const hr_pixel_config *)file->chain->config)->host_geometry;
+    const hr_frame *points = &file->points;
+    const char *const *axes = file->layout->axes, *const *variances = file->layout->variances;
+    const double *x = hr_frame_data(points, axes[0]), *y = hr_frame_data(points, axes[1]);
+    const double *z = hr_frame_data(points, axes[2]);
+    const float *var_r = hr_frame_data(points, variances[0]), *var_z = hr_frame_data(points, variances[1]);
+    const int32_t *number = hit_numbers(file);
+    int n_columns = our_hits.n_columns - (var_r && var_z ? 0 : 2);
+    HR_TRY(hr_frame_add_columns(hits, our_hits.columns, n_columns, error));
+    HR_TRY(hr_frame_begin_event(hits, event, error));
+    hr_frame_share_refusal(hits, &points->table, 0);
+    int64_t n = points->table.n_rows, n_left_out = 0;
+    for (int64_t i = 0; i < n; i++) {
+        int32_t layer = layer_at(geometry, hypot(x[i], y[i]) / HR_MM_PER_CM, z[i] / HR_MM_PER_CM);
+        n_left_out += layer < 0;
+        if (layer < 0)
+            continue;
+        const long double row[] = {number ? number[i] : i,        layer,
+                                   x[i] / HR_MM_PER_CM,           y[i] / HR_MM_PER_CM,
+                                   z[i] / HR_MM_PER_CM,           var_r ? var_r[i] * mm * mm : 0,
+                                   var_z ? var_z[i] * mm * mm : 0};
+        HR_TRY(hr_frame_add_row(hits, row, n_columns, error));
+        HR_TRY(hr_frame_set_line(hits, points->lines[i], error));
+    }
+    file->n_points += n;
+    file->n_left_out += n_left_out;
+    if (n > 0 && n_left_out == n) {
+        hr_fail(error, HEPRECO_ERR_INPUT,
+                "%s, line %" PRId64 ": no hit of this event lies on a layer of the detector %s; name its own with "
+                "--detector",
+                hr_reader_path(file->reader), points->lines[0], file->chain->common.detector);
+        hr_frame_refuse_data(hits, error);
+    }
+    return HEPRECO_OK;
+}
+
+/* A measurement is the particle's of its first simulated hit. Fills in the particle of each link. */
+static hepreco_status follow_links(const hr_challenge_truth *truth, uint64_t *of_link, hr_error *error)
+{
+    const hr_frame *links = &truth->links.rows, *simulated = &truth->owners.rows;
+    const int32_t *hit = hr_frame_data(links, "hit_id");
+    const uint64_t *of_hit = hr_frame_data(simulated, "particle_id");
+    for (int64_t i = 0; i < links->table.n_rows; i++) {
+        if (hit[i] < 0 || hit[i] >= simulated->table.n_rows)
+            return hr_fail(error, HEPRECO_ERR_INPUT, "%s, line %" PRId64 ": there is no simulated hit %d",
+                           hr_reader_path(truth->links.reader), links->lines[i], hit[i]);
+        of_link[i] = of_hit[hit[i]];
+    }
+    return HEPRECO_OK;
+}
+
+static int by_module(const void *first, const void *second, void *modules)
+{
+    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
+    uint64_t of_a = ((const uint64_t *)modules)[a], of_b = ((const uint64_t *)modules)[b];
+    return of_a != of_b ? (of_a > of_b) - (of_a < of_b) : (a > b) - (a < b);
+}
+
+/* Without links, each point is the particle's of the nearest simulated hit on its module. */
+static hepreco_status match_by_position(const acts_feed *file, uint64_t *of_point, hr_error *error)
+{
+    const hr_frame *points = &file->points, *simulated = &file->truth.owners.rows;
+    const uint64_t *module = hr_frame_data(points, "geometry_id"), *of_hit = hr_frame_data(simulated, "particle_id");
+    uint64_t *true_module = hr_frame_data(simulated, "geometry_id");
+    const double *at[3],
+        *true_at[] = {hr_frame_data(simulated, "tx"), hr_frame_data(simulated, "ty"), hr_frame_data(simulated, "tz")};
+    for (int axis = 0; axis < 3; axis++)
+        at[axis] = hr_frame_data(points, file->layout->axes[axis]);
+    int64_t n = simulated->table.n_rows, *order = calloc((size_t)n + 1, sizeof *order);
+    if (!order)
+        return hr_out_of_memory(error);
+    for (int64_t i = 0; i < n; i++)
+        order[i] = i;
+    qsort_r(order, (size_t)n, sizeof *order, by_module, true_module);
+    for (int64_t i = 0; i < points->table.n_rows; i++) {
+        int64_t first = 0;
+        for (int64_t end = n; first < end;) {
+            int64_t middle = (first + end) / 2;
+            if (true_module[order[middle]] < module[i])
+                first = middle + 1;
+            else
+                end = middle;
+        }
+        double least = INFINITY;
+        of_point[i] = 0;
+        for (const int64_t *hit = order + first; hit < order + n && true_module[*hit] == module[i]; hit++) {
+            double distance =
+                hypot(hypot(at[0][i] - true_at[0][*hit], at[1][i] - true_at[1][*hit]), at[2][i] - true_at[2][*hit]);
+            of_point[i] = distance < least ? of_hit[*hit] : of_point[i];
+            least = fmin(least, distance);
+        }
+    }
+    free(order);
+    return HEPRECO_OK;
+}
+
+static hepreco_status add_truth(acts_feed *file, hr_dataset *events, int64_t event, hr_error *error)
+{
+    hr_challenge_truth *truth = &file->truth;
+    HR_TRY(hr_read_challenge_truth(truth, event, hr_dataset_frame(events, "particles"), error));
+    hr_frame *owners = &truth->owners.rows;
+    const int32_t *number = hr_frame_data(owners, "hit_id");
+    if (file->layout->truth == SIMULATED_HITS) {
+        owners = truth->links.reader ? &truth->links.rows : &file->points;
+        number = truth->links.reader ? hr_frame_data(owners, "measurement_id") : hit_numbers(file);
+        HR_TRY(hr_frame_add_columns(owners, owner_files[OWN_TRUTH].columns, 1, error));
+        uint64_t *particle = hr_frame_data(owners, "particle_id");
+        HR_TRY(truth->links.reader ? follow_links(truth, particle, error) : match_by_position(file, particle, error));
+    }
+    return hr_add_owners(hr_dataset_frame(events, "hits"), hr_reader_path(file->reader), number,
+                         hr_frame_data(owners, "particle_id"), owners->table.n_rows, error);
+}
+
+static hepreco_status skip(hr_feed *feed, int64_t *number, bool *ended, hr_error *error)
+{
+    hr_reader *reader = ((acts_feed *)feed)->reader;
+    *ended = !hr_reader_peek(reader, number);
+    return *ended ? HEPRECO_OK : hr_reader_read_event(reader, NULL, *number, error);
+}
+
+static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_error *error)
+{
+    acts_feed *file = (acts_feed *)feed;
+    int64_t number;
+    *ended = !hr_reader_peek(file->reader, &number);
+    if (*ended && file->n_left_out && file->n_left_out < file->n_points && !file->truth.owners.reader)
+        hr_note("%s: %" PRId64 " of %" PRId64 " hits lie on no layer of the detector %s, and are left out",
+                hr_reader_path(file->reader), file->n_left_out, file->n_points, file->chain->common.detector);
+    if (*ended)
+        return HEPRECO_OK;
+    if (!hepreco_backend(file->chain))
+        HR_TRY(hr_chain_status(file->chain, hepreco_prepare(file->chain), error));
+    hr_frame_clear(&file->points);
+    HR_TRY(hr_reader_read_event(file->reader, &file->points, number, error));
+    HR_TRY(add_hits(file, hr_dataset_frame(events, "hits"), number, error));
+    return file->truth.owners.reader ? add_truth(file, events, number, error) : HEPRECO_OK;
+}
+
+static void close_file(hr_feed *feed)
+{
+    acts_feed *file = (acts_feed *)feed;
+    hr_reader_close(file->reader);
+    hr_frame_free(&file->points);
+    hr_close_challenge_truth(&file->truth);
+    free(file);
+}
+
+static const layout *recognise(const hr_reader *reader)
+{
+    if (hr_reader_has(reader, "layer") || hr_reader_has(reader, "module"))
+        return NULL;
+    for (const layout *one = layouts; one < layouts + HR_COUNT(layouts); one++)
+        if (hr_reader_has(reader, one->mark) && hr_reader_has(reader, one->axes[0]))
+            return one;
+    return NULL;
+}
+
+/* Positions are read as doubles, so that they are rounded only once they are in cm. */
+static void choose_columns(acts_feed *file)
+{
+    const layout *kind = file->layout;
+    hr_column_spec *column = file->columns;
+    for (int axis = 0; axis < 3; axis++)
+        *column++ = (hr_column_spec){kind->axes[axis], HR_KIND_F64, HR_REQUIRED};
+    for (int i = 0; i < 2; i++)
+        *column++ = (hr_column_spec){kind->variances[i], HR_KIND_F32, HR_OPTIONAL};
+    if (kind->number)
+        *column++ = (hr_column_spec){kind->number, HR_KIND_I32, HR_OPTIONAL};
+    if (kind->truth == SIMULATED_HITS)
+        *column++ = (hr_column_spec){"geometry_id", HR_KIND_U64, HR_WRITTEN}; /* only the truth may need it */
+    file->schema = (hr_schema){"hits", .columns = file->columns, .n_columns = (int)(column - file->columns)};
+}
+
+/* If it sets `*feed`, that owns the reader. */
+static hepreco_status create_feed(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error)
+{
+    const char *path = hr_reader_path(reader);
+    const layout *kind = recognise(reader);
+    if (!kind && hr_reader_has(reader, "geometry_id") &&
+        (hr_reader_has(reader, "local0") || hr_reader_has(reader, "channel0")))
+        return hr_fail(error, HEPRECO_ERR_INPUT,
+                       "%s has positions on ACTS's modules only: give the event's -spacepoint.csv or -hits.csv", path);
+    if (!kind)
+        return HEPRECO_OK;
+    if (hr_suggest_option(session, "detector", "trackml", error)) /* ACTS's generic detector */
+        return hr_locate(error, "%s", path);
+    acts_feed *file = malloc(sizeof *file);
+    if (!file)
+        return hr_out_of_memory(error);
+    *file = (acts_feed){.feed = {.next = next, .close = close_file, .skip = skip},
+                        .chain = session->chain,
+                        .reader = reader,
+                        .layout = kind};
+    choose_columns(file);
+    *feed = &file->feed;
+    return HEPRECO_OK;
+}
+
+static hepreco_status start_reading(const hr_session *session, acts_feed *file, hr_error *error)
+{
+    hr_request request = hr_event_request(session, &file->schema);
+    request.event_number = hr_trackml_number(hr_reader_path(file->reader), request.event_number);
+    return hr_reader_select(file->reader, &request, error);
+}
+
+hepreco_status hr_open_acts_hits(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error)
+{
+    HR_TRY(create_feed(session, reader, feed, error));
+    return *feed ? start_reading(session, (acts_feed *)*feed, error) : HEPRECO_OK;
+}
+
+static hepreco_status open_truth_files(acts_feed *file, const char *path, hr_error *error)
+{
+    truth_place place = file->layout->truth;
+    char owners[PATH_MAX], links[PATH_MAX];
+    if (place == TRUTH_FILE && !hr_find_trackml_sibling(owners, path, "truth"))
+        return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its -truth.csv beside it", path);
+    if (place == SIMULATED_HITS && !hr_find_trackml_sibling(owners, path, "simhits") &&
+        !hr_find_trackml_sibling(owners, path, "hits"))
+        return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its -hits.csv or -simhits.csv beside it", path);
+    HR_TRY(hr_open_challenge_truth(&file->truth, path, place == OWN_TRUTH ? path : owners, &owner_files[place], error));
+    if (place != SIMULATED_HITS)
+        return HEPRECO_OK;
+    if (hr_find_trackml_sibling(links, path, "measurement-simhit-map"))
+        return hr_open_truth_file(&file->truth.links, links, &links_file, error);
+    if (!hr_reader_has(file->reader, "geometry_id"))
+        return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its -measurement-simhit-map.csv beside it", path);
+    file->columns[file->schema.n_columns - 1].role = HR_REQUIRED;
+    return HEPRECO_OK;
+}
+
+hepreco_status hr_open_acts_truth(hr_session *session, const char *path, hr_feed **feed, hr_error *error)
+{
+    char hits[PATH_MAX];
+    hr_reader *reader;
+    HR_TRY(hr_reader_open(&reader, path, error));
+    if (hr_reader_has(reader, "hit_id") && hr_reader_has(reader, "tx") && hr_find_trackml_sibling(hits, path, "hits")) {
+        hr_reader_close(reader); /* it is the -truth.csv */
+        HR_TRY(hr_reader_open(&reader, path = hits, error));
+    }
+    hepreco_status status = create_feed(session, reader, feed, error);
+    if (!*feed)
+        hr_reader_close(reader);
+    if (status || !*feed)
+        return status;
+    HR_TRY(open_truth_files((acts_feed *)*feed, path, error));
+    return start_reading(session, (acts_feed *)*feed, error);
+}

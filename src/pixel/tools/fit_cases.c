@@ -1,0 +1,60 @@
+/* A file of fit cases: each `case` is the hits of one track, going outward, and becomes an event with one tuple. */
+#include "pixel/tools/frontend.h"
+
+#include "io/table_feed.h"
+#include "pixel/tables.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    hr_feed feed;
+    hr_reader *reader;
+} case_feed;
+
+static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_error *error)
+{
+    hr_reader *reader = ((case_feed *)feed)->reader;
+    int64_t number;
+    *ended = !hr_reader_peek(reader, &number);
+    if (*ended)
+        return HEPRECO_OK;
+    hr_frame *hits = hr_dataset_frame(events, "hits"), *tuples = hr_dataset_frame(events, "tuples");
+    int64_t first = hits->table.n_rows;
+    HR_TRY(hr_reader_read_event(reader, hits, number, error));
+    HR_TRY(hr_frame_add_columns(tuples, &(hr_column_spec){"hits", HR_KIND_LIST, HR_REQUIRED}, 1, error));
+    HR_TRY(hr_frame_begin_event(tuples, number, error));
+    if (hr_frame_share_refusal(tuples, &hits->table, hits->table.n_events - 1))
+        return HEPRECO_OK;
+    HR_TRY(hr_frame_add_rows(tuples, 1, error));
+    HR_TRY(hr_frame_set_line(tuples, hits->lines[first], error));
+    const int32_t *numbers = hr_frame_data(hits, "hit");
+    for (int64_t row = first; row < hits->table.n_rows; row++)
+        HR_TRY(hr_frame_extend_list(tuples, 0, &(int32_t){numbers ? numbers[row] : (int32_t)(row - first)}, 1, error));
+    return HEPRECO_OK;
+}
+
+static void close_cases(hr_feed *feed)
+{
+    hr_reader_close(((case_feed *)feed)->reader);
+    free(feed);
+}
+
+hepreco_status hr_open_fit_cases(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error)
+{
+    if (!hr_reader_has(reader, "case") || !hr_reader_has(reader, "v_xx"))
+        return HEPRECO_OK;
+    if (hr_suggest_option(session, "fit_as_4", "false", error))
+        return hr_locate(error, "%s", hr_reader_path(reader));
+    if (!session->stop_after && session->input_number == 0) {
+        session->stop_after = "fits";
+        hr_note("%s holds fit cases: each becomes an event with one row of fits", hr_reader_path(reader));
+    }
+    case_feed *cases = malloc(sizeof *cases);
+    if (!cases)
+        return hr_out_of_memory(error);
+    *cases = (case_feed){{.next = next, .close = close_cases}, reader};
+    *feed = &cases->feed;
+    hr_request request = hr_event_request(session, &hr_pixel_kind.tables[HR_PIXEL_HITS]);
+    request.event_column = "case";
+    return hr_reader_select(reader, &request, error);
+}

@@ -1,0 +1,144 @@
+/* The data folder of pixeltrack-standalone, as an input and as what `simulate --raw` writes. */
+#include "pixel/tools/frontend.h"
+
+#include "cli/messages.h"
+#include "io/table_feed.h"
+#include "pixel/tools/counts.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    hr_feed feed;
+    hr_raw_file *file;
+    int64_t n_events;
+    char path[PATH_MAX];
+} raw_feed;
+
+bool hr_find_raw_file(char *file, const char *input)
+{
+    if (hr_is_folder(input))
+        return hr_find_file(file, input, "raw.bin");
+    snprintf(file, PATH_MAX, "%s", input);
+    return fnmatch("*.bin", input, 0) == 0 || fnmatch("*.bin.gz", input, 0) == 0;
+}
+
+static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_error *error)
+{
+    raw_feed *raw = (raw_feed *)feed;
+    hr_frame *frame = hr_pixel_frame(events, "raw", error);
+    return frame ? hr_read_raw_event(raw->file, frame, raw->n_events++, ended, error) : error->status;
+}
+
+static hepreco_status skip(hr_feed *feed, int64_t *number, bool *ended, hr_error *error)
+{
+    raw_feed *raw = (raw_feed *)feed;
+    *number = raw->n_events++;
+    return hr_read_raw_event(raw->file, NULL, *number, ended, error);
+}
+
+static void close_feed(hr_feed *feed)
+{
+    hr_close_raw_file(((raw_feed *)feed)->file);
+    free(feed);
+}
+
+static const char *file_of(const hr_feed *feed, const char *stage)
+{
+    return strcmp(stage, "raw") == 0 ? ((const raw_feed *)feed)->path : NULL;
+}
+
+hepreco_status hr_open_raw_data(hr_session *session, const char *path, hr_feed **feed, hr_error *error)
+{
+    char file[PATH_MAX];
+    if (!hr_find_raw_file(file, path))
+        return HEPRECO_OK;
+    raw_feed *raw = calloc(1, sizeof *raw);
+    if (!raw)
+        return hr_out_of_memory(error);
+    raw->feed = (hr_feed){.next = next, .close = close_feed, .file = file_of, .skip = skip};
+    memcpy(raw->path, file, sizeof file);
+    *feed = &raw->feed;
+    HR_TRY(hr_open_raw_file(&raw->file, file, error));
+    hr_limit_raw_events(raw->file, hr_memory_limit(session->chain));
+    return HEPRECO_OK;
+}
+
+/* The record of a later release lists its "files". */
+static bool is_dump_of_first_release(const char *folder)
+{
+    char path[PATH_MAX];
+    json_t *record = hr_find_file(path, folder, "run.json") ? json_load_file(path, 0, NULL) : NULL;
+    const char *command = json_string_value(json_object_get(record, "command"));
+    bool is_dump = command && strcmp(command, "simulate") != 0 && !json_object_get(record, "files");
+    json_decref(record);
+    return is_dump;
+}
+
+hepreco_status hr_suggest_hit_origin(hr_session *session, const char *folder, hr_error *error)
+{
+    char path[PATH_MAX];
+    if (!is_dump_of_first_release(folder) && !hr_find_file(path, folder, "raw.bin"))
+        return HEPRECO_OK;
+    return hr_suggest_option(session, "hit_origin", "beam", error);
+}
+
+hepreco_status hr_load_standalone_conditions(hr_session *session, const char *folder, bool needs_all, hr_error *error)
+{
+    if (!hr_is_folder(folder))
+        return hr_fail(error, HEPRECO_ERR_INPUT, "%s is not a folder of conditions", folder);
+    hepreco_chain *chain = session->chain;
+    hr_dataset conditions = {0};
+    hepreco_status status = hr_read_standalone_conditions(folder, needs_all, &conditions, error);
+    for (int i = 0; i < conditions.n && !status; i++) {
+        status =
+            hr_chain_status(chain, hepreco_conditions(chain, conditions.names[i], &conditions.frames[i].table), error);
+        if (status)
+            hr_locate(error, "%s", folder);
+    }
+    hr_dataset_free(&conditions);
+    return status;
+}
+
+static hepreco_status append_counts(hepreco_chain *chain, const hr_frame *raw, const char *folder, hr_error *error)
+{
+    HR_TRY(hr_chain_status(chain, hepreco_input(chain, "raw", &raw->table), error));
+    HR_TRY(hr_chain_status(chain, hepreco_run(chain, NULL), error));
+    for (int64_t event = 0; event < raw->table.n_events; event++) {
+        hr_event_counts counts;
+        HR_TRY(hr_count_event(chain, event, &counts, error));
+        HR_TRY(hr_append_standalone_counts(folder, &counts, error));
+    }
+    return HEPRECO_OK;
+}
+
+static hepreco_status begin_folder(hr_session *session, const hr_dataset *conditions, const char *folder,
+                                   hr_error *error)
+{
+    HR_TRY(hr_write_standalone_conditions(folder, conditions, error));
+    return hr_chain_status(session->chain, hepreco_set(session->chain, "dump", HR_COUNTED_STAGES), error);
+}
+
+static hepreco_status append_events(hr_session *session, const hr_frame *raw, const char *folder, hr_error *error)
+{
+    char path[PATH_MAX + sizeof "/raw.bin"];
+    snprintf(path, sizeof path, "%s/raw.bin", folder);
+    FILE *file = fopen(path, "abe");
+    if (!file)
+        return hr_file_error(error, "write", path);
+    hr_write_raw_events(file, raw);
+    bool has_failed = ferror(file);
+    if (fclose(file) != 0 || has_failed)
+        return hr_file_error(error, "write", path);
+    return append_counts(session->chain, raw, folder, error);
+}
+
+const hr_native_format hr_standalone_format = {
+    .frame = "raw",
+    .files = (const char *const[]){"fedIds.bin", "cablingMap.bin", "gain.bin", "cpefast.bin", "beamspot.bin",
+                                   "digicluster.bin", "tracks.bin", "vertices.bin", "raw.bin", NULL},
+    .begin = begin_folder,
+    .append = append_events,
+};

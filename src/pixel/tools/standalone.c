@@ -1,0 +1,238 @@
+/* The standalone's events and counts, and what all its files share. */
+#include "pixel/tools/standalone_layout.h"
+
+#include "chain/chain.h"
+#include "io/input.h"
+#include "io/reader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+extern const hr_kind hr_pixel_kind;
+
+hr_frame *hr_pixel_frame(hr_dataset *set, const char *name, hr_error *error)
+{
+    const hr_kind *kind = &hr_pixel_kind;
+    int place = hr_find_schema(kind->tables, kind->n_tables, name);
+    const hr_schema *schema = place >= 0
+                                  ? &kind->tables[place]
+                                  : &kind->conditions[hr_find_schema(kind->conditions, kind->n_conditions, name)];
+    hr_frame *frame = hr_dataset_frame(set, schema->name);
+    return hr_frame_add_columns(frame, schema->columns, schema->n_columns, error) ? NULL : frame;
+}
+
+hr_rows hr_frame_rows(const hr_frame *frame)
+{
+    hr_rows rows = {.n_rows = (int32_t)frame->table.n_rows};
+    for (int c = 0; c < frame->table.n_columns; c++)
+        rows.column[c] = (void *)frame->table.columns[c].data;
+    return rows;
+}
+
+hepreco_status hr_read_binary(const char *path, size_t most_bytes, void **data, size_t *bytes, hr_error *error)
+{
+    hr_input *input;
+    *bytes = 0;
+    if (!(*data = calloc(1, most_bytes + 1)))
+        return hr_out_of_memory(error);
+    HR_TRY(hr_input_open(&input, path, error));
+    hepreco_status status = hr_input_read(input, *data, most_bytes + 1, bytes, error);
+    hr_input_close(input);
+    return status;
+}
+
+static hepreco_status write_file(const char *folder, const char *name, const char *mode, const void *data, size_t bytes,
+                                 hr_error *error)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, mode);
+    bool is_whole = file && fwrite(data, 1, bytes, file) == bytes;
+    if (!file || fclose(file) != 0 || !is_whole)
+        return hr_fail(error, HEPRECO_ERR_SYSTEM, "%s: %s", path, strerror(errno));
+    return HEPRECO_OK;
+}
+
+hepreco_status hr_write_binary(const char *folder, const char *name, const void *data, size_t bytes, hr_error *error)
+{
+    return write_file(folder, name, "wbe", data, bytes, error);
+}
+
+/* raw.bin */
+
+enum { MAX_FEDS = 4096, MAX_FRAGMENT_BYTES = 8 << 24, WORDS_COLUMN = HR_COLUMN_INDEX(hr_raw_rows, words) };
+
+struct hr_raw_file {
+    hr_input *input;
+    int64_t n_events;
+    size_t most_bytes; /* of an event */
+    uint32_t buffer[4096];
+};
+
+hepreco_status hr_open_raw_file(hr_raw_file **file, const char *path, hr_error *error)
+{
+    if (!(*file = calloc(1, sizeof **file)))
+        return hr_out_of_memory(error);
+    hr_limit_raw_events(*file, hr_usable_memory());
+    if (hr_input_open(&(*file)->input, path, error) == HEPRECO_OK)
+        return HEPRECO_OK;
+    free(*file);
+    *file = NULL;
+    return error->status;
+}
+
+void hr_limit_raw_events(hr_raw_file *file, size_t max_memory) { file->most_bytes = max_memory / HR_INPUT_SHARE; }
+
+void hr_close_raw_file(hr_raw_file *file)
+{
+    if (file)
+        hr_input_close(file->input);
+    free(file);
+}
+
+static hepreco_status refuse_raw(const hr_raw_file *file, const char *cause, hr_error *error)
+{
+    return hr_fail(error, HEPRECO_ERR_INPUT, "%s: event %" PRId64 ", before byte %" PRId64 ": %s",
+                   hr_input_name(file->input), file->n_events, hr_input_position(file->input), cause);
+}
+
+static hepreco_status read_exactly(hr_raw_file *file, size_t bytes, hr_error *error)
+{
+    size_t got = 0;
+    HR_TRY(hr_input_read(file->input, file->buffer, bytes, &got, error));
+    return got == bytes ? HEPRECO_OK : refuse_raw(file, "the file ends within the event", error);
+}
+
+static hepreco_status read_words(hr_raw_file *file, size_t bytes, hr_frame *raw, hr_error *error)
+{
+    for (size_t left = bytes, part; left > 0; left -= part) {
+        part = left < sizeof file->buffer ? left : sizeof file->buffer;
+        file->buffer[(part - 1) / 4] = 0;
+        HR_TRY(read_exactly(file, part, error));
+        /* An odd number of words tells the chain that the last 64 bits are not whole. */
+        HR_TRY(hr_frame_extend_list(raw, WORDS_COLUMN, file->buffer, (int64_t)(part / 8 * 2 + (part % 8 > 0)), error));
+    }
+    return HEPRECO_OK;
+}
+
+static hepreco_status read_fragments(hr_raw_file *file, uint32_t n, hr_frame *raw, hr_error *error)
+{
+    size_t total = 0;
+    for (uint32_t i = 0; i < n; i++) {
+        HR_TRY(read_exactly(file, 8, error));
+        uint32_t fed = file->buffer[0], bytes = file->buffer[1];
+        if (fed >= MAX_FEDS || bytes >= MAX_FRAGMENT_BYTES)
+            return refuse_raw(file, "this is no FED's number and length: the file is damaged, or not raw data", error);
+        total += bytes;
+        if (raw && total <= file->most_bytes) {
+            HR_TRY(HR_FRAME_ROW(raw, error, fed));
+            HR_TRY(read_words(file, bytes, raw, error));
+        } else if (raw && bytes) { /* no other rank would notice that the file is cut off */
+            HR_TRY(hr_input_skip(file->input, bytes - 1, error));
+            HR_TRY(read_exactly(file, 1, error));
+        } else {
+            HR_TRY(hr_input_skip(file->input, bytes, error));
+        }
+    }
+    if (raw && total > file->most_bytes)
+        hr_frame_refuse_event(raw, HR_TOO_MANY_ROWS);
+    return HEPRECO_OK;
+}
+
+hepreco_status hr_read_raw_event(hr_raw_file *file, hr_frame *raw, int64_t number, bool *ended, hr_error *error)
+{
+    uint32_t n_fragments = 0;
+    size_t got = 0;
+    HR_TRY(hr_input_read(file->input, &n_fragments, sizeof n_fragments, &got, error));
+    if ((*ended = got == 0))
+        return HEPRECO_OK;
+    if (got < sizeof n_fragments)
+        return refuse_raw(file, "the file ends within the event", error);
+    if (n_fragments > MAX_FEDS)
+        return refuse_raw(file, "this is no number of FEDs: the file is damaged, or not raw data", error);
+    HR_TRY(raw ? hr_frame_begin_event(raw, number, error) : hr_input_skip(file->input, 0, error));
+    HR_TRY(read_fragments(file, n_fragments, raw, error));
+    file->n_events++;
+    return HEPRECO_OK;
+}
+
+void hr_write_raw_events(FILE *file, const hr_frame *raw)
+{
+    hr_raw_rows rows = {.rows = hr_frame_rows(raw)};
+    const int64_t *first_row = raw->table.offsets, *first_word = raw->table.columns[WORDS_COLUMN].offsets;
+    for (int64_t e = 0; e < raw->table.n_events; e++) {
+        fwrite(&(uint32_t){(uint32_t)(first_row[e + 1] - first_row[e])}, sizeof(uint32_t), 1, file);
+        for (int64_t row = first_row[e]; row < first_row[e + 1]; row++) {
+            uint32_t n_words = (uint32_t)(first_word[row + 1] - first_word[row]);
+            fwrite((uint32_t[]){(uint32_t)rows.fed[row], 4 * n_words}, sizeof(uint32_t), 2, file);
+            fwrite(rows.words + first_word[row], sizeof(uint32_t), n_words, file);
+        }
+    }
+}
+
+/* The counts */
+
+static const struct {
+    const char *name;
+    size_t offset, bytes; /* in hr_event_counts */
+} count_files[] = {{"digicluster.bin", offsetof(hr_event_counts, modules), 12},
+                   {"tracks.bin", offsetof(hr_event_counts, tuples), 4},
+                   {"vertices.bin", offsetof(hr_event_counts, vertices), 4}};
+
+static hepreco_status read_count_file(hr_input *file, const char *path, int which, hr_event_counts **counts,
+                                      int64_t *n_events, hr_error *error)
+{
+    int64_t n = 0, room = *n_events;
+    size_t got = 0;
+    for (uint32_t entry[3];; n++) {
+        HR_TRY(hr_input_read(file, entry, count_files[which].bytes, &got, error));
+        if (got < count_files[which].bytes)
+            break;
+        if (n == room) {
+            room = 2 * room + 1024;
+            hr_event_counts *more = reallocarray(*counts, (size_t)room, sizeof *more);
+            if (!more)
+                return hr_out_of_memory(error);
+            *counts = more;
+        }
+        memcpy((char *)&(*counts)[n] + count_files[which].offset, entry, got);
+    }
+    if (got > 0)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "%s: its size is no multiple of %zu bytes", path,
+                       count_files[which].bytes);
+    if (which > 0 && n != *n_events)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "%s: it has %" PRId64 " events, but %s has %" PRId64, path, n,
+                       count_files[0].name, *n_events);
+    *n_events = n;
+    return HEPRECO_OK;
+}
+
+hepreco_status hr_read_standalone_counts(const char *folder, hr_event_counts **counts, int64_t *n_events,
+                                         hr_error *error)
+{
+    *counts = NULL;
+    *n_events = 0;
+    for (int which = 0; which < HR_COUNT(count_files); which++) {
+        char path[PATH_MAX];
+        hr_input *file;
+        if (!hr_find_file(path, folder, count_files[which].name))
+            return hr_fail(error, HEPRECO_ERR_INPUT, "%s: there is no %s to validate against", folder,
+                           count_files[which].name);
+        HR_TRY(hr_input_open(&file, path, error));
+        hepreco_status status = read_count_file(file, path, which, counts, n_events, error);
+        hr_input_close(file);
+        HR_TRY(status);
+    }
+    return HEPRECO_OK;
+}
+
+hepreco_status hr_append_standalone_counts(const char *folder, const hr_event_counts *counts, hr_error *error)
+{
+    for (int which = 0; which < HR_COUNT(count_files); which++)
+        HR_TRY(write_file(folder, count_files[which].name, "abe", (const char *)counts + count_files[which].offset,
+                          count_files[which].bytes, error));
+    return HEPRECO_OK;
+}

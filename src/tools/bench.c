@@ -1,0 +1,224 @@
+/* `hepreco bench`. A pass is one run of the chain over events in the host's memory, so it includes a GPU's copies. */
+#include "cli/bench_summary.h"
+#include "cli/messages.h"
+#include "io/losses.h"
+#include "tools/checksum.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    LOADED_WEIGHT = 20000000,
+    THREAD_WEIGHT = 250000,
+    THREAD_EVENTS = 8,
+    MOST_EVENTS = 1 << 20,
+    LEAST_PASSES = 3,
+    MOST_PASSES = 10000,
+    LATENCY_RUNS = 21
+};
+
+typedef struct {
+    hr_task task;
+    hr_event_source source;
+    hr_chunk loaded, repeated;
+    hr_losses losses;
+    int64_t n_distinct, n_events;
+    uint32_t checksum;
+    int n_passes;
+    double seconds[MOST_PASSES]; /* for each event, sorted */
+    double cpu_seconds, latency;
+    hr_timer steps;
+} benchmark;
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *values, int n)
+{
+    qsort(values, (size_t)n, sizeof *values, compare_doubles);
+    return (values[(n - 1) / 2] + values[n / 2]) / 2;
+}
+
+/* Whole copies of the input: two batches for each stream of a GPU, or several events for each thread. */
+static int64_t events_to_fill(const benchmark *bench)
+{
+    const hepreco_chain *chain = bench->task.session.chain;
+    double n = (double)bench->loaded.n_events, weight = 1;
+    for (int t = 0; t < chain->kind->n_tables; t++) {
+        const hr_frame *frame = hr_chunk_input(&bench->task, &bench->loaded, t);
+        weight += frame ? (double)frame->table.n_rows : 0;
+        for (int c = 0; frame && c < frame->table.n_columns; c++)
+            weight +=
+                frame->table.columns[c].offsets ? (double)frame->table.columns[c].offsets[frame->table.n_rows] : 0;
+    }
+    double by_weight = THREAD_WEIGHT * chain->threads / weight;
+    double in_batch = chain->kind->takes_single_events ? 1 / n : (double)chain->kind->gpu_batch_rows / weight;
+    double copies = strcmp(hepreco_backend(chain), "gpu") == 0
+                        ? 2.0 * chain->n_streams * in_batch
+                        : fmax(by_weight, fmin(THREAD_EVENTS * chain->threads / n, THREAD_EVENTS * by_weight));
+    return (int64_t)(n * ceil(fmin(copies, MOST_EVENTS / n)));
+}
+
+static hepreco_status repeat(benchmark *bench, int64_t n_events, hr_error *error)
+{
+    hr_dataset_clear(&bench->repeated.tables);
+    for (int t = 0; t < bench->task.kind->n_tables; t++) {
+        const hr_frame *from = hr_chunk_input(&bench->task, &bench->loaded, t);
+        for (int64_t event = 0; from && event < n_events; event++)
+            HR_TRY(hr_frame_append(hr_dataset_frame(&bench->repeated.tables, bench->task.kind->tables[t].name),
+                                   &from->table, event % bench->loaded.n_events, 1, error));
+    }
+    return HEPRECO_OK;
+}
+
+static uint32_t checksum_of_outputs(const benchmark *bench)
+{
+    uint32_t checksum = 0;
+    for (int t = 0; t < HR_MAX_TABLES; t++)
+        if (bench->task.session.chain->outputs[t])
+            checksum = hr_checksum(checksum, bench->task.session.chain->outputs[t], bench->n_distinct);
+    return checksum;
+}
+
+static hepreco_status time_run(benchmark *bench, double *seconds, hr_error *error)
+{
+    double start = omp_get_wtime();
+    hepreco_status status = hr_run_chunk(&bench->source, &bench->repeated, error);
+    *seconds = omp_get_wtime() - start;
+    return status;
+}
+
+static hepreco_status time_passes(benchmark *bench, hr_error *error)
+{
+    double limit = bench->task.arguments->seconds, seconds, total = 0;
+    HR_TRY(repeat(bench, bench->n_events, error));
+    for (int i = 0; i < 2 && total <= limit / 2; i++, total += seconds) /* until the arenas have their sizes */
+        HR_TRY(time_run(bench, &seconds, error));
+    clock_t start = clock();
+    for (total = 0; bench->n_passes < LEAST_PASSES || (total < limit && bench->n_passes < MOST_PASSES);
+         total += seconds) {
+        HR_TRY(time_run(bench, &seconds, error));
+        bench->seconds[bench->n_passes++] = seconds / (double)bench->n_events;
+        const hr_timer *timer = &bench->task.session.chain->timer;
+        for (int step = 0; step < timer->n_steps; step++)
+            hr_add_time(&bench->steps, timer->name[step], timer->seconds[step]);
+    }
+    bench->cpu_seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
+    if (checksum_of_outputs(bench) != bench->checksum)
+        return hr_fail(error, HEPRECO_ERR_DEVICE, "two runs on the same events gave different outputs");
+    return HEPRECO_OK;
+}
+
+static hepreco_status time_one_event(benchmark *bench, hr_error *error)
+{
+    double seconds[LATENCY_RUNS], total = 0;
+    int n = 0;
+    HR_TRY(repeat(bench, 1, error));
+    for (; n < LEAST_PASSES || (n < LATENCY_RUNS && total < bench->task.arguments->seconds / 10); total += seconds[n++])
+        HR_TRY(time_run(bench, &seconds[n], error));
+    bench->latency = median(seconds, n);
+    return HEPRECO_OK;
+}
+
+static hepreco_status report(benchmark *bench, hr_error *error)
+{
+    const hepreco_chain *chain = bench->task.session.chain;
+    double typical = median(bench->seconds, bench->n_passes), least = bench->seconds[0],
+           most = bench->seconds[bench->n_passes - 1], n_timed = (double)bench->n_events * bench->n_passes;
+    double spread = (bench->seconds[3 * bench->n_passes / 4] - bench->seconds[bench->n_passes / 4]) / 2 / typical;
+    const char *build = chain->backend->build, *flags = strstr(build, " -");
+    char checksum[16];
+    snprintf(checksum, sizeof checksum, "%08" PRIx32, bench->checksum);
+    if (bench->task.arguments->hepscore)
+        return hr_print_json(hr_hepscore_summary(chain, bench->seconds, bench->n_passes, bench->n_events, checksum),
+                             error);
+    int threads = hr_working_threads(chain);
+    if (bench->task.arguments->json) {
+        json_t *stages = json_object();
+        for (int step = 0; step < bench->steps.n_steps; step++)
+            json_object_set_new(stages, bench->steps.name[step], json_real(bench->steps.seconds[step] / n_timed));
+        return hr_print_json(
+            json_pack("{ss ss so* sf sf sf sf sf sf sf sf sf sI so ss sI sI si sI ss ss si si ss# ss}", "hepreco",
+                      hepreco_version(), "chain", chain->kind->name, "detector", json_string(chain->common.detector),
+                      "events_per_second", 1 / typical, "events_per_second_spread", spread / typical,
+                      "seconds_per_event", typical, "seconds_per_event_spread", spread * typical,
+                      "seconds_per_event_min", least, "seconds_per_event_max", most, "spread", spread,
+                      "cpu_seconds_per_event", bench->cpu_seconds / n_timed, "latency_seconds", bench->latency,
+                      "peak_bytes", (json_int_t)hepreco_peak_bytes(chain), "stages", stages, "checksum", checksum,
+                      "events", (json_int_t)bench->n_events, "distinct_events", (json_int_t)bench->n_distinct, "passes",
+                      bench->n_passes, "refused", (json_int_t)bench->losses.n_refused, "device", chain->common.device,
+                      "backend", hepreco_backend(chain), "threads", threads, "streams", chain->n_streams, "compiler",
+                      build, (int)(flags ? flags - build : (long)strlen(build)), "flags", flags ? flags + 1 : ""),
+            error);
+    }
+    printf("%.1f events/s +- %.1f %%, %.4g ms an event (%s, %s, %d thread%s)\n", 1 / typical, 100 * spread,
+           1e3 * typical, chain->common.device, hepreco_backend(chain), threads, threads == 1 ? "" : "s");
+    printf("median of %d passes over %" PRId64 " events, %" PRId64 " of them distinct; checksum %s\n", bench->n_passes,
+           bench->n_events, bench->n_distinct, checksum);
+    printf("CPU time %.4g ms an event; one event alone %.4g ms; peak memory %.1f MB\n",
+           1e3 * bench->cpu_seconds / n_timed, 1e3 * bench->latency, 1e-6 * (double)hepreco_peak_bytes(chain));
+    puts("ms an event, summed over threads or streams:");
+    for (int step = 0; step < bench->steps.n_steps; step++)
+        printf("  %-16s %10.4f\n", bench->steps.name[step], 1e3 * bench->steps.seconds[step] / n_timed);
+    printf("built with %s\n", build);
+    return HEPRECO_OK;
+}
+
+static hepreco_status measure(benchmark *bench, const hr_arguments *arguments, hr_error *error)
+{
+    hr_event_source *source = &bench->source;
+    HR_TRY(hr_open_task(&bench->task, arguments, !arguments->n_inputs, false, error));
+    HR_TRY(hr_open_source(source, &bench->task, error));
+    if (bench->task.simulator && source->most_events > bench->task.frontend->simulator->default_events)
+        source->most_events = bench->task.frontend->simulator->default_events;
+    source->chunk_weight = LOADED_WEIGHT;
+    source->joins_inputs = true;
+    HR_TRY(hr_next_chunk(source, &bench->loaded, error));
+    if (!(bench->n_distinct = bench->loaded.n_events))
+        return hr_fail(error, HEPRECO_ERR_INPUT, "there are no events to time");
+    if (source->feed && source->n_events < source->most_events)
+        hr_note("only the first %" PRId64 " events are timed", bench->n_distinct);
+    bench->n_events = arguments->events < 0 ? events_to_fill(bench) : (int64_t)arguments->events;
+
+    HR_TRY(hr_run_chunk(source, &bench->loaded, error));
+    if (!bench->task.session.chain->outputs[hr_last_stage(&bench->task)])
+        return hr_fail(error, HEPRECO_ERR_USAGE, "the %s are the input, so there is no stage to time",
+                       arguments->stop_after);
+    HR_TRY(hr_count_refusals(&bench->losses, source, &bench->loaded, error));
+    HR_TRY(hr_check_inputs_had_events(&bench->losses, error));
+    hr_tell_refusals(&bench->losses, arguments, true);
+    if (bench->losses.n_refused - bench->losses.n_partial == bench->n_distinct)
+        return hr_fail(error, HEPRECO_ERR_REFUSED, "there is no event left to time");
+    bench->checksum = checksum_of_outputs(bench);
+    HR_TRY(time_one_event(bench, error));
+    HR_TRY(time_passes(bench, error));
+    return report(bench, error);
+}
+
+int hr_bench_command(int argc, char **argv)
+{
+    hr_arguments arguments;
+    hr_parse_arguments(
+        argc, argv, HR_BENCH, "CHAIN [INPUT...]",
+        "Times a chain on the input's events, or on simulated ones, repeated in memory. Copies to and from "
+        "a GPU count; reading and writing files do not.\vExamples:\n"
+        "  hepreco bench pixel --threads 1\n"
+        "  hepreco bench pixel hits.csv.gz --device gpu --json",
+        &arguments);
+    static benchmark bench;
+    hr_error error = {0};
+    hepreco_status status = measure(&bench, &arguments, &error);
+    hr_free_chunk(&bench.loaded);
+    hr_free_chunk(&bench.repeated);
+    hr_close_source(&bench.source);
+    hr_close_task(&bench.task);
+    bool has_refused = bench.losses.n_refused;
+    hr_free_losses(&bench.losses);
+    return status ? hr_report(&error) : has_refused ? HR_EXIT_REFUSED : HR_EXIT_DONE;
+}

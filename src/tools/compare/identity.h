@@ -1,0 +1,62 @@
+/* What makes two rows of a table the same object, and where their errors are. All that compare knows of physics. */
+#ifndef HR_TOOLS_COMPARE_IDENTITY_H
+#define HR_TOOLS_COMPARE_IDENTITY_H
+
+#include <stdbool.h>
+
+enum { HR_MAX_KEYS = 8 };
+
+/* `source` is the error of `column`, or its variance, or that of its inverse, or that of its sinh. A covariance
+ * has no error, and its sources are the two variances. */
+typedef enum { HR_IS_ERROR, HR_IS_VARIANCE, HR_OF_INVERSE, HR_OF_SINH, HR_IS_COVARIANCE } hr_error_form;
+
+typedef struct {
+    const char *column, *source;
+    hr_error_form form;
+    const char *second_source;
+} hr_error_rule;
+
+/* What a value with no error may differ by, when the others are judged by theirs: the larger of the two. */
+typedef struct {
+    double relative, absolute;
+} hr_leeway;
+
+/* Lists of names end with NULL. */
+typedef struct {
+    const char *chain, *table;         /* NULL for any table of the chain */
+    const char *keys[HR_MAX_KEYS + 1]; /* equal in the same object */
+    const char *more_keys[3];          /* likewise, if both files have them */
+    const char *position[4];           /* among rows with equal keys, the nearest is the same object */
+    const char *number;                /* the row's own, which is not compared */
+    bool number_is_a_hint;             /* rows that are left over and have the same number are the same object */
+    const char *grouping;              /* equal values form a group, whose own number does not matter */
+    bool has_rejected;                 /* rows below the quality "loose" may be absent, or lack values */
+    const hr_error_rule *errors;       /* ends with {0} */
+} hr_identity;
+
+/* A column that holds the numbers of an earlier table's rows. */
+typedef struct {
+    const char *chain, *column, *table;
+    bool is_of_input; /* so the numbers mean the same in two programs, even without that table */
+} hr_link;
+
+/* NULL for a list of faults, such as "errors", whose rows are the same if all their columns are. */
+const hr_identity *hr_find_identity(const char *chain, const char *table);
+
+/* NULL if the column is none. */
+const hr_link *hr_find_link(const char *chain, const char *column);
+
+bool hr_is_angle(const char *column);
+
+/* Whether it is a measured value of the contract, without which two tables cannot be called the same. */
+bool hr_is_essential(const char *column);
+
+/* How many errors two values are apart. NaN if the source gives no error. */
+double hr_sigmas_between(const hr_error_rule *rule, double a, double b, double source);
+
+/* `rule` may be NULL. */
+hr_leeway hr_leeway_of(const char *column, const hr_error_rule *rule);
+
+bool hr_is_listed(const char *const *names, const char *name);
+
+#endif

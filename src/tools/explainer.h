@@ -1,0 +1,35 @@
+/* What a chain offers to `hepreco explain`. */
+#ifndef HR_TOOLS_EXPLAINER_H
+#define HR_TOOLS_EXPLAINER_H
+
+#include "core/list.h"
+#include "io/frame.h"
+
+/* What became of a particle. */
+typedef struct {
+    int64_t event, particle;
+    float pt, eta;
+    bool is_findable;
+    const char *stage, *cut; /* that lost it; NULL if it was found. Both are literals */
+    double value, limit;     /* NaN where the cause has none */
+    char place[160];         /* its layers and hits there */
+} hr_fate;
+
+typedef HR_LIST(hr_fate) hr_fates;
+
+typedef struct {
+    const char *chain;
+    const hr_schema *truth; /* the first is the chain's input too */
+    int n_truth;
+    const char *last_stage;
+    const char *options[3][2]; /* keys and values that make the chain keep what is needed; ended by NULL */
+
+    /* After the chain's run on one event, adds the fates of its findable particles; or, unless `only` is NULL, of the
+     * particle with that number. `findable` is the scorer's settings. It may run the chain again. */
+    hepreco_status (*add_fates)(hepreco_chain *chain, const hr_dataset *truth, const void *findable,
+                                const int64_t *only, hr_fates *fates, hr_error *error);
+} hr_explainer;
+
+extern const hr_explainer hr_pixel_explainer, hr_its_explainer;
+
+#endif

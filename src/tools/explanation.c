@@ -1,0 +1,141 @@
+#include "tools/explanation.h"
+
+#include "tools/json.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    const char *stage, *cut;
+    int order; /* of the stage in the chain */
+    int64_t count;
+} cause;
+
+typedef struct {
+    const hr_explainer *explainer;
+    hr_truth_source *source;
+    const hr_explanation_request *request;
+    hr_dataset event;
+    hr_fates fates; /* of that event */
+    HR_LIST(cause) causes;
+    json_t *listed, *refused;
+    int64_t n_particles, n_found;
+} inquiry;
+
+const hr_explainer *hr_find_explainer(const char *chain)
+{
+    static const hr_explainer *const explainers[] = {&hr_pixel_explainer, &hr_its_explainer};
+    for (int i = 0; i < HR_COUNT(explainers); i++)
+        if (strcmp(explainers[i]->chain, chain) == 0)
+            return explainers[i];
+    return NULL;
+}
+
+static json_t *fate_as_json(const hr_fate *fate)
+{
+    json_t *object =
+        json_pack("{sI sI so so sb sb ss}", "event", (json_int_t)fate->event, "particle", (json_int_t)fate->particle,
+                  "pt", hr_json_number(fate->pt), "eta", hr_json_number(fate->eta), "findable", fate->is_findable,
+                  "found", !fate->stage, "place", fate->place);
+    if (fate->stage)
+        json_object_update_new(object, json_pack("{ss ss so so}", "stage", fate->stage, "cut", fate->cut, "value",
+                                                 hr_json_number(fate->value), "limit", hr_json_number(fate->limit)));
+    return object;
+}
+
+static bool count_cause(inquiry *run, const hr_fate *fate)
+{
+    for (cause *known = run->causes.at; known && known < run->causes.at + run->causes.n; known++)
+        if (strcmp(known->stage, fate->stage) == 0 && strcmp(known->cut, fate->cut) == 0) {
+            known->count++;
+            return true;
+        }
+    const hr_kind *kind = run->source->task.kind;
+    return hr_append(&run->causes,
+                     (cause){fate->stage, fate->cut, hr_find_schema(kind->tables, kind->n_tables, fate->stage), 1});
+}
+
+static hepreco_status take_fate(inquiry *run, const hr_fate *fate, hr_error *error)
+{
+    run->n_particles++;
+    run->n_found += !fate->stage;
+    if (fate->stage && !count_cause(run, fate))
+        return hr_out_of_memory(error);
+    if (run->request->is_summary || !(fate->stage || run->request->has_particle))
+        return HEPRECO_OK;
+    if (json_array_append_new(run->listed, fate_as_json(fate)))
+        return hr_out_of_memory(error);
+    return HEPRECO_OK;
+}
+
+static hepreco_status explain_event(inquiry *run, hr_error *error)
+{
+    const hr_task *task = &run->source->task;
+    hepreco_chain *chain = task->session.chain;
+    HR_TRY(hr_run_true_event(run->source, &run->event, run->explainer->last_stage, error));
+    if (hepreco_refusal(chain, 0)) {
+        json_t *refusal =
+            json_pack("{sI so}", "event", (json_int_t)hepreco_table_event_number(&run->event.frames[0].table, 0),
+                      "reason", hr_json_text(hepreco_refusal(chain, 0)));
+        return json_array_append_new(run->refused, refusal) == 0 ? HEPRECO_OK : hr_out_of_memory(error);
+    }
+    run->fates.n = 0;
+    HR_TRY(run->explainer->add_fates(chain, &run->event, task->scorer_settings,
+                                     run->request->has_particle ? &run->request->particle : NULL, &run->fates, error));
+    for (int64_t i = 0; i < run->fates.n; i++)
+        HR_TRY(take_fate(run, &run->fates.at[i], error));
+    return HEPRECO_OK;
+}
+
+static int by_stage_and_count(const void *first, const void *second)
+{
+    const cause *a = first, *b = second;
+    if (a->order != b->order)
+        return a->order - b->order;
+    return a->count != b->count ? (a->count < b->count) - (a->count > b->count) : strcmp(a->cut, b->cut);
+}
+
+static hepreco_status sum_up(inquiry *run, json_t *result, hr_error *error)
+{
+    int64_t n_refused = (int64_t)json_array_size(run->refused);
+    if (run->request->has_particle && !run->n_particles && !n_refused)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "no event has a particle %" PRId64, run->request->particle);
+    if (run->causes.n)
+        qsort(run->causes.at, (size_t)run->causes.n, sizeof *run->causes.at, by_stage_and_count);
+    json_t *causes = json_array();
+    for (int64_t i = 0; i < run->causes.n; i++) {
+        const cause *one = &run->causes.at[i];
+        json_array_append_new(
+            causes, json_pack("{ss ss sI}", "stage", one->stage, "cut", one->cut, "lost", (json_int_t)one->count));
+    }
+    json_t *sums = json_pack("{sI sI sI so sO sO}", "events", (json_int_t)(run->source->n_events - n_refused),
+                             "studied", (json_int_t)run->n_particles, "found", (json_int_t)run->n_found, "causes",
+                             causes, "particles", run->listed, "refused", run->refused);
+    return json_object_update_new(result, sums) == 0 ? HEPRECO_OK : hr_out_of_memory(error);
+}
+
+static hepreco_status explain_all(inquiry *run, json_t *result, hr_error *error)
+{
+    hepreco_chain *chain = run->source->task.session.chain;
+    for (bool ended = false;;) {
+        HR_TRY(hr_next_true_event(run->source, &run->event, &ended, error));
+        if (ended)
+            return sum_up(run, result, error);
+        for (const char *const(*option)[2] = run->explainer->options; (*option)[0]; option++)
+            if (strcmp(hr_json_string(chain->choices, (*option)[0]), (*option)[1]) != 0)
+                HR_TRY(hr_chain_status(chain, hepreco_set(chain, (*option)[0], (*option)[1]), error));
+        HR_TRY(explain_event(run, error));
+    }
+}
+
+hepreco_status hr_explain(const hr_explainer *explainer, hr_truth_source *source, const hr_explanation_request *request,
+                          json_t *result, hr_error *error)
+{
+    inquiry run = {explainer, source, request, .listed = json_array(), .refused = json_array()};
+    hepreco_status status = explain_all(&run, result, error);
+    hr_dataset_free(&run.event);
+    free(run.fates.at);
+    free(run.causes.at);
+    json_decref(run.listed);
+    json_decref(run.refused);
+    return status;
+}

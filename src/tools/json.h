@@ -1,0 +1,22 @@
+/* Values of tables, and users' text, as JSON. */
+#ifndef HR_TOOLS_JSON_H
+#define HR_TOOLS_JSON_H
+
+#include "core/table.h"
+
+#include <jansson.h>
+
+/* JSON is UTF-8, which a file's name need not be: then its bytes beyond ASCII become '?'. */
+json_t *hr_json_text(const char *text);
+
+/* null unless it is finite. */
+json_t *hr_json_number(double value);
+
+/* A number, a label, "nan" or "inf", or an array of them. */
+json_t *hr_json_cell(const hepreco_column *column, int64_t row);
+
+/* Members of an object; 0 and "" if there is none. */
+json_int_t hr_json_count(const json_t *object, const char *key);
+const char *hr_json_string(const json_t *object, const char *key);
+
+#endif

@@ -1,0 +1,45 @@
+/* A run of a chain from its inputs to its output folder. */
+#ifndef HR_TOOLS_RECONSTRUCTION_H
+#define HR_TOOLS_RECONSTRUCTION_H
+
+#include "cli/ranks.h"
+#include "io/losses.h"
+#include "io/output.h"
+
+typedef struct {
+    hr_event_source *source;
+    hr_chunk chunk;
+    hr_error error;
+    hepreco_status status;
+} hr_reading;
+
+typedef struct {
+    hr_ranks ranks;
+    hr_task task;
+    hr_event_source source;
+    hr_output output;
+    hr_reading readings[2];
+    json_t *rows, *stage_seconds; /* by table, and by step */
+    int64_t n_events, n_resumed;
+    hr_losses losses;
+    uint32_t checksum; /* of those events that came from pipes */
+    size_t peak_bytes; /* of a stopped run or another rank */
+    int64_t weight;    /* of the chunks that this rank has read */
+    double start, last_checkpoint, chain_seconds;
+} hr_reconstruction;
+
+/* Reads, reconstructs and writes until the source ends or has given its `most_events`. */
+hepreco_status hr_process_events(hr_reconstruction *run, hr_error *error);
+
+/* The counts so far, and the way to add those of a stopped run or of another rank. */
+json_t *hr_progress_of(const hr_reconstruction *run);
+void hr_add_progress(hr_reconstruction *run, const json_t *progress);
+
+/* Writes a checkpoint if the last one is some time ago. */
+hepreco_status hr_keep_progress(hr_reconstruction *run, hr_error *error);
+
+/* The same as hr_process_events, together with the other ranks, whatever `status` this one has so far. Rank 0 gets
+ * all the rows and counts, and the message of a failure. Only a build with MPI has this. */
+__attribute__((weak)) hepreco_status hr_process_shares(hr_reconstruction *run, hepreco_status status, hr_error *error);
+
+#endif

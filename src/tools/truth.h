@@ -1,0 +1,54 @@
+/* The truth matcher: which particle made each hit of an event, and which made a track. Scores, explanations and the
+ * tuning of all tracking chains use it. Hits and particles are named by their rows in the event, and -1 is none. */
+#ifndef HR_TOOLS_TRUTH_H
+#define HR_TOOLS_TRUTH_H
+
+#include "core/arena.h"
+#include "core/schema.h"
+#include "core/table.h"
+
+/* How a chain's truth and tracks are laid out and matched. */
+typedef struct {
+    const char *hit; /* "hit" or "cluster": the column of their numbers, which are their rows if it is absent */
+    double purity;   /* a track matches the particle that has more than this share of its hits ... */
+    bool or_as_much; /* ... or just this share */
+} hr_match_rule;
+
+typedef struct {
+    int64_t number;
+    int32_t row;
+} hr_numbered_row;
+
+typedef struct {
+    const hr_match_rule *rule;
+    int32_t n_hits, n_particles;
+    hr_numbered_row *hits; /* sorted by number */
+    int32_t *owner;        /* by hit; a hit of a particle that the truth does not list is noise */
+    uint64_t *layers;      /* by particle: a bit for each that it has a hit in */
+} hr_truth;
+
+typedef struct {
+    int32_t particle;
+    bool is_pure; /* all its hits are that particle's */
+} hr_match;
+
+/* The hits have the columns "layer" and "particle", and the particles "particle". The result lives in `memory`. */
+hepreco_status hr_index_owners(hr_truth *truth, const hr_match_rule *rule, const hepreco_table *hits,
+                               const hepreco_table *particles, int64_t event, int32_t n_layers, hr_arena *memory,
+                               hr_error *error);
+
+/* The row of the hit with this number. */
+int32_t hr_find_true_hit(const hr_truth *truth, int64_t number);
+
+/* How many of the hits with these numbers are the particle's. */
+int64_t hr_count_own_hits(const hr_truth *truth, const int32_t *numbers, int64_t n, int32_t particle);
+
+/* Fails if the truth lacks one of the hits. */
+hepreco_status hr_match_track(const hr_truth *truth, const int32_t *numbers, int64_t n, hr_match *match,
+                              hr_error *error);
+
+/* The schema's columns, from the event's first row on. A list's values start at the table's first, and `lists`, unless
+ * it is NULL, gets the offsets of the event's rows into them. */
+hr_rows hr_event_rows(const hepreco_table *table, const hr_schema *schema, int64_t event, const int64_t **lists);
+
+#endif

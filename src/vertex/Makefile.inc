@@ -1,4 +1,0 @@
-noinst_HEADERS += src/vertex/clusters.h
-noinst_HEADERS += src/vertex/fit.h
-noinst_HEADERS += src/vertex/settings.h
-noinst_HEADERS += src/vertex/vertices.h

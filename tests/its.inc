@@ -1,2 +1,0 @@
-# More unit tests.
-test_sources += tests/its_physics_test.c
