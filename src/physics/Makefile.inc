@@ -1,3 +1,5 @@
+noinst_HEADERS += src/physics/constants.h
+noinst_HEADERS += src/physics/material.h
 noinst_HEADERS += src/physics/vertex_z/clusters.h
 noinst_HEADERS += src/physics/vertex_z/fit.h
 noinst_HEADERS += src/physics/vertex_z/settings.h
