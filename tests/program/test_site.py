@@ -27,7 +27,11 @@ def output_of(*words, address_space=None, **environment):
 
 def test_bench_reports_the_threads_that_ran():
     def threads(**environment):
-        return json.loads(output_of("bench", "pixel", "--seconds=0", "--set=pileup=1", "--events=16", "--threads=3", "--json", **environment))["threads"]
+        return json.loads(
+            output_of(
+                "bench", "pixel", "--seconds=0", "--set=pileup=1", "--events=16", "--threads=3", "--json", **environment
+            )
+        )["threads"]
 
     assert threads(OMP_THREAD_LIMIT="2") == 2
     assert threads(OMP_THREAD_LIMIT="1") == 1
@@ -51,8 +55,15 @@ def test_a_run_loads_no_blas_and_fits_a_small_address_space():
 
 def test_the_portability_table_has_the_columns_of_p3(tmp_path):
     script, table = Path(__file__).parents[2] / "bench/run.py", tmp_path / "p3.csv"
-    options = ["--workloads=ecal", "--studies=stages", "--seconds=0", "--threads=1", "--platform=a, b", f"--csv={table}"]
+    options = [
+        "--workloads=its-pp",
+        "--studies",
+        "--seconds=0",
+        "--threads=1",
+        "--platform=a, b",
+        f"--csv={table}",
+    ]
     subprocess.run([sys.executable, script, PROGRAM, *options], check=True, capture_output=True)
     header, *rows = csv.reader(table.read_text().splitlines())
     assert header == ["problem", "platform", "application", "fom"]
-    assert rows[0][:3] == ["ecal", "a, b", "hepreco"] and float(rows[0][3]) > 0
+    assert rows[0][:3] == ["its-pp", "a, b", "hepreco"] and float(rows[0][3]) > 0
