@@ -17,10 +17,9 @@ endif
 check_PROGRAMS += examples/own_stage
 TESTS += examples/own_stage
 examples_own_stage_LDADD = libhepreco.la
-if OFFLOAD
+if HAS_DEVICE
 examples_own_stage_CFLAGS = $(common_flags) $(DEVICE_CFLAGS)
 examples_own_stage_LDFLAGS = $(DEVICE_LDFLAGS) $(DEVICE_LIBS)
-if HAS_DEVICE
 check_PROGRAMS += examples/device_hits
 TESTS += examples/device_hits
 examples_device_hits_CFLAGS = $(common_flags) $(DEVICE_CFLAGS)
