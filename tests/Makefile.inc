@@ -43,4 +43,4 @@ noinst_HEADERS += tests/its_frames.h
 test_sources += tests/samples.c tests/ecal_chain_test.c tests/ecal_peer_test.c
 noinst_HEADERS += tests/samples.h
 TESTS += tests/program/run
-EXTRA_DIST += tests/program tests/compatibility
+EXTRA_DIST += tests/program tests/compatibility tests/peers
