@@ -21,7 +21,8 @@ typedef enum {
     HEPRECO_ERR_REFUSED = 3, /**< some events are bad or past a limit; the outputs hold all the others */
     HEPRECO_ERR_MEMORY = 4,
     HEPRECO_ERR_DEVICE = 5, /**< the device is missing or has failed */
-    HEPRECO_ERR_SYSTEM = 6  /**< the operating system failed to read or write */
+    HEPRECO_ERR_SYSTEM = 6, /**< the operating system failed to read or write */
+    HEPRECO_ERR_STOPPED = 7 /**< a tool's listener has asked it to stop */
 } hepreco_status;
 
 /** The library's version, such as "0.1.0". */
@@ -121,13 +122,6 @@ HEPRECO_API hepreco_status hepreco_conditions(hepreco_chain *chain, const char *
 /** Gives a stage's table as an input of the next run, which forgets it. NULL withdraws it.
  *  All inputs of a run have the same events. They are never written. A refused event stays refused. */
 HEPRECO_API hepreco_status hepreco_input(hepreco_chain *chain, const char *stage, const hepreco_table *table);
-
-/** Reads a whole CSV file, gzipped or not, as the table of a stage or as conditions. docs/formats.md has the dialects.
- *  @param[in]  name   such as "hits" or "modules"; columns that it does not need are left out
- *  @param[in]  path   "-" for standard input
- *  @param[out] table  owns its arrays, and is freed by hepreco_table_destroy; NULL on failure */
-HEPRECO_API hepreco_status hepreco_read_table(hepreco_chain *chain, const char *name, const char *path,
-                                              hepreco_table **table);
 
 /** Checks the options together, reads the detector and starts the device. hepreco_run does so itself if need be. */
 HEPRECO_API hepreco_status hepreco_prepare(hepreco_chain *chain);

@@ -1,3 +1,4 @@
+pkginclude_HEADERS += include/hepreco/tools.h
 tool_sources += src/tools/bench.c
 tool_sources += src/tools/checksum.c
 tool_sources += src/tools/compare/compare.c

@@ -1,5 +1,6 @@
 /* The table reader in the public API. */
 #include "chain/chain.h"
+#include "hepreco/tools.h"
 #include "io/reader.h"
 
 #include <omp.h>
