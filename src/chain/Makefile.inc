@@ -1,4 +1,6 @@
 library_sources += src/chain/add_stage.c
+library_sources += src/chain/arrow_export.c
+library_sources += src/chain/arrow_import.c
 library_sources += src/chain/backend.c
 library_sources += src/chain/batch.c
 library_sources += src/chain/chain.c
@@ -18,5 +20,6 @@ noinst_HEADERS += src/chain/detectors.h
 noinst_HEADERS += src/chain/kinds.h
 noinst_HEADERS += src/chain/own_stages.h
 noinst_HEADERS += src/chain/run.h
+pkginclude_HEADERS += include/hepreco/arrow.h
 pkginclude_HEADERS += include/hepreco/stage.h
 pkginclude_HEADERS += include/hepreco/bindings.h
