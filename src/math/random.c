@@ -25,6 +25,14 @@ uint32_t hr_random_word(hr_random *random)
     return random->words[--random->n_words];
 }
 
+double hr_gamma_variate(hr_random *random, int order)
+{
+    double product = 1;
+    for (int i = 0; i < order; i++)
+        product *= hr_uniform(random);
+    return -hr_sim_log(product);
+}
+
 /* Marsaglia's polar method. */
 double hr_normal(hr_random *random)
 {

@@ -36,8 +36,13 @@ static inline int32_t hr_below(hr_random *random, int32_t n)
 
 static inline bool hr_chance(hr_random *random, double probability) { return hr_uniform(random) < probability; }
 
+static inline int32_t hr_random_sign(hr_random *random) { return hr_chance(random, 0.5) ? 1 : -1; }
+
 /* Of mean 1. */
 static inline double hr_exponential(hr_random *random) { return -hr_sim_log(hr_uniform(random)); }
+
+/* The sum of `order` exponential values. */
+double hr_gamma_variate(hr_random *random, int order);
 
 /* Of mean 0 and width 1. */
 double hr_normal(hr_random *random);

@@ -2,7 +2,7 @@
 #ifndef HR_MATH_SCALAR_H
 #define HR_MATH_SCALAR_H
 
-#define HR_SIM_PI 3.14159265358979323846
+#define HR_PI 3.14159265358979323846
 
 double hr_sim_log(double x);
 double hr_sim_exp(double x);

@@ -1,11 +1,6 @@
 /* The particles of a collision: charged hadrons, photons, and the daughters of neutral kaons and lambdas. */
 #include "its/tools/simulation.h"
 
-#include <math.h>
-
-#define PION 0.13957
-#define PROTON 0.93827
-
 typedef struct {
     double yield;    /* for each charged primary; of a decaying one, only the charged decays */
     double hardness; /* its mean pT over that of all charged primaries */
@@ -14,23 +9,18 @@ typedef struct {
     double decay_length, heavy_daughter; /* c tau in cm, or 0; the other daughter is a pion */
 } species;
 
-static const species all_species[] = {
-    {0.83, 0.9, PION, true, 0, 0}, {0.12, 1.4, 0.49368, true, 0, 0},         {0.05, 1.8, PROTON, true, 0, 0},
-    {1.0, 0.5, 0, false, 0, 0},    {0.045, 1.4, 0.49761, false, 2.68, PION}, {0.02, 1.9, 1.11568, false, 7.85, PROTON}};
-
-static double erlang(hr_random *random, int shape)
-{
-    double product = 1;
-    for (int i = 0; i < shape; i++)
-        product *= hr_uniform(random);
-    return -hr_sim_log(product);
-}
+static const species all_species[] = {{0.83, 0.9, HR_PION_MASS, true, 0, 0},
+                                      {0.12, 1.4, HR_KAON_MASS, true, 0, 0},
+                                      {0.05, 1.8, HR_PROTON_MASS, true, 0, 0},
+                                      {1.0, 0.5, 0, false, 0, 0},
+                                      {0.045, 1.4, HR_NEUTRAL_KAON_MASS, false, 2.68, HR_PION_MASS},
+                                      {0.02, 1.9, HR_LAMBDA_MASS, false, 7.85, HR_PROTON_MASS}};
 
 /* pT (1 + pT / a)^-12, Hagedorn's form, is a ratio of two gamma variables. */
 static double draw_pt(hr_random *random, double mean)
 {
-    double above = erlang(random, 2);
-    return mean * 4.5 * above / erlang(random, 10);
+    double above = hr_gamma_variate(random, 2);
+    return mean * 4.5 * above / hr_gamma_variate(random, 10);
 }
 
 static double draw_density(const hr_its_sim_settings *settings, hr_random *random)
@@ -38,7 +28,7 @@ static double draw_density(const hr_its_sim_settings *settings, hr_random *rando
     double usual = settings->collision == HR_ITS_SIM_PP ? 7 : 1900;
     double density = settings->density > 0 ? settings->density : usual, u = hr_uniform(random);
     if (settings->collision == HR_ITS_SIM_PP) /* so the multiplicity is negative binomial */
-        return density * erlang(random, 2) / 2;
+        return density * hr_gamma_variate(random, 2) / 2;
     return settings->collision == HR_ITS_SIM_LEAD ? density * u * u * u : density;
 }
 
@@ -46,19 +36,12 @@ static bool decay(hr_its_sim_frame *frame, const species *kind, hr_its_sim_parti
 {
     hr_random *random = &frame->random;
     double mass = kind->mass, heavy = kind->heavy_daughter, life = kind->decay_length * hr_exponential(random);
-    double rest_energy = (mass * mass + heavy * heavy - PION * PION) / (2 * mass);
-    double rest_p = sqrt(rest_energy * rest_energy - heavy * heavy), along = hr_between(random, -1, 1), sine, cosine;
-    hr_sim_sincos(hr_between(random, 0, 2 * HR_SIM_PI), &sine, &cosine);
-    double across = rest_p * sqrt(1 - along * along), rest[] = {across * cosine, across * sine, rest_p * along};
-    double energy2 = mass * mass, product = 0;
-    for (int k = 0; k < 3; k++)
-        energy2 += parent.p[k] * parent.p[k], product += parent.p[k] * rest[k];
-    double boost = (product / (sqrt(energy2) + mass) + rest_energy) / mass;
-    hr_its_sim_particle first = {.mass = heavy, .charge = hr_chance(random, 0.5) ? 1 : -1};
-    hr_its_sim_particle second = {.mass = PION, .charge = -first.charge};
+    hr_its_sim_particle first = {.mass = heavy};
+    hr_sim_decay(random, parent.p, mass, heavy, HR_PION_MASS, first.p);
+    first.charge = hr_random_sign(random);
+    hr_its_sim_particle second = {.mass = HR_PION_MASS, .charge = -first.charge};
     for (int k = 0; k < 3; k++) {
         first.at[k] = second.at[k] = parent.at[k] + life * parent.p[k] / mass;
-        first.p[k] = rest[k] + boost * parent.p[k];
         second.p[k] = parent.p[k] - first.p[k];
     }
     return hr_append(&frame->waiting, first) && hr_append(&frame->waiting, second);
@@ -69,8 +52,8 @@ static bool emit(const hr_its_sim *sim, hr_its_sim_frame *frame, const species *
     hr_random *random = &frame->random;
     double pt = draw_pt(random, kind->hardness * sim->settings.mean_pt), sine, cosine;
     double eta = hr_between(random, -sim->settings.max_eta, sim->settings.max_eta);
-    hr_sim_sincos(hr_between(random, 0, 2 * HR_SIM_PI), &sine, &cosine);
-    int32_t sign = hr_chance(random, 0.5) ? 1 : -1;
+    hr_sim_sincos(hr_between(random, 0, 2 * HR_PI), &sine, &cosine);
+    int32_t sign = hr_random_sign(random);
     hr_its_sim_particle particle = {{vertex[0], vertex[1], vertex[2]},
                                     {pt * cosine, pt * sine, pt * hr_sim_sinh(eta)},
                                     kind->mass,

@@ -64,14 +64,14 @@ static hepreco_status build_layer(const hr_its_layers *known, int32_t l, const j
     if (2 * (fabs(layer->offset) + layer->stagger) >= radius || (layer->staves > 0 && layer->staves < 4))
         return hr_fail(error, HEPRECO_ERR_INPUT, "it needs 4 staves, with offset and stagger below half the radius");
     layer->staves = layer->staves ? layer->staves : 48;
-    hr_sim_sincos(HR_SIM_PI / layer->staves, &sine, &cosine);
+    hr_sim_sincos(HR_PI / layer->staves, &sine, &cosine);
     layer->distance = sqrt(radius * radius - layer->offset * layer->offset);
     layer->width = layer->width > 0 ? layer->width : 2 * (layer->distance + layer->stagger) * sine / cosine;
     layer->half_length = fmax(known->half_length[l] - margin, known->half_length[l] / 2);
     layer->thickness = layer->thickness < 0 ? known->thickness[l] : layer->thickness;
     layer->grams = known->thickness[l] > 0 ? layer->thickness * known->areal_density[l] / known->thickness[l] : 0;
     for (int32_t k = 0; k < layer->staves; k++) {
-        layer->alpha[k] = (float)((2 * k + 1 - layer->staves) * HR_SIM_PI / layer->staves);
+        layer->alpha[k] = (float)((2 * k + 1 - layer->staves) * HR_PI / layer->staves);
         hr_sim_sincos(layer->alpha[k], &layer->sine[k], &layer->cosine[k]);
     }
     return HEPRECO_OK;
@@ -115,10 +115,10 @@ typedef struct {
 static hepreco_status write_particle(making *made, const hr_its_sim_particle *particle, hr_error *error)
 {
     const double *p = particle->p, *at = particle->at;
-    double pt = sqrt(p[0] * p[0] + p[1] * p[1]), phi = hr_sim_atan2(p[1], p[0]);
+    double pt = hr_sim_transverse(p), phi = hr_sim_atan2(p[1], p[0]);
     return HR_FRAME_ROW(made->particles, error, made->n_particles++, made->frame.rof, made->n_vertices,
-                        particle->charge, pt, hr_sim_asinh(p[2] / pt), phi < 0 ? phi + 2 * HR_SIM_PI : phi, at[0],
-                        at[1], at[2], particle->is_primary);
+                        particle->charge, pt, hr_sim_asinh(p[2] / pt), phi < 0 ? phi + 2 * HR_PI : phi, at[0], at[1],
+                        at[2], particle->is_primary);
 }
 
 /* The truth lists the primaries, and the secondaries that left a cluster. */

@@ -4,13 +4,13 @@
 
 #include "core/list.h"
 #include "its/config.h"
-#include "math/random.h"
+#include "physics/transport.h"
 #include "tools/simulator.h"
 
 enum { HR_ITS_SIM_PP, HR_ITS_SIM_LEAD, HR_ITS_SIM_CENTRAL };
 enum { HR_ITS_MAX_STAVES = 256 };
 
-/* its.c says what each means. */
+/* simulation.c says what each means. */
 typedef struct {
     int32_t collision, rofs;
     double rate, density, mean_pt, max_eta, beam_length, beam_width, late, inefficiency, noise;

@@ -1,9 +1,5 @@
-/* Helices from stave to stave, the material's effects, and the clusters. It shares no code with the tracker's model. */
+/* Follows the particles from stave to stave, and makes their clusters. */
 #include "its/tools/simulation.h"
-
-#include <math.h>
-
-#define ELECTRON 0.000511
 
 typedef enum { GOES_ON, ENDS, NO_MEMORY } outcome;
 
@@ -15,9 +11,6 @@ typedef struct {
     double slanting; /* the path through the stave over its thickness */
 } crossing;
 
-static double transverse(const double v[3]) { return sqrt(v[0] * v[0] + v[1] * v[1]); }
-static double size(const double v[3]) { return sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]); }
-
 static double plane_of(const hr_its_sim_layer *layer, int32_t stave)
 {
     return layer->distance + (stave % 2 ? layer->stagger : -layer->stagger);
@@ -27,7 +20,7 @@ static double plane_of(const hr_its_sim_layer *layer, int32_t stave)
 static crossing next_crossing(const hr_its_sim *sim, const hr_its_sim_layer *layer, const hr_its_sim_particle *particle,
                               int32_t last)
 {
-    double pt = transverse(particle->p), curvature = sim->bend * particle->charge / pt;
+    double pt = hr_sim_transverse(particle->p), curvature = sim->bend * particle->charge / pt;
     double ux = particle->p[0] / pt, uy = particle->p[1] / pt;
     crossing best = {.stave = -1, .path = INFINITY};
     for (int32_t k = 0; k < layer->staves; k++) {
@@ -42,16 +35,9 @@ static crossing next_crossing(const hr_its_sim *sim, const hr_its_sim_layer *lay
         double turn = hr_sim_atan2(c * s2 - c2 * s, c * c2 + s * s2);
         double path = fabs(turn) > 1e-6 ? turn / curvature : d / c, z = particle->at[2] + path * particle->p[2] / pt;
         if (path < best.path && fabs(z) < layer->half_length)
-            best = (crossing){k, y, z, path, turn, size(particle->p) / (pt * c2)};
+            best = (crossing){k, y, z, path, turn, hr_sim_length(particle->p) / (pt * c2)};
     }
     return best;
-}
-
-static void turn_by(hr_its_sim_particle *particle, double angle)
-{
-    double sine, cosine, px = particle->p[0], py = particle->p[1];
-    hr_sim_sincos(angle, &sine, &cosine);
-    particle->p[0] = px * cosine - py * sine, particle->p[1] = py * cosine + px * sine;
 }
 
 static void place_on_stave(const hr_its_sim_layer *layer, int32_t stave, double y, double z, double at[3])
@@ -83,7 +69,7 @@ static outcome convert(hr_its_sim_frame *frame, const hr_its_sim_particle *photo
     double share = hr_between(&frame->random, 0.02, 0.98);
     for (int32_t charge = -1; charge <= 1; charge += 2, share = 1 - share) {
         hr_its_sim_particle electron = *photon;
-        electron.mass = ELECTRON, electron.charge = charge;
+        electron.mass = HR_ELECTRON_MASS, electron.charge = charge;
         for (int k = 0; k < 3; k++)
             electron.p[k] *= share;
         if (!hr_append(&frame->waiting, electron))
@@ -92,50 +78,22 @@ static outcome convert(hr_its_sim_frame *frame, const hr_its_sim_particle *photo
     return ENDS;
 }
 
-/* Highland's width, and three times that in one crossing of fifty. */
-static void scatter(hr_random *random, hr_its_sim_particle *particle, double thickness, double beta)
-{
-    double p = size(particle->p), pt = transverse(particle->p), pz = particle->p[2], sine, cosine;
-    double width = 0.0136 * sqrt(thickness) * (1 + 0.038 * hr_sim_log(thickness)) / (beta * p);
-    width *= hr_chance(random, 0.02) ? 3 : 1;
-    turn_by(particle, width * hr_normal(random) * p / pt);
-    hr_sim_sincos(width * hr_normal(random), &sine, &cosine);
-    double shrink = (pt * cosine - pz * sine) / pt;
-    particle->p[0] *= shrink, particle->p[1] *= shrink, particle->p[2] = pz * cosine + pt * sine;
-}
-
-/* Bethe's mean in silicon, with a Landau-like spread; an electron also radiates. */
-static double energy_lost(hr_random *random, const hr_its_sim_particle *particle, double thickness, double grams)
-{
-    double p = size(particle->p), energy = sqrt(p * p + particle->mass * particle->mass), beta = p / energy;
-    double logarithm = 8.684 + 2 * hr_sim_log(fmin(p / particle->mass, 10)) - beta * beta;
-    double loss = 1.53e-4 * grams * fmax(logarithm, 1) / (beta * beta) * (1 + 0.08 * (hr_landau(random) - 1.27));
-    if (particle->mass == ELECTRON && hr_chance(random, 4. / 3 * thickness * 6.9)) /* 1/k, from a thousandth up */
-        loss += energy * hr_sim_exp(-6.9 * hr_uniform(random));
-    return loss;
-}
-
 static outcome cross_material(const hr_its_sim *sim, hr_its_sim_frame *frame, hr_its_sim_particle *particle,
                               double thickness, double grams)
 {
-    const double interactions = 0.3; /* nuclear ones, in a radiation length */
-    hr_random *random = &frame->random;
-    if (thickness <= 0)
-        return GOES_ON;
     if (!particle->charge)
-        return hr_chance(random, 7. / 9 * thickness) ? convert(frame, particle) : GOES_ON;
-    if (sim->settings.secondaries && particle->mass != ELECTRON && hr_chance(random, interactions * thickness))
+        return thickness > 0 && hr_chance(&frame->random, 7. / 9 * thickness) ? convert(frame, particle) : GOES_ON;
+    hr_material_model model = {.scatters = sim->settings.scattering,
+                               .loses_energy = sim->settings.energy_loss,
+                               .interactions = sim->settings.secondaries ? 0.3 : 0,
+                               .tails = 0.02,
+                               .deflection = HR_ANY_ANGLES,
+                               .loss = HR_BETHE_LOSS};
+    double before = hr_sim_length(particle->p), p = before;
+    if (hr_sim_cross_material(&model, &frame->random, thickness, grams, particle->mass, particle->p, &p) != HR_GOES_ON)
         return ENDS;
-    double p = size(particle->p), mass = particle->mass, energy = sqrt(p * p + mass * mass);
-    if (sim->settings.scattering)
-        scatter(random, particle, thickness, p / energy);
-    if (sim->settings.energy_loss) {
-        energy -= energy_lost(random, particle, thickness, grams);
-        if (energy < mass + 1e-3)
-            return ENDS;
-        for (int k = 0; k < 3; k++)
-            particle->p[k] *= sqrt(energy * energy - mass * mass) / p;
-    }
+    for (int k = 0; k < 3; k++)
+        particle->p[k] *= p / before;
     return GOES_ON;
 }
 
@@ -143,18 +101,19 @@ static outcome cross_material(const hr_its_sim *sim, hr_its_sim_frame *frame, hr
 static outcome cross_pipe(const hr_its_sim *sim, hr_its_sim_frame *frame, hr_its_sim_particle *particle)
 {
     const double grams_per_length = 65; /* beryllium's X0, in g/cm^2 */
-    double pt = transverse(particle->p), r = transverse(particle->at), radius = sim->pipe.radius, sine, cosine;
+    double pt = hr_sim_transverse(particle->p), r = hr_sim_transverse(particle->at), radius = sim->pipe.radius, sine,
+           cosine;
     if (r >= radius)
         return GOES_ON;
     double ahead = (particle->at[0] * particle->p[0] + particle->at[1] * particle->p[1]) / pt;
     double path = sqrt(ahead * ahead + radius * radius - r * r) - ahead;
     double half_turn = sim->bend * particle->charge / pt * path / 2;
     hr_sim_sincos(half_turn, &sine, &cosine);
-    turn_by(particle, half_turn);
+    hr_sim_turn(particle->p, half_turn);
     for (int k = 0; k < 3; k++)
         particle->at[k] += path * particle->p[k] / pt * (k < 2 && half_turn != 0 ? sine / half_turn : 1);
-    turn_by(particle, half_turn);
-    double thickness = sim->pipe.thickness * size(particle->p) / pt;
+    hr_sim_turn(particle->p, half_turn);
+    double thickness = sim->pipe.thickness * hr_sim_length(particle->p) / pt;
     return cross_material(sim, frame, particle, thickness, thickness * grams_per_length);
 }
 
@@ -170,7 +129,7 @@ bool hr_its_transport(const hr_its_sim *sim, hr_its_sim_frame *frame, hr_its_sim
             if (at.stave < 0)
                 break;
             place_on_stave(layer, at.stave, at.y, at.z, particle.at);
-            turn_by(&particle, at.turn);
+            hr_sim_turn(particle.p, at.turn);
             if (particle.charge && !hr_chance(&frame->random, sim->settings.inefficiency) &&
                 !add_cluster(sim, frame, l, at, number))
                 return false;

@@ -12,7 +12,7 @@ typedef struct {
 
 bool hr_add_particle(hr_sim_event *event, int32_t vertex, int32_t charge, hr_momentum momentum, const double at[3])
 {
-    double phi = momentum.phi - 2 * HR_SIM_PI * floor(momentum.phi / (2 * HR_SIM_PI) + 0.5);
+    double phi = momentum.phi - 2 * HR_PI * floor(momentum.phi / (2 * HR_PI) + 0.5);
     hr_true_particle particle = {(int32_t)event->particles.n,
                                  vertex,
                                  charge,
@@ -32,24 +32,15 @@ hr_momentum hr_spray(hr_random *random, hr_momentum axis, double share, double t
     return (hr_momentum){pt, eta, axis.phi + spread * hr_normal(random)};
 }
 
-/* Of mean `order`. */
-static double gamma_variate(hr_random *random, int order)
-{
-    double product = 1;
-    for (int i = 0; i < order; i++)
-        product *= hr_uniform(random);
-    return -hr_sim_log(product);
-}
-
 /* A thermal spectrum whose temperature fluctuates, which gives Tsallis's power-law tail. */
 static hr_momentum soft_momentum(generator *from, double mean_pt)
 {
     enum { TAIL = 7 };
     hr_momentum momentum;
-    momentum.pt = mean_pt / 2 * (TAIL - 1) * gamma_variate(&from->random, 2);
-    momentum.pt /= gamma_variate(&from->random, TAIL);
+    momentum.pt = mean_pt / 2 * (TAIL - 1) * hr_gamma_variate(&from->random, 2);
+    momentum.pt /= hr_gamma_variate(&from->random, TAIL);
     momentum.eta = hr_between(&from->random, -from->settings->max_eta, from->settings->max_eta);
-    momentum.phi = hr_between(&from->random, -HR_SIM_PI, HR_SIM_PI);
+    momentum.phi = hr_between(&from->random, -HR_PI, HR_PI);
     return momentum;
 }
 
@@ -77,7 +68,7 @@ static bool add_soft_particles(generator *from, int32_t vertex, const double at[
 {
     const double kaons_per_particle = 0.04;
     for (int32_t n = hr_poisson(&from->random, 2 * from->settings->max_eta * density); n > 0; n--) {
-        int32_t charge = hr_any_charge(&from->random);
+        int32_t charge = hr_random_sign(&from->random);
         if (!hr_add_particle(from->event, vertex, charge, soft_momentum(from, mean_pt), at))
             return false;
         if (from->settings->secondaries && hr_chance(&from->random, kaons_per_particle) && !add_kaon_decay(from, at))
@@ -92,14 +83,14 @@ static bool add_jet(generator *from, const double at[3], bool has_beauty)
     hr_momentum jet;
     jet.pt = 20 + 25 * hr_exponential(&from->random); /* of its charged particles */
     jet.eta = 1.2 * hr_normal(&from->random);
-    jet.phi = hr_between(&from->random, -HR_SIM_PI, HR_SIM_PI);
+    jet.phi = hr_between(&from->random, -HR_PI, HR_PI);
     double decay[3];
     fly(at, jet, 0.009 * jet.pt * hr_exponential(&from->random), decay);
     int32_t n = 4 + hr_poisson(&from->random, 7);
     for (int32_t i = 0; i < n; i++) {
         double root = hr_exponential(&from->random);
         hr_momentum momentum = hr_spray(&from->random, jet, (0.1 + root * sqrt(root)) / (1.43 * n), 0.3);
-        if (!hr_add_particle(from->event, 0, hr_any_charge(&from->random), momentum, has_beauty && i < 4 ? decay : at))
+        if (!hr_add_particle(from->event, 0, hr_random_sign(&from->random), momentum, has_beauty && i < 4 ? decay : at))
             return false;
     }
     return true;

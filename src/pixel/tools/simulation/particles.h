@@ -8,8 +8,6 @@ typedef struct {
     double pt, eta, phi;
 } hr_momentum;
 
-static inline int32_t hr_any_charge(hr_random *random) { return hr_chance(random, 0.5) ? 1 : -1; }
-
 /* A share of the momentum, with `transverse` GeV at random across it. */
 hr_momentum hr_spray(hr_random *random, hr_momentum axis, double share, double transverse);
 

@@ -16,8 +16,6 @@ struct hr_sensors {
     int32_t *listed;
 };
 
-static double radius_of(const double at[3]) { return sqrt(at[0] * at[0] + at[1] * at[1]); }
-
 static double extent(const hr_module *module, int axis)
 {
     return hr_half_u(module) * fabsf(module->u[axis]) + hr_half_v(module) * fabsf(module->v[axis]);
@@ -34,7 +32,7 @@ static void add_module(hr_sensors *sensors, const hr_module *module)
         far[i] = fabs(centre[i]) + extent(module, i);
         surface.position += surface.normal[i] * centre[i];
     }
-    sensors->max_r = fmax(sensors->max_r, radius_of(far));
+    sensors->max_r = fmax(sensors->max_r, hr_sim_transverse(far));
     sensors->max_z = fmax(sensors->max_z, far[2]);
     sensors->surfaces[sensors->n_surfaces++] = surface;
 }
@@ -160,7 +158,7 @@ double hr_height_above(const hr_surface *surface, const double at[3], double nor
     memcpy(normal, surface->normal, sizeof surface->normal);
     if (!surface->is_cylinder)
         return plane_height(surface, at);
-    double r = fmax(radius_of(at), 1e-9);
+    double r = fmax(hr_sim_transverse(at), 1e-9);
     normal[0] = at[0] / r;
     normal[1] = at[1] / r;
     normal[2] = 0;
@@ -170,7 +168,7 @@ double hr_height_above(const hr_surface *surface, const double at[3], double nor
 static bool covers(const hr_sensors *sensors, const hr_surface *surface, double at[3])
 {
     if (surface->kind != HR_MODULE) {
-        double reach = surface->is_cylinder ? at[2] : radius_of(at);
+        double reach = surface->is_cylinder ? at[2] : hr_sim_transverse(at);
         return reach >= surface->min_reach && reach <= surface->max_reach;
     }
     const hr_module *module = &sensors->modules[surface->module];
@@ -210,7 +208,7 @@ const hr_surface *hr_first_surface(const hr_sensors *sensors, const double from[
         if (before * after < 0)
             try_surface(sensors, plane, before, after, &best);
     }
-    double r_from = radius_of(from), r_to = radius_of(to);
+    double r_from = hr_sim_transverse(from), r_to = hr_sim_transverse(to);
     for (int32_t i = sensors->n_modules; i < sensors->n_surfaces; i++) {
         const hr_surface *ideal = &sensors->surfaces[i];
         double before = (ideal->is_cylinder ? r_from : from[2]) - ideal->position;

@@ -3,7 +3,7 @@
 #define HR_PIXEL_TOOLS_SIMULATION_SIMULATION_H
 
 #include "core/list.h"
-#include "math/random.h"
+#include "physics/transport.h"
 #include "pixel/geometry.h"
 
 typedef enum { HR_NO_COLLISION, HR_TOP_PAIR, HR_CENTRAL_LEAD } hr_main_collision;

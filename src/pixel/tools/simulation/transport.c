@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#define MASS 0.1396     /* GeV */
 #define LEAST_P 0.03    /* GeV: a slower particle stops */
 #define LEAST_COS 0.04  /* of the incidence: bounds the path in a layer */
 #define LONGEST_TURN 6. /* radians, after which a looper is dropped */
@@ -21,74 +20,39 @@ typedef struct {
     bool failed;
 } transport;
 
-static double dot(const double a[3], const double b[3]) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-static double sin_theta(const state *now) { return sqrt(fmax(1 - now->direction[2] * now->direction[2], 1e-12)); }
-static double beta2(double p) { return p * p / (p * p + MASS * MASS); }
-
-/* The turn, in radians anticlockwise, is at most 0.25, so that short series are exact to 1e-10. */
 static state advance(state now, double path, double turn)
 {
-    double t2 = turn * turn;
-    double along = 1 - t2 * (1. / 6 - t2 * (1. / 120 - t2 * (1. / 5040)));              /* sin t / t */
-    double aside = turn * (0.5 - t2 * (1. / 24 - t2 * (1. / 720 - t2 * (1. / 40320)))); /* (1 - cos t) / t */
-    double x = now.direction[0], y = now.direction[1], sine = along * turn, cosine = 1 - aside * turn;
-    now.at[0] += path * (along * x - aside * y);
-    now.at[1] += path * (along * y + aside * x);
-    now.at[2] += path * now.direction[2];
-    now.direction[0] = cosine * x - sine * y;
-    now.direction[1] = cosine * y + sine * x;
+    hr_sim_advance(now.at, now.direction, path, turn);
     return now;
-}
-
-/* Highland's width. */
-static void scatter(hr_random *random, state *now, double material)
-{
-    double width = 0.0136 / (now->p * sqrt(beta2(now->p))) * sqrt(material) * (1 + 0.038 * hr_sim_log(material));
-    double *d = now->direction, sine = sin_theta(now), x = d[0] / sine, y = d[1] / sine;
-    double sideways = width * hr_normal(random);
-    double upwards = width * hr_normal(random);
-    double turned[3] = {d[0] - sideways * y - upwards * d[2] * x, d[1] + sideways * x - upwards * d[2] * y,
-                        d[2] + upwards * sine};
-    double length = sqrt(dot(turned, turned));
-    for (int i = 0; i < 3; i++)
-        d[i] = turned[i] / length;
-}
-
-static void slow_down(state *now, double material)
-{
-    const double gev_per_radiation_length = 0.04; /* at least ionisation, in silicon and carbon */
-    double energy = sqrt(now->p * now->p + MASS * MASS) - gev_per_radiation_length * material / beta2(now->p);
-    now->p = energy > MASS ? sqrt(energy * energy - MASS * MASS) : 0;
 }
 
 static void break_up(transport *run, state *now)
 {
-    double sine = sin_theta(now);
+    double sine = hr_sim_sin_theta(now->direction);
     hr_momentum parent = {now->p * sine, hr_sim_asinh(now->direction[2] / sine),
                           hr_sim_atan2(now->direction[1], now->direction[0])};
     int32_t n = 1 + hr_poisson(&run->random, fmin(now->p, 3));
     for (int32_t i = 0; i < n; i++) {
         double share = hr_between(&run->random, 0.2, 1) / n;
         hr_momentum child = hr_spray(&run->random, parent, share, 0.25);
-        run->failed |= !hr_add_particle(run->event, -1, hr_any_charge(&run->random), child, now->at);
+        run->failed |= !hr_add_particle(run->event, -1, hr_random_sign(&run->random), child, now->at);
     }
-    now->p = 0;
 }
 
 static void pass_material(transport *run, state *now, double material)
 {
-    const double interactions_per_radiation_length = 0.35;
     const hr_pixel_sim_settings *settings = &run->sim->settings;
-    if (material <= 0)
-        return;
-    if (settings->secondaries && hr_chance(&run->random, interactions_per_radiation_length * material)) {
+    hr_material_model model = {.scatters = settings->scattering,
+                               .loses_energy = settings->energy_loss,
+                               .interactions = settings->secondaries ? 0.35 : 0,
+                               .deflection = HR_SMALL_ANGLES,
+                               .loss = HR_MEAN_LOSS};
+    hr_material_outcome outcome =
+        hr_sim_cross_material(&model, &run->random, material, 0, HR_SIMULATED_PIXEL_PION_MASS, now->direction, &now->p);
+    if (outcome == HR_INTERACTS)
         break_up(run, now);
-        return;
-    }
-    if (settings->scattering)
-        scatter(&run->random, now, material);
-    if (settings->energy_loss)
-        slow_down(now, material);
+    if (outcome != HR_GOES_ON)
+        now->p = 0;
 }
 
 static float ionise(const hr_pixel_sim *sim, hr_random *random, const hr_crossing *crossing, double p)
@@ -96,13 +60,14 @@ static float ionise(const hr_pixel_sim *sim, hr_random *random, const hr_crossin
     const double likeliest_per_cm = 7.5e5; /* electrons, in silicon */
     double path =
         sqrt(1 + (double)crossing->slope_u * crossing->slope_u + (double)crossing->slope_v * crossing->slope_v);
-    double likeliest = likeliest_per_cm * sim->settings.thickness * path / fmax(beta2(p), 0.2);
+    double likeliest =
+        likeliest_per_cm * sim->settings.thickness * path / fmax(hr_sim_beta2(p, HR_SIMULATED_PIXEL_PION_MASS), 0.2);
     return (float)(likeliest * (1 + 0.09 * hr_landau(random)));
 }
 
 static void set_ideal_frame(hr_crossing *crossing, bool is_barrel, const double at[3])
 {
-    double r = fmax(sqrt(at[0] * at[0] + at[1] * at[1]), 1e-9);
+    double r = fmax(hr_sim_transverse(at), 1e-9);
     float x = (float)(at[0] / r), y = (float)(at[1] / r);
     for (int i = 0; i < 3; i++)
         crossing->centre[i] = (float)at[i];
@@ -143,7 +108,7 @@ static void cross(transport *run, int32_t particle, const hr_surface *surface, s
     double normal[3], cosine = 1;
     for (int round = 0; round < 3; round++) {
         double height = hr_height_above(surface, now->at, normal);
-        cosine = dot(normal, now->direction);
+        cosine = hr_sim_dot(normal, now->direction);
         cosine = copysign(fmax(fabs(cosine), LEAST_COS), cosine);
         *now = advance(*now, -height / cosine, -height / cosine * turn_per_cm);
     }
@@ -173,7 +138,9 @@ static void follow(transport *run, int32_t particle)
     const hr_surface *last = NULL;
     for (double turned = 0; now.p > LEAST_P && turned < LONGEST_TURN && hr_is_inside(sensors, now.at);) {
         double turn_per_cm = -now.charge * run->sim->gev_per_cm / now.p, fraction = 1;
-        double path = fabs(turn_per_cm) * HR_LONGEST_STEP > 0.25 ? 0.25 / fabs(turn_per_cm) : HR_LONGEST_STEP;
+        double path = fabs(turn_per_cm) * HR_LONGEST_STEP > HR_SIM_LARGEST_TURN
+                          ? HR_SIM_LARGEST_TURN / fabs(turn_per_cm)
+                          : HR_LONGEST_STEP;
         state next = advance(now, path, path * turn_per_cm);
         last = hr_first_surface(sensors, now.at, next.at, last, &fraction);
         now = last ? advance(now, fraction * path, fraction * path * turn_per_cm) : next;
@@ -193,9 +160,9 @@ static hr_crossing stray_near(const hr_pixel_sim *sim, hr_random *random, hr_cro
         crossing.v = (float)(hr_half_v(module) * hr_between(random, -0.999, 0.999));
     } else {
         const hr_layer *layer = &sim->geometry.layers[crossing.layer];
-        double sine, cosine, x = crossing.centre[0], y = crossing.centre[1], z = crossing.centre[2];
-        hr_sim_sincos(hr_between(random, -HR_SIM_PI, HR_SIM_PI), &sine, &cosine);
-        set_ideal_frame(&crossing, layer->is_barrel, (double[]){cosine * x - sine * y, sine * x + cosine * y, z});
+        double at[] = {crossing.centre[0], crossing.centre[1], crossing.centre[2]};
+        hr_sim_turn(at, hr_between(random, -HR_PI, HR_PI));
+        set_ideal_frame(&crossing, layer->is_barrel, at);
     }
     crossing.slope_u = (float)(0.6 * hr_normal(random));
     crossing.slope_v *= (float)(0.7 * hr_exponential(random));
