@@ -1,6 +1,6 @@
-/* The teams' sorts and sieves, against plain loops. */
+/* The teams' sorts and filters, against plain loops. */
+#include "offload/filter.h"
 #include "offload/launch.h"
-#include "offload/sieve.h"
 #include "offload/sort.h"
 #include "support.h"
 
@@ -16,26 +16,26 @@ HR_INLINE void solve(hr_team *team, const problem *given, int32_t item)
 {
     (void)item;
     hr_ranking ranking = hr_rank(team, given->bucket, given->key, N, N_BUCKETS);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR (team, i, N)
         given->rank[i] = ranking.rank[i];
-    hr_sieve sieve;
-    hr_open_sieve(team, &sieve);
+    hr_filter filter;
+    hr_open_filter(team, &filter);
     HR_FOR (team, bucket, N_BUCKETS)
-        HR_SIFT(&sieve, bucket, i, 0, N, hr_load(given->bucket + i) >= bucket)
-    hr_pairs pairs = hr_close_sieve(team, &sieve);
-    if (hr_fits(team))
+        HR_FILTER(&filter, bucket, i, 0, N, hr_load(given->bucket + i) >= bucket)
+    hr_pairs pairs = hr_close_filter(team, &filter);
+    if (hr_is_running(team))
         HR_FOR (team, k, pairs.n)
-            hr_add(team, &given->n_sifted[pairs.at[k].item], pairs.at[k].owner + 1);
+            hr_shared_add(team, &given->n_sifted[pairs.at[k].item], pairs.at[k].owner + 1);
 }
 
-static hepreco_status run(int threads, size_t slab_bytes, const problem *given)
+static hepreco_status run(int threads, size_t workspace_bytes, const problem *given)
 {
     hr_stream stream = {.device = HEPRECO_HOST, .threads = threads};
-    hr_open_slabs(&stream, 1, slab_bytes);
+    hr_open_workspaces(&stream, 1, workspace_bytes, NULL);
     HR_RUN_TEAMS(&stream, solve, given, 1, 1024);
-    hepreco_status status = hr_check_slabs(&stream);
+    hepreco_status status = hr_check_workspaces(&stream);
     cr_assert_eq(stream.wants_retry, status != HEPRECO_OK);
     hr_arena_free(&stream.work);
     hr_arena_free(&stream.staging);

@@ -1,4 +1,4 @@
-/* One batch on one stream: import, the stages, verdicts, export. */
+/* One batch on one stream: import, the stages, faults, export. */
 #include "chain/run.h"
 
 #include <stdio.h>
@@ -15,11 +15,11 @@ static void import(const hr_run *run, hr_stream *stream, int64_t first, hr_job *
                                                     job->n_events, true, &job->tables[t]);
     for (int t = 0; t < chain->kind->n_tables; t++)
         job->first_input_row[t] = hr_is_given(job, t) ? run->offsets[t][first] : 0;
-    size_t bytes = sizeof(hr_verdict) * (size_t)job->n_events;
+    size_t bytes = sizeof(hr_fault_code) * (size_t)job->n_events;
     void *no_faults = hr_take_from(stream, &stream->staging, bytes);
-    job->verdicts = hr_take(stream, bytes);
+    job->fault_codes = hr_take(stream, bytes);
     if (no_faults)
-        hr_upload(stream, job->verdicts, memset(no_faults, 0xFF, bytes), bytes);
+        hr_upload(stream, job->fault_codes, memset(no_faults, 0xFF, bytes), bytes);
     hr_lap(stream, "input");
 }
 
@@ -53,17 +53,17 @@ static void report_fault(const hr_run *run, hr_stream *stream, const hr_fault *f
     stream->error.row = table_row;
 }
 
-static void read_verdicts(hr_run *run, hr_stream *stream, int64_t first, const hr_job *job)
+static void read_fault_codes(hr_run *run, hr_stream *stream, int64_t first, const hr_job *job)
 {
-    const hr_verdict *verdicts = hr_view(stream, job->verdicts, sizeof *verdicts * (size_t)job->n_events);
+    const hr_fault_code *fault_codes = hr_view(stream, job->fault_codes, sizeof *fault_codes * (size_t)job->n_events);
     for (int32_t i = 0; i < job->n_events && !hr_stream_status(stream); i++) {
-        if (verdicts[i] == HR_NO_FAULT || run->parts[first + i].came_refused)
+        if (fault_codes[i] == HR_NO_FAULT || run->parts[first + i].came_refused)
             continue;
-        const hr_fault *fault = &run->chain->kind->faults[(uint32_t)verdicts[i]];
+        const hr_fault *fault = &run->chain->kind->faults[(uint32_t)fault_codes[i]];
         if (fault->table < 0)
             run->parts[first + i].refusal = fault->text;
         else
-            report_fault(run, stream, fault, first + i, (int32_t)(verdicts[i] >> 32));
+            report_fault(run, stream, fault, first + i, (int32_t)(fault_codes[i] >> 32));
     }
 }
 
@@ -120,7 +120,7 @@ hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32
     do {
         stream->error.status = HEPRECO_OK;
         stream->wants_retry = false;
-        stream->slabs = (hr_slabs){0};
+        stream->workspaces = (hr_workspaces){0};
         hr_arena_clear(&stream->work);
         hr_arena_clear(&stream->staging);
         hr_arena_rewind(&stream->kept, kept);
@@ -135,7 +135,7 @@ hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32
             hr_run_with_own_stages(chain->own_stages, chain->run, stream, &job);
         else if (!hr_stream_status(stream))
             chain->run(stream, &job);
-        read_verdicts(run, stream, first, &job);
+        read_fault_codes(run, stream, first, &job);
         piece = export(stream, &job);
     } while (stream->wants_retry);
 

@@ -33,7 +33,8 @@ static int find_needed(hepreco_batch *batch, const char *name)
     const hr_schema *schemas = batch->job->schemas;
     int table = hr_find_schema(schemas, batch->table, name);
     if (!hepreco_batch_status(batch) && (table < 0 || !(schemas[batch->table].needs & HR_BIT(table))))
-        hr_fail(&batch->stream->error, HEPRECO_ERR_USAGE, "'%s' is not among the tables that it needs", name ? name : "");
+        hr_fail(&batch->stream->error, HEPRECO_ERR_USAGE, "'%s' is not among the tables that it needs",
+                name ? name : "");
     return hepreco_batch_status(batch) ? -1 : table;
 }
 
@@ -117,7 +118,8 @@ static hepreco_status check_offsets(hr_stream *stream, const char *name, const i
     bool rises = offsets[0] == 0 && offsets[n] == total;
     for (int32_t i = 0; i < n; i++)
         rises &= offsets[i] <= offsets[i + 1];
-    return rises ? HEPRECO_OK : hr_fail(&stream->error, HEPRECO_ERR_USAGE, "its %s must rise from 0 to %d", name, total);
+    return rises ? HEPRECO_OK
+                 : hr_fail(&stream->error, HEPRECO_ERR_USAGE, "its %s must rise from 0 to %d", name, total);
 }
 
 static hepreco_status run_own_stage(const hepreco_stage *stage, hr_stream *stream, hr_job *job, int table)
@@ -175,15 +177,15 @@ static hepreco_status run_built_in_stages(hr_run_fn *run, hr_stream *stream, hr_
             return hr_fail(&stream->error, HEPRECO_ERR_MEMORY, "%s", job->schemas[t].refusal);
     memcpy(job->tables, part.tables, sizeof part.tables);
     memcpy(job->block_bytes, part.block_bytes, sizeof part.block_bytes);
-    stream->slabs = (hr_slabs){0};
+    stream->workspaces = (hr_workspaces){0};
     return HEPRECO_OK;
 }
 
 static bool has_bad_data(const hr_kind *kind, hr_stream *stream, const hr_job *job)
 {
-    const hr_verdict *verdicts = hr_view(stream, job->verdicts, sizeof *verdicts * (size_t)job->n_events);
-    for (int32_t e = 0; verdicts && e < job->n_events; e++)
-        if (verdicts[e] != HR_NO_FAULT && kind->faults[(uint32_t)verdicts[e]].table >= 0)
+    const hr_fault_code *fault_codes = hr_view(stream, job->fault_codes, sizeof *fault_codes * (size_t)job->n_events);
+    for (int32_t e = 0; fault_codes && e < job->n_events; e++)
+        if (fault_codes[e] != HR_NO_FAULT && kind->faults[(uint32_t)fault_codes[e]].table >= 0)
             return true;
     return false;
 }
@@ -195,7 +197,8 @@ hepreco_status hr_run_with_own_stages(const hr_own_stages *own, hr_run_fn *run_b
         uint32_t built_in = to_come & (HR_BIT(next_own) - 1);
         to_come &= ~(built_in | HR_BIT(next_own));
         if (built_in) {
-            HR_TRY(run_built_in_stages(run_built_in, stream, job, built_in, to_come | (job->computed & HR_BIT(next_own))));
+            HR_TRY(
+                run_built_in_stages(run_built_in, stream, job, built_in, to_come | (job->computed & HR_BIT(next_own))));
             if (has_bad_data(&own->kind, stream, job))
                 break;
         }

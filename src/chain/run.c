@@ -153,7 +153,7 @@ static int64_t weight_before(const hr_run *run, int64_t part)
 /* Fills `starts` with each batch's first part, and one more. Returns the number of batches. */
 static int64_t cut_into_batches(const hr_run *run, int64_t *starts)
 {
-    enum { MOST_PARTS = 1024 }; /* bounds the slabs of a batch of empty events */
+    enum { MOST_PARTS = 1024 }; /* bounds the workspaces of a batch of empty events */
     const hepreco_chain *chain = run->chain;
     int64_t most = chain->common.batch ? chain->common.batch : MOST_PARTS, n = 0;
     if (!chain->common.batch && !chain->backend->calls)
@@ -197,7 +197,7 @@ static hepreco_status run_alone(hr_run *run, int64_t first, int64_t end)
     for (int64_t n = end - first; first < end;) {
         for (int i = 0; i < chain->n_streams; i++)
             hr_arena_free(&chain->streams[i].work);
-        stream->slab_bytes = 0;
+        stream->workspace_bytes = 0;
         stream->is_alone = true;
         chain->budget.shortage = HR_NO_SHORTAGE;
         n = n < end - first ? n : end - first;
@@ -241,7 +241,7 @@ static void take_batches(hr_run *run, hr_stream *stream, const int64_t *starts, 
         hepreco_status status = hr_run_batch(run, stream, starts[batch], (int32_t)(starts[batch + 1] - starts[batch]));
         n_shortages = status == HEPRECO_ERR_MEMORY ? n_shortages + 1 : 0;
         if (n_shortages) {
-            stream->slab_bytes = 0;
+            stream->workspace_bytes = 0;
             hr_arena_free(&stream->work);
         } else if (status && status != HEPRECO_ERR_INPUT) {
             __atomic_store_n(next, n_batches, __ATOMIC_RELAXED);

@@ -8,7 +8,7 @@ typedef struct {
     const int32_t *first_row;
     const uint32_t *id;
     int32_t id_fault;
-    hr_verdict *verdicts;
+    hr_fault_code *fault_codes;
 } check_args;
 
 HR_INLINE void report(const check_args *args, int32_t fault, int32_t first, hr_mask is_bad)
@@ -19,7 +19,7 @@ HR_INLINE void report(const check_args *args, int32_t fault, int32_t first, hr_m
     for (int32_t step = 1 << 30; step; step /= 2)
         if (step < args->n_events - event && args->first_row[event + step] <= row)
             event += step;
-    hr_atomic_min64(&args->verdicts[event], hr_fault_at(fault, row - args->first_row[event]));
+    hr_atomic_min64(&args->fault_codes[event], hr_fault_at(fault, row - args->first_row[event]));
 }
 
 /* In the columns `begin` to `end` - 1 that are there. */
@@ -100,6 +100,6 @@ void HR_NAME(hr_ecal_check)(hr_stream *stream, const hr_job *job, const hr_ecal_
                        .first_row = has_digis ? batch->digis.first_row : batch->times.first_row,
                        .id = has_digis ? batch->digis.id : batch->times.id,
                        .id_fault = has_digis ? HR_ECAL_DIGI_ID : HR_ECAL_TIME_ID,
-                       .verdicts = job->verdicts};
+                       .fault_codes = job->fault_codes};
     HR_RUN_FLAT(stream, check_block, &args, hr_lane_blocks(hr_max(batch->n_rows, job->n_events + 1)));
 }

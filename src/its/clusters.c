@@ -10,7 +10,7 @@
 enum { RUN = HR_LANES > 1 ? 256 : 4 };
 
 typedef struct {
-    hr_verdict verdict;
+    hr_fault_code verdict;
     int32_t first_rof, last_rof_negated, numbers_rise;
     int32_t all_var_y_odd, all_var_z_odd;
 } summary;
@@ -28,7 +28,7 @@ typedef struct {
 
 HR_INLINE void lower(int32_t *place, int32_t value)
 {
-    if (value < hr_peek(place))
+    if (value < hr_atomic_read(place))
         hr_atomic_min(place, value);
 }
 

@@ -177,9 +177,9 @@ static inline int32_t hr_its_admit(hr_its_frame *frame, int64_t count)
 }
 
 /* Stops the time frame with one of the faults of tables.h. */
-static inline void hr_its_report(hr_its_frame *frame, hr_verdict verdict)
+static inline void hr_its_report(hr_its_frame *frame, hr_fault_code verdict)
 {
-    hr_upload(frame->stream, frame->job->verdicts, &verdict, sizeof verdict);
+    hr_upload(frame->stream, frame->job->fault_codes, &verdict, sizeof verdict);
     frame->is_at_fault = true;
 }
 

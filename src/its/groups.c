@@ -117,7 +117,7 @@ HR_INLINE bool found_group(hr_finder *finder, const group_args *args, hr_its_ran
     }
     if (team->rank == 0)
         lines->is_free[line] = lines->is_free[other] = 0;
-    hr_sync(team);
+    hr_barrier(team);
     for (int32_t next = range.begin;; next = other + 1, size++) {
         HR_FIND_FIRST(finder, other, i, next, range.end, passes_point(args, i, range.end, spread(at.x, at.y, at.z)));
         if (other == range.end)
@@ -173,7 +173,7 @@ HR_INLINE void group_rof(const hr_team *team, const group_args *args, int32_t ro
     for (int32_t line = range.begin; line < range.end; line++)
         if (lines->is_free[line])
             groups.end += found_group(&finder, args, range, line, groups.end);
-    hr_sync(team);
+    hr_barrier(team);
 
     HR_FOR_RANGE (team, group, groups.begin, groups.end) {
         int32_t place = place_by_size(args->size, groups, group);
@@ -181,14 +181,14 @@ HR_INLINE void group_rof(const hr_team *team, const group_args *args, int32_t ro
         args->position[0][place] = args->found[group].x, args->position[1][place] = args->found[group].y;
         args->position[2][place] = args->found[group].z;
     }
-    hr_sync(team);
+    hr_barrier(team);
     for (int32_t place = groups.begin; place < groups.end; place++)
         if (args->is_left[place])
             absorb_neighbours(&finder, args, place, groups.end);
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR_RANGE (team, place, groups.begin, groups.end) /* from here on is_left holds the sizes */
         args->is_left[place] &= args->size[args->order[place]];
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR_RANGE (team, place, groups.begin, range.end / 2) {
         hr_its_group group = {0};
         if (place < groups.end)

@@ -85,8 +85,8 @@ typedef struct {
 HR_INLINE void raise_level(const sweep *args, int32_t link)
 {
     int32_t outer = args->graph.link_outer[link];
-    if ((outer >= 0) & (hr_peek(&args->graph.level[args->graph.link_inner[link]]) >= args->level))
-        hr_publish(&args->graph.level[outer], args->level + 1);
+    if ((outer >= 0) & (hr_atomic_read(&args->graph.level[args->graph.link_inner[link]]) >= args->level))
+        hr_atomic_write(&args->graph.level[outer], args->level + 1);
 }
 
 void HR_NAME(hr_its_settle_levels)(hr_its_frame *frame)

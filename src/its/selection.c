@@ -19,7 +19,7 @@ HR_INLINE void clear_claims(const selection_args *args, int32_t fit)
     args->fate[fit] = frame->fits.chi2[fit] >= 0 ? OPEN : REJECTED;
     for (int32_t k = 0, length = frame->pass.length; k < length; k++) {
         int32_t slot = frame->fits.slots[(int64_t)fit * length + k];
-        hr_publish(&frame->first_claim[slot], NO_CLAIM);
+        hr_atomic_write(&frame->first_claim[slot], NO_CLAIM);
         if (frame->taken[slot] != HR_ITS_FREE) /* only given fits can be on an earlier pass's clusters */
             args->fate[fit] = REJECTED;
     }
@@ -51,7 +51,7 @@ HR_INLINE int32_t judge(const selection_args *args, int32_t fit)
     int32_t length = frame->pass.length, n_shared = 0, n_counted = 0;
     const int32_t *slots = frame->fits.slots + (int64_t)fit * length;
     for (int32_t k = settings->share_first_cluster; k < length; k++)
-        n_counted += hr_peek(&frame->taken[slots[k]]) != HR_ITS_FREE;
+        n_counted += hr_atomic_read(&frame->taken[slots[k]]) != HR_ITS_FREE;
     if (n_counted > settings->cluster_sharing)
         return REJECTED;
 
@@ -66,7 +66,7 @@ HR_INLINE int32_t judge(const selection_args *args, int32_t fit)
             bool is_better = rival_chi2 < chi2;
             if ((rival_chi2 == chi2) & (rival != fit))
                 is_better = comes_first(frame, rival, fit);
-            int32_t fate = hr_peek(&args->fate[rival]);
+            int32_t fate = hr_atomic_read(&args->fate[rival]);
             if (is_better & (fate == OPEN))
                 return OPEN;
             is_shared |= is_better & (fate >= 0);
@@ -77,7 +77,7 @@ HR_INLINE int32_t judge(const selection_args *args, int32_t fit)
     if (n_counted > settings->cluster_sharing)
         return REJECTED;
     for (int32_t k = 0; k < length; k++)
-        hr_publish(&frame->taken[slots[k]], frame->pass.number);
+        hr_atomic_write(&frame->taken[slots[k]], frame->pass.number);
     return n_shared;
 }
 
@@ -101,7 +101,7 @@ HR_INLINE int32_t count_track(const selection_args *args, int32_t fit)
     int32_t fate = args->fate[fit];
     for (int attempt = 0; attempt < TRIES && fate == OPEN; attempt++) {
         fate = judge(args, fit);
-        hr_publish(&args->fate[fit], fate);
+        hr_atomic_write(&args->fate[fit], fate);
     }
     if (fate == OPEN)
         return HR_TOO_MANY;

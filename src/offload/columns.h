@@ -75,14 +75,4 @@ HR_INLINE hr_floats hr_look_up_8(const float table[8], hr_ints index)
 #endif
 }
 
-/* Asks for memory that will be read soon. A GPU hides the wait behind other threads instead. */
-HR_INLINE void hr_prefetch(const void *place)
-{
-#if HR_DEVICE
-    (void)place;
-#else
-    __builtin_prefetch(place);
-#endif
-}
-
 #endif

@@ -42,9 +42,9 @@ static inline hr_tiling hr_cut_tiles(hr_stream *stream, int32_t n, int32_t *firs
 
 HR_INLINE void hr_scan_tile(const hr_team *team, int32_t *counts, int32_t n, int64_t *tile_sum)
 {
-    int32_t begin = hr_share(team, team->rank, n), end = hr_share(team, team->rank + 1, n), unused;
+    int32_t begin = hr_chunk_start(team, team->rank, n), end = hr_chunk_start(team, team->rank + 1, n), unused;
     int64_t own = 0;
-    hr_sync(team);
+    hr_barrier(team);
     for (int32_t i = begin; i < end; i++)
         own += counts[i] < HR_TOO_MANY ? counts[i] : HR_UNCOUNTABLE;
     int64_t sum = hr_team_sum(team, own);

@@ -6,12 +6,12 @@
 #include "offload/stream.h"
 
 /* Why an event was stopped: the lowest of its reports. HR_NO_FAULT if there was none. */
-typedef uint64_t hr_verdict;
+typedef uint64_t hr_fault_code;
 #define HR_NO_FAULT UINT64_MAX
 
 /* `fault` is a place in the chain's list of faults; `row` counts from the event's first row of that fault's table.
- * A kernel reports it with hr_atomic_min64(&verdicts[event], hr_fault_at(fault, row)). */
-static inline hr_verdict hr_fault_at(int32_t fault, int32_t row) { return (uint64_t)row << 32 | (uint32_t)fault; }
+ * A kernel reports it with hr_atomic_min64(&fault_codes[event], hr_fault_at(fault, row)). */
+static inline hr_fault_code hr_fault_at(int32_t fault, int32_t row) { return (uint64_t)row << 32 | (uint32_t)fault; }
 
 typedef struct {
     const void *config; /* from the chain's `prepare`; on the host */
@@ -22,7 +22,7 @@ typedef struct {
     hr_rows tables[HR_MAX_TABLES];
     const int32_t *host_first_row[HR_MAX_TABLES]; /* the inputs' first_row, for the host to read */
     int64_t first_input_row[HR_MAX_TABLES];       /* where the batch starts in the caller's table */
-    hr_verdict *verdicts;                         /* by event, on the processor. A stopped event's rows are dropped */
+    hr_fault_code *fault_codes;                   /* by event, on the processor. A stopped event's rows are dropped */
     size_t block_bytes[HR_MAX_TABLES];            /* an output is one block, from first_row on */
 } hr_job;
 

@@ -21,6 +21,13 @@ void *hr_setup_take(hr_setup *setup, size_t bytes);
 /* A padded copy of host data on the processor, which lasts as long. */
 const void *hr_setup_share(hr_setup *setup, const void *data, size_t bytes);
 
+/* A chain lists its stages once, as X(table, function, options, the members of its hr_schema...). These turn that list
+ * into its schemas, its options, and each variant's functions. `options` is a macro of entries that end with commas. */
+#define HR_STAGE_SCHEMA(table, function, options, ...) [table] = {__VA_ARGS__},
+#define HR_STAGE_OPTIONS(table, function, options, ...) options
+#define HR_STAGE_FUNCTION(table, function, options, ...) [table] = HR_NAME(function),
+#define HR_NO_OPTIONS
+
 /* A fault in the data, or a limit. Either refuses that event. */
 typedef struct {
     int table;          /* -1 for a limit */

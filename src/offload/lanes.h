@@ -100,6 +100,16 @@ HR_INLINE hr_ints hr_gather_ints(const int32_t *from, hr_ints index)
 
 #define hr_gather(from, index) _Generic(+*(from), float: hr_gather_floats, int32_t: hr_gather_ints)(from, index)
 
+/* Asks for memory that will be read soon. A GPU hides the wait behind other threads instead. */
+HR_INLINE void hr_prefetch(const void *place)
+{
+#if HR_DEVICE
+    (void)place;
+#else
+    __builtin_prefetch(place);
+#endif
+}
+
 /* Masks */
 
 /* Bit i is lane i. */
@@ -188,18 +198,6 @@ HR_INLINE hr_doubles hr_abs_doubles(hr_doubles x)
     return HR_LANES == 1 ? hr_doubles_of(hr_abs_double(x[0])) : (hr_doubles)((hr_longs)x & INT64_MAX);
 }
 
-#define HR_FOR_NUMBERS(x, name)                                                                                        \
-    _Generic((x),                                                                                                      \
-        hr_floats: name##_floats,                                                                                      \
-        hr_doubles: name##_doubles,                                                                                    \
-        hr_ints: name##_ints,                                                                                          \
-        float: name##_float,                                                                                           \
-        double: name##_double,                                                                                         \
-        int32_t: name##_int)
-
-#define HR_FOR_REALS(x, name)                                                                                          \
-    _Generic((x), hr_floats: name##_floats, hr_doubles: name##_doubles, float: name##_float, double: name##_double)
-
 /* The second operand wins if either is NaN, on every machine. */
 HR_INLINE hr_floats hr_min_floats(hr_floats a, hr_floats b) { return hr_select_floats(a < b, a, b); }
 HR_INLINE hr_floats hr_max_floats(hr_floats a, hr_floats b) { return hr_select_floats(a > b, a, b); }
@@ -215,9 +213,30 @@ HR_INLINE int32_t hr_min_int(int32_t a, int32_t b) { return a < b ? a : b; }
 HR_INLINE int32_t hr_max_int(int32_t a, int32_t b) { return a > b ? a : b; }
 
 /* Also for hr_ints and scalars. */
-#define hr_abs(x) HR_FOR_NUMBERS(x, hr_abs)(x)
-#define hr_min(a, b) HR_FOR_NUMBERS(a, hr_min)(a, b)
-#define hr_max(a, b) HR_FOR_NUMBERS(a, hr_max)(a, b)
+#define hr_abs(x)                                                                                                      \
+    _Generic((x),                                                                                                      \
+        hr_floats: hr_abs_floats,                                                                                      \
+        hr_doubles: hr_abs_doubles,                                                                                    \
+        hr_ints: hr_abs_ints,                                                                                          \
+        float: hr_abs_float,                                                                                           \
+        double: hr_abs_double,                                                                                         \
+        int32_t: hr_abs_int)(x)
+#define hr_min(a, b)                                                                                                   \
+    _Generic((a),                                                                                                      \
+        hr_floats: hr_min_floats,                                                                                      \
+        hr_doubles: hr_min_doubles,                                                                                    \
+        hr_ints: hr_min_ints,                                                                                          \
+        float: hr_min_float,                                                                                           \
+        double: hr_min_double,                                                                                         \
+        int32_t: hr_min_int)(a, b)
+#define hr_max(a, b)                                                                                                   \
+    _Generic((a),                                                                                                      \
+        hr_floats: hr_max_floats,                                                                                      \
+        hr_doubles: hr_max_doubles,                                                                                    \
+        hr_ints: hr_max_ints,                                                                                          \
+        float: hr_max_float,                                                                                           \
+        double: hr_max_double,                                                                                         \
+        int32_t: hr_max_int)(a, b)
 
 /* Of the chosen lanes, of which there must be one. */
 HR_INLINE int32_t hr_least(hr_ints values, hr_mask chosen)
@@ -286,8 +305,15 @@ HR_LANEWISE hr_doubles hr_fma_doubles(hr_doubles a, hr_doubles b, hr_doubles c)
 #endif
 
 /* Also for scalars. hr_fma is a * b + c, rounded once; all three have one type. */
-#define hr_sqrt(x) HR_FOR_REALS(x, hr_sqrt)(x)
-#define hr_fma(a, b, c) HR_FOR_REALS(a, hr_fma)(a, b, c)
+#define hr_sqrt(x)                                                                                                     \
+    _Generic((x),                                                                                                      \
+        hr_floats: hr_sqrt_floats,                                                                                     \
+        hr_doubles: hr_sqrt_doubles,                                                                                   \
+        float: hr_sqrt_float,                                                                                          \
+        double: hr_sqrt_double)(x)
+#define hr_fma(a, b, c)                                                                                                \
+    _Generic((a), hr_floats: hr_fma_floats, hr_doubles: hr_fma_doubles, float: hr_fma_float, double: hr_fma_double)(   \
+        a, b, c)
 
 /* Rounds towards zero. Only small values go through an integer, since machines disagree on NaN and overflow. */
 HR_INLINE hr_floats hr_trunc(hr_floats x)

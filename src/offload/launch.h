@@ -14,45 +14,52 @@
 #include <fenv.h>
 #include <omp.h>
 
-HR_INLINE hr_team hr_join(hr_slabs slabs, int32_t item, int32_t rank, int32_t size, hr_commons *commons)
+HR_INLINE hr_team hr_join(hr_workspaces workspaces, int32_t item, int32_t rank, int32_t size,
+                          hr_shared_memory *shared_memory)
 {
-    hr_team team = {.rank = rank, .size = size, .commons = commons};
-    if (item < slabs.count) {
-        team.slab = slabs.memory + slabs.bytes * (size_t)item;
-        team.capacity = slabs.bytes;
-        team.used = slabs.use[item].used;
-        team.needed = slabs.use[item].needed;
+    hr_team team = {.rank = rank, .size = size, .shared_memory = shared_memory};
+    if (item < workspaces.count) {
+        team.workspace = workspaces.memory + workspaces.bytes * (size_t)item;
+        team.capacity = workspaces.bytes;
+        team.used = workspaces.use[item].used;
+        team.needed = workspaces.use[item].needed;
+        team.is_stopped = team.needed > team.capacity;
+    }
+    if (item < workspaces.count && workspaces.fault_codes) {
+        team.fault_code = workspaces.fault_codes + item;
+        team.is_stopped |= *team.fault_code != HR_NO_FAULT;
+        hr_barrier(&team);
     }
     return team;
 }
 
-HR_INLINE void hr_leave(const hr_team *team, hr_slabs slabs, int32_t item)
+HR_INLINE void hr_leave(const hr_team *team, hr_workspaces workspaces, int32_t item)
 {
-    hr_sync(team);
-    if (team->rank == 0 && item < slabs.count)
-        slabs.use[item] = (hr_slab_use){team->used, team->needed};
+    hr_barrier(team);
+    if (team->rank == 0 && item < workspaces.count)
+        workspaces.use[item] = (hr_workspace_use){team->used, team->needed};
 }
 
-/* An item whose slab has overflowed is left alone. */
-#define HR_WORK_AS_TEAM(kernel, args, slabs, item, rank, size, commons)                                                \
+/* An item whose workspace has overflowed, or that has a fault, is left alone. */
+#define HR_WORK_AS_TEAM(kernel, args, workspaces, item, rank, size, shared_memory)                                     \
     do {                                                                                                               \
-        hr_team team_ = hr_join(slabs, item, rank, size, commons);                                                     \
-        if (hr_fits(&team_))                                                                                           \
+        hr_team team_ = hr_join(workspaces, item, rank, size, shared_memory);                                          \
+        if (hr_is_running(&team_))                                                                                     \
             kernel(&team_, args, item);                                                                                \
-        hr_leave(&team_, slabs, item);                                                                                 \
+        hr_leave(&team_, workspaces, item);                                                                            \
     } while (0)
 
 #if HR_DEVICE
 
-/* Only clang's GPU passes can name memory on the chip. Elsewhere the commons are in the device's main memory. */
+/* Only clang's GPU passes can name memory on the chip. Elsewhere the shared_memory are in the device's main memory. */
 #if defined __clang__ && (defined __NVPTX__ || defined __AMDGCN__)
 #pragma omp begin declare target device_type(nohost)
-static hr_commons hr_chip_commons __attribute__((loader_uninitialized));
-#pragma omp allocate(hr_chip_commons) allocator(omp_pteam_mem_alloc)
+static hr_shared_memory hr_chip_shared_memory __attribute__((loader_uninitialized));
+#pragma omp allocate(hr_chip_shared_memory) allocator(omp_pteam_mem_alloc)
 #pragma omp end declare target
-HR_INLINE hr_commons *hr_commons_of(hr_commons *spare) { return (void)spare, &hr_chip_commons; }
+HR_INLINE hr_shared_memory *hr_shared_memory_of(hr_shared_memory *spare) { return (void)spare, &hr_chip_shared_memory; }
 #else
-HR_INLINE hr_commons *hr_commons_of(hr_commons *spare) { return spare; }
+HR_INLINE hr_shared_memory *hr_shared_memory_of(hr_shared_memory *spare) { return spare; }
 #endif
 
 /* The host as a device has real threads, so a few of them stand in for a GPU's hundreds. */
@@ -86,21 +93,22 @@ HR_INLINE int hr_team_count(const hr_stream *stream, int most)
     do {                                                                                                               \
         const __typeof__(*(args)) *args_ = (args);                                                                     \
         int32_t n_ = (n), device_ = (stream)->device, size_ = hr_team_size(stream, team_size);                         \
-        int32_t teams_ = hr_team_count(stream, n_ < 4096 ? n_ : 4096), n_slabs_ = (stream)->slabs.count;               \
+        int32_t teams_ = hr_team_count(stream, n_ < 4096 ? n_ : 4096), n_workspaces_ = (stream)->workspaces.count;     \
         hr_mark mark_ = hr_arena_mark(&(stream)->work);                                                                \
-        hr_commons *spare_ = HR_TAKE(stream, hr_commons, teams_);                                                      \
-        char *memory_ = (stream)->slabs.memory;                                                                        \
-        hr_slab_use *use_ = (stream)->slabs.use;                                                                       \
-        size_t bytes_ = (stream)->slabs.bytes;                                                                         \
+        hr_shared_memory *spare_ = HR_TAKE(stream, hr_shared_memory, teams_);                                          \
+        char *memory_ = (stream)->workspaces.memory;                                                                   \
+        hr_workspace_use *use_ = (stream)->workspaces.use;                                                             \
+        hr_fault_code *codes_ = (stream)->workspaces.fault_codes;                                                      \
+        size_t bytes_ = (stream)->workspaces.bytes;                                                                    \
         if (n_ > 0 && !hr_stream_status(stream)) {                                                                     \
             HR_PRAGMA(omp target teams device(device_) num_teams(teams_) thread_limit(team_size) map(to : args_ [0:1]) \
-                          is_device_ptr(spare_, memory_, use_) firstprivate(n_, n_slabs_, bytes_, size_))              \
+                          is_device_ptr(spare_, memory_, use_, codes_) firstprivate(n_, n_workspaces_, bytes_, size_)) \
             HR_PRAGMA(omp parallel num_threads(size_)                                                                  \
-                          firstprivate(n_, n_slabs_, bytes_, spare_, memory_, use_, args_))                            \
+                          firstprivate(n_, n_workspaces_, bytes_, spare_, memory_, use_, codes_, args_))               \
             for (int32_t item_ = omp_get_team_num(); item_ < n_; item_ += omp_get_num_teams())                         \
-                HR_WORK_AS_TEAM(kernel, args_, ((hr_slabs){memory_, bytes_, use_, n_slabs_}), item_,                   \
+                HR_WORK_AS_TEAM(kernel, args_, ((hr_workspaces){memory_, bytes_, use_, codes_, n_workspaces_}), item_, \
                                 omp_get_thread_num(), omp_get_num_threads(),                                           \
-                                hr_commons_of(spare_ + omp_get_team_num()));                                           \
+                                hr_shared_memory_of(spare_ + omp_get_team_num()));                                     \
         }                                                                                                              \
         hr_arena_rewind(&(stream)->work, mark_);                                                                       \
     } while (0)
@@ -145,16 +153,16 @@ HR_INLINE int64_t hr_next_chunk(int64_t *next, int32_t chunk)
         int32_t n_ = (n), threads_ = (stream)->threads;                                                                \
         bool shared_ = n_ <= threads_ / 2;                                                                             \
         int64_t next_ = 0;                                                                                             \
-        hr_slabs slabs_ = (stream)->slabs;                                                                             \
-        hr_commons commons_;                                                                                           \
+        hr_workspaces workspaces_ = (stream)->workspaces;                                                              \
+        hr_shared_memory shared_memory_;                                                                               \
         if (n_ <= 0 || hr_stream_status(stream))                                                                       \
             break;                                                                                                     \
         HR_PRAGMA(omp parallel num_threads(threads_) firstprivate(args_, n_, shared_))                                 \
         {                                                                                                              \
             fenv_t fenv_ = hr_enter_default_fenv();                                                                    \
             for (int64_t item_ = -1; (item_ = shared_ ? item_ + 1 : hr_next_chunk(&next_, 1)) < n_;)                   \
-                HR_WORK_AS_TEAM(kernel, args_, slabs_, (int32_t)item_, shared_ ? omp_get_thread_num() : 0,             \
-                                shared_ ? omp_get_num_threads() : 1, &commons_);                                       \
+                HR_WORK_AS_TEAM(kernel, args_, workspaces_, (int32_t)item_, shared_ ? omp_get_thread_num() : 0,        \
+                                shared_ ? omp_get_num_threads() : 1, &shared_memory_);                                 \
             fesetenv(&fenv_);                                                                                          \
         }                                                                                                              \
     } while (0)

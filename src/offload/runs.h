@@ -17,19 +17,19 @@ HR_INLINE int32_t hr_put_picked(const hr_team *team, int32_t *to, hr_mask keep, 
 }
 
 /* Lists in `picked`, rising, the items below n that pass `test`: a mask for the lanes first, first + 1, ...
- * Sets `n_picked`. It needs a hr_sync before it if others wrote what the test reads, and ends with one. */
+ * Sets `n_picked`. It needs a hr_barrier before it if others wrote what the test reads, and ends with one. */
 #define HR_PICK(team, picked, n_picked, first, n, test)                                                                \
     do {                                                                                                               \
-        int32_t n_ = (n), blocks_ = (n_ + HR_LANES - 1) / HR_LANES, at_ = 0, total_ = 0;                               \
-        int32_t begin_ = hr_share(team, (team)->rank, blocks_) * HR_LANES;                                             \
-        int32_t end_ = hr_share(team, (team)->rank + 1, blocks_) * HR_LANES;                                           \
+        int32_t n_ = HR_IF_RUNNING(team, n), blocks_ = (n_ + HR_LANES - 1) / HR_LANES, at_ = 0, total_ = 0;            \
+        int32_t begin_ = hr_chunk_start(team, (team)->rank, blocks_) * HR_LANES;                                       \
+        int32_t end_ = hr_chunk_start(team, (team)->rank + 1, blocks_) * HR_LANES;                                     \
         for (int32_t first = begin_; (first) < end_ && !hr_is_alone(team); (first) += HR_LANES)                        \
             at_ += __builtin_popcount(hr_bits((hr_count_from(first) < n_) & (test)));                                  \
         at_ = hr_team_scan(team, at_, &total_);                                                                        \
         hr_ints items_ = hr_count_from(begin_);                                                                        \
         for (int32_t first = begin_; (first) < end_; (first) += HR_LANES, items_ += HR_LANES)                          \
             at_ += hr_put_picked(team, (picked) + at_, (items_ < n_) & (test), items_);                                \
-        hr_sync(team);                                                                                                 \
+        hr_barrier(team);                                                                                              \
         (n_picked) = hr_is_alone(team) ? at_ : total_;                                                                 \
     } while (0)
 
@@ -63,16 +63,7 @@ HR_INLINE void hr_store_some(int32_t *to, hr_ints values, int32_t count)
             to[lane] = values[lane];
 }
 
-/* Asks a CPU for memory that a later hr_gather will read. A GPU hides the wait behind its other threads. */
-HR_INLINE void hr_prefetch(const int32_t *from, hr_ints index)
-{
-    HR_UNROLL
-    for (int lane = 0; lane < HR_LANES; lane++)
-        if (!HR_DEVICE)
-            __builtin_prefetch(from + index[lane]);
-}
-
-/* With no hr_sync. */
+/* With no hr_barrier. */
 #define HR_COPY(team, to, from, n)                                                                                     \
     do {                                                                                                               \
         __typeof__(+*(to)) *restrict to_ = (to);                                                                       \
@@ -81,7 +72,7 @@ HR_INLINE void hr_prefetch(const int32_t *from, hr_ints index)
             to_[i_] = from_[i_];                                                                                       \
     } while (0)
 
-/* Sets the lanes past the end of a padded array, with no hr_sync. */
+/* Sets the lanes past the end of a padded array, with no hr_barrier. */
 HR_INLINE void hr_fill_padding(const hr_team *team, int32_t *array, int32_t n, int32_t value)
 {
     HR_FOR (team, i, HR_LANES)

@@ -1,4 +1,5 @@
-/* Grouping and sorting by a team. All threads call these, after a hr_sync if others wrote the keys; they end with one.
+/* Grouping and sorting by a team. All threads call these, after a hr_barrier if others wrote the keys; they end with
+ * one.
  */
 #ifndef HR_SORT_H
 #define HR_SORT_H
@@ -10,7 +11,7 @@ typedef struct {
     int32_t *first, *values;
 } hr_lists;
 
-/* Room for hr_group or hr_sort. Ask hr_fits before using it. */
+/* Room for hr_group or hr_sort. */
 HR_INLINE hr_lists hr_keep_lists(hr_team *team, int32_t n_lists, int32_t n_values)
 {
     int32_t *first = HR_KEEP(team, int32_t, (size_t)n_lists + 2);
@@ -24,20 +25,21 @@ HR_INLINE hr_lists hr_scratch_lists(hr_team *team, int32_t n_lists, int32_t n_va
 }
 
 /* Lists, for each bucket, the items 0 to n - 1 that are in it, IN NO FIXED ORDER. A negative bucket leaves an item out.
- */
-HR_INLINE void hr_group(const hr_team *team, const int32_t *bucket, int32_t n, int32_t n_buckets, hr_lists lists)
+ * Returns the number of items listed. */
+HR_INLINE int32_t hr_group(const hr_team *team, const int32_t *bucket, int32_t n, int32_t n_buckets, hr_lists lists)
 {
     /* Each cursor runs from its list's start to its end, which is the next list's start. */
     int32_t *cursor = lists.first + 1;
     hr_team_fill(team, lists.first, n_buckets + 1, 0);
     HR_FOR (team, i, n)
         if (bucket[i] >= 0)
-            hr_add(team, &cursor[bucket[i]], 1);
-    hr_team_offsets(team, cursor, n_buckets);
+            hr_shared_add(team, &cursor[bucket[i]], 1);
+    int32_t n_listed = hr_team_offsets(team, cursor, n_buckets);
     HR_FOR (team, i, n)
         if (bucket[i] >= 0)
-            lists.values[hr_add(team, &cursor[bucket[i]], 1)] = i;
-    hr_sync(team);
+            lists.values[hr_shared_add(team, &cursor[bucket[i]], 1)] = i;
+    hr_barrier(team);
+    return n_listed;
 }
 
 HR_INLINE bool hr_precedes(const uint64_t *key, int32_t a, int32_t b)
@@ -62,24 +64,21 @@ static inline void hr_heapsort(int32_t *items, int32_t n, const uint64_t *key)
     }
 }
 
-/* As hr_group, with each list ordered by `key` (which may be NULL), then by item. Quickest with short lists.
- * False if the slab is too small. */
-HR_INLINE bool hr_sort(hr_team *team, const int32_t *bucket, const uint64_t *key, int32_t n, int32_t n_buckets,
-                       hr_lists lists)
+/* As hr_group, with each list ordered by `key` (which may be NULL), then by item. Quickest with short lists. */
+HR_INLINE int32_t hr_sort(hr_team *team, const int32_t *bucket, const uint64_t *key, int32_t n, int32_t n_buckets,
+                          hr_lists lists)
 {
     enum { LONGEST_RANKED = HR_DEVICE ? 1024 : 256 };
     size_t mark = team->scratch;
     int32_t *mixed = hr_is_alone(team) && !key ? lists.values : HR_SCRATCH(team, int32_t, n);
     int32_t *high = HR_SCRATCH(team, int32_t, key ? n : 0), *low = HR_SCRATCH(team, int32_t, key ? n : 0);
-    if (!hr_fits(team))
-        return false;
-    hr_group(team, bucket, n, n_buckets, (hr_lists){lists.first, mixed});
-    int32_t n_mixed = mixed == lists.values ? 0 : lists.first[n_buckets]; /* one thread groups in order */
+    int32_t n_listed = hr_group(team, bucket, n, n_buckets, (hr_lists){lists.first, mixed});
+    int32_t n_mixed = mixed == lists.values ? 0 : n_listed; /* one thread groups in order */
     HR_FOR (team, slot, key ? n_mixed : 0) { /* the keys' halves side by side, as signed numbers of the same order */
         high[slot] = (int32_t)((uint32_t)(key[mixed[slot]] >> 32) ^ UINT32_C(1) << 31);
         low[slot] = (int32_t)((uint32_t)key[mixed[slot]] ^ UINT32_C(1) << 31);
     }
-    hr_sync(team);
+    hr_barrier(team);
 
     /* An item's place is the number of those before it: few branches, and a thread for each item. */
     HR_FOR (team, slot, n_mixed) {
@@ -102,9 +101,9 @@ HR_INLINE bool hr_sort(hr_team *team, const int32_t *bucket, const uint64_t *key
             hr_heapsort(lists.values + begin, end - begin, key);
         }
     }
-    hr_sync(team);
+    hr_barrier(team);
     team->scratch = mark;
-    return true;
+    return n_listed;
 }
 
 /* The distinct (bucket, key) of some items, numbered in order. All of it is scratch. */
@@ -115,16 +114,13 @@ typedef struct {
     int32_t *first, *ranks_before; /* bucket b starts at the rank ranks_before[first[b]] */
 } hr_ranking;
 
-/* If the slab is too small there are no ranks; ask hr_fits. */
 HR_INLINE hr_ranking hr_rank(hr_team *team, const int32_t *bucket, const uint64_t *key, int32_t n, int32_t n_buckets)
 {
     hr_lists sorted = hr_scratch_lists(team, n_buckets, n);
     hr_ranking ranking = {.first = sorted.first, .rank = HR_SCRATCH(team, int32_t, n)};
     ranking.item = HR_SCRATCH(team, int32_t, n);
     ranking.ranks_before = HR_SCRATCH(team, int32_t, n + 1);
-    if (!hr_fits(team) || !hr_sort(team, bucket, key, n, n_buckets, sorted))
-        return ranking;
-    int32_t n_sorted = sorted.first[n_buckets];
+    int32_t n_sorted = hr_sort(team, bucket, key, n, n_buckets, sorted);
     if (n_sorted < n)
         hr_team_fill(team, ranking.rank, n, -1);
     HR_FOR (team, place, n_sorted) {
@@ -137,32 +133,33 @@ HR_INLINE hr_ranking hr_rank(hr_team *team, const int32_t *bucket, const uint64_
         if (rank == ranking.ranks_before[place])
             ranking.item[rank] = sorted.values[place];
     }
-    hr_sync(team);
+    hr_barrier(team);
     return ranking;
 }
 
-/* The items in the order of their numbers, then of their places, as scratch. NULL if the slab is too small. */
+/* The items in the order of their numbers, then of their places, as scratch. */
 HR_INLINE const int32_t *hr_order_by_number(hr_team *team, const int32_t *number, int32_t n)
 {
     int32_t *bucket = HR_SCRATCH(team, int32_t, n), *range = HR_SCRATCH(team, int32_t, 2);
     uint64_t *key = HR_SCRATCH(team, uint64_t, n);
     hr_lists sorted = hr_scratch_lists(team, n, n);
-    if (!hr_fits(team))
-        return NULL;
+    if (!hr_is_running(team))
+        return sorted.values;
     int32_t least = INT32_MAX, inverted_most = INT32_MAX;
     hr_team_fill(team, range, 2, INT32_MAX);
     HR_FOR (team, i, n) {
         least = hr_min(least, number[i]);
         inverted_most = hr_min(inverted_most, ~number[i]);
     }
-    hr_lower(team, &range[0], least);
-    hr_lower(team, &range[1], inverted_most);
-    hr_sync(team);
+    hr_shared_min(team, &range[0], least);
+    hr_shared_min(team, &range[1], inverted_most);
+    hr_barrier(team);
     HR_FOR (team, i, n) {
         key[i] = (uint64_t)((int64_t)number[i] - range[0]);
         bucket[i] = (int32_t)(key[i] * (uint64_t)n / (uint64_t)((int64_t)~range[1] - range[0] + 1));
     }
-    return hr_sort(team, bucket, key, n, n, sorted) ? sorted.values : NULL;
+    hr_sort(team, bucket, key, n, n, sorted);
+    return sorted.values;
 }
 
 /* This thread's share of the work of comparing each list's items two by two. */

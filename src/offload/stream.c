@@ -48,32 +48,33 @@ const void *hr_view(hr_stream *stream, const void *array, size_t bytes)
     return hr_stream_status(stream) ? NULL : array;
 }
 
-void hr_open_slabs(hr_stream *stream, int32_t count, size_t least_bytes)
+void hr_open_workspaces(hr_stream *stream, int32_t count, size_t least_bytes, uint64_t *fault_codes)
 {
-    size_t bytes = hr_padded(stream->slab_bytes > least_bytes ? stream->slab_bytes : least_bytes);
-    size_t use_bytes = sizeof(hr_slab_use) * (size_t)count;
-    hr_slab_use *empty = hr_take_from(stream, &stream->staging, use_bytes);
-    stream->slabs = (hr_slabs){.bytes = bytes, .count = count, .use = hr_take(stream, use_bytes)};
-    stream->slabs.memory = hr_take(stream, bytes * (size_t)count);
+    size_t bytes = hr_padded(stream->workspace_bytes > least_bytes ? stream->workspace_bytes : least_bytes);
+    size_t use_bytes = sizeof(hr_workspace_use) * (size_t)count;
+    hr_workspace_use *empty = hr_take_from(stream, &stream->staging, use_bytes);
+    stream->workspaces =
+        (hr_workspaces){.bytes = bytes, .count = count, .fault_codes = fault_codes, .use = hr_take(stream, use_bytes)};
+    stream->workspaces.memory = hr_take(stream, bytes * (size_t)count);
     if (empty)
-        hr_upload(stream, stream->slabs.use, memset(empty, 0, use_bytes), use_bytes);
+        hr_upload(stream, stream->workspaces.use, memset(empty, 0, use_bytes), use_bytes);
 }
 
-hepreco_status hr_check_slabs(hr_stream *stream)
+hepreco_status hr_check_workspaces(hr_stream *stream)
 {
-    const hr_slabs *slabs = &stream->slabs;
-    const hr_slab_use *use = hr_view(stream, slabs->use, sizeof *use * (size_t)slabs->count);
+    const hr_workspaces *workspaces = &stream->workspaces;
+    const hr_workspace_use *use = hr_view(stream, workspaces->use, sizeof *use * (size_t)workspaces->count);
     HR_TRY(hr_stream_status(stream));
     size_t needed = 0;
-    for (int32_t i = 0; i < slabs->count; i++)
+    for (int32_t i = 0; i < workspaces->count; i++)
         needed = use[i].needed > needed ? use[i].needed : needed;
-    if (needed > slabs->bytes) {
-        stream->slab_bytes = needed + needed / 2;
+    if (needed > workspaces->bytes) {
+        stream->workspace_bytes = needed + needed / 2;
         stream->wants_retry = true;
         return hr_fail(&stream->error, HEPRECO_ERR_MEMORY, "an event needs at least %zu bytes", needed);
     }
-    if (needed < stream->slab_bytes / 8) /* one huge event must not make all later batches small */
-        stream->slab_bytes -= stream->slab_bytes / 4;
+    if (needed < stream->workspace_bytes / 8) /* one huge event must not make all later batches small */
+        stream->workspace_bytes -= stream->workspace_bytes / 4;
     return HEPRECO_OK;
 }
 

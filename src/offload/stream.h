@@ -15,17 +15,18 @@ typedef struct {
     bool (*copy)(void *to, int to_device, const void *from, int from_device, size_t bytes);
 } hr_device_calls;
 
-/* Each event or module of a team launch has a slab of its own, which lasts from one launch to the next. */
+/* Each event or module of a team launch has a workspace of its own, which lasts from one launch to the next. */
 typedef struct {
     size_t used, needed;
-} hr_slab_use;
+} hr_workspace_use;
 
 typedef struct {
     char *memory;
     size_t bytes; /* of each */
-    hr_slab_use *use;
+    hr_workspace_use *use;
+    uint64_t *fault_codes; /* NULL, or one for each */
     int32_t count;
-} hr_slabs;
+} hr_workspaces;
 
 enum { HR_MAX_STEPS = 32 };
 
@@ -46,10 +47,10 @@ typedef struct {
     hr_arena staging;             /* on the host, pinned for a device; cleared before each batch */
     hr_arena kept;                /* outputs; cleared before each run */
     hr_arena notes;               /* about the outputs, on the host; cleared before each run */
-    hr_slabs slabs;
-    size_t slab_bytes; /* what recent batches needed */
-    bool wants_retry;  /* the slabs were too small: the batch runs again */
-    bool is_alone;     /* no other stream holds memory, so a failure for want of it is final */
+    hr_workspaces workspaces;
+    size_t workspace_bytes; /* what recent batches needed */
+    bool wants_retry;       /* the workspaces were too small: the batch runs again */
+    bool is_alone;          /* no other stream holds memory, so a failure for want of it is final */
     hr_timer timer;
     hr_error error;
 } hr_stream;
@@ -70,12 +71,13 @@ void hr_download(hr_stream *stream, void *to, const void *from, size_t bytes);
 /* An array of the processor as the host can read it: itself on the CPU, else a copy. NULL after a failure. */
 const void *hr_view(hr_stream *stream, const void *array, size_t bytes);
 
-/* Gives each of `count` items of the following team launches an empty slab of at least `least_bytes`. */
-void hr_open_slabs(hr_stream *stream, int32_t count, size_t least_bytes);
+/* Gives each of `count` items of the following team launches an empty workspace of at least `least_bytes`.
+ * If the items are the job's events, `fault_codes` is the job's; else it is NULL. */
+void hr_open_workspaces(hr_stream *stream, int32_t count, size_t least_bytes, uint64_t *fault_codes);
 
-/* Call this before the host relies on what teams computed. If a slab overflowed, the stream fails; the batch then
+/* Call this before the host relies on what teams computed. If a workspace overflowed, the stream fails; the batch then
  * runs again with larger ones. */
-hepreco_status hr_check_slabs(hr_stream *stream);
+hepreco_status hr_check_workspaces(hr_stream *stream);
 
 /* Adds the time since the last call to the step of that name, a string literal. */
 void hr_lap(hr_stream *stream, const char *step);

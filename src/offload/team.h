@@ -1,11 +1,13 @@
 /* A team works through one event, module or frame: one or several threads on a CPU, hundreds on a GPU.
- * Every thread runs the whole kernel. So outside the loops below a kernel writes only its local variables (or only
- * rank 0 writes), and all threads take the same branches. A loop sees what another wrote only after hr_sync. */
+ * Every thread runs the whole kernel and takes the same branches. A loop sees what another wrote only after hr_barrier.
+ *
+ * A team stops when its workspace overflows or its event is refused. Its loops are then empty, without a look at their
+ * bounds, and its sums are 0. So a kernel that touches arrays only within these loops needs no check of its own. */
 #ifndef HR_TEAM_H
 #define HR_TEAM_H
 
+#include "offload/job.h"
 #include "offload/lanes.h"
-#include "offload/stream.h"
 
 enum { HR_MAX_TEAM_SIZE = 1024, HR_SCAN_GROUP = 32 };
 
@@ -13,47 +15,51 @@ enum { HR_MAX_TEAM_SIZE = 1024, HR_SCAN_GROUP = 32 };
 typedef struct {
     int32_t slot[HR_MAX_TEAM_SIZE], group[HR_MAX_TEAM_SIZE / HR_SCAN_GROUP];
     uint32_t counter[3];
-} hr_commons;
+} hr_shared_memory;
 
 typedef struct {
     int32_t rank, size;
-    hr_commons *commons;
-    /* The slab fills from both ends. Every thread counts for itself, to the same result. */
-    char *slab;
+    hr_shared_memory *shared_memory;
+    /* The workspace fills from both ends. Every thread counts for itself, to the same result. */
+    char *workspace;
     size_t capacity, used, scratch, needed;
+    hr_fault_code *fault_code; /* of its event; NULL if the launch has none */
+    bool is_stopped;
 } hr_team;
 
-/* If false, nothing was written out of bounds, and the kernel must return: the batch runs again in larger slabs. */
-HR_INLINE bool hr_fits(const hr_team *team) { return team->needed <= team->capacity; }
+HR_INLINE bool hr_is_running(const hr_team *team) { return !team->is_stopped; }
 
+/* An overflow stops the team, and the batch runs again in larger workspaces. */
 HR_INLINE bool hr_claim(hr_team *team)
 {
     size_t needed = team->used + team->scratch;
     team->needed = needed > team->needed ? needed : team->needed;
-    return hr_fits(team);
+    team->is_stopped |= needed > team->capacity;
+    return hr_is_running(team);
 }
 
-/* Memory that later launches can use. Padded, not cleared. Ask hr_fits before using it. */
+/* Memory that later launches can use. Padded, not cleared. */
 HR_INLINE void *hr_keep(hr_team *team, size_t bytes)
 {
     size_t start = team->used;
     team->used += hr_padded(bytes);
-    return team->slab + (hr_claim(team) ? start : 0);
+    return team->workspace + (hr_claim(team) ? start : 0);
 }
 
-/* The same until the launch ends, or until `team->scratch` is set back, which needs a hr_sync first. */
+/* The same until the launch ends, or until `team->scratch` is set back, which needs a hr_barrier first. */
 HR_INLINE void *hr_scratch(hr_team *team, size_t bytes)
 {
     team->scratch += hr_padded(bytes);
-    return team->slab + (hr_claim(team) ? team->capacity - team->scratch : 0);
+    return team->workspace + (hr_claim(team) ? team->capacity - team->scratch : 0);
 }
 
-#define HR_KEEP(team, type, n) ((type *)hr_keep(team, sizeof(type) * (size_t)(n)))
-#define HR_SCRATCH(team, type, n) ((type *)hr_scratch(team, sizeof(type) * (size_t)(n)))
+#define HR_IF_RUNNING(team, value) (hr_is_running(team) ? (value) : 0)
+#define HR_KEEP(team, type, n) ((type *)hr_keep(team, sizeof(type) * HR_IF_RUNNING(team, (size_t)(n))))
+#define HR_SCRATCH(team, type, n) ((type *)hr_scratch(team, sizeof(type) * HR_IF_RUNNING(team, (size_t)(n))))
 
 HR_INLINE bool hr_is_alone(const hr_team *team) { return !HR_DEVICE && team->size == 1; }
 
-HR_INLINE void hr_sync(const hr_team *team)
+HR_INLINE void hr_barrier(const hr_team *team)
 {
     if (!hr_is_alone(team)) {
         HR_PRAGMA(omp barrier)
@@ -61,7 +67,7 @@ HR_INLINE void hr_sync(const hr_team *team)
 }
 
 /* Where thread `rank` starts when n items are cut into one run for each thread. */
-HR_INLINE int32_t hr_share(const hr_team *team, int32_t rank, int32_t n)
+HR_INLINE int32_t hr_chunk_start(const hr_team *team, int32_t rank, int32_t n)
 {
     if (hr_is_alone(team))
         return rank ? n : 0;
@@ -72,42 +78,54 @@ HR_INLINE int32_t hr_share(const hr_team *team, int32_t rank, int32_t n)
 /* Shares out i = begin to end - 1. Loops over the same range give each i to the same thread. */
 #if HR_DEVICE
 #define HR_FOR_RANGE(team, i, begin, end)                                                                              \
-    for (int32_t i = (begin) + (team)->rank, i##_end = (end), i##_step = (team)->size; i < i##_end; i += i##_step)
+    for (int32_t i = HR_IF_RUNNING(team, (begin) + (team)->rank), i##_end = HR_IF_RUNNING(team, end); i < i##_end;     \
+         i += (team)->size)
 #else
 #define HR_FOR_RANGE(team, i, begin, end)                                                                              \
-    for (int32_t i = (begin) + hr_share(team, (team)->rank, (end) - (begin)),                                          \
-                 i##_end = (begin) + hr_share(team, (team)->rank + 1, (end) - (begin));                                \
+    for (int32_t i = HR_IF_RUNNING(team, (begin) + hr_chunk_start(team, (team)->rank, (end) - (begin))),               \
+                 i##_end = HR_IF_RUNNING(team, (begin) + hr_chunk_start(team, (team)->rank + 1, (end) - (begin)));     \
          i < i##_end; i++)
 #endif
 
 #define HR_FOR(team, i, n) HR_FOR_RANGE (team, i, 0, n)
+
+/* One thread runs the statement that follows. */
+#define HR_SINGLE(team) if (hr_is_running(team) && (team)->rank == 0)
 
 /* Shares out first = 0, lanes, 2 * lanes, ... below n. The last step may reach past n. */
 #define HR_FOR_LANES(team, first, n, lanes)                                                                            \
     HR_FOR (team, first##_block, ((n) + (lanes) - 1) / (lanes))                                                        \
         for (int32_t first = first##_block * (lanes), first##_once = 1; first##_once; first##_once = 0)
 
-/* Integer atomics only: their results do not depend on the order. hr_add returns the value before. */
+/* Integer atomics only: their results do not depend on the order. hr_shared_add returns the value before. */
 HR_INLINE int32_t hr_atomic_add(int32_t *counter, int32_t amount)
 {
     return __atomic_fetch_add(counter, amount, __ATOMIC_RELAXED);
 }
 
-HR_INLINE int32_t hr_add(const hr_team *team, int32_t *counter, int32_t amount)
+HR_INLINE int32_t hr_shared_add(const hr_team *team, int32_t *counter, int32_t amount)
 {
     return hr_is_alone(team) ? (*counter += amount) - amount : hr_atomic_add(counter, amount);
 }
 
+HR_INLINE void hr_shared_add64(const hr_team *team, uint64_t *place, uint64_t amount)
+{
+    if (hr_is_alone(team))
+        *place += amount;
+    else
+        __atomic_fetch_add(place, amount, __ATOMIC_RELAXED);
+}
+
 /* For a value that several threads may set to the same thing, or read while another lowers it. */
-HR_INLINE void hr_publish(int32_t *place, int32_t value) { __atomic_store_n(place, value, __ATOMIC_RELAXED); }
-HR_INLINE int32_t hr_peek(const int32_t *place) { return __atomic_load_n(place, __ATOMIC_RELAXED); }
+HR_INLINE void hr_atomic_write(int32_t *place, int32_t value) { __atomic_store_n(place, value, __ATOMIC_RELAXED); }
+HR_INLINE int32_t hr_atomic_read(const int32_t *place) { return __atomic_load_n(place, __ATOMIC_RELAXED); }
 
 HR_INLINE void hr_atomic_min(int32_t *place, int32_t value)
 {
 #ifdef __clang__
     __atomic_fetch_min(place, value, __ATOMIC_RELAXED);
 #else
-    for (int32_t seen = hr_peek(place); value < seen;)
+    for (int32_t seen = hr_atomic_read(place); value < seen;)
         if (__atomic_compare_exchange_n(place, &seen, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
             break;
 #endif
@@ -124,7 +142,7 @@ HR_INLINE void hr_atomic_min64(uint64_t *place, uint64_t value)
 #endif
 }
 
-HR_INLINE void hr_lower(const hr_team *team, int32_t *place, int32_t value)
+HR_INLINE void hr_shared_min(const hr_team *team, int32_t *place, int32_t value)
 {
     if (hr_is_alone(team))
         *place = hr_min(*place, value);
@@ -132,7 +150,7 @@ HR_INLINE void hr_lower(const hr_team *team, int32_t *place, int32_t value)
         hr_atomic_min(place, value);
 }
 
-HR_INLINE void hr_lower64(const hr_team *team, uint64_t *place, uint64_t value)
+HR_INLINE void hr_shared_min64(const hr_team *team, uint64_t *place, uint64_t value)
 {
     if (hr_is_alone(team))
         *place = *place < value ? *place : value;
@@ -140,7 +158,7 @@ HR_INLINE void hr_lower64(const hr_team *team, uint64_t *place, uint64_t value)
         hr_atomic_min64(place, value);
 }
 
-/* The collectives below are called by all threads, and include a hr_sync. */
+/* The collectives below are called by all threads, and include a hr_barrier. */
 
 /* Returns the sum of `count` over the lower ranks, and gives every thread the total. */
 HR_INLINE int32_t hr_team_scan(const hr_team *team, int32_t count, int32_t *total)
@@ -148,20 +166,20 @@ HR_INLINE int32_t hr_team_scan(const hr_team *team, int32_t count, int32_t *tota
     *total = count;
     if (hr_is_alone(team))
         return 0;
-    hr_commons *commons = team->commons;
+    hr_shared_memory *shared_memory = team->shared_memory;
     int32_t n_groups = (team->size + HR_SCAN_GROUP - 1) / HR_SCAN_GROUP, group = team->rank / HR_SCAN_GROUP;
     int32_t place = team->rank % HR_SCAN_GROUP, before = 0;
-    commons->slot[team->rank] = count;
-    hr_sync(team);
+    shared_memory->slot[team->rank] = count;
+    hr_barrier(team);
     for (int32_t i = 0; i < place; i++)
-        before += commons->slot[group * HR_SCAN_GROUP + i];
+        before += shared_memory->slot[group * HR_SCAN_GROUP + i];
     if (place == HR_SCAN_GROUP - 1 || team->rank == team->size - 1)
-        commons->group[group] = before + count;
-    hr_sync(team);
+        shared_memory->group[group] = before + count;
+    hr_barrier(team);
     *total = 0;
     for (int32_t i = 0; i < n_groups; i++) {
-        before += i < group ? commons->group[i] : 0;
-        *total += commons->group[i];
+        before += i < group ? shared_memory->group[i] : 0;
+        *total += shared_memory->group[i];
     }
     return before;
 }
@@ -169,18 +187,18 @@ HR_INLINE int32_t hr_team_scan(const hr_team *team, int32_t count, int32_t *tota
 /* The sum over all threads of a number that is not negative. */
 HR_INLINE int64_t hr_team_sum(const hr_team *team, int64_t value)
 {
-    if (hr_is_alone(team))
-        return value;
+    if (hr_is_alone(team) || !hr_is_running(team))
+        return HR_IF_RUNNING(team, value);
     /* In three digits of 21 bits: a GPU adds only 32 bits at once on the chip. */
-    uint32_t *digits = team->commons->counter;
+    uint32_t *digits = team->shared_memory->counter;
     if (team->rank == 0)
         digits[0] = digits[1] = digits[2] = 0;
-    hr_sync(team);
+    hr_barrier(team);
     for (int i = 0; value; i++, value >>= 21)
         __atomic_fetch_add(&digits[i], (uint32_t)value & 0x1FFFFF, __ATOMIC_RELAXED);
-    hr_sync(team);
+    hr_barrier(team);
     value = digits[0] + ((int64_t)digits[1] << 21) + ((int64_t)digits[2] << 42);
-    hr_sync(team);
+    hr_barrier(team);
     return value;
 }
 
@@ -190,14 +208,16 @@ HR_INLINE void hr_team_fill(const hr_team *team, int32_t *array, int32_t n, int3
 {
     HR_FOR (team, i, n)
         array[i] = value;
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 /* Turns n counts into n + 1 offsets, in place, and returns the total. It syncs first, too. */
 HR_INLINE int32_t hr_team_offsets(const hr_team *team, int32_t *counts, int32_t n)
 {
-    int32_t begin = hr_share(team, team->rank, n), end = hr_share(team, team->rank + 1, n), sum = 0, total;
-    hr_sync(team);
+    if (!hr_is_running(team))
+        return 0;
+    int32_t begin = hr_chunk_start(team, team->rank, n), end = hr_chunk_start(team, team->rank + 1, n), sum = 0, total;
+    hr_barrier(team);
     for (int32_t i = begin; i < end && !hr_is_alone(team); i++)
         sum += counts[i];
     sum = hr_team_scan(team, sum, &total);
@@ -208,8 +228,33 @@ HR_INLINE int32_t hr_team_offsets(const hr_team *team, int32_t *counts, int32_t 
     }
     if (team->rank == team->size - 1)
         counts[n] = sum;
-    hr_sync(team);
+    hr_barrier(team);
     return hr_is_alone(team) ? sum : total;
+}
+
+/* Faults. Any thread may report one. `row` counts from the event's first. Later launches leave the event out. */
+HR_INLINE void hr_report_fault(const hr_team *team, int32_t fault, int32_t row)
+{
+    if (hr_is_running(team))
+        hr_atomic_min64(team->fault_code, hr_fault_at(fault, row));
+}
+
+/* Stops the team now if a thread has reported a fault. All threads call it. */
+HR_INLINE void hr_stop_at_fault(hr_team *team)
+{
+    hr_barrier(team);
+    team->is_stopped |= *team->fault_code != HR_NO_FAULT;
+    hr_barrier(team);
+}
+
+/* Sums the threads' counts. Above the limit it reports the fault and stops the team. All threads call it. */
+HR_INLINE void hr_limit_work(hr_team *team, int64_t count, double limit, int32_t fault)
+{
+    if ((double)hr_team_sum(team, count) <= limit)
+        return;
+    HR_SINGLE (team)
+        hr_report_fault(team, fault, 0);
+    team->is_stopped = true;
 }
 
 #endif

@@ -57,3 +57,6 @@ detectors += data/phase1.json
 detectors += data/trackml.json
 detectors += data/hion.json
 detectors += data/phase2.json
+noinst_HEADERS += src/pixel/kernels/cluster_box.h
+noinst_HEADERS += src/pixel/kernels/digi_order.h
+noinst_HEADERS += src/pixel/kernels/precision.h

@@ -22,7 +22,7 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
         return;
     const hr_hits hits = args->events[e].hits;
     if (!hits.layer && hits.n > 0) {
-        hr_report(args, e, HR_NO_LAYER, 0);
+        hr_report_fault(team, HR_NO_LAYER, 0);
         return;
     }
     int32_t n_bins = args->config.geometry.n_layers * HR_PHI_BINS, *bin = HR_SCRATCH(team, int32_t, hits.n);
@@ -36,7 +36,7 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     binned.z = HR_KEEP(team, float, hits.n);
     binned.phi = HR_KEEP(team, float, hits.n);
     binned.size = HR_KEEP(team, float, hits.n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
 
     bool is_irradiated = !args->config.settings.ideal_conditions && hits.module;

@@ -20,7 +20,7 @@ HR_INLINE hr_ints hr_gain_index(hr_digis digis, int32_t i)
 }
 
 /* Fills in the charges. Until then each signal's lowest bit says whether the digi is in layer 0.
- * The digis of a dead or noisy column go. It ends with a hr_sync. */
+ * The digis of a dead or noisy column go. It ends with a hr_barrier. */
 HR_INLINE void hr_calibrate(const hr_team *team, const hr_pixel_config *config, hr_digis digis)
 {
     enum { AHEAD = 128 }; /* digis: the gains are larger than the cache */
@@ -33,8 +33,12 @@ HR_INLINE void hr_calibrate(const hr_team *team, const hr_pixel_config *config, 
             hr_store(digis.signal + i, adc << 16 | hr_charge_on_curve(&settings, adc));
             continue;
         }
-        if (hr_is_alone(team) && i + AHEAD < digis.n) /* in a team, another thread may be writing those */
-            hr_prefetch(readout.gains, hr_gain_index(digis, i + AHEAD));
+        if (hr_is_alone(team) && i + AHEAD < digis.n) { /* in a team, another thread may be writing those */
+            hr_ints later = hr_gain_index(digis, i + AHEAD);
+            HR_UNROLL
+            for (int lane = 0; lane < HR_LANES; lane++)
+                hr_prefetch(readout.gains + later[lane]);
+        }
         hr_ints module = hr_load(digis.module + i), pixel = hr_load(digis.pixel + i);
         hr_mask is_digi = module >= 0, in_layer0 = (signal & 1) != 0;
         hr_ints bytes = hr_gather(readout.gains, hr_gain_index(digis, i));
@@ -52,7 +56,7 @@ HR_INLINE void hr_calibrate(const hr_team *team, const hr_pixel_config *config, 
         hr_store(digis.module + i,
                  module | (is_digi & ((pedestal_byte == readout.dead) | (pedestal_byte == readout.noisy))));
     }
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 HR_INLINE hr_digis hr_keep_digis(hr_team *team, int32_t n)

@@ -23,7 +23,7 @@ HR_INLINE hr_ranking hr_rank_doublets(hr_team *team, const hr_pixel_config *conf
         shift++;
     int32_t n_blocks = (hits.n >> shift) + 1, *bucket = HR_SCRATCH(team, int32_t, n);
     uint64_t *key = HR_SCRATCH(team, uint64_t, n);
-    if (hr_fits(team))
+    if (hr_is_running(team))
         HR_FOR (team, i, n) {
             int32_t inner = doublets[i].owner, outer = doublets[i].item;
             bucket[i] = -1;
@@ -47,7 +47,7 @@ HR_INLINE void hr_make_cells(hr_team *team, const hr_pixel_args *args, int32_t e
     cells.next = hr_keep_lists(team, cells.n, n);
     int32_t *from = HR_SCRATCH(team, int32_t, n);
     uint64_t *to = HR_SCRATCH(team, uint64_t, n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR (team, cell, cells.n) {
         cells.inner[cell] = doublets[ranking.item[cell]].owner;
@@ -58,7 +58,7 @@ HR_INLINE void hr_make_cells(hr_team *team, const hr_pixel_args *args, int32_t e
         to[k] = (uint64_t)ranking.rank[2 * k + 1];
     }
     hr_ranking links = hr_rank(team, from, to, n, cells.n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR (team, cell, cells.n + 1)
         cells.next.first[cell] = links.ranks_before[links.first[cell]];

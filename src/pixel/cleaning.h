@@ -31,20 +31,20 @@ HR_INLINE void hr_clean_shared_cells(hr_team *team, const hr_contest *contest)
 {
     uint64_t *best = HR_SCRATCH(team, uint64_t, contest->n_cells);
     int32_t *lost_at = HR_SCRATCH(team, int32_t, contest->n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     hr_team_fill(team, lost_at, contest->n, INT32_MAX);
     for (bool changed = true; changed; changed = hr_team_any(team, changed)) {
         HR_FOR (team, cell, contest->n_cells)
             best[cell] = UINT64_MAX;
-        hr_sync(team);
+        hr_barrier(team);
         HR_FOR (team, k, contest->n) {
             uint64_t standing = hr_standing(contest, contest->tuple[k]);
             HR_FOR_ENTRIES (contest, contest->tuple[k], i)
                 if ((uint32_t)contest->cells[i] <= (uint32_t)lost_at[k])
-                    hr_lower64(team, &best[contest->cells[i]], standing);
+                    hr_shared_min64(team, &best[contest->cells[i]], standing);
         }
-        hr_sync(team);
+        hr_barrier(team);
         changed = false;
         HR_FOR (team, k, contest->n) {
             uint64_t standing = hr_standing(contest, contest->tuple[k]);
@@ -71,18 +71,18 @@ HR_INLINE uint64_t hr_claim_on_hit(const hr_contest *contest, int32_t t)
 HR_INLINE void hr_clean_shared_hits(hr_team *team, const hr_contest *contest)
 {
     uint64_t *best = HR_SCRATCH(team, uint64_t, contest->n_hits);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR (team, hit, contest->n_hits)
         best[hit] = UINT64_MAX;
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR (team, k, contest->n) {
         int32_t t = contest->tuple[k];
         if (contest->quality[t] >= HR_LOOSE)
             HR_FOR_ENTRIES (contest, t, i)
-                hr_lower64(team, &best[contest->hits.values[i]], hr_claim_on_hit(contest, t));
+                hr_shared_min64(team, &best[contest->hits.values[i]], hr_claim_on_hit(contest, t));
     }
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR (team, k, contest->n) {
         int32_t t = contest->tuple[k];
         bool loses = false;

@@ -27,19 +27,20 @@ HR_INLINE void read_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
     uint64_t *key = HR_SCRATCH(team, uint64_t, n);
     hr_lists order = hr_scratch_lists(team, n_modules, n);
     hr_clusters clusters = hr_keep_clusters(team, n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR (team, i, n) {
         int32_t at = first + i, fault = check_cluster(args, at);
         if (fault >= 0) {
-            hr_report(args, e, (hr_pixel_fault)fault, i);
+            hr_report_fault(team, (hr_pixel_fault)fault, i);
             continue;
         }
         uint64_t near = (uint32_t)(from->min_col[at] << 16 | from->min_row[at]);
         uint64_t far = (uint32_t)(from->max_col[at] << 16 | from->max_row[at]);
         key[i] = from->cluster ? hr_number_key(from->cluster[at]) << 32 | near : near << 32 | far;
     }
-    if (hr_is_stopped(team, args, e) || !hr_sort(team, from->module + first, key, n, n_modules, order))
+    if (hr_is_stopped(team, args, e) ||
+        (hr_sort(team, from->module + first, key, n, n_modules, order), !hr_is_running(team)))
         return;
     HR_FOR (team, k, n) {
 #define READ(kind, name, role) clusters.name[k] = from->name[first + order.values[k]];
@@ -69,18 +70,18 @@ HR_INLINE void write_clusters(hr_team *team, const hr_pixel_args *args, int32_t 
             *owner = HR_SCRATCH(team, int32_t, n_sorted);
     uint64_t *key = HR_SCRATCH(team, uint64_t, n_sorted);
     hr_lists lists = hr_scratch_lists(team, n, n_sorted);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     hr_team_fill(team, cluster_of, clusters->n_components, -1);
     HR_FOR (team, k, n)
         cluster_of[clusters->component[k]] = k;
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR (team, i, n_sorted) {
         owner[i] = cluster_of[~clusters->inverted_component[i]];
         key[i] = hr_number_key(hr_digi_number(&args->events[e].digis, clusters->digi[i]));
     }
-    hr_sync(team);
-    if (!hr_sort(team, owner, key, n_sorted, n, lists))
+    hr_barrier(team);
+    if ((hr_sort(team, owner, key, n_sorted, n, lists), !hr_is_running(team)))
         return;
     HR_FOR (team, i, lists.first[n])
         to->digis[first_value + i] = hr_digi_number(&args->events[e].digis, clusters->digi[lists.values[i]]);

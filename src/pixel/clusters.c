@@ -2,9 +2,10 @@
  * before it; a union-find then joins them. No step works module by module, so none has a limit or waits for one. */
 #include "pixel/clusters.h"
 
-#include "offload/forest.h"
-#include "offload/list_sort.h"
-#include "offload/records.h"
+#include "offload/transpose.h"
+#include "offload/union_find.h"
+#include "pixel/kernels/cluster_box.h"
+#include "pixel/kernels/digi_order.h"
 
 enum {
     COLUMN = 1 << 16,    /* from a pixel to the one in the next column */
@@ -24,7 +25,7 @@ HR_INLINE sorted_digis take_sorted(hr_team *team, int32_t n, int32_t *digi)
     sorted_digis sorted = {.n = n, .digi = digi, .charge = HR_SCRATCH(team, int32_t, n)};
     sorted.module = HR_SCRATCH(team, int32_t, n + LOOK_BACK) + LOOK_BACK;
     sorted.pixel = HR_SCRATCH(team, int32_t, n + LOOK_BACK) + LOOK_BACK;
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return sorted;
     HR_FOR (team, i, LOOK_BACK)
         sorted.module[-1 - i] = sorted.pixel[-1 - i] = -1;
@@ -35,24 +36,24 @@ HR_INLINE sorted_digis take_sorted(hr_team *team, int32_t n, int32_t *digi)
 HR_INLINE sorted_digis group_by_module(hr_team *team, hr_digis digis, int32_t n_modules)
 {
     int32_t n_runs = 0, *start = HR_SCRATCH(team, int32_t, digis.n + 2);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return (sorted_digis){0};
     /* start[r] is the digi before run r, and start[r + 1] its last. */
     HR_PICK(team, start + 1, n_runs, i, digis.n - 1, hr_load(digis.module + i) != hr_load(digis.module + i + 1));
     n_runs += digis.n > 0;
     int32_t *module = HR_SCRATCH(team, int32_t, n_runs), *place = HR_SCRATCH(team, int32_t, n_runs + 1);
     hr_lists runs = hr_scratch_lists(team, n_modules, n_runs);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return (sorted_digis){0};
     if (team->rank == 0) {
         start[n_runs] = digis.n - 1;
         start[0] = -1;
     }
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR (team, run, n_runs)
         module[run] = digis.module[start[run + 1]];
-    hr_sync(team);
-    if (!hr_sort(team, module, NULL, n_runs, n_modules, runs))
+    hr_barrier(team);
+    if ((hr_sort(team, module, NULL, n_runs, n_modules, runs), !hr_is_running(team)))
         return (sorted_digis){0};
     const int32_t *order = runs.values;
     n_runs = runs.first[n_modules];
@@ -62,7 +63,7 @@ HR_INLINE sorted_digis group_by_module(hr_team *team, hr_digis digis, int32_t n_
     sorted_digis sorted = take_sorted(team, n, kept);
     sorted.first_run = runs.first;
     sorted.first_of_run = place;
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return sorted;
     HR_FOR_RUNS (team, k, part, n_runs, 8) {
         int32_t from = start[order[k]] + 1, to = place[k], length = place[k + 1] - to, its_module = module[order[k]];
@@ -73,10 +74,10 @@ HR_INLINE sorted_digis group_by_module(hr_team *team, hr_digis digis, int32_t n_
             hr_store_some(sorted.charge + to + i, hr_load(digis.signal + from + i) & UINT16_MAX, count);
         }
     }
-    hr_sync(team);
+    hr_barrier(team);
     hr_fill_padding(team, sorted.module, n, -1);
     hr_fill_padding(team, sorted.pixel, n, INT32_MAX);
-    hr_sync(team);
+    hr_barrier(team);
     return sorted;
 }
 
@@ -94,7 +95,7 @@ HR_INLINE void locate_modules(const hr_team *team, sorted_digis sorted, int32_t 
 {
     HR_FOR (team, m, n_modules + 1)
         first[m] = sorted.first_of_run[sorted.first_run[m]];
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 HR_INLINE void sort_by_pixel(hr_team *team, hr_digis digis, sorted_digis sorted, const int32_t *first,
@@ -109,12 +110,12 @@ HR_INLINE void sort_by_pixel(hr_team *team, hr_digis digis, sorted_digis sorted,
         sorted.pixel[i] = hr_key_of(order[i]);
         digi[i] = sorted.digi[hr_item_of(order[i])];
     }
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR (team, i, sorted.n) {
         sorted.digi[i] = digi[i];
         sorted.charge[i] = digis.signal[digi[i]] & UINT16_MAX;
     }
-    hr_sync(team);
+    hr_barrier(team);
     team->scratch = mark;
 }
 
@@ -142,13 +143,13 @@ HR_INLINE bool is_same_pixel(sorted_digis sorted, int32_t i, int32_t other)
 HR_INLINE sorted_digis drop_repeats(hr_team *team, sorted_digis all, int32_t *first, int32_t n_modules)
 {
     int32_t *place = HR_SCRATCH(team, int32_t, all.n + 1);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return all;
     HR_FOR (team, i, all.n)
         place[i] = !is_same_pixel(all, i, i - 1) && !is_same_pixel(all, i, i + 1);
     int32_t n = hr_team_offsets(team, place, all.n), *kept = HR_KEEP(team, int32_t, n);
     sorted_digis left = take_sorted(team, n, kept);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return all;
     HR_FOR (team, i, all.n)
         if (place[i + 1] > place[i]) {
@@ -161,7 +162,7 @@ HR_INLINE sorted_digis drop_repeats(hr_team *team, sorted_digis all, int32_t *fi
         first[m] = place[first[m]];
     hr_fill_padding(team, left.module, n, -1);
     hr_fill_padding(team, left.pixel, n, INT32_MAX);
-    hr_sync(team);
+    hr_barrier(team);
     return left;
 }
 
@@ -216,10 +217,10 @@ HR_INLINE void link_neighbours(const hr_team *team, sorted_digis sorted, int32_t
             hr_bits((begin < end) & has_above & ~has_beside & (second != end - 1) & (self < sorted.n));
         for (; has_second; has_second &= has_second - 1) {
             int lane = HR_LANES == 1 ? 0 : __builtin_ctz(has_second);
-            links[hr_add(team, n_links, 1)] = (hr_pair){i + lane, second[lane]};
+            links[hr_shared_add(team, n_links, 1)] = (hr_pair){i + lane, second[lane]};
         }
     }
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 /* Clusters before the charge cut. */
@@ -236,24 +237,24 @@ HR_INLINE components find_components(hr_team *team, sorted_digis sorted, int32_t
     int32_t *picked = HR_SCRATCH(team, int32_t, sorted.n), *n_links = HR_SCRATCH(team, int32_t, 1);
     hr_pair *links = HR_SCRATCH(team, hr_pair, sorted.n);
     components found = {.root = picked};
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return found;
     hr_team_fill(team, n_links, 1, 0);
     link_neighbours(team, sorted, parent, links, n_links);
     HR_FOR (team, k, *n_links)
         hr_unite(team, parent, links[k].owner, links[k].item);
-    hr_sync(team);
+    hr_barrier(team);
     HR_PICK(team, picked, found.n, i, sorted.n, hr_load(parent + i) == hr_count_from(i));
     found.sides = HR_SCRATCH(team, hr_minima, found.n);
     found.charge = HR_SCRATCH(team, uint64_t, found.n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return found;
     HR_FOR (team, c, found.n) {
         parent[picked[c]] = ~c;
         found.sides[c] = HR_NO_MINIMA;
         found.charge[c] = 0;
     }
-    hr_sync(team);
+    hr_barrier(team);
     return found;
 }
 
@@ -268,12 +269,12 @@ HR_INLINE void measure_components(const hr_team *team, sorted_digis sorted, int3
     HR_FOR (team, i, sorted.n) {
         int32_t c = hr_settle_label(parent, i);
         hr_note_minima(team, &found.sides[c], corner_of(sorted.pixel[i]), sorted.charge[i]);
-        hr_add64(team, &found.charge[c], (uint32_t)sorted.charge[i]);
+        hr_shared_add64(team, &found.charge[c], (uint32_t)sorted.charge[i]);
     }
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR (team, i, hr_weighs_apart(team) ? sorted.n : 0)
         hr_weigh_minima(&found.sides[~parent[i]], corner_of(sorted.pixel[i]), sorted.charge[i]);
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 /* The components by module, and then by their digi of lowest number, as scratch. It overwrites `first`. */
@@ -281,21 +282,21 @@ HR_INLINE int32_t *order_by_first_digi(hr_team *team, const hr_digis *digis, sor
                                        int32_t n_components, int32_t *first, int32_t n_modules)
 {
     int32_t *lowest = HR_SCRATCH(team, int32_t, n_components);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return NULL;
     hr_team_fill(team, lowest, n_components, INT32_MAX);
     HR_FOR (team, i, sorted.n)
-        hr_lower(team, &lowest[~parent[i]], hr_digi_number(digis, sorted.digi[i]));
+        hr_shared_min(team, &lowest[~parent[i]], hr_digi_number(digis, sorted.digi[i]));
     HR_FOR (team, m, n_modules + 1)
         first[m] = first[m] < sorted.n ? ~parent[first[m]] : n_components;
-    hr_sync(team);
+    hr_barrier(team);
     const hr_keyed *order = hr_sort_lists(team, first, n_modules, lowest);
     if (!order)
         return NULL;
     HR_FOR (team, k, n_components)
         lowest[k] = hr_item_of(order[k]);
     hr_fill_padding(team, lowest, n_components, 0);
-    hr_sync(team);
+    hr_barrier(team);
     return lowest;
 }
 
@@ -308,7 +309,7 @@ HR_INLINE int32_t choose(const hr_team *team, const int32_t *module, int32_t n_c
             (order ? hr_gather(module, hr_load(order + k)) : hr_load(module + k)) >= 0);
     HR_FOR (team, k, order ? n : 0)
         chosen[k] = order[chosen[k]];
-    hr_sync(team);
+    hr_barrier(team);
     return n;
 }
 
@@ -323,8 +324,8 @@ HR_INLINE void fill_clusters(const hr_team *team, components found, const int32_
     HR_FOR_LANES (team, k, clusters.n, HR_LANES) {
         hr_ints c = hr_select(hr_count_from(k) < clusters.n, hr_load(clusters.component + k),
                               hr_ints_of(clusters.component[k]));
-        hr_members box = hr_gather_members((const hr_four_floats *)&found.sides->least, 2 * c);
-        hr_members ends = hr_gather_members((const hr_four_floats *)&found.sides->weight, 2 * c);
+        hr_members box = hr_gather_members(&found.sides->least, 2 * c);
+        hr_members ends = hr_gather_members(&found.sides->weight, 2 * c);
         hr_store(clusters.module + k, hr_gather(module, c));
         hr_store(clusters.charge + k, hr_gather(charge, c));
         hr_store(clusters.min_row + k, (hr_ints)box.member[0]);
@@ -345,14 +346,14 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
     const hr_digis digis = args->events[e].digis;
     int32_t n_modules = args->config.geometry.n_modules, *first = HR_SCRATCH(team, int32_t, n_modules + 1);
     sorted_digis sorted = group_by_module(team, digis, n_modules);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     bool was_in_order = is_in_pixel_order(team, sorted);
     if (!was_in_order || digis.number)
         locate_modules(team, sorted, n_modules, first);
     if (!was_in_order)
         sort_by_pixel(team, digis, sorted, first, n_modules);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     if (args->config.settings.readout.repeated_pixels == HR_DROP_REPEATS && has_repeats(team, sorted)) {
         locate_modules(team, sorted, n_modules, first);
@@ -362,7 +363,7 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
     components found = find_components(team, sorted, parent);
     int32_t *chosen = HR_KEEP(team, int32_t, found.n), *module = found.root,
             *charge = HR_SCRATCH(team, int32_t, found.n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     measure_components(team, sorted, parent, found);
 
@@ -373,15 +374,15 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
         charge[c] = found.charge[c] < INT32_MAX ? (int32_t)found.charge[c] : INT32_MAX;
         module[c] = charge[c] > charge_cut[its_module] ? its_module : -1;
     }
-    hr_sync(team);
+    hr_barrier(team);
     const int32_t *order = NULL;
     if (digis.has_order && (digis.number || !was_in_order))
         order = order_by_first_digi(team, &digis, sorted, parent, found.n, first, n_modules);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     int32_t n = choose(team, module, found.n, order, chosen);
     hr_clusters clusters = hr_keep_clusters(team, n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     clusters.n_sorted = sorted.n;
     clusters.n_components = found.n;

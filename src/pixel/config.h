@@ -2,10 +2,9 @@
 #ifndef HR_PIXEL_CONFIG_H
 #define HR_PIXEL_CONFIG_H
 
+#include "physics/constants.h"
 #include "physics/vertex_z/settings.h"
 #include "pixel/readout.h"
-
-#define HR_GEV_PER_TESLA_CM 0.00299792458
 
 enum { HR_SHORT_FIT_HITS = 4, HR_MAX_FIT_HITS = 16 };
 

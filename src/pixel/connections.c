@@ -18,30 +18,30 @@ HR_INLINE arrivals group_arrivals(hr_team *team, const hr_binned_hits *hits, int
     arrivals in = {HR_SCRATCH(team, int32_t, n_hits + 2), HR_SCRATCH(team, int32_t, doublets.n),
                    HR_SCRATCH(team, float, doublets.n), HR_SCRATCH(team, float, doublets.n),
                    prunes ? HR_SCRATCH(team, int32_t, doublets.n) : NULL};
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return in;
     int32_t *cursor = in.first + 1;
     hr_team_fill(team, in.first, n_hits + 1, 0);
     HR_FOR (team, d, doublets.n)
         if (continuing_layers >> hits->layer[doublets.at[d].item] & 1)
-            hr_add(team, &cursor[doublets.at[d].item], 1);
+            hr_shared_add(team, &cursor[doublets.at[d].item], 1);
     int32_t n = hr_team_offsets(team, cursor, n_hits);
     HR_FOR (team, d, doublets.n) {
         hr_pair doublet = doublets.at[d];
         int32_t place = -1;
         if (continuing_layers >> hits->layer[doublet.item] & 1) {
-            place = hr_add(team, &cursor[doublet.item], 1);
+            place = hr_shared_add(team, &cursor[doublet.item], 1);
             in.slot[place] = doublet.owner;
         }
         if (prunes)
             in.place[d] = place;
     }
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR (team, place, n) { /* apart, since scattered writes cost a GPU far more than scattered reads */
         in.r[place] = hits->r[in.slot[place]];
         in.z[place] = hits->z[in.slot[place]];
     }
-    hr_sync(team);
+    hr_barrier(team);
     return in;
 }
 
@@ -64,8 +64,8 @@ HR_INLINE hr_pairs find_aligned(hr_team *team, const hr_pixel_config *config, co
 {
     const hr_layer *layers = config->geometry.layers;
     float per_pt = 1 / config->settings.alignment_pt;
-    hr_sieve sieve;
-    hr_open_sieve(team, &sieve);
+    hr_filter filter;
+    hr_open_filter(team, &filter);
     HR_FOR (team, d, doublets.n) {
         int32_t middle = doublets.at[d].owner, outer = doublets.at[d].item;
         int32_t begin = in.first[middle], end = in.first[middle + 1];
@@ -74,9 +74,9 @@ HR_INLINE hr_pairs find_aligned(hr_team *team, const hr_pixel_config *config, co
         float tolerance = layers[hits->layer[middle]].max_kink * per_pt;
         hr_departure out = {hits->r[outer], hits->z[outer], hits->r[outer] - hits->r[middle],
                             hits->z[outer] - hits->z[middle], tolerance * tolerance};
-        HR_SIFT(&sieve, d, place, begin, end, hr_is_aligned(out, hr_load(in.r + place), hr_load(in.z + place)))
+        HR_FILTER(&filter, d, place, begin, end, hr_is_aligned(out, hr_load(in.r + place), hr_load(in.z + place)))
     }
-    return hr_close_sieve(team, &sieve);
+    return hr_close_filter(team, &filter);
 }
 
 /* Keeps the connections that another one continues, inward or outward. `passed` has places in `aligned`. */
@@ -85,17 +85,17 @@ HR_INLINE hr_pairs drop_lone_triplets(hr_team *team, arrivals in, int32_t n_arri
     int32_t *leads_out = HR_SCRATCH(team, int32_t, n_arrivals), *leads_in = HR_SCRATCH(team, int32_t, n_arrivals);
     int32_t *before = HR_SCRATCH(team, int32_t, passed.n + 1);
     hr_pair *kept = HR_SCRATCH(team, hr_pair, passed.n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return (hr_pairs){0};
     hr_team_fill(team, leads_out, n_arrivals, 0);
     hr_team_fill(team, leads_in, n_arrivals, 0);
     HR_FOR (team, k, passed.n) {
         hr_pair candidate = aligned.at[passed.at[k].item];
-        hr_publish(&leads_out[candidate.item], 1);
+        hr_atomic_write(&leads_out[candidate.item], 1);
         if (in.place[candidate.owner] >= 0)
-            hr_publish(&leads_in[in.place[candidate.owner]], 1);
+            hr_atomic_write(&leads_in[in.place[candidate.owner]], 1);
     }
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR (team, k, passed.n) {
         hr_pair candidate = aligned.at[passed.at[k].item];
         int32_t outer = in.place[candidate.owner];
@@ -105,7 +105,7 @@ HR_INLINE hr_pairs drop_lone_triplets(hr_team *team, arrivals in, int32_t n_arri
     HR_FOR (team, k, passed.n)
         if (before[k + 1] > before[k])
             kept[before[k]] = passed.at[k];
-    hr_sync(team);
+    hr_barrier(team);
     return (hr_pairs){.n = n, .at = kept};
 }
 
@@ -117,31 +117,31 @@ HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_
     const hr_binned_hits hits = event->binned;
     const hr_pairs doublets = event->doublets;
     arrivals in = group_arrivals(team, &hits, event->hits.n, doublets, &args->config);
-    if (!hr_fits(team) ||
-        hr_is_too_much(team, args, e,
-                       count_candidates(team, in, event->hits.n, doublets, args->config.settings.max_work)))
+    if (!hr_is_running(team) ||
+        hr_is_too_much(team, args, count_candidates(team, in, event->hits.n, doublets, args->config.settings.max_work)))
         return;
     hr_pairs aligned = find_aligned(team, &args->config, &hits, doublets, in);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
 
-    hr_sieve sieve;
-    hr_open_sieve(team, &sieve);
-    HR_FOR_LANES (team, first, aligned.n, HR_SIFT_STEP)
-        HR_SIFT(&sieve, 0, k, first, hr_min(first + HR_SIFT_STEP, aligned.n),
-                hr_circles_pass(&args->config, &hits, aligned.at + k, doublets.at, in.slot))
-    hr_pairs passed = hr_close_sieve(team, &sieve);
-    if (in.place && hr_fits(team))
+    hr_filter filter;
+    hr_open_filter(team, &filter);
+    HR_FOR_LANES (team, first, aligned.n, HR_FILTER_STEP)
+        HR_FILTER(&filter, 0, k, first, hr_min(first + HR_FILTER_STEP, aligned.n),
+                  hr_circles_pass(&args->config, &hits, aligned.at + k, doublets.at, in.slot))
+    hr_pairs passed = hr_close_filter(team, &filter);
+    if (in.place && hr_is_running(team))
         passed = drop_lone_triplets(team, in, in.first[event->hits.n], aligned, passed);
     hr_pair *both = HR_KEEP(team, hr_pair, 2 * (size_t)passed.n);
-    if (hr_is_too_much(team, args, e, team->rank == 0 ? HR_WORK_OF_AN_OBJECT * (int64_t)passed.n : 0) || !hr_fits(team))
+    if (hr_is_too_much(team, args, team->rank == 0 ? HR_WORK_OF_AN_OBJECT * (int64_t)passed.n : 0) ||
+        !hr_is_running(team))
         return;
     HR_FOR (team, k, passed.n) {
         hr_pair candidate = aligned.at[passed.at[k].item], out = doublets.at[candidate.owner];
         both[2 * (ptrdiff_t)k] = (hr_pair){hits.hit[in.slot[candidate.item]], hits.hit[out.owner]};
         both[2 * k + 1] = (hr_pair){hits.hit[out.owner], hits.hit[out.item]};
     }
-    hr_sync(team);
+    hr_barrier(team);
     team->scratch = 0;
     hr_make_cells(team, args, e, both, passed.n);
 }

@@ -19,7 +19,7 @@ HR_INLINE int32_t check_digi(const hr_pixel_args *args, int32_t at)
 }
 
 /* A pixel fires from about 1000 electrons on, so such charges are ADC counts, and would all fail the charge cut. */
-HR_INLINE void check_charge_unit(const hr_team *team, const hr_pixel_args *args, int32_t e, hr_digis digis)
+HR_INLINE void check_charge_unit(const hr_team *team, const hr_pixel_args *args, hr_digis digis)
 {
     enum { MOST_COUNTS = 1023, ENOUGH_DIGIS = 32 };
     int32_t n_small = 0, small = 0;
@@ -31,7 +31,7 @@ HR_INLINE void check_charge_unit(const hr_team *team, const hr_pixel_args *args,
     }
     if (!hr_team_any(team, has_large) && hr_team_sum(team, n_small) >= ENOUGH_DIGIS && n_small &&
         args->config.settings.readout.cluster_charge > MOST_COUNTS)
-        hr_report(args, e, HR_CHARGES_IN_COUNTS, small);
+        hr_report_fault(team, HR_CHARGES_IN_COUNTS, small);
 }
 
 HR_INLINE void read_digis(hr_team *team, const hr_pixel_args *args, int32_t e)
@@ -39,7 +39,7 @@ HR_INLINE void read_digis(hr_team *team, const hr_pixel_args *args, int32_t e)
     const hr_digi_rows *from = &args->digis;
     int32_t first = from->first_row[e];
     hr_digis digis = hr_keep_digis(team, from->first_row[e + 1] - first);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     bool is_shuffled = false;
     HR_FOR (team, i, digis.n) {
@@ -49,7 +49,7 @@ HR_INLINE void read_digis(hr_team *team, const hr_pixel_args *args, int32_t e)
         digis.module[i] = HR_NO_DIGI;
         digis.pixel[i] = digis.signal[i] = 0;
         if (fault >= 0 && !is_empty)
-            hr_report(args, e, (hr_pixel_fault)fault, i);
+            hr_report_fault(team, (hr_pixel_fault)fault, i);
         if (fault >= 0)
             continue;
         digis.module[i] = module;
@@ -63,7 +63,7 @@ HR_INLINE void read_digis(hr_team *team, const hr_pixel_args *args, int32_t e)
     digis.number = hr_team_any(team, is_shuffled) ? from->word + first : NULL;
     digis.has_order = from->word != NULL;
     if (from->charge)
-        check_charge_unit(team, args, e, digis);
+        check_charge_unit(team, args, digis);
     else
         hr_calibrate(team, &args->config, digis);
     if (team->rank == 0)

@@ -22,16 +22,16 @@ HR_INLINE window window_around(float phi, int32_t max_dphi)
 /* The layer pairs with each hit that may start a doublet on them. */
 HR_INLINE hr_pairs list_searches(hr_team *team, const hr_pixel_config *config, const hr_binned_hits *hits)
 {
-    hr_sieve sieve;
-    hr_open_sieve(team, &sieve);
+    hr_filter filter;
+    hr_open_filter(team, &filter);
     for (int32_t p = 0; p < config->n_pairs; p++) {
         const hr_layer_pair *cuts = &config->pairs[p].cuts;
         int32_t begin = layer_start(hits, cuts->inner), n = layer_start(hits, cuts->inner + 1) - begin;
-        HR_FOR_LANES (team, first, n, HR_SIFT_STEP)
-            HR_SIFT(&sieve, p, slot, begin + first, begin + hr_min(first + HR_SIFT_STEP, n),
-                    hr_is_in_inner_window(cuts, hits, slot))
+        HR_FOR_LANES (team, first, n, HR_FILTER_STEP)
+            HR_FILTER(&filter, p, slot, begin + first, begin + hr_min(first + HR_FILTER_STEP, n),
+                      hr_is_in_inner_window(cuts, hits, slot))
     }
-    return hr_close_sieve(team, &sieve);
+    return hr_close_filter(team, &filter);
 }
 
 /* This thread's share of the hits in all windows; or 0 where they cannot be too many. */
@@ -51,7 +51,7 @@ HR_INLINE int64_t count_candidates(const hr_team *team, const hr_pixel_config *c
     return count;
 }
 
-HR_INLINE void search(hr_sieve *sieve, const hr_binned_hits *hits, const hr_active_pair *shared_pair, int32_t slot,
+HR_INLINE void search(hr_filter *filter, const hr_binned_hits *hits, const hr_active_pair *shared_pair, int32_t slot,
                       hr_size_cut size_cut, bool is_plain)
 {
     const hr_active_pair pair = *shared_pair; /* a copy stays in registers */
@@ -59,8 +59,8 @@ HR_INLINE void search(hr_sieve *sieve, const hr_binned_hits *hits, const hr_acti
     for (window bins = window_around(hits->phi[slot], pair.cuts.max_dphi); bins.high > 0;
          bins = (window){0, bins.high - HR_PHI_BINS, bins.phi - HR_TURN}) {
         hr_inner_hit inner = {hits->r[slot], hits->z[slot], bins.phi, hits->size[slot]};
-        HR_SIFT(sieve, slot, outer, first_in_bin[bins.low], first_in_bin[hr_min(bins.high, HR_PHI_BINS)],
-                hr_passes_cuts(&pair, inner, hits, outer, size_cut, is_plain))
+        HR_FILTER(filter, slot, outer, first_in_bin[bins.low], first_in_bin[hr_min(bins.high, HR_PHI_BINS)],
+                  hr_passes_cuts(&pair, inner, hits, outer, size_cut, is_plain))
     }
 }
 
@@ -71,24 +71,24 @@ HR_INLINE void find_doublets(hr_team *team, const hr_pixel_args *args, int32_t e
     const hr_binned_hits hits = args->events[e].binned;
     const hr_active_pair *pairs = args->config.pairs;
     hr_pairs searches = list_searches(team, &args->config, &hits);
-    if (!hr_fits(team) || hr_is_too_much(team, args, e, count_candidates(team, &args->config, &hits, searches)))
+    if (!hr_is_running(team) || hr_is_too_much(team, args, count_candidates(team, &args->config, &hits, searches)))
         return;
 
-    hr_sieve sieve;
-    hr_open_sieve(team, &sieve);
+    hr_filter filter;
+    hr_open_filter(team, &filter);
     HR_FOR (team, i, searches.n) {
         const hr_active_pair *pair = &pairs[searches.at[i].owner];
         int32_t slot = searches.at[i].item;
         if (pair->has_outer_windows || !pair->has_z0_cut)
-            search(&sieve, &hits, pair, slot, pair->cuts.size_cut, false);
+            search(&filter, &hits, pair, slot, pair->cuts.size_cut, false);
         else if (pair->cuts.size_cut == HR_SIZE_ALIKE)
-            search(&sieve, &hits, pair, slot, HR_SIZE_ALIKE, true);
+            search(&filter, &hits, pair, slot, HR_SIZE_ALIKE, true);
         else if (pair->cuts.size_cut == HR_SIZE_FROM_SLOPE)
-            search(&sieve, &hits, pair, slot, HR_SIZE_FROM_SLOPE, true);
+            search(&filter, &hits, pair, slot, HR_SIZE_FROM_SLOPE, true);
         else
-            search(&sieve, &hits, pair, slot, HR_SIZE_ANY, true);
+            search(&filter, &hits, pair, slot, HR_SIZE_ANY, true);
     }
-    hr_pairs doublets = hr_close_sieve(team, &sieve);
+    hr_pairs doublets = hr_close_filter(team, &filter);
     if (team->rank == 0) {
         args->events[e].doublets = doublets;
         args->sizes[e].rows[HR_PIXEL_DOUBLETS] = doublets.n;

@@ -1,9 +1,9 @@
-/* What the stages know of one event. Its arrays are in the event's slab, or borrowed from an input.
+/* What the stages know of one event. Its arrays are in the event's workspace, or borrowed from an input.
  * Rank 0 writes a stage's part, at the end of its kernel. Hits are named by their index in `hits`. */
 #ifndef HR_PIXEL_EVENT_H
 #define HR_PIXEL_EVENT_H
 
-#include "offload/sieve.h"
+#include "offload/filter.h"
 #include "offload/sort.h"
 #include "pixel/config.h"
 #include "pixel/tables.h"

@@ -39,7 +39,7 @@ HR_INLINE void hr_kill_longer(const hr_hits *hits, const hr_cells *cells, const 
         hr_bone other = hr_bone_of(hits, cells, *later);
         if (!hr_are_collinear(own, other, min_cos2, rules))
             continue;
-        hr_publish(&verdict.killed[own.length2 > other.length2 ? *cell : *later], 1);
+        hr_atomic_write(&verdict.killed[own.length2 > other.length2 ? *cell : *later], 1);
         if (own.length2 > other.length2)
             break;
     }
@@ -75,8 +75,8 @@ HR_INLINE bool hr_run_fishbone(hr_team *team, const hr_pixel_args *args, int32_t
     const hr_hits hits = args->events[e].hits;
     const hr_cells cells = args->events[e].cells;
     hr_lists ending = hr_scratch_lists(team, hits.n, cells.n);
-    if (!hr_fits(team) || !hr_sort(team, bucket, NULL, cells.n, hits.n, ending) ||
-        hr_is_too_much(team, args, e, hr_count_pairs_within(team, ending, hits.n)))
+    if (!hr_is_running(team) || (hr_sort(team, bucket, NULL, cells.n, hits.n, ending), !hr_is_running(team)) ||
+        hr_is_too_much(team, args, hr_count_pairs_within(team, ending, hits.n)))
         return false;
     hr_rules rules = args->config.settings.rules;
     bool merges = args->config.settings.fishbone_keeps_hits;
@@ -91,7 +91,7 @@ HR_INLINE bool hr_run_fishbone(hr_team *team, const hr_pixel_args *args, int32_t
         else
             hr_kill_longer(&hits, &cells, ending.values + place, end, min_cos2, rules, verdict);
     }
-    hr_sync(team);
+    hr_barrier(team);
     return true;
 }
 

@@ -30,20 +30,20 @@ HR_INLINE void read_fits(hr_team *team, const hr_pixel_args *args, int32_t e)
     int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first, n_tuples = event->tuples.n;
     int32_t *first_use = HR_SCRATCH(team, int32_t, n_tuples);
     hr_open_fits(team, event);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     hr_team_fill(team, first_use, n_tuples, n);
     HR_FOR (team, i, n)
         if (rows->tuple[first + i] >= 0 && rows->tuple[first + i] < n_tuples)
-            hr_lower(team, &first_use[rows->tuple[first + i]], i);
-    hr_sync(team);
+            hr_shared_min(team, &first_use[rows->tuple[first + i]], i);
+    hr_barrier(team);
     int32_t count = 0;
     HR_FOR (team, i, n) {
         int32_t row = first + i, t = rows->tuple[row];
         if (t < 0 || t >= n_tuples || first_use[t] != i) {
-            hr_report(args, e, HR_UNKNOWN_TUPLE, i);
+            hr_report_fault(team, HR_UNKNOWN_TUPLE, i);
         } else if (!is_sound(rows, row)) {
-            hr_report(args, e, HR_BAD_FIT, i);
+            hr_report_fault(team, HR_BAD_FIT, i);
         } else if (event->tuples.quality[t] != HR_DUPLICATE) {
             count++;
             event->fits.fitted[t] = 1;
@@ -63,7 +63,7 @@ HR_INLINE void write_fits(hr_team *team, const hr_pixel_args *args, int32_t e)
     const hr_fits_by_tuple *fits = &args->events[e].fits;
     const hr_fit_rows *rows = &args->fits;
     int32_t n = args->events[e].tuples.n, *before = HR_SCRATCH(team, int32_t, n + 1);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR (team, t, n)
         before[t] = fits->fitted[t];

@@ -10,18 +10,18 @@ HR_INLINE void read_doublets(hr_team *team, const hr_pixel_args *args, int32_t e
     int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first;
     hr_pairs doublets = {n, HR_KEEP(team, hr_pair, n)};
     int32_t *slot_of_hit = HR_SCRATCH(team, int32_t, event->hits.n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR (team, slot, event->hits.n)
         slot_of_hit[event->binned.hit[slot]] = slot;
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR (team, d, n) {
         int32_t inner = hr_find_hit(&event->hits, rows->inner[first + d]);
         int32_t outer = hr_find_hit(&event->hits, rows->outer[first + d]);
         if (inner < 0 || outer < 0)
-            hr_report(args, e, inner < 0 ? HR_UNKNOWN_INNER : HR_UNKNOWN_OUTER, d);
+            hr_report_fault(team, inner < 0 ? HR_UNKNOWN_INNER : HR_UNKNOWN_OUTER, d);
         else if (hr_pair_of_hits(&args->config, &event->hits, inner, outer) < 0)
-            hr_report(args, e, HR_UNKNOWN_PAIR, d);
+            hr_report_fault(team, HR_UNKNOWN_PAIR, d);
         else
             doublets.at[d] = (hr_pair){slot_of_hit[inner], slot_of_hit[outer]};
     }
@@ -37,7 +37,7 @@ HR_INLINE void write_doublets(hr_team *team, const hr_pixel_args *args, int32_t 
     const hr_doublet_rows *rows = &args->doublets;
     int32_t first = rows->first_row[e], n = event->doublets.n;
     hr_pair *hits = HR_SCRATCH(team, hr_pair, n);
-    if (hr_fits(team))
+    if (hr_is_running(team))
         HR_FOR (team, d, n)
             hits[d] = (hr_pair){event->binned.hit[event->doublets.at[d].owner],
                                 event->binned.hit[event->doublets.at[d].item]};
@@ -58,14 +58,14 @@ HR_INLINE void read_connections(hr_team *team, const hr_pixel_args *args, int32_
     const hr_connection_rows *rows = &args->connections;
     int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first;
     hr_pair *both = HR_SCRATCH(team, hr_pair, 2 * (size_t)n);
-    if (hr_is_too_much(team, args, e, team->rank == 0 ? HR_WORK_OF_AN_OBJECT * (int64_t)n : 0) || !hr_fits(team))
+    if (hr_is_too_much(team, args, team->rank == 0 ? HR_WORK_OF_AN_OBJECT * (int64_t)n : 0) || !hr_is_running(team))
         return;
     HR_FOR (team, k, n) {
         int32_t inner = hr_find_hit(hits, rows->inner[first + k]), middle = hr_find_hit(hits, rows->middle[first + k]);
         int32_t outer = hr_find_hit(hits, rows->outer[first + k]);
         if (inner < 0 || middle < 0 || outer < 0 || hr_pair_of_hits(&args->config, hits, inner, middle) < 0 ||
             hr_pair_of_hits(&args->config, hits, middle, outer) < 0)
-            hr_report(args, e, HR_BAD_CONNECTION, k);
+            hr_report_fault(team, HR_BAD_CONNECTION, k);
         both[2 * (ptrdiff_t)k] = (hr_pair){inner, middle};
         both[2 * k + 1] = (hr_pair){middle, outer};
     }

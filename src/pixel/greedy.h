@@ -29,7 +29,7 @@ HR_INLINE void hr_drop_outbid(const hr_team *team, const hr_contest *contest, hr
             contest->quality[t] = HR_DUPLICATE;
         }
     }
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 /* Accepts the tracks that are the cheapest on all their hits. Returns whether this thread has others. */
@@ -39,8 +39,8 @@ HR_INLINE bool hr_accept_cheapest(const hr_team *team, const hr_contest *contest
     HR_FOR (team, k, contest->n)
         if (auction.bid[k] != HR_DECIDED)
             HR_FOR_ENTRIES (contest, contest->tuple[k], i)
-                hr_lower64(team, &auction.best[contest->hits.values[i]], auction.bid[k]);
-    hr_sync(team);
+                hr_shared_min64(team, &auction.best[contest->hits.values[i]], auction.bid[k]);
+    hr_barrier(team);
     HR_FOR (team, k, contest->n) {
         if (auction.bid[k] == HR_DECIDED)
             continue;
@@ -57,14 +57,13 @@ HR_INLINE bool hr_accept_cheapest(const hr_team *team, const hr_contest *contest
     return is_open;
 }
 
-HR_INLINE void hr_clean_by_cost(hr_team *team, const hr_pixel_args *args, int32_t e, const hr_contest *contest,
-                                const float *cost)
+HR_INLINE void hr_clean_by_cost(hr_team *team, const hr_pixel_args *args, const hr_contest *contest, const float *cost)
 {
     const hr_pixel_settings *settings = &args->config.settings;
     hr_auction auction = {.bid = HR_SCRATCH(team, uint64_t, contest->n)};
     auction.best = HR_SCRATCH(team, uint64_t, contest->n_hits);
     auction.taken = HR_SCRATCH(team, int32_t, contest->n_hits);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR (team, k, contest->n) {
         int32_t t = contest->tuple[k];
@@ -75,7 +74,7 @@ HR_INLINE void hr_clean_by_cost(hr_team *team, const hr_pixel_args *args, int32_
     for (int64_t work = contest->n;; work += contest->n) {
         hr_drop_outbid(team, contest, auction, settings->max_shared_hits);
         if (!hr_team_any(team, hr_accept_cheapest(team, contest, auction)) ||
-            hr_is_too_much(team, args, e, team->rank == 0 ? work : 0))
+            hr_is_too_much(team, args, team->rank == 0 ? work : 0))
             return;
     }
 }

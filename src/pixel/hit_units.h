@@ -33,7 +33,7 @@ HR_INLINE bool hr_shows(hr_pixel_fault fault, const hr_geometry *geometry, const
 }
 
 /* A wrong unit, numbering or detector shows in most hits, so a sample finds it, and a few odd hits do no harm. */
-HR_INLINE bool hr_report_if_common(const hr_team *team, const hr_pixel_args *args, int32_t e, const hr_hits *hits,
+HR_INLINE bool hr_report_if_common(const hr_team *team, const hr_pixel_args *args, const hr_hits *hits,
                                    hr_pixel_fault fault, int32_t percent)
 {
     int32_t step = hits->n / 32 + 1, n_sampled = (hits->n + step - 1) / step, n_found = 0, found = 0;
@@ -42,17 +42,17 @@ HR_INLINE bool hr_report_if_common(const hr_team *team, const hr_pixel_args *arg
             found = k * step;
     bool is_common = 100 * hr_team_sum(team, n_found) > percent * (int64_t)n_sampled;
     if (is_common && n_found)
-        hr_report(args, e, fault, found);
+        hr_report_fault(team, fault, found);
     return is_common;
 }
 
-HR_INLINE void hr_check_hit_units(const hr_team *team, const hr_pixel_args *args, int32_t e, const hr_hits *hits)
+HR_INLINE void hr_check_hit_units(const hr_team *team, const hr_pixel_args *args, const hr_hits *hits)
 {
-    (void)(hr_report_if_common(team, args, e, hits, HR_FAR_FROM_LAYER, 60) ||
-           hr_report_if_common(team, args, e, hits, HR_ON_ANOTHER_LAYER, 75) ||
-           hr_report_if_common(team, args, e, hits, HR_ON_THE_OTHER_SIDE, 10) ||
-           hr_report_if_common(team, args, e, hits, HR_LARGE_VARIANCES, 50) ||
-           hr_report_if_common(team, args, e, hits, HR_SIZES_IN_PIXELS, 50));
+    (void)(hr_report_if_common(team, args, hits, HR_FAR_FROM_LAYER, 60) ||
+           hr_report_if_common(team, args, hits, HR_ON_ANOTHER_LAYER, 75) ||
+           hr_report_if_common(team, args, hits, HR_ON_THE_OTHER_SIDE, 10) ||
+           hr_report_if_common(team, args, hits, HR_LARGE_VARIANCES, 50) ||
+           hr_report_if_common(team, args, hits, HR_SIZES_IN_PIXELS, 50));
 }
 
 #endif

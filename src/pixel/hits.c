@@ -52,7 +52,7 @@ HR_INLINE const float *variances_along_v(hr_team *team, const hr_pixel_args *arg
 {
     const float least = 1e-12F; /* cm^2; less is rounding, and no measurement */
     float *variance = HR_KEEP(team, float, hits->n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return NULL;
     HR_FOR (team, i, hits->n) {
         const hr_layer *layer = &args->config.geometry.layers[hits->layer[i]];
@@ -60,7 +60,7 @@ HR_INLINE const float *variances_along_v(hr_team *team, const hr_pixel_args *arg
         float given = column ? column[args->hits.first_row[e] + i] : 0;
         variance[i] = given > least ? given : layer->sigma_v * layer->sigma_v;
     }
-    hr_sync(team);
+    hr_barrier(team);
     return variance;
 }
 
@@ -73,31 +73,31 @@ HR_INLINE const float *from_beam(hr_team *team, const hr_pixel_args *args, int32
     if (!origin && (beam == 0 || args->config.settings.readout.hit_origin == HR_FROM_BEAM))
         return column;
     float *moved = HR_KEEP(team, float, n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return column;
     HR_FOR (team, i, n)
         moved[i] = column[i] - (beam - (origin ? origin[first + i] : 0));
-    hr_sync(team);
+    hr_barrier(team);
     return moved;
 }
 
 HR_INLINE const void *reordered(hr_team *team, const void *column, const int32_t *order, int32_t n)
 {
     char *copy = column ? hr_keep(team, 4 * (size_t)n) : NULL;
-    if (copy && hr_fits(team))
+    if (copy && hr_is_running(team))
         HR_FOR (team, i, n)
             __builtin_memcpy(copy + 4 * (size_t)i, (const char *)column + 4 * (size_t)order[i], 4);
     return copy;
 }
 
-HR_INLINE void sort_by_number(hr_team *team, const hr_pixel_args *args, int32_t e, hr_hits *hits)
+HR_INLINE void sort_by_number(hr_team *team, hr_hits *hits)
 {
     const int32_t *order = hr_order_by_number(team, hits->number, hits->n);
     if (!order)
         return;
     HR_FOR (team, i, hits->n - 1)
         if (hits->number[order[i]] == hits->number[order[i + 1]])
-            hr_report(args, e, HR_REPEATED_HIT, order[i + 1]);
+            hr_report_fault(team, HR_REPEATED_HIT, order[i + 1]);
     hits->number = reordered(team, hits->number, order, hits->n);
     hits->module = reordered(team, hits->module, order, hits->n);
     hits->layer = reordered(team, hits->layer, order, hits->n);
@@ -139,7 +139,7 @@ HR_INLINE void read_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
         if (fault == NO_FAULT)
             fault = fault_of_extras(&args->hits, args->hits.first_row[e] + i);
         if (fault != NO_FAULT)
-            hr_report(args, e, (hr_pixel_fault)fault, i);
+            hr_report_fault(team, (hr_pixel_fault)fault, i);
     }
     if (hits.number)
         HR_FOR (team, i, hits.n)
@@ -149,26 +149,26 @@ HR_INLINE void read_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
 
     if (!hits.layer && hits.module && geometry.n_modules) {
         int32_t *layer = HR_KEEP(team, int32_t, hits.n);
-        if (!hr_fits(team))
+        if (!hr_is_running(team))
             return;
         HR_FOR (team, i, hits.n)
             layer[i] = geometry.modules[hits.module[i]].layer;
-        hr_sync(team);
+        hr_barrier(team);
         hits.layer = layer;
     }
     if (hits.layer && !hits.var_y && (args->hits.var_r || args->hits.var_z))
         hits.var_y = variances_along_v(team, args, e, &hits);
     if (hits.layer)
-        hr_check_hit_units(team, args, e, &hits);
+        hr_check_hit_units(team, args, &hits);
     else if (hits.n > 0 && !hits.covariance[0])
-        hr_report(args, e, HR_NO_LAYER, 0);
+        hr_report_fault(team, HR_NO_LAYER, 0);
 
     if (args->config.readout.has_beam_spot) {
         hits.x = from_beam(team, args, e, 0, hits.x, args->hits.beam_x);
         hits.y = from_beam(team, args, e, 1, hits.y, args->hits.beam_y);
         hits.z = from_beam(team, args, e, 2, hits.z, args->hits.beam_z);
     }
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
 
     if (!hr_team_any(team, renumbered))
@@ -177,7 +177,7 @@ HR_INLINE void read_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
         HR_FOR (team, i, hits.n - 1)
             unsorted |= hits.number[i] >= hits.number[i + 1];
         if (hr_team_any(team, unsorted))
-            sort_by_number(team, args, e, &hits);
+            sort_by_number(team, &hits);
     }
     if (team->rank == 0)
         args->events[e].hits = hits;

@@ -14,7 +14,7 @@ void hr_open_pixel_table(hr_stream *stream, hr_job *job, hr_pixel_args *args, in
 {
     size_t n = (size_t)job->n_events, bytes = sizeof(int32_t) * (n + 1);
     const hr_pixel_sizes *sizes = hr_view(stream, args->sizes, sizeof *sizes * n);
-    const hr_verdict *verdicts = hr_view(stream, args->verdicts, sizeof *verdicts * n);
+    const hr_fault_code *fault_codes = hr_view(stream, args->fault_codes, sizeof *fault_codes * n);
     int32_t *first_row = hr_take_from(stream, &stream->staging, bytes);
     int32_t *first_value = hr_take_from(stream, &stream->staging, bytes), *shared_first_value = hr_take(stream, bytes);
     if (hr_stream_status(stream))
@@ -23,7 +23,7 @@ void hr_open_pixel_table(hr_stream *stream, hr_job *job, hr_pixel_args *args, in
     for (size_t e = 0; e <= n; e++) {
         first_row[e] = (int32_t)n_rows;
         first_value[e] = (int32_t)n_values;
-        if (e < n && verdicts[e] == HR_NO_FAULT) {
+        if (e < n && fault_codes[e] == HR_NO_FAULT) {
             n_rows += sizes[e].rows[table];
             n_values += sizes[e].values[table];
         }

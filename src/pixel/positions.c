@@ -1,9 +1,9 @@
 /* Clusters to hits, by the fast form of CMS's generic position estimator. */
-#include "offload/records.h"
+#include "offload/transpose.h"
 #include "pixel/calibration.h"
 
 /* Four members of each lane's sensor, from `first` on. `at` is where the sensors start, in fours. */
-#define FETCH(first, at) hr_gather_members((const hr_four_floats *)(first), at)
+#define FETCH(first, at) hr_gather_members((first), at)
 
 /* A cluster's extent along one axis. */
 typedef struct {
@@ -85,10 +85,10 @@ HR_INLINE void place_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     HR_UNROLL
     for (int axis = 0; axis < 3; axis++)
         global[axis] = HR_KEEP(team, float, n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR_LANES (team, i, n, HR_LANES) {
-        hr_ints at = hr_load(clusters.module + i) * (int32_t)(sizeof(hr_sensor) / sizeof(hr_four_floats));
+        hr_ints at = hr_load(clusters.module + i) * (int32_t)(sizeof(hr_sensor) / sizeof(hr_float_quad));
         extent rows =
             load_extent(clusters.min_row + i, clusters.max_row + i, clusters.q_min_row + i, clusters.q_max_row + i);
         extent cols =
@@ -111,7 +111,7 @@ HR_INLINE void place_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
         hr_store(var_x + i, x.variance);
         hr_store(var_y + i, y.variance);
     }
-    hr_sync(team);
+    hr_barrier(team);
     if (team->rank == 0) {
         args->events[e].hits = (hr_hits){.n = n,
                                          .module = clusters.module,

@@ -44,7 +44,7 @@ HR_INLINE fragment open_fragment(const uint32_t *words, int32_t fed, int32_t beg
     return (fragment){fed, begin, end - begin, causes};
 }
 
-/* The event's pixel fragments, in the order of unpacking. Ask hr_fits before using them. */
+/* The event's pixel fragments, in the order of unpacking. Ask hr_is_running before using them. */
 HR_INLINE fragments list_fragments(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     int32_t first = args->raw.first_row[e], n = args->raw.first_row[e + 1] - first;
@@ -55,7 +55,7 @@ HR_INLINE fragments list_fragments(hr_team *team, const hr_pixel_args *args, int
     fragments list = {.at = HR_SCRATCH(team, fragment, n)};
     list.first_word = HR_SCRATCH(team, int32_t, n + 1);
     list.first_error = HR_SCRATCH(team, int32_t, n + 1);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return list;
     HR_FOR (team, row, n) {
         int32_t length = first_value[row + 1] - first_value[row];
@@ -68,8 +68,8 @@ HR_INLINE fragments list_fragments(hr_team *team, const hr_pixel_args *args, int
         key[row] = (uint64_t)fed[row] << 53 ^ (uint64_t)(length & 0x1FFFFF) << 32 ^
                    args->raw.words[first_value[row] + length / 2];
     }
-    hr_sync(team);
-    if (!hr_sort(team, place, key, n, NO_PLACE + 1, order))
+    hr_barrier(team);
+    if ((hr_sort(team, place, key, n, NO_PLACE + 1, order), !hr_is_running(team)))
         return list;
     list.n = order.first[NO_PLACE + 1];
     HR_FOR (team, f, list.n) {
@@ -102,7 +102,7 @@ HR_INLINE void join_payloads(const hr_team *team, const uint32_t *words, fragmen
     }
     hr_fill_padding(team, digis.signal, digis.n, 0);
     hr_fill_padding(team, digis.module, digis.n, 0);
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 /* Returns this thread's count of errors. Their causes are only settled in describe_error. */
@@ -163,13 +163,13 @@ HR_INLINE hr_raw_error describe_error(const hr_pixel_config *config, int32_t fed
     return (hr_raw_error){fed, cause, word, data, det_id};
 }
 
-/* Those of whole fragments, then those of words. Ask hr_fits before using them. */
+/* Those of whole fragments, then those of words. Ask hr_is_running before using them. */
 HR_INLINE hr_raw_errors list_errors(hr_team *team, const hr_pixel_args *args, fragments list, hr_digis digis,
                                     int32_t n_words)
 {
     int32_t n_whole = list.first_error[list.n], *words = HR_SCRATCH(team, int32_t, n_words);
     hr_raw_errors errors = {n_whole + n_words, HR_KEEP(team, hr_raw_error, n_whole + n_words)};
-    if (!hr_fits(team) || errors.n == 0)
+    if (!hr_is_running(team) || errors.n == 0)
         return errors;
     HR_FOR (team, f, list.n) {
         hr_raw_error *to = errors.at + list.first_error[f];
@@ -188,17 +188,17 @@ HR_INLINE hr_raw_errors list_errors(hr_team *team, const hr_pixel_args *args, fr
         errors.at[n_whole + k] =
             describe_error(&args->config, list.at[f].fed, word, data, HR_FIRST_ERROR - digis.module[word]);
     }
-    hr_sync(team);
+    hr_barrier(team);
     return errors;
 }
 
 HR_INLINE void decode_event(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     fragments list = list_fragments(team, args, e);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     hr_digis digis = hr_keep_digis(team, list.first_word[list.n]);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     join_payloads(team, args->raw.words, list, digis);
     int32_t n_bad_words = (int32_t)hr_team_sum(team, decode_words(team, args->config.readout.slots, digis));

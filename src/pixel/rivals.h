@@ -51,7 +51,7 @@ HR_INLINE hr_lists hr_list_rivals(hr_team *team, const hr_contest *contest, int3
     int32_t n = contest->hits.first[n_tuples];
     int32_t *bucket = HR_SCRATCH(team, int32_t, n), *tuple = HR_SCRATCH(team, int32_t, n);
     hr_lists lists = hr_scratch_lists(team, n_places, n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return lists;
     HR_FOR (team, t, n_tuples)
         HR_FOR_ENTRIES (contest, t, i) {
@@ -61,7 +61,7 @@ HR_INLINE hr_lists hr_list_rivals(hr_team *team, const hr_contest *contest, int3
     hr_group(team, bucket, n, n_places, lists);
     HR_FOR (team, i, lists.first[n_places])
         lists.values[i] = tuple[lists.values[i]];
-    hr_sync(team);
+    hr_barrier(team);
     return lists;
 }
 
@@ -69,7 +69,7 @@ HR_INLINE void hr_clean_rivals(hr_team *team, const hr_pixel_args *args, int32_t
 {
     int32_t n_tuples = args->events[e].tuples.n;
     int32_t *n_layers = HR_SCRATCH(team, int32_t, n_tuples), *verdict = HR_SCRATCH(team, int32_t, contest->n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     hr_rivalry all = {contest, &args->config.settings, args->events[e].hits.layer, n_layers};
     HR_FOR (team, t, n_tuples) {
@@ -84,7 +84,7 @@ HR_INLINE void hr_clean_rivals(hr_team *team, const hr_pixel_args *args, int32_t
         const int32_t *places = step == HR_ON_CELL ? contest->cells : contest->hits.values;
         int32_t n_places = step == HR_ON_CELL ? contest->n_cells : contest->n_hits;
         hr_lists rivals = hr_list_rivals(team, contest, n_tuples, places, n_places);
-        if (!hr_fits(team) || hr_is_too_much(team, args, e, hr_count_pairs_within(team, rivals, n_places)))
+        if (!hr_is_running(team) || hr_is_too_much(team, args, hr_count_pairs_within(team, rivals, n_places)))
             return;
         HR_FOR (team, k, contest->n) {
             int32_t t = contest->tuple[k], quality = contest->quality[t];
@@ -96,10 +96,10 @@ HR_INLINE void hr_clean_rivals(hr_team *team, const hr_pixel_args *args, int32_t
             }
             verdict[k] = quality;
         }
-        hr_sync(team);
+        hr_barrier(team);
         HR_FOR (team, k, contest->n)
             contest->quality[contest->tuple[k]] = verdict[k];
-        hr_sync(team);
+        hr_barrier(team);
         team->scratch = mark;
     }
 }

@@ -16,7 +16,7 @@ typedef struct {
     hr_pixel_config config;
     hr_pixel_event *events; /* cleared at the start */
     hr_pixel_sizes *sizes;
-    hr_verdict *verdicts;
+    hr_fault_code *fault_codes;
     uint32_t wanted; /* a bit for each table that will be written */
     union {          /* the table that this launch reads or writes */
         hr_rows rows;
@@ -38,27 +38,21 @@ typedef struct {
 /* Whether a fault has stopped the event. All threads call it. */
 HR_INLINE bool hr_is_stopped(const hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    hr_sync(team);
-    bool stopped = args->verdicts[e] != HR_NO_FAULT;
-    hr_sync(team);
+    hr_barrier(team);
+    bool stopped = args->fault_codes[e] != HR_NO_FAULT;
+    hr_barrier(team);
     return stopped;
-}
-
-/* Any thread may call it. `row` counts from the event's first. */
-HR_INLINE void hr_report(const hr_pixel_args *args, int32_t e, hr_pixel_fault fault, int32_t row)
-{
-    hr_atomic_min64(&args->verdicts[e], hr_fault_at(fault, row));
 }
 
 /* A connection or a tuple takes memory, so it counts as this many candidates. */
 enum { HR_WORK_OF_AN_OBJECT = 64 };
 
 /* Sums the threads' candidates, and refuses the event if they are too many. All threads call it. */
-HR_INLINE bool hr_is_too_much(const hr_team *team, const hr_pixel_args *args, int32_t e, int64_t work)
+HR_INLINE bool hr_is_too_much(const hr_team *team, const hr_pixel_args *args, int64_t work)
 {
     bool too_much = (double)hr_team_sum(team, work) > args->config.settings.max_work;
     if (too_much && team->rank == 0)
-        hr_report(args, e, HR_TOO_MUCH_WORK, 0);
+        hr_report_fault(team, HR_TOO_MUCH_WORK, 0);
     return too_much;
 }
 

@@ -34,8 +34,8 @@ static void *take_cleared(hr_stream *stream, size_t bytes)
     return memory;
 }
 
-/* A first guess, from the largest input; slabs that overflow grow. */
-static size_t slab_bytes(const hr_job *job)
+/* A first guess, from the largest input; workspaces that overflow grow. */
+static size_t workspace_bytes(const hr_job *job)
 {
     enum { BYTES_FOR_EACH_ROW = 384, DIGIS_FOR_EACH_ROW = 2, LEAST_BYTES = 1 << 16 };
     int32_t most = 0;
@@ -52,10 +52,10 @@ static size_t slab_bytes(const hr_job *job)
 hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
 {
     hr_pixel_args args = {
-        .config = *(const hr_pixel_config *)job->config, .verdicts = job->verdicts, .wanted = job->wanted};
+        .config = *(const hr_pixel_config *)job->config, .fault_codes = job->fault_codes, .wanted = job->wanted};
     args.events = take_cleared(stream, sizeof *args.events * (size_t)job->n_events);
     args.sizes = take_cleared(stream, sizeof *args.sizes * (size_t)job->n_events);
-    hr_open_slabs(stream, job->n_events, slab_bytes(job));
+    hr_open_workspaces(stream, job->n_events, workspace_bytes(job), job->fault_codes);
 
     for (int t = 0; t < HR_PIXEL_N_TABLES; t++) {
         hr_pixel_step *step = hr_is_given(job, t) ? stages[t].read : hr_is_computed(job, t) ? stages[t].compute : NULL;
@@ -69,7 +69,7 @@ hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
             hr_lap(stream, "binning");
         }
     }
-    HR_TRY(hr_check_slabs(stream));
+    HR_TRY(hr_check_workspaces(stream));
 
     for (int t = 0; t < HR_PIXEL_N_TABLES; t++) {
         if (!hr_is_wanted(job, t))
@@ -77,7 +77,7 @@ hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
         hr_open_pixel_table(stream, job, &args, t);
         stages[t].write(stream, &args, job->n_events);
     }
-    hepreco_status status = hr_check_slabs(stream);
+    hepreco_status status = hr_check_workspaces(stream);
     hr_lap(stream, "output");
     return status;
 }

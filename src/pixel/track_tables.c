@@ -12,7 +12,7 @@ HR_INLINE void read_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
     int32_t *number = HR_KEEP(team, int32_t, n), *quality = HR_KEEP(team, int32_t, n),
             *n_hits = HR_KEEP(team, int32_t, n), *n_layers = HR_KEEP(team, int32_t, n);
     float *pt = HR_KEEP(team, float, n), *zip = HR_KEEP(team, float, n), *var_zip = HR_KEEP(team, float, n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR (team, i, n) {
         int32_t row = first + (order ? order[i] : i);
@@ -25,7 +25,7 @@ HR_INLINE void read_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
         zip[i] = is_good ? rows->zip[row] : 0;
         var_zip[i] = is_good ? rows->var_zip[row] : 0;
         if (!(pt[i] >= 0 && hr_is_finite(pt[i]) && hr_is_finite(zip[i]) && var_zip[i] >= 0 && hr_is_finite(var_zip[i])))
-            hr_report(args, e, HR_BAD_TRACK, row - first);
+            hr_report_fault(team, HR_BAD_TRACK, row - first);
     }
     if (team->rank == 0)
         args->events[e].tracks = (hr_tracks){n, NULL, number, quality, n_hits, n_layers, pt, zip, var_zip, NULL};
@@ -40,7 +40,7 @@ HR_INLINE void write_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
     const hr_lists hits = event->tuples.hits;
     const hr_track_rows *rows = &args->tracks;
     int32_t first = rows->first_row[e], *first_value = HR_SCRATCH(team, int32_t, tracks.n + 1);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR (team, i, tracks.n)
         first_value[i] = tracks.n_hits[i];

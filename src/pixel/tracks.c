@@ -28,7 +28,7 @@ HR_INLINE hr_ranking find_cells(hr_team *team, const hr_pixel_config *config, co
     const int32_t *layer = event->hits.layer;
     int32_t n = hits.first[event->tuples.n];
     hr_pair *doublets = HR_SCRATCH(team, hr_pair, n);
-    if (hr_fits(team))
+    if (hr_is_running(team))
         HR_FOR (team, t, event->tuples.n)
             for (int32_t i = hits.first[t], inner = i; i < hits.first[t + 1]; i++) {
                 doublets[i].owner = -1;
@@ -37,7 +37,7 @@ HR_INLINE hr_ranking find_cells(hr_team *team, const hr_pixel_config *config, co
                     inner = i;
                 }
             }
-    hr_sync(team);
+    hr_barrier(team);
     return hr_rank_doublets(team, config, event, doublets, n);
 }
 
@@ -45,16 +45,16 @@ HR_INLINE hr_ranking find_cells(hr_team *team, const hr_pixel_config *config, co
 HR_INLINE int32_t list_by_quality(hr_team *team, const int32_t *quality, int32_t n, int32_t least, int32_t *list)
 {
     int32_t *place = HR_SCRATCH(team, int32_t, n + 1);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return 0;
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR (team, t, n)
         place[t] = quality[t] >= least;
     int32_t n_listed = hr_team_offsets(team, place, n);
     HR_FOR (team, t, n)
         if (quality[t] >= least)
             list[place[t]] = t;
-    hr_sync(team);
+    hr_barrier(team);
     return n_listed;
 }
 
@@ -76,7 +76,7 @@ HR_INLINE void keep_tracks(hr_team *team, const hr_pixel_args *args, int32_t e, 
     int32_t *quality = HR_KEEP(team, int32_t, n), *n_hits = HR_KEEP(team, int32_t, n),
             *n_layers = HR_KEEP(team, int32_t, n);
     float *pt = HR_KEEP(team, float, n), *zip = HR_KEEP(team, float, n), *var_zip = HR_KEEP(team, float, n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR (team, i, n) {
         int32_t t = tuple[i];
@@ -110,14 +110,14 @@ HR_INLINE void select_tracks(hr_team *team, const hr_pixel_args *args, int32_t e
         contest.cells = cells.rank;
         contest.n_cells = cells.n_ranks;
     }
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR (team, t, tuples.n)
         quality[t] = classify(&args->config, event, t, &cost[t]);
     contest.n = list_by_quality(team, quality, tuples.n, HR_LOOSE, list);
 
     if (settings->cleaning == HR_BY_COST)
-        hr_clean_by_cost(team, args, e, &contest, cost);
+        hr_clean_by_cost(team, args, &contest, cost);
     if (settings->cleaning == HR_BY_LIKENESS)
         hr_clean_rivals(team, args, e, &contest);
     if (settings->cleaning == HR_BY_TIP && settings->doublet_cleaner)

@@ -12,16 +12,16 @@ HR_INLINE void order_rows(const hr_team *team, const hr_pixel_args *args, int32_
     HR_FOR (team, i, n) {
         int32_t t = rows->tuple ? rows->tuple[first + i] : i;
         if (t >= 0 && t < n)
-            hr_lower(team, &row_of[t], first + i);
+            hr_shared_min(team, &row_of[t], first + i);
     }
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR (team, i, n) {
         int32_t t = rows->tuple ? rows->tuple[first + i] : i;
         int32_t n_hits = rows->first_value[first + i + 1] - rows->first_value[first + i];
         if (t < 0 || t >= n || row_of[t] != first + i)
-            hr_report(args, e, HR_BAD_TUPLE_NUMBER, i);
+            hr_report_fault(team, HR_BAD_TUPLE_NUMBER, i);
         if (n_hits < 3 || n_hits > MOST_HITS)
-            hr_report(args, e, HR_BAD_TUPLE, i);
+            hr_report_fault(team, HR_BAD_TUPLE, i);
     }
 }
 
@@ -34,7 +34,7 @@ HR_INLINE void read_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
     int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first, *row_of = HR_SCRATCH(team, int32_t, n);
     hr_tuples tuples = {.n = n, .quality = HR_KEEP(team, int32_t, n)};
     tuples.hits = hr_keep_lists(team, n, rows->first_value[first + n] - rows->first_value[first]);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     order_rows(team, args, e, row_of);
     if (hr_is_stopped(team, args, e))
@@ -50,7 +50,7 @@ HR_INLINE void read_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
         for (int32_t i = tuples.hits.first[t]; i < tuples.hits.first[t + 1]; i++) {
             tuples.hits.values[i] = hr_find_hit(&event->hits, *number++);
             if (tuples.hits.values[i] < 0)
-                hr_report(args, e, HR_BAD_TUPLE, row_of[t] - first);
+                hr_report_fault(team, HR_BAD_TUPLE, row_of[t] - first);
         }
     }
     if (team->rank == 0)

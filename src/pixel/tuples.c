@@ -85,7 +85,7 @@ HR_INLINE int64_t cost_of_paths(hr_team *team, const hr_pixel_config *config, hr
         bound *= most;
     bound = HR_WORK_OF_AN_OBJECT * (bound + cells.n);
     int32_t *paths = HR_SCRATCH(team, int32_t, cells.n), *longer = HR_SCRATCH(team, int32_t, cells.n);
-    if (!hr_team_any(team, bound > config->settings.max_work) || !hr_fits(team))
+    if (!hr_team_any(team, bound > config->settings.max_work) || !hr_is_running(team))
         return 0;
     hr_team_fill(team, paths, cells.n, 1);
     int64_t total = 0;
@@ -98,7 +98,7 @@ HR_INLINE int64_t cost_of_paths(hr_team *team, const hr_pixel_config *config, hr
             longer[cell] = sum < 1 ? 1 : sum > INT32_MAX ? INT32_MAX : (int32_t)sum;
             total += longer[cell];
         }
-        hr_sync(team);
+        hr_barrier(team);
         int32_t *old = paths;
         paths = longer;
         longer = old;
@@ -132,7 +132,7 @@ HR_INLINE hr_tuples list_tuples(hr_team *team, const hr_pixel_config *config, co
     int32_t *first_tuple = HR_SCRATCH(team, int32_t, cells.n + 1),
             *first_value = HR_SCRATCH(team, int32_t, cells.n + 1);
     hr_tuples tuples = {0};
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return tuples;
     HR_FOR (team, cell, cells.n) {
         cursor count = {0, 0};
@@ -147,7 +147,7 @@ HR_INLINE hr_tuples list_tuples(hr_team *team, const hr_pixel_config *config, co
     tuples.hits = hr_keep_lists(team, tuples.n, n_values);
     tuples.cells = HR_KEEP(team, int32_t, n_values);
     tuples.quality = HR_KEEP(team, int32_t, tuples.n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return tuples;
     HR_FOR (team, cell, cells.n)
         if (first_tuple[cell] < first_tuple[cell + 1])
@@ -173,8 +173,8 @@ HR_INLINE void find_longest(const hr_team *team, const hr_tuples *tuples, int32_
     HR_FOR (team, t, tuples->n)
         for (int32_t i = tuples->hits.first[t], n = count_cells(tuples, t); i < tuples->hits.first[t + 1] - 1; i++)
             if (tuples->cells[i] >= 0)
-                hr_lower(team, &minus_longest[tuples->cells[i]], -n);
-    hr_sync(team);
+                hr_shared_min(team, &minus_longest[tuples->cells[i]], -n);
+    hr_barrier(team);
 }
 
 HR_INLINE void mark_shorter(const hr_team *team, const hr_tuples *tuples, const int32_t *minus_longest)
@@ -204,7 +204,7 @@ HR_INLINE void find_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
     int32_t n_cells = event->cells.n, *by_cell = HR_SCRATCH(team, int32_t, n_cells);
     graph all = {
         event->cells, {HR_SCRATCH(team, int32_t, n_cells), HR_SCRATCH(team, int32_t, n_cells)}, settings->min_hits};
-    if (hr_is_too_much(team, args, e, cost_of_paths(team, &args->config, all.cells)) || !hr_fits(team))
+    if (hr_is_too_much(team, args, cost_of_paths(team, &args->config, all.cells)) || !hr_is_running(team))
         return;
     hr_team_fill(team, all.fishbone.killed, n_cells, 0);
     hr_team_fill(team, all.fishbone.spare, n_cells, -1);
@@ -212,13 +212,13 @@ HR_INLINE void find_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
         return;
 
     hr_tuples tuples = list_tuples(team, &args->config, event, &all);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     find_longest(team, &tuples, n_cells, by_cell);
     if (settings->early_duplicates)
         mark_shorter(team, &tuples, by_cell);
     if (settings->late_fishbone) {
-        hr_sync(team);
+        hr_barrier(team);
         HR_FOR (team, cell, n_cells)
             by_cell[cell] = by_cell[cell] ? all.cells.outer[cell] : -1;
         if (!hr_run_fishbone(team, args, e, by_cell, all.fishbone))

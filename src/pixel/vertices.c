@@ -12,7 +12,7 @@ HR_INLINE bool is_selected(const hr_pixel_settings *settings, const hr_tracks *t
            tracks->pt[t] >= settings->vertex_min_pt;
 }
 
-/* Track t is selected if before[t + 1] > before[t], and then has the place before[t]. Ask hr_fits afterwards. */
+/* Track t is selected if before[t + 1] > before[t], and then has the place before[t]. Ask hr_is_running afterwards. */
 HR_INLINE hr_z_tracks select_tracks(hr_team *team, const hr_pixel_settings *settings, const hr_tracks *tracks,
                                     int32_t *before)
 {
@@ -22,7 +22,7 @@ HR_INLINE hr_z_tracks select_tracks(hr_team *team, const hr_pixel_settings *sett
     selected.z = HR_SCRATCH(team, float, selected.n);
     selected.variance = HR_SCRATCH(team, float, selected.n);
     selected.pt = HR_SCRATCH(team, float, selected.n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return selected;
     HR_FOR (team, t, tracks->n)
         if (before[t + 1] > before[t]) {
@@ -30,7 +30,7 @@ HR_INLINE hr_z_tracks select_tracks(hr_team *team, const hr_pixel_settings *sett
             selected.variance[before[t]] = tracks->var_zip[t];
             selected.pt[before[t]] = hr_min(tracks->pt[t], settings->vertex_max_pt);
         }
-    hr_sync(team);
+    hr_barrier(team);
     return selected;
 }
 
@@ -44,21 +44,21 @@ HR_INLINE void find_vertices(hr_team *team, const hr_pixel_args *args, int32_t e
     const hr_tracks tracks = event->tracks;
     int32_t *before = HR_SCRATCH(team, int32_t, tracks.n + 1), *found = HR_SCRATCH(team, int32_t, tracks.n);
     int32_t *vertex = HR_KEEP(team, int32_t, tracks.n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     hr_z_tracks selected = select_tracks(team, settings, &tracks, before);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     hr_z_line line = hr_line_up(team, &finder, selected.n, selected.z, selected.variance);
-    if (!hr_fits(team) || hr_is_too_much(team, args, e, line.work))
+    if (!hr_is_running(team) || hr_is_too_much(team, args, line.work))
         return;
     hr_z_vertices vertices = hr_find_z_vertices(team, &finder, &selected, &line, found);
     hr_lists lists = hr_keep_lists(team, vertices.n, selected.n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR (team, t, tracks.n)
         vertex[t] = before[t + 1] > before[t] ? found[before[t]] : NOT_SELECTED;
-    if (!hr_sort(team, vertex, NULL, tracks.n, vertices.n, lists) || team->rank != 0)
+    if ((hr_sort(team, vertex, NULL, tracks.n, vertices.n, lists), !hr_is_running(team)) || team->rank != 0)
         return;
     event->tracks.vertex = vertex;
     event->vertices = (hr_vertices){vertices.n, vertices.z, vertices.z_err, vertices.sum_pt2, vertices.chi2, lists};

@@ -3,6 +3,7 @@
 #define HR_PHYSICS_VERTEX_Z_CLUSTERS_H
 
 #include "offload/sort.h"
+#include "offload/union_find.h"
 #include "physics/vertex_z/settings.h"
 
 enum { HR_NO_VERTEX = -2 };
@@ -24,17 +25,18 @@ HR_INLINE const int32_t *hr_order_by_z(hr_team *team, int32_t n, const float *z)
     int32_t *bucket = HR_SCRATCH(team, int32_t, n), n_buckets = BUCKETS_FOR_EACH * hr_min(n, 1 << 20) + 1;
     uint64_t *key = HR_SCRATCH(team, uint64_t, n);
     hr_lists sorted = hr_scratch_lists(team, n_buckets, n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return NULL;
     float scale = (float)(n_buckets - 1) / (2 * reach);
     HR_FOR (team, i, n) {
         key[i] = hr_float_key(z[i]);
         bucket[i] = hr_min((int32_t)((hr_min(hr_max(z[i], -reach), reach) + reach) * scale), n_buckets - 1);
     }
-    return hr_sort(team, bucket, key, n, n_buckets, sorted) ? sorted.values : NULL;
+    hr_sort(team, bucket, key, n, n_buckets, sorted);
+    return sorted.values;
 }
 
-/* Ask hr_fits before using it. */
+/* Ask hr_is_running before using it. */
 HR_INLINE hr_z_line hr_line_up(hr_team *team, const hr_vertex_settings *settings, int32_t n, const float *z,
                                const float *variance)
 {
@@ -45,13 +47,13 @@ HR_INLINE hr_z_line hr_line_up(hr_team *team, const hr_vertex_settings *settings
     line.end = HR_SCRATCH(team, int32_t, n);
     line.density = HR_SCRATCH(team, int32_t, n);
     line.parent = HR_SCRATCH(team, int32_t, n);
-    if (!line.track || !hr_fits(team))
+    if (!line.track || !hr_is_running(team))
         return line;
     HR_FOR (team, i, n) {
         line.z[i] = z[line.track[i]];
         line.variance[i] = variance[line.track[i]];
     }
-    hr_sync(team);
+    hr_barrier(team);
     float distance = settings->max_distance;
     HR_FOR (team, i, n) {
         int32_t below = 0, within = 0; /* two bisections, without branches */
@@ -64,7 +66,7 @@ HR_INLINE hr_z_line hr_line_up(hr_team *team, const hr_vertex_settings *settings
         line.end[i] = within + 1;
         line.work += within + 1 - below;
     }
-    hr_sync(team);
+    hr_barrier(team);
     return line;
 }
 
@@ -98,7 +100,7 @@ HR_INLINE void hr_measure_density(const hr_team *team, const hr_z_line *line, co
             line->density[i] = line->end[i] - line->begin[i] - 1;
         else
             line->density[i] = hr_count_compatible(line, settings, i) - 1;
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 /* The closest compatible place whose density is above `least`, or equal to it at a lower place if `ties` is set.
@@ -118,17 +120,6 @@ HR_INLINE int32_t hr_closest_denser(const hr_z_line *line, const hr_vertex_setti
     return found ? below : i;
 }
 
-/* Any thread may shorten any path meanwhile: a parent is only ever replaced by an ancestor. */
-HR_INLINE int32_t hr_root(int32_t *parent, int32_t i)
-{
-    for (int32_t up; (up = hr_peek(&parent[i])) != i;) {
-        int32_t further = hr_peek(&parent[up]);
-        hr_publish(&parent[i], further);
-        i = further;
-    }
-    return i;
-}
-
 HR_INLINE int32_t hr_lowest_near_core(const hr_z_line *line, const hr_vertex_settings *settings, int32_t i)
 {
     for (int32_t j = line->begin[i]; j < i; j++)
@@ -145,14 +136,14 @@ HR_INLINE void hr_join_cores(const hr_team *team, const hr_z_line *line, const h
         joined = false;
         HR_FOR (team, i, line->n)
             root[i] = line->density[i] >= settings->min_neighbours ? hr_root(line->parent, i) : -1;
-        hr_sync(team);
+        hr_barrier(team);
         HR_FOR (team, i, line->n) {
             int32_t lowest = root[i];
             for (int32_t j = line->begin[i]; lowest > 0 && j < line->end[i]; j++)
                 if (root[j] >= 0 && root[j] < lowest && hr_agree(line, settings, i, j))
                     lowest = root[j];
             if (lowest < root[i]) {
-                hr_lower(team, &line->parent[root[i]], lowest);
+                hr_shared_min(team, &line->parent[root[i]], lowest);
                 joined = true;
             }
         }
@@ -160,12 +151,12 @@ HR_INLINE void hr_join_cores(const hr_team *team, const hr_z_line *line, const h
     }
 }
 
-/* Gives each track its cluster or HR_NO_VERTEX, and returns the number of clusters. Ask hr_fits afterwards. */
+/* Gives each track its cluster or HR_NO_VERTEX, and returns the number of clusters. Ask hr_is_running afterwards. */
 HR_INLINE int32_t hr_cluster_in_z(hr_team *team, const hr_z_line *line, const hr_vertex_settings *settings,
                                   int32_t *cluster)
 {
     int32_t *number = HR_SCRATCH(team, int32_t, line->n + 1), core = settings->min_neighbours;
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return 0;
     hr_measure_density(team, line, settings);
     HR_FOR (team, i, line->n) {
@@ -176,7 +167,7 @@ HR_INLINE int32_t hr_cluster_in_z(hr_team *team, const hr_z_line *line, const hr
         else
             line->parent[i] = settings->finder == HR_DBSCAN ? hr_lowest_near_core(line, settings, i) : i;
     }
-    hr_sync(team);
+    hr_barrier(team);
     if (settings->finder == HR_ITERATIVE)
         hr_join_cores(team, line, settings, number);
     HR_FOR (team, i, line->n)
@@ -186,7 +177,7 @@ HR_INLINE int32_t hr_cluster_in_z(hr_team *team, const hr_z_line *line, const hr
         int32_t root = hr_root(line->parent, i);
         cluster[line->track[i]] = line->density[root] >= core ? number[root] : HR_NO_VERTEX;
     }
-    hr_sync(team);
+    hr_barrier(team);
     return n_clusters;
 }
 

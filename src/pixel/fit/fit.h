@@ -4,8 +4,8 @@
 #define HR_PIXEL_FIT_H
 
 #include "math/algebra.h"
-#include "offload/halves.h"
 #include "pixel/config.h"
+#include "pixel/kernels/precision.h"
 
 #ifdef HR_FIT_UNROLLED
 #define HR_EACH(i, n)                                                                                                  \

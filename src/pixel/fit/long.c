@@ -10,7 +10,7 @@ HR_INLINE void fit_long_tuples(hr_team *team, const hr_pixel_args *args, int32_t
         return;
     const hr_pixel_event *event = &args->events[e];
     hr_lists groups = hr_group_tuples(team, &args->config.settings, &event->tuples);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     for (int n = HR_SHORT_FIT_HITS + 1; n <= args->config.settings.max_fit_hits; n++)
         hr_count_fits(args, e, fit_group(team, &args->config, event, groups, n));

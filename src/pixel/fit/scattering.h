@@ -2,16 +2,8 @@
 #ifndef HR_PIXEL_SCATTERING_H
 #define HR_PIXEL_SCATTERING_H
 
+#include "physics/material.h"
 #include "pixel/fit/fast_fit.h"
-
-#define HR_HIGHLAND_GEV 0.0136
-
-/* The radiation lengths x, with the logarithmic correction. */
-HR_INLINE hr_doubles hr_effective_material(hr_doubles x)
-{
-    hr_doubles correction = hr_fma(hr_doubles_of(0.038), hr_log(x), hr_doubles_of(1));
-    return x * correction * correction;
-}
 
 HR_INLINE hr_doubles hr_uniform_material(const hr_pixel_config *config, hr_doubles path)
 {
@@ -28,10 +20,9 @@ HR_INLINE hr_doubles hr_over_pt2(const hr_pixel_config *config, const hr_helix *
 /* The variance for each effective radiation length, of a pion. */
 HR_INLINE hr_doubles hr_scattering_power(const hr_pixel_config *config, const hr_helix *helix)
 {
-    const double pion_gev = 0.13957;
     hr_doubles over_p2 = hr_over_pt2(config, helix) * helix->over_gamma * helix->over_gamma;
-    return HR_HIGHLAND_GEV * HR_HIGHLAND_GEV * over_p2 *
-           hr_fma(hr_doubles_of(pion_gev * pion_gev), over_p2, hr_doubles_of(1));
+    return HR_SCATTERING_VARIANCE(double, 1, over_p2,
+                                  hr_fma(hr_doubles_of(HR_PION_MASS * HR_PION_MASS), over_p2, hr_doubles_of(1)));
 }
 
 /* The effective radiation lengths of a hit's layer, at the angle at which the helix crosses its sensor. */

@@ -12,7 +12,7 @@ HR_INLINE void fit_short_tuples(hr_team *team, const hr_pixel_args *args, int32_
     hr_pixel_event *event = &args->events[e];
     hr_open_fits(team, event);
     hr_lists groups = hr_group_tuples(team, &args->config.settings, &event->tuples);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     hr_count_fits(args, e, fit_group(team, &args->config, event, groups, 3));
     hr_count_fits(args, e, fit_group(team, &args->config, event, groups, HR_SHORT_FIT_HITS));

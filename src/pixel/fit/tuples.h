@@ -13,14 +13,14 @@ typedef struct {
     hr_floats direction_x, direction_y;
 } hr_fit_values;
 
-/* Makes room for the fits, and says that none is done. Ask hr_fits before using them. */
+/* Makes room for the fits, and says that none is done. Ask hr_is_running before using them. */
 HR_INLINE void hr_open_fits(hr_team *team, hr_pixel_event *event)
 {
     int32_t n = event->tuples.n;
     hr_fits_by_tuple fits = {.fitted = HR_KEEP(team, int32_t, n)};
 #define HR_KEEP_COLUMN(kind, name, role) fits.name = HR_KEEP(team, float, n);
     HR_FIT_VALUES(HR_KEEP_COLUMN)
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return;
     HR_FOR (team, t, n)
         fits.fitted[t] = 0;
@@ -30,7 +30,7 @@ HR_INLINE void hr_open_fits(hr_team *team, hr_pixel_event *event)
     HR_FIT_VALUES(HR_CLEAR_COLUMN)
     if (team->rank == 0)
         event->fits = fits;
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 /* Adds this thread's good fits to the rows of the table. */
@@ -40,13 +40,13 @@ HR_INLINE void hr_count_fits(const hr_pixel_args *args, int32_t e, int32_t count
         hr_atomic_add(&args->sizes[e].rows[HR_PIXEL_FITS], count);
 }
 
-/* Lists the tuples by the number of hits that are fitted. Ask hr_fits before using them. */
+/* Lists the tuples by the number of hits that are fitted. Ask hr_is_running before using them. */
 HR_INLINE hr_lists hr_group_tuples(hr_team *team, const hr_pixel_settings *settings, const hr_tuples *tuples)
 {
     int32_t *length = HR_SCRATCH(team, int32_t, tuples->n);
     int32_t most = settings->fit_as_4 ? hr_min(4, settings->max_fit_hits) : settings->max_fit_hits;
     hr_lists groups = hr_scratch_lists(team, HR_MAX_FIT_HITS + 1, tuples->n);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return groups;
     const int32_t *first = tuples->hits.first, *quality = tuples->quality;
     HR_FOR (team, t, tuples->n)

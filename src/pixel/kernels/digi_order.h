@@ -1,6 +1,6 @@
 /* Sorts each of many lists that lie end to end. Quickest with tens of items in a list; n log^2 n for long ones. */
-#ifndef HR_LIST_SORT_H
-#define HR_LIST_SORT_H
+#ifndef HR_PIXEL_DIGI_ORDER_H
+#define HR_PIXEL_DIGI_ORDER_H
 
 #include "offload/runs.h"
 
@@ -36,12 +36,12 @@ HR_INLINE int32_t hr_merged_place(const hr_keyed *list, int32_t length, int32_t 
     return hr_min(own, other) + i - own + before;
 }
 
-/* List l has the items first[l] to first[l + 1] - 1, and `key` is padded. Returns scratch, or NULL if the slab is too
- * small. All threads call it, after a hr_sync if others wrote the keys. */
+/* List l has the items first[l] to first[l + 1] - 1, and `key` is padded. Returns scratch, or NULL if the workspace is
+ * too small. All threads call it, after a hr_barrier if others wrote the keys. */
 HR_INLINE const hr_keyed *hr_sort_lists(hr_team *team, const int32_t *first, int32_t n_lists, const int32_t *key)
 {
     hr_keyed *sorted = HR_SCRATCH(team, hr_keyed, first[n_lists]), *merged = HR_SCRATCH(team, hr_keyed, first[n_lists]);
-    if (!hr_fits(team))
+    if (!hr_is_running(team))
         return NULL;
     int32_t longest = 0;
     HR_FOR_RUNS (team, l, part, n_lists, HR_SORTING_WIDTH) {
@@ -59,7 +59,7 @@ HR_INLINE const hr_keyed *hr_sort_lists(hr_team *team, const int32_t *first, int
             HR_FOR_PART (i, part, length > width ? length : 0)
                 merged[begin + hr_merged_place(sorted + begin, length, (int32_t)width, i)] = sorted[begin + i];
         }
-        hr_sync(team);
+        hr_barrier(team);
         HR_FOR_RUNS (team, l, part, n_lists, HR_SORTING_WIDTH) {
             int32_t begin = first[l], length = first[l + 1] - begin;
             HR_FOR_PART (i, part, length > width ? length : 0)

@@ -1,6 +1,6 @@
 /* Between the two lane types: an hr_floats has the lanes of HR_HALVES hr_doubles, which is one if there is one lane. */
-#ifndef HR_HALVES_H
-#define HR_HALVES_H
+#ifndef HR_PIXEL_PRECISION_H
+#define HR_PIXEL_PRECISION_H
 
 #include "offload/lanes.h"
 

@@ -1,0 +1,125 @@
+/* A filter collects pairs (owner, item), of unknown number, in one pass and IN NO FIXED ORDER.
+ *
+ *   hr_filter filter;
+ *   hr_open_filter(team, &filter);
+ *   HR_FOR (team, owner, n)
+ *       HR_FILTER(&filter, owner, item, begin, end, a mask for the lanes item, item + 1, ...)
+ *   hr_pairs pairs = hr_close_filter(team, &filter);
+ *
+ * The pairs grow into the free middle of the workspace, so allocate nothing in between. An owner's pairs mostly end up
+ * side by side, and on one CPU thread the order is that of the calls. */
+#ifndef HR_FILTER_H
+#define HR_FILTER_H
+
+#include "offload/team.h"
+
+typedef struct {
+    _Alignas(8) int32_t owner;
+    int32_t item;
+} hr_pair;
+
+typedef struct {
+    int32_t n;
+    hr_pair *at; /* padded with copies of the first pair, so that lanes past the end hold valid numbers */
+} hr_pairs;
+
+enum { HR_FILTER_BUFFER = HR_DEVICE ? 1 : 1024, HR_PAIR_PADDING = 16 };
+
+/* The items for each HR_FILTER when one long array is filtered. */
+enum { HR_FILTER_STEP = HR_DEVICE ? 1 : 256 };
+
+typedef struct {
+    hr_pair *pairs;
+    uint64_t capacity, own_count;
+    uint32_t *count; /* NULL for a team of one */
+    int32_t n_buffered;
+    int32_t owners[HR_FILTER_BUFFER + HR_LANES], items[HR_FILTER_BUFFER + HR_LANES];
+} hr_filter;
+
+HR_INLINE void hr_open_filter(const hr_team *team, hr_filter *filter)
+{
+    filter->pairs = (hr_pair *)(team->workspace + (hr_is_running(team) ? team->used : 0));
+    filter->capacity = hr_is_running(team) ? (team->capacity - team->used - team->scratch) / sizeof(hr_pair) : 0;
+    filter->own_count = 0;
+    filter->n_buffered = 0;
+    filter->count = hr_is_alone(team) ? NULL : team->shared_memory->counter;
+    if (team->rank == 0 && !hr_is_alone(team))
+        *filter->count = 0;
+    hr_barrier(team);
+}
+
+/* Room for n pairs. Past the capacity it is NULL, and they are only counted. */
+HR_INLINE hr_pair *hr_reserve_pairs(hr_filter *filter, uint32_t n)
+{
+    uint64_t start = HR_DEVICE || filter->count ? __atomic_fetch_add(filter->count, n, __ATOMIC_RELAXED)
+                                                : (filter->own_count += n) - n;
+    return start + n <= filter->capacity ? filter->pairs + start : NULL;
+}
+
+#if HR_DEVICE
+
+HR_INLINE void hr_collect_bits(hr_filter *filter, int32_t owner, int32_t first, uint64_t bits)
+{
+    hr_pair *to = bits ? hr_reserve_pairs(filter, (uint32_t)__builtin_popcountll(bits)) : NULL;
+    for (; to && bits; bits &= bits - 1)
+        *to++ = (hr_pair){owner, first + __builtin_ctzll(bits)};
+}
+
+/* A thread notes 64 outcomes in a register, and then takes room for them all at once. */
+#define HR_FILTER(filter, owner, item, begin, end, test)                                                               \
+    for (int32_t first_ = (begin), end_ = (end); first_ < end_; first_ += 64) {                                        \
+        uint64_t bits_ = 0;                                                                                            \
+        HR_PRAGMA(GCC unroll 2)                                                                                        \
+        for (int32_t item = hr_min(end_, first_ + 64) - 1; (item) >= first_; (item)--)                                 \
+            bits_ = bits_ << 1 | ((test)[0] != 0);                                                                     \
+        hr_collect_bits(filter, owner, first_, bits_);                                                                 \
+    }
+
+HR_INLINE void hr_flush_filter(hr_filter *filter) { (void)filter; }
+
+#else
+
+static __attribute__((noinline, unused)) void hr_flush_filter(hr_filter *restrict filter)
+{
+    int32_t n = filter->n_buffered;
+    hr_pair *restrict to = hr_reserve_pairs(filter, (uint32_t)n);
+    if (to)
+        for (int32_t i = 0; i < n; i++) {
+            to[i].owner = filter->owners[i];
+            to[i].item = filter->items[i];
+        }
+    filter->n_buffered = 0;
+}
+
+#define HR_FILTER(filter, owner, item, begin, end, test)                                                               \
+    for (int32_t item = (begin), end_ = (end); (item) < end_;) {                                                       \
+        int32_t n_ = (filter)->n_buffered, stop_ = hr_min(end_, (item) + HR_FILTER_BUFFER / 2);                        \
+        hr_ints owner_ = hr_ints_of(owner), items_ = hr_count_from(item);                                              \
+        for (; (item) < stop_; (item) += HR_LANES, items_ += HR_LANES) {                                               \
+            hr_mask keep_ = (items_ < end_) & (test);                                                                  \
+            hr_store((filter)->owners + n_, owner_);                                                                   \
+            n_ += hr_compress((filter)->items + n_, keep_, items_);                                                    \
+        }                                                                                                              \
+        (filter)->n_buffered = n_;                                                                                     \
+        if (n_ > HR_FILTER_BUFFER / 2)                                                                                 \
+            hr_flush_filter(filter);                                                                                   \
+    }
+
+#endif
+
+/* Keeps the pairs in the workspace. The caller makes sure that they are fewer than 2^31. */
+HR_INLINE hr_pairs hr_close_filter(hr_team *team, hr_filter *filter)
+{
+    hr_flush_filter(filter);
+    hr_barrier(team);
+    uint64_t n = hr_is_alone(team) ? filter->own_count : *filter->count;
+    hr_pairs pairs = {(int32_t)n, HR_KEEP(team, hr_pair, n + HR_PAIR_PADDING)};
+    pairs.n = HR_IF_RUNNING(team, pairs.n);
+    if (n > 0)
+        HR_FOR (team, i, HR_PAIR_PADDING)
+            pairs.at[pairs.n + i] = pairs.at[0];
+    hr_barrier(team);
+    return pairs;
+}
+
+#endif
