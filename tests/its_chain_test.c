@@ -78,22 +78,41 @@ Test(its_chain, sectors_change_nothing)
     hr_dataset_free(&frame);
 }
 
+/* Whether the five parameters agree within 0.05 sigma, and their variances within 1%. */
+static bool has_same_state(const hepreco_table *a, int64_t i, const hepreco_table *b, int64_t k)
+{
+    static const char *const names[][2] = {{"in_y", "in_c0"}, {"in_z", "in_c2"}, {"in_snp", "in_c5"}, {"in_tgl", "in_c9"}, {"in_qpt", "in_c14"}};
+    bool is_same = true;
+    for (int p = 0; p < HR_COUNT(names); p++) {
+        double variance = cell(b, names[p][1], k);
+        is_same &= fabs(cell(a, names[p][0], i) - cell(b, names[p][0], k)) < 0.05 * sqrt(variance);
+        is_same &= fabs(cell(a, names[p][1], i) - variance) < 0.01 * variance;
+    }
+    return is_same;
+}
+
+/* Double precision must confirm single precision, and not be the same arithmetic under another name. */
 Test(its_chain, lapack_agrees_with_inline_algebra)
 {
     skip_without_lapack();
     hr_dataset frame = its_frame("", "rofs=10");
-    hepreco_chain *plain = run_with_true_vertices("", &frame),
-                  *lapack = run_with_true_vertices("algebra=lapack", &frame);
+    hepreco_chain *plain = run_with_true_vertices("", &frame);
+    hepreco_chain *lapack = run_with_true_vertices("algebra=lapack", &frame);
     const hepreco_table *a = hepreco_output(plain, "tracks"), *b = hepreco_output(lapack, "tracks");
     cr_assert_str_eq(hepreco_backend(lapack), "lapack");
     cr_assert_gt(a->n_rows, 200);
-    cr_assert_geq((double)count_common(a, b), 0.98 * (double)(a->n_rows > b->n_rows ? a->n_rows : b->n_rows));
-    int64_t n_close = 0;
+    double n_common = 0, n_close = 0, n_identical = 0;
     for (int64_t i = 0; i < a->n_rows; i++)
-        for (int64_t k = i > 4 ? i - 4 : 0; k < i + 5 && k < b->n_rows; k++)
-            n_close += hits_in(a, i).at[0] == hits_in(b, k).at[0] &&
-                       fabs(cell(a, "in_qpt", i) - cell(b, "in_qpt", k)) < 0.1 * sqrt(cell(b, "in_c14", k));
-    cr_assert_geq((double)n_close, 0.97 * (double)a->n_rows);
+        for (int64_t k = 0; k < b->n_rows; k++) {
+            its_hits own = hits_in(a, i), other = hits_in(b, k);
+            if (memcmp(&own, &other, sizeof own) != 0)
+                continue;
+            n_common++, n_close += has_same_state(a, i, b, k);
+            n_identical += cell(a, "chi2", i) == cell(b, "chi2", k);
+        }
+    cr_expect_geq(n_common, 0.995 * (double)(a->n_rows > b->n_rows ? a->n_rows : b->n_rows));
+    cr_expect_geq(n_close, 0.99 * n_common, "%g of %g", n_close, n_common);
+    cr_expect_lt(n_identical, 0.1 * n_common);
     hepreco_chain_destroy(plain);
     hepreco_chain_destroy(lapack);
     hr_dataset_free(&frame);

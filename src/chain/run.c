@@ -158,7 +158,6 @@ static int64_t cut_into_batches(const hr_run *run, int64_t *starts)
     int64_t most = chain->common.batch ? chain->common.batch : MOST_PARTS, n = 0;
     if (!chain->common.batch && !chain->backend->calls)
         most = chain->kind->rows_are_independent ? MOST_PARTS : 1;
-    most = chain->kind->takes_single_events ? 1 : most;
     for (int64_t part = 0; part < run->n_parts;) {
         int64_t start = starts[n++] = part++, before = weight_before(run, start);
         while (part < run->n_parts && part - start < most &&

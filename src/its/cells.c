@@ -1,9 +1,10 @@
-/* Two tracklets with a common cluster and like slopes, fitted from the outside in. */
+/* The stage "cells". Reads the tracklets; writes the pairs of them that have a common cluster and like slopes, each with
+ * the state of a Kalman filter from its outer cluster to its inner one. */
 #include "its/frame.h"
 #include "its/transport.h"
-#include "offload/expand.h"
 
-HR_INLINE int32_t list_continuations(const hr_its_args *args, int32_t inner, hr_its_cell *cells)
+/* Counts the cells that start with this tracklet and, unless `cells` is NULL, lists them. */
+HR_INLINE int32_t list_cells(const hr_its_args *args, int32_t inner, hr_its_cell *cells)
 {
     const hr_its_graph *graph = &args->graph;
     hr_its_tracklet first = graph->tracklets[inner];
@@ -23,14 +24,17 @@ HR_INLINE int32_t list_continuations(const hr_its_args *args, int32_t inner, hr_
     return n;
 }
 
-HR_INLINE int32_t count_cells(const hr_its_args *args, int32_t inner) { return list_continuations(args, inner, NULL); }
-
-HR_INLINE void fill_cells(const hr_its_args *args, int32_t inner, int32_t first)
+HR_INLINE void count_cells(const hr_its_args *args, int32_t inner)
 {
-    list_continuations(args, inner, args->graph.cells + first);
+    args->graph.first_cell[inner] = list_cells(args, inner, NULL);
 }
 
-HR_DEFINE_EXPANSION(triplets, hr_its_args, count_cells, fill_cells)
+HR_INLINE void fill_cells(const hr_its_args *args, int32_t inner)
+{
+    const int32_t *first = args->graph.first_cell + inner;
+    if (first[0] < first[1])
+        list_cells(args, inner, args->graph.cells + first[0]);
+}
 
 /* O2 starts the direction with a variance of 1, some 1e8 times what a stiff cell ends with: single precision then keeps
  * no digit of the result. This one is still hundreds of times that from scattering and the sensors' resolution. */
@@ -48,12 +52,8 @@ HR_INLINE void fit_cells(const hr_its_args *args, int32_t block)
     const hr_its_layers *layers = &args->constants.layers;
     hr_its_rules rules = hr_its_single_step(&args->constants);
     rules.joins_slices = true; /* many false cells are very soft, and one would hold up all the lanes */
-    hr_ints cell = hr_block_items(block, graph->n_cells), a = {0}, b = {0}, c = {0};
-    for (int lane = 0; lane < HR_LANES; lane++) {
-        hr_its_cell pair = graph->cells[cell[lane]];
-        a[lane] = graph->tracklets[pair.inner].inner, b[lane] = graph->tracklets[pair.inner].outer;
-        c[lane] = graph->tracklets[pair.outer].outer;
-    }
+    hr_ints cell = hr_block_items(block, graph->n_cells);
+    hr_ints a = hr_its_cell_slots(graph, cell, 0), b = hr_its_cell_slots(graph, cell, 1), c = hr_its_cell_slots(graph, cell, 2);
     hr_its_hit inner = hr_its_load_hit(args->index.hits, a), hit = hr_its_load_hit(args->index.hits, b);
     hr_its_hit outer = hr_its_load_hit(args->index.hits, c);
     hr_ints innermost = hr_its_layers_of(&args->index, a), to = hr_its_layers_of(&args->index, b);
@@ -64,7 +64,7 @@ HR_INLINE void fit_cells(const hr_its_args *args, int32_t block)
     if (args->constants.settings.mend_seed)
         mend_seed(&track, &hit, &outer, hr_its_gather(layers->radius, from) - hr_its_gather(layers->radius, to));
     hr_its_reals chi2 = {0};
-    HR_PRAGMA(GCC unroll 1)
+    HR_ITS_NO_UNROLL
     for (int k = 0; k < 2; k++, hit = inner, from = to, to = innermost) {
         hr_its_reach(&track, &hit, from, to, 1, &args->constants, false, &rules);
         hr_its_reals grams =
@@ -83,12 +83,12 @@ void HR_NAME(hr_its_find_cells)(hr_its_frame *frame)
     hr_stream *stream = frame->stream;
     hr_its_args *args = &frame->args;
     hr_its_graph *graph = &args->graph;
-    hr_expansion plan;
     graph->first_cell = HR_TAKE(stream, int32_t, graph->n_tracklets + 1);
-    graph->n_cells = hr_its_admit(frame, triplets_count(stream, args, &plan, graph->n_tracklets, graph->first_cell));
+    HR_RUN_FLAT(stream, count_cells, args, graph->n_tracklets);
+    graph->n_cells = hr_its_offsets(frame, graph->first_cell, graph->n_tracklets);
     graph->cells = HR_TAKE(stream, hr_its_cell, graph->n_cells);
     graph->level = HR_TAKE(stream, int32_t, graph->n_cells);
     graph->cell_states = HR_TAKE(stream, float, (size_t)graph->n_cells *HR_ITS_STATE_FLOATS);
-    triplets_fill(stream, args, &plan);
+    HR_RUN_FLAT(stream, fill_cells, args, graph->n_tracklets);
     HR_RUN_FLAT(stream, fit_cells, args, hr_lane_blocks(graph->n_cells));
 }

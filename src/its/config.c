@@ -2,12 +2,13 @@
 #include "its/config.h"
 #include "its/tables.h"
 #include "math/elementary.h"
+#include "physics/material.h"
 
 #include <string.h>
 
 #define KEY(owner, name, type, ...) {#name, type, offsetof(owner, name), __VA_ARGS__}
 
-static const double pion_mass = 0.14, nominal_field = 0.50066791, sensor_resolution = 5e-4; /* GeV, T, cm */
+static const double nominal_field = 0.50066791, sensor_resolution = 5e-4; /* T, cm */
 
 typedef struct {
     const json_t *layers, *modes, *material_map, *beam_pipe;
@@ -116,8 +117,8 @@ static double square(double x) { return x * x; }
 /* Highland's formula, for a pion. */
 static double scattering_angle(double thickness, double p)
 {
-    double beta = p / hr_sqrt(p * p + square(pion_mass));
-    return 0.0136 * hr_sqrt(thickness) * (1 + 0.038 * hr_log(hr_doubles_of(thickness))[0]) / (beta * p);
+    double beta = p / hr_sqrt(p * p + square(HR_O2_WINDOW_PION_MASS));
+    return hr_scattering_angle(thickness, beta * p);
 }
 
 /* The most that phi can change between two layers at this curvature, with the resolution's share. */
@@ -137,7 +138,7 @@ static double bending_window(const hr_its_layers *layers, int inner, int outer, 
 static void set_windows(const hr_its_constants *constants, double pt, hr_its_iteration *iteration)
 {
     const hr_its_layers *layers = &constants->layers;
-    double curvature = 0.003 * hr_abs(constants->settings.field) / pt;
+    double curvature = HR_O2_WINDOW_GEV_PER_TESLA_CM * hr_abs(constants->settings.field) / pt;
     for (int skipped = 0; skipped < 2; skipped++)
         for (int inner = 0, outer; (outer = inner + 1 + skipped) < layers->n; inner++) {
             double angle = 0, scattering2 = 0;
@@ -161,7 +162,7 @@ static void set_vertexer_cuts(hr_its_constants *constants)
     const hr_its_layers *layers = &constants->layers;
     hr_its_settings *settings = &constants->settings;
     double r0 = layers->radius[0], r1 = layers->radius[1], gap1 = r1 - r0, gap2 = layers->radius[2] - r1;
-    double curvature = 0.003 * hr_abs(settings->field) / pt;
+    double curvature = HR_O2_WINDOW_GEV_PER_TESLA_CM * hr_abs(settings->field) / pt;
     const float *variance = layers->resolution2;
     double blur2 = variance[0] / square(gap1) + variance[1] * square(1 / gap1 + 1 / gap2) + variance[2] / square(gap2);
     double kink2 = square(scattering_angle(layers->thickness[1], pt));
@@ -330,7 +331,7 @@ hepreco_status hr_prepare_its(hr_setup *setup, const void **made, hr_error *erro
     if (!config)
         return hr_out_of_memory(error);
     config->constants.settings = *(const hr_its_settings *)setup->settings;
-    config->constants.bend = (float)(-0.299792458e-2 * config->constants.settings.field);
+    config->constants.bend = (float)(-HR_GEV_PER_TESLA_CM * config->constants.settings.field);
     if (mask_bytes) {
         config->n_masked = mask->n_rows;
         config->masked = memcpy(config + 1, mask->column[0], mask_bytes);

@@ -1,11 +1,12 @@
-/* The Kalman fit of the roads that are good enough to be seeds: outwards, inwards, and perhaps outwards again. */
+/* The stage "fits". Reads the roads; writes, for those that are good enough to be seeds, the states at both ends from a
+ * Kalman fit outwards, inwards, and perhaps outwards again. */
 #include "its/frame.h"
 #include "its/transport.h"
-#include "offload/expand.h"
 
 typedef struct {
     hr_its_args frame;
-    int32_t *road; /* by fit */
+    int32_t *first_fit; /* by road */
+    int32_t *road;      /* by fit */
 } fit_args;
 
 HR_INLINE float max_chi2(const hr_its_args *args)
@@ -13,22 +14,22 @@ HR_INLINE float max_chi2(const hr_its_args *args)
     return args->iteration.max_chi2_ndf * (float)(2 * args->pass.length - 5);
 }
 
-HR_INLINE int32_t is_seed(const fit_args *args, int32_t road)
+HR_INLINE void count_seed(const fit_args *args, int32_t road)
 {
     const hr_its_candidates *roads = &args->frame.roads;
-    return roads->chi2[road] >= 0 && roads->chi2[road] <= max_chi2(&args->frame) &&
+    args->first_fit[road] = roads->chi2[road] >= 0 && roads->chi2[road] <= max_chi2(&args->frame) &&
            roads->states[(int64_t)road * HR_ITS_SEED_FLOATS + HR_ITS_AT_PARAMETERS + HR_QPT] <= 1000;
 }
 
-HR_INLINE void take_seed(const fit_args *args, int32_t road, int32_t fit)
+HR_INLINE void take_seed(const fit_args *args, int32_t road)
 {
-    int64_t length = args->frame.pass.length;
+    int64_t length = args->frame.pass.length, fit = args->first_fit[road];
+    if (fit == args->first_fit[road + 1])
+        return;
     args->road[fit] = road;
     for (int32_t k = 0; k < length; k++)
         args->frame.fits.slots[fit * length + k] = args->frame.roads.slots[road * length + k];
 }
-
-HR_DEFINE_EXPANSION(seeds, fit_args, is_seed, take_seed)
 
 /* From the end clusters, and the one whose layer is nearest to half-way between theirs. */
 HR_INLINE void reseed(const hr_its_args *args, hr_ints first, hr_its_track *track)
@@ -54,7 +55,7 @@ HR_INLINE void reseed(const hr_its_args *args, hr_ints first, hr_its_track *trac
 
 /* O2 starts from variances 1e10 times those that a stiff track ends with, which is hard on single precision.
  * Shrinking them and their limits alike keeps the limits' effect, and the prior still weighs nothing. */
-HR_INLINE void forget(hr_its_track *track, int32_t prior)
+HR_INLINE void reset_covariance(hr_its_track *track, int32_t prior)
 {
     hr_its_reals q2 = track->p[HR_QPT] * track->p[HR_QPT], one = hr_its_reals_of(1);
     hr_its_reals shrink = hr_min((prior == HR_ITS_NARROW_PRIOR ? 0.01f : 0.1f) * (q2 + 1), one);
@@ -85,7 +86,7 @@ HR_INLINE void filter(const hr_its_args *args, hr_ints first, bool outwards, hr_
     bool uses_map = settings->material == HR_ITS_MAP;
     float gain = outwards && (uses_map || settings->mend_material) ? -1 : 1;
 
-    forget(track, settings->prior);
+    reset_covariance(track, settings->prior);
     hr_ints from = {0};
     for (int32_t k = 0, length = args->pass.length; k < length && hr_its_any(track->ok); k++) {
         hr_ints slot = hr_gather(args->fits.slots, first + (outwards ? k : length - 1 - k));
@@ -141,20 +142,22 @@ HR_INLINE void fit_block(const fit_args *all, int32_t block)
              hr_its_narrow(hr_select(track.ok, chi2, hr_its_reals_of(-1))));
 }
 
-void HR_NAME(hr_its_fit)(hr_its_frame *frame)
+void HR_NAME(hr_its_fit_roads)(hr_its_frame *frame)
 {
     hr_stream *stream = frame->stream;
     fit_args args = {.frame = frame->args};
     hr_its_candidates *fits = &args.frame.fits;
-    hr_expansion plan;
-    int32_t n_roads = args.frame.roads.n, *first_fit = HR_TAKE(stream, int32_t, n_roads + 1);
-    fits->n = hr_its_admit(frame, seeds_count(stream, &args, &plan, n_roads, first_fit));
+    int32_t n_roads = args.frame.roads.n;
+    if (n_roads == 0)
+        return;
+    args.first_fit = HR_TAKE(stream, int32_t, n_roads + 1);
+    HR_RUN_FLAT(stream, count_seed, &args, n_roads);
+    fits->n = hr_its_offsets(frame, args.first_fit, n_roads);
     fits->slots = HR_TAKE(stream, int32_t, (size_t)fits->n *(size_t)args.frame.pass.length);
     fits->states = HR_TAKE(stream, float, (size_t)fits->n *HR_ITS_FIT_FLOATS);
     fits->chi2 = HR_TAKE(stream, float, fits->n);
     args.road = HR_TAKE(stream, int32_t, fits->n);
-    if (fits->n)
-        seeds_fill(stream, &args, &plan);
+    HR_RUN_FLAT(stream, take_seed, &args, fits->n ? n_roads : 0);
     HR_RUN_FLAT(stream, fit_block, &args, hr_lane_blocks(fits->n));
     frame->args.fits = *fits;
 }

@@ -1,6 +1,6 @@
-/* A time frame while the stages work on it.
- * A cluster's slot is its place in the order (ROF, layer, z bin, phi bin, number). A ROF is known by its place in the
- * frame's `rof_numbers`. Candidates point outwards, and each list is in the order of its owners, so the input alone
+/* The time frames of a batch, joined end to end, while the stages work on them.
+ * A ROF is known by its place in the batch's `rof_numbers`. A cluster's slot is its place in the order (ROF, layer,
+ * z bin, phi bin, number). Candidates point outwards, and each list is in the order of its owners, so the input alone
  * decides every order. */
 #ifndef HR_ITS_FRAME_H
 #define HR_ITS_FRAME_H
@@ -8,15 +8,21 @@
 #include "its/config.h"
 #include "its/model.h"
 #include "its/tables.h"
+#include "offload/offsets.h"
 
 enum { HR_ITS_FREE = INT32_MAX, HR_ITS_MAX_ROFS = 1 << 24, HR_ITS_FIT_FLOATS = 2 * HR_ITS_STATE_FLOATS };
 /* The states of a ROF. The last two are refusals, in the order of the labels of the column `limit`. */
 enum { HR_ITS_ACTIVE, HR_ITS_MASKED, HR_ITS_PAST_MEMORY, HR_ITS_PAST_CANDIDATES };
 
+typedef struct {
+    float x, y;
+} hr_its_point;
+
 /* The index table of one ROF and layer. A z bin is one run of slots, ordered by phi bin. */
 typedef struct {
     int32_t first_bin, n_z, n_phi; /* n_z is 0 if there are no clusters */
     float z_scale;                 /* bins per cm */
+    hr_its_point beam, padding;
 } hr_its_table;
 
 typedef struct {
@@ -133,6 +139,12 @@ typedef struct {
 
 typedef struct hr_its_exchange hr_its_exchange;
 
+/* One time frame of the batch. Masked ROFs lie between two, so that delta_rof does not reach from one to the other. */
+typedef struct {
+    hr_its_range rofs;
+    int32_t first_number; /* of its ROFs, if it has a place for every number; else -1 */
+} hr_its_event;
+
 /* The host's side. Its own arrays are in the stream's staging arena. */
 typedef struct {
     hr_stream *stream;
@@ -140,14 +152,17 @@ typedef struct {
     const hr_its_config *config;
     hr_its_args args;
     uint32_t computed; /* the job's stages, and later ones if the next iteration needs their tracks */
-    int32_t *rof_numbers;
-    int32_t *rof_by_row, first_rof; /* on the processor; a cluster's ROF is their difference */
+    int32_t n_events;
+    const hr_its_event *events;
+    hr_its_cluster_rows clusters;      /* `rof` holds the ROF's place plus first_rof */
+    hr_its_vertex_rows given_vertices; /* on the host */
+    int32_t *rof_numbers, first_rof;
     bool is_at_fault, is_past_candidates;
     bool numbers_rise;         /* from row to row of the clusters */
     const int32_t *n_clusters; /* by ROF and layer */
     int32_t *first_slot;       /* by ROF, and one more */
     uint8_t *rof_state;
-    float beam_x, beam_y;
+    hr_its_point beam, *beams; /* `beams`: by ROF, once the vertices have placed them; else `beam` holds for all */
     int32_t n_vertices, most_vertices; /* most: in one ROF */
     hr_its_vertex *vertices;
     const int32_t *first_vertex; /* by ROF, and one more */
@@ -167,7 +182,7 @@ static inline void *hr_its_share(hr_stream *stream, const void *data, size_t byt
 }
 
 /* Returns a count if it is within max_candidates. Else the stream fails, as it does for want of memory. */
-static inline int32_t hr_its_admit(hr_its_frame *frame, int64_t count)
+static inline int32_t hr_its_limit_candidates(hr_its_frame *frame, int64_t count)
 {
     if (count > frame->args.constants.settings.max_candidates && !hr_stream_status(frame->stream)) {
         hr_fail(&frame->stream->error, HEPRECO_ERR_MEMORY, "a stage has more candidates than max_candidates");
@@ -176,11 +191,38 @@ static inline int32_t hr_its_admit(hr_its_frame *frame, int64_t count)
     return hr_stream_status(frame->stream) ? 0 : (int32_t)count;
 }
 
-/* Stops the time frame with one of the faults of tables.h. */
-static inline void hr_its_report(hr_its_frame *frame, hr_fault_code verdict)
+/* hr_offsets, for counts of candidates. */
+static inline int32_t hr_its_offsets(hr_its_frame *frame, int32_t *counts, int32_t n)
 {
-    hr_upload(frame->stream, frame->job->fault_codes, &verdict, sizeof verdict);
+    return hr_its_limit_candidates(frame, HR_NAME(hr_offsets)(frame->stream, counts, n));
+}
+
+/* Stops the time frame with one of the faults of tables.h. A batch of several fails, and is run again in halves. */
+static inline void hr_its_report(hr_its_frame *frame, hr_fault_code code)
+{
+    if (frame->job->n_events > 1 && !hr_stream_status(frame->stream))
+        hr_fail(&frame->stream->error, HEPRECO_ERR_INPUT, "a time frame of this batch is at fault");
+    hr_upload(frame->stream, frame->job->fault_codes, &code, sizeof code);
     frame->is_at_fault = true;
+}
+
+/* hr_atomic_min, for a minimum that seldom changes. */
+HR_INLINE void hr_its_lower(int32_t *place, int32_t value)
+{
+    if (value < hr_atomic_read(place))
+        hr_atomic_min(place, value);
+}
+
+/* The time frame that has this row of the clusters, or this slot. */
+HR_INLINE int32_t hr_its_event_of(const int32_t *first_row, int32_t n_events, int32_t row)
+{
+    int32_t event = 0;
+    for (int32_t end = n_events; end - event > 1;) {
+        int32_t middle = (event + end) / 2;
+        event = first_row[middle] <= row ? middle : event;
+        end = event == middle ? end : middle;
+    }
+    return event;
 }
 
 static inline int32_t hr_its_count_on_layer(const hr_its_frame *frame, int32_t layer)
@@ -205,6 +247,18 @@ HR_INLINE bool hr_its_owns(const hr_its_args *args, int32_t slot, const float *p
             HR_ITS_IN_SECTOR((int32_t)(phi[slot] * HR_ITS_STEPS_PER_RADIAN), args->owned_sector));
 }
 
+/* One of the three clusters of each lane's cell, counted from the inside. */
+HR_INLINE hr_ints hr_its_cell_slots(const hr_its_graph *graph, hr_ints cell, int k)
+{
+    hr_ints slot = {0};
+    HR_UNROLL
+    for (int lane = 0; lane < HR_LANES; lane++) {
+        hr_its_cell pair = graph->cells[cell[lane]];
+        slot[lane] = k == 0 ? graph->tracklets[pair.inner].inner : graph->tracklets[k == 1 ? pair.inner : pair.outer].outer;
+    }
+    return slot;
+}
+
 HR_INLINE bool hr_its_span_fits(const hr_its_args *args, int32_t a, int32_t b, int32_t c, int32_t d)
 {
     const int32_t *place = args->index.place;
@@ -227,25 +281,25 @@ HR_INLINE bool hr_its_uses_levels(const hr_its_args *args)
     return args->constants.settings.exact_levels && args->iteration.min_length < args->constants.layers.n;
 }
 
-/* The stages. Each leaves its failure in the stream. */
+/* Each of these leaves its failure in the stream. */
 
-/* Checks the clusters and counts them. False if one is at fault, which the job's verdict then names. */
-bool HR_NAME(hr_its_survey)(hr_its_frame *frame);
+/* Checks the clusters and counts them. False if one is at fault. */
+bool HR_NAME(hr_its_check_clusters)(hr_its_frame *frame);
 /* For the vertexer: the three inner layers of the active ROFs, with 128 bins in phi alone. */
 hr_its_index HR_NAME(hr_its_index_clusters)(hr_its_frame *frame, bool for_vertexer);
-void HR_NAME(hr_its_find_vertices)(hr_its_frame *frame);
-/* Reports given vertices that the clusters show to be in other units or ROFs. */
+/* Reports given vertices that one time frame's clusters show to be in other units or ROFs. */
 void HR_NAME(hr_its_check_vertices)(hr_its_frame *frame);
+void HR_NAME(hr_its_settle_levels)(hr_its_frame *frame);
+void HR_NAME(hr_its_summarise_cells)(hr_its_frame *frame);
+void HR_NAME(hr_its_write_tracks)(hr_its_frame *frame);
+
+/* The stages, which stages.h lists. */
+void HR_NAME(hr_its_find_vertices)(hr_its_frame *frame);
 void HR_NAME(hr_its_find_tracklets)(hr_its_frame *frame);
 void HR_NAME(hr_its_find_cells)(hr_its_frame *frame);
 void HR_NAME(hr_its_find_neighbours)(hr_its_frame *frame);
-void HR_NAME(hr_its_settle_levels)(hr_its_frame *frame);
-void HR_NAME(hr_its_summarise_cells)(hr_its_frame *frame);
 void HR_NAME(hr_its_find_roads)(hr_its_frame *frame);
-void HR_NAME(hr_its_fit)(hr_its_frame *frame);
-void HR_NAME(hr_its_select)(hr_its_frame *frame);
-void HR_NAME(hr_its_plan_stages)(hr_its_frame *frame);
-void HR_NAME(hr_its_run_passes)(hr_its_frame *frame);
-void HR_NAME(hr_its_write_tracks)(hr_its_frame *frame);
+void HR_NAME(hr_its_fit_roads)(hr_its_frame *frame);
+void HR_NAME(hr_its_select_tracks)(hr_its_frame *frame);
 
 #endif

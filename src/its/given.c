@@ -27,7 +27,7 @@ static void reject(hr_its_frame *frame, int table, int32_t row, const char *subj
 }
 
 /* Every column has four bytes. */
-static hr_rows view_table(hr_its_frame *frame, int table)
+hr_rows hr_its_view_table(hr_its_frame *frame, int table)
 {
     hr_rows rows = frame->job->tables[table];
     const hr_schema *schema = &frame->job->schemas[table];
@@ -53,20 +53,20 @@ static hr_its_fault fault_of_vertex(const hr_its_vertex_rows *rows, int32_t i, f
     return hr_abs(rows->z[i]) < 1e4f ? HR_ITS_N_FAULTS : HR_ITS_BAD_VERTEX_Z;
 }
 
-void hr_its_read_vertices(hr_its_frame *frame)
+int32_t hr_its_read_vertices(hr_its_frame *frame, hr_its_vertex *to)
 {
     const hr_its_constants *constants = &frame->args.constants;
-    hr_its_vertex_rows rows = {.rows = view_table(frame, HR_ITS_VERTICES)};
-    frame->vertices = HR_ITS_ON_HOST(frame, hr_its_vertex, rows.n_rows);
+    hr_its_vertex_rows rows = frame->given_vertices;
+    int32_t n = 0;
     for (int32_t i = 0; i < rows.n_rows && !hr_stream_status(frame->stream); i++) {
         hr_its_fault fault = fault_of_vertex(&rows, i, constants->layers.radius[0]);
         if (fault != HR_ITS_N_FAULTS) {
             hr_its_report(frame, hr_fault_at(fault, i));
-            return;
+            return 0;
         }
         int32_t rof = hr_its_find_rof(frame, rows.rof[i]);
         if (rof >= 0)
-            frame->vertices[frame->n_vertices++] = (hr_its_vertex){
+            to[n++] = (hr_its_vertex){
                 .rof = rof,
                 .number = rows.vertex ? rows.vertex[i] : i,
                 .contributors = rows.contributors ? rows.contributors[i] : constants->settings.contributors,
@@ -75,6 +75,7 @@ void hr_its_read_vertices(hr_its_frame *frame)
                 .y = rows.y[i],
                 .z = rows.z[i]};
     }
+    return n;
 }
 
 /* A table of candidates, which the first pass to read it checks. */
@@ -83,7 +84,7 @@ static hr_rows view_candidates(hr_its_frame *frame, int table)
     hr_rows *rows = &frame->exchange->given[table - HR_ITS_TRACKLETS];
     if (rows->first_row)
         return *rows;
-    *rows = view_table(frame, table);
+    *rows = hr_its_view_table(frame, table);
     const hr_schema *schema = &frame->job->schemas[table];
     for (int c = 0; c < schema->n_columns; c++)
         for (int32_t row = 0; schema->columns[c].type == HEPRECO_F32 && rows->column[c] && row < rows->n_rows; row++)
@@ -210,7 +211,7 @@ static void share_tracklets(hr_its_frame *frame, tuples pairs)
     graph->first_tracklet = share_offsets(frame, pairs, frame->args.index.n);
 }
 
-void hr_its_read_tracklets(hr_its_frame *frame)
+static void read_tracklets(hr_its_frame *frame)
 {
     hr_rows rows = view_candidates(frame, HR_ITS_TRACKLETS);
     share_tracklets(frame, read_tuples(frame, HR_ITS_TRACKLETS, &rows, 2));
@@ -252,7 +253,7 @@ static void read_state(const hr_its_frame *frame, const hr_rows *rows, int32_t r
         record[k] = ((const float *)(k == HR_ITS_AT_CHI2 ? rows->column[HR_ITS_TUPLE_WIDTH] : columns[k - 1]))[row];
 }
 
-void hr_its_read_cells(hr_its_frame *frame)
+static void read_cells(hr_its_frame *frame)
 {
     hr_rows rows = view_candidates(frame, HR_ITS_CELLS);
     tuples given = read_tuples(frame, HR_ITS_CELLS, &rows, 3), pairs = {0};
@@ -281,7 +282,7 @@ void hr_its_read_cells(hr_its_frame *frame)
     graph->cell_states = hr_its_share(frame->stream, states, sizeof *states * n * HR_ITS_STATE_FLOATS);
 }
 
-void hr_its_read_neighbours(hr_its_frame *frame)
+static void read_neighbours(hr_its_frame *frame)
 {
     hr_rows rows = view_candidates(frame, HR_ITS_NEIGHBOURS);
     tuples links = read_tuples(frame, HR_ITS_NEIGHBOURS, &rows, 4);
@@ -305,7 +306,7 @@ void hr_its_read_neighbours(hr_its_frame *frame)
     graph->link_outer = hr_its_share(frame->stream, outer, sizeof *outer * (size_t)links.n);
 }
 
-void hr_its_read_candidates(hr_its_frame *frame, int table)
+static void read_roads_or_fits(hr_its_frame *frame, int table)
 {
     hr_rows rows = view_candidates(frame, table);
     size_t length = (size_t)frame->args.pass.length;
@@ -330,4 +331,12 @@ void hr_its_read_candidates(hr_its_frame *frame, int table)
     to->slots = hr_its_share(frame->stream, slots, sizeof *slots * n * length);
     to->states = hr_its_share(frame->stream, states, sizeof *states * n * width);
     to->chi2 = hr_its_share(frame->stream, chi2, sizeof *chi2 * n);
+}
+
+void hr_its_read_candidates(hr_its_frame *frame, int table)
+{
+    if (table >= HR_ITS_ROADS)
+        read_roads_or_fits(frame, table);
+    else
+        (table == HR_ITS_TRACKLETS ? read_tracklets : table == HR_ITS_CELLS ? read_cells : read_neighbours)(frame);
 }

@@ -1,30 +1,16 @@
 /* The ITS chain, as src/chain sees it. */
 #include "its/config.h"
-#include "its/tables.h"
-
-#define NEEDS(table) HR_BIT(HR_ITS_##table)
-/* The vertices place the beam, and so decide the order of the clusters and of all that is made from them. */
-#define CANDIDATES(from)                                                                                               \
-    .needs = NEEDS(CLUSTERS) | (from), .uses = NEEDS(VERTICES), .brings = NEEDS(REFUSED), .event_position = 3
+#include "its/stages.h"
 
 static const char *const limits[] = {"max_memory", "max_candidates", NULL};
 
 static const hr_schema tables[HR_ITS_N_TABLES] = {
     [HR_ITS_CLUSTERS] = {"clusters", HR_COLUMNS(HR_ITS_CLUSTER_COLUMNS), .event_position = 10},
-    [HR_ITS_VERTICES] = {"vertices", HR_COLUMNS(HR_ITS_VERTEX_COLUMNS), .needs = NEEDS(CLUSTERS), .is_result = true,
-                         .event_position = 5},
-    [HR_ITS_TRACKLETS] = {"tracklets", HR_COLUMNS(HR_ITS_TUPLE_COLUMNS), CANDIDATES(NEEDS(VERTICES))},
-    [HR_ITS_CELLS] = {"cells", HR_COLUMNS(HR_ITS_CELL_COLUMNS), CANDIDATES(NEEDS(TRACKLETS))},
-    [HR_ITS_NEIGHBOURS] = {"neighbours", HR_COLUMNS(HR_ITS_TUPLE_COLUMNS), CANDIDATES(NEEDS(CELLS))},
-    [HR_ITS_ROADS] = {"roads", HR_COLUMNS(HR_ITS_ROAD_COLUMNS), CANDIDATES(NEEDS(CELLS) | NEEDS(NEIGHBOURS))},
-    [HR_ITS_FITS] = {"fits", HR_COLUMNS(HR_ITS_FIT_COLUMNS), CANDIDATES(NEEDS(ROADS))},
-    [HR_ITS_TRACKS] = {"tracks", HR_COLUMNS(HR_ITS_TRACK_COLUMNS), .needs = NEEDS(CLUSTERS) | NEEDS(FITS),
-                       .uses = NEEDS(VERTICES), .brings = NEEDS(REFUSED), .is_result = true, .event_position = 9},
     [HR_ITS_REFUSED] =
         {"refused", HR_COLUMNS(HR_ITS_REFUSED_COLUMNS), .event_position = 2, .labelled_column = "limit",
          .labels = limits,
          .refusal = "even in pieces, its candidates pass max_memory or max_candidates: the table refused says which"},
-};
+    HR_ITS_STAGES(HR_STAGE_SCHEMA)};
 
 static const hr_schema conditions[HR_ITS_N_CONDITIONS] = {[HR_ITS_MASK] = {"mask", HR_COLUMNS(HR_ITS_MASK_COLUMNS)}};
 
@@ -52,7 +38,6 @@ const hr_kind hr_its_kind = {
     .reference_settings = reference_settings,
     .faults = faults,
     .threads_share_events = true,
-    .takes_single_events = true,
-    .gpu_batch_rows = 2000000,
+    .gpu_batch_rows = 8000000,
     .prepare = hr_prepare_its,
 };

@@ -6,6 +6,7 @@
 #include "its/reals.h"
 #include "math/algebra.h"
 #include "offload/transpose.h"
+#include "physics/material.h"
 
 /* Y, Z, the sine of the direction's azimuth in the frame, pz/pT, and charge/pT. */
 enum { HR_Y, HR_Z, HR_SNP, HR_TGL, HR_QPT, HR_ITS_ORDER };
@@ -16,7 +17,6 @@ enum { HR_ITS_AT_PARAMETERS = 3, HR_ITS_AT_COVARIANCE = 8, HR_ITS_AT_CHI2 = 23, 
 enum { HR_ITS_HIT_FLOATS = 8, HR_ITS_SEED_FLOATS = 8 };
 
 #define HR_ITS_MAX_SNP (1 - 1e-6f)
-#define HR_ITS_PION_MASS 0.1395704f
 
 typedef struct {
     hr_its_reals x, cos_alpha, sin_alpha, y, z, var_y, cov_yz, var_z;
@@ -241,7 +241,7 @@ HR_INLINE hr_its_reals hr_its_stopping_power(hr_its_reals bg2)
 HR_INLINE hr_its_reals hr_its_energy_gain(hr_its_reals p2, hr_its_reals kinetic, hr_its_reals grams, bool joins,
                                           hr_its_mask *ok)
 {
-    const float mass = HR_ITS_PION_MASS, over_mass2 = 1 / (mass * mass);
+    const float mass = HR_O2_PION_MASS, over_mass2 = 1 / (mass * mass);
     hr_its_reals gain = hr_its_stopping_power(p2 * over_mass2) * grams;
     if (hr_its_any(*ok & (40 * hr_abs(gain) >= kinetic))) {
         hr_its_reals left = hr_min(hr_its_trunc(40 * hr_abs(gain) / kinetic), hr_its_reals_of(49)),
@@ -265,14 +265,14 @@ HR_INLINE hr_its_reals hr_its_energy_gain(hr_its_reals p2, hr_its_reals kinetic,
 HR_ROUTINE void hr_its_cross_material(hr_its_track *restrict track, hr_its_reals thickness, hr_its_reals grams,
                                       const hr_its_rules *rules)
 {
-    const float mass = HR_ITS_PION_MASS;
+    const float mass = HR_O2_PION_MASS;
     hr_its_reals s = track->p[HR_SNP], t = track->p[HR_TGL], q = track->p[HR_QPT];
     hr_its_reals u = hr_fma(t, t, hr_its_reals_of(1)), q2 = hr_max(q * q, hr_its_reals_of(1e-10f));
     hr_its_reals p2 = u / q2, over_p2 = q2 / u, energy2 = p2 + mass * mass, kinetic = p2 / (hr_sqrt(energy2) + mass);
     hr_its_mask ok = track->ok;
     hr_its_reals gain = hr_its_energy_gain(p2, kinetic, grams, rules->joins_slices, &ok), now = kinetic + gain;
     hr_its_reals new_p2 = now * (now + 2 * mass), softness = energy2 * over_p2 * over_p2; /* 1 / (beta p)^2 */
-    hr_its_reals angle2 = 0.0136f * 0.0136f * thickness * softness;
+    hr_its_reals angle2 = HR_SCATTERING_VARIANCE(float, thickness, softness, 1);
     hr_its_mask empty = grams == 0;
     track->ok = ok & (empty | (new_p2 >= 0.01f * 0.01f)) & (angle2 <= (float)(HR_PI * HR_PI));
 

@@ -1,7 +1,7 @@
-/* Links between cells that share a tracklet and whose states agree, and the cells' levels. */
+/* The stage "neighbours". Reads the cells; writes links between those that share a tracklet and whose states agree.
+ * A cell's level is the length of the longest chain of links that ends on it. */
 #include "its/frame.h"
 #include "its/transport.h"
-#include "offload/expand.h"
 
 HR_INLINE bool may_link(const hr_its_args *args, int32_t inner, int32_t outer)
 {
@@ -31,10 +31,19 @@ HR_INLINE int32_t list_links(const hr_its_args *args, int32_t inner, int32_t fir
     return link - first;
 }
 
-HR_INLINE int32_t count_links(const hr_its_args *args, int32_t inner) { return list_links(args, inner, 0, false); }
-HR_INLINE void fill_links(const hr_its_args *args, int32_t inner, int32_t at) { list_links(args, inner, at, true); }
-HR_DEFINE_EXPANSION(links, hr_its_args, count_links, fill_links)
+HR_INLINE void count_links(const hr_its_args *args, int32_t inner)
+{
+    args->graph.first_link[inner] = list_links(args, inner, 0, false);
+}
 
+HR_INLINE void fill_links(const hr_its_args *args, int32_t inner)
+{
+    const int32_t *first = args->graph.first_link + inner;
+    if (first[0] < first[1])
+        list_links(args, inner, first[0], true);
+}
+
+/* The chi2 of the difference between the two states, on the plane of the inner one. */
 HR_INLINE void compare_states(const hr_its_args *args, int32_t block)
 {
     const hr_its_graph *graph = &args->graph;
@@ -68,21 +77,21 @@ void HR_NAME(hr_its_find_neighbours)(hr_its_frame *frame)
     hr_stream *stream = frame->stream;
     hr_its_args *args = &frame->args;
     hr_its_graph *graph = &args->graph;
-    hr_expansion plan;
     graph->first_link = HR_TAKE(stream, int32_t, graph->n_cells + 1);
-    graph->n_links = hr_its_admit(frame, links_count(stream, args, &plan, graph->n_cells, graph->first_link));
+    HR_RUN_FLAT(stream, count_links, args, graph->n_cells);
+    graph->n_links = hr_its_offsets(frame, graph->first_link, graph->n_cells);
     graph->link_inner = HR_TAKE(stream, int32_t, graph->n_links);
     graph->link_outer = HR_TAKE(stream, int32_t, graph->n_links);
-    links_fill(stream, args, &plan);
+    HR_RUN_FLAT(stream, fill_links, args, graph->n_cells);
     HR_RUN_FLAT(stream, compare_states, args, hr_lane_blocks(graph->n_links));
 }
 
 typedef struct {
     hr_its_graph graph;
     int32_t level;
-} sweep;
+} level_args;
 
-HR_INLINE void raise_level(const sweep *args, int32_t link)
+HR_INLINE void raise_level(const level_args *args, int32_t link)
 {
     int32_t outer = args->graph.link_outer[link];
     if ((outer >= 0) & (hr_atomic_read(&args->graph.level[args->graph.link_inner[link]]) >= args->level))
@@ -91,6 +100,6 @@ HR_INLINE void raise_level(const sweep *args, int32_t link)
 
 void HR_NAME(hr_its_settle_levels)(hr_its_frame *frame)
 {
-    for (sweep args = {frame->args.graph, 1}; args.level < frame->args.constants.layers.n - 2; args.level++)
+    for (level_args args = {frame->args.graph, 1}; args.level < frame->args.constants.layers.n - 2; args.level++)
         HR_RUN_FLAT(frame->stream, raise_level, &args, args.graph.n_links);
 }

@@ -7,43 +7,43 @@
 /* A row of any table of candidates. After its slots, one for each layer, come its float columns. */
 typedef struct {
     int32_t pass, start, sequence, iteration, length, words[];
-} note;
+} kept_row;
 
 static int count_floats(const hr_its_frame *frame, int table)
 {
     return frame->job->schemas[table].n_columns - HR_ITS_TUPLE_WIDTH;
 }
 
-static size_t note_bytes(const hr_its_frame *frame, int table)
+static size_t row_bytes(const hr_its_frame *frame, int table)
 {
-    return sizeof(note) + sizeof(int32_t) * (size_t)(frame->args.constants.layers.n + count_floats(frame, table));
+    return sizeof(kept_row) + sizeof(int32_t) * (size_t)(frame->args.constants.layers.n + count_floats(frame, table));
 }
 
 static bool reserve(hr_its_frame *frame, int table, int32_t more)
 {
-    hr_its_notes *notes = &frame->exchange->notes[table];
-    if (notes->n + more > notes->capacity) {
-        int64_t capacity = 2 * notes->n + more;
-        char *rows = HR_ITS_ON_HOST(frame, char, note_bytes(frame, table) * (size_t)capacity);
+    hr_its_kept_rows *kept = &frame->exchange->kept[table];
+    if (kept->n + more > kept->capacity) {
+        int64_t capacity = 2 * kept->n + more;
+        char *rows = HR_ITS_ON_HOST(frame, char, row_bytes(frame, table) * (size_t)capacity);
         if (!rows)
             return false;
-        if (notes->n)
-            memcpy(rows, notes->rows, note_bytes(frame, table) * (size_t)notes->n);
-        notes->rows = rows, notes->capacity = capacity;
+        if (kept->n)
+            memcpy(rows, kept->rows, row_bytes(frame, table) * (size_t)kept->n);
+        kept->rows = rows, kept->capacity = capacity;
     }
     return !hr_stream_status(frame->stream);
 }
 
 /* `states` is NULL, or as many records as the table has states. */
-static void add_note(hr_its_frame *frame, int table, const int32_t *slots, int32_t length, float chi2,
+static void keep_row(hr_its_frame *frame, int table, const int32_t *slots, int32_t length, float chi2,
                      const float *states)
 {
     if (!hr_its_owns(&frame->args, slots[0], frame->exchange->phi))
         return;
-    hr_its_notes *notes = &frame->exchange->notes[table];
-    note *row = (note *)(notes->rows + note_bytes(frame, table) * (size_t)notes->n);
+    hr_its_kept_rows *kept = &frame->exchange->kept[table];
+    kept_row *row = (kept_row *)(kept->rows + row_bytes(frame, table) * (size_t)kept->n);
     int32_t start = hr_its_has_given_candidates(frame) ? 0 : slots[0]; /* given rows keep their order */
-    *row = (note){frame->args.pass.number, start, (int32_t)notes->n++, frame->args.pass.iteration, length};
+    *row = (kept_row){frame->args.pass.number, start, (int32_t)kept->n++, frame->args.pass.iteration, length};
     memcpy(row->words, slots, sizeof *slots * (size_t)length);
     if (!states)
         return;
@@ -57,13 +57,13 @@ static void add_note(hr_its_frame *frame, int table, const int32_t *slots, int32
     memcpy(row->words + frame->args.constants.layers.n, values, sizeof *values * (size_t)n);
 }
 
-static void note_graph(hr_its_frame *frame, int table)
+static void keep_graph(hr_its_frame *frame, int table)
 {
     hr_its_graph graph = frame->args.graph;
     const hr_its_tracklet *tracklets = HR_ITS_VIEW(frame, graph.tracklets, graph.n_tracklets);
     if (table == HR_ITS_TRACKLETS) {
         for (int32_t i = 0, n = reserve(frame, table, graph.n_tracklets) ? graph.n_tracklets : 0; i < n; i++)
-            add_note(frame, table, (int32_t[]){tracklets[i].inner, tracklets[i].outer}, 2, 0, NULL);
+            keep_row(frame, table, (int32_t[]){tracklets[i].inner, tracklets[i].outer}, 2, 0, NULL);
         return;
     }
     const hr_its_cell *cells = HR_ITS_VIEW(frame, graph.cells, graph.n_cells);
@@ -74,7 +74,7 @@ static void note_graph(hr_its_frame *frame, int table)
         for (int32_t i = 0; i < n; i++, state += HR_ITS_STATE_FLOATS) {
             hr_its_tracklet a = tracklets[cells[i].inner], b = tracklets[cells[i].outer];
             if (level[i])
-                add_note(frame, table, (int32_t[]){a.inner, a.outer, b.outer}, 3, state[HR_ITS_AT_CHI2], state);
+                keep_row(frame, table, (int32_t[]){a.inner, a.outer, b.outer}, 3, state[HR_ITS_AT_CHI2], state);
         }
         return;
     }
@@ -83,11 +83,11 @@ static void note_graph(hr_its_frame *frame, int table)
     for (int32_t i = 0, n = reserve(frame, table, graph.n_links) ? graph.n_links : 0; i < n; i++)
         if (outer[i] >= 0) {
             hr_its_tracklet a = tracklets[cells[inner[i]].inner], b = tracklets[cells[outer[i]].outer];
-            add_note(frame, table, (int32_t[]){a.inner, a.outer, b.inner, b.outer}, 4, 0, NULL);
+            keep_row(frame, table, (int32_t[]){a.inner, a.outer, b.inner, b.outer}, 4, 0, NULL);
         }
 }
 
-static void note_candidates(hr_its_frame *frame, int table)
+static void keep_roads_or_fits(hr_its_frame *frame, int table)
 {
     hr_its_candidates from = table == HR_ITS_FITS ? frame->args.fits : frame->args.roads;
     size_t length = (size_t)frame->args.pass.length;
@@ -97,17 +97,17 @@ static void note_candidates(hr_its_frame *frame, int table)
     const float *chi2 = HR_ITS_VIEW(frame, from.chi2, from.n);
     for (size_t i = 0, n = reserve(frame, table, from.n) ? (size_t)from.n : 0; i < n; i++)
         if (chi2[i] >= 0)
-            add_note(frame, table, slots + i * length, (int32_t)length, chi2[i], states + i * width);
+            keep_row(frame, table, slots + i * length, (int32_t)length, chi2[i], states + i * width);
 }
 
-void hr_its_note(hr_its_frame *frame, int table)
+void hr_its_keep_candidates(hr_its_frame *frame, int table)
 {
     if (!hr_is_wanted(frame->job, table))
         return;
     if (frame->args.owned_sector.width < HR_ITS_TURN && !frame->exchange->phi)
         frame->exchange->phi = HR_ITS_VIEW(frame, frame->args.index.phi, frame->args.index.n);
     if (!hr_stream_status(frame->stream))
-        (table < HR_ITS_ROADS ? note_graph : note_candidates)(frame, table);
+        (table < HR_ITS_ROADS ? keep_graph : keep_roads_or_fits)(frame, table);
 }
 
 /* Columns of four bytes on the host, like those of a table that is open on the processor. */
@@ -119,7 +119,8 @@ static hr_rows open_draft(hr_its_frame *frame, int table, int64_t n_rows, int64_
     if (hr_stream_status(frame->stream))
         return (hr_rows){0};
     rows.first_row = (int32_t *)draft;
-    rows.first_row[0] = 0, rows.first_row[1] = rows.n_rows;
+    for (int32_t e = 0; e <= frame->n_events; e++) /* all in the first: only the vertices are spread over several */
+        rows.first_row[e] = e ? rows.n_rows : 0;
     if (rows.first_value)
         rows.first_value = (int32_t *)(draft + ((char *)rows.first_value - block));
     for (int c = 0; c < frame->job->schemas[table].n_columns; c++)
@@ -135,51 +136,51 @@ static void publish_draft(hr_its_frame *frame, int table, const hr_rows *draft)
 
 static int by_pass(const void *left, const void *right)
 {
-    const note *a = left, *b = right;
+    const kept_row *a = left, *b = right;
     if (a->pass != b->pass)
         return a->pass - b->pass;
     return a->start != b->start ? a->start - b->start : a->sequence - b->sequence;
 }
 
 /* Else a run that goes on from these candidates would give a part of a refused ROF's tracks. */
-static void drop_refused(const hr_its_frame *frame, hr_its_notes *notes, size_t bytes, const int32_t *place)
+static void drop_refused(const hr_its_frame *frame, hr_its_kept_rows *kept, size_t bytes, const int32_t *place)
 {
-    int64_t kept = 0;
-    for (int64_t i = 0; i < notes->n; i++) {
-        const note *row = (const note *)(notes->rows + bytes * (size_t)i);
+    int64_t n = 0;
+    for (int64_t i = 0; i < kept->n; i++) {
+        const kept_row *row = (const kept_row *)(kept->rows + bytes * (size_t)i);
         bool is_refused = false;
         for (int32_t k = 0; k < row->length; k++)
             is_refused |= frame->rof_state[hr_its_rof_of(place[row->words[k]])] >= HR_ITS_PAST_MEMORY;
         if (!is_refused)
-            memmove(notes->rows + bytes * (size_t)kept++, row, bytes);
+            memmove(kept->rows + bytes * (size_t)n++, row, bytes);
     }
-    notes->n = kept;
+    kept->n = n;
 }
 
 /* The order by pass is the same however the frame was sliced. */
 static void write_candidates(hr_its_frame *frame, int table)
 {
-    hr_its_notes *notes = &frame->exchange->notes[table];
+    hr_its_kept_rows *kept = &frame->exchange->kept[table];
     const hr_its_index *index = &frame->args.index;
     hr_its_cluster_rows clusters = {.rows = frame->job->tables[HR_ITS_CLUSTERS]};
     const int32_t *number = clusters.cluster ? HR_ITS_VIEW(frame, clusters.cluster, index->n) : NULL;
     const int32_t *row_of = HR_ITS_VIEW(frame, index->row, index->n),
                   *place = HR_ITS_VIEW(frame, index->place, index->n);
-    size_t bytes = note_bytes(frame, table);
+    size_t bytes = row_bytes(frame, table);
     int64_t n_values = 0;
     if (hr_stream_status(frame->stream))
         return;
-    drop_refused(frame, notes, bytes, place);
-    for (int64_t i = 0; i < notes->n; i++)
-        n_values += ((const note *)(notes->rows + bytes * (size_t)i))->length;
-    if (notes->n)
-        qsort(notes->rows, (size_t)notes->n, bytes, by_pass);
-    hr_its_tuple_rows rows = {.rows = open_draft(frame, table, notes->n, n_values)};
+    drop_refused(frame, kept, bytes, place);
+    for (int64_t i = 0; i < kept->n; i++)
+        n_values += ((const kept_row *)(kept->rows + bytes * (size_t)i))->length;
+    if (kept->n)
+        qsort(kept->rows, (size_t)kept->n, bytes, by_pass);
+    hr_its_tuple_rows rows = {.rows = open_draft(frame, table, kept->n, n_values)};
     if (!rows.first_row)
         return;
     rows.first_value[0] = 0;
     for (int32_t i = 0; i < rows.n_rows; i++) {
-        const note *from = (const note *)(notes->rows + bytes * (size_t)i);
+        const kept_row *from = (const kept_row *)(kept->rows + bytes * (size_t)i);
         rows.rof[i] = frame->rof_numbers[hr_its_rof_of(place[from->words[0]])], rows.iteration[i] = from->iteration;
         rows.first_value[i + 1] = rows.first_value[i] + from->length;
         for (int32_t k = 0; k < from->length; k++)
@@ -194,9 +195,12 @@ static void write_candidates(hr_its_frame *frame, int table)
 static void write_vertices(hr_its_frame *frame)
 {
     hr_its_vertex_rows rows = {.rows = open_draft(frame, HR_ITS_VERTICES, frame->n_vertices, 0)};
+    for (int32_t e = 0; e < frame->n_events && rows.first_row; e++)
+        rows.first_row[e] = frame->first_vertex[frame->events[e].rofs.begin];
     for (int32_t i = 0; i < rows.n_rows; i++) {
         const hr_its_vertex *vertex = &frame->vertices[i];
-        rows.rof[i] = frame->rof_numbers[vertex->rof], rows.vertex[i] = i;
+        rows.rof[i] = frame->rof_numbers[vertex->rof];
+        rows.vertex[i] = i - rows.first_row[hr_its_event_of(rows.first_row, frame->n_events, i)];
         rows.x[i] = vertex->x, rows.y[i] = vertex->y, rows.z[i] = vertex->z;
         rows.contributors[i] = vertex->contributors, rows.upc[i] = vertex->upc;
     }

@@ -1,9 +1,6 @@
-/* Runs the iterations over a time frame, in slices where that is quicker or memory is short. No result depends on them.
- * With delta_rof at 0 the ROFs are independent, so a slice of whole ROFs runs from start to end. Any other slice, down
- * to a sector of one ROF, is built with a margin; its own fits are pooled, and the selection covers the pool. */
-#include "its/exchange.h"
-
-static const hr_its_sector whole_turn = {0, HR_ITS_TURN};
+/* The order of the passes, and the stages that each runs. A pass finds the tracks of one iteration and one length. */
+#include "its/passes.h"
+#include "its/stages.h"
 
 static bool makes(const hr_its_frame *frame, int table) { return frame->computed & HR_BIT(table); }
 
@@ -53,8 +50,12 @@ static hr_its_pass start_iteration(const hr_its_frame *frame, int32_t number, in
                          constants->layers.n};
 }
 
-/* False after the last. */
-static bool advance(const hr_its_frame *frame, hr_its_pass *pass)
+hr_its_pass HR_NAME(hr_its_first_pass)(const hr_its_frame *frame)
+{
+    return start_iteration(frame, 0, runs_all_iterations(frame) ? 0 : hr_max(frame->args.constants.settings.iteration, 0));
+}
+
+bool HR_NAME(hr_its_next_pass)(const hr_its_frame *frame, hr_its_pass *pass)
 {
     const hr_its_config *config = frame->config;
     int32_t next = pass->iteration + 1;
@@ -71,40 +72,26 @@ static bool advance(const hr_its_frame *frame, hr_its_pass *pass)
     return runs_all_iterations(frame) && next < config->n_iterations;
 }
 
-static void enter_pass(hr_its_frame *frame, hr_its_pass pass)
+static void run_stage(hr_its_frame *frame, int table)
 {
-    frame->args.pass = pass;
-    frame->args.iteration = frame->config->iterations[pass.iteration];
-}
-
-static hr_its_range slots_of(const hr_its_frame *frame, hr_its_range rofs)
-{
-    return (hr_its_range){frame->first_slot[rofs.begin], frame->first_slot[rofs.end]};
-}
-
-static void run_stage(hr_its_frame *frame, int table, void (*compute)(hr_its_frame *), void (*read)(hr_its_frame *))
-{
+    static void (*const stages[])(hr_its_frame *) = {HR_ITS_STAGES(HR_STAGE_FUNCTION)};
     if (hr_stream_status(frame->stream))
         return;
     if (hr_is_given(frame->job, table)) {
-        read(frame);
+        hr_its_read_candidates(frame, table);
     } else if (makes(frame, table)) {
-        compute(frame);
-        if (table >= HR_ITS_ROADS || frame->args.pass.number == frame->args.pass.graph)
-            hr_its_note(frame, table);
+        stages[table](frame);
+        if (table < HR_ITS_ROADS ? frame->args.pass.number == frame->args.pass.graph : table < HR_ITS_TRACKS)
+            hr_its_keep_candidates(frame, table);
     }
     hr_lap(frame->stream, frame->job->schemas[table].name);
 }
 
-static void build_graph(hr_its_frame *frame, hr_its_range rofs, hr_its_sector sector)
+void HR_NAME(hr_its_build_graph)(hr_its_frame *frame)
 {
-    if (hr_arena_room(&frame->stream->work) != SIZE_MAX) /* so that what fits does not depend on earlier slices */
-        hr_arena_trim(&frame->stream->work);
-    frame->args.graph = (hr_its_graph){.rofs = rofs, .slots = slots_of(frame, rofs), .sector = sector};
-    frame->is_past_candidates = false;
-    run_stage(frame, HR_ITS_TRACKLETS, HR_NAME(hr_its_find_tracklets), hr_its_read_tracklets);
-    run_stage(frame, HR_ITS_CELLS, HR_NAME(hr_its_find_cells), hr_its_read_cells);
-    run_stage(frame, HR_ITS_NEIGHBOURS, HR_NAME(hr_its_find_neighbours), hr_its_read_neighbours);
+    run_stage(frame, HR_ITS_TRACKLETS);
+    run_stage(frame, HR_ITS_CELLS);
+    run_stage(frame, HR_ITS_NEIGHBOURS);
     if (!makes(frame, HR_ITS_ROADS) || hr_stream_status(frame->stream))
         return;
     if (hr_its_uses_levels(&frame->args))
@@ -112,237 +99,11 @@ static void build_graph(hr_its_frame *frame, hr_its_range rofs, hr_its_sector se
     HR_NAME(hr_its_summarise_cells)(frame);
 }
 
-static void read_roads(hr_its_frame *frame) { hr_its_read_candidates(frame, HR_ITS_ROADS); }
-static void read_fits(hr_its_frame *frame) { hr_its_read_candidates(frame, HR_ITS_FITS); }
-
-static void build_fits(hr_its_frame *frame)
+void HR_NAME(hr_its_build_fits)(hr_its_frame *frame)
 {
     frame->args.roads = frame->args.fits = (hr_its_candidates){0};
-    run_stage(frame, HR_ITS_ROADS, HR_NAME(hr_its_find_roads), read_roads);
-    run_stage(frame, HR_ITS_FITS, HR_NAME(hr_its_fit), read_fits);
+    run_stage(frame, HR_ITS_ROADS);
+    run_stage(frame, HR_ITS_FITS);
 }
 
-static void select_fits(hr_its_frame *frame)
-{
-    if (makes(frame, HR_ITS_TRACKS) && !hr_stream_status(frame->stream))
-        HR_NAME(hr_its_select)(frame);
-    hr_lap(frame->stream, "tracks");
-}
-
-/* Forgets a failure for want of room, and what was noted since `before`. False if a smaller slice cannot help.
- * A ROF is refused only when no other time frame holds memory: until then the failure stays, and the runner retries. */
-static bool recover(hr_its_frame *frame, hr_its_range rofs, const hr_its_exchange *before)
-{
-    hr_stream *stream = frame->stream;
-    if (hr_stream_status(stream) != HEPRECO_ERR_MEMORY || hr_its_has_given_candidates(frame) ||
-        (rofs.end - rofs.begin == 1 && !stream->is_alone))
-        return false;
-    stream->error.status = HEPRECO_OK;
-    *frame->exchange = *before;
-    return true;
-}
-
-static void refuse(hr_its_frame *frame, int32_t rof)
-{
-    frame->rof_state[rof] = frame->is_past_candidates ? HR_ITS_PAST_CANDIDATES : HR_ITS_PAST_MEMORY;
-    hr_upload(frame->stream, frame->args.rof_state + rof, frame->rof_state + rof, 1);
-}
-
-/* Runs from `pass` to the end. If memory runs out it returns true, and `pass` is the one that failed. */
-static bool needs_slicing(hr_its_frame *frame, hr_its_range rofs, hr_its_pass *pass)
-{
-    hr_arena *work = &frame->stream->work;
-    hr_mark start = hr_arena_mark(work), built = start;
-    frame->args.owned = slots_of(frame, rofs), frame->args.owned_sector = whole_turn;
-    for (int32_t graph = -1;;) {
-        hr_its_exchange before = *frame->exchange;
-        enter_pass(frame, *pass);
-        if (graph != pass->graph) {
-            hr_arena_rewind(work, start);
-            build_graph(frame, rofs, whole_turn);
-            graph = pass->graph, built = hr_arena_mark(work);
-        }
-        build_fits(frame);
-        select_fits(frame);
-        hr_arena_rewind(work, built);
-        if (hr_stream_status(frame->stream) || !advance(frame, pass)) {
-            hr_arena_rewind(work, start);
-            return recover(frame, rofs, &before);
-        }
-    }
-}
-
-typedef struct {
-    hr_arena arena;
-    hr_its_candidates fits;
-    int32_t capacity;
-} fit_pool;
-
-static void append_fits(hr_stream *stream, hr_its_candidates *to, hr_its_candidates from, size_t length)
-{
-    size_t at = (size_t)to->n, n = (size_t)from.n;
-    int device = stream->device;
-    if (n == 0 || hr_stream_status(stream))
-        return;
-    hr_copy(stream, to->slots + at * length, device, from.slots, device, sizeof *from.slots * n * length);
-    hr_copy(stream, to->states + at * HR_ITS_FIT_FLOATS, device, from.states, device,
-            sizeof *from.states * n * HR_ITS_FIT_FLOATS);
-    hr_copy(stream, to->chi2 + at, device, from.chi2, device, sizeof *from.chi2 * n);
-    to->n += from.n;
-}
-
-static fit_pool open_pool(hr_stream *stream, int32_t capacity, hr_its_candidates first, size_t length)
-{
-    fit_pool pool = {.arena.source = stream->work.source, .capacity = capacity};
-    hr_arena_trim(&stream->work);
-    pool.fits.slots = hr_take_from(stream, &pool.arena, sizeof(int32_t) * (size_t)capacity * length);
-    pool.fits.states = hr_take_from(stream, &pool.arena, sizeof(float) * (size_t)capacity * HR_ITS_FIT_FLOATS);
-    pool.fits.chi2 = hr_take_from(stream, &pool.arena, sizeof(float) * (size_t)capacity);
-    append_fits(stream, &pool.fits, first, length);
-    return pool;
-}
-
-/* A pool that grows is held twice for a moment. So the slice, from `start` on, is given back first. */
-static void pool_fits(hr_its_frame *frame, fit_pool *pool, hr_mark start)
-{
-    hr_stream *stream = frame->stream;
-    size_t length = (size_t)frame->args.pass.length;
-    int32_t n = hr_its_admit(frame, (int64_t)pool->fits.n + frame->args.fits.n);
-    if (n <= pool->capacity) {
-        append_fits(stream, &pool->fits, frame->args.fits, length);
-        return;
-    }
-    fit_pool latest = open_pool(stream, frame->args.fits.n, frame->args.fits, length);
-    hr_arena_rewind(&stream->work, start);
-    fit_pool larger = open_pool(stream, n + pool->fits.n / 8, pool->fits, length);
-    append_fits(stream, &larger.fits, latest.fits, length);
-    hr_arena_free(&latest.arena);
-    hr_arena_free(hr_stream_status(stream) ? &larger.arena : &pool->arena);
-    *pool = hr_stream_status(stream) ? *pool : larger;
-}
-
-/* Where not even one ROF fits with its margin, the fullest of them is to blame. */
-static void refuse_fullest(hr_its_frame *frame, hr_its_range rofs)
-{
-    int32_t fullest = -1, most = 0;
-    for (int32_t rof = rofs.begin; rof < rofs.end; rof++) {
-        int32_t n = frame->first_slot[rof + 1] - frame->first_slot[rof];
-        if (frame->rof_state[rof] == HR_ITS_ACTIVE && n > most)
-            fullest = rof, most = n;
-    }
-    if (fullest < 0)
-        frame->stream->error.status = HEPRECO_ERR_MEMORY;
-    else
-        refuse(frame, fullest);
-}
-
-/* A road leads outwards from the sector, and the chain that gives its last cell its level leads back in. */
-static hr_its_sector add_margin(const hr_its_args *args, hr_its_sector own)
-{
-    const hr_its_iteration *iteration = &args->iteration;
-    float to_last_cell = 0, to_last_tracklet = 0; /* radians, as far as the first cluster of each */
-    for (int32_t layer = 0; layer < args->constants.layers.n - 2; layer++) {
-        to_last_cell = to_last_tracklet;
-        to_last_tracklet += hr_max(iteration->max_phi[0][layer], iteration->holes ? iteration->max_phi[1][layer] : 0);
-    }
-    float radians = hr_max(to_last_tracklet, hr_its_uses_levels(args) ? 2 * to_last_cell : 0);
-    int32_t margin = (int32_t)(radians * HR_ITS_STEPS_PER_RADIAN) + 2;
-    return (hr_its_sector){own.first - margin, own.width + 2 * margin};
-}
-
-static bool is_lone_and_refused(const hr_its_frame *frame, hr_its_range rofs)
-{
-    return rofs.end - rofs.begin == 1 && frame->rof_state[rofs.begin] >= HR_ITS_PAST_MEMORY;
-}
-
-/* Pools one pass's fits. A slice that does not fit is halved: first its `width` in ROFs, then its sector. */
-static void fill_pool(hr_its_frame *frame, hr_its_range all, int32_t *width, fit_pool *pool)
-{
-    enum { NARROWEST = HR_ITS_TURN / 32 }; /* beyond that the margins are most of a slice */
-    hr_stream *stream = frame->stream;
-    const hr_its_constants *constants = &frame->args.constants;
-    int32_t margin = hr_max(constants->layers.n - 1, 2 * (constants->layers.n - 3)) * constants->settings.delta_rof;
-    hr_mark start = hr_arena_mark(&stream->work);
-    hr_its_sector sector = whole_turn;
-    for (int32_t begin = all.begin; begin < all.end && !hr_stream_status(stream) && !is_lone_and_refused(frame, all);) {
-        hr_its_range own = {begin, hr_min(begin + *width, all.end)};
-        hr_its_range rofs = {hr_max(own.begin - margin, all.begin), hr_min(own.end + margin, all.end)};
-        hr_its_exchange before = *frame->exchange;
-        frame->args.owned = slots_of(frame, own), frame->args.owned_sector = sector;
-        build_graph(frame, rofs, add_margin(&frame->args, sector));
-        build_fits(frame);
-        pool_fits(frame, pool, start);
-        hr_arena_rewind(&stream->work, start);
-        if (!recover(frame, own, &before)) {
-            sector.first += sector.width;
-            if (sector.first == HR_ITS_TURN)
-                begin = own.end, sector = whole_turn;
-        } else if (own.end - own.begin > 1) {
-            *width = (own.end - own.begin) / 2;
-        } else if (sector.width > NARROWEST) {
-            sector.width /= 2;
-        } else {
-            refuse_fullest(frame, rofs);
-        }
-    }
-}
-
-static void run_pooled(hr_its_frame *frame, hr_its_range all, hr_its_pass pass)
-{
-    hr_stream *stream = frame->stream;
-    int32_t width = (all.end - all.begin + 1) / 2;
-    hr_mark start = hr_arena_mark(&stream->work);
-    do {
-        fit_pool pool = {0};
-        enter_pass(frame, pass);
-        fill_pool(frame, all, &width, &pool);
-        frame->args.fits = pool.fits;
-        hr_arena_trim(&stream->work);
-        if (!is_lone_and_refused(frame, all))
-            select_fits(frame);
-        if (all.end - all.begin == 1 && recover(frame, all, frame->exchange))
-            refuse(frame, all.begin);
-        hr_arena_rewind(&stream->work, start);
-        hr_arena_free(&pool.arena);
-    } while (!hr_stream_status(stream) && !is_lone_and_refused(frame, all) && advance(frame, &pass));
-}
-
-static void run_independently(hr_its_frame *frame, hr_its_range rofs, hr_its_pass pass)
-{
-    struct {
-        hr_its_range rofs;
-        hr_its_pass pass;
-    } waiting[32] = {{rofs, pass}}; /* one for each halving */
-    for (int n = 1; n > 0 && !hr_stream_status(frame->stream);) {
-        rofs = waiting[--n].rofs, pass = waiting[n].pass;
-        if (!needs_slicing(frame, rofs, &pass))
-            continue;
-        int32_t middle = (rofs.begin + rofs.end) / 2;
-        if (middle == rofs.begin) {
-            run_pooled(frame, rofs, pass);
-            continue;
-        }
-        waiting[n].rofs.begin = middle, waiting[n++].pass = pass;
-        waiting[n].rofs = (hr_its_range){rofs.begin, middle}, waiting[n++].pass = pass;
-    }
-}
-
-void HR_NAME(hr_its_run_passes)(hr_its_frame *frame)
-{
-    /* A CPU's slice stays in its caches. A GPU needs all the work that it can get in each launch. */
-    enum { CLUSTERS_FOR_EACH_THREAD = 1 << 15, CLUSTERS_FOR_A_DEVICE = 1 << 24 };
-    const hr_its_settings *settings = &frame->args.constants.settings;
-    hr_its_pass pass = start_iteration(frame, 0, runs_all_iterations(frame) ? 0 : hr_max(settings->iteration, 0));
-    int32_t n_rofs = frame->args.n_rofs;
-    if (settings->delta_rof > 0 || hr_its_has_given_candidates(frame)) {
-        if (needs_slicing(frame, (hr_its_range){0, n_rofs}, &pass))
-            run_pooled(frame, (hr_its_range){0, n_rofs}, pass);
-        return;
-    }
-    int32_t size = frame->stream->calls ? CLUSTERS_FOR_A_DEVICE : CLUSTERS_FOR_EACH_THREAD * frame->stream->threads;
-    for (hr_its_range rofs = {0, 0}; rofs.end < n_rofs; rofs.begin = rofs.end) {
-        while (rofs.end < n_rofs && frame->first_slot[rofs.end] - frame->first_slot[rofs.begin] < size)
-            rofs.end++;
-        run_independently(frame, rofs, pass);
-    }
-}
+void HR_NAME(hr_its_take_tracks)(hr_its_frame *frame) { run_stage(frame, HR_ITS_TRACKS); }

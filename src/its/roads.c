@@ -1,11 +1,12 @@
-/* Chains of linked cells on free clusters, each followed inwards with the Kalman filter. */
+/* The stage "roads". Reads the cells and their links; writes the chains of the pass's length on free clusters, each
+ * followed inwards from its last cell with the Kalman filter. */
 #include "its/frame.h"
 #include "its/transport.h"
-#include "offload/expand.h"
 
 typedef struct {
     hr_its_args frame;
-    int32_t *last_cell; /* by road */
+    int32_t *first_road; /* by first cell */
+    int32_t *last_cell;  /* by road */
 } road_args;
 
 enum { NO_START = HR_ITS_MAX_LAYERS };
@@ -43,7 +44,7 @@ HR_INLINE bool may_follow(const hr_its_args *args, hr_its_summary cell, int32_t 
 /* Walks all the chains from one cell, depth first. Unless `road` is negative, it writes them from there on. */
 HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
 {
-    enum { MOST_STEPS = 16 * HR_TOO_MANY };
+    enum { MOST_ROADS = 1 << 20, MOST_STEPS = 1 << 24 }; /* beyond these, the count passes any max_candidates */
     const hr_its_args *args = &all->frame;
     const hr_its_graph *graph = &args->graph;
     const hr_its_summary *summaries = graph->summaries;
@@ -57,7 +58,7 @@ HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
 
     int32_t path[HR_ITS_MAX_LAYERS], n = 0, depth = 1; /* path[k] is the link to the cell at depth k */
     int32_t link = graph->first_link[start], end = graph->first_link[start + 1];
-    for (int32_t steps = 0; steps < MOST_STEPS && n < HR_TOO_MANY; steps++) {
+    for (int32_t steps = 0; steps < MOST_STEPS && n < MOST_ROADS; steps++) {
         if (link == end) {
             if (--depth == 0)
                 return n;
@@ -81,11 +82,16 @@ HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
         }
         n++;
     }
-    return HR_TOO_MANY;
+    return INT32_MAX;
 }
 
-HR_INLINE int32_t count_chains(const road_args *args, int32_t cell) { return walk(args, cell, -1); }
-HR_DEFINE_EXPANSION(chains, road_args, count_chains, walk)
+HR_INLINE void count_roads(const road_args *args, int32_t cell) { args->first_road[cell] = walk(args, cell, -1); }
+
+HR_INLINE void fill_roads(const road_args *args, int32_t cell)
+{
+    if (args->first_road[cell] < args->first_road[cell + 1])
+        walk(args, cell, args->first_road[cell]);
+}
 
 HR_INLINE hr_its_reals read_chi2(const hr_its_constants *constants, const hr_its_track *track)
 {
@@ -126,15 +132,15 @@ void HR_NAME(hr_its_find_roads)(hr_its_frame *frame)
     hr_stream *stream = frame->stream;
     road_args args = {.frame = frame->args};
     hr_its_candidates *roads = &args.frame.roads;
-    hr_expansion plan;
-    int32_t n_cells = args.frame.graph.n_cells, *first_road = HR_TAKE(stream, int32_t, n_cells + 1);
-    roads->n = hr_its_admit(frame, chains_count(stream, &args, &plan, n_cells, first_road));
+    int32_t n_cells = args.frame.graph.n_cells;
+    args.first_road = HR_TAKE(stream, int32_t, n_cells + 1);
+    HR_RUN_FLAT(stream, count_roads, &args, n_cells);
+    roads->n = hr_its_offsets(frame, args.first_road, n_cells);
     roads->slots = HR_TAKE(stream, int32_t, (size_t)roads->n *(size_t)args.frame.pass.length);
     roads->states = HR_TAKE(stream, float, (size_t)roads->n *HR_ITS_SEED_FLOATS);
     roads->chi2 = HR_TAKE(stream, float, roads->n);
     args.last_cell = HR_TAKE(stream, int32_t, roads->n);
-    if (roads->n)
-        chains_fill(stream, &args, &plan);
+    HR_RUN_FLAT(stream, fill_roads, &args, roads->n ? n_cells : 0);
     HR_RUN_FLAT(stream, follow_roads, &args, hr_lane_blocks(roads->n));
     frame->args.roads = *roads;
 }

@@ -1,125 +1,150 @@
-/* The table of tracks, in the order of their first slots, and so by ROF. */
+/* The stage "tracks". Reads the fits; takes them by rising chi2, and accepts each that shares few enough clusters with
+ * those accepted before it. kernels/track_table.c writes the tracks of all the passes at the end.
+ * A fit's status depends only on the better fits that share a cluster with it, and never changes once it is known.
+ * So threads may settle the fits in any order, round after round, and reach the result of the serial loop. */
 #include "its/frame.h"
-#include "offload/buckets.h"
-#include "offload/expand.h"
 
-enum { SLOT_SHIFT = 4 }; /* this many slots share a bucket, as a power of 2 */
+enum { UNDECIDED = -2, REJECTED = -1 }; /* else accepted: the number of clusters that better tracks have too */
+enum { NO_CLAIM = -1 };
 
+/* A claim is fit << HR_ITS_LAYER_BITS | the cluster's place in it. Those on one cluster form a linked list. */
 typedef struct {
-    hr_its_tracks tracks;
-    hr_its_index index;
-    const uint8_t *rof_state;
-    const int32_t *number; /* by the clusters' row; may be NULL */
-    const float *alpha;
-    const int32_t *rof_numbers;
-    int32_t n_layers;
-    bool has_pt;
-    int32_t *bucket, *order, *first_hit;
-    uint64_t *key;
-    hr_its_track_rows rows;
-} track_args;
+    hr_its_args frame;
+    int32_t *status, *first_track; /* by fit */
+    int32_t *next_claim;
+    int32_t round, *last_open_round; /* the latest that left a fit undecided */
+} selection_args;
 
-HR_INLINE void rank_track(const track_args *args, int32_t track)
+HR_INLINE void clear_claims(const selection_args *args, int32_t fit)
 {
-    const int32_t *slots = args->tracks.slots + (int64_t)track * args->n_layers;
-    int32_t first = INT32_MAX;
-    bool is_refused = false;
-    for (int32_t k = 0; k < args->tracks.origins[track].length; k++) {
-        first = hr_min(first, slots[k]);
-        is_refused |= args->rof_state[hr_its_rof_of(args->index.place[slots[k]])] >= HR_ITS_PAST_MEMORY;
+    const hr_its_args *frame = &args->frame;
+    if (fit == 0)
+        *args->last_open_round = 0;
+    args->status[fit] = frame->fits.chi2[fit] >= 0 ? UNDECIDED : REJECTED;
+    for (int32_t k = 0, length = frame->pass.length; k < length; k++) {
+        int32_t slot = frame->fits.slots[(int64_t)fit * length + k];
+        hr_atomic_write(&frame->first_claim[slot], NO_CLAIM);
+        if (frame->taken[slot] != HR_ITS_FREE) /* only given fits can be on an earlier pass's clusters */
+            args->status[fit] = REJECTED;
     }
-    args->bucket[track] = is_refused ? -1 : first >> SLOT_SHIFT;
-    args->key[track] = (uint64_t)first << 32 | (uint32_t)args->tracks.origins[track].pass;
 }
 
-HR_INLINE int32_t count_hits(const track_args *args, int32_t row)
+HR_INLINE void claim_clusters(const selection_args *args, int32_t fit)
 {
-    return args->tracks.origins[args->order[row]].length;
+    const hr_its_args *frame = &args->frame;
+    for (int32_t k = 0, length = frame->pass.length; args->status[fit] == UNDECIDED && k < length; k++) {
+        int64_t at = (int64_t)fit * length + k;
+        args->next_claim[at] = __atomic_exchange_n(&frame->first_claim[frame->fits.slots[at]],
+                                                   fit << HR_ITS_LAYER_BITS | k, __ATOMIC_RELAXED);
+    }
 }
 
-HR_INLINE void write_hits(const track_args *args, int32_t row, int32_t first)
+/* Between fits of equal chi2. Their clusters decide, since their order depends on how the frame was sliced. */
+HR_INLINE bool comes_first(const hr_its_args *args, int64_t a, int64_t b)
 {
-    const hr_its_track_rows *rows = &args->rows;
-    struct hr_its_origin origin = args->tracks.origins[args->order[row]];
-    const int32_t *slots = args->tracks.slots + (int64_t)args->order[row] * args->n_layers;
-    int32_t least = INT32_MAX, greatest = 0;
-    for (int32_t k = 0; k < origin.length; k++) {
-        int32_t cluster = args->index.row[slots[k]], rof = hr_its_rof_of(args->index.place[slots[k]]);
-        rows->hits[first + k] = args->number ? args->number[cluster] : cluster;
-        least = hr_min(least, rof), greatest = hr_max(greatest, rof);
-    }
-    rows->first_value[row] = first;
-    rows->rof[row] = args->rof_numbers[least], rows->last_rof[row] = args->rof_numbers[greatest];
-    rows->track[row] = row, rows->n_hits[row] = origin.length;
-    rows->iteration[row] = origin.iteration, rows->shared[row] = origin.shared;
-    rows->in_alpha[row] = args->alpha[args->index.row[slots[0]]];
-    rows->out_alpha[row] = args->alpha[args->index.row[slots[origin.length - 1]]];
+    for (int32_t k = 0, length = args->pass.length; k < length; k++)
+        if (args->fits.slots[a * length + k] != args->fits.slots[b * length + k])
+            return args->fits.slots[a * length + k] < args->fits.slots[b * length + k];
+    return a < b;
 }
 
-HR_DEFINE_EXPANSION(hits, track_args, count_hits, write_hits)
-
-HR_INLINE void write_states(const track_args *args, int32_t block)
+HR_INLINE int32_t judge(const selection_args *args, int32_t fit)
 {
-    const hr_its_track_rows *rows = &args->rows;
-    int32_t first = block * HR_LANES;
-    if (block == 0) {
-        rows->first_row[0] = 0, rows->first_row[1] = rows->n_rows;
-        rows->first_value[rows->n_rows] = rows->n_values;
+    const hr_its_args *frame = &args->frame;
+    const hr_its_settings *settings = &frame->constants.settings;
+    int32_t length = frame->pass.length, n_shared = 0, n_counted = 0;
+    const int32_t *slots = frame->fits.slots + (int64_t)fit * length;
+    for (int32_t k = settings->share_first_cluster; k < length; k++)
+        n_counted += hr_atomic_read(&frame->taken[slots[k]]) != HR_ITS_FREE;
+    if (n_counted > settings->cluster_sharing)
+        return REJECTED;
+
+    float chi2 = frame->fits.chi2[fit];
+    n_counted = 0;
+    for (int32_t k = 0; k < length; k++) {
+        bool is_shared = false, is_excused = false;
+        for (int32_t claim = frame->first_claim[slots[k]]; claim != NO_CLAIM;) {
+            int32_t other = claim >> HR_ITS_LAYER_BITS, place = claim & (HR_ITS_MAX_LAYERS - 1);
+            claim = args->next_claim[(int64_t)other * length + place];
+            float other_chi2 = frame->fits.chi2[other];
+            bool is_better = other_chi2 < chi2;
+            if ((other_chi2 == chi2) & (other != fit))
+                is_better = comes_first(frame, other, fit);
+            int32_t status = hr_atomic_read(&args->status[other]);
+            if (is_better & (status == UNDECIDED))
+                return UNDECIDED;
+            is_shared |= is_better & (status >= 0);
+            is_excused |= is_better & (status >= 0) & (k + place == 0) & settings->share_first_cluster;
+        }
+        n_shared += is_shared, n_counted += is_shared && !is_excused;
     }
-    if (first >= rows->n_rows)
+    if (n_counted > settings->cluster_sharing)
+        return REJECTED;
+    for (int32_t k = 0; k < length; k++)
+        hr_atomic_write(&frame->taken[slots[k]], frame->pass.number);
+    return n_shared;
+}
+
+HR_INLINE bool is_within_two_rofs(const hr_its_args *args, int32_t fit)
+{
+    const int32_t *slots = args->fits.slots + (int64_t)fit * args->pass.length;
+    int32_t first = hr_its_rof_of(args->index.place[slots[0]]), second = first;
+    for (int32_t k = 1; k < args->pass.length; k++) {
+        int32_t rof = hr_its_rof_of(args->index.place[slots[k]]);
+        if (rof != first && second != first && rof != second)
+            return false;
+        second = rof != first ? rof : second;
+    }
+    return true;
+}
+
+HR_INLINE void run_round(const selection_args *args, int32_t fit)
+{
+    enum { TRIES = HR_LANES > 1 ? 1 : 4 }; /* a GPU's threads run side by side, so waiting a little pays */
+    int32_t status = args->status[fit];
+    for (int attempt = 0; attempt < TRIES && status == UNDECIDED; attempt++) {
+        status = judge(args, fit);
+        hr_atomic_write(&args->status[fit], status);
+    }
+    if (status == UNDECIDED && hr_atomic_read(args->last_open_round) != args->round)
+        hr_atomic_write(args->last_open_round, args->round);
+    args->first_track[fit] = status >= 0 && (args->frame.constants.settings.delta_rof == 0 || is_within_two_rofs(&args->frame, fit));
+}
+
+HR_INLINE void keep_track(const selection_args *args, int32_t fit)
+{
+    if (args->first_track[fit] == args->first_track[fit + 1])
         return;
-    hr_ints row = hr_block_items(block, rows->n_rows), track = hr_gather(args->order, row);
-    hr_floats state[HR_ITS_STATE_FLOATS];
-    HR_UNROLL
-    for (int end = 1; end >= 0; end--) {
-        void *const *columns = rows->rows.column + HR_COLUMN_INDEX(hr_its_track_rows, in_x);
-        columns += end ? HR_ITS_STATE_WIDTH : 0;
-        hr_load_records(args->tracks.states + (end ? HR_ITS_STATE_FLOATS : 0), HR_ITS_FIT_FLOATS, track,
-                        HR_ITS_STATE_FLOATS, state);
-        if (!args->has_pt)
-            state[HR_ITS_AT_PARAMETERS + HR_QPT] = hr_floats_of(0);
-        hr_store((float *)columns[0] + first, state[0]);
-        HR_UNROLL
-        for (int k = 0; k < HR_ITS_STATE_WIDTH - 2; k++) /* adding 0 gives a zero one sign, whatever the lanes did */
-            hr_store((float *)columns[k + 2] + first, state[HR_ITS_AT_PARAMETERS + k] + 0);
-    }
-    const hr_floats *p = state + HR_ITS_AT_PARAMETERS, turn = hr_floats_of((float)(2 * HR_PI));
-    hr_floats phi = hr_gather(rows->in_alpha, row) + hr_asin(p[HR_SNP]);
-    for (int k = 0; k < 2; k++)
-        phi = hr_select(phi < 0, phi + turn, phi);
-    hr_store(rows->phi + first, hr_select(phi >= turn, phi - turn, phi) + 0);
-    hr_store(rows->charge + first, args->has_pt ? (p[HR_QPT] < 0) | 1 : hr_ints_of(0));
-    hr_store(rows->pt + first,
-             args->has_pt ? 1 / hr_max(hr_abs(p[HR_QPT]), hr_floats_of(1e-5f)) : hr_floats_of(__builtin_nanf("")));
-    hr_store(rows->eta + first, hr_asinh(p[HR_TGL]) + 0);
-    hr_store(rows->chi2 + first, state[HR_ITS_AT_CHI2] + 0);
+    const hr_its_args *frame = &args->frame;
+    int64_t track = frame->tracks.n + args->first_track[fit], length = frame->pass.length;
+    for (int32_t k = 0; k < length; k++)
+        frame->tracks.slots[track * frame->constants.layers.n + k] = frame->fits.slots[fit * length + k];
+    const hr_float_quad *from = (const hr_float_quad *)(frame->fits.states + (int64_t)fit * HR_ITS_FIT_FLOATS);
+    hr_float_quad *to = (hr_float_quad *)(frame->tracks.states + track * HR_ITS_FIT_FLOATS);
+    for (int k = 0; k < HR_ITS_FIT_FLOATS / 4; k++)
+        to[k] = from[k];
+    frame->tracks.origins[track] = (struct hr_its_origin){frame->pass.number, (uint8_t)frame->pass.iteration,
+                                                          (uint8_t)length, (uint8_t)args->status[fit]};
 }
 
-void HR_NAME(hr_its_write_tracks)(hr_its_frame *frame)
+void HR_NAME(hr_its_select_tracks)(hr_its_frame *frame)
 {
     hr_stream *stream = frame->stream;
-    hr_its_cluster_rows clusters = {.rows = frame->job->tables[HR_ITS_CLUSTERS]};
-    const hr_its_constants *constants = &frame->args.constants;
-    track_args args = {.tracks = frame->args.tracks,
-                       .index = frame->args.index,
-                       .rof_state = frame->args.rof_state,
-                       .number = clusters.cluster,
-                       .alpha = clusters.alpha,
-                       .n_layers = constants->layers.n,
-                       .has_pt = constants->settings.assume_pt || !hr_its_is_straight(constants->bend)};
-    args.rof_numbers = hr_its_share(stream, frame->rof_numbers, sizeof(int32_t) * (size_t)frame->args.n_rofs);
-    int32_t n = args.tracks.n, n_buckets = (args.index.n >> SLOT_SHIFT) + 1;
-    args.bucket = HR_TAKE(stream, int32_t, n);
-    args.key = HR_TAKE(stream, uint64_t, n);
-    args.order = HR_TAKE(stream, int32_t, n);
-    args.first_hit = HR_TAKE(stream, int32_t, n + 1);
-    hr_lists lists = {HR_TAKE(stream, int32_t, n_buckets + 1), args.order};
-    HR_RUN_FLAT(stream, rank_track, &args, n);
-    n = HR_NAME(hr_sort_into_buckets)(stream, args.bucket, args.key, n, n_buckets, lists);
-
-    hr_expansion plan;
-    int64_t n_hits = hits_count(stream, &args, &plan, n, args.first_hit);
-    args.rows.rows = hr_open_rows(stream, frame->job, HR_ITS_TRACKS, n, n_hits);
-    hits_fill(stream, &args, &plan);
-    HR_RUN_FLAT(stream, write_states, &args, hr_max(hr_lane_blocks(n), 1));
+    int32_t n = frame->args.fits.n;
+    if (n == 0)
+        return;
+    selection_args args = {.frame = frame->args, .status = HR_TAKE(stream, int32_t, n)};
+    args.next_claim = HR_TAKE(stream, int32_t, (size_t)n *(size_t)args.frame.pass.length);
+    args.first_track = HR_TAKE(stream, int32_t, n + 1);
+    args.last_open_round = HR_TAKE(stream, int32_t, 1);
+    HR_RUN_FLAT(stream, clear_claims, &args, n);
+    HR_RUN_FLAT(stream, claim_clusters, &args, n);
+    for (int32_t last_open = 0; last_open == args.round;) {
+        args.round++;
+        HR_RUN_FLAT(stream, run_round, &args, n);
+        hr_download(stream, &last_open, args.last_open_round, sizeof last_open);
+    }
+    int32_t n_accepted = (int32_t)HR_NAME(hr_offsets)(stream, args.first_track, n);
+    HR_RUN_FLAT(stream, keep_track, &args, n);
+    frame->args.tracks.n += n_accepted;
 }

@@ -6,6 +6,7 @@
 #include "its/model.h"
 
 #define HR_ITS_MAX_STEP 2.0f /* cm */
+#define HR_ITS_NO_UNROLL HR_PRAGMA(GCC unroll 1)
 
 HR_INLINE hr_its_rules hr_its_single_step(const hr_its_constants *constants)
 {

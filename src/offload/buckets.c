@@ -1,17 +1,5 @@
 #include "offload/buckets.h"
-#include "offload/expand.h"
-
-typedef struct {
-    int32_t *array, value;
-} filling;
-
-HR_INLINE void fill_item(const filling *args, int32_t i) { args->array[i] = args->value; }
-
-void HR_NAME(hr_fill_ints)(hr_stream *stream, int32_t *array, int32_t n, int32_t value)
-{
-    filling args = {array, value};
-    HR_RUN_FLAT(stream, fill_item, &args, n);
-}
+#include "offload/offsets.h"
 
 typedef struct {
     const int32_t *bucket;
@@ -28,9 +16,6 @@ HR_INLINE void enter(const sorting *args, int32_t i)
     int32_t *count = &args->lists.first[args->bucket[i]];
     args->rank[i] = args->is_alone ? (*count)++ : hr_atomic_add(count, 1);
 }
-
-HR_INLINE int32_t size_of(const sorting *args, int32_t bucket) { return args->lists.first[bucket]; }
-HR_DEFINE_EXPANSION(offsets, sorting, size_of, HR_NO_FILL)
 
 HR_INLINE void scatter(const sorting *args, int32_t i)
 {
@@ -71,12 +56,9 @@ int32_t HR_NAME(hr_sort_into_buckets)(hr_stream *stream, const int32_t *bucket, 
     args.mixed = HR_TAKE(stream, int32_t, n);
     HR_NAME(hr_fill_ints)(stream, lists.first, n_buckets, 0);
     HR_RUN_FLAT(stream, enter, &args, n);
-    hr_expansion plan;
-    if (offsets_count(stream, &args, &plan, n_buckets, lists.first) >= HR_UNCOUNTABLE)
-        hr_fail(&stream->error, HEPRECO_ERR_MEMORY, "more than %d rows fall in one bin", HR_TOO_MANY);
-    offsets_fill(stream, &args, &plan);
+    int32_t n_listed = (int32_t)HR_NAME(hr_offsets)(stream, lists.first, n_buckets);
     HR_RUN_FLAT(stream, scatter, &args, n);
-    HR_RUN_FLAT(stream, place, &args, plan.total);
+    HR_RUN_FLAT(stream, place, &args, n_listed);
     hr_arena_rewind(&stream->work, mark);
-    return hr_stream_status(stream) ? 0 : plan.total;
+    return n_listed;
 }

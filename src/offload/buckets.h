@@ -1,4 +1,4 @@
-/* A counting sort over a whole device. */
+/* hr_sort over a whole device. */
 #ifndef HR_BUCKETS_H
 #define HR_BUCKETS_H
 
@@ -9,7 +9,5 @@
  * Quickest with short lists. */
 int32_t HR_NAME(hr_sort_into_buckets)(hr_stream *stream, const int32_t *bucket, const uint64_t *key, int32_t n,
                                       int32_t n_buckets, hr_lists lists);
-
-void HR_NAME(hr_fill_ints)(hr_stream *stream, int32_t *array, int32_t n, int32_t value);
 
 #endif

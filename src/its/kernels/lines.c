@@ -1,6 +1,6 @@
 /* The vertexer's lines: pairs on layers 0 and 1 that a cluster on layer 2 confirms. */
+#include "its/kernels/bins.h"
 #include "its/vertexer.h"
-#include "offload/expand.h"
 
 enum { MOST_LINES = 100 }; /* through one cluster on layer 1 */
 
@@ -114,12 +114,15 @@ HR_INLINE int32_t search(const line_args *args, int32_t middle, int32_t first_li
     return n;
 }
 
-HR_INLINE int32_t count_lines(const line_args *args, int32_t middle) { return search(args, middle, -1); }
+HR_INLINE void count_lines(const line_args *args, int32_t middle) { args->lines.first[middle] = search(args, middle, -1); }
 
-HR_INLINE void fill_lines(const line_args *args, int32_t middle, int32_t first)
+HR_INLINE void fill_lines(const line_args *args, int32_t middle)
 {
     const hr_its_lines *lines = &args->lines;
-    for (int32_t line = first, end = first + search(args, middle, first); line < end; line++) {
+    int32_t first = lines->first[middle], end = lines->first[middle + 1];
+    if (first < end)
+        search(args, middle, first);
+    for (int32_t line = first; line < end; line++) {
         int32_t from = lines->index.row[args->inner[line]], to = lines->index.row[middle];
         float z = lines->index.z[args->inner[line]];
         float dx = args->x[to] - args->x[from], dy = args->y[to] - args->y[from], dz = lines->index.z[middle] - z;
@@ -131,23 +134,24 @@ HR_INLINE void fill_lines(const line_args *args, int32_t middle, int32_t first)
     }
 }
 
-HR_DEFINE_EXPANSION(lines, line_args, count_lines, fill_lines)
-
-hr_its_lines HR_NAME(hr_its_find_lines)(hr_its_frame *frame, const hr_its_vertexer_pass *cuts)
+hr_its_lines HR_NAME(hr_its_find_lines)(hr_its_frame *frame, hr_its_point axis, const hr_its_vertexer_pass *cuts)
 {
     hr_stream *stream = frame->stream;
-    hr_its_cluster_rows clusters = {.rows = frame->job->tables[HR_ITS_CLUSTERS]};
     hr_floats sine, cosine;
     hr_sincos(hr_floats_of(cuts->phi_cut), &sine, &cosine);
-    line_args args = {.cuts = *cuts, .max_tangent = sine[0] / cosine[0], .x = clusters.x, .y = clusters.y};
+    line_args args = {.cuts = *cuts, .max_tangent = sine[0] / cosine[0], .x = frame->clusters.x, .y = frame->clusters.y};
     args.cuts.phi_cut += cuts->swing;
     args.is_mended = frame->args.constants.settings.mend_vertexer;
     hr_its_lines *lines = &args.lines;
+    frame->beam = axis;
     lines->index = HR_NAME(hr_its_index_clusters)(frame, true);
     lines->n_layers = frame->args.constants.layers.n;
     lines->first = HR_TAKE(stream, int32_t, lines->index.n + 1);
-    hr_expansion plan;
-    lines->n = (int32_t)lines_count(stream, &args, &plan, lines->index.n, lines->first);
+    HR_RUN_FLAT(stream, count_lines, &args, lines->index.n);
+    int64_t n = HR_NAME(hr_offsets)(stream, lines->first, lines->index.n);
+    if (n > INT32_MAX)
+        hr_fail(&stream->error, HEPRECO_ERR_MEMORY, "the vertexer has more than 2^31 lines");
+    lines->n = n > INT32_MAX ? 0 : (int32_t)n;
     for (int k = 0; k < 3; k++) {
         lines->point[k] = HR_TAKE(stream, float, lines->n);
         lines->direction[k] = HR_TAKE(stream, float, lines->n);
@@ -155,6 +159,6 @@ hr_its_lines HR_NAME(hr_its_find_lines)(hr_its_frame *frame, const hr_its_vertex
     lines->is_free = HR_TAKE(stream, int32_t, lines->n);
     args.inner = HR_TAKE(stream, int32_t, lines->n);
     args.rank = HR_TAKE(stream, int32_t, lines->n);
-    lines_fill(stream, &args, &plan);
+    HR_RUN_FLAT(stream, fill_lines, &args, lines->index.n);
     return *lines;
 }

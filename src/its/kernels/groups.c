@@ -1,8 +1,7 @@
 /* Groups a ROF's lines where they meet. O2's rule is greedy and serial, so a team shares only the searches. */
+#include "its/kernels/first.h"
 #include "its/vertexer.h"
 #include "offload/columns.h"
-#include "offload/first.h"
-#include "offload/launch.h"
 
 /* The normal equations of the point nearest to some lines. */
 typedef struct {
@@ -19,7 +18,7 @@ typedef struct {
     int32_t *order; /* by group in the order of size, like `position` and `is_left` */
     float *position[3];
     int32_t *is_left;
-    hr_its_group *groups;
+    hr_its_group *groups; /* half as many as lines; the unused ones have no lines */
 } group_args;
 
 typedef struct {
@@ -197,7 +196,7 @@ HR_INLINE void group_rof(const hr_team *team, const group_args *args, int32_t ro
     }
 }
 
-const hr_its_group *HR_NAME(hr_its_group_lines)(hr_its_frame *frame, const hr_its_lines *lines)
+hr_its_groups HR_NAME(hr_its_group_lines)(hr_its_frame *frame, const hr_its_lines *lines)
 {
     hr_stream *stream = frame->stream;
     int32_t n = lines->n / 2, threads = stream->threads;
@@ -214,5 +213,11 @@ const hr_its_group *HR_NAME(hr_its_group_lines)(hr_its_frame *frame, const hr_it
     stream->threads = hr_min(threads, frame->args.n_rofs); /* a CPU's barriers cost more than one search */
     HR_RUN_TEAMS(stream, group_rof, &args, frame->args.n_rofs, 128);
     stream->threads = threads;
-    return hr_view(stream, args.groups, sizeof *args.groups * (size_t)n);
+    hr_its_group *groups = HR_ITS_ON_HOST(frame, hr_its_group, n);
+    hr_download(stream, groups, args.groups, sizeof *groups * (size_t)n);
+    int32_t n_used = 0;
+    for (int32_t i = 0; groups && i < n; i++)
+        if (groups[i].n_lines)
+            groups[n_used++] = groups[i];
+    return (hr_its_groups){groups, n_used, 0};
 }

@@ -1,6 +1,6 @@
 /* The first item that passes a test, for serial algorithms whose searches a team can share. */
-#ifndef HR_FIRST_H
-#define HR_FIRST_H
+#ifndef HR_ITS_FIRST_H
+#define HR_ITS_FIRST_H
 
 #include "offload/team.h"
 

@@ -1,0 +1,135 @@
+/* The table of tracks, in the order of their first slots, and so by ROF. */
+#include "its/frame.h"
+#include "offload/buckets.h"
+
+enum { SLOT_SHIFT = 4 }; /* this many slots share a bucket, as a power of 2 */
+
+typedef struct {
+    hr_its_tracks tracks;
+    hr_its_index index;
+    const uint8_t *rof_state;
+    const int32_t *first_cluster; /* by event: its first row, and so its first slot */
+    const int32_t *number; /* by the clusters' row; may be NULL */
+    const float *alpha;
+    const int32_t *rof_numbers;
+    int32_t n_layers, n_events;
+    bool has_pt;
+    int32_t *bucket, *order, *first_hit;
+    uint64_t *key;
+    hr_its_track_rows rows;
+} track_args;
+
+HR_INLINE void rank_track(const track_args *args, int32_t track)
+{
+    const int32_t *slots = args->tracks.slots + (int64_t)track * args->n_layers;
+    int32_t first = INT32_MAX;
+    bool is_refused = false;
+    for (int32_t k = 0; k < args->tracks.origins[track].length; k++) {
+        first = hr_min(first, slots[k]);
+        is_refused |= args->rof_state[hr_its_rof_of(args->index.place[slots[k]])] >= HR_ITS_PAST_MEMORY;
+    }
+    args->bucket[track] = is_refused ? -1 : first >> SLOT_SHIFT;
+    args->key[track] = (uint64_t)first << 32 | (uint32_t)args->tracks.origins[track].pass;
+}
+
+HR_INLINE void count_hits(const track_args *args, int32_t row)
+{
+    args->first_hit[row] = args->tracks.origins[args->order[row]].length;
+}
+
+HR_INLINE void find_first_row(const track_args *args, int32_t event)
+{
+    int32_t row = 0;
+    for (int32_t end = args->rows.n_rows; row < end;) {
+        int32_t middle = (row + end) / 2;
+        if ((int32_t)(args->key[args->order[middle]] >> 32) < args->first_cluster[event])
+            row = middle + 1;
+        else
+            end = middle;
+    }
+    args->rows.first_row[event] = row;
+    if (event == 0)
+        args->rows.first_value[args->rows.n_rows] = args->rows.n_values;
+}
+
+HR_INLINE void write_hits(const track_args *args, int32_t row)
+{
+    const hr_its_track_rows *rows = &args->rows;
+    struct hr_its_origin origin = args->tracks.origins[args->order[row]];
+    const int32_t *slots = args->tracks.slots + (int64_t)args->order[row] * args->n_layers;
+    int32_t event = hr_its_event_of(args->first_cluster, args->n_events, slots[0]), first = args->first_hit[row];
+    int32_t least = INT32_MAX, greatest = 0;
+    for (int32_t k = 0; k < origin.length; k++) {
+        int32_t cluster = args->index.row[slots[k]], rof = hr_its_rof_of(args->index.place[slots[k]]);
+        rows->hits[first + k] = args->number ? args->number[cluster] : cluster - args->first_cluster[event];
+        least = hr_min(least, rof), greatest = hr_max(greatest, rof);
+    }
+    rows->first_value[row] = first;
+    rows->rof[row] = args->rof_numbers[least], rows->last_rof[row] = args->rof_numbers[greatest];
+    rows->track[row] = row - rows->first_row[event], rows->n_hits[row] = origin.length;
+    rows->iteration[row] = origin.iteration, rows->shared[row] = origin.shared;
+    rows->in_alpha[row] = args->alpha[args->index.row[slots[0]]];
+    rows->out_alpha[row] = args->alpha[args->index.row[slots[origin.length - 1]]];
+}
+
+HR_INLINE void write_states(const track_args *args, int32_t block)
+{
+    const hr_its_track_rows *rows = &args->rows;
+    int32_t first = block * HR_LANES;
+    hr_ints row = hr_block_items(block, rows->n_rows), track = hr_gather(args->order, row);
+    hr_floats state[HR_ITS_STATE_FLOATS];
+    HR_UNROLL
+    for (int end = 1; end >= 0; end--) {
+        void *const *columns = rows->rows.column + HR_COLUMN_INDEX(hr_its_track_rows, in_x);
+        columns += end ? HR_ITS_STATE_WIDTH : 0;
+        hr_load_records(args->tracks.states + (end ? HR_ITS_STATE_FLOATS : 0), HR_ITS_FIT_FLOATS, track,
+                        HR_ITS_STATE_FLOATS, state);
+        if (!args->has_pt)
+            state[HR_ITS_AT_PARAMETERS + HR_QPT] = hr_floats_of(0);
+        hr_store((float *)columns[0] + first, state[0]);
+        HR_UNROLL
+        for (int k = 0; k < HR_ITS_STATE_WIDTH - 2; k++) /* adding 0 gives a zero one sign, whatever the lanes did */
+            hr_store((float *)columns[k + 2] + first, state[HR_ITS_AT_PARAMETERS + k] + 0);
+    }
+    const hr_floats *p = state + HR_ITS_AT_PARAMETERS, turn = hr_floats_of((float)(2 * HR_PI));
+    hr_floats phi = hr_gather(rows->in_alpha, row) + hr_asin(p[HR_SNP]);
+    for (int k = 0; k < 2; k++)
+        phi = hr_select(phi < 0, phi + turn, phi);
+    hr_store(rows->phi + first, hr_select(phi >= turn, phi - turn, phi) + 0);
+    hr_store(rows->charge + first, args->has_pt ? (p[HR_QPT] < 0) | 1 : hr_ints_of(0));
+    hr_store(rows->pt + first,
+             args->has_pt ? 1 / hr_max(hr_abs(p[HR_QPT]), hr_floats_of(1e-5f)) : hr_floats_of(__builtin_nanf("")));
+    hr_store(rows->eta + first, hr_asinh(p[HR_TGL]) + 0);
+    hr_store(rows->chi2 + first, state[HR_ITS_AT_CHI2] + 0);
+}
+
+void HR_NAME(hr_its_write_tracks)(hr_its_frame *frame)
+{
+    hr_stream *stream = frame->stream;
+    const hr_its_constants *constants = &frame->args.constants;
+    track_args args = {.tracks = frame->args.tracks,
+                       .index = frame->args.index,
+                       .rof_state = frame->args.rof_state,
+                       .first_cluster = frame->clusters.first_row,
+.n_events = frame->n_events,
+.number = frame->clusters.cluster,
+                       .alpha = frame->clusters.alpha,
+                       .n_layers = constants->layers.n,
+                       .has_pt = constants->settings.assume_pt || !hr_its_is_straight(constants->bend)};
+    args.rof_numbers = hr_its_share(stream, frame->rof_numbers, sizeof(int32_t) * (size_t)frame->args.n_rofs);
+    int32_t n = args.tracks.n, n_buckets = (args.index.n >> SLOT_SHIFT) + 1;
+    args.bucket = HR_TAKE(stream, int32_t, n);
+    args.key = HR_TAKE(stream, uint64_t, n);
+    args.order = HR_TAKE(stream, int32_t, n);
+    args.first_hit = HR_TAKE(stream, int32_t, n + 1);
+    hr_lists lists = {HR_TAKE(stream, int32_t, n_buckets + 1), args.order};
+    HR_RUN_FLAT(stream, rank_track, &args, n);
+    n = HR_NAME(hr_sort_into_buckets)(stream, args.bucket, args.key, n, n_buckets, lists);
+
+    HR_RUN_FLAT(stream, count_hits, &args, n);
+    int64_t n_hits = HR_NAME(hr_offsets)(stream, args.first_hit, n);
+    args.rows.rows = hr_open_rows(stream, frame->job, HR_ITS_TRACKS, n, n_hits);
+    HR_RUN_FLAT(stream, find_first_row, &args, args.n_events + 1);
+    HR_RUN_FLAT(stream, write_hits, &args, n);
+    HR_RUN_FLAT(stream, write_states, &args, hr_lane_blocks(n));
+}
