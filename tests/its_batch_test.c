@@ -78,9 +78,10 @@ Test(its_batch, a_fault_refuses_only_its_frame)
     static const struct {
         const char *table, *column;
         int32_t bits;
-    } faults[] = {{"clusters", "layer", 9},       {"vertices", "rof", -1}, {"tracklets", "hits", 1 << 30}, {"cells", "iteration", 99},
-                  {"cells", "in_y", 0x7FC00000},  {"neighbours", "hits", 1 << 30}, {"roads", "hits", 1 << 30},
-                  {"fits", "chi2", INT32_MIN | 0x3F800000}};
+    } faults[] = {{"clusters", "layer", 9},       {"vertices", "rof", -1},
+                  {"tracklets", "hits", 1 << 30}, {"cells", "iteration", 99},
+                  {"cells", "in_y", 0x7FC00000},  {"neighbours", "hits", 1 << 30},
+                  {"roads", "hits", 1 << 30},     {"fits", "chi2", INT32_MIN | 0x3F800000}};
     static const char *const tables[] = {"clusters", "vertices", "tracklets", "cells", "neighbours", "roads", "fits"};
     hr_error error = {0};
     hr_dataset frames = unlike_frames();

@@ -81,7 +81,8 @@ Test(its_chain, sectors_change_nothing)
 /* Whether the five parameters agree within 0.05 sigma, and their variances within 1%. */
 static bool has_same_state(const hepreco_table *a, int64_t i, const hepreco_table *b, int64_t k)
 {
-    static const char *const names[][2] = {{"in_y", "in_c0"}, {"in_z", "in_c2"}, {"in_snp", "in_c5"}, {"in_tgl", "in_c9"}, {"in_qpt", "in_c14"}};
+    static const char *const names[][2] = {
+        {"in_y", "in_c0"}, {"in_z", "in_c2"}, {"in_snp", "in_c5"}, {"in_tgl", "in_c9"}, {"in_qpt", "in_c14"}};
     bool is_same = true;
     for (int p = 0; p < HR_COUNT(names); p++) {
         double variance = cell(b, names[p][1], k);

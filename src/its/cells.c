@@ -1,5 +1,5 @@
-/* The stage "cells". Reads the tracklets; writes the pairs of them that have a common cluster and like slopes, each with
- * the state of a Kalman filter from its outer cluster to its inner one. */
+/* The stage "cells". Reads the tracklets; writes the pairs of them that have a common cluster and like slopes, each
+ * with the state of a Kalman filter from its outer cluster to its inner one. */
 #include "its/frame.h"
 #include "its/transport.h"
 
@@ -53,7 +53,8 @@ HR_INLINE void fit_cells(const hr_its_args *args, int32_t block)
     hr_its_rules rules = hr_its_single_step(&args->constants);
     rules.joins_slices = true; /* many false cells are very soft, and one would hold up all the lanes */
     hr_ints cell = hr_block_items(block, graph->n_cells);
-    hr_ints a = hr_its_cell_slots(graph, cell, 0), b = hr_its_cell_slots(graph, cell, 1), c = hr_its_cell_slots(graph, cell, 2);
+    hr_ints a = hr_its_cell_slots(graph, cell, 0), b = hr_its_cell_slots(graph, cell, 1),
+            c = hr_its_cell_slots(graph, cell, 2);
     hr_its_hit inner = hr_its_load_hit(args->index.hits, a), hit = hr_its_load_hit(args->index.hits, b);
     hr_its_hit outer = hr_its_load_hit(args->index.hits, c);
     hr_ints innermost = hr_its_layers_of(&args->index, a), to = hr_its_layers_of(&args->index, b);

@@ -119,8 +119,8 @@ HR_INLINE void check_part(const cluster_args *args, run_part part)
 
 HR_INLINE void check_run(const cluster_args *args, int32_t run)
 {
-    FOR_PARTS (args, run, part)
-        check_part(args, part);
+    FOR_PARTS(args, run, part)
+    check_part(args, part);
 }
 
 HR_INLINE void hash_number(const cluster_args *args, int32_t i)
@@ -136,7 +136,8 @@ HR_INLINE void report_repeat(const cluster_args *args, int32_t i)
 {
     int32_t row = args->order[i + 1], event = (int32_t)(args->key[row] >> 32);
     if (args->key[args->order[i]] == args->key[row])
-        hr_atomic_min64(&args->found[event].fault, hr_fault_at(HR_ITS_REPEATED_CLUSTER, row - args->rows.first_row[event]));
+        hr_atomic_min64(&args->found[event].fault,
+                        hr_fault_at(HR_ITS_REPEATED_CLUSTER, row - args->rows.first_row[event]));
 }
 
 static void check_numbers(hr_stream *stream, cluster_args args)
@@ -156,7 +157,8 @@ HR_INLINE void count_run(const cluster_args *args, int32_t run)
 {
     const int32_t *layer = args->rows.layer;
     int32_t *rof = args->rof_by_row;
-    FOR_PARTS (args, run, part) {
+    FOR_PARTS(args, run, part)
+    {
         hr_its_event event = args->events[part.event];
         for (int32_t i = part.begin; i < part.end && event.first_number >= 0; i++)
             rof[i] = args->rows.rof[i] - event.first_number + event.rofs.begin;
@@ -190,7 +192,8 @@ static void count_clusters(hr_its_frame *frame, cluster_args *args, int32_t n_ru
 static hr_fault_code fault_in(const summary *found, int32_t n_rows)
 {
     enum { ENOUGH_TO_JUDGE_UNITS = 16 }; /* clusters */
-    if (found->fault == HR_NO_FAULT && n_rows >= ENOUGH_TO_JUDGE_UNITS && (found->all_var_y_odd || found->all_var_z_odd))
+    if (found->fault == HR_NO_FAULT && n_rows >= ENOUGH_TO_JUDGE_UNITS &&
+        (found->all_var_y_odd || found->all_var_z_odd))
         return hr_fault_at(found->all_var_y_odd ? HR_ITS_ODD_VAR_Y : HR_ITS_ODD_VAR_Z, 0);
     return found->fault;
 }

@@ -18,8 +18,8 @@ struct hr_its_exchange {
     const float *phi;                  /* by slot, once a sector's candidates are kept */
 };
 
-/* Sets the batch's `events`, `rof_numbers` and `rof_state`, from the least and the greatest ROF number in each time frame.
- * For the frames that lack a place for some numbers, it also writes the place of each cluster's ROF. */
+/* Sets the batch's `events`, `rof_numbers` and `rof_state`, from the least and the greatest ROF number in each time
+ * frame. For the frames that lack a place for some numbers, it also writes the place of each cluster's ROF. */
 void hr_its_list_rofs(hr_its_frame *batch, const hr_its_range *spans, int32_t *rof_by_row);
 /* One time frame of the batch, with its ROFs counted from 0. It shares the batch's arrays. */
 hr_its_frame hr_its_time_frame(const hr_its_frame *batch, int32_t event);

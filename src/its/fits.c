@@ -18,7 +18,7 @@ HR_INLINE void count_seed(const fit_args *args, int32_t road)
 {
     const hr_its_candidates *roads = &args->frame.roads;
     args->first_fit[road] = roads->chi2[road] >= 0 && roads->chi2[road] <= max_chi2(&args->frame) &&
-           roads->states[(int64_t)road * HR_ITS_SEED_FLOATS + HR_ITS_AT_PARAMETERS + HR_QPT] <= 1000;
+                            roads->states[(int64_t)road * HR_ITS_SEED_FLOATS + HR_ITS_AT_PARAMETERS + HR_QPT] <= 1000;
 }
 
 HR_INLINE void take_seed(const fit_args *args, int32_t road)

@@ -254,7 +254,8 @@ HR_INLINE hr_ints hr_its_cell_slots(const hr_its_graph *graph, hr_ints cell, int
     HR_UNROLL
     for (int lane = 0; lane < HR_LANES; lane++) {
         hr_its_cell pair = graph->cells[cell[lane]];
-        slot[lane] = k == 0 ? graph->tracklets[pair.inner].inner : graph->tracklets[k == 1 ? pair.inner : pair.outer].outer;
+        slot[lane] =
+            k == 0 ? graph->tracklets[pair.inner].inner : graph->tracklets[k == 1 ? pair.inner : pair.outer].outer;
     }
     return slot;
 }

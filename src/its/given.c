@@ -66,14 +66,14 @@ int32_t hr_its_read_vertices(hr_its_frame *frame, hr_its_vertex *to)
         }
         int32_t rof = hr_its_find_rof(frame, rows.rof[i]);
         if (rof >= 0)
-            to[n++] = (hr_its_vertex){
-                .rof = rof,
-                .number = rows.vertex ? rows.vertex[i] : i,
-                .contributors = rows.contributors ? rows.contributors[i] : constants->settings.contributors,
-                .upc = rows.upc && rows.upc[i],
-                .x = rows.x[i],
-                .y = rows.y[i],
-                .z = rows.z[i]};
+            to[n++] = (hr_its_vertex){.rof = rof,
+                                      .number = rows.vertex ? rows.vertex[i] : i,
+                                      .contributors =
+                                          rows.contributors ? rows.contributors[i] : constants->settings.contributors,
+                                      .upc = rows.upc && rows.upc[i],
+                                      .x = rows.x[i],
+                                      .y = rows.y[i],
+                                      .z = rows.z[i]};
     }
     return n;
 }

@@ -52,7 +52,8 @@ static hr_its_pass start_iteration(const hr_its_frame *frame, int32_t number, in
 
 hr_its_pass HR_NAME(hr_its_first_pass)(const hr_its_frame *frame)
 {
-    return start_iteration(frame, 0, runs_all_iterations(frame) ? 0 : hr_max(frame->args.constants.settings.iteration, 0));
+    return start_iteration(frame, 0,
+                           runs_all_iterations(frame) ? 0 : hr_max(frame->args.constants.settings.iteration, 0));
 }
 
 bool HR_NAME(hr_its_next_pass)(const hr_its_frame *frame, hr_its_pass *pass)

@@ -72,8 +72,8 @@ hepreco_status HR_NAME(hr_run_its)(hr_stream *stream, hr_job *job)
                           .job = job,
                           .config = config,
                           .args.constants = config->constants,
-.n_events = job->n_events,
-.clusters.rows = job->tables[HR_ITS_CLUSTERS],
+                          .n_events = job->n_events,
+                          .clusters.rows = job->tables[HR_ITS_CLUSTERS],
                           .exchange = &exchange};
     if (hr_is_given(job, HR_ITS_VERTICES))
         frame.given_vertices.rows = hr_its_view_table(&frame, HR_ITS_VERTICES);

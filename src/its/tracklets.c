@@ -1,6 +1,7 @@
 /* The stage "tracklets". Reads the clusters and the vertices; writes the pairs of free clusters on neighbouring layers
  * that are near in phi and point to a vertex.
- * Inner clusters in neighbouring slots search much the same bins, so they share the lanes and try one partner at a time. */
+ * Inner clusters in neighbouring slots search much the same bins, so they share the lanes and try one partner at a
+ * time. */
 #include "its/kernels/partners.h"
 
 typedef struct {
@@ -22,7 +23,8 @@ HR_INLINE hr_its_window window_of(const hr_its_args *args, const hr_its_inner_cl
     hr_floats dz = from->z - z, slope = dz * from->over_r, over_dz2 = 1 / hr_fma(dz, dz, hr_floats_of(2e-8f));
     hr_floats lever = hr_fma(hr_floats_of(from->gap2), hr_fma(from->over_r, from->over_r, over_dz2), hr_floats_of(1));
     hr_floats sigma2 = hr_fma((variance + from->resolution2) * slope * slope, lever, hr_floats_of(from->scattering2));
-    return (hr_its_window){slope, hr_select(from->wanted, settings->n_sigma * settings->n_sigma * sigma2, hr_floats_of(0))};
+    return (hr_its_window){slope,
+                           hr_select(from->wanted, settings->n_sigma * settings->n_sigma * sigma2, hr_floats_of(0))};
 }
 
 HR_INLINE hr_mask on_line(hr_its_window line, hr_floats dr, hr_floats dz)
@@ -40,8 +42,8 @@ typedef struct {
 } windows;
 
 /* `touching` has a bit for each kept window that reaches these slots. */
-HR_INLINE void search_run(const hr_its_args *args, const hr_its_inner_clusters *from, const windows *kept, uint32_t touching,
-                          hr_its_range run, hr_its_partners *found)
+HR_INLINE void search_run(const hr_its_args *args, const hr_its_inner_clusters *from, const windows *kept,
+                          uint32_t touching, hr_its_range run, hr_its_partners *found)
 {
     const hr_its_index *index = &args->index;
     const float *r = index->r, *z = index->z, *phi = index->phi;
@@ -59,8 +61,8 @@ HR_INLINE void search_run(const hr_its_args *args, const hr_its_inner_clusters *
     }
 }
 
-HR_INLINE void search_table(const hr_its_args *args, const hr_its_inner_clusters *from, const hr_its_table *table, int32_t layer,
-                            hr_its_partners *found)
+HR_INLINE void search_table(const hr_its_args *args, const hr_its_inner_clusters *from, const hr_its_table *table,
+                            int32_t layer, hr_its_partners *found)
 {
     hr_floats nearest = hr_its_float_of(args->index.reach[layer]) - from->r;
     hr_floats farthest = hr_its_float_of(~args->index.reach[HR_ITS_MAX_LAYERS + layer]) - from->r;
@@ -87,7 +89,8 @@ HR_INLINE void search_table(const hr_its_args *args, const hr_its_inner_clusters
     }
 }
 
-HR_INLINE void search_layers(const hr_its_args *args, hr_its_inner_clusters *from, int32_t place, hr_its_partners *found)
+HR_INLINE void search_layers(const hr_its_args *args, hr_its_inner_clusters *from, int32_t place,
+                             hr_its_partners *found)
 {
     const hr_its_settings *settings = &args->constants.settings;
     const hr_its_layers *layers = &args->constants.layers;
@@ -126,7 +129,8 @@ HR_INLINE void count_tracklets(const tracklet_args *args, int32_t block)
 {
     const hr_its_graph *graph = &args->frame.graph;
     int32_t i = block * HR_LANES, slot = graph->slots.begin + i;
-    hr_mask is_free = HR_ITS_BEFORE(slot, graph->slots.end) & (hr_load(args->frame.taken + slot) >= args->frame.pass.graph);
+    hr_mask is_free =
+        HR_ITS_BEFORE(slot, graph->slots.end) & (hr_load(args->frame.taken + slot) >= args->frame.pass.graph);
     hr_its_partners found = {.writes = false};
     search(&args->frame, slot, hr_its_in_slice(&args->frame, slot, is_free), &found);
     hr_store(graph->first_tracklet + i, found.n);

@@ -108,7 +108,8 @@ HR_INLINE void run_round(const selection_args *args, int32_t fit)
     }
     if (status == UNDECIDED && hr_atomic_read(args->last_open_round) != args->round)
         hr_atomic_write(args->last_open_round, args->round);
-    args->first_track[fit] = status >= 0 && (args->frame.constants.settings.delta_rof == 0 || is_within_two_rofs(&args->frame, fit));
+    args->first_track[fit] =
+        status >= 0 && (args->frame.constants.settings.delta_rof == 0 || is_within_two_rofs(&args->frame, fit));
 }
 
 HR_INLINE void keep_track(const selection_args *args, int32_t fit)

@@ -43,7 +43,8 @@ static void judge_rof(const hr_its_constants *constants, hr_its_groups groups, b
             i += !settings->mend_vertexer; /* O2 drops the next one unseen */
         } else if (distance2 < max_distance2 && hr_abs(group->z) < max_z &&
                    !is_satellite(found, first, group, settings->vertex_separation)) {
-            found->at[found->n] = (hr_its_vertex){group->rof - groups.first_rof, found->n, group->n_lines, upc, group->x, group->y, group->z, 0};
+            found->at[found->n] = (hr_its_vertex){
+                group->rof - groups.first_rof, found->n, group->n_lines, upc, group->x, group->y, group->z, 0};
             found->n++;
         }
     }
@@ -152,8 +153,9 @@ static int by_rof(const void *left, const void *right)
 static void place_beam(hr_its_frame *frame, hr_its_vertices *found)
 {
     const hr_its_settings *settings = &frame->args.constants.settings;
-    bool follows = hr_is_given(frame->job, HR_ITS_VERTICES) ? follows_given_vertices(frame)
-                                                            : settings->find_beam && settings->beam != HR_ITS_BEAM_FIXED;
+    bool follows = hr_is_given(frame->job, HR_ITS_VERTICES)
+                       ? follows_given_vertices(frame)
+                       : settings->find_beam && settings->beam != HR_ITS_BEAM_FIXED;
     if (found->n)
         qsort(found->at, (size_t)found->n, sizeof *found->at, by_rof);
     if (settings->find_beam)

@@ -86,7 +86,8 @@ static int32_t lay_out_tables(const hr_its_frame *frame, bool for_vertexer, hr_i
             int32_t n = is_left_out ? 0 : frame->n_clusters[i];
             int32_t n_z = n == 0 ? 0 : for_vertexer ? 1 : hr_min(n / 128 + 1, (int32_t)HR_ITS_MAX_Z_BINS);
             int32_t n_phi = for_vertexer ? HR_ITS_VERTEXER_BINS : n / hr_max(n_z, 1);
-            tables[i] = (hr_its_table){(int32_t)n_bins, n_z, n_phi, (float)n_z / (2 * layers->half_length[layer]), .beam = frame->beams ? frame->beams[rof] : frame->beam};
+            tables[i] = (hr_its_table){(int32_t)n_bins, n_z, n_phi, (float)n_z / (2 * layers->half_length[layer]),
+                                       .beam = frame->beams ? frame->beams[rof] : frame->beam};
             n_bins += (int64_t)n_z * n_phi;
             *n_slots += n;
         }

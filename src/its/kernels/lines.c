@@ -114,7 +114,10 @@ HR_INLINE int32_t search(const line_args *args, int32_t middle, int32_t first_li
     return n;
 }
 
-HR_INLINE void count_lines(const line_args *args, int32_t middle) { args->lines.first[middle] = search(args, middle, -1); }
+HR_INLINE void count_lines(const line_args *args, int32_t middle)
+{
+    args->lines.first[middle] = search(args, middle, -1);
+}
 
 HR_INLINE void fill_lines(const line_args *args, int32_t middle)
 {
@@ -139,7 +142,8 @@ hr_its_lines HR_NAME(hr_its_find_lines)(hr_its_frame *frame, hr_its_point axis, 
     hr_stream *stream = frame->stream;
     hr_floats sine, cosine;
     hr_sincos(hr_floats_of(cuts->phi_cut), &sine, &cosine);
-    line_args args = {.cuts = *cuts, .max_tangent = sine[0] / cosine[0], .x = frame->clusters.x, .y = frame->clusters.y};
+    line_args args = {
+        .cuts = *cuts, .max_tangent = sine[0] / cosine[0], .x = frame->clusters.x, .y = frame->clusters.y};
     args.cuts.phi_cut += cuts->swing;
     args.is_mended = frame->args.constants.settings.mend_vertexer;
     hr_its_lines *lines = &args.lines;

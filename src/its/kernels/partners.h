@@ -24,8 +24,8 @@ typedef struct {
 HR_INLINE float hr_its_float_of(int32_t bits) { return ((hr_floats)hr_ints_of(bits))[0]; }
 
 /* A bit for each z bin from the lowest to the highest that a lane's window touches. */
-HR_INLINE uint64_t hr_its_z_bins_of(const hr_its_table *table, const hr_its_inner_clusters *from, hr_its_window line, hr_floats nearest,
-                           hr_floats farthest)
+HR_INLINE uint64_t hr_its_z_bins_of(const hr_its_table *table, const hr_its_inner_clusters *from, hr_its_window line,
+                                    hr_floats nearest, hr_floats farthest)
 {
     hr_mask is_open = line.tolerance2 > 0;
     bool any = hr_any(is_open);
@@ -42,7 +42,8 @@ HR_INLINE uint64_t hr_its_z_bins_of(const hr_its_table *table, const hr_its_inne
 HR_INLINE hr_its_inner_clusters hr_its_load_inner_clusters(const hr_its_index *index, int32_t first_slot)
 {
     hr_floats r = hr_load(index->r + first_slot);
-    return (hr_its_inner_clusters){.r = r, .z = hr_load(index->z + first_slot), .phi = hr_load(index->phi + first_slot), .over_r = 1 / r};
+    return (hr_its_inner_clusters){
+        .r = r, .z = hr_load(index->z + first_slot), .phi = hr_load(index->phi + first_slot), .over_r = 1 / r};
 }
 
 /* Of the free lanes, those in the slice's sector. */
@@ -55,11 +56,13 @@ HR_INLINE hr_mask hr_its_in_slice(const hr_its_args *args, int32_t first_slot, h
 }
 
 /* Chooses waiting lanes that share a table and are near in phi. Returns their ROF and layer. */
-HR_INLINE int32_t hr_its_choose_lanes(const hr_its_index *index, int32_t first_slot, hr_mask waiting, hr_its_inner_clusters *from)
+HR_INLINE int32_t hr_its_choose_lanes(const hr_its_index *index, int32_t first_slot, hr_mask waiting,
+                                      hr_its_inner_clusters *from)
 {
     const float widest = 2.5f; /* radians */
     int32_t leader = first_slot + __builtin_ctz(hr_bits(waiting)), place = index->place[leader];
-    from->wanted = waiting & (hr_load(index->place + first_slot) == place) & (hr_abs(from->phi - index->phi[leader]) < widest);
+    from->wanted =
+        waiting & (hr_load(index->place + first_slot) == place) & (hr_abs(from->phi - index->phi[leader]) < widest);
     float low = hr_its_float_of(hr_least((hr_ints)hr_abs(from->phi), from->wanted));
     float high = hr_its_float_of(hr_greatest((hr_ints)hr_abs(from->phi), from->wanted));
     from->mid_phi = 0.5f * (low + high), from->phi_spread = 0.5f * (high - low);
@@ -96,8 +99,10 @@ HR_INLINE void hr_its_save_partners(const hr_its_partners *found, int32_t *saved
             hr_store(saved + ((int64_t)block * HR_ITS_SAVED + k) * HR_LANES, found->latest[k]);
 }
 
-/* Each lane's n tracklets from `first` on. If there are too many to have been saved, their `outer` is already written. */
-HR_INLINE void hr_its_write_tracklets(const hr_its_args *args, const int32_t *saved, int32_t block, hr_ints first, hr_ints n)
+/* Each lane's n tracklets from `first` on. If there are too many to have been saved, their `outer` is already written.
+ */
+HR_INLINE void hr_its_write_tracklets(const hr_its_args *args, const int32_t *saved, int32_t block, hr_ints first,
+                                      hr_ints n)
 {
     const hr_its_index *index = &args->index;
     for (uint32_t bits = hr_bits(n > 0); bits; bits &= bits - 1) {

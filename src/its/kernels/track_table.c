@@ -9,7 +9,7 @@ typedef struct {
     hr_its_index index;
     const uint8_t *rof_state;
     const int32_t *first_cluster; /* by event: its first row, and so its first slot */
-    const int32_t *number; /* by the clusters' row; may be NULL */
+    const int32_t *number;        /* by the clusters' row; may be NULL */
     const float *alpha;
     const int32_t *rof_numbers;
     int32_t n_layers, n_events;
@@ -111,8 +111,8 @@ void HR_NAME(hr_its_write_tracks)(hr_its_frame *frame)
                        .index = frame->args.index,
                        .rof_state = frame->args.rof_state,
                        .first_cluster = frame->clusters.first_row,
-.n_events = frame->n_events,
-.number = frame->clusters.cluster,
+                       .n_events = frame->n_events,
+                       .number = frame->clusters.cluster,
                        .alpha = frame->clusters.alpha,
                        .n_layers = constants->layers.n,
                        .has_pt = constants->settings.assume_pt || !hr_its_is_straight(constants->bend)};
