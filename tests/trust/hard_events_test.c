@@ -92,7 +92,14 @@ static hepreco_chain *run(const barrel *detector, const hr_frame *frame, const c
     hepreco_chain *chain = new_chain(detector->chain, options);
     assert_ok(chain, hepreco_set(chain, "dump", "all"));
     assert_ok(chain, hepreco_input(chain, detector->table, &frame->table));
-    cr_assert_eq(hepreco_run(chain, NULL), HEPRECO_OK, "%s, %s: %s", detector->chain, what, hepreco_message(chain));
+    /* The ITS vertexer needs all three inner layers, and says so. Tiny ITS variances are taken for wrong units. */
+    bool is_its = strcmp(detector->chain, "its") == 0;
+    cr_assert_eq(hepreco_run(chain, NULL), is_its ? HEPRECO_ERR_REFUSED : HEPRECO_OK, "%s, %s: %s", detector->chain, what, hepreco_message(chain));
+    for (int kind = 0; kind < N_KINDS; kind++) {
+        const char *refusal = hepreco_refusal(chain, kind);
+        cr_assert_eq(refusal != NULL, is_its && (kind == ONE_LAYER || kind == DEAD_LAYER || kind == ZERO_ERRORS), "%s, %s", names[kind], what);
+        cr_assert(!refusal || strstr(refusal, kind == ZERO_ERRORS ? "var_" : "inner layers has no cluster"), "%s", refusal);
+    }
     assert_finite_results(chain, what);
     return chain;
 }
@@ -132,30 +139,30 @@ Test(hard_events, in_the_pixels)
 {
     try_all_kinds(&barrels[0], "");
     try_all_kinds(&barrels[0], "fit=riemann");
-    try_all_kinds(&barrels[0], "preset=tuned");
+    try_all_kinds(&barrels[0], "preset=reference");
 }
 
 Test(hard_events, in_the_its)
 {
     try_all_kinds(&barrels[1], "");
-    try_all_kinds(&barrels[1], "preset=tuned");
+    try_all_kinds(&barrels[1], "preset=reference");
 }
 
-Test(hard_events, a_zero_field_is_refused_or_gives_finite_tracks)
+Test(hard_events, with_no_field_the_its_measures_no_pt)
 {
-    for (int d = 0; d < HR_COUNT(barrels); d++) {
-        hr_frame frame = {0};
-        add_event(&frame, &barrels[d], STRAIGHT);
-        hepreco_chain *chain = new_chain(barrels[d].chain, "field=0 dump=all");
-        assert_ok(chain, hepreco_input(chain, barrels[d].table, &frame.table));
-        if (hepreco_run(chain, NULL) == HEPRECO_OK)
-            cr_assert_geq(tracks_in(chain, 0), 25);
-        else
-            cr_assert_not_null(strstr(hepreco_message(chain), "field"), "%s", hepreco_message(chain));
-        assert_finite_results(chain, "no field");
-        hepreco_chain_destroy(chain);
-        hr_frame_free(&frame);
+    hr_frame frame = {0};
+    add_event(&frame, &barrels[1], STRAIGHT);
+    hepreco_chain *chain = new_chain("its", "field=0");
+    assert_ok(chain, hepreco_input(chain, "clusters", &frame.table));
+    assert_ok(chain, hepreco_run(chain, NULL));
+    const hepreco_table *tracks = hepreco_output(chain, "tracks");
+    cr_assert_geq(tracks->n_rows, 25);
+    for (int64_t row = 0; row < tracks->n_rows; row++) {
+        cr_assert(isnan(cell(tracks, "pt", row)) && cell(tracks, "charge", row) == 0);
+        cr_assert(isfinite(cell(tracks, "eta", row)) && isfinite(cell(tracks, "phi", row)));
     }
+    hepreco_chain_destroy(chain);
+    hr_frame_free(&frame);
 }
 
 static hr_frame one_event_of(const hepreco_table *table, int64_t event)
