@@ -91,8 +91,8 @@ HEPRECO_API const hepreco_table *hepreco_result_table(const hepreco_request *req
 /** The events of a request's inputs, or simulated ones if it has none, a bounded chunk at a time. */
 typedef struct hepreco_source hepreco_source;
 
-/** Takes the flags of hepreco_reconstruct, and "chunk": the events in a chunk, at most. The request must outlive the
- *  source, and stay as it is.
+/** Takes the flags of hepreco_reconstruct, and two more: "chunk" is the most events in a chunk, and "truth" reads
+ *  the inputs as hepreco_explain does, with their truth. The request must outlive the source, and stay as it is.
  *  @param[out] source  NULL on failure */
 HEPRECO_API hepreco_status hepreco_source_open(hepreco_source **source, hepreco_request *request);
 HEPRECO_API void hepreco_source_close(hepreco_source *source);
@@ -154,6 +154,8 @@ typedef struct {
     void (*receive)(void *context, int rank, void *bytes, size_t n);
     /** From rank 0 to all. */
     void (*broadcast)(void *context, void *bytes, size_t n);
+    /** Ends all ranks, and does not return: one has no memory for a message. */
+    void (*abort)(void *context);
     void *context;
 } hepreco_ranks;
 

@@ -1,51 +1,23 @@
-/* Chooses the command. */
-#include "cli/commands.h"
+/* Chooses the command, runs its tool and prints the result. */
+#include "cli/arguments.h"
+#include "cli/messages.h"
+#include "cli/ranks.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
-#define ADDRESS(name) &hr_##name##_frontend,
-const hr_frontend *const hr_frontends[] = {HR_FRONTENDS(ADDRESS) NULL};
-
-static const hr_command commands[] = {
-    {"bench", "measure a chain's speed on events in memory", hr_bench_command},
-    {"simulate", "write simulated events with their truth", hr_simulate_command},
-    {"score", "compare an output with the truth", hr_score_command},
-    {"compare", "find what differs between two outputs", hr_compare_command},
-    {"report", "draw one run or two on an HTML page", hr_report_command},
-    {"selftest", "check that this build gives the reference bits here", hr_selftest_command},
-    {"detector", "list the built-in detectors, or print one", hr_detector_command},
-    {"options", "list the keys of --set", hr_options_command},
-    {"devices", "list the processors that this build can use", hr_devices_command},
-    {0}};
-
-const hr_frontend *hr_find_frontend(const char *name)
-{
-    for (const hr_frontend *const *frontend = hr_frontends; *frontend; frontend++)
-        if (strcmp((*frontend)->kind->name, name) == 0)
-            return *frontend;
-    return NULL;
-}
-
-static void list_commands(FILE *file, const hr_command *command)
-{
-    for (; command && command->name; command++)
-        fprintf(file, "  %-10s %s\n", command->name, command->about);
-}
-
 static void print_help(FILE *file)
 {
     fputs("Usage: hepreco COMMAND [OPTION...] [INPUT...]\n"
           "Reconstructs events of LHC detectors on CPU threads or a GPU, with the same bits on each.\n\nCommands:\n",
           file);
-    for (const hr_frontend *const *frontend = hr_frontends; *frontend; frontend++)
-        fprintf(file, "  %-10s %s\n", (*frontend)->kind->name, (*frontend)->about);
-    list_commands(file, commands);
-    list_commands(file, hr_tuning_commands);
-    for (const hr_frontend *const *frontend = hr_frontends; *frontend; frontend++)
-        list_commands(file, (*frontend)->commands);
+    const hepreco_tool *command;
+    for (int i = 0; (command = hepreco_chain_at(i)); i++)
+        fprintf(file, "  %-10s %s\n", command->name, command->about);
+    for (int i = 0; (command = hepreco_tool_at(i)); i++)
+        fprintf(file, "  %-10s %s\n", command->name, command->about);
     fputs("\nExamples:\n"
           "  hepreco pixel                           simulate, reconstruct and score some events\n"
           "  hepreco pixel hits.csv.gz -o out        write out/tracks.csv and out/vertices.csv\n"
@@ -56,34 +28,47 @@ static void print_help(FILE *file)
           file);
 }
 
-static const hr_command *find_command(const hr_command *command, const char *name)
+static int run_tool(hepreco_request *request, const char *tool, int rank)
 {
-    for (; command && command->name; command++)
-        if (strcmp(command->name, name) == 0)
-            return command;
-    return NULL;
+    hepreco_status status = hepreco_run_tool(request, tool);
+    hr_end_progress();
+    if (status) /* rank 0 tells of the others' failures */
+        return rank ? HEPRECO_DONE : hr_say_failure(request, status);
+    fputs(hepreco_result_text(request), stdout);
+    return (int)hepreco_result_outcome(request);
+}
+
+static int run_command(const hepreco_tool *command, int argc, char **argv)
+{
+    bool is_chain = hr_find_chain_command(command->name), is_quiet = false;
+    const char *tool = is_chain ? "reconstruct" : command->name;
+    hepreco_request *request = hr_parse_arguments(command, tool, argc, argv, &is_quiet);
+    hepreco_ranks ranks = {.n_ranks = 1};
+    int exit_status = is_chain ? hr_join_ranks(&ranks, argc, argv) : 0;
+    bool shows_progress = !is_quiet && !ranks.rank;
+    hepreco_request_set_ranks(request, &ranks);
+    hepreco_request_listen(request, hr_print_notice, &shows_progress);
+    exit_status = exit_status ? exit_status : run_tool(request, tool, ranks.rank);
+    hepreco_request_destroy(request);
+    return is_chain ? hr_leave_ranks(&ranks, exit_status) : exit_status;
 }
 
 static int dispatch(int argc, char **argv)
 {
     const char *name = argv[0];
-    if (hr_find_frontend(name))
-        return hr_reconstruct_command(argc, argv);
-    const hr_command *command = find_command(commands, name);
-    if (!command)
-        command = find_command(hr_tuning_commands, name);
-    for (const hr_frontend *const *frontend = hr_frontends; *frontend && !command; frontend++)
-        command = find_command((*frontend)->commands, name);
+    const hepreco_tool *command = hr_find_chain_command(name);
+    for (int i = 0; !command && hepreco_tool_at(i); i++)
+        command = strcmp(hepreco_tool_at(i)->name, name) == 0 ? hepreco_tool_at(i) : NULL;
     if (command)
-        return command->run(argc, argv);
+        return run_command(command, argc, argv);
     if (strcmp(name, "--version") == 0 || strcmp(name, "-V") == 0) {
         printf("hepreco %s\n", hepreco_version());
-        return HR_EXIT_DONE;
+        return HEPRECO_DONE;
     }
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "-?") == 0 ||
         strcmp(name, "help") == 0) {
         print_help(stdout);
-        return HR_EXIT_DONE;
+        return HEPRECO_DONE;
     }
     fprintf(stderr, "hepreco: this version has no command '%s'; `hepreco --help` lists those that it has\n", name);
     return HR_EXIT_USAGE;

@@ -1,22 +1,20 @@
-/* What the program says on standard error, beside what cli/frontend.h declares. */
-#ifndef HR_MESSAGES_H
-#define HR_MESSAGES_H
+/* What the program says on standard error, and its exit statuses. */
+#ifndef HR_CLI_MESSAGES_H
+#define HR_CLI_MESSAGES_H
 
-#include "cli/commands.h"
+#include <hepreco/tools.h>
 
-void hr_be_quiet(void);
+/* The others are those of hepreco_outcome. */
+enum { HR_EXIT_USAGE = 2, HR_EXIT_MACHINE = 4 };
 
-/* As hr_note, but even with --quiet. */
-__attribute__((format(printf, 1, 2))) void hr_warn(const char *format, ...);
+void hr_say(const char *text);
 
-/* Keeps a line up to date on a terminal, once the run has lasted a while. `total` is 0 if it is not known. */
-void hr_show_progress(int64_t n_events, int64_t total, double seconds);
+/* Prints the request's message, and returns the exit status that goes with the failure. */
+int hr_say_failure(const hepreco_request *request, hepreco_status status);
+
+/* Prints notes and warnings. On a terminal it keeps a line of progress up to date, if `shows_progress` points to true.
+ */
+bool hr_print_notice(void *shows_progress, const hepreco_notice *notice);
 void hr_end_progress(void);
-
-/* The failure of a system call on a file, from errno. */
-hepreco_status hr_file_error(hr_error *error, const char *action, const char *path);
-
-/* Prints an object, which is NULL if memory ran out, on standard output, and frees it. */
-hepreco_status hr_print_json(json_t *object, hr_error *error);
 
 #endif

@@ -4,20 +4,41 @@
 #include "cli/messages.h"
 
 #include <mpi.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
 enum { MOST_MESSAGE_BYTES = 1 << 30 }; /* MPI counts in ints */
 
-static void *needed(void *memory)
+static int piece(size_t left) { return left < MOST_MESSAGE_BYTES ? (int)left : MOST_MESSAGE_BYTES; }
+
+static void send_bytes(void *context, const void *bytes, size_t n)
 {
-    if (!memory) {
-        hr_warn("out of memory");
-        MPI_Abort(MPI_COMM_WORLD, HR_EXIT_MACHINE);
-        abort();
-    }
-    return memory;
+    (void)context;
+    for (size_t done = 0; done < n; done += MOST_MESSAGE_BYTES)
+        MPI_Send((const char *)bytes + done, piece(n - done), MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+}
+
+static void receive_bytes(void *context, int rank, void *bytes, size_t n)
+{
+    (void)context;
+    for (size_t done = 0; done < n; done += MOST_MESSAGE_BYTES)
+        MPI_Recv((char *)bytes + done, piece(n - done), MPI_BYTE, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void broadcast_bytes(void *context, void *bytes, size_t n)
+{
+    (void)context;
+    MPI_Bcast(bytes, (int)n, MPI_BYTE, 0, MPI_COMM_WORLD);
+}
+
+static void end_job(void *context)
+{
+    (void)context;
+    hr_say("out of memory");
+    MPI_Abort(MPI_COMM_WORLD, HR_EXIT_MACHINE);
+    abort();
 }
 
 /* On its own, MPI_Init starts a daemon, which takes longer than most runs. */
@@ -33,16 +54,19 @@ static bool have_same_arguments(int argc, char **argv)
     return both[0] == -both[1];
 }
 
-hepreco_status hr_join_ranks(hr_ranks *ranks, int argc, char **argv, hr_error *error)
+int hr_join_ranks(hepreco_ranks *ranks, int argc, char **argv)
 {
-    *ranks = (hr_ranks){.n_ranks = 1};
+    *ranks = (hepreco_ranks){
+        .n_ranks = 1, .send = send_bytes, .receive = receive_bytes, .broadcast = broadcast_bytes, .abort = end_job};
     if (!is_launched())
-        return HEPRECO_OK;
+        return 0;
     int provided;
     MPI_Comm node;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    if (provided < MPI_THREAD_FUNNELED)
-        return hr_fail(error, HEPRECO_ERR_SYSTEM, "this MPI library does not allow threads");
+    if (provided < MPI_THREAD_FUNNELED) {
+        hr_say("this MPI library does not allow threads");
+        return HR_EXIT_MACHINE;
+    }
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &ranks->rank_on_node);
     MPI_Comm_free(&node);
@@ -50,10 +74,10 @@ hepreco_status hr_join_ranks(hr_ranks *ranks, int argc, char **argv, hr_error *e
         MPI_Comm_rank(MPI_COMM_WORLD, &ranks->rank);
         MPI_Comm_size(MPI_COMM_WORLD, &ranks->n_ranks);
     }
-    return HEPRECO_OK;
+    return 0;
 }
 
-int hr_leave_ranks(const hr_ranks *ranks, int exit_status)
+int hr_leave_ranks(const hepreco_ranks *ranks, int exit_status)
 {
     fflush(stdout); /* mpirun kills the others once one has failed */
     if (ranks->n_ranks > 1)
@@ -61,55 +85,4 @@ int hr_leave_ranks(const hr_ranks *ranks, int exit_status)
     if (is_launched())
         MPI_Finalize();
     return exit_status;
-}
-
-static int piece(size_t left) { return left < MOST_MESSAGE_BYTES ? (int)left : MOST_MESSAGE_BYTES; }
-
-void hr_send_bytes(const char *bytes, size_t n)
-{
-    uint64_t size = n;
-    MPI_Send(&size, 1, MPI_UINT64_T, 0, 0, MPI_COMM_WORLD);
-    for (size_t done = 0; done < n; done += MOST_MESSAGE_BYTES)
-        MPI_Send(bytes + done, piece(n - done), MPI_BYTE, 0, 0, MPI_COMM_WORLD);
-}
-
-char *hr_receive_bytes(int rank, size_t *n)
-{
-    uint64_t size;
-    MPI_Recv(&size, 1, MPI_UINT64_T, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    char *bytes = needed(malloc(size + 1));
-    for (size_t done = 0; done < size; done += MOST_MESSAGE_BYTES)
-        MPI_Recv(bytes + done, piece(size - done), MPI_BYTE, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    *n = size;
-    return bytes;
-}
-
-void hr_send_json(json_t *object)
-{
-    char *text = needed(json_dumps(object, JSON_COMPACT));
-    hr_send_bytes(text, strlen(text));
-    free(text);
-    json_decref(object);
-}
-
-json_t *hr_receive_json(int rank)
-{
-    size_t n;
-    char *text = hr_receive_bytes(rank, &n);
-    json_t *object = needed(json_loadb(text, n, 0, NULL));
-    free(text);
-    return object;
-}
-
-json_t *hr_broadcast_json(const hr_ranks *ranks, json_t *object)
-{
-    char *text = ranks->rank == 0 ? needed(json_dumps(object, JSON_COMPACT)) : NULL;
-    int n = text ? (int)strlen(text) : 0;
-    json_decref(object);
-    MPI_Bcast(&n, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    text = text ? text : needed(malloc((size_t)n + 1));
-    MPI_Bcast(text, n, MPI_BYTE, 0, MPI_COMM_WORLD);
-    object = needed(json_loadb(text, (size_t)n, 0, NULL));
-    free(text);
-    return object;
 }

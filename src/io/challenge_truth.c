@@ -92,14 +92,15 @@ static hepreco_status convert_particles(const hr_frame *file, int64_t event, hr_
     return HEPRECO_OK;
 }
 
-hepreco_status hr_open_truth_file(hr_truth_file *file, const char *path, const hr_schema *schema, hr_error *error)
+hepreco_status hr_open_truth_file(const hepreco_request *request, hr_truth_file *file, const char *path,
+                                  const hr_schema *schema, hr_error *error)
 {
-    HR_TRY(hr_reader_open(&file->reader, path, error));
+    HR_TRY(hr_open_table(request, &file->reader, path, error));
     return hr_reader_select(file->reader, &(hr_request){.schema = schema, .for_chain = true}, error);
 }
 
-hepreco_status hr_open_challenge_truth(hr_challenge_truth *truth, const char *path, const char *owners,
-                                       const hr_schema *schema, hr_error *error)
+hepreco_status hr_open_challenge_truth(const hepreco_request *request, hr_challenge_truth *truth, const char *path,
+                                       const char *owners, const hr_schema *schema, hr_error *error)
 {
     char particles[PATH_MAX];
     if (!hr_find_trackml_sibling(particles, path, "particles_initial") &&
@@ -107,8 +108,8 @@ hepreco_status hr_open_challenge_truth(hr_challenge_truth *truth, const char *pa
         !hr_find_trackml_sibling(particles, path, "particles"))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its -particles.csv or -particles_initial.csv beside it",
                        path);
-    HR_TRY(hr_open_truth_file(&truth->particles, particles, &particles_file, error));
-    return hr_open_truth_file(&truth->owners, owners, schema, error);
+    HR_TRY(hr_open_truth_file(request, &truth->particles, particles, &particles_file, error));
+    return hr_open_truth_file(request, &truth->owners, owners, schema, error);
 }
 
 void hr_close_challenge_truth(hr_challenge_truth *truth)

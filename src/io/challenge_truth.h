@@ -2,7 +2,7 @@
 #ifndef HR_IO_CHALLENGE_TRUTH_H
 #define HR_IO_CHALLENGE_TRUTH_H
 
-#include "io/reader.h"
+#include "io/table_files.h"
 
 /* A particle's number is in one column or, in later ACTS, in five of 32 bits. */
 // clang-format off
@@ -25,9 +25,10 @@ typedef struct {
 } hr_challenge_truth;
 
 /* Opens the particles that belong to the hits in `path`, and `owners`, whose schema has the barcode's columns. */
-hepreco_status hr_open_challenge_truth(hr_challenge_truth *truth, const char *path, const char *owners,
-                                       const hr_schema *schema, hr_error *error);
-hepreco_status hr_open_truth_file(hr_truth_file *file, const char *path, const hr_schema *schema, hr_error *error);
+hepreco_status hr_open_challenge_truth(const hepreco_request *request, hr_challenge_truth *truth, const char *path,
+                                       const char *owners, const hr_schema *schema, hr_error *error);
+hepreco_status hr_open_truth_file(const hepreco_request *request, hr_truth_file *file, const char *path,
+                                  const hr_schema *schema, hr_error *error);
 void hr_close_challenge_truth(hr_challenge_truth *truth);
 
 /* Goes to that event in each file, and appends its particles as an event of our table. The owners' rows then have

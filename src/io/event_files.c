@@ -18,18 +18,18 @@ static const struct {
              {"measurements", "measurements"}};
 
 typedef struct {
-    hr_feed feed, *current;
-    hr_session *session;
+    hr_event_reader input, *current;
+    hr_chain_setup *setup;
     hr_open_fn *open;
     struct dirent **entries;
     int n_entries, place, n_opened;
     const char *kind;
     hr_event_set numbers;
     char folder[PATH_MAX], path[PATH_MAX + NAME_MAX + 1];
-} folder_feed;
+} folder_reader;
 
 /* Whether the entry is "...-<kind>.csv", or that gzipped and with no unpacked copy, which would come just before. */
-static bool is_of_kind(const folder_feed *files, int place)
+static bool is_of_kind(const folder_reader *files, int place)
 {
     const char *name = files->entries[place]->d_name, *before = place ? files->entries[place - 1]->d_name : "";
     size_t length = strlen(name), ending = strlen(files->kind) + strlen("-.csv");
@@ -42,7 +42,7 @@ static bool is_of_kind(const folder_feed *files, int place)
            !strncmp(name + length - 4, ".csv", 4);
 }
 
-static int count_files(const folder_feed *files)
+static int count_files(const folder_reader *files)
 {
     int n = 0;
     for (int place = 0; place < files->n_entries; place++)
@@ -51,7 +51,7 @@ static int count_files(const folder_feed *files)
 }
 
 /* Leaves `current` NULL after the last. A file with no event number gets its place among the files. */
-static hepreco_status open_next_file(folder_feed *files, hr_error *error)
+static hepreco_status open_next_file(folder_reader *files, hr_error *error)
 {
     if (files->current)
         files->current->close(files->current);
@@ -61,16 +61,16 @@ static hepreco_status open_next_file(folder_feed *files, hr_error *error)
     if (files->place == files->n_entries)
         return HEPRECO_OK;
     snprintf(files->path, sizeof files->path, "%s/%s", files->folder, files->entries[files->place++]->d_name);
-    int64_t own_number = files->session->input_number;
-    files->session->input_number = files->n_opened++;
-    hepreco_status status = files->open(files->session, files->path, &files->current, error);
-    files->session->input_number = own_number;
+    int64_t own_number = files->setup->input_number;
+    files->setup->input_number = files->n_opened++;
+    hepreco_status status = files->open(files->setup, files->path, &files->current, error);
+    files->setup->input_number = own_number;
     if (!status && !files->current)
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s is neither of TrackML nor of ACTS", files->path);
     return status;
 }
 
-static hepreco_status check_number(folder_feed *files, int64_t number, hr_error *error)
+static hepreco_status check_number(folder_reader *files, int64_t number, hr_error *error)
 {
     bool is_new;
     HR_TRY(hr_event_set_add(&files->numbers, number, &is_new, error));
@@ -81,9 +81,9 @@ static hepreco_status check_number(folder_feed *files, int64_t number, hr_error 
     return HEPRECO_OK;
 }
 
-static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_error *error)
+static hepreco_status next(hr_event_reader *input, hr_dataset *events, bool *ended, hr_error *error)
 {
-    folder_feed *files = (folder_feed *)feed;
+    folder_reader *files = (folder_reader *)input;
     for (*ended = true; files->current;) {
         HR_TRY(files->current->next(files->current, events, ended, error));
         if (!*ended)
@@ -95,9 +95,9 @@ static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_er
     return HEPRECO_OK;
 }
 
-static hepreco_status skip(hr_feed *feed, int64_t *number, bool *ended, hr_error *error)
+static hepreco_status skip(hr_event_reader *input, int64_t *number, bool *ended, hr_error *error)
 {
-    folder_feed *files = (folder_feed *)feed;
+    folder_reader *files = (folder_reader *)input;
     for (*ended = true; files->current;) {
         HR_TRY(files->current->skip(files->current, number, ended, error));
         if (!*ended)
@@ -107,14 +107,14 @@ static hepreco_status skip(hr_feed *feed, int64_t *number, bool *ended, hr_error
     return HEPRECO_OK;
 }
 
-static const char *file_of(const hr_feed *feed, const char *stage)
+static const char *file_of(const hr_event_reader *input, const char *stage)
 {
-    return strcmp(stage, "hits") == 0 ? ((const folder_feed *)feed)->path : NULL;
+    return strcmp(stage, "hits") == 0 ? ((const folder_reader *)input)->path : NULL;
 }
 
-static void close_files(hr_feed *feed)
+static void close_files(hr_event_reader *input)
 {
-    folder_feed *files = (folder_feed *)feed;
+    folder_reader *files = (folder_reader *)input;
     if (files->current)
         files->current->close(files->current);
     for (int i = 0; i < files->n_entries; i++)
@@ -124,14 +124,14 @@ static void close_files(hr_feed *feed)
     free(files);
 }
 
-hepreco_status hr_open_event_files(hr_session *session, const char *folder, hr_open_fn *open, hr_feed **feed,
+hepreco_status hr_open_event_files(hr_chain_setup *setup, const char *folder, hr_open_fn *open, hr_event_reader **input,
                                    hr_error *error)
 {
-    folder_feed *files = calloc(1, sizeof *files);
+    folder_reader *files = calloc(1, sizeof *files);
     if (!files)
         return hr_out_of_memory(error);
-    files->feed = (hr_feed){.next = next, .close = close_files, .file = file_of, .skip = skip};
-    files->session = session;
+    files->input = (hr_event_reader){.next = next, .close = close_files, .file = file_of, .skip = skip};
+    files->setup = setup;
     files->open = open;
     snprintf(files->folder, sizeof files->folder, "%s", folder);
     files->n_entries = scandir(folder, &files->entries, NULL, versionsort);
@@ -140,11 +140,11 @@ hepreco_status hr_open_event_files(hr_session *session, const char *folder, hr_o
         int n = count_files(files);
         if (n == 0)
             continue;
-        hr_note("%s: reading the %s, from %d file%s named *-%s.csv", folder, kinds[k].about, n, n == 1 ? "" : "s",
-                files->kind);
-        *feed = &files->feed;
+        hr_tell(setup->request, HEPRECO_NOTE, "%s: reading the %s, from %d file%s named *-%s.csv", folder,
+                kinds[k].about, n, n == 1 ? "" : "s", files->kind);
+        *input = &files->input;
         return open_next_file(files, error);
     }
-    close_files(&files->feed);
+    close_files(&files->input);
     return HEPRECO_OK;
 }

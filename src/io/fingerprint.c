@@ -1,6 +1,6 @@
 #include "io/fingerprint.h"
 
-#include "io/table_feed.h"
+#include "io/table_files.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -64,13 +64,16 @@ static void add_path(json_t *prints, const char *path, off_t *budget)
     free((void *)entries);
 }
 
-json_t *hr_fingerprint_files(const hr_arguments *request)
+json_t *hr_fingerprint_files(const hepreco_request *request)
 {
     json_t *prints = json_array();
     off_t budget = CHECKED_BYTES;
-    add_path(prints, request->modules, &budget);
-    add_path(prints, request->conditions, &budget);
-    add_path(prints, request->vertices, &budget);
+    for (const hr_flag *flag = request->tools->flags; flag && flag->shown.name; flag++)
+        if (flag->role == HR_INPUT_FLAG)
+            add_path(prints, hr_flag_value(request, flag->shown.name), &budget);
+    for (int i = 0; i < request->flags.n; i++)
+        if (strcmp(request->flags.at[i].key, "plugin") == 0)
+            add_path(prints, request->flags.at[i].value, &budget);
     for (int i = 0; i < request->n_inputs; i++)
         add_path(prints, request->inputs[i], &budget);
     return prints;

@@ -2,11 +2,11 @@
 #ifndef HR_IO_FINGERPRINT_H
 #define HR_IO_FINGERPRINT_H
 
-#include "cli/arguments.h"
+#include "io/request.h"
 
 /* An array with a text for each file that the request names, and for each data file in the folders that it names: its
  * size and checksum, or, once enough has been read, its size and time. NULL if memory has run out. */
-json_t *hr_fingerprint_files(const hr_arguments *request);
+json_t *hr_fingerprint_files(const hepreco_request *request);
 
 /* Continues a checksum over an event, for inputs that cannot be read twice. */
 uint32_t hr_fingerprint_event(uint32_t checksum, const hr_dataset *event);

@@ -132,3 +132,9 @@ char *hr_read_hdf5_record(const char *path)
         hr_hdf5_close(objects[i]);
     return copy;
 }
+
+hepreco_status hr_need_hdf5(hr_error *error)
+{
+    (void)error;
+    return HEPRECO_OK;
+}

@@ -1,5 +1,5 @@
-/* Tables as HDF5 files, in the layout of docs/formats.md. Only the program links this, and only if HDF5 was found:
- * elsewhere the functions' addresses are NULL. One thread at a time may use HDF5. */
+/* Tables as HDF5 files, in the layout of docs/formats.md. A build without HDF5 has io/no_hdf5.c.
+ * One thread at a time may use HDF5. */
 #ifndef HR_HDF5_FILES_H
 #define HR_HDF5_FILES_H
 
@@ -7,11 +7,14 @@
 
 enum { HR_HDF5_FORMAT = 1 };
 
+/* Fails if this build has no HDF5. */
+hepreco_status hr_need_hdf5(hr_error *error);
+
 /* Writes a whole spool, whose header is `header`, as an HDF5 file with the text of a run's record in it. */
-__attribute__((weak)) hepreco_status hr_write_hdf5(const char *path, const char *spool, const char *header,
-                                                   const char *record, hr_error *error);
+hepreco_status hr_write_hdf5(const char *path, const char *spool, const char *header, const char *record,
+                             hr_error *error);
 
 /* The text of the record in a file, which the caller frees. NULL if it has none, or is not HDF5. */
-__attribute__((weak)) char *hr_read_hdf5_record(const char *path);
+char *hr_read_hdf5_record(const char *path);
 
 #endif

@@ -1,6 +1,5 @@
 #include "io/losses.h"
 
-#include "cli/messages.h"
 #include "io/record.h"
 
 #include <inttypes.h>
@@ -42,7 +41,7 @@ hepreco_status hr_count_refusals(hr_losses *losses, const hr_event_source *sourc
 {
     if (!make_room(losses))
         return hr_out_of_memory(error);
-    const hepreco_table *last = hr_last_table(source->task, chunk);
+    const hepreco_table *last = hr_last_table(source->setup, chunk);
     for (int64_t event = 0, judged = -1; event < chunk->n_events; event++) {
         hr_error why;
         hr_event_mark mark = hr_mark_of(source, chunk, event, &why);
@@ -92,16 +91,16 @@ void hr_add_losses(hr_losses *losses, const json_t *others)
         hr_fail(&losses->emptiness, HEPRECO_ERR_INPUT, "%s", hr_text_in(others, "emptiness"));
 }
 
-void hr_tell_refusals(hr_losses *losses, const hr_arguments *request, bool is_last)
+void hr_tell_refusals(hr_losses *losses, const hepreco_request *request, bool is_last)
 {
     for (; losses->n_told < json_array_size(losses->listed) && losses->n_told < MOST_TOLD; losses->n_told++) {
         const json_t *refusal = json_array_get(losses->listed, losses->n_told);
-        hr_tell(request, HR_WARNING, "event %lld was %srefused: %s",
+        hr_tell(request, HEPRECO_WARNING, "event %lld was %srefused: %s",
                 json_integer_value(json_object_get(refusal, "event")),
                 strcmp(hr_text_in(refusal, "status"), "partial") == 0 ? "partly " : "", hr_text_in(refusal, "reason"));
     }
     if (is_last && losses->n_refused > (int64_t)losses->n_told)
-        hr_tell(request, HR_WARNING, "%" PRId64 " more events were refused: the list of events marks them all",
+        hr_tell(request, HEPRECO_WARNING, "%" PRId64 " more events were refused: the list of events marks them all",
                 losses->n_refused - (int64_t)losses->n_told);
 }
 
@@ -139,14 +138,14 @@ static void name_empty_layers(char *text, size_t bytes, const hepreco_chain *cha
 
 void hr_explain_emptiness(hr_losses *losses, const hr_event_source *source, const hr_chunk *chunk)
 {
-    const hr_task *task = source->task;
-    const hr_kind *kind = task->kind;
-    hepreco_chain *chain = task->session.chain;
+    const hr_chain_setup *setup = source->setup;
+    const hr_kind *kind = setup->kind;
+    hepreco_chain *chain = setup->chain;
     char layers[HR_MESSAGE_BYTES / 2] = "";
     const char *before = NULL;
     int64_t n_before = 0;
-    for (int t = 0; t <= hr_last_stage(task); t++) {
-        const hr_frame *input = hr_chunk_input(task, chunk, t);
+    for (int t = 0; t <= hr_last_stage(setup); t++) {
+        const hr_frame *input = hr_chunk_input(setup, chunk, t);
         const char *name = kind->tables[t].name;
         if (!input && (!before || !kind->tables[t].needs))
             continue;
@@ -154,7 +153,7 @@ void hr_explain_emptiness(hr_losses *losses, const hr_event_source *source, cons
         const hepreco_table *table = input ? &input->table : status ? NULL : chain->outputs[t];
         if (!table)
             continue;
-        if (strcmp(name, task->frontend->input) == 0)
+        if (strcmp(name, setup->tools->input) == 0)
             name_empty_layers(layers, sizeof layers, chain, name, table);
         if (!table->n_rows && !before)
             return; /* events with no rows say nothing of the others */

@@ -24,7 +24,7 @@ json_t *hr_losses_as_json(const hr_losses *losses);
 void hr_add_losses(hr_losses *losses, const json_t *others);
 
 /* Warns of the refusals that it has not yet warned of. */
-void hr_tell_refusals(hr_losses *losses, const hr_arguments *request, bool is_last);
+void hr_tell_refusals(hr_losses *losses, const hepreco_request *request, bool is_last);
 
 /* Fails if all the events of an input were bad. */
 hepreco_status hr_check_inputs_had_events(const hr_losses *losses, hr_error *error);

@@ -1,13 +1,12 @@
 #include "io/output.h"
 
-#include "cli/messages.h"
 #include "io/context.h"
 #include "io/fingerprint.h"
 #include "io/hdf5_files.h"
 #include "io/record.h"
 #include "io/save.h"
 #include "io/spool.h"
-#include "io/table_feed.h"
+#include "io/table_files.h"
 #include "io/writer.h"
 
 #include <dirent.h>
@@ -40,11 +39,12 @@ static bool exists(const char *file)
 
 static bool is_input(const hr_output *output, const char *file)
 {
-    const hr_task *task = output->source->task;
-    const hr_arguments *request = task->arguments;
-    bool is_read = hr_reads_file(request, file) || hr_is_same_file(request->conditions, output->folder);
+    const hr_chain_setup *setup = output->source->setup;
+    const hepreco_request *request = setup->request;
+    bool is_read =
+        hr_reads_file(request, file) || hr_is_same_file(hr_flag_value(request, "conditions"), output->folder);
     for (int t = 0; t < HR_MAX_TABLES; t++)
-        is_read |= hr_is_same_file(task->condition_files[t], file);
+        is_read |= hr_is_same_file(setup->condition_files[t], file);
     for (int i = 0; i < request->n_inputs; i++)
         is_read |= hr_is_same_file(request->inputs[i], output->folder);
     return is_read;
@@ -52,7 +52,7 @@ static bool is_input(const hr_output *output, const char *file)
 
 static bool is_earlier_file(const hr_output *output, const char *name)
 {
-    return hr_record_has_file(output->earlier, output->source->task->frontend, name);
+    return hr_record_has_file(output->earlier, output->source->setup->tools, name);
 }
 
 /* A file that is there may be replaced or removed only if the earlier run wrote it, and this one does not read it. */
@@ -98,7 +98,7 @@ static json_t *list_earlier_files(const hr_output *output)
 
 static hepreco_status check_earlier_run(hr_output *output, const char *command, hr_error *error)
 {
-    const hr_task *task = output->source->task;
+    const hr_chain_setup *setup = output->source->setup;
     path record = join(output->folder, "run.json", "");
     if (!exists(record.text))
         return HEPRECO_OK;
@@ -107,10 +107,13 @@ static hepreco_status check_earlier_run(hr_output *output, const char *command, 
     const char *made_by = hr_text_in(output->earlier, "command"), *chain = hr_text_in(output->earlier, "chain");
     if (is_input(output, record.text))
         return hr_fail(error, HEPRECO_ERR_USAGE, "%s is part of the input: choose another folder for -o", record.text);
-    if (strcmp(made_by, command) != 0 || strcmp(chain, task->kind->name) != 0)
+    if (strcmp(made_by, "write") == 0 && strcmp(command, "write") != 0)
+        return hr_fail(error, HEPRECO_ERR_USAGE,
+                       "%s holds the tables of a hepreco_writer: choose another folder for -o", output->folder);
+    if (strcmp(made_by, command) != 0 || strcmp(chain, setup->kind->name) != 0)
         return hr_fail(error, HEPRECO_ERR_USAGE, "%s holds the output of `hepreco %s%s`: choose another folder for -o",
                        output->folder, strcmp(made_by, "simulate") == 0 ? "simulate " : "", chain);
-    if (!task->arguments->n_inputs && json_array_size(json_object_get(output->earlier, "inputs")))
+    if (!setup->request->n_inputs && json_array_size(json_object_get(output->earlier, "inputs")))
         return hr_fail(error, HEPRECO_ERR_USAGE,
                        "no input is named, and simulated events do not replace the results in %s: name an input, or "
                        "choose another folder for -o",
@@ -128,7 +131,7 @@ static hepreco_status check_earlier_run(hr_output *output, const char *command, 
 static json_t *fingerprint(hr_output *output)
 {
     if (!output->fingerprint)
-        output->fingerprint = json_pack("[bo]", output->is_hdf5, hr_fingerprint_files(output->source->task->arguments));
+        output->fingerprint = json_pack("[bo]", output->is_hdf5, hr_fingerprint_files(output->source->setup->request));
     return output->fingerprint;
 }
 
@@ -209,25 +212,27 @@ static hepreco_status resume(hr_output *output, json_t *checkpoint, json_t **pro
 
 void hr_open_output_in_memory(hr_output *output, const hr_event_source *source)
 {
-    const hr_arguments *arguments = source->task->arguments;
-    *output =
-        (hr_output){.source = source, .folder = arguments->output, .is_hdf5 = arguments->hdf5, .is_in_memory = true};
+    const hepreco_request *request = source->setup->request;
+    *output = (hr_output){.source = source,
+                          .folder = request->output,
+                          .is_hdf5 = strcmp(request->format, "hdf5") == 0,
+                          .is_in_memory = true};
 }
 
 hepreco_status hr_open_output(hr_output *output, const hr_event_source *source, const char *command, json_t **progress,
                               hr_error *error)
 {
-    const hr_arguments *arguments = source->task->arguments;
-    *output = (hr_output){.source = source, .folder = arguments->output, .is_hdf5 = arguments->hdf5};
+    const hepreco_request *request = source->setup->request;
+    *output = (hr_output){.source = source, .folder = request->output, .is_hdf5 = strcmp(request->format, "hdf5") == 0};
     if (!output->folder)
         return HEPRECO_OK;
-    if (!(output->run = hr_describe_run(source->task, command)))
+    if (!(output->run = hr_describe_run(source->setup, command)))
         return hr_out_of_memory(error);
     if (output->folder[0])
         HR_TRY(check_earlier_run(output, command, error));
     HR_TRY(make_folders(output, error));
     path saved = join(output->work, "checkpoint", "");
-    json_t *checkpoint = arguments->resume ? json_load_file(saved.text, 0, NULL) : NULL;
+    json_t *checkpoint = request->resume ? json_load_file(saved.text, 0, NULL) : NULL;
     if (!checkpoint) {
         empty_work(output);
         return HEPRECO_OK;
@@ -296,7 +301,7 @@ hepreco_status hr_write_table(hr_output *output, const char *name, const hepreco
     free(header);
     if (!file)
         return error->status;
-    int threads = output->source->task->session.chain->threads;
+    int threads = output->source->setup->chain->threads;
     errno = (output->is_hdf5 ? hr_write_spool_rows : hr_write_csv_rows)(file, table, event_position, threads);
     return errno ? cannot_write(output, name, error) : HEPRECO_OK;
 }
@@ -327,26 +332,12 @@ hepreco_status hr_write_events(hr_output *output, hr_error *error)
     return HEPRECO_OK;
 }
 
-static bool has_table(const hr_output *output, const char *name)
+bool hr_has_table(const hr_output *output, const char *name)
 {
     for (int i = 0; i < output->n_files; i++)
         if (strcmp(output->files[i].name, name) == 0)
             return true;
     return false;
-}
-
-static hepreco_status write_condition(hr_output *output, const hr_schema *schema, const hr_rows *rows, hr_error *error)
-{
-    hepreco_column columns[HR_MAX_COLUMNS];
-    int64_t offsets[] = {0, rows->n_rows};
-    hepreco_table table = {.n_rows = rows->n_rows, .n_events = 1, .offsets = offsets, .columns = columns};
-    for (int c = 0; c < schema->n_columns; c++) {
-        const hr_column_spec *spec = &schema->columns[c];
-        if (rows->column[c])
-            columns[table.n_columns++] = (hepreco_column){
-                spec->name, spec->type, HEPRECO_HOST, rows->column[c], hr_type_bytes(spec->type), NULL, NULL};
-    }
-    return hr_write_table(output, schema->name, &table, -1, error);
 }
 
 static bool make_last(FILE *file) { return fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL); }
@@ -366,21 +357,21 @@ static hepreco_status write_json(const hr_output *output, const char *name, cons
 
 hepreco_status hr_write_conditions(hr_output *output, hr_error *error)
 {
-    const hr_task *task = output->source->task;
+    const hr_chain_setup *setup = output->source->setup;
     if (!output->folder)
         return HEPRECO_OK;
-    for (int i = 0; i < task->kind->n_conditions; i++) {
-        const hr_schema *schema = &task->kind->conditions[i];
-        const hr_rows *rows = &task->session.chain->conditions[i].rows;
-        if (rows->first_row && hr_lists_word(task->frontend->dumped_conditions, schema->name) &&
-            !has_table(output, schema->name))
-            HR_TRY(write_condition(output, schema, rows, error));
+    for (int i = 0; i < setup->kind->n_conditions; i++) {
+        const hr_schema *schema = &setup->kind->conditions[i];
+        hr_conditions_view view;
+        if (setup->chain->conditions[i].rows.first_row &&
+            hr_lists_word(setup->tools->dumped_conditions, schema->name) && !hr_has_table(output, schema->name))
+            HR_TRY(hr_write_table(output, schema->name, hr_view_conditions(&view, setup->chain, i), -1, error));
     }
-    if (!task->overlay)
+    if (!setup->overlay)
         return HEPRECO_OK;
     output->has_overlay = true;
     HR_TRY(check_file(output, HR_OVERLAY_FILE, "", error));
-    return write_json(output, HR_OVERLAY_FILE, task->overlay, error);
+    return write_json(output, HR_OVERLAY_FILE, setup->overlay, error);
 }
 
 static hepreco_status move(path part, path target, hr_error *error)
@@ -436,14 +427,15 @@ static hepreco_status remove_leftovers(const hr_output *output, hr_error *error)
     }
     json_decref(names);
     if (removed[0])
-        hr_tell(output->source->task->arguments, HR_NOTE, "%s: removed the earlier run's %s", output->folder, removed);
+        hr_tell(output->source->setup->request, HEPRECO_NOTE, "%s: removed the earlier run's %s", output->folder,
+                removed);
     return status;
 }
 
 /* Completes the record with the files, and checks once more that they may be put in place. */
 static hepreco_status list_files(hr_output *output, hr_error *error)
 {
-    json_t *names = json_array(), *later = json_copy(output->source->task->contexts);
+    json_t *names = json_array(), *later = json_copy(output->source->setup->contexts);
     json_array_remove(later, 0);
     bool failed = !later || (json_array_size(later) && json_object_set(output->run, "later_contexts", later) != 0);
     json_decref(later);

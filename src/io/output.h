@@ -46,6 +46,8 @@ void hr_open_output_in_memory(hr_output *output, const hr_event_source *source);
 hepreco_status hr_write_table(hr_output *output, const char *name, const hepreco_table *table, int event_position,
                               hr_error *error);
 
+bool hr_has_table(const hr_output *output, const char *name);
+
 /* Appends what a file in memory holds. */
 hepreco_status hr_write_bytes(hr_output *output, const char *name, const char *header, bool has_rows, const char *bytes,
                               size_t n, hr_error *error);

@@ -10,7 +10,7 @@
 hepreco_status hr_reader_open(hr_reader **reader, const char *path, hr_error *error)
 {
     *reader = NULL;
-    hepreco_status status = hr_open_hdf5 ? hr_open_hdf5(reader, path, error) : HEPRECO_OK;
+    hepreco_status status = hr_open_hdf5(reader, path, error);
     if (!status && !*reader)
         status = hr_open_csv(reader, path, error);
     if (status) {

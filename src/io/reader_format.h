@@ -30,9 +30,7 @@ hepreco_status hr_reader_fault(const hr_reader *reader, hr_frame *frame, hr_erro
 /* These set `*reader` even when they fail, if there is something to close. */
 hepreco_status hr_open_csv(hr_reader **reader, const char *path, hr_error *error);
 
-/* Leaves `*reader` NULL if the file is not HDF5. Only the program has this function, so that libhepreco needs no
- * HDF5: elsewhere its address is NULL. */
-__attribute__((weak, visibility("hidden"))) hepreco_status hr_open_hdf5(hr_reader **reader, const char *path,
-                                                                        hr_error *error);
+/* Leaves `*reader` NULL if the file is not HDF5. */
+hepreco_status hr_open_hdf5(hr_reader **reader, const char *path, hr_error *error);
 
 #endif

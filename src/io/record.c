@@ -1,10 +1,9 @@
 #include "io/record.h"
 
-#include "cli/messages.h"
 #include "core/json_file.h"
 #include "io/hdf5_files.h"
 #include "io/save.h"
-#include "io/table_feed.h"
+#include "io/table_files.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -28,32 +27,41 @@ json_t *hr_path_as_json(const char *path)
     return string ? string : json_string("(not UTF-8)");
 }
 
-static json_t *describe_flags(const hr_task *task)
+static json_t *describe_flags(const hr_chain_setup *setup)
 {
-    const hr_arguments *arguments = task->arguments;
-    const char *dump = task->session.chain->common.dump;
-    const char *files[][2] = {
-        {"modules", arguments->modules}, {"vertices", arguments->vertices}, {"conditions", arguments->conditions}};
-    json_t *flags = json_pack("{ss* ss* sb sb}", "stop_after", task->session.stop_after, "dump", dump[0] ? dump : NULL,
-                              "renumber", arguments->renumber, "raw", arguments->raw);
-    for (int i = 0; i < HR_COUNT(files); i++)
-        if (files[i][1])
-            json_object_set_new(flags, files[i][0], hr_path_as_json(files[i][1]));
-    if (arguments->events >= 0)
-        json_object_set_new(flags, "events", json_integer((json_int_t)arguments->events));
-    if (task->simulator)
-        json_object_set_new(flags, "seed", json_integer((json_int_t)arguments->seed));
+    const hepreco_request *request = setup->request;
+    const char *dump = setup->chain->common.dump;
+    json_t *flags = json_pack("{ss* ss* sb sb}", "stop_after", setup->stop_after, "dump", dump[0] ? dump : NULL,
+                              "renumber", request->renumber, "raw", request->raw);
+    for (const hr_flag *flag = setup->tools->flags; flag && flag->shown.name; flag++)
+        if (flag->role == HR_INPUT_FLAG && hr_flag_value(request, flag->shown.name))
+            json_object_set_new(flags, flag->shown.name, hr_path_as_json(hr_flag_value(request, flag->shown.name)));
+    if (request->events >= 0)
+        json_object_set_new(flags, "events", json_integer((json_int_t)request->events));
+    if (setup->simulator)
+        json_object_set_new(flags, "seed", json_integer((json_int_t)request->seed));
     return flags;
 }
 
-json_t *hr_describe_run(const hr_task *task, const char *command)
+/* NULL if there are none. They are for people to read: nothing loads a plug-in that a file names. */
+static json_t *list_plugins(const hepreco_request *request)
+{
+    json_t *paths = hr_flag_value(request, "plugin") ? json_array() : NULL;
+    for (int i = 0; i < request->flags.n; i++)
+        if (strcmp(request->flags.at[i].key, "plugin") == 0)
+            json_array_append_new(paths, hr_path_as_json(request->flags.at[i].value));
+    return paths;
+}
+
+json_t *hr_describe_run(const hr_chain_setup *setup, const char *command)
 {
     json_t *inputs = json_array();
-    for (int i = 0; i < task->arguments->n_inputs; i++)
-        json_array_append_new(inputs, hr_path_as_json(task->arguments->inputs[i]));
-    json_t *record = json_pack("{ss si ss ss so so}", "hepreco", hepreco_version(), "format", RECORD_FORMAT, "command",
-                               command, "chain", task->kind->name, "inputs", inputs, "flags", describe_flags(task));
-    if (json_object_update(record, json_array_get(task->contexts, 0)) == 0)
+    for (int i = 0; i < setup->request->n_inputs; i++)
+        json_array_append_new(inputs, hr_path_as_json(setup->request->inputs[i]));
+    json_t *record = json_pack("{ss si ss ss so so so*}", "hepreco", hepreco_version(), "format", RECORD_FORMAT,
+                               "command", command, "chain", setup->kind->name, "inputs", inputs, "flags",
+                               describe_flags(setup), "plugins", list_plugins(setup->request));
+    if (json_object_update(record, json_array_get(setup->contexts, 0)) == 0)
         return record;
     json_decref(record);
     return NULL;
@@ -84,7 +92,7 @@ static hepreco_status check_record(json_t *record, const char *path, hr_error *e
 /* With `may_be_foreign`, JSON that does not claim to be ours is no record and no failure. */
 static hepreco_status load_record(const char *path, bool may_be_foreign, json_t **record, hr_error *error)
 {
-    char *text = hr_read_hdf5_record ? hr_read_hdf5_record(path) : NULL;
+    char *text = hr_read_hdf5_record(path);
     FILE *file = text ? NULL : fopen(path, "re");
     *record = NULL;
     hepreco_status status = text   ? hr_parse_json(path, text, strlen(text), record, error)
@@ -114,7 +122,7 @@ static bool is_same_table(const char *a, const char *b)
 }
 
 /* The records of 0.1.0 have no list of files, which follows from what they say. */
-static bool implies_file(const json_t *record, const hr_frontend *frontend, const char *name)
+static bool implies_file(const json_t *record, const hr_chain_tools *tools, const char *name)
 {
     const json_t *flags = json_object_get(record, "flags"), *count;
     bool is_simulation = strcmp(hr_text_in(record, "command"), "simulate") == 0,
@@ -122,29 +130,29 @@ static bool implies_file(const json_t *record, const hr_frontend *frontend, cons
     const char *table;
     json_object_foreach (json_object_get(record, "rows"), table, count)
         found |= is_same_table(name, table);
-    if (!frontend)
+    if (!tools)
         return found;
-    if (is_simulation && frontend->native_format && json_is_true(json_object_get(flags, "raw"))) {
-        for (const char *const *file = frontend->native_format->files; *file; file++)
+    if (is_simulation && tools->native_format && json_is_true(json_object_get(flags, "raw"))) {
+        for (const char *const *file = tools->native_format->files; *file; file++)
             found |= strcmp(name, *file) == 0;
     } else if (is_simulation || json_object_get(flags, "dump") || json_object_get(flags, "stop_after")) {
-        for (int i = 0; i < frontend->kind->n_conditions; i++)
-            found |= is_same_table(name, frontend->kind->conditions[i].name);
+        for (int i = 0; i < tools->kind->n_conditions; i++)
+            found |= is_same_table(name, tools->kind->conditions[i].name);
     }
     return found;
 }
 
-bool hr_record_has_file(const json_t *record, const hr_frontend *frontend, const char *name)
+bool hr_record_has_file(const json_t *record, const hr_chain_tools *tools, const char *name)
 {
     const json_t *files = json_object_get(record, "files"), *file;
     size_t i;
     json_array_foreach (files, i, file)
         if (json_is_string(file) && is_same_table(name, json_string_value(file)))
             return true;
-    return record && !files && implies_file(record, frontend, name);
+    return record && !files && implies_file(record, tools, name);
 }
 
-hepreco_status hr_find_record(const char *path, const hr_frontend *frontend, json_t **record, hr_error *error)
+hepreco_status hr_find_record(const char *path, const hr_chain_tools *tools, json_t **record, hr_error *error)
 {
     char folder[PATH_MAX], file[PATH_MAX + sizeof "/run.json"];
     *record = NULL;
@@ -154,11 +162,11 @@ hepreco_status hr_find_record(const char *path, const hr_frontend *frontend, jso
     snprintf(file, sizeof file, "%s/run.json", folder);
     if (hr_is_plain_file(file))
         HR_TRY(load_record(file, true, record, error));
-    if (hr_is_folder(path) || hr_record_has_file(*record, frontend, basename(path)))
+    if (hr_is_folder(path) || hr_record_has_file(*record, tools, basename(path)))
         return HEPRECO_OK;
     json_decref(*record);
     *record = NULL;
-    char *own = hr_read_hdf5_record ? hr_read_hdf5_record(path) : NULL;
+    char *own = hr_read_hdf5_record(path);
     bool has_own = own;
     free(own);
     return has_own ? load_record(path, true, record, error) : HEPRECO_OK;
@@ -174,13 +182,15 @@ hepreco_status hr_find_run_record(const char *path, json_t **record, hr_error *e
     return HEPRECO_OK;
 }
 
-uint32_t hr_find_leftovers(const json_t *record, const hr_kind *kind, const char *folder)
+uint32_t hr_find_leftovers(const hr_chain_setup *setup, const char *folder)
 {
+    const json_t *record = setup->input_record;
+    const hr_kind *kind = setup->kind;
     uint32_t leftovers = 0;
     for (int t = 0; record && t < kind->n_tables; t++) {
         char path[PATH_MAX];
         if (hr_record_has_file(record, NULL, kind->tables[t].name) ||
-            !hr_find_table(path, folder, kind->tables[t].name))
+            !hr_find_table(setup->request, path, folder, kind->tables[t].name))
             continue;
         bool is_input = false;
         const json_t *input;
@@ -193,28 +203,32 @@ uint32_t hr_find_leftovers(const json_t *record, const hr_kind *kind, const char
     return leftovers;
 }
 
-static bool adopt_flags(hr_arguments *request, json_t *flags)
+static bool adopt_flags(hepreco_request *request, json_t *flags)
 {
-    hr_arguments old = {.events = -1, .seed = 1};
-    const char *dump = NULL;
-    int renumber = 0, raw = 0;
-    if (json_unpack(flags, "{s?s s?s s?s s?s s?s s?b s?b s?F s?F}", "modules", &old.modules, "vertices", &old.vertices,
-                    "conditions", &old.conditions, "stop_after", &old.stop_after, "dump", &dump, "renumber", &renumber,
-                    "raw", &raw, "events", &old.events, "seed", &old.seed) != 0 ||
+    struct {
+        const char *stop_after, *dump;
+        double events, seed;
+        int renumber, raw;
+    } old = {.events = -1, .seed = 1};
+    if (json_unpack(flags, "{s?s s?s s?b s?b s?F s?F}", "stop_after", &old.stop_after, "dump", &old.dump, "renumber",
+                    &old.renumber, "raw", &old.raw, "events", &old.events, "seed", &old.seed) != 0 ||
         old.events > HR_MOST_EVENTS || old.seed < 0 || old.seed > HR_GREATEST_SEED)
         return false;
-    request->modules = request->modules ? request->modules : old.modules;
-    request->vertices = request->vertices ? request->vertices : old.vertices;
-    request->conditions = request->conditions ? request->conditions : old.conditions;
+    for (const hr_flag *flag = request->tools->flags; flag && flag->shown.name; flag++) {
+        const json_t *path = flag->role == HR_INPUT_FLAG ? json_object_get(flags, flag->shown.name) : NULL;
+        if (path && !hr_offer_setting(&request->flags,
+                                      (hr_setting){flag->shown.name, json_string_value(path), .is_input = true}))
+            return false;
+    }
     request->stop_after = request->stop_after ? request->stop_after : old.stop_after;
     request->events = request->events >= 0 ? request->events : old.events;
     request->seed = request->seed >= 0 ? request->seed : old.seed;
-    request->renumber |= renumber != 0;
-    request->raw |= raw != 0;
-    return !dump || hr_offer_setting(request, "dump", dump);
+    request->renumber |= old.renumber != 0;
+    request->raw |= old.raw != 0;
+    return !old.dump || hr_offer_setting(&request->settings, (hr_setting){.key = "dump", .value = old.dump});
 }
 
-static bool adopt_inputs(hr_arguments *request, const json_t *inputs)
+static bool adopt_inputs(hepreco_request *request, const json_t *inputs)
 {
     if (request->n_inputs)
         return true;
@@ -227,10 +241,10 @@ static bool adopt_inputs(hr_arguments *request, const json_t *inputs)
 }
 
 /* The chain's own options are taken for each input, with its context. */
-hepreco_status hr_repeat_record(hr_arguments *request, json_t *record, const char *name, const char *command,
+hepreco_status hr_repeat_record(hepreco_request *request, json_t *record, const char *name, const char *command,
                                 hr_error *error)
 {
-    const hr_kind *kind = request->frontend->kind;
+    const hr_kind *kind = request->tools->kind;
     const char *made_by = hr_text_in(record, "command"), *chain = hr_text_in(record, "chain"), *key;
     request->record = json_incref(record);
     request->repeat = name;
@@ -242,11 +256,12 @@ hepreco_status hr_repeat_record(hr_arguments *request, json_t *record, const cha
     json_t *value;
     json_object_foreach (json_object_get(record, "options"), key, value)
         if (!hr_find_option(kind->options, key) && !hr_find_option(hr_common_options, key))
-            is_sound &= hr_offer_setting(request, key, json_string_value(value));
+            is_sound &=
+                hr_offer_setting(&request->settings, (hr_setting){.key = key, .value = json_string_value(value)});
     return is_sound ? HEPRECO_OK : hr_fail(error, HEPRECO_ERR_INPUT, "%s is damaged", name);
 }
 
-void hr_forget_record(hr_arguments *request)
+void hr_forget_record(hepreco_request *request)
 {
     json_decref(request->record);
     free((void *)request->recorded_inputs);

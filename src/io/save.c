@@ -1,7 +1,5 @@
 #include "io/save.h"
 
-#include "cli/messages.h"
-
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,14 +21,15 @@ bool hr_is_same_file(const char *a, const char *b)
            stat(b, &second) == 0 && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-bool hr_reads_file(const hr_arguments *request, const char *path)
+bool hr_reads_file(const hepreco_request *request, const char *path)
 {
-    bool reads = hr_is_same_file(request->modules, path) || hr_is_same_file(request->vertices, path) ||
-                 hr_is_same_file(request->repeat, path);
+    bool reads = hr_is_same_file(request->repeat, path);
+    for (int i = 0; i < request->flags.n; i++)
+        reads |= request->flags.at[i].is_input && hr_is_same_file(request->flags.at[i].value, path);
     for (int i = 0; i < request->n_inputs; i++)
         reads |= hr_is_same_file(request->inputs[i], path);
-    for (int i = 0; i < request->n_settings; i++)
-        reads |= hr_is_same_file(request->settings[i].value, path);
+    for (int i = 0; i < request->settings.n; i++)
+        reads |= hr_is_same_file(request->settings.at[i].value, path);
     return reads;
 }
 
@@ -45,7 +44,7 @@ static bool has_mark(const char *path, const char *mark)
     return memmem(start, n, mark, strlen(mark));
 }
 
-hepreco_status hr_check_replaceable(const char *path, const char *mark, const hr_arguments *request, hr_error *error)
+hepreco_status hr_check_replaceable(const char *path, const char *mark, const hepreco_request *request, hr_error *error)
 {
     struct stat about;
     if (stat(path, &about) != 0)
@@ -63,7 +62,7 @@ hepreco_status hr_check_replaceable(const char *path, const char *mark, const hr
     return HEPRECO_OK;
 }
 
-hepreco_status hr_save_file(const char *path, const char *mark, const hr_arguments *request,
+hepreco_status hr_save_file(const char *path, const char *mark, const hepreco_request *request,
                             bool (*write)(FILE *file, const void *content), const void *content, hr_error *error)
 {
     HR_TRY(hr_check_replaceable(path, mark, request, error));

@@ -2,18 +2,19 @@
 #ifndef HR_IO_SAVE_H
 #define HR_IO_SAVE_H
 
-#include "cli/arguments.h"
+#include "io/request.h"
 
 #include <stdio.h>
 
 /* Fails unless the command may write there: the file is new or empty, or its text has `mark`, which every file of this
  * command has, and it is none of those that the request reads. `request` may be NULL. Call it before the work starts.
  */
-hepreco_status hr_check_replaceable(const char *path, const char *mark, const hr_arguments *request, hr_error *error);
+hepreco_status hr_check_replaceable(const char *path, const char *mark, const hepreco_request *request,
+                                    hr_error *error);
 
 /* The same check, and then the file is replaced by a whole one or not at all. A device or a pipe is written as it is.
  * `write` returns false if it fails for another cause than the stream. */
-hepreco_status hr_save_file(const char *path, const char *mark, const hr_arguments *request,
+hepreco_status hr_save_file(const char *path, const char *mark, const hepreco_request *request,
                             bool (*write)(FILE *file, const void *content), const void *content, hr_error *error);
 
 /* Whether it is a regular file, which can be read twice. */
@@ -23,6 +24,6 @@ bool hr_is_plain_file(const char *path);
 bool hr_is_same_file(const char *a, const char *b);
 
 /* Whether the request names this file: as an input, a record, a detector or conditions. */
-bool hr_reads_file(const hr_arguments *request, const char *path);
+bool hr_reads_file(const hepreco_request *request, const char *path);
 
 #endif

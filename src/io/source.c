@@ -1,11 +1,10 @@
 #include "io/source.h"
 
-#include "cli/messages.h"
 #include "io/context.h"
 #include "io/fingerprint.h"
 #include "io/record.h"
 #include "io/save.h"
-#include "io/table_feed.h"
+#include "io/table_files.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -18,32 +17,35 @@ enum { THREAD_WEIGHT = 100000, BYTES_FOR_ROW = 512, MOST_CHUNK_EVENTS = 1 << 16 
 static const hr_column_spec origin_columns[] = {{"input", HR_KIND_I32, HR_REQUIRED},
                                                 {"mark", HR_KIND_I32, HR_REQUIRED}};
 
-/* All that the frontend's `begin` can tell apart in two files of one folder, once they are open. */
-static json_t *describe_opening(const hr_task *task, const hr_feed *feed)
+/* All that the hook `begin` can tell apart in two files of one folder, once they are open. */
+static json_t *describe_opening(const hr_chain_setup *setup, const hr_event_reader *input)
 {
-    return json_pack("[oO?I]", json_copy(task->session.chain->choices), task->input_record,
-                     (json_int_t)(uintptr_t)feed->next);
+    return json_pack("[oO?I]", json_copy(setup->chain->choices), setup->input_record,
+                     (json_int_t)(uintptr_t)input->next);
 }
 
 /* Opens a file for a chain of its own, to see what it would ask of one. NULL after any failure. */
-static json_t *try_opening(const hr_task *task, const char *path, int place)
+static json_t *try_opening(const hr_chain_setup *setup, const char *path, int place)
 {
-    hr_arguments request = *task->arguments;
-    hr_task trial;
+    hepreco_request request = *setup->request;
+    hr_chain_setup trial;
     hr_error ignored;
-    hr_feed *feed = NULL;
+    hr_event_reader *input = NULL;
     json_t *opened = NULL;
     request.listener = NULL;
-    if (!hr_open_task(&trial, &request, false, true, &ignored) &&
-        json_object_update(trial.session.chain->choices, task->asked) == 0) {
-        trial.session.input_number = place;
-        trial.session.stop_after = task->session.stop_after;
-        if (!hr_enter_context(&trial, path, &ignored) && !hr_open_input(&trial, path, &feed, &ignored))
-            opened = describe_opening(&trial, feed);
+    if (!hr_open_setup(&trial, &request, false, true, &ignored) &&
+        json_object_update(trial.chain->choices, setup->asked) == 0) {
+        trial.input_number = place;
+        trial.truth = setup->truth;
+        trial.n_truth = setup->n_truth;
+        trial.optional_truth = setup->optional_truth;
+        trial.stop_after = setup->stop_after;
+        if (!hr_enter_context(&trial, path, &ignored) && !hr_open_input(&trial, path, &input, &ignored))
+            opened = describe_opening(&trial, input);
     }
-    if (feed)
-        feed->close(feed);
-    hr_close_task(&trial);
+    if (input)
+        input->close(input);
+    hr_close_setup(&trial);
     return opened;
 }
 
@@ -51,10 +53,11 @@ static json_t *try_opening(const hr_task *task, const char *path, int place)
  * events can share a batch with those before. */
 static bool shares_context(const hr_event_source *source)
 {
-    const hr_arguments *request = source->task->arguments;
+    const hepreco_request *request = source->setup->request;
     int place = source->n_opened;
     const char *last = request->inputs[place - 1], *next = request->inputs[place];
-    if (request->validate || hr_context_in(request->record, place - 1) != hr_context_in(request->record, place))
+    if (hr_flag_value(request, "validate") ||
+        hr_context_in(request->record, place - 1) != hr_context_in(request->record, place))
         return false;
     if (!hr_is_plain_file(last) || !hr_is_plain_file(next))
         return hr_is_folder(next) && hr_is_same_file(last, next);
@@ -63,7 +66,7 @@ static bool shares_context(const hr_event_source *source)
     hr_folder_of(folders[1], next);
     if (!hr_is_same_file(folders[0], folders[1]))
         return false;
-    json_t *opened = try_opening(source->task, next, place);
+    json_t *opened = try_opening(source->setup, next, place);
     bool is_same = json_equal(opened, source->opened);
     json_decref(opened);
     return is_same;
@@ -71,30 +74,30 @@ static bool shares_context(const hr_event_source *source)
 
 static hepreco_status open_next_input(hr_event_source *source, bool needs_context, hr_error *error)
 {
-    hr_task *task = source->task;
-    const char *path = task->arguments->inputs[source->n_opened];
-    task->session.input_number = source->n_opened++;
+    hr_chain_setup *setup = source->setup;
+    const char *path = setup->request->inputs[source->n_opened];
+    setup->input_number = source->n_opened++;
     source->is_pipe = !hr_is_plain_file(path) && !hr_is_folder(path);
     source->waits = false;
     hr_dataset_free(&source->event);
     if (!needs_context)
-        return hr_open_input(task, path, &source->feed, error);
-    HR_TRY(hr_enter_context(task, path, error));
-    HR_TRY(hr_open_input(task, path, &source->feed, error));
+        return hr_open_input(setup, path, &source->input, error);
+    HR_TRY(hr_enter_context(setup, path, error));
+    HR_TRY(hr_open_input(setup, path, &source->input, error));
     json_decref(source->opened);
-    source->opened = describe_opening(task, source->feed);
-    HR_TRY(hr_complete_context(task, path, error));
-    if (source->joins_inputs && task->is_mixed)
+    source->opened = describe_opening(setup, source->input);
+    HR_TRY(hr_complete_context(setup, path, error));
+    if (source->joins_inputs && setup->is_mixed)
         return hr_fail(error, HEPRECO_ERR_USAGE,
                        "%s has another detector, other options or other conditions than %s: give "
                        "this command one of them at a time",
-                       path, task->arguments->inputs[0]);
+                       path, setup->request->inputs[0]);
     return HEPRECO_OK;
 }
 
 static void size_chunks(hr_event_source *source)
 {
-    const hepreco_chain *chain = source->task->session.chain;
+    const hepreco_chain *chain = source->setup->chain;
     bool on_gpu = strcmp(hepreco_backend(chain), "gpu") == 0;
     int64_t most = (int64_t)(hr_memory_limit(chain) / BYTES_FOR_ROW);
     source->chunk_weight =
@@ -104,23 +107,24 @@ static void size_chunks(hr_event_source *source)
     source->chunk_events = chain->common.batch ? chain->common.batch : 1;
 }
 
-hepreco_status hr_open_source(hr_event_source *source, hr_task *task, hr_error *error)
+hepreco_status hr_open_source(hr_event_source *source, hr_chain_setup *setup, hr_error *error)
 {
-    const hr_arguments *arguments = task->arguments;
-    *source = (hr_event_source){.task = task,
-                                .most_events = arguments->events < 0 ? INT64_MAX : (int64_t)arguments->events,
-                                .numbering.renumbers = arguments->renumber};
-    task->session.chain->keeps_going = arguments->n_inputs > 0;
-    for (int i = 1; i < arguments->n_inputs; i++) /* before hours are spent on those before it */
-        if (strcmp(arguments->inputs[i], "-") != 0 && access(arguments->inputs[i], R_OK) != 0)
-            return hr_file_error(error, "open", arguments->inputs[i]);
-    if (arguments->n_inputs) {
+    const hepreco_request *request = setup->request;
+    *source = (hr_event_source){.setup = setup,
+                                .most_events = request->events < 0 ? INT64_MAX : (int64_t)request->events,
+                                .most_chunk_events = MOST_CHUNK_EVENTS,
+                                .numbering.renumbers = request->renumber};
+    setup->chain->keeps_going = request->n_inputs > 0;
+    for (int i = 1; i < request->n_inputs; i++) /* before hours are spent on those before it */
+        if (strcmp(request->inputs[i], "-") != 0 && access(request->inputs[i], R_OK) != 0)
+            return hr_file_error(error, "open", request->inputs[i]);
+    if (request->n_inputs) {
         HR_TRY(open_next_input(source, true, error));
     } else {
-        HR_TRY(hr_enter_context(task, NULL, error));
-        HR_TRY(hr_complete_context(task, NULL, error));
-        if (arguments->events < 0)
-            source->most_events = task->generator->default_events;
+        HR_TRY(hr_enter_context(setup, NULL, error));
+        HR_TRY(hr_complete_context(setup, NULL, error));
+        if (request->events < 0)
+            source->most_events = setup->generator->default_events;
     }
     size_chunks(source);
     return HEPRECO_OK;
@@ -128,8 +132,8 @@ hepreco_status hr_open_source(hr_event_source *source, hr_task *task, hr_error *
 
 void hr_close_source(hr_event_source *source)
 {
-    if (source->feed)
-        source->feed->close(source->feed);
+    if (source->input)
+        source->input->close(source->input);
     hr_reader_close(source->extra);
     json_decref(source->opened);
     json_decref(source->files);
@@ -147,20 +151,20 @@ void hr_free_chunk(hr_chunk *chunk)
 
 static hepreco_status read_extra(hr_event_source *source, int64_t number, hr_error *error)
 {
-    const hr_session *session = &source->task->session;
-    const hr_kind *kind = source->task->kind;
-    const hr_schema *schema = &kind->tables[hr_find_schema(kind->tables, kind->n_tables, session->extra_stage)];
+    const hr_chain_setup *setup = source->setup;
+    const hr_kind *kind = source->setup->kind;
+    const hr_schema *schema = &kind->tables[hr_find_schema(kind->tables, kind->n_tables, setup->extra_stage)];
     if (!source->extra) {
-        HR_TRY(hr_reader_open(&source->extra, session->extra_file, error));
+        HR_TRY(hr_open_table(setup->request, &source->extra, setup->extra_file, error));
         HR_TRY(hr_reader_select(source->extra,
                                 &(hr_request){.schema = schema,
                                               .event_number = number,
                                               .for_chain = true,
-                                              .max_memory = hr_memory_limit(session->chain)},
+                                              .max_memory = hr_memory_limit(setup->chain)},
                                 error));
     } else if (!hr_reader_has(source->extra, "event")) {
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs a column 'event', since there are several",
-                       session->extra_file);
+                       setup->extra_file);
     }
     hr_frame *frame = hr_dataset_frame(&source->event, schema->name);
     hr_frame_free(frame); /* it replaces a folder's own table */
@@ -169,34 +173,34 @@ static hepreco_status read_extra(hr_event_source *source, int64_t number, hr_err
 
 static hepreco_status number_event(hr_event_source *source, int64_t own, hr_error *error)
 {
-    const hr_arguments *arguments = source->task->arguments;
+    const hepreco_request *request = source->setup->request;
     int64_t number = own;
-    if (arguments->renumber || arguments->n_inputs > 1)
+    if (request->renumber || request->n_inputs > 1)
         HR_TRY(hr_number_event(&source->numbering, &number, error));
     source->number_shift = (int64_t)((uint64_t)number - (uint64_t)own);
     for (int i = 0; i < source->event.n; i++)
         if (source->event.frames[i].table.n_events)
             *(int64_t *)source->event.frames[i].table.numbers = number;
-    if (number == own || arguments->renumber || source->has_told)
+    if (number == own || request->renumber || source->has_told)
         return HEPRECO_OK;
     source->has_told = true;
-    hr_tell(arguments, HR_NOTE,
+    hr_tell(request, HEPRECO_NOTE,
             "%s has an event %" PRId64 ", as an earlier input has: it becomes event %" PRId64
             ", and so on. --renumber numbers all events from 0",
-            arguments->inputs[source->n_opened - 1], own, number);
+            request->inputs[source->n_opened - 1], own, number);
     return HEPRECO_OK;
 }
 
-/* A feed of a folder of events has other files for each. */
+/* A folder of events has other files for each. */
 static hepreco_status name_files(hr_event_source *source, hr_error *error)
 {
-    const hr_session *session = &source->task->session;
-    const hr_feed *feed = source->feed;
+    const hr_chain_setup *setup = source->setup;
+    const hr_event_reader *input = source->input;
     json_t *files = json_object();
     for (int i = 0; i < source->event.n; i++) {
-        const char *stage = source->event.names[i], *file = feed->file ? feed->file(feed, stage) : NULL;
-        if (session->extra_file && strcmp(session->extra_stage, stage) == 0)
-            file = session->extra_file;
+        const char *stage = source->event.names[i], *file = input->file ? input->file(input, stage) : NULL;
+        if (setup->extra_file && strcmp(setup->extra_stage, stage) == 0)
+            file = setup->extra_file;
         if (file)
             json_object_set_new(files, stage, json_string_nocheck(file));
     }
@@ -210,10 +214,10 @@ static hepreco_status name_files(hr_event_source *source, hr_error *error)
 static hepreco_status take_event(hr_event_source *source, int64_t number, hr_error *error)
 {
     source->is_held = true;
-    source->mark = source->feed->mark;
+    source->mark = source->input->mark;
     if (source->is_pipe)
         source->checksum = hr_fingerprint_event(source->checksum, &source->event);
-    if (source->task->session.extra_file)
+    if (source->setup->extra_file)
         HR_TRY(read_extra(source, number, error));
     for (int i = 0; source->mark == HR_EVENT_REFUSED && i < source->event.n; i++)
         if (source->event.frames[i].table.n_events)
@@ -226,29 +230,29 @@ static hepreco_status take_event(hr_event_source *source, int64_t number, hr_err
  * dropped need not be read. */
 static hepreco_status hold_next_event(hr_event_source *source, bool drops, bool may_switch, hr_error *error)
 {
-    while (source->feed || source->n_opened < source->task->arguments->n_inputs) {
+    while (source->input || source->n_opened < source->setup->request->n_inputs) {
         bool ended = false;
-        if (!source->feed) {
+        if (!source->input) {
             source->waits = source->waits || !shares_context(source);
             if (source->waits && !may_switch)
                 return HEPRECO_OK;
             HR_TRY(open_next_input(source, source->waits, error));
         }
         hr_dataset_clear(&source->event);
-        hr_feed *feed = source->feed;
+        hr_event_reader *input = source->input;
         int64_t number = 0;
-        bool skips = drops && feed->skip && !source->is_pipe;
-        HR_TRY(skips ? feed->skip(feed, &number, &ended, error) : feed->next(feed, &source->event, &ended, error));
+        bool skips = drops && input->skip && !source->is_pipe;
+        HR_TRY(skips ? input->skip(input, &number, &ended, error) : input->next(input, &source->event, &ended, error));
         if (!ended)
             return take_event(source, skips ? number : source->event.frames[0].table.numbers[0], error);
-        source->feed->close(source->feed);
-        source->feed = NULL;
+        source->input->close(source->input);
+        source->input = NULL;
     }
     int64_t number;
     if (source->extra && hr_reader_peek(source->extra, &number))
         return hr_fail(error, HEPRECO_ERR_INPUT,
                        "%s has event %" PRId64 ", which the input lacks or has in another order",
-                       source->task->session.extra_file, number);
+                       source->setup->extra_file, number);
     return HEPRECO_OK;
 }
 
@@ -294,17 +298,18 @@ static hepreco_status append_event(hr_event_source *source, hr_chunk *chunk, con
 /* One event for each thread. */
 static hepreco_status simulate_events(hr_event_source *source, hr_chunk *chunk, hr_error *error)
 {
-    const hr_task *task = source->task;
-    int threads = task->session.chain->threads;
-    int64_t first = source->n_events,
-            end = source->most_events - first < threads ? source->most_events : first + threads;
+    const hr_chain_setup *setup = source->setup;
+    int threads = setup->chain->threads;
+    int64_t first = source->n_events, room = source->most_chunk_events - chunk->n_events;
+    int64_t n = room < threads ? room : threads,
+            end = source->most_events - first < n ? source->most_events : first + n;
     hepreco_status status = HEPRECO_OK;
 #pragma omp parallel for ordered schedule(static, 1) num_threads(threads)
     for (int64_t number = first; number < end; number++) {
         hr_dataset event = {0};
         hr_error own = {0};
         hepreco_status made =
-            task->generator->add_event(task->simulator, (uint64_t)task->arguments->seed, number, &event, &own);
+            setup->generator->add_event(setup->simulator, (uint64_t)setup->request->seed, number, &event, &own);
 #pragma omp ordered
         if (!status) {
             status = made ? made : append_event(source, chunk, &event, &own);
@@ -323,9 +328,9 @@ hepreco_status hr_next_chunk(hr_event_source *source, hr_chunk *chunk, hr_error 
     if (!chunk->files && !(chunk->files = json_array()))
         return hr_out_of_memory(error);
     chunk->n_events = chunk->weight = 0;
-    while (source->n_events < source->most_events && chunk->n_events < MOST_CHUNK_EVENTS &&
+    while (source->n_events < source->most_events && chunk->n_events < source->most_chunk_events &&
            (chunk->weight < source->chunk_weight || chunk->n_events < source->chunk_events)) {
-        if (source->task->simulator) {
+        if (source->setup->simulator) {
             HR_TRY(simulate_events(source, chunk, error));
             continue;
         }
@@ -343,7 +348,7 @@ hepreco_status hr_next_chunk(hr_event_source *source, hr_chunk *chunk, hr_error 
 hepreco_status hr_skip_events(hr_event_source *source, int64_t end, hr_error *error)
 {
     for (; source->n_events < end && source->n_events < source->most_events; source->n_events++) {
-        if (source->task->simulator)
+        if (source->setup->simulator)
             continue;
         if (!source->is_held)
             HR_TRY(hold_next_event(source, true, true, error));
@@ -354,12 +359,12 @@ hepreco_status hr_skip_events(hr_event_source *source, int64_t end, hr_error *er
     return HEPRECO_OK;
 }
 
-const hr_frame *hr_chunk_input(const hr_task *task, const hr_chunk *chunk, int table)
+const hr_frame *hr_chunk_input(const hr_chain_setup *setup, const hr_chunk *chunk, int table)
 {
-    const char *name = task->kind->tables[table].name;
-    bool is_input = !task->simulator;
-    for (int i = 0; !is_input && task->generator->inputs[i]; i++)
-        is_input = strcmp(task->generator->inputs[i], name) == 0;
+    const char *name = setup->kind->tables[table].name;
+    bool is_input = !setup->simulator && (!setup->truth || strcmp(setup->tools->input, name) == 0);
+    for (int i = 0; !is_input && setup->simulator && setup->generator->inputs[i]; i++)
+        is_input = strcmp(setup->generator->inputs[i], name) == 0;
     return is_input ? hr_dataset_find(&chunk->tables, name) : NULL;
 }
 
@@ -371,28 +376,28 @@ int32_t hr_input_of(const hr_chunk *chunk, int64_t event)
 /* Puts the file and the line before a message about the chunk's data. */
 static hepreco_status blame_input(const hr_event_source *source, const hr_chunk *chunk, hr_error *error)
 {
-    const hr_task *task = source->task;
-    int table = error->table ? hr_find_schema(task->kind->tables, task->kind->n_tables, error->table) : -1;
-    const hr_frame *frame = table < 0 ? NULL : hr_chunk_input(task, chunk, table);
-    if (task->simulator || !chunk->n_events || error->status != HEPRECO_ERR_INPUT)
+    const hr_chain_setup *setup = source->setup;
+    int table = error->table ? hr_find_schema(setup->kind->tables, setup->kind->n_tables, error->table) : -1;
+    const hr_frame *frame = table < 0 ? NULL : hr_chunk_input(setup, chunk, table);
+    if (setup->simulator || !chunk->n_events || error->status != HEPRECO_ERR_INPUT)
         return error->status;
     if (!frame)
         return hr_input_of(chunk, 0) == hr_input_of(chunk, chunk->n_events - 1)
-                   ? hr_locate(error, "%s", task->arguments->inputs[hr_input_of(chunk, 0)])
+                   ? hr_locate(error, "%s", setup->request->inputs[hr_input_of(chunk, 0)])
                    : error->status;
     int64_t event = hr_find_range(frame->table.offsets, frame->table.n_events, error->row) % chunk->n_events;
     const char *file = hr_text_in(json_array_get(chunk->files, (size_t)event), error->table);
-    return hr_blame_line(error, frame, file[0] ? file : task->arguments->inputs[hr_input_of(chunk, event)]);
+    return hr_blame_line(error, frame, file[0] ? file : setup->request->inputs[hr_input_of(chunk, event)]);
 }
 
 hepreco_status hr_run_stage(const hr_event_source *source, const hr_chunk *chunk, const char *stage, hr_error *error)
 {
-    const hr_task *task = source->task;
-    hepreco_chain *chain = task->session.chain;
-    for (int t = 0; t < task->kind->n_tables; t++) {
-        const hr_frame *frame = hr_chunk_input(task, chunk, t);
+    const hr_chain_setup *setup = source->setup;
+    hepreco_chain *chain = setup->chain;
+    for (int t = 0; t < setup->kind->n_tables; t++) {
+        const hr_frame *frame = hr_chunk_input(setup, chunk, t);
         if (frame)
-            HR_TRY(hr_chain_status(chain, hepreco_input(chain, task->kind->tables[t].name, &frame->table), error));
+            HR_TRY(hr_chain_status(chain, hepreco_input(chain, setup->kind->tables[t].name, &frame->table), error));
     }
     hepreco_status status = hr_chain_status(chain, hepreco_run(chain, stage), error);
     return !status || status == HEPRECO_ERR_REFUSED ? HEPRECO_OK : blame_input(source, chunk, error);
@@ -400,25 +405,25 @@ hepreco_status hr_run_stage(const hr_event_source *source, const hr_chunk *chunk
 
 hepreco_status hr_run_chunk(const hr_event_source *source, const hr_chunk *chunk, hr_error *error)
 {
-    hr_task *task = source->task;
-    task->session.number_shift = chunk->number_shift;
-    if (!task->session.stop_after || !hr_chunk_input(task, chunk, hr_last_stage(task)))
-        return hr_run_stage(source, chunk, task->session.stop_after, error);
-    hr_drop_outputs(task->session.chain); /* the run ends with its input, which is only written */
+    hr_chain_setup *setup = source->setup;
+    setup->number_shift = chunk->number_shift;
+    if (!setup->stop_after || !hr_chunk_input(setup, chunk, hr_last_stage(setup)))
+        return hr_run_stage(source, chunk, setup->stop_after, error);
+    hr_drop_outputs(setup->chain); /* the run ends with its input, which is only written */
     return HEPRECO_OK;
 }
 
-const hepreco_table *hr_last_table(const hr_task *task, const hr_chunk *chunk)
+const hepreco_table *hr_last_table(const hr_chain_setup *setup, const hr_chunk *chunk)
 {
-    const hepreco_table *output = task->session.chain->outputs[hr_last_stage(task)];
-    return output ? output : &hr_chunk_input(task, chunk, hr_last_stage(task))->table;
+    const hepreco_table *output = setup->chain->outputs[hr_last_stage(setup)];
+    return output ? output : &hr_chunk_input(setup, chunk, hr_last_stage(setup))->table;
 }
 
 hr_event_mark hr_mark_of(const hr_event_source *source, const hr_chunk *chunk, int64_t event, hr_error *why)
 {
-    const hr_task *task = source->task;
-    const hepreco_chain *chain = task->session.chain;
-    const hepreco_table *last = hr_last_table(task, chunk);
+    const hr_chain_setup *setup = source->setup;
+    const hepreco_chain *chain = setup->chain;
+    const hepreco_table *last = hr_last_table(setup, chunk);
     const char *refusal = hepreco_refusal(chain, event);
     hr_event_mark before = (hr_event_mark)((const int32_t *)hr_frame_data(&chunk->origins, "mark"))[event];
     hr_event_mark mark = hepreco_table_event_status(last, event) ? HR_EVENT_REFUSED
@@ -430,7 +435,7 @@ hr_event_mark hr_mark_of(const hr_event_source *source, const hr_chunk *chunk, i
     const hr_bad_row *bad = refusal ? &chain->bad_rows[event] : &(hr_bad_row){0};
     if (before == HR_EVENT_REFUSED || (before && !refusal)) {
         hr_fail(why, HEPRECO_ERR_REFUSED, "it was so in the run that wrote %s",
-                task->arguments->inputs[hr_input_of(chunk, event)]);
+                setup->request->inputs[hr_input_of(chunk, event)]);
     } else if (bad->cause) {
         hr_fail(why, HEPRECO_ERR_INPUT, "%s", bad->cause);
         why->table = bad->table;
@@ -446,14 +451,14 @@ hr_event_mark hr_mark_of(const hr_event_source *source, const hr_chunk *chunk, i
     return mark;
 }
 
-int64_t hr_report_refusals(const hr_task *task)
+int64_t hr_report_refusals(const hr_chain_setup *setup)
 {
-    const hepreco_chain *chain = task->session.chain;
-    const hepreco_table *last = chain->outputs[hr_last_stage(task)];
+    const hepreco_chain *chain = setup->chain;
+    const hepreco_table *last = chain->outputs[hr_last_stage(setup)];
     int64_t n = 0;
     for (int64_t event = 0; last && event < hepreco_table_events(last); event++)
         if (hepreco_refusal(chain, event)) {
-            hr_tell(task->arguments, HR_WARNING, "event %" PRId64 " was refused: %s",
+            hr_tell(setup->request, HEPRECO_WARNING, "event %" PRId64 " was refused: %s",
                     hepreco_table_event_number(last, event), hepreco_refusal(chain, event));
             n++;
         }

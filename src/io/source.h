@@ -1,10 +1,10 @@
-/* A command's events, from its inputs or the simulation, a bounded chunk at a time. The task's chain has the context
+/* A command's events, from its inputs or the simulation, a bounded chunk at a time. The setup's chain has the context
  * of the chunk's events. */
 #ifndef HR_IO_SOURCE_H
 #define HR_IO_SOURCE_H
 
+#include "io/chain_setup.h"
 #include "io/numbering.h"
-#include "io/task.h"
 
 /* Events whose frames have the same columns. Empty when it is all zeros. */
 typedef struct {
@@ -17,9 +17,11 @@ typedef struct {
 } hr_chunk;
 
 typedef struct {
-    hr_task *task;
+    hr_chain_setup *setup;
     int64_t n_events, most_events;      /* taken so far, and in all */
     int64_t chunk_weight, chunk_events; /* a chunk is full when it has both */
+
+    int64_t most_chunk_events;
 
     bool joins_inputs;  /* a chunk goes on into the next input, whose context must be the same */
     bool keeps_context; /* set while the chain runs on another thread */
@@ -27,7 +29,7 @@ typedef struct {
     uint32_t checksum;  /* of the events so far that came from pipes */
 
     int n_opened;
-    hr_feed *feed;
+    hr_event_reader *input;
     bool is_pipe;
     hr_reader *extra;
     json_t *opened;   /* what hooks saw in the input that began this context */
@@ -40,7 +42,7 @@ typedef struct {
 } hr_event_source;
 
 /* Opens the first input or starts the simulator, and prepares the chain. Close it in any case. */
-hepreco_status hr_open_source(hr_event_source *source, hr_task *task, hr_error *error);
+hepreco_status hr_open_source(hr_event_source *source, hr_chain_setup *setup, hr_error *error);
 void hr_close_source(hr_event_source *source);
 
 /* Replaces the chunk's events with the next ones: none at the end, or if the source `waits` and `keeps_context`. */
@@ -51,7 +53,7 @@ void hr_free_chunk(hr_chunk *chunk);
 hepreco_status hr_skip_events(hr_event_source *source, int64_t end, hr_error *error);
 
 /* The chunk's frame that is given to the chain as that table, or NULL. */
-const hr_frame *hr_chunk_input(const hr_task *task, const hr_chunk *chunk, int table);
+const hr_frame *hr_chunk_input(const hr_chain_setup *setup, const hr_chunk *chunk, int table);
 
 /* Runs the chain on a chunk. Refused events are no failure. A bad row is named by its file and line. */
 hepreco_status hr_run_chunk(const hr_event_source *source, const hr_chunk *chunk, hr_error *error);
@@ -60,7 +62,7 @@ hepreco_status hr_run_chunk(const hr_event_source *source, const hr_chunk *chunk
 hepreco_status hr_run_stage(const hr_event_source *source, const hr_chunk *chunk, const char *stage, hr_error *error);
 
 /* The table that the run on this chunk has ended with. */
-const hepreco_table *hr_last_table(const hr_task *task, const hr_chunk *chunk);
+const hepreco_table *hr_last_table(const hr_chain_setup *setup, const hr_chunk *chunk);
 
 /* The place of the input that an event of the chunk is from; -1 if it is simulated. */
 int32_t hr_input_of(const hr_chunk *chunk, int64_t event);
@@ -69,6 +71,6 @@ int32_t hr_input_of(const hr_chunk *chunk, int64_t event);
 hr_event_mark hr_mark_of(const hr_event_source *source, const hr_chunk *chunk, int64_t event, hr_error *why);
 
 /* Warns of the last run's refusals, and returns how many there were. */
-int64_t hr_report_refusals(const hr_task *task);
+int64_t hr_report_refusals(const hr_chain_setup *setup);
 
 #endif

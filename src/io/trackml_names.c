@@ -1,6 +1,6 @@
 #include "io/trackml_names.h"
 
-#include "io/table_feed.h"
+#include "io/table_files.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* `hepreco bench`. A pass is one run of the chain over events in the host's memory, so it includes a GPU's copies. */
-#include "cli/bench_summary.h"
-#include "cli/messages.h"
 #include "io/losses.h"
+#include "tools/bench_summary.h"
 #include "tools/checksum.h"
+#include "tools/command.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -22,15 +22,15 @@ enum {
 };
 
 typedef struct {
-    hr_task task;
+    hr_chain_setup setup;
     hr_event_source source;
     hr_chunk loaded, repeated;
     hr_losses losses;
     int64_t n_distinct, n_events;
     uint32_t checksum;
     int n_passes;
-    double seconds[MOST_PASSES]; /* for each event, sorted */
-    double cpu_seconds, latency;
+    double seconds[MOST_PASSES];        /* for each event, sorted */
+    double limit, cpu_seconds, latency; /* s */
     hr_timer steps;
 } benchmark;
 
@@ -48,10 +48,10 @@ static double median(double *values, int n)
 /* Whole copies of the input: two batches for each stream of a GPU, or several events for each thread. */
 static int64_t events_to_fill(const benchmark *bench)
 {
-    const hepreco_chain *chain = bench->task.session.chain;
+    const hepreco_chain *chain = bench->setup.chain;
     double n = (double)bench->loaded.n_events, weight = 1;
     for (int t = 0; t < chain->kind->n_tables; t++) {
-        const hr_frame *frame = hr_chunk_input(&bench->task, &bench->loaded, t);
+        const hr_frame *frame = hr_chunk_input(&bench->setup, &bench->loaded, t);
         weight += frame ? (double)frame->table.n_rows : 0;
         for (int c = 0; frame && c < frame->table.n_columns; c++)
             weight +=
@@ -68,10 +68,10 @@ static int64_t events_to_fill(const benchmark *bench)
 static hepreco_status repeat(benchmark *bench, int64_t n_events, hr_error *error)
 {
     hr_dataset_clear(&bench->repeated.tables);
-    for (int t = 0; t < bench->task.kind->n_tables; t++) {
-        const hr_frame *from = hr_chunk_input(&bench->task, &bench->loaded, t);
+    for (int t = 0; t < bench->setup.kind->n_tables; t++) {
+        const hr_frame *from = hr_chunk_input(&bench->setup, &bench->loaded, t);
         for (int64_t event = 0; from && event < n_events; event++)
-            HR_TRY(hr_frame_append(hr_dataset_frame(&bench->repeated.tables, bench->task.kind->tables[t].name),
+            HR_TRY(hr_frame_append(hr_dataset_frame(&bench->repeated.tables, bench->setup.kind->tables[t].name),
                                    &from->table, event % bench->loaded.n_events, 1, error));
     }
     return HEPRECO_OK;
@@ -81,13 +81,14 @@ static uint32_t checksum_of_outputs(const benchmark *bench)
 {
     uint32_t checksum = 0;
     for (int t = 0; t < HR_MAX_TABLES; t++)
-        if (bench->task.session.chain->outputs[t])
-            checksum = hr_checksum(checksum, bench->task.session.chain->outputs[t], bench->n_distinct);
+        if (bench->setup.chain->outputs[t])
+            checksum = hr_checksum(checksum, bench->setup.chain->outputs[t], bench->n_distinct);
     return checksum;
 }
 
 static hepreco_status time_run(benchmark *bench, double *seconds, hr_error *error)
 {
+    HR_TRY(hr_tell_progress(bench->setup.request, "passes", bench->n_passes, 0, error));
     double start = omp_get_wtime();
     hepreco_status status = hr_run_chunk(&bench->source, &bench->repeated, error);
     *seconds = omp_get_wtime() - start;
@@ -96,7 +97,7 @@ static hepreco_status time_run(benchmark *bench, double *seconds, hr_error *erro
 
 static hepreco_status time_passes(benchmark *bench, hr_error *error)
 {
-    double limit = bench->task.arguments->seconds, seconds, total = 0;
+    double limit = bench->limit, seconds, total = 0;
     HR_TRY(repeat(bench, bench->n_events, error));
     for (int i = 0; i < 2 && total <= limit / 2; i++, total += seconds) /* until the arenas have their sizes */
         HR_TRY(time_run(bench, &seconds, error));
@@ -105,7 +106,7 @@ static hepreco_status time_passes(benchmark *bench, hr_error *error)
          total += seconds) {
         HR_TRY(time_run(bench, &seconds, error));
         bench->seconds[bench->n_passes++] = seconds / (double)bench->n_events;
-        const hr_timer *timer = &bench->task.session.chain->timer;
+        const hr_timer *timer = &bench->setup.chain->timer;
         for (int step = 0; step < timer->n_steps; step++)
             hr_add_time(&bench->steps, timer->name[step], timer->seconds[step]);
     }
@@ -120,7 +121,7 @@ static hepreco_status time_one_event(benchmark *bench, hr_error *error)
     double seconds[LATENCY_RUNS], total = 0;
     int n = 0;
     HR_TRY(repeat(bench, 1, error));
-    for (; n < LEAST_PASSES || (n < LATENCY_RUNS && total < bench->task.arguments->seconds / 10); total += seconds[n++])
+    for (; n < LEAST_PASSES || (n < LATENCY_RUNS && total < bench->limit / 10); total += seconds[n++])
         HR_TRY(time_run(bench, &seconds[n], error));
     bench->latency = median(seconds, n);
     return HEPRECO_OK;
@@ -128,71 +129,75 @@ static hepreco_status time_one_event(benchmark *bench, hr_error *error)
 
 static hepreco_status report(benchmark *bench, hr_error *error)
 {
-    const hepreco_chain *chain = bench->task.session.chain;
+    const hepreco_chain *chain = bench->setup.chain;
     double typical = median(bench->seconds, bench->n_passes), least = bench->seconds[0],
            most = bench->seconds[bench->n_passes - 1], n_timed = (double)bench->n_events * bench->n_passes;
     double spread = (bench->seconds[3 * bench->n_passes / 4] - bench->seconds[bench->n_passes / 4]) / 2 / typical;
     const char *build = chain->backend->build, *flags = strstr(build, " -");
     char checksum[16];
     snprintf(checksum, sizeof checksum, "%08" PRIx32, bench->checksum);
-    if (bench->task.arguments->hepscore)
-        return hr_print_json(hr_hepscore_summary(chain, bench->seconds, bench->n_passes, bench->n_events, checksum),
-                             error);
+    const hepreco_request *request = bench->setup.request;
+    FILE *text = request->result->text;
+    hepreco_outcome outcome = bench->losses.n_refused ? HEPRECO_SOME_REFUSED : HEPRECO_DONE;
+    if (hr_flag_value(request, "hepscore"))
+        return hr_give_result(request,
+                              hr_hepscore_summary(chain, bench->seconds, bench->n_passes, bench->n_events, checksum),
+                              outcome, error);
     int threads = hr_working_threads(chain);
-    if (bench->task.arguments->json) {
-        json_t *stages = json_object();
-        for (int step = 0; step < bench->steps.n_steps; step++)
-            json_object_set_new(stages, bench->steps.name[step], json_real(bench->steps.seconds[step] / n_timed));
-        return hr_print_json(
-            json_pack("{ss ss so* sf sf sf sf sf sf sf sf sf sI so ss sI sI si sI ss ss si si ss# ss}", "hepreco",
-                      hepreco_version(), "chain", chain->kind->name, "detector", json_string(chain->common.detector),
-                      "events_per_second", 1 / typical, "events_per_second_spread", spread / typical,
-                      "seconds_per_event", typical, "seconds_per_event_spread", spread * typical,
-                      "seconds_per_event_min", least, "seconds_per_event_max", most, "spread", spread,
-                      "cpu_seconds_per_event", bench->cpu_seconds / n_timed, "latency_seconds", bench->latency,
-                      "peak_bytes", (json_int_t)hepreco_peak_bytes(chain), "stages", stages, "checksum", checksum,
-                      "events", (json_int_t)bench->n_events, "distinct_events", (json_int_t)bench->n_distinct, "passes",
-                      bench->n_passes, "refused", (json_int_t)bench->losses.n_refused, "device", chain->common.device,
-                      "backend", hepreco_backend(chain), "threads", threads, "streams", chain->n_streams, "compiler",
-                      build, (int)(flags ? flags - build : (long)strlen(build)), "flags", flags ? flags + 1 : ""),
-            error);
-    }
-    printf("%.1f events/s +- %.1f %%, %.4g ms an event (%s, %s, %d thread%s)\n", 1 / typical, 100 * spread,
-           1e3 * typical, chain->common.device, hepreco_backend(chain), threads, threads == 1 ? "" : "s");
-    printf("median of %d passes over %" PRId64 " events, %" PRId64 " of them distinct; checksum %s\n", bench->n_passes,
-           bench->n_events, bench->n_distinct, checksum);
-    printf("CPU time %.4g ms an event; one event alone %.4g ms; peak memory %.1f MB\n",
-           1e3 * bench->cpu_seconds / n_timed, 1e3 * bench->latency, 1e-6 * (double)hepreco_peak_bytes(chain));
-    puts("ms an event, summed over threads or streams:");
+
+    json_t *stages = json_object();
     for (int step = 0; step < bench->steps.n_steps; step++)
-        printf("  %-16s %10.4f\n", bench->steps.name[step], 1e3 * bench->steps.seconds[step] / n_timed);
-    printf("built with %s\n", build);
-    return HEPRECO_OK;
+        json_object_set_new(stages, bench->steps.name[step], json_real(bench->steps.seconds[step] / n_timed));
+    json_t *figures = json_pack(
+        "{ss ss so* sf sf sf sf sf sf sf sf sf sI so ss sI sI si sI ss ss si si ss# ss}", "hepreco", hepreco_version(),
+        "chain", chain->kind->name, "detector", json_string(chain->common.detector), "events_per_second", 1 / typical,
+        "events_per_second_spread", spread / typical, "seconds_per_event", typical, "seconds_per_event_spread",
+        spread * typical, "seconds_per_event_min", least, "seconds_per_event_max", most, "spread", spread,
+        "cpu_seconds_per_event", bench->cpu_seconds / n_timed, "latency_seconds", bench->latency, "peak_bytes",
+        (json_int_t)hepreco_peak_bytes(chain), "stages", stages, "checksum", checksum, "events",
+        (json_int_t)bench->n_events, "distinct_events", (json_int_t)bench->n_distinct, "passes", bench->n_passes,
+        "refused", (json_int_t)bench->losses.n_refused, "device", chain->common.device, "backend",
+        hepreco_backend(chain), "threads", threads, "streams", chain->n_streams, "compiler", build,
+        (int)(flags ? flags - build : (long)strlen(build)), "flags", flags ? flags + 1 : "");
+    fprintf(text, "%.1f events/s +- %.1f %%, %.4g ms an event (%s, %s, %d thread%s)\n", 1 / typical, 100 * spread,
+            1e3 * typical, chain->common.device, hepreco_backend(chain), threads, threads == 1 ? "" : "s");
+    fprintf(text, "median of %d passes over %" PRId64 " events, %" PRId64 " of them distinct; checksum %s\n",
+            bench->n_passes, bench->n_events, bench->n_distinct, checksum);
+    fprintf(text, "CPU time %.4g ms an event; one event alone %.4g ms; peak memory %.1f MB\n",
+            1e3 * bench->cpu_seconds / n_timed, 1e3 * bench->latency, 1e-6 * (double)hepreco_peak_bytes(chain));
+    fputs("ms an event, summed over threads or streams:\n", text);
+    for (int step = 0; step < bench->steps.n_steps; step++)
+        fprintf(text, "  %-16s %10.4f\n", bench->steps.name[step], 1e3 * bench->steps.seconds[step] / n_timed);
+    fprintf(text, "built with %s\n", build);
+    return hr_give_result(request, figures, outcome, error);
 }
 
-static hepreco_status measure(benchmark *bench, const hr_arguments *arguments, hr_error *error)
+static hepreco_status measure(benchmark *bench, const hepreco_request *request, hr_error *error)
 {
     hr_event_source *source = &bench->source;
-    HR_TRY(hr_open_task(&bench->task, arguments, !arguments->n_inputs, false, error));
-    HR_TRY(hr_open_source(source, &bench->task, error));
-    if (bench->task.simulator && source->most_events > bench->task.frontend->simulator->default_events)
-        source->most_events = bench->task.frontend->simulator->default_events;
+    bench->limit = 2;
+    HR_TRY(hr_parse_flag(hr_flag_value(request, "seconds"), (hr_option){"--seconds", HR_DOUBLE, .greatest = 1e6},
+                         &bench->limit, error));
+    HR_TRY(hr_open_setup(&bench->setup, request, !request->n_inputs, false, error));
+    HR_TRY(hr_open_source(source, &bench->setup, error));
+    if (bench->setup.simulator && source->most_events > bench->setup.tools->simulator->default_events)
+        source->most_events = bench->setup.tools->simulator->default_events;
     source->chunk_weight = LOADED_WEIGHT;
     source->joins_inputs = true;
     HR_TRY(hr_next_chunk(source, &bench->loaded, error));
     if (!(bench->n_distinct = bench->loaded.n_events))
         return hr_fail(error, HEPRECO_ERR_INPUT, "there are no events to time");
-    if (source->feed && source->n_events < source->most_events)
-        hr_note("only the first %" PRId64 " events are timed", bench->n_distinct);
-    bench->n_events = arguments->events < 0 ? events_to_fill(bench) : (int64_t)arguments->events;
+    if (source->input && source->n_events < source->most_events)
+        hr_tell(request, HEPRECO_NOTE, "only the first %" PRId64 " events are timed", bench->n_distinct);
+    bench->n_events = request->events < 0 ? events_to_fill(bench) : (int64_t)request->events;
 
     HR_TRY(hr_run_chunk(source, &bench->loaded, error));
-    if (!bench->task.session.chain->outputs[hr_last_stage(&bench->task)])
+    if (!bench->setup.chain->outputs[hr_last_stage(&bench->setup)])
         return hr_fail(error, HEPRECO_ERR_USAGE, "the %s are the input, so there is no stage to time",
-                       arguments->stop_after);
+                       request->stop_after);
     HR_TRY(hr_count_refusals(&bench->losses, source, &bench->loaded, error));
     HR_TRY(hr_check_inputs_had_events(&bench->losses, error));
-    hr_tell_refusals(&bench->losses, arguments, true);
+    hr_tell_refusals(&bench->losses, request, true);
     if (bench->losses.n_refused - bench->losses.n_partial == bench->n_distinct)
         return hr_fail(error, HEPRECO_ERR_REFUSED, "there is no event left to time");
     bench->checksum = checksum_of_outputs(bench);
@@ -201,24 +206,33 @@ static hepreco_status measure(benchmark *bench, const hr_arguments *arguments, h
     return report(bench, error);
 }
 
-int hr_bench_command(int argc, char **argv)
+static hepreco_status run_tool(hepreco_request *request, hr_error *error)
 {
-    hr_arguments arguments;
-    hr_parse_arguments(
-        argc, argv, HR_BENCH, "CHAIN [INPUT...]",
-        "Times a chain on the input's events, or on simulated ones, repeated in memory. Copies to and from "
-        "a GPU count; reading and writing files do not.\vExamples:\n"
-        "  hepreco bench pixel --threads 1\n"
-        "  hepreco bench pixel hits.csv.gz --device gpu --json",
-        &arguments);
-    static benchmark bench;
-    hr_error error = {0};
-    hepreco_status status = measure(&bench, &arguments, &error);
-    hr_free_chunk(&bench.loaded);
-    hr_free_chunk(&bench.repeated);
-    hr_close_source(&bench.source);
-    hr_close_task(&bench.task);
-    bool has_refused = bench.losses.n_refused;
-    hr_free_losses(&bench.losses);
-    return status ? hr_report(&error) : has_refused ? HR_EXIT_REFUSED : HR_EXIT_DONE;
+    benchmark *bench = calloc(1, sizeof *bench);
+    if (!bench)
+        return hr_out_of_memory(error);
+    request->json |= hr_flag_value(request, "hepscore") != NULL;
+    hepreco_status status = measure(bench, request, error);
+    hr_free_chunk(&bench->loaded);
+    hr_free_chunk(&bench->repeated);
+    hr_close_source(&bench->source);
+    hr_close_setup(&bench->setup);
+    hr_free_losses(&bench->losses);
+    free(bench);
+    return status;
 }
+
+static const hr_flag flags[] = {
+    {.shown = {"seconds", "S", "repeat the pass for this long (default: 2)", 4, 0}},
+    {.shown = {"hepscore", NULL, "print the summary of a HEPScore workload, as JSON", 5, 0}},
+    {.tools = 0}};
+
+const hr_command hr_bench_command = {
+    {"bench", "measure a chain's speed on events in memory", "CHAIN [INPUT...]",
+     "Times a chain on the input's events, or on simulated ones, repeated in memory. Copies to and from "
+     "a GPU count; reading and writing files do not.\vExamples:\n"
+     "  hepreco bench pixel --threads 1\n"
+     "  hepreco bench pixel hits.csv.gz --device gpu --json"},
+    HR_BENCH,
+    flags,
+    run_tool};

@@ -13,23 +13,20 @@ typedef struct {
     const char *stage, *cut; /* that lost it; NULL if it was found. Both are literals */
     double value, limit;     /* NaN where the cause has none */
     char place[160];         /* its layers and hits there */
-} hr_fate;
+} hr_explanation;
 
-typedef HR_LIST(hr_fate) hr_fates;
+typedef HR_LIST(hr_explanation) hr_explanations;
 
-typedef struct {
-    const char *chain;
+typedef struct hr_explainer {
     const hr_schema *truth; /* the first is the chain's input too */
     int n_truth;
     const char *last_stage;
     const char *options[3][2]; /* keys and values that make the chain keep what is needed; ended by NULL */
 
-    /* After the chain's run on one event, adds the fates of its findable particles; or, unless `only` is NULL, of the
-     * particle with that number. `findable` is the scorer's settings. It may run the chain again. */
-    hepreco_status (*add_fates)(hepreco_chain *chain, const hr_dataset *truth, const void *findable,
-                                const int64_t *only, hr_fates *fates, hr_error *error);
+    /* After the chain's run on one event, adds the explanations of its findable particles; or, unless `only` is NULL,
+     * of the particle with that number. `findable` is the scorer's settings. It may run the chain again. */
+    hepreco_status (*add_explanations)(hepreco_chain *chain, const hr_dataset *truth, const void *findable,
+                                       const int64_t *only, hr_explanations *explanations, hr_error *error);
 } hr_explainer;
-
-extern const hr_explainer hr_pixel_explainer, hr_its_explainer;
 
 #endif

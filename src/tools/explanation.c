@@ -14,75 +14,68 @@ typedef struct {
     const hr_explainer *explainer;
     hr_truth_source *source;
     const hr_explanation_request *request;
-    hr_dataset event;
-    hr_fates fates; /* of that event */
+    hr_chunk event;
+    hr_explanations explanations; /* of that event */
     HR_LIST(cause) causes;
     json_t *listed, *refused;
     int64_t n_particles, n_found;
 } inquiry;
 
-const hr_explainer *hr_find_explainer(const char *chain)
+static json_t *explanation_as_json(const hr_explanation *explanation)
 {
-    static const hr_explainer *const explainers[] = {&hr_pixel_explainer, &hr_its_explainer};
-    for (int i = 0; i < HR_COUNT(explainers); i++)
-        if (strcmp(explainers[i]->chain, chain) == 0)
-            return explainers[i];
-    return NULL;
-}
-
-static json_t *fate_as_json(const hr_fate *fate)
-{
-    json_t *object =
-        json_pack("{sI sI so so sb sb ss}", "event", (json_int_t)fate->event, "particle", (json_int_t)fate->particle,
-                  "pt", hr_json_number(fate->pt), "eta", hr_json_number(fate->eta), "findable", fate->is_findable,
-                  "found", !fate->stage, "place", fate->place);
-    if (fate->stage)
-        json_object_update_new(object, json_pack("{ss ss so so}", "stage", fate->stage, "cut", fate->cut, "value",
-                                                 hr_json_number(fate->value), "limit", hr_json_number(fate->limit)));
+    json_t *object = json_pack("{sI sI so so sb sb ss}", "event", (json_int_t)explanation->event, "particle",
+                               (json_int_t)explanation->particle, "pt", hr_json_number(explanation->pt), "eta",
+                               hr_json_number(explanation->eta), "findable", explanation->is_findable, "found",
+                               !explanation->stage, "place", explanation->place);
+    if (explanation->stage)
+        json_object_update_new(object, json_pack("{ss ss so so}", "stage", explanation->stage, "cut", explanation->cut,
+                                                 "value", hr_json_number(explanation->value), "limit",
+                                                 hr_json_number(explanation->limit)));
     return object;
 }
 
-static bool count_cause(inquiry *run, const hr_fate *fate)
+static bool count_cause(inquiry *run, const hr_explanation *explanation)
 {
     for (cause *known = run->causes.at; known && known < run->causes.at + run->causes.n; known++)
-        if (strcmp(known->stage, fate->stage) == 0 && strcmp(known->cut, fate->cut) == 0) {
+        if (strcmp(known->stage, explanation->stage) == 0 && strcmp(known->cut, explanation->cut) == 0) {
             known->count++;
             return true;
         }
-    const hr_kind *kind = run->source->task.kind;
-    return hr_append(&run->causes,
-                     (cause){fate->stage, fate->cut, hr_find_schema(kind->tables, kind->n_tables, fate->stage), 1});
+    const hr_kind *kind = run->source->setup.kind;
+    return hr_append(&run->causes, (cause){explanation->stage, explanation->cut,
+                                           hr_find_schema(kind->tables, kind->n_tables, explanation->stage), 1});
 }
 
-static hepreco_status take_fate(inquiry *run, const hr_fate *fate, hr_error *error)
+static hepreco_status take_explanation(inquiry *run, const hr_explanation *explanation, hr_error *error)
 {
     run->n_particles++;
-    run->n_found += !fate->stage;
-    if (fate->stage && !count_cause(run, fate))
+    run->n_found += !explanation->stage;
+    if (explanation->stage && !count_cause(run, explanation))
         return hr_out_of_memory(error);
-    if (run->request->is_summary || !(fate->stage || run->request->has_particle))
+    if (run->request->is_summary || !(explanation->stage || run->request->has_particle))
         return HEPRECO_OK;
-    if (json_array_append_new(run->listed, fate_as_json(fate)))
+    if (json_array_append_new(run->listed, explanation_as_json(explanation)))
         return hr_out_of_memory(error);
     return HEPRECO_OK;
 }
 
 static hepreco_status explain_event(inquiry *run, hr_error *error)
 {
-    const hr_task *task = &run->source->task;
-    hepreco_chain *chain = task->session.chain;
-    HR_TRY(hr_run_true_event(run->source, &run->event, run->explainer->last_stage, error));
+    const hr_chain_setup *setup = &run->source->setup;
+    hepreco_chain *chain = setup->chain;
+    HR_TRY(hr_run_stage(&run->source->events, &run->event, run->explainer->last_stage, error));
     if (hepreco_refusal(chain, 0)) {
         json_t *refusal =
-            json_pack("{sI so}", "event", (json_int_t)hepreco_table_event_number(&run->event.frames[0].table, 0),
+            json_pack("{sI so}", "event", (json_int_t)hepreco_table_event_number(&run->event.tables.frames[0].table, 0),
                       "reason", hr_json_text(hepreco_refusal(chain, 0)));
         return json_array_append_new(run->refused, refusal) == 0 ? HEPRECO_OK : hr_out_of_memory(error);
     }
-    run->fates.n = 0;
-    HR_TRY(run->explainer->add_fates(chain, &run->event, task->scorer_settings,
-                                     run->request->has_particle ? &run->request->particle : NULL, &run->fates, error));
-    for (int64_t i = 0; i < run->fates.n; i++)
-        HR_TRY(take_fate(run, &run->fates.at[i], error));
+    run->explanations.n = 0;
+    HR_TRY(run->explainer->add_explanations(chain, &run->event.tables, setup->scorer_settings,
+                                            run->request->has_particle ? &run->request->particle : NULL,
+                                            &run->explanations, error));
+    for (int64_t i = 0; i < run->explanations.n; i++)
+        HR_TRY(take_explanation(run, &run->explanations.at[i], error));
     return HEPRECO_OK;
 }
 
@@ -107,7 +100,7 @@ static hepreco_status sum_up(inquiry *run, json_t *result, hr_error *error)
         json_array_append_new(
             causes, json_pack("{ss ss sI}", "stage", one->stage, "cut", one->cut, "lost", (json_int_t)one->count));
     }
-    json_t *sums = json_pack("{sI sI sI so sO sO}", "events", (json_int_t)(run->source->n_events - n_refused),
+    json_t *sums = json_pack("{sI sI sI so sO sO}", "events", (json_int_t)(run->source->events.n_events - n_refused),
                              "studied", (json_int_t)run->n_particles, "found", (json_int_t)run->n_found, "causes",
                              causes, "particles", run->listed, "refused", run->refused);
     return json_object_update_new(result, sums) == 0 ? HEPRECO_OK : hr_out_of_memory(error);
@@ -115,10 +108,10 @@ static hepreco_status sum_up(inquiry *run, json_t *result, hr_error *error)
 
 static hepreco_status explain_all(inquiry *run, json_t *result, hr_error *error)
 {
-    hepreco_chain *chain = run->source->task.session.chain;
-    for (bool ended = false;;) {
-        HR_TRY(hr_next_true_event(run->source, &run->event, &ended, error));
-        if (ended)
+    hepreco_chain *chain = run->source->setup.chain;
+    for (;;) {
+        HR_TRY(hr_next_true_event(run->source, &run->event, error));
+        if (!run->event.n_events)
             return sum_up(run, result, error);
         for (const char *const(*option)[2] = run->explainer->options; (*option)[0]; option++)
             if (strcmp(hr_json_string(chain->choices, (*option)[0]), (*option)[1]) != 0)
@@ -132,8 +125,8 @@ hepreco_status hr_explain(const hr_explainer *explainer, hr_truth_source *source
 {
     inquiry run = {explainer, source, request, .listed = json_array(), .refused = json_array()};
     hepreco_status status = explain_all(&run, result, error);
-    hr_dataset_free(&run.event);
-    free(run.fates.at);
+    hr_free_chunk(&run.event);
+    free(run.explanations.at);
     free(run.causes.at);
     json_decref(run.listed);
     json_decref(run.refused);

@@ -11,9 +11,6 @@ typedef struct {
     bool is_summary; /* no particles are listed */
 } hr_explanation_request;
 
-/* NULL for a chain without tracks. */
-const hr_explainer *hr_find_explainer(const char *chain);
-
 /* Reads all the events of a source of the explainer's truth, and fills the object `result`. It changes the chain's
  * options. */
 hepreco_status hr_explain(const hr_explainer *explainer, hr_truth_source *source, const hr_explanation_request *request,

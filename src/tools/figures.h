@@ -10,7 +10,7 @@
 enum { HR_MAX_SCORES = 64, HR_CUTS_BYTES = 320 };
 
 /* Its texts live as long as the scorer. */
-typedef struct {
+typedef struct hr_score {
     const char *key;     /* for JSON: "efficiency" */
     const char *meaning; /* for people: "findable particles with a track" */
     double value;        /* NaN if there is nothing to measure it on */

@@ -1,16 +1,16 @@
 /* The table reader in the public API. */
 #include "chain/chain.h"
+#include "core/job_limits.h"
 #include "hepreco/tools.h"
 #include "io/reader.h"
 
-#include <omp.h>
 #include <stdlib.h>
 
 int hr_reading_threads(const hepreco_chain *chain)
 {
     enum { MOST = 64 }; /* more would only wait for memory */
     const char *text = json_string_value(json_object_get(chain->choices, "threads"));
-    long chosen = text ? strtol(text, NULL, 10) : 0, threads = chosen > 0 ? chosen : omp_get_max_threads();
+    long chosen = text ? strtol(text, NULL, 10) : 0, threads = chosen > 0 ? chosen : hr_default_threads();
     return threads < MOST ? (int)threads : MOST;
 }
 
@@ -37,12 +37,12 @@ static hepreco_status borrow_columns(hepreco_table *table, const hepreco_table *
     return HEPRECO_OK;
 }
 
-static hepreco_status read_table(const char *path, const hr_request *request, hepreco_table **table, hr_error *error)
+static hepreco_status read_table(const char *path, const hr_request *selection, hepreco_table **table, hr_error *error)
 {
     hr_frame *frame = calloc(1, sizeof *frame);
     if (!frame)
         return hr_out_of_memory(error);
-    hepreco_status status = hr_read_table(path, request, frame, error);
+    hepreco_status status = hr_read_table(path, selection, frame, error);
     if (!status && (hepreco_table_create(table, frame->table.n_rows) || borrow_columns(*table, &frame->table)))
         status = hr_out_of_memory(error);
     if (status) {
@@ -71,12 +71,12 @@ hepreco_status hepreco_read_table(hepreco_chain *chain, const char *name, const 
         return hr_unknown_table(&chain->error, "table", name, kind->tables, kind->n_tables);
 
     fenv_t callers = hr_set_default_fenv();
-    hr_request request =
+    hr_request selection =
         stage >= 0
             ? (hr_request){.schema = &kind->tables[stage], .for_chain = true, .max_memory = hr_memory_limit(chain)}
             : (hr_request){.schema = &kind->conditions[conditions], .for_chain = true, .event_column = ""};
-    request.threads = hr_reading_threads(chain);
-    hepreco_status status = read_table(path, &request, table, &chain->error);
+    selection.threads = hr_reading_threads(chain);
+    hepreco_status status = read_table(path, &selection, table, &chain->error);
     fesetenv(&callers);
     return status;
 }

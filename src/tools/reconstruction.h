@@ -2,7 +2,6 @@
 #ifndef HR_TOOLS_RECONSTRUCTION_H
 #define HR_TOOLS_RECONSTRUCTION_H
 
-#include "cli/ranks.h"
 #include "io/losses.h"
 #include "io/output.h"
 
@@ -14,11 +13,12 @@ typedef struct {
 } hr_reading;
 
 typedef struct {
-    hr_ranks ranks;
-    hr_task task;
+    hepreco_ranks ranks;
+    hr_chain_setup setup;
     hr_event_source source;
     hr_output output;
     hr_reading readings[2];
+    FILE *exported;               /* NULL, or the rows so far of the chain's export_format, in a temporary file */
     json_t *rows, *stage_seconds; /* by table, and by step */
     int64_t n_events, n_resumed;
     hr_losses losses;
@@ -35,11 +35,11 @@ hepreco_status hr_process_events(hr_reconstruction *run, hr_error *error);
 json_t *hr_progress_of(const hr_reconstruction *run);
 void hr_add_progress(hr_reconstruction *run, const json_t *progress);
 
-/* Writes a checkpoint if the last one is some time ago. */
+/* Tells of the progress, and writes a checkpoint if the last one is some time ago. */
 hepreco_status hr_keep_progress(hr_reconstruction *run, hr_error *error);
 
 /* The same as hr_process_events, together with the other ranks, whatever `status` this one has so far. Rank 0 gets
- * all the rows and counts, and the message of a failure. Only a build with MPI has this. */
-__attribute__((weak)) hepreco_status hr_process_shares(hr_reconstruction *run, hepreco_status status, hr_error *error);
+ * all the rows and counts, and the message of a failure.  */
+hepreco_status hr_process_shares(hr_reconstruction *run, hepreco_status status, hr_error *error);
 
 #endif

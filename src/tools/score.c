@@ -1,9 +1,10 @@
 /* `hepreco score`. */
-#include "cli/messages.h"
 #include "io/context.h"
 #include "io/numbering.h"
 #include "io/record.h"
-#include "io/table_feed.h"
+#include "io/table_files.h"
+#include "tools/command.h"
+#include "tools/sample_table.h"
 #include "tools/scores.h"
 
 #include <inttypes.h>
@@ -11,33 +12,33 @@
 #include <string.h>
 
 typedef struct {
-    hr_task *task;
-    hr_feed *results, *truth;
+    hr_chain_setup *setup;
+    hr_event_reader *results, *truth;
     hr_dataset found, true_event;
     hr_numbering numbering;
     int64_t n_events, n_skipped;
     hr_left_out *left_out;
 } scoring;
 
-const hr_frontend *hr_guess_chain(const char *output)
+const hr_chain_tools *hr_guess_chain(const hepreco_request *request, const char *output)
 {
-    const hr_frontend *best = hr_frontends[0];
+    const hr_chain_tools *best = hr_all_chain_tools[0];
     int most = 0;
-    for (const hr_frontend *const *frontend = hr_frontends; *frontend; frontend++) {
-        const hr_kind *kind = (*frontend)->kind;
-        if (!(*frontend)->scorer)
+    for (const hr_chain_tools *const *tools = hr_all_chain_tools; *tools; tools++) {
+        const hr_kind *kind = (*tools)->kind;
+        if (!(*tools)->scorer)
             continue;
         const hr_schema *schema =
-            &kind->tables[hr_find_schema(kind->tables, kind->n_tables, (*frontend)->scorer->results[0].name)];
+            &kind->tables[hr_find_schema(kind->tables, kind->n_tables, (*tools)->scorer->results[0].name)];
         char path[PATH_MAX];
         hr_reader *reader = NULL;
         hr_error ignored;
-        hr_reader_open(&reader, hr_find_table(path, output, schema->name) ? path : output, &ignored);
+        hr_open_table(request, &reader, hr_find_table(request, path, output, schema->name) ? path : output, &ignored);
         int n = 0;
         for (int c = 0; reader && c < schema->n_columns; c++)
             n += hr_reader_has(reader, schema->columns[c].name);
         hr_reader_close(reader);
-        best = n > most ? *frontend : best;
+        best = n > most ? *tools : best;
         most = n > most ? n : most;
     }
     return best;
@@ -46,15 +47,11 @@ const hr_frontend *hr_guess_chain(const char *output)
 /* The context is the run's. An output with no record, such as another program's, has that of its truth. */
 static hepreco_status score_truth(scoring *run, const char *path, hr_error *error)
 {
-    hr_task *task = run->task;
-    const hr_scorer *scorer = task->frontend->scorer;
-    HR_TRY(hr_enter_context(task, task->arguments->record ? NULL : path, error));
-    if (task->frontend->open_truth)
-        HR_TRY(task->frontend->open_truth(&task->session, path, &run->truth, error));
-    if (!run->truth)
-        HR_TRY(hr_open_tables(path, scorer->truth, scorer->n_truth, scorer->optional_truth, task->session.input_number,
-                              &run->truth, error));
-    HR_TRY(hr_prepare_task(task, error));
+    hr_chain_setup *setup = run->setup;
+    const hr_scorer *scorer = setup->tools->scorer;
+    HR_TRY(hr_enter_context(setup, setup->request->record ? NULL : path, error));
+    HR_TRY(hr_open_truth(setup, path, scorer->truth, scorer->n_truth, scorer->optional_truth, &run->truth, error));
+    HR_TRY(hr_prepare_setup(setup, error));
     for (bool ended = false;;) {
         hr_dataset_clear(&run->true_event);
         hr_dataset_clear(&run->found);
@@ -63,11 +60,11 @@ static hepreco_status score_truth(scoring *run, const char *path, hr_error *erro
             break;
         int64_t number = run->true_event.frames[0].table.numbers[0], next;
         HR_TRY(hr_number_event(&run->numbering, &number, error));
-        if (hr_feed_lists_events(run->results) && (!hr_feed_peek(run->results, &next) || next != number)) {
+        if (hr_tables_list_events(run->results) && (!hr_tables_peek(run->results, &next) || next != number)) {
             run->n_skipped++;
             continue;
         }
-        HR_TRY(hr_feed_read_event(run->results, &run->found, number, error));
+        HR_TRY(hr_tables_read_event(run->results, &run->found, number, error));
         run->left_out->n_partial += run->results->mark == HR_EVENT_PARTIAL;
         if (run->results->mark == HR_EVENT_REFUSED || hepreco_table_event_status(&run->found.frames[0].table, 0)) {
             run->left_out->n_refused++;
@@ -77,9 +74,9 @@ static hepreco_status score_truth(scoring *run, const char *path, hr_error *erro
             run->left_out->n_without_truth++;
             continue;
         }
-        if (hr_add_scores(task, &run->true_event, &run->found, error))
+        if (hr_add_scores(setup, &run->true_event, &run->found, error))
             return hr_locate(error, "event %" PRId64, number);
-        run->n_events++;
+        HR_TRY(hr_tell_progress(setup->request, "events", ++run->n_events, 0, error));
     }
     run->truth->close(run->truth);
     run->truth = NULL;
@@ -89,8 +86,8 @@ static hepreco_status score_truth(scoring *run, const char *path, hr_error *erro
 
 static hepreco_status score_all(scoring *run, const char *output, char *const *truths, int n_truths, hr_error *error)
 {
-    const hr_scorer *scorer = run->task->frontend->scorer;
-    const json_t *record = run->task->arguments->record;
+    const hr_scorer *scorer = run->setup->tools->scorer;
+    const json_t *record = run->setup->request->record;
     size_t n_inputs = json_array_size(json_object_get(record, "inputs"));
     if (json_object_get(record, "later_contexts") && n_inputs != (size_t)n_truths)
         return hr_fail(error, HEPRECO_ERR_USAGE,
@@ -98,20 +95,20 @@ static hepreco_status score_all(scoring *run, const char *output, char *const *t
                        "in that order",
                        output, n_inputs);
     run->numbering.renumbers = json_is_true(json_object_get(json_object_get(record, "flags"), "renumber"));
-    HR_TRY(
-        hr_open_tables(output, scorer->results, scorer->n_results, scorer->optional_results, 0, &run->results, error));
+    HR_TRY(hr_open_tables(run->setup->request, output, scorer->results, scorer->n_results, scorer->optional_results, 0,
+                          &run->results, error));
     for (int i = 0; i < n_truths; i++) {
-        run->task->session.input_number = i;
+        run->setup->input_number = i;
         HR_TRY(score_truth(run, truths[i], error));
     }
-    HR_TRY(hr_feed_check_end(run->results, "the truth", error));
+    HR_TRY(hr_tables_check_end(run->results, "the truth", error));
     if (!run->n_events && run->left_out->n_refused)
         return hr_fail(error, HEPRECO_ERR_INPUT, "all the events of %s were refused, so there is nothing to score",
                        output);
     if (!run->n_events)
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s and the truth have no event in common", output);
     if (run->n_skipped)
-        hr_tell(run->task->arguments, HR_NOTE,
+        hr_tell(run->setup->request, HEPRECO_NOTE,
                 "%" PRId64 " events of the truth were not part of that run, and are left out", run->n_skipped);
     return HEPRECO_OK;
 }
@@ -132,11 +129,11 @@ bool hr_describe_left_out(const hr_left_out *left_out, char *text, size_t bytes)
     return text[0];
 }
 
-hepreco_status hr_score_output(hr_task *task, const char *output, char *const *truths, int n_truths, int64_t *n_events,
-                               hr_left_out *left_out, hr_error *error)
+hepreco_status hr_score_output(hr_chain_setup *setup, const char *output, char *const *truths, int n_truths,
+                               int64_t *n_events, hr_left_out *left_out, hr_error *error)
 {
-    scoring run = {.task = task, .left_out = left_out};
-    task->only_scores = true;
+    scoring run = {.setup = setup, .left_out = left_out};
+    setup->only_scores = true;
     hepreco_status status = score_all(&run, output, truths, n_truths, error);
     if (run.results)
         run.results->close(run.results);
@@ -149,49 +146,56 @@ hepreco_status hr_score_output(hr_task *task, const char *output, char *const *t
     return status;
 }
 
-static hepreco_status score(hr_task *task, hr_arguments *arguments, hr_error *error)
+static hepreco_status score(hr_chain_setup *setup, hepreco_request *request, hr_error *error)
 {
-    if (arguments->n_inputs < 2)
+    if (request->n_inputs < 2)
         return hr_fail(error, HEPRECO_ERR_USAGE, "score needs an output and its truth, as in `hepreco score out sim`");
-    const char *output = arguments->inputs[0];
-    HR_TRY(hr_find_run_record(output, &arguments->record, error));
-    arguments->repeat = output;
-    const hr_frontend *recorded = hr_find_frontend(hr_text_in(arguments->record, "chain"));
-    if (recorded && arguments->frontend && recorded != arguments->frontend)
+    const char *output = request->inputs[0];
+    HR_TRY(hr_find_run_record(output, &request->record, error));
+    request->repeat = output;
+    const hr_chain_tools *recorded = hr_find_chain_tools(hr_text_in(request->record, "chain"));
+    if (recorded && request->tools && recorded != request->tools)
         return hr_fail(error, HEPRECO_ERR_USAGE, "%s is an output of %s", output, recorded->kind->name);
-    arguments->frontend = arguments->frontend ? arguments->frontend : recorded ? recorded : hr_guess_chain(output);
-    if (!arguments->frontend->scorer)
+    request->tools = request->tools ? request->tools : recorded ? recorded : hr_guess_chain(request, output);
+    if (!request->tools->scorer)
         return hr_fail(error, HEPRECO_ERR_USAGE, "this chain has no scores");
-    HR_TRY(hr_open_task(task, arguments, false, true, error));
+    HR_TRY(hr_open_setup(setup, request, false, true, error));
+    hr_sample_table samples = {0};
+    if (hr_flag_value(request, "samples")) {
+        HR_TRY(hr_start_sample_table(&samples, hr_dataset_frame(&request->result->tables, "samples"), error));
+        setup->samples = &samples.samples;
+    }
     hr_left_out left_out = {0};
     char text[HR_MESSAGE_BYTES];
     int64_t n_events;
-    HR_TRY(hr_score_output(task, output, arguments->inputs + 1, arguments->n_inputs - 1, &n_events, &left_out, error));
+    HR_TRY(hr_score_output(setup, output, request->inputs + 1, request->n_inputs - 1, &n_events, &left_out, error));
     if (hr_describe_left_out(&left_out, text, sizeof text))
-        hr_tell(arguments, HR_WARNING, "%s: left out of the scores: %s", output, text);
-    if (arguments->json) {
-        json_t *scores = hr_scores_as_json(task);
-        json_object_set_new(scores, "events", json_integer(n_events));
-        json_object_set_new(scores, "refused", json_integer(left_out.n_refused + left_out.n_partial));
-        return hr_print_json(scores, error);
-    }
-    printf("%" PRId64 " event%s\n", n_events, n_events == 1 ? "" : "s");
-    hr_print_scores(task);
-    return HEPRECO_OK;
+        hr_tell(request, HEPRECO_WARNING, "%s: left out of the scores: %s", output, text);
+    if (samples.error.status)
+        return (*error = samples.error).status;
+    json_t *scores = hr_scores_as_json(setup);
+    json_object_set_new(scores, "events", json_integer(n_events));
+    json_object_set_new(scores, "refused", json_integer(left_out.n_refused + left_out.n_partial));
+    fprintf(request->result->text, "%" PRId64 " event%s\n", n_events, n_events == 1 ? "" : "s");
+    hr_print_scores(request->result->text, setup);
+    return hr_give_result(request, scores, HEPRECO_DONE, error);
 }
 
-int hr_score_command(int argc, char **argv)
+static hepreco_status run_tool(hepreco_request *request, hr_error *error)
 {
-    hr_arguments arguments;
-    hr_parse_arguments(argc, argv, HR_SCORE, "[CHAIN] OUTPUT TRUTH...",
-                       "Compares an output, a folder or its main file, with the truth of its events.\vExamples:\n"
-                       "  hepreco score out sim\n"
-                       "  hepreco score pixel out/tracks.csv event000021000-truth.csv.gz",
-                       &arguments);
-    hr_task task = {0};
-    hr_error error = {0};
-    hepreco_status status = score(&task, &arguments, &error);
-    hr_close_task(&task);
-    hr_forget_record(&arguments);
-    return status ? hr_report(&error) : HR_EXIT_DONE;
+    hr_chain_setup setup = {0};
+    hepreco_status status = score(&setup, request, error);
+    hr_close_setup(&setup);
+    return status;
 }
+
+static const hr_flag flags[] = {{.shown = {.name = "samples"}}, {.tools = 0}};
+
+const hr_command hr_score_command = {
+    {"score", "compare an output with the truth", "[CHAIN] OUTPUT TRUTH...",
+     "Compares an output, a folder or its main file, with the truth of its events.\vExamples:\n"
+     "  hepreco score out sim\n"
+     "  hepreco score pixel out/tracks.csv event000021000-truth.csv.gz"},
+    HR_SCORE,
+    flags,
+    run_tool};

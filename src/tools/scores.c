@@ -30,17 +30,17 @@ static hepreco_status gather(const hepreco_chain *chain, const hr_dataset *set, 
     return HEPRECO_OK;
 }
 
-hepreco_status hr_add_scores(hr_task *task, const hr_dataset *truth, const hr_dataset *results, hr_error *error)
+hepreco_status hr_add_scores(hr_chain_setup *setup, const hr_dataset *truth, const hr_dataset *results, hr_error *error)
 {
-    const hr_scorer *scorer = task->frontend->scorer;
-    const hepreco_chain *chain = task->session.chain;
-    if (!task->scorer)
-        HR_TRY(scorer->create(&task->scorer, chain, task->scorer_settings, error));
+    const hr_scorer *scorer = setup->tools->scorer;
+    const hepreco_chain *chain = setup->chain;
+    if (!setup->scorer)
+        HR_TRY(scorer->create(&setup->scorer, chain, setup->scorer_settings, error));
     if (scorer->use_chain)
-        scorer->use_chain(task->scorer, chain);
-    if (task->samples && scorer->keep_samples) {
-        scorer->keep_samples(task->scorer, task->samples);
-        HR_TRY(task->samples->begin(task->samples, truth, error));
+        scorer->use_chain(setup->scorer, chain);
+    if (setup->samples && scorer->keep_samples) {
+        scorer->keep_samples(setup->scorer, setup->samples);
+        HR_TRY(setup->samples->begin(setup->samples, truth, error));
     }
     hr_dataset true_copies = {0}, found_copies = {0};
     const hepreco_table *true_tables[HR_MAX_TABLES] = {0}, *found_tables[HR_MAX_TABLES] = {0};
@@ -50,18 +50,18 @@ hepreco_status hr_add_scores(hr_task *task, const hr_dataset *truth, const hr_da
                          found_tables, error);
     for (int t = 0; t < scorer->n_results && !failed; t++)
         if (scorer->results[t].refusal)
-            scorer->leave_out(task->scorer, found_tables[t]);
-    failed = failed || scorer->add(task->scorer, true_tables, found_tables, error);
+            scorer->leave_out(setup->scorer, found_tables[t]);
+    failed = failed || scorer->add(setup->scorer, true_tables, found_tables, error);
     hr_dataset_free(&true_copies);
     hr_dataset_free(&found_copies);
     return failed ? error->status : HEPRECO_OK;
 }
 
-json_t *hr_list_scores(const hr_task *task)
+json_t *hr_list_scores(const hr_chain_setup *setup)
 {
     hr_score scores[HR_MAX_SCORES];
     json_t *list = json_array();
-    int n = task->scorer ? task->frontend->scorer->summarise(task->scorer, scores) : 0;
+    int n = setup->scorer ? setup->tools->scorer->summarise(setup->scorer, scores) : 0;
     for (const hr_score *score = scores; score < scores + n; score++)
         json_array_append_new(list, json_pack("{ss ss ss so sI sI sI ss}", "key", score->key, "meaning", score->meaning,
                                               "unit", score->unit, "value", hr_json_number(score->value), "count",
@@ -70,9 +70,9 @@ json_t *hr_list_scores(const hr_task *task)
     return list;
 }
 
-json_t *hr_scores_as_json(const hr_task *task)
+json_t *hr_scores_as_json(const hr_chain_setup *setup)
 {
-    json_t *list = hr_list_scores(task), *values = json_object(), *cuts = json_object(), *score;
+    json_t *list = hr_list_scores(setup), *values = json_object(), *cuts = json_object(), *score;
     size_t i;
     json_array_foreach (list, i, score) {
         json_object_set(values, hr_json_string(score, "key"), json_object_get(score, "value"));
@@ -83,26 +83,26 @@ json_t *hr_scores_as_json(const hr_task *task)
     return values;
 }
 
-static void print_score(const json_t *score, int width)
+static void print_score(FILE *text, const json_t *score, int width)
 {
     const json_t *value = json_object_get(score, "value");
     bool is_percentage = strcmp(hr_json_string(score, "unit"), "%") == 0;
-    printf("%-*s ", width, hr_json_string(score, "key"));
+    fprintf(text, "%-*s ", width, hr_json_string(score, "key"));
     if (json_is_null(value))
-        printf("%10s", "-");
+        fprintf(text, "%10s", "-");
     else
-        printf(is_percentage ? "%10.2f" : "%10.4g", json_real_value(value) * (is_percentage ? 100 : 1));
-    printf(" %-6s %s", hr_json_string(score, "unit"), hr_json_string(score, "meaning"));
+        fprintf(text, is_percentage ? "%10.2f" : "%10.4g", json_real_value(value) * (is_percentage ? 100 : 1));
+    fprintf(text, " %-6s %s", hr_json_string(score, "unit"), hr_json_string(score, "meaning"));
     if (hr_json_count(score, "of"))
-        printf(" (%lld of %lld)", hr_json_count(score, "count"), hr_json_count(score, "of"));
+        fprintf(text, " (%lld of %lld)", hr_json_count(score, "count"), hr_json_count(score, "of"));
     else if (hr_json_count(score, "entries"))
-        printf(" (from %lld)", hr_json_count(score, "entries"));
-    putchar('\n');
+        fprintf(text, " (from %lld)", hr_json_count(score, "entries"));
+    fputc('\n', text);
 }
 
-void hr_print_scores(const hr_task *task)
+void hr_print_scores(FILE *text, const hr_chain_setup *setup)
 {
-    json_t *list = hr_list_scores(task), *groups = json_object(), *score, *group;
+    json_t *list = hr_list_scores(setup), *groups = json_object(), *score, *group;
     const char *cuts;
     size_t i, width = 0;
     json_array_foreach (list, i, score) {
@@ -114,9 +114,9 @@ void hr_print_scores(const hr_task *task)
         json_array_append(json_object_get(groups, cuts), score);
     }
     json_object_foreach (groups, cuts, group) {
-        printf("\n%s:\n", cuts);
+        fprintf(text, "\n%s:\n", cuts);
         json_array_foreach (group, i, score)
-            print_score(score, (int)width);
+            print_score(text, score, (int)width);
     }
     json_decref(groups);
     json_decref(list);

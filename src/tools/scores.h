@@ -1,11 +1,14 @@
-/* A task's scorer: feeding it, and showing what it found. */
+/* A setup's scorer: giving it events, and showing what it found. */
 #ifndef HR_TOOLS_SCORES_H
 #define HR_TOOLS_SCORES_H
 
-#include "io/task.h"
+#include "io/chain_setup.h"
+#include "tools/figures.h"
+#include "tools/samples.h"
 
 /* Scores the same events of both. With no `results` it takes the outputs of the chain's last run. */
-hepreco_status hr_add_scores(hr_task *task, const hr_dataset *truth, const hr_dataset *results, hr_error *error);
+hepreco_status hr_add_scores(hr_chain_setup *setup, const hr_dataset *truth, const hr_dataset *results,
+                             hr_error *error);
 
 /* Events that the scores leave out, wholly or in part. */
 typedef struct {
@@ -15,21 +18,21 @@ typedef struct {
 /* Says which they are. False if there are none. */
 bool hr_describe_left_out(const hr_left_out *left_out, char *text, size_t bytes);
 
-/* Scores an output, a folder or its main file, against the truth in these folders or files. The task's
+/* Scores an output, a folder or its main file, against the truth in these folders or files. The setup's
  * request has the output's record, if there is one. */
-hepreco_status hr_score_output(hr_task *task, const char *output, char *const *truths, int n_truths, int64_t *n_events,
-                               hr_left_out *left_out, hr_error *error);
+hepreco_status hr_score_output(hr_chain_setup *setup, const char *output, char *const *truths, int n_truths,
+                               int64_t *n_events, hr_left_out *left_out, hr_error *error);
 
 /* The chain whose results have the most columns in common with the output's. */
-const hr_frontend *hr_guess_chain(const char *output);
+const hr_chain_tools *hr_guess_chain(const hepreco_request *request, const char *output);
 
 /* The scores so far, each as an object with the members of hr_score. */
-json_t *hr_list_scores(const hr_task *task);
+json_t *hr_list_scores(const hr_chain_setup *setup);
 
 /* That list for people, under the cuts behind each. */
-void hr_print_scores(const hr_task *task);
+void hr_print_scores(FILE *text, const hr_chain_setup *setup);
 
 /* An object of the scores' values by their keys, and under "cuts" one of their cuts. */
-json_t *hr_scores_as_json(const hr_task *task);
+json_t *hr_scores_as_json(const hr_chain_setup *setup);
 
 #endif

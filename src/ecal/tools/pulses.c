@@ -1,5 +1,5 @@
 /* Some ECAL digis, each with the pulses that its fit found. */
-#include "tools/report/display.h"
+#include "ecal/tools/hooks.h"
 
 #include "ecal/config.h"
 #include "tools/json.h"
@@ -17,20 +17,20 @@ static int64_t find_crystal(const hepreco_table *table, uint32_t id)
 /* Those nearest to five amplitudes, and the worst fit. A saturated digi has none. */
 static void choose_crystals(const hepreco_table *hits, hr_display_choice *choice)
 {
-    static const double wanted[HR_SHOWN_PULSES - 1] = {5, 20, 100, 1000, 10000}; /* counts */
-    for (int i = 0; i < HR_SHOWN_PULSES; i++) {
+    static const double wanted[HR_SHOWN_OBJECTS - 1] = {5, 20, 100, 1000, 10000}; /* counts */
+    for (int i = 0; i < HR_SHOWN_OBJECTS; i++) {
         double least = INFINITY;
         for (int64_t row = 0; row < hits->n_rows; row++) {
             uint32_t id = (uint32_t)hr_cell_or(hits, "id", row, 0);
             double distance = i < HR_COUNT(wanted) ? fabs(hr_cell_or(hits, "amplitude", row, NAN) - wanted[i])
                                                    : -hr_cell_or(hits, "chi2", row, NAN);
             bool is_free = !((int)hr_cell_or(hits, "flags", row, 0) & HR_ECAL_SATURATED);
-            for (int earlier = 0; earlier < choice->n_crystals; earlier++)
-                is_free &= choice->crystals[earlier] != id;
+            for (int earlier = 0; earlier < choice->n_ids; earlier++)
+                is_free &= choice->ids[earlier] != id;
             if (is_free && distance < least)
-                least = distance, choice->crystals[choice->n_crystals] = id;
+                least = distance, choice->ids[choice->n_ids] = id;
         }
-        choice->n_crystals += least < INFINITY;
+        choice->n_ids += least < INFINITY;
     }
 }
 
@@ -67,14 +67,15 @@ static json_t *curve_as_json(const float *shape, const double amplitudes[HR_ECAL
     return curve;
 }
 
-json_t *hr_pulses_as_json(const hepreco_chain *chain, const hepreco_table *digis, const hepreco_table *hits,
-                          const hepreco_table *fits, hr_display_choice *choice)
+/* `fits` has the out-of-time amplitudes, or is NULL. */
+static json_t *pulses_as_json(const hepreco_chain *chain, const hepreco_table *digis, const hepreco_table *hits,
+                              const hepreco_table *fits, hr_display_choice *choice)
 {
     const hr_ecal_constants *constants = &((const hr_ecal_config *)chain->config)->host;
-    if (!choice->n_crystals)
+    if (!choice->n_ids)
         choose_crystals(hits, choice);
     json_t *pulses = json_array();
-    for (const uint32_t *id = choice->crystals; id < choice->crystals + choice->n_crystals; id++) {
+    for (const uint32_t *id = choice->ids; id < choice->ids + choice->n_ids; id++) {
         int64_t digi = find_crystal(digis, *id), hit = find_crystal(hits, *id), fit = find_crystal(fits, *id);
         int crystal = hepreco_ecal_index(*id);
         if (digi < 0 || hit < 0 || crystal < 0)
@@ -95,3 +96,22 @@ json_t *hr_pulses_as_json(const hepreco_chain *chain, const hepreco_table *digis
     }
     return pulses;
 }
+
+static hepreco_status draw(hr_replay *again, const hepreco_table *digis, const hr_dataset *results,
+                           hr_display_choice *choice, json_t **drawn, hr_error *error)
+{
+    const hepreco_table *hits = &hr_dataset_find(results, "hits")->table;
+    const hepreco_table *fits = hepreco_table_column(hits, "oot0") ? hits : NULL;
+    if (!fits && again->is_ours)
+        HR_TRY(hr_replayed_table(again, "amplitudes", &fits, error));
+    *drawn = pulses_as_json(again->setup.chain, digis, hits, fits, choice);
+    return *drawn ? HEPRECO_OK : hr_out_of_memory(error);
+}
+
+const hr_drawing hr_ecal_drawing = {"pulses",
+                                    draw,
+                                    "amplitudes",
+                                    "oot",
+                                    {{"hits", {"amplitude", "amplitude (counts)", {0.1, 1e5}, {36}, true}},
+                                     {"hits", {"time", "time (ns)", {-32, 32}, {64}, false}},
+                                     {"hits", {"chi2", "chi2", {1e-3, 1e4}, {42}, true}}}};

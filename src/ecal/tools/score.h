@@ -2,7 +2,9 @@
 #ifndef HR_ECAL_TOOLS_SCORE_H
 #define HR_ECAL_TOOLS_SCORE_H
 
-#include "tools/scorer.h"
+#include "io/scorer.h"
+#include "tools/figures.h"
+#include "tools/samples.h"
 
 extern const hr_scorer hr_ecal_scorer;
 

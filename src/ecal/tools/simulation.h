@@ -2,7 +2,7 @@
 #ifndef HR_ECAL_TOOLS_SIMULATION_H
 #define HR_ECAL_TOOLS_SIMULATION_H
 
-#include "tools/simulator.h"
+#include "io/simulator.h"
 
 /* Its frames are "digis" and "truth". Unless the chain has "channels", it draws those too. */
 extern const hr_simulator hr_ecal_simulator;

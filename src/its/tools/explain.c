@@ -3,6 +3,7 @@
 #include "chain/chain.h"
 #include "its/config.h"
 #include "its/tables.h"
+#include "its/tools/hooks.h"
 #include "its/tools/score.h"
 #include "tools/explainer.h"
 
@@ -87,26 +88,26 @@ static hepreco_status try_alone(const study *all, const char *key, double value,
 }
 
 /* Narrows the setting down between the limit, where the particle is lost, and `loose`, where it is not. */
-static hepreco_status measure(const study *all, double loose, outcome lost, outcome found, hr_fate *fate,
+static hepreco_status measure(const study *all, double loose, outcome lost, outcome found, hr_explanation *explanation,
                               hr_error *error)
 {
-    double tight = fate->limit;
+    double tight = explanation->limit;
     for (int i = 0; i < BISECTIONS; i++) {
         outcome between = {0};
         double middle = sqrt(tight * loose);
-        HR_TRY(try_alone(all, fate->cut, middle, &between, error));
+        HR_TRY(try_alone(all, explanation->cut, middle, &between, error));
         *(between.rows[HR_ITS_TRACKS] ? &loose : &tight) = middle;
         *(between.rows[HR_ITS_TRACKS] ? &found : &lost) = between;
     }
     int stage = HR_ITS_TRACKLETS;
     while (lost.rows[stage] == found.rows[stage])
         stage++;
-    fate->stage = all->chain->kind->tables[stage].name;
-    fate->value = loose;
+    explanation->stage = all->chain->kind->tables[stage].name;
+    explanation->value = loose;
     return HEPRECO_OK;
 }
 
-static hepreco_status find_cut(const study *all, outcome usual, hr_fate *fate, hr_error *error)
+static hepreco_status find_cut(const study *all, outcome usual, hr_explanation *explanation, hr_error *error)
 {
     const hr_its_config *config = all->chain->config;
     double min_pt = INFINITY, max_chi2_ndf = 0;
@@ -125,13 +126,13 @@ static hepreco_status find_cut(const study *all, outcome usual, hr_fate *fate, h
         HR_TRY(try_alone(all, cuts[i].key, cuts[i].loose, &loosened, error));
         if (!loosened.rows[HR_ITS_TRACKS])
             continue;
-        fate->cut = cuts[i].key, fate->limit = cuts[i].limit;
-        return measure(all, cuts[i].loose, usual, loosened, fate, error);
+        explanation->cut = cuts[i].key, explanation->limit = cuts[i].limit;
+        return measure(all, cuts[i].loose, usual, loosened, explanation, error);
     }
     int stage = HR_ITS_TRACKLETS;
     while (usual.rows[stage])
         stage++;
-    fate->stage = all->chain->kind->tables[stage].name, fate->cut = "several";
+    explanation->stage = all->chain->kind->tables[stage].name, explanation->cut = "several";
     return HEPRECO_OK;
 }
 
@@ -144,12 +145,12 @@ static bool has_vertex(const study *all, int32_t rof)
     return false;
 }
 
-static hepreco_status follow(study *all, int32_t particle, hr_fate *fate, hr_error *error)
+static hepreco_status follow(study *all, int32_t particle, hr_explanation *explanation, hr_error *error)
 {
     const hr_its_settings *settings = &((const hr_its_config *)all->chain->config)->constants.settings;
     int32_t n = 0, n_taken = 0, first_rof = INT32_MAX, last_rof = 0;
     hr_frame_clear(&all->own);
-    HR_TRY(hr_frame_begin_event(&all->own, fate->event, error));
+    HR_TRY(hr_frame_begin_event(&all->own, explanation->event, error));
     for (int c = 0; c < truth_schemas->n_columns; c++)
         if (hepreco_table_column(all->clusters, truth_schemas->columns[c].name))
             HR_TRY(hr_frame_add_columns(&all->own, &truth_schemas->columns[c], 1, error));
@@ -165,52 +166,54 @@ static hepreco_status follow(study *all, int32_t particle, hr_fate *fate, hr_err
         first_rof = rof < first_rof ? rof : first_rof, last_rof = rof > last_rof ? rof : last_rof;
         n_taken += all->is_taken[row];
     }
-    snprintf(fate->place, sizeof fate->place, "%d clusters from ROF %d", n, n ? first_rof : 0);
+    snprintf(explanation->place, sizeof explanation->place, "%d clusters from ROF %d", n, n ? first_rof : 0);
     outcome usual = {0};
     HR_TRY(try_alone(all, NULL, 0, &usual, error));
     if (usual.rows[HR_ITS_TRACKS] && n_taken)
-        fate->stage = "tracks", fate->cut = "cluster_sharing", fate->value = n_taken,
-        fate->limit = settings->cluster_sharing;
+        explanation->stage = "tracks", explanation->cut = "cluster_sharing", explanation->value = n_taken,
+        explanation->limit = settings->cluster_sharing;
     else if (usual.rows[HR_ITS_TRACKS]) /* other clusters' cells have raised the levels of its own */
-        fate->stage = "roads", fate->cut = "exact_levels";
+        explanation->stage = "roads", explanation->cut = "exact_levels";
     else if (n < 4)
-        fate->stage = "clusters", fate->cut = "min_length", fate->value = (double)n, fate->limit = 4;
+        explanation->stage = "clusters", explanation->cut = "min_length", explanation->value = (double)n,
+        explanation->limit = 4;
     else if (!has_vertex(all, first_rof))
-        fate->stage = "vertices", fate->cut = "no_vertex";
+        explanation->stage = "vertices", explanation->cut = "no_vertex";
     else if (last_rof - first_rof > settings->delta_rof)
-        fate->stage = "tracklets", fate->cut = "delta_rof", fate->value = last_rof - first_rof,
-        fate->limit = settings->delta_rof;
+        explanation->stage = "tracklets", explanation->cut = "delta_rof", explanation->value = last_rof - first_rof,
+        explanation->limit = settings->delta_rof;
     else
-        return find_cut(all, usual, fate, error);
+        return find_cut(all, usual, explanation, error);
     return HEPRECO_OK;
 }
 
 static hepreco_status follow_all(study *all, const hepreco_table *particles, const hr_its_score_settings *findable,
-                                 const int64_t *only, hr_fates *fates, hr_error *error)
+                                 const int64_t *only, hr_explanations *explanations, hr_error *error)
 {
     int32_t n_layers = ((const hr_its_config *)all->chain->config)->constants.layers.n;
     HR_TRY(mark_tracks(all, error));
     for (int32_t row = 0; row < particles->n_rows; row++) {
-        hr_fate fate = {.event = hepreco_table_event_number(particles, 0),
-                        .particle = (int64_t)value_in(particles, "particle", row),
-                        .pt = (float)value_in(particles, "pt", row),
-                        .eta = (float)value_in(particles, "eta", row),
-                        .value = NAN,
-                        .limit = NAN};
-        fate.is_findable = value_in(particles, "primary", row) != 0 && fate.pt > (float)findable->score_pt &&
-                           __builtin_popcountll(all->truth.layers[row]) == n_layers;
-        if (only ? fate.particle != *only : !fate.is_findable)
+        hr_explanation explanation = {.event = hepreco_table_event_number(particles, 0),
+                                      .particle = (int64_t)value_in(particles, "particle", row),
+                                      .pt = (float)value_in(particles, "pt", row),
+                                      .eta = (float)value_in(particles, "eta", row),
+                                      .value = NAN,
+                                      .limit = NAN};
+        explanation.is_findable = value_in(particles, "primary", row) != 0 &&
+                                  explanation.pt > (float)findable->score_pt &&
+                                  __builtin_popcountll(all->truth.layers[row]) == n_layers;
+        if (only ? explanation.particle != *only : !explanation.is_findable)
             continue;
         if (!all->is_matched[row])
-            HR_TRY(follow(all, row, &fate, error));
-        if (!hr_append(fates, fate))
+            HR_TRY(follow(all, row, &explanation, error));
+        if (!hr_append(explanations, explanation))
             return hr_out_of_memory(error);
     }
     return HEPRECO_OK;
 }
 
-static hepreco_status add_fates(hepreco_chain *chain, const hr_dataset *truth, const void *findable,
-                                const int64_t *only, hr_fates *fates, hr_error *error)
+static hepreco_status add_explanations(hepreco_chain *chain, const hr_dataset *truth, const void *findable,
+                                       const int64_t *only, hr_explanations *explanations, hr_error *error)
 {
     const hepreco_table *clusters = &hr_dataset_find(truth, "clusters")->table;
     const hepreco_table *particles = &hr_dataset_find(truth, "particles")->table;
@@ -224,7 +227,7 @@ static hepreco_status add_fates(hepreco_chain *chain, const hr_dataset *truth, c
         status =
             hr_index_owners(&all.truth, &hr_its_match_rule, clusters, particles, 0, HR_ITS_MAX_LAYERS, &memory, error);
     if (!status)
-        status = follow_all(&all, particles, findable, only, fates, error);
+        status = follow_all(&all, particles, findable, only, explanations, error);
     hepreco_chain_destroy(all.probe);
     hr_frame_free(&all.own);
     hr_arena_free(&memory);
@@ -233,8 +236,7 @@ static hepreco_status add_fates(hepreco_chain *chain, const hr_dataset *truth, c
     return status;
 }
 
-const hr_explainer hr_its_explainer = {.chain = "its",
-                                       .truth = truth_schemas,
+const hr_explainer hr_its_explainer = {.truth = truth_schemas,
                                        .n_truth = HR_COUNT(truth_schemas),
                                        .last_stage = "tracks",
-                                       .add_fates = add_fates};
+                                       .add_explanations = add_explanations};

@@ -2,6 +2,7 @@
 
 #include "chain/chain.h"
 #include "its/config.h"
+#include "physics/material.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -145,8 +146,8 @@ static void add_pulls(const frame *now, int64_t track, int64_t i)
     double s2 = s + now->sums->bend * q * d, c = sqrt(1 - s * s), c2 = sqrt(1 - s2 * s2), slope = (s + s2) / (c + c2);
     double path = d * (c2 + s2 * slope), u = 1 + t * t, p2 = u / (q * q), pion2 = 0.0195;
     double thickness = now->sums->pipe.thickness * sqrt(u), lever = path - now->sums->pipe.radius;
-    double highland = thickness > 0 ? 0.0136 * (1 + 0.038 * log(thickness)) : 0;
-    double angle2 = highland * highland * thickness * (p2 + pion2) / (p2 * p2);
+    double angle = hr_scattering_angle(thickness, p2 / sqrt(p2 + pion2));
+    double angle2 = angle * angle;
     const double expected[N_PULLS] = {y + d * slope, truth->vz[i] + t * path, s2, t, q};
     const double blur[N_PULLS] = {u * lever * lever / (c2 * c2), u * lever * lever * (u + t * t * s2 * s2 / (c2 * c2)),
                                   u * c2 * c2, u * u, t * t * q * q};

@@ -2,7 +2,9 @@
 #ifndef HR_ITS_TOOLS_SCORE_H
 #define HR_ITS_TOOLS_SCORE_H
 
-#include "tools/scorer.h"
+#include "io/scorer.h"
+#include "tools/figures.h"
+#include "tools/samples.h"
 #include "tools/truth.h"
 
 typedef struct {

@@ -3,9 +3,9 @@
 #define HR_ITS_TOOLS_SIMULATION_H
 
 #include "core/list.h"
+#include "io/simulator.h"
 #include "its/config.h"
 #include "physics/transport.h"
-#include "tools/simulator.h"
 
 enum { HR_ITS_SIM_PP, HR_ITS_SIM_LEAD, HR_ITS_SIM_CENTRAL };
 enum { HR_ITS_MAX_STAVES = 256 };

@@ -3,7 +3,7 @@
 #include "pixel/tools/acts.h"
 
 #include "io/challenge_truth.h"
-#include "io/table_feed.h"
+#include "io/table_files.h"
 #include "io/trackml_names.h"
 #include "pixel/config.h"
 
@@ -45,7 +45,8 @@ static const hr_schema owner_files[] = {[OWN_TRUTH] = {"hits", HR_COLUMNS(HR_BAR
                                         [SIMULATED_HITS] = {"hits", HR_COLUMNS(SIMULATED)}};
 
 typedef struct {
-    hr_feed feed;
+    hr_event_reader input;
+    const hepreco_request *request;
     hepreco_chain *chain;
     hr_reader *reader;
     const layout *layout;
@@ -54,7 +55,7 @@ typedef struct {
     hr_frame points;          /* as in the file */
     hr_challenge_truth truth; /* empty unless it is wanted */
     int64_t n_points, n_left_out;
-} acts_feed;
+} acts_reader;
 
 /* -1 if it is on none. Sensors lie a little before and behind their layer's position. */
 static int32_t layer_at(const hr_geometry *geometry, double r, double z)
@@ -76,12 +77,12 @@ static int32_t layer_at(const hr_geometry *geometry, double r, double z)
 }
 
 /* NULL if the hits are numbered by their rows. */
-static const int32_t *hit_numbers(const acts_feed *file)
+static const int32_t *hit_numbers(const acts_reader *file)
 {
     return file->layout->number ? hr_frame_data(&file->points, file->layout->number) : NULL;
 }
 
-static hepreco_status add_hits(acts_feed *file, hr_frame *hits, int64_t event, hr_error *error)
+static hepreco_status add_hits(acts_reader *file, hr_frame *hits, int64_t event, hr_error *error)
 {
     const double mm = 1.0 / HR_MM_PER_CM; /* in cm */
     const hr_geometry *geometry = ((const hr_pixel_config *)file->chain->config)->host_geometry;
@@ -143,7 +144,7 @@ static int by_module(const void *first, const void *second, void *modules)
 }
 
 /* Without links, each point is the particle's of the nearest simulated hit on its module. */
-static hepreco_status match_by_position(const acts_feed *file, uint64_t *of_point, hr_error *error)
+static hepreco_status match_by_position(const acts_reader *file, uint64_t *of_point, hr_error *error)
 {
     const hr_frame *points = &file->points, *simulated = &file->truth.owners.rows;
     const uint64_t *module = hr_frame_data(points, "geometry_id"), *of_hit = hr_frame_data(simulated, "particle_id");
@@ -180,7 +181,7 @@ static hepreco_status match_by_position(const acts_feed *file, uint64_t *of_poin
     return HEPRECO_OK;
 }
 
-static hepreco_status add_truth(acts_feed *file, hr_dataset *events, int64_t event, hr_error *error)
+static hepreco_status add_truth(acts_reader *file, hr_dataset *events, int64_t event, hr_error *error)
 {
     hr_challenge_truth *truth = &file->truth;
     HR_TRY(hr_read_challenge_truth(truth, event, hr_dataset_frame(events, "particles"), error));
@@ -197,20 +198,21 @@ static hepreco_status add_truth(acts_feed *file, hr_dataset *events, int64_t eve
                          hr_frame_data(owners, "particle_id"), owners->table.n_rows, error);
 }
 
-static hepreco_status skip(hr_feed *feed, int64_t *number, bool *ended, hr_error *error)
+static hepreco_status skip(hr_event_reader *input, int64_t *number, bool *ended, hr_error *error)
 {
-    hr_reader *reader = ((acts_feed *)feed)->reader;
+    hr_reader *reader = ((acts_reader *)input)->reader;
     *ended = !hr_reader_peek(reader, number);
     return *ended ? HEPRECO_OK : hr_reader_read_event(reader, NULL, *number, error);
 }
 
-static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_error *error)
+static hepreco_status next(hr_event_reader *input, hr_dataset *events, bool *ended, hr_error *error)
 {
-    acts_feed *file = (acts_feed *)feed;
+    acts_reader *file = (acts_reader *)input;
     int64_t number;
     *ended = !hr_reader_peek(file->reader, &number);
     if (*ended && file->n_left_out && file->n_left_out < file->n_points && !file->truth.owners.reader)
-        hr_note("%s: %" PRId64 " of %" PRId64 " hits lie on no layer of the detector %s, and are left out",
+        hr_tell(file->request, HEPRECO_NOTE,
+                "%s: %" PRId64 " of %" PRId64 " hits lie on no layer of the detector %s, and are left out",
                 hr_reader_path(file->reader), file->n_left_out, file->n_points, file->chain->common.detector);
     if (*ended)
         return HEPRECO_OK;
@@ -222,9 +224,9 @@ static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_er
     return file->truth.owners.reader ? add_truth(file, events, number, error) : HEPRECO_OK;
 }
 
-static void close_file(hr_feed *feed)
+static void close_file(hr_event_reader *input)
 {
-    acts_feed *file = (acts_feed *)feed;
+    acts_reader *file = (acts_reader *)input;
     hr_reader_close(file->reader);
     hr_frame_free(&file->points);
     hr_close_challenge_truth(&file->truth);
@@ -242,7 +244,7 @@ static const layout *recognise(const hr_reader *reader)
 }
 
 /* Positions are read as doubles, so that they are rounded only once they are in cm. */
-static void choose_columns(acts_feed *file)
+static void choose_columns(acts_reader *file)
 {
     const layout *kind = file->layout;
     hr_column_spec *column = file->columns;
@@ -257,8 +259,8 @@ static void choose_columns(acts_feed *file)
     file->schema = (hr_schema){"hits", .columns = file->columns, .n_columns = (int)(column - file->columns)};
 }
 
-/* If it sets `*feed`, that owns the reader. */
-static hepreco_status create_feed(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error)
+/* If it sets `*input`, that owns the reader. */
+static hepreco_status create_reader(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error)
 {
     const char *path = hr_reader_path(reader);
     const layout *kind = recognise(reader);
@@ -268,34 +270,35 @@ static hepreco_status create_feed(hr_session *session, hr_reader *reader, hr_fee
                        "%s has positions on ACTS's modules only: give the event's -spacepoint.csv or -hits.csv", path);
     if (!kind)
         return HEPRECO_OK;
-    if (hr_suggest_option(session, "detector", "trackml", error)) /* ACTS's generic detector */
+    if (hr_suggest_option(setup, "detector", "trackml", error)) /* ACTS's generic detector */
         return hr_locate(error, "%s", path);
-    acts_feed *file = malloc(sizeof *file);
+    acts_reader *file = malloc(sizeof *file);
     if (!file)
         return hr_out_of_memory(error);
-    *file = (acts_feed){.feed = {.next = next, .close = close_file, .skip = skip},
-                        .chain = session->chain,
-                        .reader = reader,
-                        .layout = kind};
+    *file = (acts_reader){.input = {.next = next, .close = close_file, .skip = skip},
+                          .request = setup->request,
+                          .chain = setup->chain,
+                          .reader = reader,
+                          .layout = kind};
     choose_columns(file);
-    *feed = &file->feed;
+    *input = &file->input;
     return HEPRECO_OK;
 }
 
-static hepreco_status start_reading(const hr_session *session, acts_feed *file, hr_error *error)
+static hepreco_status start_reading(const hr_chain_setup *setup, acts_reader *file, hr_error *error)
 {
-    hr_request request = hr_event_request(session, &file->schema);
-    request.event_number = hr_trackml_number(hr_reader_path(file->reader), request.event_number);
-    return hr_reader_select(file->reader, &request, error);
+    hr_request selection = hr_event_selection(setup, &file->schema);
+    selection.event_number = hr_trackml_number(hr_reader_path(file->reader), selection.event_number);
+    return hr_reader_select(file->reader, &selection, error);
 }
 
-hepreco_status hr_open_acts_hits(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error)
+hepreco_status hr_open_acts_hits(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error)
 {
-    HR_TRY(create_feed(session, reader, feed, error));
-    return *feed ? start_reading(session, (acts_feed *)*feed, error) : HEPRECO_OK;
+    HR_TRY(create_reader(setup, reader, input, error));
+    return *input ? start_reading(setup, (acts_reader *)*input, error) : HEPRECO_OK;
 }
 
-static hepreco_status open_truth_files(acts_feed *file, const char *path, hr_error *error)
+static hepreco_status open_truth_files(acts_reader *file, const char *path, hr_error *error)
 {
     truth_place place = file->layout->truth;
     char owners[PATH_MAX], links[PATH_MAX];
@@ -304,31 +307,32 @@ static hepreco_status open_truth_files(acts_feed *file, const char *path, hr_err
     if (place == SIMULATED_HITS && !hr_find_trackml_sibling(owners, path, "simhits") &&
         !hr_find_trackml_sibling(owners, path, "hits"))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its -hits.csv or -simhits.csv beside it", path);
-    HR_TRY(hr_open_challenge_truth(&file->truth, path, place == OWN_TRUTH ? path : owners, &owner_files[place], error));
+    HR_TRY(hr_open_challenge_truth(file->request, &file->truth, path, place == OWN_TRUTH ? path : owners,
+                                   &owner_files[place], error));
     if (place != SIMULATED_HITS)
         return HEPRECO_OK;
     if (hr_find_trackml_sibling(links, path, "measurement-simhit-map"))
-        return hr_open_truth_file(&file->truth.links, links, &links_file, error);
+        return hr_open_truth_file(file->request, &file->truth.links, links, &links_file, error);
     if (!hr_reader_has(file->reader, "geometry_id"))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its -measurement-simhit-map.csv beside it", path);
     file->columns[file->schema.n_columns - 1].role = HR_REQUIRED;
     return HEPRECO_OK;
 }
 
-hepreco_status hr_open_acts_truth(hr_session *session, const char *path, hr_feed **feed, hr_error *error)
+hepreco_status hr_open_acts_truth(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
 {
     char hits[PATH_MAX];
     hr_reader *reader;
-    HR_TRY(hr_reader_open(&reader, path, error));
+    HR_TRY(hr_open_table(setup->request, &reader, path, error));
     if (hr_reader_has(reader, "hit_id") && hr_reader_has(reader, "tx") && hr_find_trackml_sibling(hits, path, "hits")) {
         hr_reader_close(reader); /* it is the -truth.csv */
-        HR_TRY(hr_reader_open(&reader, path = hits, error));
+        HR_TRY(hr_open_table(setup->request, &reader, path = hits, error));
     }
-    hepreco_status status = create_feed(session, reader, feed, error);
-    if (!*feed)
+    hepreco_status status = create_reader(setup, reader, input, error);
+    if (!*input)
         hr_reader_close(reader);
-    if (status || !*feed)
+    if (status || !*input)
         return status;
-    HR_TRY(open_truth_files((acts_feed *)*feed, path, error));
-    return start_reading(session, (acts_feed *)*feed, error);
+    HR_TRY(open_truth_files((acts_reader *)*input, path, error));
+    return start_reading(setup, (acts_reader *)*input, error);
 }

@@ -1,6 +1,7 @@
 /* Follows each particle through the pixel chain's tables, as far as it got. */
 #include "chain/chain.h"
 #include "pixel/tools/explain_paths.h"
+#include "pixel/tools/hooks.h"
 
 #include <math.h>
 
@@ -88,18 +89,18 @@ static hepreco_status credit_tuple(study *all, int32_t t, hr_error *error)
     return HEPRECO_OK;
 }
 
-static void blame(const study *all, int32_t t, const char *before, hr_fate cause, hr_fate *fate)
+static void blame(const study *all, int32_t t, const char *before, hr_explanation cause, hr_explanation *explanation)
 {
     int32_t hit[MOST_HITS], n = list_hits(all, t, hit);
-    fate->stage = cause.stage;
-    fate->cut = cause.cut;
-    fate->value = cause.value;
-    fate->limit = cause.limit;
-    hr_name_place(fate, before, &all->truth.hits, hit, n);
+    explanation->stage = cause.stage;
+    explanation->cut = cause.cut;
+    explanation->value = cause.value;
+    explanation->limit = cause.limit;
+    hr_name_place(explanation, before, &all->truth.hits, hit, n);
 }
 
 #define CAUSE(of_stage, by_cut, at, beyond)                                                                            \
-    ((hr_fate){.stage = (of_stage), .cut = (by_cut), .value = (at), .limit = (beyond)})
+    ((hr_explanation){.stage = (of_stage), .cut = (by_cut), .value = (at), .limit = (beyond)})
 
 static bool share_a_doublet(const study *all, int32_t a, int32_t b)
 {
@@ -111,17 +112,17 @@ static bool share_a_doublet(const study *all, int32_t a, int32_t b)
     return false;
 }
 
-static void blame_longer(const study *all, int32_t t, hr_fate *fate)
+static void blame_longer(const study *all, int32_t t, hr_explanation *explanation)
 {
     int32_t longest = t;
     for (int32_t other = 0; other < all->n_tuples; other++)
         if (length_of(all, other) > length_of(all, longest) && share_a_doublet(all, t, other))
             longest = other;
     blame(all, longest, "lost to ", CAUSE("tuples", "early_duplicates", length_of(all, t), length_of(all, longest)),
-          fate);
+          explanation);
 }
 
-static void blame_cleaning(const study *all, int32_t t, hr_fate *fate)
+static void blame_cleaning(const study *all, int32_t t, hr_explanation *explanation)
 {
     const hr_pixel_settings *settings = &all->config->settings;
     int32_t hit[MOST_HITS], n = list_hits(all, t, hit), rival = t, n_shared = 0;
@@ -132,70 +133,70 @@ static void blame_cleaning(const study *all, int32_t t, hr_fate *fate)
     blame(all, rival, rival == t ? "its rival was removed too; " : "lost to ",
           settings->cleaning == HR_BY_COST ? CAUSE("tracks", "max_shared_hits", n_shared, settings->max_shared_hits)
                                            : CAUSE("tracks", "cleaning", NAN, NAN),
-          fate);
+          explanation);
 }
 
 /* Of the cells that end on one of these hits, blames the one that is most nearly collinear with the hits' own. */
-static bool blame_fishbone(const study *all, const int32_t *path, int32_t n, hr_fate *fate)
+static bool blame_fishbone(const study *all, const int32_t *path, int32_t n, hr_explanation *explanation)
 {
     const hr_hits *hits = &all->truth.hits;
     const int32_t *ends[] = {column_of(all->connections, "inner"), column_of(all->connections, "middle"),
                              column_of(all->connections, "outer")};
-    fate->cut = NULL;
+    explanation->cut = NULL;
     for (int32_t i = 1; i < n; i++)
         for (int64_t k = 0; k < 2 * all->connections->n_rows; k++) {
             if (ends[k % 2 + 1][k / 2] != hr_hit_number(hits, path[i]))
                 continue;
             int32_t bones[] = {path[i - 1], path[i], hr_find_hit(hits, ends[k % 2][k / 2])};
             hr_probe probe = hr_probe_triplet(HR_TWO_BONES, all->config, hits, bones);
-            hr_fate found = *fate;
-            if (hr_blame_cut(&probe, "tuples", &found) && (!fate->cut || found.value > fate->value)) {
-                *fate = found;
-                hr_name_place(fate, "to a rival from ", hits, (int32_t[]){bones[2], bones[1]}, 2);
+            hr_explanation found = *explanation;
+            if (hr_blame_cut(&probe, "tuples", &found) && (!explanation->cut || found.value > explanation->value)) {
+                *explanation = found;
+                hr_name_place(explanation, "to a rival from ", hits, (int32_t[]){bones[2], bones[1]}, 2);
             }
         }
-    return fate->cut;
+    return explanation->cut;
 }
 
-static void blame_search(const study *all, const hr_particle *particle, standing best, hr_fate *fate)
+static void blame_search(const study *all, const hr_particle *particle, standing best, hr_explanation *explanation)
 {
     const hr_pixel_settings *settings = &all->config->settings;
     int32_t path[HR_MAX_LAYERS];
-    if (hr_blame_path(all->config, &all->truth.hits, particle, path, fate))
+    if (hr_blame_path(all->config, &all->truth.hits, particle, path, explanation))
         return;
-    if (best.most_own < settings->min_hits && blame_fishbone(all, path, settings->min_hits, fate))
+    if (best.most_own < settings->min_hits && blame_fishbone(all, path, settings->min_hits, explanation))
         return;
     blame(all, best.nearest, "went on to others' hits: ",
           CAUSE("tuples", "purity", best.most_own / (double)length_of(all, best.nearest), hr_pixel_match_rule.purity),
-          fate);
+          explanation);
 }
 
-static hr_fate fate_of(const study *all, int32_t place)
+static hr_explanation explanation_of(const study *all, int32_t place)
 {
     const hr_particle *particle = &all->truth.particles[place];
     standing best = all->standings[place];
-    hr_fate fate = {.event = all->truth.number,
-                    .particle = particle->id,
-                    .pt = particle->pt,
-                    .eta = particle->eta,
-                    .is_findable = particle->is_findable};
+    hr_explanation explanation = {.event = all->truth.number,
+                                  .particle = particle->id,
+                                  .pt = particle->pt,
+                                  .eta = particle->eta,
+                                  .is_findable = particle->is_findable};
     if (best.reached == NO_TUPLE)
-        blame_search(all, particle, best, &fate);
+        blame_search(all, particle, best, &explanation);
     else if (best.reached == MARKED && all->marks[best.tuple] == HR_DUPLICATE)
-        blame_longer(all, best.tuple, &fate);
+        blame_longer(all, best.tuple, &explanation);
     else if (best.reached == MARKED)
-        blame(all, best.tuple, "", CAUSE("tuples", "late_fishbone", NAN, NAN), &fate);
+        blame(all, best.tuple, "", CAUSE("tuples", "late_fishbone", NAN, NAN), &explanation);
     else if (best.reached == UNFITTED)
-        blame(all, best.tuple, "", CAUSE("fits", "fit", NAN, NAN), &fate);
+        blame(all, best.tuple, "", CAUSE("fits", "fit", NAN, NAN), &explanation);
     else if (best.reached == CLEANED)
-        blame_cleaning(all, best.tuple, &fate);
+        blame_cleaning(all, best.tuple, &explanation);
     else
-        blame(all, best.tuple, "", CAUSE(NULL, NULL, NAN, NAN), &fate);
+        blame(all, best.tuple, "", CAUSE(NULL, NULL, NAN, NAN), &explanation);
     if (best.reached == REJECTED) {
         hr_probe probe = probe_fit(all, best.tuple);
-        hr_blame_cut(&probe, "tracks", &fate);
+        hr_blame_cut(&probe, "tracks", &explanation);
     }
-    return fate;
+    return explanation;
 }
 
 static hepreco_status follow_tuples(study *all, const hepreco_chain *chain, hr_arena *memory, hr_error *error)
@@ -225,8 +226,8 @@ static hepreco_status follow_tuples(study *all, const hepreco_chain *chain, hr_a
     return HEPRECO_OK;
 }
 
-static hepreco_status add_fates(hepreco_chain *chain, const hr_dataset *truth, const void *settings,
-                                const int64_t *only, hr_fates *fates, hr_error *error)
+static hepreco_status add_explanations(hepreco_chain *chain, const hr_dataset *truth, const void *settings,
+                                       const int64_t *only, hr_explanations *explanations, hr_error *error)
 {
     study all = {.config = chain->config};
     hr_pixel_score_settings findable = hr_findable_in(chain, settings);
@@ -235,17 +236,17 @@ static hepreco_status add_fates(hepreco_chain *chain, const hr_dataset *truth, c
     status = status ? status : follow_tuples(&all, chain, &memory, error);
     for (int32_t i = 0; !status && i < all.truth.n_particles; i++)
         if ((only ? all.truth.particles[i].id == *only : all.truth.particles[i].is_findable) &&
-            !hr_append(fates, fate_of(&all, i)))
+            !hr_append(explanations, explanation_of(&all, i)))
             status = hr_out_of_memory(error);
     hr_arena_free(&memory);
     return status;
 }
 
 const hr_explainer hr_pixel_explainer = {
-    .chain = "pixel",
+
     .truth = hr_pixel_truth,
     .n_truth = HR_N_TRUTH_TABLES,
     .last_stage = "tracks",
     .options = {{"dump", "connections,tuples,fits"}, {"keep_rejected", "true"}},
-    .add_fates = add_fates,
+    .add_explanations = add_explanations,
 };

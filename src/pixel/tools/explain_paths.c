@@ -23,24 +23,25 @@ typedef struct {
     route best[MOST_HITS][MOST_HITS]; /* by its last two hits */
 } search;
 
-bool hr_blame_cut(const hr_probe *probe, const char *stage, hr_fate *fate)
+bool hr_blame_cut(const hr_probe *probe, const char *stage, hr_explanation *explanation)
 {
     const hr_cut *cut = hr_failing_cut(probe);
     if (!cut)
         return false;
-    fate->stage = stage;
-    fate->cut = cut->name;
-    fate->value = hr_value_of(probe, cut);
-    fate->limit = hr_limit_of(probe, cut);
+    explanation->stage = stage;
+    explanation->cut = cut->name;
+    explanation->value = hr_value_of(probe, cut);
+    explanation->limit = hr_limit_of(probe, cut);
     return true;
 }
 
-void hr_name_place(hr_fate *fate, const char *before, const hr_hits *hits, const int32_t *hit, int32_t n)
+void hr_name_place(hr_explanation *explanation, const char *before, const hr_hits *hits, const int32_t *hit, int32_t n)
 {
-    size_t length = (size_t)snprintf(fate->place, sizeof fate->place, "%slayers", before);
-    for (int32_t i = 0; i < 2 * n && length < sizeof fate->place; i++)
-        length += (size_t)snprintf(fate->place + length, sizeof fate->place - length, "%s %d", i == n ? ", hits" : "",
-                                   i < n ? hits->layer[hit[i]] : hr_hit_number(hits, hit[i - n]));
+    size_t length = (size_t)snprintf(explanation->place, sizeof explanation->place, "%slayers", before);
+    for (int32_t i = 0; i < 2 * n && length < sizeof explanation->place; i++)
+        length +=
+            (size_t)snprintf(explanation->place + length, sizeof explanation->place - length, "%s %d",
+                             i == n ? ", hits" : "", i < n ? hits->layer[hit[i]] : hr_hit_number(hits, hit[i - n]));
 }
 
 /* NULL if the detector has none, whether in use or not. */
@@ -119,27 +120,27 @@ static int32_t find_path(search *all, int32_t *path)
     return length;
 }
 
-static bool blame(hr_fate *fate, const char *stage, const char *cut, double value, double limit)
+static bool blame(hr_explanation *explanation, const char *stage, const char *cut, double value, double limit)
 {
-    fate->stage = stage;
-    fate->cut = cut;
-    fate->value = value;
-    fate->limit = limit;
+    explanation->stage = stage;
+    explanation->cut = cut;
+    explanation->value = value;
+    explanation->limit = limit;
     return true;
 }
 
-static bool blame_step(const search *all, const int32_t *hit, hr_fate *fate)
+static bool blame_step(const search *all, const int32_t *hit, hr_explanation *explanation)
 {
     const hr_layer_pair *pair = pair_between(all, hit[0], hit[1]);
-    hr_name_place(fate, "", all->hits, hit, 2);
+    hr_name_place(explanation, "", all->hits, hit, 2);
     if (!pair || !hr_is_pair_in_use(pair, &all->config->settings))
-        return blame(fate, "doublets", pair ? "jumps" : "pairs", NAN, NAN);
+        return blame(explanation, "doublets", pair ? "jumps" : "pairs", NAN, NAN);
     hr_probe probe = hr_probe_doublet(all->config, pair, all->hits, hit[0], hit[1]);
-    return hr_blame_cut(&probe, "doublets", fate);
+    return hr_blame_cut(&probe, "doublets", explanation);
 }
 
 bool hr_blame_path(const hr_pixel_config *config, const hr_hits *hits, const hr_particle *particle, int32_t *path,
-                   hr_fate *fate)
+                   hr_explanation *explanation)
 {
     search all = {.config = config, .hits = hits, .hit = particle->hits, .n = hr_min(particle->n_hits, MOST_HITS)};
     for (int32_t i = 0; i < hits->n; i++)
@@ -147,19 +148,19 @@ bool hr_blame_path(const hr_pixel_config *config, const hr_hits *hits, const hr_
     int32_t min_hits = config->settings.min_hits, n = particle->n_layers < min_hits ? 0 : find_path(&all, path);
     if (n == 0) {
         if (all.n > 0)
-            hr_name_place(fate, "", hits, all.hit, all.n);
-        return blame(fate, "hits", "min_hits", particle->n_layers, min_hits);
+            hr_name_place(explanation, "", hits, all.hit, all.n);
+        return blame(explanation, "hits", "min_hits", particle->n_layers, min_hits);
     }
     for (int32_t i = 0; i + 1 < n; i++)
-        if (blame_step(&all, path + i, fate))
+        if (blame_step(&all, path + i, explanation))
             return true;
     for (int32_t i = 0; i + 2 < n; i++) {
         hr_probe probe = hr_probe_triplet(HR_A_CONNECTION, config, hits, path + i);
-        hr_name_place(fate, "", hits, path + i, 3);
-        if (hr_blame_cut(&probe, "connections", fate))
+        hr_name_place(explanation, "", hits, path + i, 3);
+        if (hr_blame_cut(&probe, "connections", explanation))
             return true;
     }
     const hr_layer_pair *first = pair_between(&all, path[0], path[1]);
-    hr_name_place(fate, "", hits, path, 2);
-    return !starts_tuples(&all, first) && blame(fate, "tuples", "starts_up_to", min_hits, first->starts_up_to);
+    hr_name_place(explanation, "", hits, path, 2);
+    return !starts_tuples(&all, first) && blame(explanation, "tuples", "starts_up_to", min_hits, first->starts_up_to);
 }

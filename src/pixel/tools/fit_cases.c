@@ -1,19 +1,19 @@
 /* A file of fit cases: each `case` is the hits of one track, going outward, and becomes an event with one tuple. */
-#include "pixel/tools/frontend.h"
+#include "pixel/tools/hooks.h"
 
-#include "io/table_feed.h"
+#include "io/table_files.h"
 #include "pixel/tables.h"
 
 #include <stdlib.h>
 
 typedef struct {
-    hr_feed feed;
+    hr_event_reader input;
     hr_reader *reader;
-} case_feed;
+} case_reader;
 
-static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_error *error)
+static hepreco_status next(hr_event_reader *input, hr_dataset *events, bool *ended, hr_error *error)
 {
-    hr_reader *reader = ((case_feed *)feed)->reader;
+    hr_reader *reader = ((case_reader *)input)->reader;
     int64_t number;
     *ended = !hr_reader_peek(reader, &number);
     if (*ended)
@@ -33,28 +33,29 @@ static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_er
     return HEPRECO_OK;
 }
 
-static void close_cases(hr_feed *feed)
+static void close_cases(hr_event_reader *input)
 {
-    hr_reader_close(((case_feed *)feed)->reader);
-    free(feed);
+    hr_reader_close(((case_reader *)input)->reader);
+    free(input);
 }
 
-hepreco_status hr_open_fit_cases(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error)
+hepreco_status hr_open_fit_cases(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error)
 {
     if (!hr_reader_has(reader, "case") || !hr_reader_has(reader, "v_xx"))
         return HEPRECO_OK;
-    if (hr_suggest_option(session, "fit_as_4", "false", error))
+    if (hr_suggest_option(setup, "fit_as_4", "false", error))
         return hr_locate(error, "%s", hr_reader_path(reader));
-    if (!session->stop_after && session->input_number == 0) {
-        session->stop_after = "fits";
-        hr_note("%s holds fit cases: each becomes an event with one row of fits", hr_reader_path(reader));
+    if (!setup->stop_after && setup->input_number == 0) {
+        setup->stop_after = "fits";
+        hr_tell(setup->request, HEPRECO_NOTE, "%s holds fit cases: each becomes an event with one row of fits",
+                hr_reader_path(reader));
     }
-    case_feed *cases = malloc(sizeof *cases);
+    case_reader *cases = malloc(sizeof *cases);
     if (!cases)
         return hr_out_of_memory(error);
-    *cases = (case_feed){{.next = next, .close = close_cases}, reader};
-    *feed = &cases->feed;
-    hr_request request = hr_event_request(session, &hr_pixel_kind.tables[HR_PIXEL_HITS]);
-    request.event_column = "case";
-    return hr_reader_select(reader, &request, error);
+    *cases = (case_reader){{.next = next, .close = close_cases}, reader};
+    *input = &cases->input;
+    hr_request selection = hr_event_selection(setup, &hr_pixel_kind.tables[HR_PIXEL_HITS]);
+    selection.event_column = "case";
+    return hr_reader_select(reader, &selection, error);
 }

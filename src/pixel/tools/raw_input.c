@@ -1,8 +1,7 @@
 /* The data folder of pixeltrack-standalone, as an input and as what `simulate --raw` writes. */
-#include "pixel/tools/frontend.h"
+#include "pixel/tools/hooks.h"
 
-#include "cli/messages.h"
-#include "io/table_feed.h"
+#include "io/table_files.h"
 #include "pixel/tools/counts.h"
 
 #include <fnmatch.h>
@@ -11,11 +10,11 @@
 #include <string.h>
 
 typedef struct {
-    hr_feed feed;
+    hr_event_reader input;
     hr_raw_file *file;
     int64_t n_events;
     char path[PATH_MAX];
-} raw_feed;
+} raw_reader;
 
 bool hr_find_raw_file(char *file, const char *input)
 {
@@ -25,44 +24,44 @@ bool hr_find_raw_file(char *file, const char *input)
     return fnmatch("*.bin", input, 0) == 0 || fnmatch("*.bin.gz", input, 0) == 0;
 }
 
-static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_error *error)
+static hepreco_status next(hr_event_reader *input, hr_dataset *events, bool *ended, hr_error *error)
 {
-    raw_feed *raw = (raw_feed *)feed;
+    raw_reader *raw = (raw_reader *)input;
     hr_frame *frame = hr_pixel_frame(events, "raw", error);
     return frame ? hr_read_raw_event(raw->file, frame, raw->n_events++, ended, error) : error->status;
 }
 
-static hepreco_status skip(hr_feed *feed, int64_t *number, bool *ended, hr_error *error)
+static hepreco_status skip(hr_event_reader *input, int64_t *number, bool *ended, hr_error *error)
 {
-    raw_feed *raw = (raw_feed *)feed;
+    raw_reader *raw = (raw_reader *)input;
     *number = raw->n_events++;
     return hr_read_raw_event(raw->file, NULL, *number, ended, error);
 }
 
-static void close_feed(hr_feed *feed)
+static void close_reader(hr_event_reader *input)
 {
-    hr_close_raw_file(((raw_feed *)feed)->file);
-    free(feed);
+    hr_close_raw_file(((raw_reader *)input)->file);
+    free(input);
 }
 
-static const char *file_of(const hr_feed *feed, const char *stage)
+static const char *file_of(const hr_event_reader *input, const char *stage)
 {
-    return strcmp(stage, "raw") == 0 ? ((const raw_feed *)feed)->path : NULL;
+    return strcmp(stage, "raw") == 0 ? ((const raw_reader *)input)->path : NULL;
 }
 
-hepreco_status hr_open_raw_data(hr_session *session, const char *path, hr_feed **feed, hr_error *error)
+hepreco_status hr_open_raw_data(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
 {
     char file[PATH_MAX];
     if (!hr_find_raw_file(file, path))
         return HEPRECO_OK;
-    raw_feed *raw = calloc(1, sizeof *raw);
+    raw_reader *raw = calloc(1, sizeof *raw);
     if (!raw)
         return hr_out_of_memory(error);
-    raw->feed = (hr_feed){.next = next, .close = close_feed, .file = file_of, .skip = skip};
+    raw->input = (hr_event_reader){.next = next, .close = close_reader, .file = file_of, .skip = skip};
     memcpy(raw->path, file, sizeof file);
-    *feed = &raw->feed;
+    *input = &raw->input;
     HR_TRY(hr_open_raw_file(&raw->file, file, error));
-    hr_limit_raw_events(raw->file, hr_memory_limit(session->chain));
+    hr_limit_raw_events(raw->file, hr_memory_limit(setup->chain));
     return HEPRECO_OK;
 }
 
@@ -77,19 +76,19 @@ static bool is_dump_of_first_release(const char *folder)
     return is_dump;
 }
 
-hepreco_status hr_suggest_hit_origin(hr_session *session, const char *folder, hr_error *error)
+hepreco_status hr_suggest_hit_origin(hr_chain_setup *setup, const char *folder, hr_error *error)
 {
     char path[PATH_MAX];
     if (!is_dump_of_first_release(folder) && !hr_find_file(path, folder, "raw.bin"))
         return HEPRECO_OK;
-    return hr_suggest_option(session, "hit_origin", "beam", error);
+    return hr_suggest_option(setup, "hit_origin", "beam", error);
 }
 
-hepreco_status hr_load_standalone_conditions(hr_session *session, const char *folder, bool needs_all, hr_error *error)
+hepreco_status hr_load_standalone_conditions(hr_chain_setup *setup, const char *folder, bool needs_all, hr_error *error)
 {
     if (!hr_is_folder(folder))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s is not a folder of conditions", folder);
-    hepreco_chain *chain = session->chain;
+    hepreco_chain *chain = setup->chain;
     hr_dataset conditions = {0};
     hepreco_status status = hr_read_standalone_conditions(folder, needs_all, &conditions, error);
     for (int i = 0; i < conditions.n && !status; i++) {
@@ -114,14 +113,14 @@ static hepreco_status append_counts(hepreco_chain *chain, const hr_frame *raw, c
     return HEPRECO_OK;
 }
 
-static hepreco_status begin_folder(hr_session *session, const hr_dataset *conditions, const char *folder,
+static hepreco_status begin_folder(hr_chain_setup *setup, const hr_dataset *conditions, const char *folder,
                                    hr_error *error)
 {
     HR_TRY(hr_write_standalone_conditions(folder, conditions, error));
-    return hr_chain_status(session->chain, hepreco_set(session->chain, "dump", HR_COUNTED_STAGES), error);
+    return hr_chain_status(setup->chain, hepreco_set(setup->chain, "dump", HR_COUNTED_STAGES), error);
 }
 
-static hepreco_status append_events(hr_session *session, const hr_frame *raw, const char *folder, hr_error *error)
+static hepreco_status append_events(hr_chain_setup *setup, const hr_frame *raw, const char *folder, hr_error *error)
 {
     char path[PATH_MAX + sizeof "/raw.bin"];
     snprintf(path, sizeof path, "%s/raw.bin", folder);
@@ -132,7 +131,7 @@ static hepreco_status append_events(hr_session *session, const hr_frame *raw, co
     bool has_failed = ferror(file);
     if (fclose(file) != 0 || has_failed)
         return hr_file_error(error, "write", path);
-    return append_counts(session->chain, raw, folder, error);
+    return append_counts(setup->chain, raw, folder, error);
 }
 
 const hr_native_format hr_standalone_format = {

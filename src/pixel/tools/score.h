@@ -2,7 +2,9 @@
 #ifndef HR_PIXEL_TOOLS_SCORE_H
 #define HR_PIXEL_TOOLS_SCORE_H
 
-#include "tools/scorer.h"
+#include "io/scorer.h"
+#include "tools/figures.h"
+#include "tools/samples.h"
 #include "tools/truth.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* TrackML's cells as digis, and its detectors.csv as modules. */
-#include "pixel/tools/frontend.h"
+#include "pixel/tools/hooks.h"
 
-#include "io/table_feed.h"
+#include "io/table_files.h"
 #include "io/trackml_names.h"
 #include "pixel/tables.h"
 #include "pixel/tools/standalone.h"
@@ -36,12 +36,12 @@ typedef struct {
 } hit_place;
 
 typedef struct {
-    hr_feed feed;
+    hr_event_reader input;
     hr_reader *reader;
     hr_frame cells;
     hit_place *places; /* by hit_id */
     size_t n_places;
-} cell_feed;
+} cell_reader;
 
 static int compare_places(const void *a, const void *b)
 {
@@ -60,7 +60,7 @@ static hepreco_status find_module(const int32_t id[3], const char *path, int64_t
     return HEPRECO_OK;
 }
 
-static hepreco_status place_hits(cell_feed *files, const char *path, const hr_frame *hits, hr_error *error)
+static hepreco_status place_hits(cell_reader *files, const char *path, const hr_frame *hits, hr_error *error)
 {
     file_hits from = {.rows = hr_frame_rows(hits)};
     files->n_places = (size_t)from.n_rows;
@@ -75,9 +75,9 @@ static hepreco_status place_hits(cell_feed *files, const char *path, const hr_fr
     return HEPRECO_OK;
 }
 
-static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_error *error)
+static hepreco_status next(hr_event_reader *input, hr_dataset *events, bool *ended, hr_error *error)
 {
-    cell_feed *files = (cell_feed *)feed;
+    cell_reader *files = (cell_reader *)input;
     int64_t number;
     *ended = !hr_reader_peek(files->reader, &number);
     if (*ended)
@@ -107,9 +107,9 @@ static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_er
     return HEPRECO_OK;
 }
 
-static void close_cells(hr_feed *feed)
+static void close_cells(hr_event_reader *input)
 {
-    cell_feed *files = (cell_feed *)feed;
+    cell_reader *files = (cell_reader *)input;
     hr_reader_close(files->reader);
     hr_frame_free(&files->cells);
     free(files->places);
@@ -117,18 +117,18 @@ static void close_cells(hr_feed *feed)
 }
 
 /* Without --modules, the file beside the cells. */
-static hepreco_status find_modules(hr_session *session, const char *cells, hr_error *error)
+static hepreco_status find_modules(hr_chain_setup *setup, const char *cells, hr_error *error)
 {
     char folder[PATH_MAX], path[PATH_MAX];
     hr_folder_of(folder, cells);
-    if (session->modules || session->chain->conditions[HR_PIXEL_MODULES].rows.first_row)
+    if (hr_flag_value(setup->request, "modules") || setup->chain->conditions[HR_PIXEL_MODULES].rows.first_row)
         return HEPRECO_OK;
     if (!hr_find_file(path, folder, "detectors.csv"))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs detectors.csv beside it, or --modules", cells);
-    return hr_load_pixel_modules(session, path, error);
+    return hr_load_pixel_modules(setup, path, error);
 }
 
-hepreco_status hr_open_trackml_cells(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error)
+hepreco_status hr_open_trackml_cells(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error)
 {
     const char *path = hr_reader_path(reader);
     if (!hr_reader_has(reader, "hit_id") || !hr_reader_has(reader, "ch0"))
@@ -137,32 +137,32 @@ hepreco_status hr_open_trackml_cells(hr_session *session, hr_reader *reader, hr_
     if (!hr_find_trackml_sibling(hits_path, path, "hits"))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its event's -hits.csv beside it, which names the modules",
                        path);
-    if (hr_suggest_option(session, "detector", "trackml", error))
+    if (hr_suggest_option(setup, "detector", "trackml", error))
         return hr_locate(error, "%s", path);
-    HR_TRY(find_modules(session, path, error));
-    cell_feed *files = calloc(1, sizeof *files);
+    HR_TRY(find_modules(setup, path, error));
+    cell_reader *files = calloc(1, sizeof *files);
     if (!files)
         return hr_out_of_memory(error);
-    *files = (cell_feed){.feed = {.next = next, .close = close_cells}, .reader = reader};
-    *feed = &files->feed;
+    *files = (cell_reader){.input = {.next = next, .close = close_cells}, .reader = reader};
+    *input = &files->input;
     hr_frame hits = {0};
-    hepreco_status status = hr_read_table(hits_path, &(hr_request){.schema = &hits_file}, &hits, error);
+    hepreco_status status = hr_load_table(setup->request, hits_path, &(hr_request){.schema = &hits_file}, &hits, error);
     if (!status && hits.table.n_events > 1) /* whose hit_ids would be mixed */
         status = hr_fail(error, HEPRECO_ERR_INPUT, "%s has several events: cells need a file for each", hits_path);
     status = status ? status : place_hits(files, hits_path, &hits, error);
     hr_frame_free(&hits);
     HR_TRY(status);
-    hr_request request = hr_event_request(session, &cells_file);
-    request.event_number = hr_trackml_number(path, request.event_number);
-    return hr_reader_select(reader, &request, error);
+    hr_request selection = hr_event_selection(setup, &cells_file);
+    selection.event_number = hr_trackml_number(path, selection.event_number);
+    return hr_reader_select(reader, &selection, error);
 }
 
-static hepreco_status give_modules(hr_session *session, const char *path, hr_dataset *tables, hr_error *error)
+static hepreco_status give_modules(hr_chain_setup *setup, const char *path, hr_dataset *tables, hr_error *error)
 {
     hr_frame *file = hr_dataset_frame(tables, "file"), *modules = hr_pixel_frame(tables, "modules", error);
     if (!modules)
         return error->status;
-    HR_TRY(hr_read_table(path, &(hr_request){.schema = &modules_file}, file, error));
+    HR_TRY(hr_load_table(setup->request, path, &(hr_request){.schema = &modules_file}, file, error));
     file_modules from = {.rows = hr_frame_rows(file)};
     for (int32_t i = 0; i < from.n_rows; i++) {
         int32_t module;
@@ -174,21 +174,21 @@ static hepreco_status give_modules(hr_session *session, const char *path, hr_dat
                                 from.rot_xu[i], from.rot_yu[i], from.rot_zu[i], from.rot_xv[i], from.rot_yv[i],
                                 from.rot_zv[i]));
     }
-    if (hr_chain_status(session->chain, hepreco_conditions(session->chain, "modules", &modules->table), error))
+    if (hr_chain_status(setup->chain, hepreco_conditions(setup->chain, "modules", &modules->table), error))
         return hr_locate(error, "%s", path);
     return HEPRECO_OK;
 }
 
-hepreco_status hr_load_pixel_modules(hr_session *session, const char *path, hr_error *error)
+hepreco_status hr_load_pixel_modules(hr_chain_setup *setup, const char *path, hr_error *error)
 {
     hr_reader *reader;
-    HR_TRY(hr_reader_open(&reader, path, error));
+    HR_TRY(hr_open_table(setup->request, &reader, path, error));
     bool is_trackml = hr_reader_has(reader, "volume_id");
     hr_reader_close(reader);
     if (!is_trackml)
-        return hr_load_conditions(session, "modules", path, error);
+        return hr_load_conditions(setup, "modules", path, error);
     hr_dataset tables = {0};
-    hepreco_status status = give_modules(session, path, &tables, error);
+    hepreco_status status = give_modules(setup, path, &tables, error);
     hr_dataset_free(&tables);
     return status;
 }

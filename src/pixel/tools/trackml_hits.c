@@ -1,8 +1,8 @@
 /* The files of the TrackML challenge: in mm, of which the pixel volumes are used. */
-#include "pixel/tools/frontend.h"
+#include "pixel/tools/hooks.h"
 
 #include "io/challenge_truth.h"
-#include "io/table_feed.h"
+#include "io/table_files.h"
 #include "io/trackml_names.h"
 
 #include <inttypes.h>
@@ -23,14 +23,15 @@ static const hr_schema hits_file = {"hits", HR_COLUMNS(FILE_HITS)}, truth_file =
                        our_hits = {"hits", HR_COLUMNS(HITS)};
 
 typedef struct {
-    hr_feed feed;
+    hr_event_reader input;
+    const hepreco_request *request;
     hr_reader *reader;
     hr_frame hits;            /* as in the file */
     hr_challenge_truth truth; /* empty unless it is wanted */
     int64_t n_hits, n_left_out;
-} trackml_feed;
+} trackml_reader;
 
-static hepreco_status add_hits(trackml_feed *files, hr_frame *hits, int64_t number, hr_error *error)
+static hepreco_status add_hits(trackml_reader *files, hr_frame *hits, int64_t number, hr_error *error)
 {
     file_hits from = {0};
     for (int c = 0; c < hits_file.n_columns; c++)
@@ -60,14 +61,15 @@ static hepreco_status add_hits(trackml_feed *files, hr_frame *hits, int64_t numb
     return HEPRECO_OK;
 }
 
-static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_error *error)
+static hepreco_status next(hr_event_reader *input, hr_dataset *events, bool *ended, hr_error *error)
 {
-    trackml_feed *files = (trackml_feed *)feed;
+    trackml_reader *files = (trackml_reader *)input;
     const char *path = hr_reader_path(files->reader);
     int64_t number;
     *ended = !hr_reader_peek(files->reader, &number);
     if (*ended && files->n_left_out && !files->truth.owners.reader)
-        hr_note("%s: %" PRId64 " of %" PRId64 " hits are outside the pixel volumes 7, 8 and 9, and are left out", path,
+        hr_tell(files->request, HEPRECO_NOTE,
+                "%s: %" PRId64 " of %" PRId64 " hits are outside the pixel volumes 7, 8 and 9, and are left out", path,
                 files->n_left_out, files->n_hits);
     if (*ended)
         return HEPRECO_OK;
@@ -83,54 +85,55 @@ static hepreco_status next(hr_feed *feed, hr_dataset *events, bool *ended, hr_er
                          owners->table.n_rows, error);
 }
 
-static hepreco_status skip(hr_feed *feed, int64_t *number, bool *ended, hr_error *error)
+static hepreco_status skip(hr_event_reader *input, int64_t *number, bool *ended, hr_error *error)
 {
-    hr_reader *reader = ((trackml_feed *)feed)->reader;
+    hr_reader *reader = ((trackml_reader *)input)->reader;
     *ended = !hr_reader_peek(reader, number);
     return *ended ? HEPRECO_OK : hr_reader_read_event(reader, NULL, *number, error);
 }
 
-static void close_files(hr_feed *feed)
+static void close_files(hr_event_reader *input)
 {
-    trackml_feed *files = (trackml_feed *)feed;
+    trackml_reader *files = (trackml_reader *)input;
     hr_reader_close(files->reader);
     hr_frame_free(&files->hits);
     hr_close_challenge_truth(&files->truth);
     free(files);
 }
 
-hepreco_status hr_open_trackml_hits(hr_session *session, hr_reader *reader, hr_feed **feed, hr_error *error)
+hepreco_status hr_open_trackml_hits(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error)
 {
     const char *path = hr_reader_path(reader);
     if (!hr_reader_has(reader, "hit_id") || hr_reader_has(reader, "surface_id") ||
         (!hr_reader_has(reader, "volume_id") && !hr_reader_has(reader, "layer_id")))
         return HEPRECO_OK;
-    if (hr_suggest_option(session, "detector", "trackml", error))
+    if (hr_suggest_option(setup, "detector", "trackml", error))
         return hr_locate(error, "%s", path);
-    trackml_feed *files = calloc(1, sizeof *files);
+    trackml_reader *files = calloc(1, sizeof *files);
     if (!files)
         return hr_out_of_memory(error);
-    files->feed = (hr_feed){.next = next, .close = close_files, .skip = skip};
+    files->input = (hr_event_reader){.next = next, .close = close_files, .skip = skip};
+    files->request = setup->request;
     files->reader = reader;
-    *feed = &files->feed;
-    hr_request request = hr_event_request(session, &hits_file);
-    request.event_number = hr_trackml_number(path, request.event_number);
-    return hr_reader_select(reader, &request, error);
+    *input = &files->input;
+    hr_request selection = hr_event_selection(setup, &hits_file);
+    selection.event_number = hr_trackml_number(path, selection.event_number);
+    return hr_reader_select(reader, &selection, error);
 }
 
-hepreco_status hr_open_trackml_truth(hr_session *session, const char *path, hr_feed **feed, hr_error *error)
+hepreco_status hr_open_trackml_truth(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
 {
     char hits[PATH_MAX], truth[PATH_MAX];
     if (!hr_find_trackml_sibling(hits, path, "hits"))
         return HEPRECO_OK;
     hr_reader *reader;
-    HR_TRY(hr_reader_open(&reader, hits, error));
-    hepreco_status status = hr_open_trackml_hits(session, reader, feed, error);
-    if (!*feed)
+    HR_TRY(hr_open_table(setup->request, &reader, hits, error));
+    hepreco_status status = hr_open_trackml_hits(setup, reader, input, error);
+    if (!*input)
         hr_reader_close(reader);
-    if (status || !*feed)
+    if (status || !*input)
         return status;
     if (!hr_find_trackml_sibling(truth, path, "truth") && !hr_find_trackml_sibling(truth, path, "pixel-truth"))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its -truth.csv and -particles.csv beside it", hits);
-    return hr_open_challenge_truth(&((trackml_feed *)*feed)->truth, hits, truth, &truth_file, error);
+    return hr_open_challenge_truth(setup->request, &((trackml_reader *)*input)->truth, hits, truth, &truth_file, error);
 }

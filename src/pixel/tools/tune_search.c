@@ -25,26 +25,26 @@ typedef struct {
     hr_truth_source *source;
     hepreco_chain *chain;
     hr_tuning *result; /* has the best description so far */
-    HR_LIST(hr_dataset) events;
+    HR_LIST(hr_chunk) events;
     hr_survey *survey;
     double goal;
     int places[HR_COUNT(knobs)];
 } search;
 
-static hepreco_status score_last_run(search *all, const hr_dataset *event, hr_outcome *outcome, hr_error *error)
+static hepreco_status score_last_run(search *all, const hr_chunk *event, hr_outcome *outcome, hr_error *error)
 {
     bool is_refused = hepreco_refusal(all->chain, 0);
     outcome->n_refused += is_refused;
-    return is_refused ? HEPRECO_OK : hr_add_scores(&all->source->task, event, NULL, error);
+    return is_refused ? HEPRECO_OK : hr_add_scores(&all->source->setup, &event->tables, NULL, error);
 }
 
 static void sum_up(search *all, hr_outcome *outcome)
 {
-    hr_task *task = &all->source->task;
+    hr_chain_setup *setup = &all->source->setup;
     hr_score scores[HR_MAX_SCORES];
-    if (!task->scorer)
+    if (!setup->scorer)
         return;
-    for (int i = 0, n = task->frontend->scorer->summarise(task->scorer, scores); i < n; i++) {
+    for (int i = 0, n = setup->tools->scorer->summarise(setup->scorer, scores); i < n; i++) {
         double value = isnan(scores[i].value) ? 0 : scores[i].value;
         if (strcmp(scores[i].key, "efficiency") == 0) {
             outcome->efficiency = value;
@@ -54,8 +54,8 @@ static void sum_up(search *all, hr_outcome *outcome)
         outcome->duplicate_rate = strcmp(scores[i].key, "duplicate_rate") == 0 ? value : outcome->duplicate_rate;
         outcome->pull = strcmp(scores[i].key, "pull_q_over_pt") == 0 ? value : outcome->pull;
     }
-    task->frontend->scorer->destroy(task->scorer);
-    task->scorer = NULL;
+    setup->tools->scorer->destroy(setup->scorer);
+    setup->scorer = NULL;
 }
 
 static hepreco_status try_description(search *all, const json_t *description, hr_outcome *outcome, hr_error *error)
@@ -69,13 +69,12 @@ static hepreco_status try_description(search *all, const json_t *description, hr
     if (!all->chain->detector_file)
         return hr_out_of_memory(error);
     *outcome = (hr_outcome){0};
-    for (const hr_dataset *event = all->events.at; event < all->events.at + all->events.n; event++) {
-        HR_TRY(hr_run_true_event(all->source, event, "tracks", error));
+    for (const hr_chunk *event = all->events.at; event < all->events.at + all->events.n; event++) {
+        HR_TRY(hr_run_stage(&all->source->events, event, "tracks", error));
         HR_TRY(score_last_run(all, event, outcome, error));
     }
     sum_up(all, outcome);
-    all->result->n_trials++;
-    return HEPRECO_OK;
+    return hr_tell_progress(all->source->setup.request, "trials", ++all->result->n_trials, 0, error);
 }
 
 /* Refusing no event and reaching the goal come first; beyond it, a lost particle weighs half a wrong track. */
@@ -229,23 +228,24 @@ static hepreco_status start_description(search *all, const hr_pixel_score_settin
 /* Scores the next event with the description as it came, and surveys it. */
 static hepreco_status take_event(search *all, const hr_pixel_score_settings *findable, bool *ended, hr_error *error)
 {
-    if (!hr_append(&all->events, (hr_dataset){0}))
+    if (!hr_append(&all->events, (hr_chunk){0}))
         return hr_out_of_memory(error);
-    hr_dataset *tables = &all->events.at[all->events.n - 1];
-    HR_TRY(hr_next_true_event(all->source, tables, ended, error));
+    hr_chunk *tables = &all->events.at[all->events.n - 1];
+    HR_TRY(hr_next_true_event(all->source, tables, error));
+    *ended = !tables->n_events;
     if (*ended) {
-        hr_dataset_free(&all->events.at[--all->events.n]);
+        hr_free_chunk(&all->events.at[--all->events.n]);
         return HEPRECO_OK;
     }
-    HR_TRY(hr_run_true_event(all->source, tables, "tracks", error));
+    HR_TRY(hr_run_stage(&all->source->events, tables, "tracks", error));
     HR_TRY(score_last_run(all, tables, &all->result->before, error));
     if (hepreco_refusal(all->chain, 0)) { /* its hits may be impossible */
-        hr_dataset_free(&all->events.at[--all->events.n]);
+        hr_free_chunk(&all->events.at[--all->events.n]);
         return HEPRECO_OK;
     }
     hr_arena memory = {0};
     hr_true_event event;
-    hepreco_status status = hr_index_truth(tables, all->chain->config, findable, &memory, &event, error);
+    hepreco_status status = hr_index_truth(&tables->tables, all->chain->config, findable, &memory, &event, error);
     if (!status)
         hr_survey_event(all->survey, all->chain->config, findable->score_pt, &event);
     hr_arena_free(&memory);
@@ -255,14 +255,14 @@ static hepreco_status take_event(search *all, const hr_pixel_score_settings *fin
 static hepreco_status run_search(search *all, double efficiency, hr_error *error)
 {
     const hr_pixel_config *config = all->chain->config;
-    hr_pixel_score_settings findable = hr_findable_in(all->chain, all->source->task.scorer_settings);
+    hr_pixel_score_settings findable = hr_findable_in(all->chain, all->source->setup.scorer_settings);
     int32_t min_hits = is_fixed(all, "min_hits") ? config->settings.min_hits : hr_max(findable.score_layers, 3);
     all->survey = hr_new_survey(config->host_geometry, min_hits);
     if (!all->survey)
         return hr_out_of_memory(error);
     for (bool ended = false; !ended;) {
         HR_TRY(take_event(all, &findable, &ended, error));
-        if (all->source->task.is_mixed)
+        if (all->source->setup.is_mixed)
             return hr_fail(error, HEPRECO_ERR_USAGE,
                            "the inputs differ in their detectors, options or conditions: tune on one kind");
     }
@@ -283,10 +283,10 @@ static hepreco_status run_search(search *all, double efficiency, hr_error *error
 
 hepreco_status hr_tune(hr_truth_source *source, double efficiency, hr_tuning *result, hr_error *error)
 {
-    search all = {.source = source, .chain = source->task.session.chain, .result = result};
+    search all = {.source = source, .chain = source->setup.chain, .result = result};
     hepreco_status status = run_search(&all, efficiency, error);
     for (int64_t i = 0; i < all.events.n; i++)
-        hr_dataset_free(&all.events.at[i]);
+        hr_free_chunk(&all.events.at[i]);
     free(all.events.at);
     hr_free_survey(all.survey);
     return status;

@@ -1,72 +1,28 @@
 /* `hepreco compare`. */
-#include "cli/flags.h"
-#include "cli/messages.h"
+#include "tools/command.h"
 #include "tools/compare/comparison.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    hr_comparison_request request;
-    bool json;
-} settings;
-
-/* The first are in the order of hr_measure. */
-enum {
-    MEASURE = 256,
-    UNMATCHED = MEASURE + HR_N_MEASURES,
-    OUTLIERS,
-    IGNORE,
-    STAGE,
-    KEY,
-    WINDOW,
-    EVENTS,
-    COLUMNS,
-    SHOW,
-    JSON
-};
-
-static const struct argp_option options[] = {
-    {NULL, 0, NULL, 0, "Tolerances. A value passes if it is equal, or within any of these:", 1},
-    {"ulps", MEASURE + HR_ULPS, "[COLUMN=]N", 0, "floats between the two", 1},
-    {"sigmas", MEASURE + HR_SIGMAS, "[COLUMN=]X", 0,
-     "times its error, which then alone judges a value that has one. Of the rest, chi2, errors and covariances may "
-     "differ by 1%, and others by 1e-4, unless you give another tolerance",
-     1},
-    {"relative", MEASURE + HR_RELATIVE, "[COLUMN=]X", 0, "times the larger of the two", 1},
-    {"absolute", MEASURE + HR_ABSOLUTE, "[COLUMN=]X", 0, "in the column's unit", 1},
-    {NULL, 0, NULL, 0, "A stage passes with up to this fraction of its objects:", 2},
-    {"outliers", OUTLIERS, "F", 0, "beyond the tolerances (default: 0)", 2},
-    {"unmatched", UNMATCHED, "F", 0, "missing or extra (default: 0)", 2},
-    {NULL, 0, NULL, 0, "What is compared:", 3},
-    {"stage", STAGE, "STAGE", 0, "only this table", 3},
-    {"ignore", IGNORE, "COLUMN,...", 0, "not these columns", 3},
-    {"events", EVENTS, "same|common|all", 0, "if one side lacks an event: refuse, leave it out, or count its objects",
-     3},
-    {"columns", COLUMNS, "nested|common", 0,
-     "columns that one side lacks pass if it lacks no measured value and has none of its own (default), or always", 3},
-    {"key", KEY, "COLUMN,...", 0, "match rows by these columns, in any table", 3},
-    {"window", WINDOW, "CM", 0, "vertices and hits further apart do not match (default: 0.1)", 3},
-    {NULL, 0, NULL, 0, "The report:", 4},
-    {"show", SHOW, "N", 0, "examples of each kind in each stage (default: 2)", 4},
-    {"json", JSON, NULL, 0, "print it as JSON", 4},
-    {0}};
-
-static void add_names(struct argp_state *state, const char **names, int most, char *list)
+/* It cuts `list` into its names. */
+static hepreco_status add_names(const char **names, int most, char *list, hr_error *error)
 {
     int n = 0;
     while (names[n])
         n++;
     for (char *rest, *name = strtok_r(list, ", ", &rest); name; name = strtok_r(NULL, ", ", &rest)) {
         if (n == most)
-            argp_failure(state, HR_EXIT_USAGE, 0, "more than %d columns are named", most);
+            return hr_fail(error, HEPRECO_ERR_USAGE, "more than %d columns are named", most);
         names[n++] = name;
     }
+    return HEPRECO_OK;
 }
 
-static void add_limit(struct argp_state *state, hr_tolerances *tolerances, hr_measure measure, char *text)
+_Static_assert((int)HR_MAX_TOLERANCES >= (int)HR_MAX_SETTINGS, "each flag may be a tolerance");
+
+static hepreco_status add_limit(hr_tolerances *tolerances, hr_measure measure, char *text, hr_error *error)
 {
-    if (tolerances->n_limits == HR_MAX_TOLERANCES)
-        argp_failure(state, HR_EXIT_USAGE, 0, "there are more than %d tolerances", HR_MAX_TOLERANCES);
     char *equals = strchr(text, '='), flag[16];
     int n = tolerances->n_limits++;
     if (equals)
@@ -74,85 +30,114 @@ static void add_limit(struct argp_state *state, hr_tolerances *tolerances, hr_me
     tolerances->limits[n].column = equals ? text : NULL;
     tolerances->limits[n].measure = measure;
     snprintf(flag, sizeof flag, "--%s", hr_measure_names[measure]);
-    hr_parse_flag_value(&(hr_option){flag, HR_DOUBLE, .unit = "", .greatest = 1e30}, equals ? equals + 1 : text,
-                        &tolerances->limits[n].limit);
+    return hr_parse_flag(equals ? equals + 1 : text, (hr_option){flag, HR_DOUBLE, .greatest = 1e30},
+                         &tolerances->limits[n].limit, error);
 }
 
-static error_t parse_flag(int key, char *value, struct argp_state *state)
+/* The flags that may be repeated. `copies` gets their texts, which `chosen` then points into. */
+static hepreco_status read_lists(hr_comparison_request *chosen, char **copies, hr_error *error)
 {
-    settings *chosen = state->input;
-    hr_comparison_request *request = &chosen->request;
-    hr_tolerances *tolerances = &request->tolerances;
-    if (key >= MEASURE && key < MEASURE + HR_N_MEASURES)
-        add_limit(state, tolerances, (hr_measure)(key - MEASURE), value);
-    else if (key == UNMATCHED)
-        hr_parse_flag_value(&(hr_option){"--unmatched", HR_DOUBLE, .unit = "", .greatest = 1}, value,
-                            &tolerances->unmatched);
-    else if (key == OUTLIERS)
-        hr_parse_flag_value(&(hr_option){"--outliers", HR_DOUBLE, .unit = "", .greatest = 1}, value,
-                            &tolerances->outliers);
-    else if (key == SHOW)
-        hr_parse_flag_value(&(hr_option){"--show", HR_INT, .unit = "", .greatest = 1e6}, value, &tolerances->n_shown);
-    else if (key == WINDOW)
-        hr_parse_flag_value(&(hr_option){"--window", HR_DOUBLE, .unit = "cm", .greatest = 1e4}, value,
-                            &request->window);
-    else if (key == EVENTS)
-        hr_parse_flag_value(&(hr_option){"--events", HR_CHOICE, .unit = "same|common|all"}, value, &request->events);
-    else if (key == COLUMNS)
-        hr_parse_flag_value(&(hr_option){"--columns", HR_CHOICE, .unit = "nested|common"}, value, &request->columns);
-    else if (key == IGNORE)
-        add_names(state, request->ignored, HR_MAX_TOLERANCES, value);
-    else if (key == KEY)
-        add_names(state, request->keys, HR_MAX_KEYS, value);
-    else if (key == STAGE)
-        request->stage = value;
-    else if (key == JSON)
-        chosen->json = true;
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
-}
-
-int hr_compare_command(int argc, char **argv)
-{
-    static const struct argp parser = {
-        options, parse_flag, "[CHAIN] A B",
-        .doc = "Compares two outputs, folders or files, of hepreco or of another program that writes its columns. "
-               "Order and numbering do not matter: tracks match by their hits, vertices by z, crystals by id. "
-               "Of two dumps, it names the first stage, event and object that differ.\vExamples:\n"
-               "  hepreco compare cpu gpu\n"
-               "  hepreco compare theirs.csv.gz out --sigmas 0.05\n"
-               "  hepreco compare theirs.csv.gz out --sigmas 0.05 --relative chi2=0.1 --ignore debug\n\n"
-               "Exit status: 0 they agree, 1 they differ, 2 they cannot be compared, 3 they agree but for refused "
-               "events."};
-    settings chosen = {.request = {.window = 0.1, .tolerances.n_shown = 2}};
-    const hr_frontend *chain;
-    int first = hr_parse_flags(&parser, argc, argv, &chosen, &chain);
-    if (chain && argc - first == 1) /* a folder with a chain's name */
-        chain = NULL, first--;
-    if (argc - first != 2) {
-        hr_warn("compare needs two outputs, as in `hepreco compare cpu gpu`");
-        return HR_EXIT_USAGE;
+    const hr_settings *given = &chosen->given->flags;
+    for (int i = 0; i < given->n; i++) {
+        const char *key = given->at[i].key;
+        if (given->at[i].value && !(copies[i] = strdup(given->at[i].value)))
+            return hr_out_of_memory(error);
+        for (int measure = 0; measure < HR_N_MEASURES; measure++)
+            if (strcmp(key, hr_measure_names[measure]) == 0)
+                HR_TRY(add_limit(&chosen->tolerances, (hr_measure)measure, copies[i], error));
+        if (strcmp(key, "ignore") == 0)
+            HR_TRY(add_names(chosen->ignored, HR_MAX_TOLERANCES, copies[i], error));
+        if (strcmp(key, "key") == 0)
+            HR_TRY(add_names(chosen->keys, HR_MAX_KEYS, copies[i], error));
     }
-    chosen.request.chain = chain ? chain->kind->name : NULL;
-    chosen.request.paths[0] = argv[first];
-    chosen.request.paths[1] = argv[first + 1];
-
-    hr_error error = {0};
-    json_t *result = json_object();
-    hepreco_status status = hr_compare(&chosen.request, result, &error);
-    bool passes = json_is_true(json_object_get(result, "passes"));
-    bool has_refusals = json_array_size(json_object_get(result, "refused"));
-    size_t i;
-    json_t *note;
-    json_array_foreach (json_object_get(result, "notes"), i, note)
-        hr_note("%s", json_string_value(note));
-    if (!status && chosen.json)
-        status = hr_print_json(json_incref(result), &error);
-    else if (!status)
-        hr_print_comparison(result);
-    json_decref(result);
-    if (status)
-        return hr_report(&error);
-    return !passes ? HR_EXIT_DIFFERS : has_refusals ? HR_EXIT_REFUSED : HR_EXIT_DONE;
+    return HEPRECO_OK;
 }
+
+static hepreco_status read_values(hr_comparison_request *chosen, hr_error *error)
+{
+    const struct {
+        hr_option rules;
+        void *value;
+    } values[] = {{{"--unmatched", HR_DOUBLE, .greatest = 1}, &chosen->tolerances.unmatched},
+                  {{"--outliers", HR_DOUBLE, .greatest = 1}, &chosen->tolerances.outliers},
+                  {{"--show", HR_INT, .greatest = 1e6}, &chosen->tolerances.n_shown},
+                  {{"--window", HR_DOUBLE, .unit = "cm", .greatest = 1e4}, &chosen->window},
+                  {{"--events", HR_CHOICE, .unit = "same|common|all"}, &chosen->events},
+                  {{"--columns", HR_CHOICE, .unit = "nested|common"}, &chosen->columns}};
+    for (int i = 0; i < HR_COUNT(values); i++)
+        HR_TRY(hr_parse_flag(hr_flag_value(chosen->given, values[i].rules.key + strlen("--")), values[i].rules,
+                             values[i].value, error));
+    return HEPRECO_OK;
+}
+
+static hepreco_status compare(hepreco_request *request, hr_error *error)
+{
+    if (request->n_inputs != 2)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "compare needs two outputs, as in `hepreco compare cpu gpu`");
+    json_t *result = json_object(), *note;
+    HR_TRY(hr_give_result(request, result, HEPRECO_DONE, error));
+    hr_comparison_request chosen = {.given = request,
+                                    .paths = {request->inputs[0], request->inputs[1]},
+                                    .chain = request->tools ? request->tools->kind->name : NULL,
+                                    .stage = hr_flag_value(request, "stage"),
+                                    .window = 0.1,
+                                    .tolerances.n_shown = 2};
+    char *copies[HR_MAX_SETTINGS] = {0};
+    bool failed =
+        read_lists(&chosen, copies, error) || read_values(&chosen, error) || hr_compare(&chosen, result, error);
+    for (int i = 0; i < request->flags.n; i++)
+        free(copies[i]);
+    size_t i;
+    json_array_foreach (json_object_get(result, "notes"), i, note)
+        hr_tell(request, HEPRECO_NOTE, "%s", json_string_value(note));
+    if (failed)
+        return error->status;
+    hr_print_comparison(request->result->text, result);
+    request->result->outcome = !json_is_true(json_object_get(result, "passes"))      ? HEPRECO_DIFFERS
+                               : json_array_size(json_object_get(result, "refused")) ? HEPRECO_SOME_REFUSED
+                                                                                     : HEPRECO_DONE;
+    return HEPRECO_OK;
+}
+
+static const hr_flag flags[] = {
+    {.shown = {NULL, NULL, "Tolerances. A value passes if it is equal, or within any of these:", 1, 0}},
+    {.shown = {"ulps", "[COLUMN=]N", "floats between the two", 1, 0}},
+    {.shown = {"sigmas", "[COLUMN=]X",
+               "times its error, which then alone judges a value that has one. Of the rest, chi2, errors and "
+               "covariances may "
+               "differ by 1%, and others by 1e-4, unless you give another tolerance",
+               1, 0}},
+    {.shown = {"relative", "[COLUMN=]X", "times the larger of the two", 1, 0}},
+    {.shown = {"absolute", "[COLUMN=]X", "in the column's unit", 1, 0}},
+    {.shown = {NULL, NULL, "A stage passes with up to this fraction of its objects:", 2, 0}},
+    {.shown = {"outliers", "F", "beyond the tolerances (default: 0)", 2, 0}},
+    {.shown = {"unmatched", "F", "missing or extra (default: 0)", 2, 0}},
+    {.shown = {NULL, NULL, "What is compared:", 3, 0}},
+    {.shown = {"stage", "STAGE", "only this table", 3, 0}},
+    {.shown = {"ignore", "COLUMN,...", "not these columns", 3, 0}},
+    {.shown = {"events", "same|common|all", "if one side lacks an event: refuse, leave it out, or count its objects", 3,
+               0}},
+    {.shown =
+         {"columns", "nested|common",
+          "columns that one side lacks pass if it lacks no measured value and has none of its own (default), or always",
+          3, 0}},
+    {.shown = {"key", "COLUMN,...", "match rows by these columns, in any table", 3, 0}},
+    {.shown = {"window", "CM", "vertices and hits further apart do not match (default: 0.1)", 3, 0}},
+    {.shown = {NULL, NULL, "The report:", 4, 0}},
+    {.shown = {"show", "N", "examples of each kind in each stage (default: 2)", 4, 0}},
+    {.shown = {"json", NULL, "print it as JSON", 4, 0}},
+    {.tools = 0}};
+
+const hr_command hr_compare_command = {
+    {"compare", "find what differs between two outputs", "[CHAIN] A B",
+     "Compares two outputs, folders or files, of hepreco or of another program that writes its columns. "
+     "Order and numbering do not matter: tracks match by their hits, vertices by z, crystals by id. "
+     "Of two dumps, it names the first stage, event and object that differ.\vExamples:\n"
+     "  hepreco compare cpu gpu\n"
+     "  hepreco compare theirs.csv.gz out --sigmas 0.05\n"
+     "  hepreco compare theirs.csv.gz out --sigmas 0.05 --relative chi2=0.1 --ignore debug\n\n"
+     "Exit status: 0 they agree, 1 they differ, 2 they cannot be compared, 3 they agree but for refused "
+     "events."},
+    0,
+    flags,
+    compare};

@@ -8,27 +8,27 @@
 /* Sets the kind, and returns a bit for each of its tables that is compared. */
 static uint32_t choose_tables(hr_comparison *run, json_t *result)
 {
-    const hr_operand *operands = run->operands;
+    const hr_compared_output *outputs = run->outputs;
     int k = 0;
-    while (k < HR_N_KINDS && !(operands[0].tables[k] & operands[1].tables[k]))
+    while (k < HR_N_KINDS && !(outputs[0].tables[k] & outputs[1].tables[k]))
         k++;
     if (k == HR_N_KINDS)
         return 0;
     run->kind = hr_kinds[k];
     json_object_set_new(result, "chain", json_string(run->kind->name));
-    uint32_t common = operands[0].tables[k] & operands[1].tables[k];
+    uint32_t common = outputs[0].tables[k] & outputs[1].tables[k];
     uint32_t not_compared = 0;
     for (int t = 0; t < run->kind->n_tables; t++)
         not_compared |= run->kind->tables[t].refusal ? HR_BIT(t) : 0;
     common &= ~not_compared;
-    if (operands[0].is_file || operands[1].is_file) { /* a file that may be several is the last of them */
+    if (outputs[0].is_file || outputs[1].is_file) { /* a file that may be several is the last of them */
         while (common & (common - 1))
             common &= common - 1;
         return common;
     }
     for (int side = 0; side < 2; side++)
         for (int t = 0; t < run->kind->n_tables; t++)
-            if (operands[side].tables[k] & ~common & ~not_compared & HR_BIT(t))
+            if (outputs[side].tables[k] & ~common & ~not_compared & HR_BIT(t))
                 json_array_append_new(json_object_get(result, side ? "only_in_b" : "only_in_a"),
                                       json_string(run->kind->tables[t].name));
     return common;
@@ -37,26 +37,25 @@ static uint32_t choose_tables(hr_comparison *run, json_t *result)
 static hepreco_status nothing_in_common(hr_comparison *run, hr_error *error)
 {
     char contents[2][200];
-    bool are_files = run->operands[0].is_file && run->operands[1].is_file;
+    bool are_files = run->outputs[0].is_file && run->outputs[1].is_file;
     for (int side = 0; side < 2; side++) {
-        hr_recognise_operand(&run->operands[side], NULL, NULL);
-        hr_describe_operand(&run->operands[side], contents[side], sizeof contents[side]);
+        hr_recognise_compared(&run->outputs[side], NULL, NULL);
+        hr_describe_compared(&run->outputs[side], contents[side], sizeof contents[side]);
     }
     const char *chain = run->request->chain, *stage = run->request->stage;
     return hr_fail(
         error, HEPRECO_ERR_INPUT, "they have no %s%s%s in common: %s has %s, and %s has %s%s", chain ? chain : "",
-        chain ? " " : "", stage ? stage : "table", run->operands[0].path, contents[0], run->operands[1].path,
-        contents[1],
+        chain ? " " : "", stage ? stage : "table", run->outputs[0].path, contents[0], run->outputs[1].path, contents[1],
         are_files ? "; tracks need the column 'hits', vertices 'z' and crystals 'id', or name others with --key" : "");
 }
 
 static hepreco_status check_lists(const hr_comparison *run, hr_error *error)
 {
-    const hr_operand *operands = run->operands;
-    for (int side = 0; side < 2 && operands[0].lists_events && operands[1].lists_events; side++)
-        for (int64_t i = 0; i < operands[side].n_events && run->request->events == HR_SAME_EVENTS; i++)
-            if (!hr_has_event(&operands[!side], operands[side].events[i]))
-                return hr_other_events(run, side, operands[side].events[i], error);
+    const hr_compared_output *outputs = run->outputs;
+    for (int side = 0; side < 2 && outputs[0].lists_events && outputs[1].lists_events; side++)
+        for (int64_t i = 0; i < outputs[side].n_events && run->request->events == HR_SAME_EVENTS; i++)
+            if (!hr_has_event(&outputs[!side], outputs[side].events[i]))
+                return hr_other_events(run, side, outputs[side].events[i], error);
     return HEPRECO_OK;
 }
 
@@ -78,11 +77,11 @@ static hepreco_status list_refusals(hr_comparison *run, json_t *list, hr_error *
     for (int t = 0; run->kind && t < run->kind->n_tables; t++)
         for (int side = 0; side < 2 && run->kind->tables[t].refusal; side++) {
             run->part = run->kind->tables[t].columns[0].name;
-            HR_TRY(hr_read_refused_parts(&run->operands[side], &run->kind->tables[t], error));
+            HR_TRY(hr_read_refused_parts(&run->outputs[side], &run->kind->tables[t], error));
         }
     for (int side = 0; side < 2; side++)
-        for (int64_t i = 0; i < run->operands[side].refusals.n; i++) {
-            hr_refusal_mark mark = run->operands[side].refusals.at[i];
+        for (int64_t i = 0; i < run->outputs[side].refusals.n; i++) {
+            hr_refusal_mark mark = run->outputs[side].refusals.at[i];
             json_t *entry = json_pack("{ss sI}", "in", side ? "B" : "A", "event", (json_int_t)mark.event);
             if (mark.part != HR_WHOLE_EVENT)
                 json_object_set_new(entry, run->part, json_integer(mark.part));
@@ -102,16 +101,16 @@ typedef struct {
 static hepreco_status find_order(hr_comparison *run, stage_list *stages, hr_error *error)
 {
     for (int side = 0; side < 2; side++)
-        if (run->operands[side].listed.n)
-            HR_TRY(hr_merge_order(&stages->order, &run->operands[side].listed, error));
+        if (run->outputs[side].listed.n)
+            HR_TRY(hr_merge_order(&stages->order, &run->outputs[side].listed, error));
     for (int i = 0; i < 2 * stages->n && !stages->order.is_lost; i++) {
         char file[PATH_MAX];
         int place = stages->at[i / 2].place;
-        hr_file_of_operand(&run->operands[i % 2], place < 0 ? NULL : &run->kind->tables[place], file);
-        stages->order.is_lost = !hr_scan_events(file, &stages->scanned);
+        hr_file_of_compared(&run->outputs[i % 2], place < 0 ? NULL : &run->kind->tables[place], file);
+        stages->order.is_lost = !hr_scan_events(run->request->given, file, &stages->scanned);
         if (stages->order.is_lost || !stages->scanned.n)
             continue;
-        HR_TRY(hr_add_events(&run->operands[i % 2], stages->scanned.at, stages->scanned.n, error));
+        HR_TRY(hr_add_events(&run->outputs[i % 2], stages->scanned.at, stages->scanned.n, error));
         HR_TRY(hr_merge_order(&stages->order, &stages->scanned, error));
     }
     return HEPRECO_OK;
@@ -122,9 +121,11 @@ static hepreco_status compare_stages(hr_comparison *run, stage_list *stages, jso
 {
     HR_TRY(find_order(run, stages, error));
     int64_t n_events = stages->order.is_lost ? 0 : stages->order.events.n;
-    for (int64_t e = 0; e < n_events; e++)
+    for (int64_t e = 0; e < n_events; e++) {
+        HR_TRY(hr_tell_progress(run->request->given, "events", e, n_events, error));
         for (int s = 0; s < stages->n; s++)
             HR_TRY(hr_compare_rows(run, &stages->at[s], &stages->order.events.at[e], error));
+    }
     for (int s = 0; s < stages->n; s++) {
         if (!n_events)
             HR_TRY(hr_compare_rows(run, &stages->at[s], NULL, error));
@@ -136,7 +137,7 @@ static hepreco_status compare_stages(hr_comparison *run, stage_list *stages, jso
 
 static hepreco_status conclude(const hr_comparison *run, json_t *result, hr_error *error)
 {
-    const hr_operand *a = &run->operands[0], *b = &run->operands[1];
+    const hr_compared_output *a = &run->outputs[0], *b = &run->outputs[1];
     int64_t n_common = 0, n_compared = 0, n_objects = 0;
     for (const int64_t *event = a->events; event < a->events + a->n_events; event++) {
         n_common += hr_has_event(b, *event);
@@ -155,7 +156,7 @@ static hepreco_status conclude(const hr_comparison *run, json_t *result, hr_erro
         first = json_is_null(first) ? json_object_get(stage, "first_difference") : first;
     }
     if (has_refusals && !n_objects) {
-        const hr_operand *refuser = a->refusals.n ? a : b;
+        const hr_compared_output *refuser = a->refusals.n ? a : b;
         return hr_fail(error, HEPRECO_ERR_INPUT,
                        "nothing is left to compare without what was refused, starting with event %" PRId64 " of %s",
                        refuser->refusals.at[0].event, refuser->path);
@@ -175,15 +176,15 @@ static hepreco_status compare_all(hr_comparison *run, stage_list *stages, json_t
     if (json_object_update_new(result, start) != 0 || !stages->at || !run->seen_columns)
         return hr_out_of_memory(error);
     for (int side = 0; side < 2; side++) {
-        HR_TRY(hr_open_operand(&run->operands[side], request->paths[side], error));
-        hr_recognise_operand(&run->operands[side], request->chain, request->stage);
+        HR_TRY(hr_open_compared(&run->outputs[side], request->given, request->paths[side], error));
+        hr_recognise_compared(&run->outputs[side], request->chain, request->stage);
     }
     uint32_t tables = choose_tables(run, result);
-    if (!tables && !request->stage && run->operands[0].is_file != run->operands[1].is_file) {
-        hr_widen_operand(&run->operands[run->operands[1].is_file]);
+    if (!tables && !request->stage && run->outputs[0].is_file != run->outputs[1].is_file) {
+        hr_widen_compared(&run->outputs[run->outputs[1].is_file]);
         tables = choose_tables(run, result);
     }
-    if (!tables && !(request->keys[0] && run->operands[0].is_file && run->operands[1].is_file))
+    if (!tables && !(request->keys[0] && run->outputs[0].is_file && run->outputs[1].is_file))
         return nothing_in_common(run, error);
     if (request->keys[0] && tables & (tables - 1))
         return hr_fail(error, HEPRECO_ERR_USAGE, "--key is for one table: choose it with --stage");
@@ -209,8 +210,8 @@ hepreco_status hr_compare(const hr_comparison_request *request, json_t *result, 
     free(stages.at);
     free(stages.order.events.at);
     free(stages.scanned.at);
-    hr_close_operand(&run.operands[0]);
-    hr_close_operand(&run.operands[1]);
+    hr_close_compared(&run.outputs[0]);
+    hr_close_compared(&run.outputs[1]);
     json_decref(run.seen_columns);
     json_decref(run.notes);
     return status;

@@ -2,6 +2,7 @@
 #ifndef HR_TOOLS_COMPARE_COMPARISON_H
 #define HR_TOOLS_COMPARE_COMPARISON_H
 
+#include "io/request.h"
 #include "tools/compare/differences.h"
 
 typedef enum { HR_SAME_EVENTS, HR_COMMON_EVENTS, HR_ALL_EVENTS } hr_event_choice;
@@ -10,6 +11,7 @@ typedef enum { HR_SAME_EVENTS, HR_COMMON_EVENTS, HR_ALL_EVENTS } hr_event_choice
 typedef enum { HR_NESTED_COLUMNS, HR_COMMON_COLUMNS } hr_column_choice;
 
 typedef struct {
+    const hepreco_request *given;
     const char *paths[2];
     const char *chain, *stage;                  /* NULL unless the user names them */
     const char *keys[HR_MAX_KEYS + 1];          /* the user's, ended by NULL */

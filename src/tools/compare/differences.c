@@ -1,6 +1,5 @@
 #include "tools/compare/differences.h"
 
-#include "pixel/tables.h"
 #include "tools/json.h"
 
 #include <math.h>
@@ -34,7 +33,7 @@ typedef struct hr_differences {
 
 static bool is_rejected(const survey *all, int side, int64_t row)
 {
-    return all->quality[side] && all->quality[side][row] < HR_LOOSE;
+    return all->quality[side] && all->quality[side][row] < all->pairing->identity.least_quality;
 }
 
 /* Of a rejected track, a program may leave out the errors, or the whole fit. */
@@ -195,7 +194,7 @@ hepreco_status hr_add_differences(hr_differences **sums, const hr_pairing *pairi
     free(all->is_stray);
     if (!(all->is_stray = calloc((size_t)pairing->sides[0].frame.table.n_rows + 1, sizeof *all->is_stray)))
         return hr_out_of_memory(error);
-    for (int side = 0; side < 2 && pairing->identity.has_rejected; side++) {
+    for (int side = 0; side < 2 && pairing->identity.least_quality; side++) {
         all->quality[side] = hr_frame_data(&pairing->sides[side].frame, "quality");
         all->pt[side] = hr_frame_data(&pairing->sides[side].frame, "pt");
     }

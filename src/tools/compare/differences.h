@@ -4,6 +4,8 @@
 
 #include "tools/compare/tolerance.h"
 
+#include <stdio.h>
+
 /* The sums over all the events of one table. */
 typedef struct hr_differences hr_differences;
 
@@ -16,6 +18,6 @@ void hr_free_differences(hr_differences *sums);
 hepreco_status hr_list_differences(hr_differences *sums, json_t *result, hr_error *error);
 
 /* The whole comparison, for people. */
-void hr_print_comparison(const json_t *comparison);
+void hr_print_comparison(FILE *text, const json_t *comparison);
 
 #endif

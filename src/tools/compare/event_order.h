@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/list.h"
+#include "hepreco/tools.h"
 
 typedef HR_LIST(int64_t) hr_event_numbers;
 
@@ -15,7 +16,7 @@ typedef struct {
 
 /* Lists a file's events without reading their values. False if that cannot be done: it is a pipe, has no column
  * "event", mixes its events' rows, or has a fault, which reading it will name. */
-bool hr_scan_events(const char *path, hr_event_numbers *events);
+bool hr_scan_events(const hepreco_request *request, const char *path, hr_event_numbers *events);
 
 hepreco_status hr_merge_order(hr_event_order *order, const hr_event_numbers *events, hr_error *error);
 

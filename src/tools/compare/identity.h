@@ -1,4 +1,4 @@
-/* What makes two rows of a table the same object, and where their errors are. All that compare knows of physics. */
+/* What makes two rows of a table the same object, and where their errors are.  */
 #ifndef HR_TOOLS_COMPARE_IDENTITY_H
 #define HR_TOOLS_COMPARE_IDENTITY_H
 
@@ -23,22 +23,40 @@ typedef struct {
 
 /* Lists of names end with NULL. */
 typedef struct {
-    const char *chain, *table;         /* NULL for any table of the chain */
+    const char *table;                 /* NULL for any table of the chain */
     const char *keys[HR_MAX_KEYS + 1]; /* equal in the same object */
     const char *more_keys[3];          /* likewise, if both files have them */
     const char *position[4];           /* among rows with equal keys, the nearest is the same object */
     const char *number;                /* the row's own, which is not compared */
     bool number_is_a_hint;             /* rows that are left over and have the same number are the same object */
     const char *grouping;              /* equal values form a group, whose own number does not matter */
-    bool has_rejected;                 /* rows below the quality "loose" may be absent, or lack values */
-    const hr_error_rule *errors;       /* ends with {0} */
+    int least_quality;       /* if not 0, rows of a lower "quality" are rejected: they may be absent, or lack values */
+    const char *none_column; /* NULL, or a column in which other programs write `none` where ours has -1 */
+    int none;
+    const hr_error_rule *errors; /* ends with {0} */
 } hr_identity;
 
 /* A column that holds the numbers of an earlier table's rows. */
 typedef struct {
-    const char *chain, *column, *table;
+    const char *column, *table;
     bool is_of_input; /* so the numbers mean the same in two programs, even without that table */
 } hr_link;
+
+/* What a chain tells `compare`. The first identity that fits a table counts. */
+typedef struct hr_comparison_rules {
+    const hr_identity *identities;
+    int n_identities;
+    const hr_link *links;
+    int n_links;
+} hr_comparison_rules;
+
+// clang-format off
+#define HR_ERROR_RULE(column, source, form) {column, source, form, NULL}
+#define HR_COVARIANCE_RULE(column, first, second) {column, first, HR_IS_COVARIANCE, second}
+// clang-format on
+
+/* The errors of tracks with the contract's columns (phi and var_phi, and so on), and of a vertex's z. */
+extern const hr_error_rule hr_track_errors[];
 
 /* NULL for a list of faults, such as "errors", whose rows are the same if all their columns are. */
 const hr_identity *hr_find_identity(const char *chain, const char *table);

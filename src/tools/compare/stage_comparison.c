@@ -6,9 +6,8 @@
 #include <stdio.h>
 
 enum {
-    FEW_ROWS = 50,       /* from this many on, two tables of which ... */
-    ONE_MATCH_IN = 1000, /* ... less than this share matches are taken to be of other events */
-    PEERS_NO_MODULE = 9999
+    FEW_ROWS = 50,      /* from this many on, two tables of which ... */
+    ONE_MATCH_IN = 1000 /* ... less than this share matches are taken to be of other events */
 };
 
 static const hr_schema *schema_of(const hr_comparison *run, const hr_stage_comparison *stage)
@@ -36,7 +35,7 @@ static hepreco_status read_side(hr_comparison *run, hr_stage_comparison *stage, 
     const hr_identity *identity = &stage->pairing.identity;
     hr_side *to = &stage->pairing.sides[side];
     if (!to->reader)
-        HR_TRY(hr_open_side(&run->operands[side], schema, identity->keys, event, to, error));
+        HR_TRY(hr_open_side(&run->outputs[side], schema, identity->keys, event, to, error));
     hr_frame_clear(&to->frame);
     HR_TRY(event ? hr_reader_read_event(to->reader, &to->frame, *event, error)
                  : hr_reader_read(to->reader, &to->frame, INT64_MAX, error));
@@ -46,9 +45,7 @@ static hepreco_status read_side(hr_comparison *run, hr_stage_comparison *stage, 
             if (hr_frame_find(&to->frame, *name) < 0)
                 return hr_fail(error, HEPRECO_ERR_INPUT, "%s has no column '%s', by which its rows are matched",
                                to->file, *name);
-    int32_t *modules = schema && strcmp(schema->name, "digis") == 0 && strcmp(run->kind->name, "pixel") == 0
-                           ? hr_frame_data(&to->frame, "module")
-                           : NULL;
+    int32_t *values = identity->none_column ? hr_frame_data(&to->frame, identity->none_column) : NULL;
     const int64_t *events = hr_frame_data(&to->frame, "event"), n_rows = to->frame.table.n_rows;
     free(to->partners);
     free(to->events);
@@ -59,24 +56,24 @@ static hepreco_status read_side(hr_comparison *run, hr_stage_comparison *stage, 
     for (int64_t row = 0; row < n_rows; row++) {
         to->partners[row] = HR_UNMATCHED;
         to->events[row] = event ? *event : events ? events[row] : 0;
-        if (modules && modules[row] == PEERS_NO_MODULE)
-            modules[row] = -1;
+        if (values && values[row] == identity->none)
+            values[row] = -1;
     }
     stage->n_rows[side] += n_rows;
-    return events && !event ? hr_add_events(&run->operands[side], events, n_rows, error) : HEPRECO_OK;
+    return events && !event ? hr_add_events(&run->outputs[side], events, n_rows, error) : HEPRECO_OK;
 }
 
 /* A file without event numbers is the one event that its folder, or else the other side, has. */
 static hepreco_status give_event(hr_comparison *run, hr_side *to, int side, hr_error *error)
 {
-    const hr_operand *guide = &run->operands[run->operands[side].n_events ? side : !side];
+    const hr_compared_output *guide = &run->outputs[run->outputs[side].n_events ? side : !side];
     if (guide->n_events > 1)
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s has no column 'event', and %s has %" PRId64 " events", to->file,
                        guide->path, guide->n_events);
     int64_t number = guide->n_events ? guide->events[0] : 0;
     for (int64_t row = 0; row < to->frame.table.n_rows; row++)
         to->events[row] = number;
-    return hr_add_events(&run->operands[side], &number, 1, error);
+    return hr_add_events(&run->outputs[side], &number, 1, error);
 }
 
 hepreco_status hr_other_events(const hr_comparison *run, int side, int64_t event, hr_error *error)
@@ -84,19 +81,19 @@ hepreco_status hr_other_events(const hr_comparison *run, int side, int64_t event
     return hr_fail(error, HEPRECO_ERR_INPUT,
                    "they are of other events: %s has event %" PRId64 ", and %s has nothing of it; `--events common` "
                    "compares those that both have, and `--events all` counts the others' objects as missing or extra",
-                   run->operands[side].path, event, run->operands[!side].path);
+                   run->outputs[side].path, event, run->outputs[!side].path);
 }
 
 static bool is_refused(const hr_comparison *run, int64_t event, int64_t part)
 {
-    return hr_is_refused(&run->operands[0], event, part) || hr_is_refused(&run->operands[1], event, part);
+    return hr_is_refused(&run->outputs[0], event, part) || hr_is_refused(&run->outputs[1], event, part);
 }
 
 /* Leaves out what either side refused, and the events that only one has. */
 static hepreco_status choose_rows(const hr_comparison *run, hr_stage_comparison *stage, int side, hr_error *error)
 {
     const hr_schema *schema = schema_of(run, stage);
-    const hr_operand *other = &run->operands[!side];
+    const hr_compared_output *other = &run->outputs[!side];
     hr_side *own = &stage->pairing.sides[side];
     /* Most events have no rows in a list of faults, so it says nothing of which events there are. */
     bool is_sparse = schema && !hr_find_identity(run->kind->name, schema->name), is_left_out = false;

@@ -2,13 +2,13 @@
 #ifndef HR_TOOLS_COMPARE_STAGE_COMPARISON_H
 #define HR_TOOLS_COMPARE_STAGE_COMPARISON_H
 
+#include "tools/compare/compared_output.h"
 #include "tools/compare/comparison.h"
-#include "tools/compare/operand.h"
 
 /* What the tables of a comparison share. */
 typedef struct {
     const hr_comparison_request *request;
-    hr_operand operands[2];
+    hr_compared_output outputs[2];
     const hr_kind *kind; /* NULL for two files that are no chain's */
     const char *part;    /* the column that numbers the parts of an event that may be refused, or NULL */
     hr_renumbering numbers[HR_MAX_TABLES]; /* in the events that were read last */

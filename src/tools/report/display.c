@@ -6,18 +6,12 @@
 #include <inttypes.h>
 #include <math.h>
 
-typedef struct {
-    hr_task task;
-    hr_event_source source;
-    hr_chunk chunk;
-} replay;
-
-static hepreco_status find_event(replay *again, int64_t number, hr_error *error)
+static hepreco_status find_event(hr_replay *again, int64_t number, hr_error *error)
 {
     hr_event_source *source = &again->source;
-    HR_TRY(hr_open_source(source, &again->task, error));
+    HR_TRY(hr_open_source(source, &again->setup, error));
     source->chunk_weight = 0, source->chunk_events = 1;
-    if (again->task.simulator)
+    if (again->setup.simulator)
         source->n_events = number, source->most_events = number + 1;
     do
         HR_TRY(hr_next_chunk(source, &again->chunk, error));
@@ -26,16 +20,15 @@ static hepreco_status find_event(replay *again, int64_t number, hr_error *error)
                                  : hr_fail(error, HEPRECO_ERR_INPUT, "the input has no event %" PRId64, number);
 }
 
-/* The event's input of that name, or else what the chain makes of its inputs. */
-static hepreco_status get_table(replay *again, const char *name, const hepreco_table **table, hr_error *error)
+hepreco_status hr_replayed_table(hr_replay *again, const char *name, const hepreco_table **table, hr_error *error)
 {
-    hr_task *task = &again->task;
+    hr_chain_setup *setup = &again->setup;
     const hr_frame *input =
-        hr_chunk_input(task, &again->chunk, hr_find_schema(task->kind->tables, task->kind->n_tables, name));
-    task->session.stop_after = name;
+        hr_chunk_input(setup, &again->chunk, hr_find_schema(setup->kind->tables, setup->kind->n_tables, name));
+    setup->stop_after = name;
     if (!input)
         HR_TRY(hr_run_chunk(&again->source, &again->chunk, error));
-    *table = input ? &input->table : hepreco_output(task->session.chain, name);
+    *table = input ? &input->table : hepreco_output(setup->chain, name);
     return HEPRECO_OK;
 }
 
@@ -57,7 +50,8 @@ static bool is_shown(const hepreco_table *table, int64_t row, const hr_display_c
     return hr_cell_or(table, "rof", row, choice->rof) == choice->rof;
 }
 
-static json_t *tracks_as_json(const hepreco_table *hits, const hr_dataset *results, hr_display_choice *choice)
+static hepreco_status draw_tracks(hr_replay *again, const hepreco_table *hits, const hr_dataset *results,
+                                  hr_display_choice *choice, json_t **drawn, hr_error *error)
 {
     const hr_frame *tracks = hr_dataset_find(results, "tracks"), *vertices = hr_dataset_find(results, "vertices");
     bool has_rofs = hepreco_table_column(hits, "rof");
@@ -71,43 +65,52 @@ static json_t *tracks_as_json(const hepreco_table *hits, const hr_dataset *resul
                 json_pack("[Ifff]", (json_int_t)hr_cell_or(hits, has_rofs ? "cluster" : "hit", row, (double)row),
                           hr_cell_or(hits, "x", row, 0), hr_cell_or(hits, "y", row, 0), hr_cell_or(hits, "z", row, 0)));
     for (int64_t row = 0; row < tracks->table.n_rows; row++)
-        if (is_shown(&tracks->table, row, choice) && !hr_is_rejected_row(tracks, row))
+        if (is_shown(&tracks->table, row, choice) && !hr_is_rejected_row(again->setup.tools, "tracks", tracks, row))
             json_array_append_new(lines,
                                   json_pack("{so so}", "pt", hr_json_number(hr_cell_or(&tracks->table, "pt", row, NAN)),
                                             "hits", hr_json_cell(hepreco_table_column(&tracks->table, "hits"), row)));
     for (int64_t row = 0; vertices && row < vertices->table.n_rows; row++)
         if (is_shown(&vertices->table, row, choice))
             json_array_append_new(origins, hr_json_number(hr_cell_or(&vertices->table, "z", row, NAN)));
-    return json_pack("{sI so* so so so}", "event", (json_int_t)choice->event, "rof",
-                     has_rofs ? json_integer(choice->rof) : NULL, "hits", points, "tracks", lines, "vertices", origins);
+    *drawn =
+        json_pack("{sI so* so so so}", "event", (json_int_t)choice->event, "rof",
+                  has_rofs ? json_integer(choice->rof) : NULL, "hits", points, "tracks", lines, "vertices", origins);
+    return *drawn ? HEPRECO_OK : hr_out_of_memory(error);
 }
 
-static hepreco_status draw(json_t *run, replay *again, bool is_ours, const hr_dataset *results,
-                           hr_display_choice *choice, hr_error *error)
+const hr_drawing *hr_drawing_of(const hr_chain_tools *tools)
 {
-    const hepreco_table *input, *fits = NULL;
-    HR_TRY(find_event(again, choice->event, error));
-    HR_TRY(get_table(again, again->task.frontend->input, &input, error));
-    if (hr_dataset_find(results, "tracks"))
-        return json_object_set_new(run, "display", tracks_as_json(input, results, choice)) ? hr_out_of_memory(error)
-                                                                                           : HEPRECO_OK;
-    const hepreco_table *hits = &hr_dataset_find(results, "hits")->table;
-    if (hepreco_table_column(hits, "oot0"))
-        fits = hits;
-    else if (is_ours)
-        HR_TRY(get_table(again, "amplitudes", &fits, error));
-    json_t *pulses = hr_pulses_as_json(again->task.session.chain, input, hits, fits, choice);
-    return json_object_set_new(run, "pulses", pulses) ? hr_out_of_memory(error) : HEPRECO_OK;
+    static const hr_drawing tracks = {
+        "display", draw_tracks,
+        .distributions = {{"tracks", {"pt", "pT (GeV)", {0.01, 1000}, {50}, true}},
+                          {"tracks", {"eta", "eta", {-5, 5}, {50}, false}},
+                          {"tracks", {"phi", "phi (rad)", {-M_PI, 2 * M_PI}, {48}, false}},
+                          {"tracks", {"n_hits", "hits", {-0.5, 63.5}, {64}, false}},
+                          {"tracks", {"chi2", "chi2", {1e-3, 1e4}, {42}, true}},
+                          {"vertices", {"z", "z (cm)", {-32, 32}, {32}, false}}}};
+    return tools->drawing ? tools->drawing : &tracks;
 }
 
-hepreco_status hr_add_display(json_t *run, const hr_arguments *arguments, bool is_ours, const hr_dataset *results,
+static hepreco_status draw(json_t *run, hr_replay *again, const hr_dataset *results, hr_display_choice *choice,
+                           hr_error *error)
+{
+    const hr_drawing *drawing = hr_drawing_of(again->setup.tools);
+    const hepreco_table *input;
+    json_t *drawn;
+    HR_TRY(find_event(again, choice->event, error));
+    HR_TRY(hr_replayed_table(again, again->setup.tools->input, &input, error));
+    HR_TRY(drawing->draw(again, input, results, choice, &drawn, error));
+    return json_object_set_new(run, drawing->key, drawn) ? hr_out_of_memory(error) : HEPRECO_OK;
+}
+
+hepreco_status hr_add_display(json_t *run, const hepreco_request *request, bool is_ours, const hr_dataset *results,
                               hr_display_choice *choice, hr_error *error)
 {
-    replay again = {0};
-    hepreco_status status = hr_open_task(&again.task, arguments, !arguments->n_inputs, true, error);
-    status = status ? status : draw(run, &again, is_ours, results, choice, error);
+    hr_replay again = {.is_ours = is_ours};
+    hepreco_status status = hr_open_setup(&again.setup, request, !request->n_inputs, true, error);
+    status = status ? status : draw(run, &again, results, choice, error);
     hr_free_chunk(&again.chunk);
     hr_close_source(&again.source);
-    hr_close_task(&again.task);
+    hr_close_setup(&again.setup);
     return status;
 }

@@ -1,28 +1,53 @@
-/* One event for the report to draw: hits with their tracks, or ECAL pulses with their fits. */
+/* One event for the report to draw: hits with their tracks, unless the chain has a drawing of its own. */
 #ifndef HR_TOOLS_REPORT_DISPLAY_H
 #define HR_TOOLS_REPORT_DISPLAY_H
 
 #include "io/source.h"
+#include "tools/report/binning.h"
 
-enum { HR_SHOWN_PULSES = 6 };
+enum { HR_SHOWN_OBJECTS = 6 };
 
 /* What is drawn. The first run settles what the user has left open, so that the second shows the same. */
 typedef struct {
     int64_t event;
     int32_t rof;
-    uint32_t crystals[HR_SHOWN_PULSES];
-    int n_crystals;
+    uint32_t ids[HR_SHOWN_OBJECTS]; /* of the objects, where only some are drawn */
+    int n_ids;
     bool has_event, has_rof;
 } hr_display_choice;
 
-/* Adds "display" or "pulses" to `run`. `results` holds the chosen event, and `arguments` say how it was made: its
- * hits or digis are read or simulated again. `is_ours`: so hepreco's fit with these arguments is that run's. */
-hepreco_status hr_add_display(json_t *run, const hr_arguments *arguments, bool is_ours, const hr_dataset *results,
-                              hr_display_choice *choice, hr_error *error);
+/* The chosen event, read or simulated again. */
+typedef struct {
+    hr_chain_setup setup;
+    hr_event_source source;
+    hr_chunk chunk;
+    bool is_ours; /* hepreco made the run, so the chain here gives the same tables */
+} hr_replay;
 
-/* Its part for ECAL. `fits` has the out-of-time amplitudes, or is NULL. */
-json_t *hr_pulses_as_json(const hepreco_chain *chain, const hepreco_table *digis, const hepreco_table *hits,
-                          const hepreco_table *fits, hr_display_choice *choice);
+/* The event's input of that name, or else what the chain makes of its inputs. */
+hepreco_status hr_replayed_table(hr_replay *again, const char *name, const hepreco_table **table, hr_error *error);
+
+enum { HR_MAX_DISTRIBUTIONS = 16 };
+
+typedef struct hr_drawing {
+    const char *key; /* of the event in a run's JSON, by which page.js knows how to draw it */
+    /* `input` is the event's table of the chain's usual input. */
+    hepreco_status (*draw)(hr_replay *again, const hepreco_table *input, const hr_dataset *results,
+                           hr_display_choice *choice, json_t **drawn, hr_error *error);
+    /* NULL, or a stage, and how the names start of those of its columns that another program's results may have. */
+    const char *other_table, *other_columns;
+    struct {
+        const char *table; /* NULL after the last */
+        hr_axis axis;      /* its key is the column */
+    } distributions[HR_MAX_DISTRIBUTIONS];
+} hr_drawing;
+
+const hr_drawing *hr_drawing_of(const hr_chain_tools *tools);
+
+/* Adds the drawing to `run`. `results` holds the chosen event, and `request` says how it was made: its
+ * input is read or simulated again. */
+hepreco_status hr_add_display(json_t *run, const hepreco_request *request, bool is_ours, const hr_dataset *results,
+                              hr_display_choice *choice, hr_error *error);
 
 /* A cell of a column of single values, or `otherwise` if the table lacks the column. */
 static inline double hr_cell_or(const hepreco_table *table, const char *name, int64_t row, double otherwise)

@@ -1,7 +1,7 @@
 #include "tools/report/plots.h"
 
-#include "pixel/tables.h"
-#include "tools/report/binning.h"
+#include "tools/compare/identity.h"
+#include "tools/report/display.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -21,22 +21,6 @@ static const hr_axis eta_axis = {"eta", "eta", {-5, 5}, {40}, false},
                      pile_up_axis = {"pileup", "pile-up (collisions)", {-0.5, 9.5, 99.5, 399.5}, {10, 18, 15}, false},
                      pull_axis = {"pull", "(fitted - true) / error", {-5, 5}, {40}, false};
 
-/* The key of each axis is its column. */
-static const struct {
-    const char *table;
-    hr_axis axis;
-} distributions[] = {
-    {"tracks", {"pt", "pT (GeV)", {0.01, 1000}, {50}, true}},
-    {"tracks", {"eta", "eta", {-5, 5}, {50}, false}},
-    {"tracks", {"phi", "phi (rad)", {-M_PI, 2 * M_PI}, {48}, false}},
-    {"tracks", {"n_hits", "hits", {-0.5, 63.5}, {64}, false}},
-    {"tracks", {"chi2", "chi2", {1e-3, 1e4}, {42}, true}},
-    {"vertices", {"z", "z (cm)", {-32, 32}, {32}, false}},
-    {"hits", {"amplitude", "amplitude (counts)", {0.1, 1e5}, {36}, true}},
-    {"hits", {"time", "time (ns)", {-32, 32}, {64}, false}},
-    {"hits", {"chi2", "chi2", {1e-3, 1e4}, {42}, true}},
-};
-
 typedef struct {
     const hr_axis *axis;
     int64_t n[HR_MAX_BINS], n_passed[HR_MAX_BINS];
@@ -53,7 +37,9 @@ typedef struct {
 struct hr_plots {
     hr_samples samples; /* first, so that it leads back here */
     quantity quantities[MOST_QUANTITIES];
-    histogram distributions[HR_COUNT(distributions)];
+    const hr_chain_tools *tools;
+    const hr_drawing *drawing;
+    histogram distributions[HR_MAX_DISTRIBUTIONS];
     int64_t n_events;
     bool lacks_memory;
     json_t *pile_up; /* the collisions of each ROF of the present event, as sets by their numbers */
@@ -143,16 +129,17 @@ static void add_sample(hr_samples *samples, const hr_sample *sample)
         fill(&to->pulls, sample->value / sample->error);
 }
 
-hr_plots *hr_create_plots(const char *chain)
+hr_plots *hr_create_plots(const hr_chain_tools *tools)
 {
     hr_plots *plots = calloc(1, sizeof *plots);
     if (!plots)
         return NULL;
     plots->samples = (hr_samples){begin_event, add_sample};
-    (void)chain;
+    plots->tools = tools;
+    plots->drawing = hr_drawing_of(tools);
     plots->pile_up = json_object();
-    for (int i = 0; i < HR_COUNT(distributions); i++)
-        plots->distributions[i].axis = &distributions[i].axis;
+    for (int i = 0; i < HR_MAX_DISTRIBUTIONS && plots->drawing->distributions[i].table; i++)
+        plots->distributions[i].axis = &plots->drawing->distributions[i].axis;
     return plots;
 }
 
@@ -170,20 +157,23 @@ void hr_destroy_plots(hr_plots *plots)
 
 hr_samples *hr_plots_samples(hr_plots *plots) { return &plots->samples; }
 
-bool hr_is_rejected_row(const hr_frame *frame, int64_t row)
+bool hr_is_rejected_row(const hr_chain_tools *tools, const char *table, const hr_frame *frame, int64_t row)
 {
     const int32_t *quality = hr_frame_data(frame, "quality");
-    return quality && quality[row] >= 0 && quality[row] < HR_LOOSE;
+    const hr_identity *identity = quality ? hr_find_identity(tools->kind->name, table) : NULL;
+    return identity && quality[row] >= 0 && quality[row] < identity->least_quality;
 }
 
 void hr_plot_results(hr_plots *plots, const hr_dataset *results)
 {
     plots->n_events++;
-    for (int i = 0; i < HR_COUNT(distributions); i++) {
-        const hr_frame *frame = hr_dataset_find(results, distributions[i].table);
-        const hepreco_column *column = frame ? hepreco_table_column(&frame->table, distributions[i].axis.key) : NULL;
+    for (int i = 0; i < HR_MAX_DISTRIBUTIONS && plots->drawing->distributions[i].table; i++) {
+        const hr_frame *frame = hr_dataset_find(results, plots->drawing->distributions[i].table);
+        const hepreco_column *column =
+            frame ? hepreco_table_column(&frame->table, plots->drawing->distributions[i].axis.key) : NULL;
         for (int64_t row = 0; column && row < frame->table.n_rows; row++)
-            if (!isnan(hr_column_value(column, row)) && !hr_is_rejected_row(frame, row))
+            if (!isnan(hr_column_value(column, row)) &&
+                !hr_is_rejected_row(plots->tools, plots->drawing->distributions[i].table, frame, row))
                 fill(&plots->distributions[i], (double)hr_column_value(column, row));
     }
 }
@@ -250,8 +240,8 @@ json_t *hr_plots_as_json(const hr_plots *plots)
         if (!is_rate(of))
             add_fitted_value(all, of);
     }
-    for (int i = 0; i < HR_COUNT(distributions); i++)
-        add_plot(all, DISTRIBUTION, distributions[i].table, "", &plots->distributions[i], NULL,
+    for (int i = 0; i < HR_MAX_DISTRIBUTIONS && plots->drawing->distributions[i].table; i++)
+        add_plot(all, DISTRIBUTION, plots->drawing->distributions[i].table, "", &plots->distributions[i], NULL,
                  1 / (double)plots->n_events);
     return all;
 }

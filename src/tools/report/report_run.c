@@ -1,9 +1,8 @@
 #include "tools/report/report_run.h"
 
-#include "cli/messages.h"
 #include "io/context.h"
 #include "io/record.h"
-#include "io/table_feed.h"
+#include "io/table_files.h"
 #include "tools/json.h"
 #include "tools/report/plots.h"
 #include "tools/scores.h"
@@ -18,42 +17,42 @@ typedef struct {
     json_t *run, *record;
     const char *output;
     hr_display_choice *choice;
-    hr_arguments made; /* as the run was started */
+    hepreco_request made; /* as the run was started */
     bool is_simulated;
-    hr_task task;
+    hr_chain_setup setup;
     hr_plots *plots;
     hr_schema schemas[HR_MAX_TABLES];
     hr_column_spec columns[HR_MAX_TABLES][HR_MAX_COLUMNS];
-    hr_feed *results;
+    hr_event_reader *results;
     hr_dataset event, truth, shown;
     char **truths; /* those found from the record */
     int n_truths;
     hr_left_out left_out;
 } summary;
 
-bool hr_is_output(const hr_frontend *frontend, const char *path)
+bool hr_is_output(const hepreco_request *request, const hr_chain_tools *tools, const char *path)
 {
-    const hr_schema *schema = &frontend->scorer->results[0];
+    const hr_schema *schema = &tools->scorer->results[0];
     char file[PATH_MAX];
     hr_reader *reader = NULL;
     hr_error ignored;
-    hr_reader_open(&reader, hr_find_table(file, path, schema->name) ? file : path, &ignored);
+    hr_open_table(request, &reader, hr_find_table(request, file, path, schema->name) ? file : path, &ignored);
     bool is_output = reader && hr_recognise_table(reader, schema, 1) == 0;
     hr_reader_close(reader);
     return is_output;
 }
 
-const hr_frontend *hr_chain_of_output(const char *path)
+const hr_chain_tools *hr_chain_of_output(const hepreco_request *request, const char *path)
 {
     json_t *record = NULL;
     hr_find_run_record(path, &record, &(hr_error){0});
-    const hr_frontend *named = hr_find_frontend(hr_json_string(record, "chain"));
+    const hr_chain_tools *named = hr_find_chain_tools(hr_json_string(record, "chain"));
     json_decref(record);
-    return named ? named : hr_guess_chain(path);
+    return named ? named : hr_guess_chain(request, path);
 }
 
 /* What the page lacks, and why. */
-static void remark(summary *all, hr_severity severity, const char *what, const char *why)
+static void remark(summary *all, hepreco_notice_kind severity, const char *what, const char *why)
 {
     char text[HR_MESSAGE_BYTES + 100];
     snprintf(text, sizeof text, "%s: %s", what, why);
@@ -62,14 +61,14 @@ static void remark(summary *all, hr_severity severity, const char *what, const c
 }
 
 /* The record's request, with the user's over it. Where its inputs are gone, the truth stands in for them. */
-static hepreco_status recall_arguments(summary *all, const hr_arguments *given, hr_error *error)
+static hepreco_status recall_request(summary *all, const hepreco_request *given, hr_error *error)
 {
-    hr_arguments *made = &all->made;
+    hepreco_request *made = &all->made;
     *made = *given;
     made->n_inputs = 0;
     made->seed = all->record ? -1 : given->seed;
-    hr_offer_setting(made, "threads", "1");
-    hr_offer_setting(made, "dump", "");
+    hr_offer_setting(&made->settings, (hr_setting){.key = "threads", .value = "1"});
+    hr_offer_setting(&made->settings, (hr_setting){.key = "dump", .value = ""});
     if (all->record)
         HR_TRY(hr_repeat_record(made, all->record, all->output, "reconstruct", error));
     made->stop_after = NULL;
@@ -85,12 +84,13 @@ static hepreco_status recall_arguments(summary *all, const hr_arguments *given, 
     return HEPRECO_OK;
 }
 
-/* The chain's results with any columns that they have; for ECAL, those of the amplitudes too. */
+/* The chain's results with any columns that they have; and those of another table that its drawing needs. */
 static hepreco_status open_results(summary *all, hr_error *error)
 {
-    const hr_kind *kind = all->task.kind;
-    const hr_schema *main = &all->task.frontend->scorer->results[0];
-    int n = 1, amplitudes = hr_find_schema(kind->tables, kind->n_tables, "amplitudes");
+    const hr_kind *kind = all->setup.kind;
+    const hr_schema *main = &all->setup.tools->scorer->results[0];
+    const hr_drawing *drawing = hr_drawing_of(all->setup.tools);
+    int n = 1, other = hr_find_schema(kind->tables, kind->n_tables, drawing->other_table);
     for (int t = 0; t < kind->n_tables; t++) {
         if (!kind->tables[t].is_result)
             continue;
@@ -103,11 +103,12 @@ static hepreco_status open_results(summary *all, hr_error *error)
             spec.role = place == 0 && strcmp(spec.name, main->columns[0].name) == 0 ? HR_REQUIRED : HR_OPTIONAL;
             all->columns[place][schema->n_columns++] = spec;
         }
-        for (int c = 0; amplitudes >= 0 && c < kind->tables[amplitudes].n_columns; c++)
-            if (strncmp(kind->tables[amplitudes].columns[c].name, "oot", 3) == 0)
-                all->columns[place][schema->n_columns++] = kind->tables[amplitudes].columns[c];
+        for (int c = 0; other >= 0 && c < kind->tables[other].n_columns; c++)
+            if (strncmp(kind->tables[other].columns[c].name, drawing->other_columns, strlen(drawing->other_columns)) ==
+                0)
+                all->columns[place][schema->n_columns++] = kind->tables[other].columns[c];
     }
-    return hr_open_tables(all->output, all->schemas, n, ~HR_BIT(0), 0, &all->results, error);
+    return hr_open_tables(&all->made, all->output, all->schemas, n, ~HR_BIT(0), 0, &all->results, error);
 }
 
 static hepreco_status keep_for_display(summary *all, int64_t number, hr_error *error)
@@ -125,13 +126,14 @@ static hepreco_status keep_for_display(summary *all, int64_t number, hr_error *e
 /* A simulated run wrote no truth, but an event depends only on the options, the seed and its number. */
 static hepreco_status read_results(summary *all, hr_error *error)
 {
-    hr_task *task = &all->task;
+    hr_chain_setup *setup = &all->setup;
     HR_TRY(open_results(all, error));
     int64_t n_events = 0;
-    for (int64_t number; hr_feed_peek(all->results, &number); n_events++) {
+    for (int64_t number; hr_tables_peek(all->results, &number); n_events++) {
+        HR_TRY(hr_tell_progress(&all->made, "events", n_events, 0, error));
         hr_dataset_clear(&all->event);
         hr_dataset_clear(&all->truth);
-        HR_TRY(hr_feed_read_event(all->results, &all->event, number, error));
+        HR_TRY(hr_tables_read_event(all->results, &all->event, number, error));
         if (all->results->mark == HR_EVENT_REFUSED || hepreco_table_event_status(&all->event.frames[0].table, 0)) {
             all->left_out.n_refused++;
             continue;
@@ -139,10 +141,10 @@ static hepreco_status read_results(summary *all, hr_error *error)
         all->left_out.n_partial += all->results->mark == HR_EVENT_PARTIAL;
         hr_plot_results(all->plots, &all->event);
         HR_TRY(keep_for_display(all, number, error));
-        if (!task->simulator)
+        if (!setup->simulator)
             continue;
-        HR_TRY(task->generator->add_event(task->simulator, (uint64_t)all->made.seed, number, &all->truth, error));
-        if (hr_add_scores(task, &all->truth, &all->event, error))
+        HR_TRY(setup->generator->add_event(setup->simulator, (uint64_t)all->made.seed, number, &all->truth, error));
+        if (hr_add_scores(setup, &all->truth, &all->event, error))
             return hr_locate(error, "%s, event %" PRId64 ", simulated again", all->output, number);
     }
     json_object_set_new(all->run, "events", json_integer(n_events));
@@ -152,30 +154,28 @@ static hepreco_status read_results(summary *all, hr_error *error)
 /* An input is its own truth, or else the usual input's folder is. */
 static hepreco_status find_truth(summary *all, const char *input, hr_error *error)
 {
-    const hr_frontend *frontend = all->task.frontend;
-    const hr_scorer *scorer = frontend->scorer;
+    const hr_chain_tools *tools = all->setup.tools;
+    const hr_scorer *scorer = tools->scorer;
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", input);
-    if (strncmp(basename(input), frontend->input, strlen(frontend->input)) == 0 &&
-        strcmp(scorer->truth[0].name, frontend->input) != 0)
+    if (strncmp(basename(input), tools->input, strlen(tools->input)) == 0 &&
+        strcmp(scorer->truth[0].name, tools->input) != 0)
         hr_folder_of(path, input);
-    hr_feed *feed = NULL;
+    hr_event_reader *truth = NULL;
     hepreco_status status =
-        frontend->open_truth ? frontend->open_truth(&all->task.session, path, &feed, error) : HEPRECO_OK;
-    if (!status && !feed)
-        status = hr_open_tables(path, scorer->truth, scorer->n_truth, scorer->optional_truth, 0, &feed, error);
-    if (feed)
-        feed->close(feed);
+        hr_open_truth(&all->setup, path, scorer->truth, scorer->n_truth, scorer->optional_truth, &truth, error);
+    if (truth)
+        truth->close(truth);
     HR_TRY(status);
     return (all->truths[all->n_truths++] = strdup(path)) ? HEPRECO_OK : hr_out_of_memory(error);
 }
 
-static hepreco_status score_with_files(summary *all, const hr_arguments *given, hr_error *error)
+static hepreco_status score_with_files(summary *all, const hepreco_request *given, hr_error *error)
 {
     int64_t n_events;
     hr_left_out counted = {0}; /* a second time */
     if (given->n_inputs)
-        return hr_score_output(&all->task, all->output, given->inputs, given->n_inputs, &n_events, &counted, error);
+        return hr_score_output(&all->setup, all->output, given->inputs, given->n_inputs, &n_events, &counted, error);
     if (!(all->truths = (char **)calloc((size_t)all->made.n_inputs + 1, sizeof *all->truths)))
         return hr_out_of_memory(error);
     hepreco_status status =
@@ -183,10 +183,10 @@ static hepreco_status score_with_files(summary *all, const hr_arguments *given, 
     for (int i = 0; i < all->made.n_inputs && !status; i++)
         status = find_truth(all, all->made.inputs[i], error);
     status = status ? status
-                    : hr_score_output(&all->task, all->output, all->truths, all->n_truths, &n_events, &counted, error);
-    if (status != HEPRECO_ERR_INPUT || all->task.scorer)
+                    : hr_score_output(&all->setup, all->output, all->truths, all->n_truths, &n_events, &counted, error);
+    if (status != HEPRECO_ERR_INPUT || all->setup.scorer)
         return status;
-    remark(all, HR_NOTE, "no rates or resolutions, which need the truth", error->message);
+    remark(all, HEPRECO_NOTE, "no rates or resolutions, which need the truth", error->message);
     return HEPRECO_OK;
 }
 
@@ -198,44 +198,43 @@ static hepreco_status add_display(summary *all, hr_error *error)
     else if (!all->shown.n)
         hr_fail(error, status, "it has no %s", all->schemas[0].name);
     else if (!all->made.n_inputs && !all->is_simulated)
-        hr_fail(error, status, "name the folder with its %s after the output", all->task.frontend->input);
+        hr_fail(error, status, "name the folder with its %s after the output", all->setup.tools->input);
     else
         status = hr_add_display(all->run, &all->made, all->record, &all->shown, all->choice, error);
     if (status != HEPRECO_ERR_INPUT && status != HEPRECO_ERR_USAGE)
         return status;
-    remark(all, HR_NOTE, "no event is drawn", error->message);
+    remark(all, HEPRECO_NOTE, "no event is drawn", error->message);
     return HEPRECO_OK;
 }
 
-static hepreco_status summarise(summary *all, const hr_arguments *given, hr_error *error)
+static hepreco_status summarise(summary *all, const hepreco_request *given, hr_error *error)
 {
-    if (!(all->plots = hr_create_plots(given->frontend->kind->name)) ||
-        json_object_set_new(all->run, "notes", json_array()) != 0)
+    if (!(all->plots = hr_create_plots(given->tools)) || json_object_set_new(all->run, "notes", json_array()) != 0)
         return hr_out_of_memory(error);
     HR_TRY(hr_find_run_record(all->output, &all->record, error));
-    HR_TRY(recall_arguments(all, given, error));
-    if (hr_open_task(&all->task, &all->made, all->is_simulated, true, error))
+    HR_TRY(recall_request(all, given, error));
+    if (hr_open_setup(&all->setup, &all->made, all->is_simulated, true, error))
         return hr_locate(error, "%s", all->output);
-    all->task.samples = hr_plots_samples(all->plots);
+    all->setup.samples = hr_plots_samples(all->plots);
     bool simulates = all->is_simulated && !given->n_inputs && !all->made.raw;
-    all->task.only_scores = !simulates;
-    HR_TRY(hr_enter_context(&all->task, NULL, error));
+    all->setup.only_scores = !simulates;
+    HR_TRY(hr_enter_context(&all->setup, NULL, error));
     if (simulates)
-        HR_TRY(hr_complete_context(&all->task, NULL, error));
+        HR_TRY(hr_complete_context(&all->setup, NULL, error));
     HR_TRY(read_results(all, error));
     char text[HR_MESSAGE_BYTES];
     if (hr_describe_left_out(&all->left_out, text, sizeof text))
-        remark(all, HR_WARNING, "left out of the figures", text);
+        remark(all, HEPRECO_WARNING, "left out of the figures", text);
     if (!simulates)
         HR_TRY(score_with_files(all, given, error));
     HR_TRY(add_display(all, error));
-    json_t *rest = json_pack("{sO? so so}", "record", all->record, "scores", hr_list_scores(&all->task), "plots",
+    json_t *rest = json_pack("{sO? so so}", "record", all->record, "scores", hr_list_scores(&all->setup), "plots",
                              hr_plots_as_json(all->plots));
     return json_object_update_new(all->run, rest) == 0 ? HEPRECO_OK : hr_out_of_memory(error);
 }
 
-hepreco_status hr_summarise_run(json_t *run, const char *output, const hr_arguments *given, hr_display_choice *choice,
-                                hr_error *error)
+hepreco_status hr_summarise_run(json_t *run, const char *output, const hepreco_request *given,
+                                hr_display_choice *choice, hr_error *error)
 {
     summary all = {run, NULL, output, .choice = choice};
     hepreco_status status = summarise(&all, given, error);
@@ -244,7 +243,7 @@ hepreco_status hr_summarise_run(json_t *run, const char *output, const hr_argume
     hr_dataset_free(&all.event);
     hr_dataset_free(&all.truth);
     hr_dataset_free(&all.shown);
-    hr_close_task(&all.task);
+    hr_close_setup(&all.setup);
     hr_destroy_plots(all.plots);
     for (int i = 0; i < all.n_truths; i++)
         free(all.truths[i]);

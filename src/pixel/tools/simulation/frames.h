@@ -2,8 +2,8 @@
 #ifndef HR_PIXEL_TOOLS_SIMULATION_FRAMES_H
 #define HR_PIXEL_TOOLS_SIMULATION_FRAMES_H
 
+#include "io/simulator.h"
 #include "pixel/tools/simulation/simulation.h"
-#include "tools/simulator.h"
 
 /* Appends the event to the frames "particles" and "vertices", after moving its truth to where the tracks are measured
  * from: the beam spot. */

@@ -1,8 +1,9 @@
 /* An output that a command is given, a folder or one file: which chain's tables it holds, and of which events. */
-#ifndef HR_TOOLS_COMPARE_OPERAND_H
-#define HR_TOOLS_COMPARE_OPERAND_H
+#ifndef HR_TOOLS_COMPARE_COMPARED_OUTPUT_H
+#define HR_TOOLS_COMPARE_COMPARED_OUTPUT_H
 
 #include "chain/kinds.h"
+#include "hepreco/tools.h"
 #include "tools/compare/event_order.h"
 #include "tools/compare/pairing.h"
 
@@ -14,6 +15,7 @@ typedef struct {
 } hr_refusal_mark;
 
 typedef struct {
+    const hepreco_request *request;
     const char *path;
     hr_reader *reader; /* of a file, until it is read; NULL for a folder */
     bool is_file;
@@ -23,35 +25,36 @@ typedef struct {
     bool lists_events;                  /* so all are known */
     hr_event_numbers listed;            /* in the order of that list */
     HR_LIST(hr_refusal_mark) refusals;  /* sorted */
-} hr_operand;
+} hr_compared_output;
 
 /* Close it in any case. */
-hepreco_status hr_open_operand(hr_operand *operand, const char *path, hr_error *error);
-void hr_close_operand(hr_operand *operand);
+hepreco_status hr_open_compared(hr_compared_output *output, const hepreco_request *request, const char *path,
+                                hr_error *error);
+void hr_close_compared(hr_compared_output *output);
 
 /* Sets `tables` by the best fit. `chain` and `stage` are NULL, or leave only that choice. */
-void hr_recognise_operand(hr_operand *operand, const char *chain, const char *stage);
+void hr_recognise_compared(hr_compared_output *output, const char *chain, const char *stage);
 
 /* Lets a file be any result of its chain whose keys it has, and not only the table that fits best. */
-void hr_widen_operand(hr_operand *operand);
+void hr_widen_compared(hr_compared_output *output);
 
 /* "pixel tracks, vertices", for messages. */
-void hr_describe_operand(const hr_operand *operand, char *text, size_t bytes);
+void hr_describe_compared(const hr_compared_output *output, char *text, size_t bytes);
 
 /* The file that has a table, in a buffer of PATH_MAX. `schema` may be NULL for a file. */
-void hr_file_of_operand(const hr_operand *operand, const hr_schema *schema, char *file);
+void hr_file_of_compared(const hr_compared_output *output, const hr_schema *schema, char *file);
 
 /* Opens that file, of whose columns only the `required` must be there. Unless it is read `by_event`, its rows may come
  * in any order, and are one event with the column "event" if the file has it. */
-hepreco_status hr_open_side(hr_operand *operand, const hr_schema *schema, const char *const *required, bool by_event,
-                            hr_side *side, hr_error *error);
+hepreco_status hr_open_side(hr_compared_output *output, const hr_schema *schema, const char *const *required,
+                            bool by_event, hr_side *side, hr_error *error);
 
 /* Reads which parts of events the run refused, from the chain's table of them. */
-hepreco_status hr_read_refused_parts(hr_operand *operand, const hr_schema *refused, hr_error *error);
-bool hr_is_refused(const hr_operand *operand, int64_t event, int64_t part);
+hepreco_status hr_read_refused_parts(hr_compared_output *output, const hr_schema *refused, hr_error *error);
+bool hr_is_refused(const hr_compared_output *output, int64_t event, int64_t part);
 
 /* Makes these events known. They may repeat. */
-hepreco_status hr_add_events(hr_operand *operand, const int64_t *events, int64_t n, hr_error *error);
-bool hr_has_event(const hr_operand *operand, int64_t event);
+hepreco_status hr_add_events(hr_compared_output *output, const int64_t *events, int64_t n, hr_error *error);
+bool hr_has_event(const hr_compared_output *output, int64_t event);
 
 #endif

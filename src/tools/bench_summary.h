@@ -1,6 +1,6 @@
 /* What `hepreco bench` tells those who compare machines. */
-#ifndef HR_BENCH_SUMMARY_H
-#define HR_BENCH_SUMMARY_H
+#ifndef HR_TOOLS_BENCH_SUMMARY_H
+#define HR_TOOLS_BENCH_SUMMARY_H
 
 #include "chain/chain.h"
 

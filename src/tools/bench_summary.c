@@ -1,4 +1,4 @@
-#include "cli/bench_summary.h"
+#include "tools/bench_summary.h"
 
 #include <omp.h>
 

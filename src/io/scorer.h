@@ -1,11 +1,12 @@
-/* What a chain's comparison with the truth offers to the program and the tests. */
-#ifndef HR_TOOLS_SCORER_H
-#define HR_TOOLS_SCORER_H
+/* What a chain's comparison with the truth offers to the tools and the tests. */
+#ifndef HR_IO_SCORER_H
+#define HR_IO_SCORER_H
 
 #include "core/options.h"
 #include "core/schema.h"
-#include "tools/figures.h"
-#include "tools/samples.h"
+
+struct hr_score;   /* tools/figures.h */
+struct hr_samples; /* tools/samples.h */
 
 typedef struct {
     const hr_option *options; /* set by --set; may be NULL */
@@ -30,13 +31,13 @@ typedef struct {
     hepreco_status (*add)(void *state, const hepreco_table *const *truth, const hepreco_table *const *results,
                           hr_error *error);
 
-    /* Returns how many scores there are. */
-    int (*summarise)(void *state, hr_score scores[HR_MAX_SCORES]);
+    /* Returns how many scores there are: HR_MAX_SCORES at most. */
+    int (*summarise)(void *state, struct hr_score *scores);
 
     void (*destroy)(void *state);
 
     /* From now on `add` also gives each object that it judges to `samples`. May be NULL. */
-    void (*keep_samples)(void *state, hr_samples *samples);
+    void (*keep_samples)(void *state, struct hr_samples *samples);
 } hr_scorer;
 
 #endif

@@ -1,6 +1,6 @@
 /* What a chain's event generator offers to the program and the tests. */
-#ifndef HR_TOOLS_SIMULATOR_H
-#define HR_TOOLS_SIMULATOR_H
+#ifndef HR_IO_SIMULATOR_H
+#define HR_IO_SIMULATOR_H
 
 #include "core/options.h"
 #include "io/frame.h"

@@ -12,12 +12,50 @@ typedef struct {
     int status;
 } round_plan;
 
-static round_plan agree(const hr_ranks *ranks, round_plan plan)
+static round_plan agree(const hepreco_ranks *ranks, round_plan plan)
 {
-    json_t *agreed = hr_broadcast_json(ranks, json_pack("[IIi]", plan.first, plan.share, plan.status));
-    json_unpack(agreed, "[IIi]", &plan.first, &plan.share, &plan.status);
-    json_decref(agreed);
+    ranks->broadcast(ranks->context, &plan, sizeof plan);
     return plan;
+}
+
+/* A rank that left here would keep the others waiting for ever. */
+static void *needed(const hepreco_ranks *ranks, void *memory)
+{
+    if (!memory)
+        ranks->abort(ranks->context);
+    return memory;
+}
+
+static void send_bytes(const hepreco_ranks *ranks, const char *bytes, size_t n)
+{
+    ranks->send(ranks->context, &n, sizeof n);
+    ranks->send(ranks->context, bytes, n);
+}
+
+/* The caller frees them. */
+static char *receive_bytes(const hepreco_ranks *ranks, int rank, size_t *n)
+{
+    ranks->receive(ranks->context, rank, n, sizeof *n);
+    char *bytes = needed(ranks, malloc(*n + 1));
+    ranks->receive(ranks->context, rank, bytes, *n);
+    return bytes;
+}
+
+static void send_json(const hepreco_ranks *ranks, json_t *object)
+{
+    char *text = needed(ranks, json_dumps(object, JSON_COMPACT));
+    send_bytes(ranks, text, strlen(text));
+    free(text);
+    json_decref(object);
+}
+
+static json_t *receive_json(const hepreco_ranks *ranks, int rank)
+{
+    size_t n;
+    char *text = receive_bytes(ranks, rank, &n);
+    json_t *object = needed(ranks, json_loadb(text, n, 0, NULL));
+    free(text);
+    return object;
 }
 
 static hepreco_status process_share(hr_reconstruction *run, round_plan plan, hr_error *error)
@@ -39,11 +77,11 @@ static void send_share(hr_reconstruction *run, hepreco_status status, hr_error *
         if (fflush(file->file) != 0 ||
             json_array_append_new(files, json_pack("[ssb]", file->name, file->header, file->is_started)))
             status = hr_out_of_memory(error);
-    hr_send_json(json_pack("[ioo]", status, status ? json_null() : hr_progress_of(run), files));
+    send_json(&run->ranks, json_pack("[ioo]", status, status ? json_null() : hr_progress_of(run), files));
     if (status)
-        hr_send_bytes(error->message, strlen(error->message) + 1);
+        send_bytes(&run->ranks, error->message, strlen(error->message) + 1);
     for (const hr_output_file *file = output->files; !status && file < output->files + output->n_files; file++) {
-        hr_send_bytes(file->bytes, file->n_bytes);
+        send_bytes(&run->ranks, file->bytes, file->n_bytes);
         (void)fseek(file->file, 0, SEEK_SET); /* in memory, so it cannot fail */
     }
     run->n_events = 0;
@@ -55,16 +93,16 @@ static void send_share(hr_reconstruction *run, hepreco_status status, hr_error *
 /* After a failure, what the rank sends is still taken, so that it does not wait for ever. */
 static hepreco_status receive_share(hr_reconstruction *run, int rank, hepreco_status status, hr_error *error)
 {
-    json_t *message = hr_receive_json(rank), *entry;
+    json_t *message = receive_json(&run->ranks, rank), *entry;
     hepreco_status theirs = (hepreco_status)json_integer_value(json_array_get(message, 0));
     size_t i, n;
     if (theirs) {
-        char *text = hr_receive_bytes(rank, &n);
+        char *text = receive_bytes(&run->ranks, rank, &n);
         status = status ? status : hr_fail(error, theirs, "%s", text);
         free(text);
     }
     json_array_foreach (theirs ? NULL : json_array_get(message, 2), i, entry) {
-        char *bytes = hr_receive_bytes(rank, &n);
+        char *bytes = receive_bytes(&run->ranks, rank, &n);
         if (!status)
             status = hr_write_bytes(&run->output, json_string_value(json_array_get(entry, 0)),
                                     json_string_value(json_array_get(entry, 1)), json_is_true(json_array_get(entry, 2)),

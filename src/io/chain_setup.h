@@ -1,0 +1,79 @@
+/* A chain as a request sets it up, with its conditions, simulator and scorer. */
+#ifndef HR_IO_CHAIN_SETUP_H
+#define HR_IO_CHAIN_SETUP_H
+
+#include "io/chain_tools.h"
+
+struct hr_chain_setup {
+    hepreco_chain *chain; /* has the user's options; hooks may set more, and conditions */
+    const hepreco_request *request;
+    const hr_chain_tools *tools;
+    const hr_kind *kind;    /* with the stages that plug-ins have added */
+    const char *stop_after; /* the flag, or NULL; a hook that opens an input may choose it */
+    const hr_schema *truth; /* NULL, or the tables that are read from each input, with the chain's input among them */
+    int n_truth;
+    uint32_t optional_truth;       /* a bit for each that may be absent */
+    const hr_simulator *generator; /* the chain's simulator that the request chooses */
+    void *simulator_settings, *scorer_settings;
+    void *simulator, *scorer;   /* their states, once they are started */
+    struct hr_samples *samples; /* NULL, or what gets each object that the scorer judges */
+    bool only_scores;           /* the chain will not run, so it needs no conditions */
+    bool differs;               /* an input has failed the chain's own checks */
+
+    json_t *asked;    /* the chain's options as the command has set them */
+    json_t *contexts; /* as a record has them: the first input's, and each that differs from the one before */
+    bool is_mixed;    /* there are several */
+
+    /* Of the present input. */
+    int64_t input_number; /* from 0 */
+    int64_t number_shift; /* the running events' numbers less their own, where an earlier input has taken those */
+    bool has_record;      /* the input is from a run of ours, so all its conditions are in its folder */
+    uint32_t leftovers;   /* a bit for each stage whose table in the input's folder is not from the folder's run */
+    void *state;          /* the hooks' own */
+    const char *extra_stage, *extra_file; /* `begin` may set these: a file with the input's events, as that table */
+    hr_dataset conditions;                /* those from CSV files or from the simulator */
+    char *condition_files[HR_MAX_TABLES];
+    json_t *input_record, *detector_file, *overlay; /* each may be NULL */
+    const json_t *recorded_conditions, *recorded_simulation;
+    json_t *completed; /* the chain's options once the context was complete */
+    bool has_begun;    /* the hook `begin` was called, and its `sum_up` not yet */
+};
+
+/* Makes the chain and sets the options. Close it in any case. */
+hepreco_status hr_open_setup(hr_chain_setup *setup, const hepreco_request *request, bool simulates, bool scores,
+                             hr_error *error);
+void hr_close_setup(hr_chain_setup *setup);
+
+/* Lets the hook `sum_up` judge the present input, which may set `differs`. */
+void hr_sum_up_setup(hr_chain_setup *setup);
+
+/* Frees what belongs to the present input. */
+void hr_drop_context(hr_chain_setup *setup);
+
+hepreco_status hr_prepare_setup(hr_chain_setup *setup, hr_error *error);
+
+/* Sets an option that the input calls for, unless the user or the input's record has. */
+hepreco_status hr_suggest_option(hr_chain_setup *setup, const char *key, const char *value, hr_error *error);
+
+/* Reads a file as the chain's conditions of that name. If hepreco_prepare then blames one of its rows (with
+ * hr_error.table and row), the message has the file and the line. */
+hepreco_status hr_load_conditions(hr_chain_setup *setup, const char *name, const char *path, hr_error *error);
+
+typedef struct {
+    hepreco_table table;
+    hepreco_column columns[HR_MAX_COLUMNS];
+} hr_conditions_view;
+
+/* The chain's conditions at that place in its kind's list, as a table that lasts as long as both. */
+const hepreco_table *hr_view_conditions(hr_conditions_view *view, const hepreco_chain *chain, int place);
+
+/* The stage that the run ends with, as a place among the kind's tables. */
+int hr_last_stage(const hr_chain_setup *setup);
+
+/* Prepares the chain, starts the simulator and gives the chain its conditions. */
+hepreco_status hr_start_simulator(hr_chain_setup *setup, hr_error *error);
+
+/* Replaces the "<table>, row N" of a message about a frame's row by its file and line. */
+hepreco_status hr_blame_line(hr_error *error, const hr_frame *frame, const char *file);
+
+#endif

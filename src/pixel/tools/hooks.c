@@ -1,0 +1,138 @@
+/* The pixel chain in the tools. */
+#include "pixel/tools/hooks.h"
+
+#include "io/event_files.h"
+#include "io/table_files.h"
+#include "pixel/tables.h"
+#include "pixel/tools/acts.h"
+#include "pixel/tools/score.h"
+#include "pixel/tools/simulation/raw.h"
+
+#include <limits.h>
+#include <string.h>
+
+static hepreco_status open_table(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error)
+{
+    HR_TRY(hr_open_trackml_hits(setup, reader, input, error));
+    if (!*input)
+        HR_TRY(hr_open_trackml_cells(setup, reader, input, error));
+    if (!*input)
+        HR_TRY(hr_open_acts_hits(setup, reader, input, error));
+    return *input ? HEPRECO_OK : hr_open_fit_cases(setup, reader, input, error);
+}
+
+static hepreco_status open_truth(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
+{
+    char own[PATH_MAX];
+    if (hr_is_folder(path))
+        return hr_find_table(setup->request, own, path, "particles")
+                   ? HEPRECO_OK
+                   : hr_open_event_files(setup, path, open_truth, input, error);
+    HR_TRY(hr_open_trackml_truth(setup, path, input, error));
+    return *input ? HEPRECO_OK : hr_open_acts_truth(setup, path, input, error);
+}
+
+/* Takes that table from the folder, if the chain has no such conditions yet. */
+static hepreco_status take_table(hr_chain_setup *setup, int conditions, const char *folder, hr_error *error)
+{
+    const char *name = hr_pixel_kind.conditions[conditions].name;
+    char path[PATH_MAX];
+    if (setup->chain->conditions[conditions].rows.first_row || !hr_find_table(setup->request, path, folder, name))
+        return HEPRECO_OK;
+    hr_tell(setup->request, HEPRECO_NOTE, "using the %s of %s", name, path);
+    return hr_load_conditions(setup, name, path, error);
+}
+
+/* The standalone's files or the tables of a dump; unless a run wrote the folder, the modules may also be above it. */
+static hepreco_status take_conditions(hr_chain_setup *setup, const char *folder, bool is_raw, hr_error *error)
+{
+    bool is_named = hr_flag_value(setup->request, "conditions");
+    if (is_raw || is_named)
+        HR_TRY(hr_load_standalone_conditions(setup, folder, is_raw, error));
+    HR_TRY(take_table(setup, HR_PIXEL_ESTIMATOR, folder, error));
+    HR_TRY(take_table(setup, HR_PIXEL_BEAM_SPOT, folder, error));
+    if (hr_flag_value(setup->request, "modules"))
+        return HEPRECO_OK;
+    char above[PATH_MAX + sizeof "/.."];
+    snprintf(above, sizeof above, "%s/..", folder);
+    HR_TRY(take_table(setup, HR_PIXEL_MODULES, folder, error));
+    return setup->has_record && !is_named ? HEPRECO_OK : take_table(setup, HR_PIXEL_MODULES, above, error);
+}
+
+static hepreco_status begin(hr_chain_setup *setup, const char *input, hr_error *error)
+{
+    const char *conditions = hr_flag_value(setup->request, "conditions");
+    const char *detector = json_string_value(json_object_get(setup->chain->choices, "detector"));
+    char folder[PATH_MAX] = "", file[PATH_MAX];
+    bool is_file = input && strcmp(input, "-") != 0, is_raw = is_file && hr_find_raw_file(file, input);
+    if (is_file)
+        hr_folder_of(folder, input);
+    if (is_file && !is_raw)
+        HR_TRY(hr_suggest_hit_origin(setup, folder, error));
+    HR_TRY(hr_begin_pixel_checks(setup, is_raw ? folder : NULL, error));
+    if (conditions || setup->has_record || (is_file && !(detector && strcmp(detector, "trackml") == 0)))
+        HR_TRY(take_conditions(setup, conditions ? conditions : folder, is_raw, error));
+    const char *modules = hr_flag_value(setup->request, "modules");
+    return modules ? hr_load_pixel_modules(setup, modules, error) : HEPRECO_OK;
+}
+
+/* Count files are pixeltrack-standalone's, so they are written and checked with its cuts. */
+static void complete_request(hepreco_request *request, unsigned tool)
+{
+    if (hr_flag_value(request, "validate") || (tool == HR_SIMULATE && request->raw && !request->record))
+        hr_offer_setting(&request->settings, (hr_setting){.key = "preset", .value = "reference"});
+}
+
+static const hr_flag flags[] = {
+    {{"modules", "FILE", "pixel sensors' positions and axes", 2, 0}, HR_MAKES_EVENTS | HR_STUDY, HR_INPUT_FLAG},
+    {{"conditions", "DIR", "a folder of calibrations", 2, 0}, HR_MAKES_EVENTS, HR_INPUT_FLAG},
+    {{"fit", "broken-line|riemann", "the pixel track fit", 2, 0}, HR_RUNS | HR_STUDY, HR_OPTION_FLAG},
+    {{"raw", NULL, "simulate raw data instead of hits", 4, 0}, HR_MAKES_EVENTS, HR_PLAIN_FLAG},
+    {{"validate", NULL, "check raw events against their folder's count files, with the preset reference", 1, 0},
+     HR_RECONSTRUCT,
+     HR_PLAIN_FLAG},
+    {.tools = 0}};
+
+static const char *const selftest_cases[] = {"--events 2",
+                                             "--events 2 --preset reference",
+                                             "--events 2 --fit riemann --set pileup=10 --set keep_rejected=true",
+                                             "--events 2 --fit riemann --preset reference --set pileup=10",
+                                             "--events 2 --preset cmssw-2024-triplets --set pileup=10",
+                                             "--events 1 --detector phase2 --set pileup=10",
+                                             "--events 2 --raw --set pileup=10",
+                                             NULL};
+
+const hr_chain_tools hr_pixel_tools = {
+    .kind = &hr_pixel_kind,
+    .command = HR_CHAIN_COMMAND("pixel", "CMS pixel tracks and vertices, from hits or raw data",
+                                "  hepreco pixel                            simulate, reconstruct and score\n"
+                                "  hepreco pixel hits.csv.gz -o out\n"
+                                "  hepreco pixel data --validate            a folder of pixeltrack-standalone\n"
+                                "  hepreco pixel event000021000-hits.csv.gz -o out       a TrackML event\n"
+                                "  hepreco pixel hits.csv.gz --fit riemann --device gpu -o out\n"
+                                "  hepreco pixel hits.csv.gz --stop-after tuples -o dump\n"
+                                "  hepreco pixel dump -o out                go on from there"),
+    .flags = flags,
+    .input = "hits",
+    .dumped_conditions = "modules estimator beam_spot",
+    .condition_options =
+        "field beam beam_x beam_y beam_z calibration vcal_factor_layer0 vcal_offset_layer0 vcal_factor "
+        "vcal_offset adc_threshold adc_gain adc_kink adc_slope sensor_rows sensor_cols big_pixels pitch_x "
+        "pitch_y sensor_thickness",
+    .complete_request = complete_request,
+    .open_path = hr_open_raw_data,
+    .open_table = open_table,
+    .begin = begin,
+    .open_truth = open_truth,
+    .after_run = hr_check_pixel_run,
+    .sum_up = hr_sum_up_pixel_checks,
+    .end = hr_end_pixel_checks,
+    .simulator = &hr_pixel_simulator,
+    .raw_simulator = &hr_raw_simulator,
+    .native_format = &hr_standalone_format,
+    .scorer = &hr_pixel_scorer,
+    .comparison = &hr_pixel_comparison,
+    .explainer = &hr_pixel_explainer,
+    .tune = hr_tune_pixel_detector,
+    .selftest_cases = selftest_cases,
+};

@@ -1,0 +1,271 @@
+/* The public sources and writers. */
+#include "io/context.h"
+#include "io/output.h"
+#include "io/record.h"
+#include "io/table_files.h"
+#include "tools/command.h"
+#include "tools/explainer.h"
+#include "tools/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct hepreco_source {
+    hepreco_request request;
+    hr_chain_setup setup;
+    hr_event_source events;
+    hr_chunk chunk;
+    hr_schema truth[HR_MAX_TABLES];
+    hr_dataset conditions; /* copies of the chain's, made when they are asked for */
+    char *context;
+};
+
+static const hr_flag source_flags[] = {
+    {.shown = {"chunk", "N", "", 0, 0}}, {.shown = {"truth", NULL, "", 0, 0}}, {.tools = 0}};
+static const hr_command source_command = {{.name = "source"}, HR_RECONSTRUCT, source_flags, NULL};
+
+/* The scorer's tables, with all the columns that `explain` reads, and with the chain's input among them. */
+static void ask_for_truth(hepreco_source *source)
+{
+    hr_chain_setup *setup = &source->setup;
+    const hr_scorer *scorer = setup->tools->scorer;
+    const hr_explainer *explainer = setup->tools->explainer;
+    int n = 0;
+    for (; scorer && n < scorer->n_truth; n++) {
+        int wider = explainer ? hr_find_schema(explainer->truth, explainer->n_truth, scorer->truth[n].name) : -1;
+        source->truth[n] = wider < 0 ? scorer->truth[n] : explainer->truth[wider];
+    }
+    if (hr_find_schema(source->truth, n, setup->tools->input) < 0)
+        source->truth[n++] =
+            setup->kind->tables[hr_find_schema(setup->kind->tables, setup->kind->n_tables, setup->tools->input)];
+    setup->truth = source->truth;
+    setup->n_truth = n;
+    setup->optional_truth = scorer ? scorer->optional_truth : 0;
+}
+
+static hepreco_status open_source(hepreco_source *source, const hepreco_request *given, hr_error *error)
+{
+    hepreco_request *request = &source->request;
+    double most = 0;
+    HR_TRY(hr_read_request(request, given, &source_command, error));
+    HR_TRY(hr_parse_whole_flag(hr_flag_value(request, "chunk"), "chunk", 1, HR_MOST_EVENTS, &most, error));
+    HR_TRY(hr_open_setup(&source->setup, request, !request->n_inputs, true, error));
+    if (hr_flag_value(request, "truth"))
+        ask_for_truth(source);
+    HR_TRY(hr_open_source(&source->events, &source->setup, error));
+    if (most)
+        source->events.chunk_events = source->events.most_chunk_events = (int64_t)most;
+    return HEPRECO_OK;
+}
+
+hepreco_status hepreco_source_open(hepreco_source **source, hepreco_request *request)
+{
+    if (!source || !request)
+        return HEPRECO_ERR_USAGE;
+    if (!(*source = calloc(1, sizeof **source)))
+        return hr_out_of_memory(&request->result->error);
+    fenv_t callers = hr_set_default_fenv();
+    hepreco_status status = open_source(*source, request, &request->result->error);
+    fesetenv(&callers);
+    if (status) {
+        hepreco_source_close(*source);
+        *source = NULL;
+    }
+    return status;
+}
+
+void hepreco_source_close(hepreco_source *source)
+{
+    if (!source)
+        return;
+    hr_free_chunk(&source->chunk);
+    hr_dataset_free(&source->conditions);
+    hr_close_source(&source->events);
+    hr_close_setup(&source->setup);
+    hr_forget_record(&source->request);
+    free(source->context);
+    free(source);
+}
+
+hepreco_status hepreco_source_next(hepreco_source *source, int64_t *n_events)
+{
+    hr_dataset_free(&source->conditions);
+    free(source->context);
+    source->context = NULL;
+    fenv_t callers = hr_set_default_fenv();
+    hepreco_status status = hr_next_chunk(&source->events, &source->chunk, &source->request.result->error);
+    fesetenv(&callers);
+    *n_events = source->chunk.n_events = status ? 0 : source->chunk.n_events;
+    return status;
+}
+
+const char *hepreco_source_table_name(const hepreco_source *source, int index)
+{
+    return index >= 0 && index < source->chunk.tables.n ? source->chunk.tables.names[index] : NULL;
+}
+
+const hepreco_table *hepreco_source_table(hepreco_source *source, const char *name)
+{
+    const hr_kind *kind = source->setup.kind;
+    const hr_frame *frame = name ? hr_dataset_find(&source->chunk.tables, name) : NULL;
+    int place = hr_find_schema(kind->conditions, kind->n_conditions, name);
+    if (frame || place < 0 || !source->setup.chain->conditions[place].rows.first_row)
+        return frame ? &frame->table : NULL;
+    hr_frame *copy = hr_dataset_frame(&source->conditions, kind->conditions[place].name);
+    hr_conditions_view view;
+    if (!copy->table.n_events && hr_frame_append(copy, hr_view_conditions(&view, source->setup.chain, place), 0, 1,
+                                                 &source->request.result->error)) {
+        hr_frame_free(copy);
+        return NULL;
+    }
+    return &copy->table;
+}
+
+hepreco_chain *hepreco_source_chain(const hepreco_source *source) { return source->setup.chain; }
+
+const char *hepreco_source_context(hepreco_source *source)
+{
+    const json_t *contexts = source->setup.contexts;
+    if (!source->context)
+        source->context = json_dumps(json_array_get(contexts, json_array_size(contexts) - 1), JSON_INDENT(2));
+    return source->context;
+}
+
+hepreco_status hepreco_source_run(hepreco_source *source)
+{
+    hr_error *error = &source->request.result->error;
+    if (!source->chunk.n_events)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "the source has no chunk: call hepreco_source_next first");
+    return hr_run_chunk(&source->events, &source->chunk, error);
+}
+
+/* ---- Writers ---- */
+
+struct hepreco_writer {
+    hepreco_source own; /* with no events: the context of a writer that is given no source */
+    hr_output output;
+    hr_error *error;
+    json_t *rows; /* by table */
+    int64_t n_events;
+    hepreco_status status; /* of the first failure, after which nothing is written */
+    bool is_finished;
+};
+
+static const hr_flag writer_flags[] = {{.shown = {"record", "FILE", "", 0, 0}}, {.tools = 0}};
+static const hr_command writer_command = {{.name = "writer"}, HR_RECONSTRUCT, writer_flags, NULL};
+
+static hepreco_status describe_own_context(hepreco_source *own, const hepreco_request *given, hr_error *error)
+{
+    HR_TRY(hr_read_request(&own->request, given, &writer_command, error));
+    HR_TRY(hr_open_setup(&own->setup, &own->request, false, false, error));
+    own->events.setup = &own->setup;
+    HR_TRY(hr_enter_context(&own->setup, NULL, error));
+    HR_TRY(hr_prepare_setup(&own->setup, error));
+    return hr_record_context(&own->setup, NULL, error);
+}
+
+static hepreco_status open_writer(hepreco_writer *writer, const hepreco_request *given, hepreco_source *source)
+{
+    hr_error *error = writer->error;
+    if (!source)
+        HR_TRY(describe_own_context(source = &writer->own, given, error));
+    if (!source->request.output)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "a writer needs the flag \"output\", which names its folder");
+    if (source->request.resume)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "a writer cannot resume");
+    const char *model = hr_flag_value(&source->request, "record");
+    json_t *record = NULL;
+    if (model)
+        HR_TRY(hr_read_record(model, &record, error));
+    hepreco_status status =
+        hr_open_output(&writer->output, &source->events, model ? hr_text_in(record, "command") : "write", NULL, error);
+    if (!status && (!(writer->rows = json_object()) || (record && json_object_update(writer->output.run, record))))
+        status = hr_out_of_memory(error);
+    json_decref(record);
+    return status ? status : hr_write_conditions(&writer->output, error);
+}
+
+hepreco_status hepreco_writer_open(hepreco_writer **writer, hepreco_request *request, hepreco_source *source)
+{
+    if (!writer || !request)
+        return HEPRECO_ERR_USAGE;
+    if (!(*writer = calloc(1, sizeof **writer)))
+        return hr_out_of_memory(&request->result->error);
+    (*writer)->error = &request->result->error;
+    hepreco_status status = (*writer)->status = open_writer(*writer, request, source);
+    if (status) {
+        hepreco_writer_close(*writer);
+        *writer = NULL;
+    }
+    return status;
+}
+
+static hepreco_status check_table(const hepreco_writer *writer, const char *name, const hepreco_table *table)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+    hr_error *error = writer->error;
+    if (!table || !name || !name[0] || name[strspn(name, letters)] ||
+        strlen(name) >= sizeof writer->output.files->name || strcmp(name, hr_event_list.name) == 0)
+        return hr_fail(error, HEPRECO_ERR_USAGE,
+                       "a writer needs a table, and a short name of letters, digits, _ and - that is not 'events'");
+    if (!json_object_get(writer->rows, name) && writer->output.n_files >= HR_MAX_OUTPUTS - 1)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "a folder has room for %d tables", HR_MAX_OUTPUTS - 1);
+    for (int c = 0; c < table->n_columns; c++)
+        if (table->columns[c].device != HEPRECO_HOST)
+            return hr_fail(error, HEPRECO_ERR_USAGE, "%s: the column '%s' is not on the host", name,
+                           table->columns[c].name);
+    return HEPRECO_OK;
+}
+
+static hepreco_status add_table(hepreco_writer *writer, const char *name, const hepreco_table *table)
+{
+    hr_output *output = &writer->output;
+    const hr_kind *kind = output->source->setup->kind;
+    int stage = hr_find_schema(kind->tables, kind->n_tables, name);
+    if (hr_find_schema(kind->conditions, kind->n_conditions, name) >= 0)
+        return hr_has_table(output, name) ? HEPRECO_OK : hr_write_table(output, name, table, -1, writer->error);
+    if (json_object_set_new(writer->rows, name, json_integer(hr_json_count(writer->rows, name) + table->n_rows)) != 0)
+        return hr_out_of_memory(writer->error);
+    HR_TRY(hr_write_table(output, name, table, stage < 0 ? 0 : kind->tables[stage].event_position, writer->error));
+    if (strcmp(name, json_object_iter_key(json_object_iter(writer->rows))) != 0)
+        return HEPRECO_OK;
+    for (int64_t event = 0; event < table->n_events; event++)
+        HR_TRY(hr_add_event(output, hepreco_table_event_number(table, event),
+                            hepreco_table_event_status(table, event) ? HR_EVENT_REFUSED : HR_EVENT_DONE,
+                            writer->error));
+    writer->n_events += table->n_events;
+    return hr_write_events(output, writer->error);
+}
+
+static hepreco_status check_open(const hepreco_writer *writer)
+{
+    if (writer->status || writer->is_finished)
+        return hr_fail(writer->error, HEPRECO_ERR_USAGE, "the writer has %s", writer->status ? "failed" : "finished");
+    return HEPRECO_OK;
+}
+
+hepreco_status hepreco_writer_add(hepreco_writer *writer, const char *name, const hepreco_table *table)
+{
+    HR_TRY(check_open(writer));
+    HR_TRY(check_table(writer, name, table));
+    return writer->status = add_table(writer, name, table);
+}
+
+hepreco_status hepreco_writer_finish(hepreco_writer *writer)
+{
+    HR_TRY(check_open(writer));
+    writer->is_finished = true;
+    json_t *summary = json_pack("{sI sO}", "events", (json_int_t)writer->n_events, "rows", writer->rows);
+    return writer->status = hr_finish_output(&writer->output, summary, writer->error);
+}
+
+void hepreco_writer_close(hepreco_writer *writer)
+{
+    if (!writer)
+        return;
+    hr_close_output(&writer->output, writer->is_finished || writer->status ? writer->status : HEPRECO_ERR_STOPPED);
+    hr_close_setup(&writer->own.setup);
+    hr_forget_record(&writer->own.request);
+    json_decref(writer->rows);
+    free(writer);
+}
