@@ -107,6 +107,11 @@ static __attribute__((noinline, unused)) void hr_flush_filter(hr_filter *restric
 
 #endif
 
+/* The team shares the items of one long range. */
+#define HR_FILTER_ALL(team, filter, owner, item, begin, end, test)                                                     \
+    HR_FOR_LANES (team, step_, (end) - (begin), HR_FILTER_STEP)                                                        \
+        HR_FILTER(filter, owner, item, (begin) + step_, hr_min((begin) + step_ + HR_FILTER_STEP, end), test)
+
 /* Keeps the pairs in the workspace. The caller makes sure that they are fewer than 2^31. */
 HR_INLINE hr_pairs hr_close_filter(hr_team *team, hr_filter *filter)
 {

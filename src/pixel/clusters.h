@@ -5,7 +5,6 @@
 #include "offload/runs.h"
 #include "pixel/calibration.h"
 
-/* Ask hr_is_running before using them. */
 HR_INLINE hr_clusters hr_keep_clusters(hr_team *team, int32_t n)
 {
     hr_clusters clusters = {.n = n};

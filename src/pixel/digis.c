@@ -1,100 +1,53 @@
-/* The table of digis, as an input and as an output. */
-#include "offload/runs.h"
+/* Digis: each word of the raw data becomes a pixel of a module, with its charge, or an error. */
 #include "pixel/calibration.h"
+#include "pixel/raw_errors.h"
 
-/* Returns the fault of a row, or -1. */
-HR_INLINE int32_t check_digi(const hr_pixel_args *args, int32_t at)
+/* Returns this thread's count of errors. Their causes are only settled in hr_describe_error. */
+HR_INLINE int32_t decode_words(const hr_team *team, const int32_t *slots, hr_digis digis)
 {
-    const hr_digi_rows *from = &args->digis;
-    if (from->module[at] < 0 || from->module[at] >= args->config.geometry.n_modules)
-        return HR_BAD_DIGI_MODULE;
-    const hr_sensor *sensor = &args->config.readout.sensors[from->module[at]];
-    if (from->row[at] < 0 || from->row[at] >= (int32_t)sensor->x.n_pixels)
-        return HR_BAD_ROW;
-    if (from->col[at] < 0 || from->col[at] >= (int32_t)sensor->y.n_pixels)
-        return HR_BAD_COL;
-    if (from->charge)
-        return from->charge[at] < 0 || from->charge[at] > UINT16_MAX ? HR_BAD_DIGI_CHARGE : -1;
-    return from->adc[at] < 0 || from->adc[at] > 1023 ? HR_BAD_ADC : -1;
+    hr_ints n_errors = {0};
+    HR_FOR_LANES (team, i, digis.n, HR_LANES) {
+        hr_ints word = hr_load(digis.signal + i);
+        hr_ints link = ((word >> 26) - 1) & 63, roc = ((word >> 21) - 1) & 31;
+        hr_ints place = hr_load(digis.module + i) + link * HR_ROCS + roc;
+        hr_ints slot = hr_gather(slots, hr_select((link < HR_LINKS) & (roc < HR_ROCS), place, hr_ints_of(HR_N_SLOTS)));
+
+        hr_mask is_plain = (slot & HR_SLOT_ROW_AND_COL) == 0, rows_fall = (slot & HR_SLOT_COLS_FALL) == 0;
+        hr_ints row = hr_select(is_plain, (HR_ROC_ROWS - (word >> 9 & 127)) & 127, word >> 8 & 127);
+        hr_ints col = hr_select(is_plain, (word >> 15 & 62) | (word >> 8 & 1), word >> 15 & 63);
+        hr_ints module = slot >> __builtin_ctz(HR_SLOT_MODULE);
+        hr_mask is_outside = (module >= 0) & ((row >= HR_ROC_ROWS) | (col >= HR_ROC_COLS));
+        module = hr_select(is_outside, hr_ints_of(HR_FIRST_ERROR - HR_BAD_ADDRESS), module) | (word == 0);
+        n_errors -= module < HR_NO_DIGI;
+
+        row = hr_select(rows_fall, HR_MODULE_ROWS - 1 - row, row);
+        col = (slot & HR_SLOT_FIRST_COL) + hr_select(rows_fall, col, -col);
+        hr_store(digis.module + i, module);
+        hr_store(digis.pixel + i, (col & UINT16_MAX / 2) << 16 | row);
+        hr_store(digis.signal + i, (word & UINT8_MAX) << 16 | (slot >> __builtin_ctz(HR_SLOT_LAYER0) & 1));
+    }
+    return hr_sum_of_lanes(n_errors);
 }
 
-/* A pixel fires from about 1000 electrons on, so such charges are ADC counts, and would all fail the charge cut. */
-HR_INLINE void check_charge_unit(const hr_team *team, const hr_pixel_args *args, hr_digis digis)
+HR_INLINE void decode_event(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    enum { MOST_COUNTS = 1023, ENOUGH_DIGIS = 32 };
-    int32_t n_small = 0, small = 0;
-    bool has_large = false;
-    HR_FOR (team, i, digis.n) {
-        has_large |= digis.signal[i] > MOST_COUNTS;
-        if (digis.module[i] >= 0 && n_small++ == 0)
-            small = i;
-    }
-    if (!hr_team_any(team, has_large) && hr_team_sum(team, n_small) >= ENOUGH_DIGIS && n_small &&
-        args->config.settings.readout.cluster_charge > MOST_COUNTS)
-        hr_report_fault(team, HR_CHARGES_IN_COUNTS, small);
-}
-
-HR_INLINE void read_digis(hr_team *team, const hr_pixel_args *args, int32_t e)
-{
-    const hr_digi_rows *from = &args->digis;
-    int32_t first = from->first_row[e];
-    hr_digis digis = hr_keep_digis(team, from->first_row[e + 1] - first);
-    if (!hr_is_running(team))
-        return;
-    bool is_shuffled = false;
-    HR_FOR (team, i, digis.n) {
-        int32_t at = first + i, module = from->module[at], fault = check_digi(args, at);
-        bool is_empty = module == HR_NO_DIGI || (module == HR_CMS_NO_MODULE && fault == HR_BAD_DIGI_MODULE);
-        is_shuffled |= from->word && from->word[at] != i;
-        digis.module[i] = HR_NO_DIGI;
-        digis.pixel[i] = digis.signal[i] = 0;
-        if (fault >= 0 && !is_empty)
-            hr_report_fault(team, (hr_pixel_fault)fault, i);
-        if (fault >= 0)
-            continue;
-        digis.module[i] = module;
-        digis.pixel[i] = from->col[at] << 16 | from->row[at];
-        digis.signal[i] =
-            from->charge ? from->charge[at] : from->adc[at] << 16 | (args->config.geometry.modules[module].layer == 0);
-    }
-    hr_fill_padding(team, digis.module, digis.n, HR_NO_DIGI);
-    hr_fill_padding(team, digis.pixel, digis.n, 0);
-    hr_fill_padding(team, digis.signal, digis.n, 0);
-    digis.number = hr_team_any(team, is_shuffled) ? from->word + first : NULL;
-    digis.has_order = from->word != NULL;
-    if (from->charge)
-        check_charge_unit(team, args, digis);
-    else
-        hr_calibrate(team, &args->config, digis);
-    if (team->rank == 0)
+    hr_fragments list = hr_list_fragments(team, args, e);
+    hr_digis digis = hr_keep_digis(team, list.n_words);
+    hr_join_payloads(team, args->raw.words, list, digis);
+    int32_t n_bad_words = (int32_t)hr_team_sum(team, decode_words(team, args->config.readout.slots, digis));
+    hr_raw_errors errors = hr_list_errors(team, args, list, digis, n_bad_words);
+    hr_calibrate(team, &args->config, digis);
+    HR_SINGLE (team) {
         args->events[e].digis = digis;
-}
-
-void HR_NAME(hr_read_digis)(hr_stream *stream, const hr_pixel_args *args, int32_t n_events)
-{
-    if (!args->digis.charge && !args->digis.adc && !hr_stream_status(stream))
-        hr_fail(&stream->error, HEPRECO_ERR_INPUT, "digis: they need the column 'charge' or 'adc'");
-    hr_need_modules(stream, &args->config);
-    if (!args->digis.charge)
-        hr_need_gains(stream, &args->config);
-    HR_RUN_TEAMS(stream, read_digis, args, n_events, 1024);
-}
-
-HR_INLINE void write_digis(hr_team *team, const hr_pixel_args *args, int32_t e)
-{
-    const hr_digi_rows *to = &args->digis;
-    const hr_digis digis = args->events[e].digis;
-    int32_t first = to->first_row[e];
-    HR_FOR (team, i, to->first_row[e + 1] - first) {
-        bool is_digi = digis.module[i] >= 0;
-        int32_t pixel = is_digi ? digis.pixel[i] : 0, signal = is_digi ? digis.signal[i] : 0;
-        to->word[first + i] = i;
-        to->module[first + i] = is_digi ? digis.module[i] : HR_NO_DIGI;
-        to->row[first + i] = pixel & UINT16_MAX;
-        to->col[first + i] = pixel >> 16;
-        to->adc[first + i] = signal >> 16;
-        to->charge[first + i] = signal & UINT16_MAX;
+        args->events[e].errors = errors;
+        args->sizes[e].rows[HR_PIXEL_DIGIS] = digis.n;
+        args->sizes[e].rows[HR_PIXEL_ERRORS] = errors.n;
     }
 }
 
-HR_PIXEL_STEP(hr_write_digis, write_digis, 1024)
+void HR_NAME(hr_decode_digis)(hr_stream *stream, const hr_pixel_args *args, int32_t n_events)
+{
+    hr_need_conditions(stream, args->config.readout.slots, "decoding raw data", "'cabling' (cablingMap.bin)");
+    hr_need_gains(stream, &args->config);
+    HR_RUN_TEAMS(stream, decode_event, args, n_events, 1024);
+}

@@ -1,98 +1,86 @@
-/* Doublets: pairs of hits on a pair of layers that a track from the luminous region could join. */
+/* Doublets: pairs of hits on a pair of layers that a track from the luminous region could join.
+ * The hits are binned by layer and azimuth, and named by their slots there. Azimuths are in 1/HR_TURN of a turn. */
 #include "pixel/cuts.h"
-#include "pixel/stage.h"
+#include "pixel/kernels/windows.h"
 
-HR_INLINE int32_t layer_start(const hr_binned_hits *hits, int32_t layer)
-{
-    return hits->first_in_bin[layer * HR_PHI_BINS];
-}
-
-/* The bins that a window of azimuth touches. They may go past a full turn, as may the window's middle. */
 typedef struct {
-    int32_t low, high;
-    float phi;
-} window;
+    float r, z, phi, size;
+} inner_hit;
 
-HR_INLINE window window_around(float phi, int32_t max_dphi)
+/* Tests the inner hits from `slot` on. */
+HR_INLINE hr_mask may_start(const hr_layer_pair *cuts, const hr_binned_hits *hits, int32_t slot)
 {
-    int32_t middle = (int32_t)phi + ((int32_t)phi < max_dphi ? HR_TURN : 0);
-    return (window){(middle - max_dphi) >> HR_PHI_SHIFT, ((middle + max_dphi) >> HR_PHI_SHIFT) + 1, (float)middle};
+    hr_floats r = hr_load(hits->r + slot), z = hr_load(hits->z + slot), size = hr_load(hits->size + slot);
+    return (z >= cuts->min_inner_z) & (z <= cuts->max_inner_z) & (r >= cuts->min_inner_r) & (r <= cuts->max_inner_r) &
+           ~(size < cuts->min_size);
 }
 
-/* The layer pairs with each hit that may start a doublet on them. */
-HR_INLINE hr_pairs list_searches(hr_team *team, const hr_pixel_config *config, const hr_binned_hits *hits)
+/* Tests the outer hits from the slot `outer` on. Each cut is multiplied out, so that it needs no division or root. */
+HR_INLINE hr_mask is_doublet(const hr_active_pair *pair, inner_hit inner, const hr_binned_hits *hits, int32_t outer)
 {
-    hr_filter filter;
-    hr_open_filter(team, &filter);
-    for (int32_t p = 0; p < config->n_pairs; p++) {
-        const hr_layer_pair *cuts = &config->pairs[p].cuts;
-        int32_t begin = layer_start(hits, cuts->inner), n = layer_start(hits, cuts->inner + 1) - begin;
-        HR_FOR_LANES (team, first, n, HR_FILTER_STEP)
-            HR_FILTER(&filter, p, slot, begin + first, begin + hr_min(first + HR_FILTER_STEP, n),
-                      hr_is_in_inner_window(cuts, hits, slot))
-    }
-    return hr_close_filter(team, &filter);
-}
+    const hr_layer_pair *cuts = &pair->cuts;
+    hr_floats r = hr_load(hits->r + outer), z = hr_load(hits->z + outer), dr = r - inner.r, dz = z - inner.z;
+    hr_floats dphi = hr_load(hits->phi + outer) - inner.phi, dphi2 = dphi * dphi;
 
-/* This thread's share of the hits in all windows; or 0 where they cannot be too many. */
-HR_INLINE int64_t count_candidates(const hr_team *team, const hr_pixel_config *config, const hr_binned_hits *hits,
-                                   hr_pairs searches)
-{
-    int64_t count = 0;
-    if ((double)searches.n * layer_start(hits, config->geometry.n_layers) <= config->settings.max_work)
-        return 0;
-    HR_FOR (team, i, searches.n) {
-        const hr_layer_pair *cuts = &config->pairs[searches.at[i].owner].cuts;
-        const int32_t *first = hits->first_in_bin + (ptrdiff_t)cuts->outer * HR_PHI_BINS;
-        window bins = window_around(hits->phi[searches.at[i].item], cuts->max_dphi);
-        count += first[hr_min(bins.high, HR_PHI_BINS)] - first[bins.low];
-        count += first[hr_max(bins.high - HR_PHI_BINS, 0)] - first[0];
-    }
-    return count;
-}
+    /* The circle through the beam and both hits has the least diameter D: dphi^2 (D^2 - r_in r_out) <= dr^2. */
+    const float radians2 = (6.2831853F / HR_TURN) * (6.2831853F / HR_TURN);
+    hr_floats lever2 = hr_fma(r, hr_floats_of(-inner.r * radians2), hr_floats_of(pair->min_diameter2 * radians2));
+    hr_mask pass = (dphi2 <= (float)cuts->max_dphi * (float)cuts->max_dphi) & (dphi2 * lever2 <= dr * dr);
 
-HR_INLINE void search(hr_filter *filter, const hr_binned_hits *hits, const hr_active_pair *shared_pair, int32_t slot,
-                      hr_size_cut size_cut, bool is_plain)
-{
-    const hr_active_pair pair = *shared_pair; /* a copy stays in registers */
-    const int32_t *first_in_bin = hits->first_in_bin + (ptrdiff_t)pair.cuts.outer * HR_PHI_BINS;
-    for (window bins = window_around(hits->phi[slot], pair.cuts.max_dphi); bins.high > 0;
-         bins = (window){0, bins.high - HR_PHI_BINS, bins.phi - HR_TURN}) {
-        hr_inner_hit inner = {hits->r[slot], hits->z[slot], bins.phi, hits->size[slot]};
-        HR_FILTER(filter, slot, outer, first_in_bin[bins.low], first_in_bin[hr_min(bins.high, HR_PHI_BINS)],
-                  hr_passes_cuts(&pair, inner, hits, outer, size_cut, is_plain))
-    }
+    /* The line in rz meets the beam at z0 = (z_in r_out - z_out r_in) / dr. */
+    if (pair->has_z0_cut)
+        pass &= (dr <= cuts->max_dr) & (hr_abs(hr_fma(r, hr_floats_of(inner.z), z * -inner.r)) <= cuts->max_z0 * dr);
+    if (pair->has_outer_windows)
+        pass &= (z >= cuts->min_outer_z) & (z <= cuts->max_outer_z) & (r >= cuts->min_outer_r) &
+                (r <= cuts->max_outer_r) & (dz >= cuts->min_dz) & (dz <= cuts->max_dz);
+
+    /* The cluster's length suits the other's, or the slope's, which is rounded. An unknown one is NaN, and passes. */
+    if (cuts->size_cut == HR_SIZE_ALIKE)
+        pass &= ~(hr_abs(hr_load(hits->size + outer) - inner.size) > cuts->max_dsize);
+    if (cuts->size_cut == HR_SIZE_FROM_SLOPE)
+        pass &= ~(hr_abs(hr_abs(dz) * cuts->size_per_slope - hr_abs(dr) * inner.size) >=
+                  hr_abs(dr) * (cuts->max_dsize + 0.5F));
+    return pass;
 }
 
 HR_INLINE void find_doublets(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    if (hr_is_stopped(team, args, e))
-        return;
-    const hr_binned_hits hits = args->events[e].binned;
+    hr_pixel_event *event = &args->events[e];
+    const hr_binned_hits hits = event->binned;
     const hr_active_pair *pairs = args->config.pairs;
-    hr_pairs searches = list_searches(team, &args->config, &hits);
-    if (!hr_is_running(team) || hr_is_too_much(team, args, count_candidates(team, &args->config, &hits, searches)))
-        return;
 
     hr_filter filter;
     hr_open_filter(team, &filter);
+    for (int32_t p = 0; p < args->config.n_pairs; p++)
+        HR_FILTER_ALL(team, &filter, p, inner, hr_first_slot(&hits, pairs[p].cuts.inner),
+                      hr_first_slot(&hits, pairs[p].cuts.inner + 1), may_start(&pairs[p].cuts, &hits, inner))
+    hr_pairs searches = hr_close_filter(team, &filter); /* of a layer pair and an inner hit */
+    hr_count_work(team, args, hr_count_in_windows(team, &args->config, event, searches));
+
+    hr_open_filter(team, &filter);
     HR_FOR (team, i, searches.n) {
-        const hr_active_pair *pair = &pairs[searches.at[i].owner];
+        const hr_active_pair pair = pairs[searches.at[i].owner];
         int32_t slot = searches.at[i].item;
-        if (pair->has_outer_windows || !pair->has_z0_cut)
-            search(&filter, &hits, pair, slot, pair->cuts.size_cut, false);
-        else if (pair->cuts.size_cut == HR_SIZE_ALIKE)
-            search(&filter, &hits, pair, slot, HR_SIZE_ALIKE, true);
-        else if (pair->cuts.size_cut == HR_SIZE_FROM_SLOPE)
-            search(&filter, &hits, pair, slot, HR_SIZE_FROM_SLOPE, true);
-        else
-            search(&filter, &hits, pair, slot, HR_SIZE_ANY, true);
+        HR_FOR_WINDOW (window, &hits, &pair.cuts, slot) {
+            inner_hit inner = {hits.r[slot], hits.z[slot], window.phi, hits.size[slot]};
+            HR_FILTER(&filter, slot, outer, hr_window_begin(window), hr_window_end(window),
+                      is_doublet(&pair, inner, &hits, outer))
+        }
     }
     hr_pairs doublets = hr_close_filter(team, &filter);
-    if (team->rank == 0) {
-        args->events[e].doublets = doublets;
+
+    HR_SINGLE (team) {
+        event->doublets = doublets;
         args->sizes[e].rows[HR_PIXEL_DOUBLETS] = doublets.n;
     }
 }
 
 HR_PIXEL_STEP(hr_find_doublets, find_doublets, 1024)
+
+bool HR_NAME(hr_is_doublet)(const hr_active_pair *pair, const hr_binned_hits *few)
+{
+    const float whole = HR_TURN;
+    float dphi = few->phi[1] - few->phi[0], turn = 2 * dphi > whole ? whole : 2 * dphi < -whole ? -whole : 0;
+    inner_hit inner = {few->r[0], few->z[0], few->phi[0] + turn, few->size[0]};
+    return may_start(&pair->cuts, few, 0)[0] && is_doublet(pair, inner, few, 1)[0];
+}

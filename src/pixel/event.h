@@ -27,7 +27,7 @@ typedef struct {
     float *x, *y, *r, *z, *phi, *size; /* phi: 0 to HR_TURN - 1. size: NaN if unknown. Both are whole numbers */
 } hr_binned_hits;
 
-/* The doublets that have a connection, in serial order: see cells.h. */
+/* The doublets that have a connection, in serial order: see kernels/cells.h. */
 typedef struct {
     int32_t n;
     int32_t *inner, *outer;

@@ -13,16 +13,16 @@ typedef struct {
 typedef struct {
     float x, y, z, length2;
     int32_t hit, module;
-} hr_bone;
+} hr_segment;
 
-HR_INLINE hr_bone hr_bone_of(const hr_hits *hits, const hr_cells *cells, int32_t cell)
+HR_INLINE hr_segment hr_segment_of(const hr_hits *hits, const hr_cells *cells, int32_t cell)
 {
     int32_t inner = cells->inner[cell], outer = cells->outer[cell];
     float x = hits->x[inner] - hits->x[outer], y = hits->y[inner] - hits->y[outer], z = hits->z[inner] - hits->z[outer];
-    return (hr_bone){x, y, z, x * x + y * y + z * z, inner, hits->module ? hits->module[inner] : inner};
+    return (hr_segment){x, y, z, x * x + y * y + z * z, inner, hits->module ? hits->module[inner] : inner};
 }
 
-HR_INLINE bool hr_are_collinear(hr_bone a, hr_bone b, float min_cos2, hr_rules rules)
+HR_INLINE bool hr_are_collinear(hr_segment a, hr_segment b, float min_cos2, hr_rules rules)
 {
     float dot = a.x * b.x + a.y * b.y + a.z * b.z;
     /* The two differ by rounding alone, but that decides one close pair in a hundred. */
@@ -32,14 +32,14 @@ HR_INLINE bool hr_are_collinear(hr_bone a, hr_bone b, float min_cos2, hr_rules r
 
 /* The longer cell dies, the later on a tie. A cell looks no further than the first that kills it. */
 HR_INLINE void hr_kill_longer(const hr_hits *hits, const hr_cells *cells, const int32_t *cell, const int32_t *end,
-                              float min_cos2, hr_rules rules, hr_fishbone verdict)
+                              float min_cos2, hr_rules rules, hr_fishbone fishbone)
 {
-    hr_bone own = hr_bone_of(hits, cells, *cell);
+    hr_segment own = hr_segment_of(hits, cells, *cell);
     for (const int32_t *later = cell + 1; later < end; later++) {
-        hr_bone other = hr_bone_of(hits, cells, *later);
+        hr_segment other = hr_segment_of(hits, cells, *later);
         if (!hr_are_collinear(own, other, min_cos2, rules))
             continue;
-        hr_atomic_write(&verdict.killed[own.length2 > other.length2 ? *cell : *later], 1);
+        hr_atomic_write(&fishbone.killed[own.length2 > other.length2 ? *cell : *later], 1);
         if (own.length2 > other.length2)
             break;
     }
@@ -48,36 +48,35 @@ HR_INLINE void hr_kill_longer(const hr_hits *hits, const hr_cells *cells, const 
 /* Within a layer the shorter cell dies, and the longer remembers its hit. Of several it takes the furthest from its
  * own: in z, or by the rules of 2020 along the cell. */
 HR_INLINE void hr_merge_overlaps(const hr_hits *hits, const hr_cells *cells, int32_t cell, const int32_t *begin,
-                                 const int32_t *end, float min_cos2, hr_rules rules, hr_fishbone verdict)
+                                 const int32_t *end, float min_cos2, hr_rules rules, hr_fishbone fishbone)
 {
-    hr_bone own = hr_bone_of(hits, cells, cell);
+    hr_segment own = hr_segment_of(hits, cells, cell);
     float furthest = -__builtin_inff();
-    for (const int32_t *rival = begin; rival < end; rival++) {
-        hr_bone other = hr_bone_of(hits, cells, *rival);
-        if (!(*rival < cell ? hr_are_collinear(other, own, min_cos2, rules)
-                            : hr_are_collinear(own, other, min_cos2, rules)))
+    for (const int32_t *next = begin; next < end; next++) {
+        hr_segment other = hr_segment_of(hits, cells, *next);
+        if (!(*next < cell ? hr_are_collinear(other, own, min_cos2, rules)
+                           : hr_are_collinear(own, other, min_cos2, rules)))
             continue;
-        bool is_longer = own.length2 > other.length2 || (own.length2 == other.length2 && cell > *rival);
+        bool is_longer = own.length2 > other.length2 || (own.length2 == other.length2 && cell > *next);
         float distance = rules == HR_RULES_2020 ? -other.length2 : hr_abs(other.z - own.z);
         if (is_longer != (hits->layer[own.hit] == hits->layer[other.hit])) {
-            verdict.killed[cell] = 1;
+            fishbone.killed[cell] = 1;
         } else if (is_longer && distance > furthest) {
             furthest = distance;
-            verdict.spare[cell] = other.hit;
+            fishbone.spare[cell] = other.hit;
         }
     }
 }
 
-/* Compares the cells that have a `bucket`, which is their outer hit. False if the event cannot go on. */
-HR_INLINE bool hr_run_fishbone(hr_team *team, const hr_pixel_args *args, int32_t e, const int32_t *bucket,
-                               hr_fishbone verdict)
+/* Compares the cells that have a `bucket`, which is their outer hit. */
+HR_INLINE void hr_run_fishbone(hr_team *team, const hr_pixel_args *args, int32_t e, const int32_t *bucket,
+                               hr_fishbone fishbone)
 {
     const hr_hits hits = args->events[e].hits;
     const hr_cells cells = args->events[e].cells;
     hr_lists ending = hr_scratch_lists(team, hits.n, cells.n);
-    if (!hr_is_running(team) || (hr_sort(team, bucket, NULL, cells.n, hits.n, ending), !hr_is_running(team)) ||
-        hr_is_too_much(team, args, hr_count_pairs_within(team, ending, hits.n)))
-        return false;
+    hr_sort(team, bucket, NULL, cells.n, hits.n, ending);
+    hr_count_work(team, args, hr_count_pairs_within(team, ending, hits.n));
     hr_rules rules = args->config.settings.rules;
     bool merges = args->config.settings.fishbone_keeps_hits;
     HR_FOR (team, place, ending.first[hits.n]) {
@@ -87,12 +86,11 @@ HR_INLINE bool hr_run_fishbone(hr_team *team, const hr_pixel_args *args, int32_t
             continue;
         float min_cos2 = args->config.geometry.layers[hits.layer[hit]].fishbone_cos2;
         if (merges)
-            hr_merge_overlaps(&hits, &cells, cell, begin, end, min_cos2, rules, verdict);
+            hr_merge_overlaps(&hits, &cells, cell, begin, end, min_cos2, rules, fishbone);
         else
-            hr_kill_longer(&hits, &cells, ending.values + place, end, min_cos2, rules, verdict);
+            hr_kill_longer(&hits, &cells, ending.values + place, end, min_cos2, rules, fishbone);
     }
     hr_barrier(team);
-    return true;
 }
 
 #endif

@@ -2,7 +2,7 @@
 #include "pixel/geometry.h"
 
 #include "pixel/modules.h"
-#include "pixel/sight.h"
+#include "pixel/next_layers.h"
 
 #define FAR "1e4" /* cm: beyond any hit */
 

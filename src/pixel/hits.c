@@ -1,186 +1,135 @@
-/* Hits that are an input: checked, measured from the beam spot, and put in the order of their numbers. */
-#include "pixel/hit_units.h"
+/* Hits: the position of each cluster, by the fast form of CMS's generic position estimator. */
+#include "offload/transpose.h"
+#include "pixel/calibration.h"
 
-enum { NO_FAULT = -1 };
+/* Four members of each lane's sensor, from `first` on. `at` is where the sensors start, in fours. */
+#define FETCH(first, at) hr_gather_members((first), at)
 
-HR_INLINE bool is_position(float x) { return hr_abs(x) < 1e4F; }
-HR_INLINE bool is_variance(float x) { return (x >= 0) & (x < 1e8F); }
+/* A cluster's extent along one axis. */
+typedef struct {
+    hr_ints low, high, q_low, q_high;
+    hr_ints inner_low, inner_high; /* the inner edges of its two ends, in pitches */
+    hr_ints n_big;                 /* of its two ends */
+    int32_t n_big_in_module;
+} extent;
 
-HR_INLINE bool is_covariance(const hr_hits *hits, int32_t i)
+typedef struct {
+    hr_floats offset[3], variance; /* the offset from the centre of the module, in global axes */
+    hr_ints size;
+} measurement;
+
+HR_INLINE extent load_extent(const int32_t *low, const int32_t *high, const int32_t *q_low, const int32_t *q_high)
 {
-    bool fine = true;
+    return (extent){.low = hr_load(low),
+                    .high = hr_load(high),
+                    .q_low = hr_load(q_low),
+                    .q_high = hr_load(q_high),
+                    .inner_low = hr_load(low) + 1,
+                    .inner_high = hr_load(high)};
+}
+
+/* The lower edges of rows and columns, in pitches, where the pixels at the chips' borders are twice as wide. */
+HR_INLINE hr_ints row_edge(hr_ints row) { return row - (row >= HR_ROC_ROWS) - (row > HR_ROC_ROWS); }
+
+HR_INLINE hr_ints col_edge(hr_ints col)
+{
+    hr_ints chip = col * (65536 / HR_ROC_COLS + 1) >> 16; /* exact up to the last column's upper edge */
+    return col + 2 * chip - (col != chip * HR_ROC_COLS);
+}
+
+HR_INLINE void widen(extent *span, hr_ints low, hr_ints above_low, hr_ints high, hr_ints above_high, int32_t n_big)
+{
+    span->inner_low = above_low;
+    span->inner_high = high;
+    span->n_big = above_low - low + above_high - high - 2;
+    span->n_big_in_module = n_big;
+}
+
+/* `axis` is that of the first sensor. */
+HR_INLINE measurement measure(const hr_sensor_axis *axis, hr_ints at, extent span, hr_floats thickness,
+                              hr_floats slope_per_cm, int32_t max_size)
+{
+    hr_members drift = FETCH(&axis->pitch, at), frame = FETCH(axis->direction, at),
+               variances = FETCH(axis->variance, at);
+    hr_floats pitch = drift.member[0], shift = drift.member[1], drift_width = drift.member[2], origin = drift.member[3];
+    hr_floats n_pixels = frame.member[3];
+    hr_floats middle = 0.5F * (hr_to_floats(span.inner_low + span.inner_high - span.n_big_in_module) - n_pixels);
+    hr_floats centre = shift + pitch * middle;
+    hr_floats width = hr_abs(thickness * ((centre - origin) * slope_per_cm) - drift_width);
+    hr_mask is_predicted = (span.high - span.low == 1) & (width <= pitch);
+    width = hr_select(is_predicted, width, pitch * 0.5F * hr_to_floats(2 + span.n_big));
+    hr_floats balance =
+        hr_to_floats(span.q_high - span.q_low) / hr_to_floats(hr_max(span.q_high + span.q_low, hr_ints_of(1)));
+
+    hr_ints size = 8 * (span.inner_high - span.inner_low + 2 + span.n_big) - hr_to_ints(8 * hr_abs(balance));
+    size = hr_min(size, hr_ints_of(max_size));
+    hr_mask at_edge = (span.low == 0) | (hr_to_floats(span.high + 1) == n_pixels);
+    hr_floats variance = hr_select(span.n_big > 0, variances.member[HR_ONE_BIG_PIXEL], variances.member[HR_ONE_PIXEL]);
+    variance = hr_select(span.low == span.high, variance, variances.member[HR_SEVERAL_PIXELS]);
+    hr_floats position = centre + 0.5F * balance * width;
+    return (measurement){{frame.member[0] * position, frame.member[1] * position, frame.member[2] * position},
+                         hr_select(at_edge, variances.member[HR_AT_THE_EDGE], variance),
+                         hr_select(at_edge, -size, size)};
+}
+
+HR_INLINE void place_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
+{
+    const hr_clusters clusters = args->events[e].clusters;
+    const hr_readout_settings *settings = &args->config.settings.readout;
+    const hr_sensor *sensors = args->config.readout.sensors;
+    int32_t n = clusters.n, *layer = HR_KEEP(team, int32_t, n);
+    int32_t *size_x = HR_KEEP(team, int32_t, n), *size_y = HR_KEEP(team, int32_t, n);
+    float *var_x = HR_KEEP(team, float, n), *var_y = HR_KEEP(team, float, n), *global[3];
     HR_UNROLL
-    for (int k = 0; k < 6; k++) /* 0, 2 and 5 are on the diagonal */
-        fine &= hits->covariance[k] &&
-                is_variance(k == 0 || k == 2 || k == 5 ? hits->covariance[k][i] : hr_abs(hits->covariance[k][i]));
-    return fine;
-}
-
-HR_INLINE int32_t fault_of(const hr_geometry *geometry, const hr_hits *hits, int32_t i)
-{
-    if (!(is_position(hits->x[i]) && is_position(hits->y[i]) && is_position(hits->z[i])))
-        return !is_position(hits->x[i]) ? HR_BAD_X : !is_position(hits->y[i]) ? HR_BAD_Y : HR_BAD_Z;
-    if (hits->layer && (uint32_t)hits->layer[i] >= (uint32_t)geometry->n_layers)
-        return HR_BAD_LAYER;
-    if (hits->module && geometry->n_modules) {
-        if ((uint32_t)hits->module[i] >= (uint32_t)geometry->n_modules)
-            return HR_BAD_MODULE;
-        if (hits->layer && geometry->modules[hits->module[i]].layer != hits->layer[i])
-            return HR_WRONG_LAYER;
-    }
-    if (hits->var_x && !is_variance(hits->var_x[i]))
-        return HR_BAD_VAR_X;
-    if (hits->var_y && !is_variance(hits->var_y[i]))
-        return HR_BAD_VAR_Y;
-    return hits->covariance[0] && !is_covariance(hits, i) ? HR_BAD_COVARIANCE : NO_FAULT;
-}
-
-/* Of the columns that the other stages never see. */
-HR_INLINE int32_t fault_of_extras(const hr_hit_rows *rows, int32_t at)
-{
-    if (rows->var_r && !is_variance(rows->var_r[at]))
-        return HR_BAD_VAR_R;
-    if (rows->var_z && !is_variance(rows->var_z[at]))
-        return HR_BAD_VAR_Z;
-    bool is_wild = (rows->beam_x && !is_position(rows->beam_x[at])) ||
-                   (rows->beam_y && !is_position(rows->beam_y[at])) || (rows->beam_z && !is_position(rows->beam_z[at]));
-    return is_wild ? HR_BAD_BEAM : NO_FAULT;
-}
-
-/* A space point of ACTS has variances in r and z. The one that lies in the sensor is its variance along v. */
-HR_INLINE const float *variances_along_v(hr_team *team, const hr_pixel_args *args, int32_t e, const hr_hits *hits)
-{
-    const float least = 1e-12F; /* cm^2; less is rounding, and no measurement */
-    float *variance = HR_KEEP(team, float, hits->n);
-    if (!hr_is_running(team))
-        return NULL;
-    HR_FOR (team, i, hits->n) {
-        const hr_layer *layer = &args->config.geometry.layers[hits->layer[i]];
-        const float *column = layer->is_barrel ? args->hits.var_z : args->hits.var_r;
-        float given = column ? column[args->hits.first_row[e] + i] : 0;
-        variance[i] = given > least ? given : layer->sigma_v * layer->sigma_v;
+    for (int axis = 0; axis < 3; axis++)
+        global[axis] = HR_KEEP(team, float, n);
+    HR_FOR_LANES (team, i, n, HR_LANES) {
+        hr_ints at = hr_load(clusters.module + i) * (int32_t)(sizeof(hr_sensor) / sizeof(hr_float_quad));
+        extent rows =
+            load_extent(clusters.min_row + i, clusters.max_row + i, clusters.q_min_row + i, clusters.q_max_row + i);
+        extent cols =
+            load_extent(clusters.min_col + i, clusters.max_col + i, clusters.q_min_col + i, clusters.q_max_col + i);
+        if (settings->big_pixels) {
+            widen(&rows, row_edge(rows.low), row_edge(rows.low + 1), row_edge(rows.high), row_edge(rows.high + 1), 2);
+            widen(&cols, col_edge(cols.low), col_edge(cols.low + 1), col_edge(cols.high), col_edge(cols.high + 1), 16);
+        }
+        hr_members sensor = FETCH(&sensors->thickness, at);
+        measurement x = measure(&sensors->x, at, rows, sensor.member[0], sensor.member[1], settings->max_cluster_size);
+        measurement y = measure(&sensors->y, at, cols, sensor.member[0], sensor.member[1], settings->max_cluster_size);
+        hr_members centre = FETCH(sensors->centre, at);
+        HR_UNROLL
+        for (int axis = 0; axis < 3; axis++)
+            hr_store(global[axis] + i,
+                     x.offset[axis] + y.offset[axis] + centre.member[axis] - args->config.readout.beam_spot[axis]);
+        hr_store(layer + i, hr_to_ints(centre.member[3]));
+        hr_store(size_x + i, x.size);
+        hr_store(size_y + i, y.size);
+        hr_store(var_x + i, x.variance);
+        hr_store(var_y + i, y.variance);
     }
     hr_barrier(team);
-    return variance;
-}
-
-/* One coordinate, measured from the beam spot. `origin` is the column that says from where it was measured, if any. */
-HR_INLINE const float *from_beam(hr_team *team, const hr_pixel_args *args, int32_t e, int axis, const float *column,
-                                 const float *origin)
-{
-    int32_t first = args->hits.first_row[e], n = args->hits.first_row[e + 1] - first;
-    float beam = args->config.readout.beam_spot[axis];
-    if (!origin && (beam == 0 || args->config.settings.readout.hit_origin == HR_FROM_BEAM))
-        return column;
-    float *moved = HR_KEEP(team, float, n);
-    if (!hr_is_running(team))
-        return column;
-    HR_FOR (team, i, n)
-        moved[i] = column[i] - (beam - (origin ? origin[first + i] : 0));
-    hr_barrier(team);
-    return moved;
-}
-
-HR_INLINE const void *reordered(hr_team *team, const void *column, const int32_t *order, int32_t n)
-{
-    char *copy = column ? hr_keep(team, 4 * (size_t)n) : NULL;
-    if (copy && hr_is_running(team))
-        HR_FOR (team, i, n)
-            __builtin_memcpy(copy + 4 * (size_t)i, (const char *)column + 4 * (size_t)order[i], 4);
-    return copy;
-}
-
-HR_INLINE void sort_by_number(hr_team *team, hr_hits *hits)
-{
-    const int32_t *order = hr_order_by_number(team, hits->number, hits->n);
-    if (!order)
-        return;
-    HR_FOR (team, i, hits->n - 1)
-        if (hits->number[order[i]] == hits->number[order[i + 1]])
-            hr_report_fault(team, HR_REPEATED_HIT, order[i + 1]);
-    hits->number = reordered(team, hits->number, order, hits->n);
-    hits->module = reordered(team, hits->module, order, hits->n);
-    hits->layer = reordered(team, hits->layer, order, hits->n);
-    hits->size_y = reordered(team, hits->size_y, order, hits->n);
-    hits->x = reordered(team, hits->x, order, hits->n);
-    hits->y = reordered(team, hits->y, order, hits->n);
-    hits->z = reordered(team, hits->z, order, hits->n);
-    hits->var_x = reordered(team, hits->var_x, order, hits->n);
-    hits->var_y = reordered(team, hits->var_y, order, hits->n);
-    HR_UNROLL
-    for (int k = 0; k < 6; k++)
-        hits->covariance[k] = reordered(team, hits->covariance[k], order, hits->n);
-}
-
-HR_INLINE hr_hits borrow_hits(const hr_hit_rows *rows, int32_t e)
-{
-    int32_t first = rows->first_row[e];
-#define FROM(column) (rows->column ? rows->column + first : NULL)
-    return (hr_hits){.n = rows->first_row[e + 1] - first,
-                     .number = FROM(hit),
-                     .module = FROM(module),
-                     .layer = FROM(layer),
-                     .size_y = FROM(size_y),
-                     .x = rows->x + first,
-                     .y = rows->y + first,
-                     .z = rows->z + first,
-                     .var_x = FROM(var_x),
-                     .var_y = FROM(var_y),
-                     .covariance = {FROM(v_xx), FROM(v_xy), FROM(v_yy), FROM(v_xz), FROM(v_yz), FROM(v_zz)}};
-}
-
-HR_INLINE void read_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
-{
-    const hr_geometry geometry = args->config.geometry;
-    hr_hits hits = borrow_hits(&args->hits, e);
-    bool renumbered = false, unsorted = false;
-    HR_FOR (team, i, hits.n) {
-        int32_t fault = fault_of(&geometry, &hits, i);
-        if (fault == NO_FAULT)
-            fault = fault_of_extras(&args->hits, args->hits.first_row[e] + i);
-        if (fault != NO_FAULT)
-            hr_report_fault(team, (hr_pixel_fault)fault, i);
+    HR_SINGLE (team) {
+        args->events[e].hits = (hr_hits){.n = n,
+                                         .module = clusters.module,
+                                         .layer = layer,
+                                         .size_y = size_y,
+                                         .x = global[0],
+                                         .y = global[1],
+                                         .z = global[2],
+                                         .var_x = var_x,
+                                         .var_y = var_y};
+        args->events[e].clusters.size_x = size_x;
+        args->sizes[e].rows[HR_PIXEL_HITS] = n;
     }
-    if (hits.number)
-        HR_FOR (team, i, hits.n)
-            renumbered |= hits.number[i] != i;
-    if (hr_is_stopped(team, args, e))
-        return;
-
-    if (!hits.layer && hits.module && geometry.n_modules) {
-        int32_t *layer = HR_KEEP(team, int32_t, hits.n);
-        if (!hr_is_running(team))
-            return;
-        HR_FOR (team, i, hits.n)
-            layer[i] = geometry.modules[hits.module[i]].layer;
-        hr_barrier(team);
-        hits.layer = layer;
-    }
-    if (hits.layer && !hits.var_y && (args->hits.var_r || args->hits.var_z))
-        hits.var_y = variances_along_v(team, args, e, &hits);
-    if (hits.layer)
-        hr_check_hit_units(team, args, &hits);
-    else if (hits.n > 0 && !hits.covariance[0])
-        hr_report_fault(team, HR_NO_LAYER, 0);
-
-    if (args->config.readout.has_beam_spot) {
-        hits.x = from_beam(team, args, e, 0, hits.x, args->hits.beam_x);
-        hits.y = from_beam(team, args, e, 1, hits.y, args->hits.beam_y);
-        hits.z = from_beam(team, args, e, 2, hits.z, args->hits.beam_z);
-    }
-    if (!hr_is_running(team))
-        return;
-
-    if (!hr_team_any(team, renumbered))
-        hits.number = NULL;
-    if (hits.number) {
-        HR_FOR (team, i, hits.n - 1)
-            unsorted |= hits.number[i] >= hits.number[i + 1];
-        if (hr_team_any(team, unsorted))
-            sort_by_number(team, &hits);
-    }
-    if (team->rank == 0)
-        args->events[e].hits = hits;
 }
 
-HR_PIXEL_STEP(hr_read_hits, read_hits, 1024)
+void HR_NAME(hr_place_hits)(hr_stream *stream, const hr_pixel_args *args, int32_t n_events)
+{
+    const char *purpose = "making hits from clusters";
+    hr_need_conditions(stream, args->config.readout.has_estimator, purpose,
+                       "'estimator' (cpefast.bin), or the option estimator=nominal");
+    hr_need_conditions(
+        stream, args->config.readout.has_beam_spot || args->config.settings.readout.estimator == HR_ESTIMATOR_NOMINAL,
+        purpose, "'beam_spot' (beamspot.bin), or the option beam=fixed");
+    HR_RUN_TEAMS(stream, place_hits, args, n_events, 512);
+}

@@ -1,30 +1,17 @@
 /* The pixel chain, as src/chain sees it. */
 #include "pixel/config.h"
 #include "pixel/faults.h"
-#include "pixel/tables.h"
+#include "pixel/stages.h"
 
 static const char *const qualities[] = {"bad", "duplicate", "loose", "strict", "tight", "high_purity", NULL};
 
 #define LABEL(name, label, code) label,
 static const char *const causes[] = {HR_RAW_CAUSES(LABEL) NULL};
 
-#define NEEDS(table) HR_BIT(HR_PIXEL_##table)
-#define QUALITY .labelled_column = "quality", .labels = qualities
-
 static const hr_schema tables[HR_PIXEL_N_TABLES] = {
     [HR_PIXEL_RAW] = {"raw", HR_COLUMNS(HR_RAW_COLUMNS)},
     [HR_PIXEL_ERRORS] = {"errors", HR_COLUMNS(HR_ERROR_COLUMNS), .labelled_column = "cause", .labels = causes},
-    [HR_PIXEL_DIGIS] = {"digis", HR_COLUMNS(HR_DIGI_COLUMNS), .needs = NEEDS(RAW), .brings = NEEDS(ERRORS)},
-    [HR_PIXEL_CLUSTERS] = {"clusters", HR_COLUMNS(HR_CLUSTER_COLUMNS), .needs = NEEDS(DIGIS)},
-    [HR_PIXEL_HITS] = {"hits", HR_COLUMNS(HR_HIT_COLUMNS), .needs = NEEDS(CLUSTERS)},
-    [HR_PIXEL_DOUBLETS] = {"doublets", HR_COLUMNS(HR_DOUBLET_COLUMNS), .needs = NEEDS(HITS)},
-    [HR_PIXEL_CONNECTIONS] = {"connections", HR_COLUMNS(HR_CONNECTION_COLUMNS), .needs = NEEDS(HITS) | NEEDS(DOUBLETS)},
-    [HR_PIXEL_TUPLES] = {"tuples", HR_COLUMNS(HR_TUPLE_COLUMNS), .needs = NEEDS(HITS) | NEEDS(CONNECTIONS), QUALITY},
-    [HR_PIXEL_FITS] = {"fits", HR_COLUMNS(HR_FIT_COLUMNS), .needs = NEEDS(HITS) | NEEDS(TUPLES)},
-    [HR_PIXEL_TRACKS] = {"tracks", HR_COLUMNS(HR_TRACK_COLUMNS), .needs = NEEDS(HITS) | NEEDS(TUPLES) | NEEDS(FITS),
-                         .is_result = true, QUALITY},
-    [HR_PIXEL_VERTICES] = {"vertices", HR_COLUMNS(HR_VERTEX_COLUMNS), .needs = NEEDS(TRACKS), .is_result = true},
-};
+    HR_PIXEL_STAGES(HR_STAGE_SCHEMA)};
 
 static const hr_schema conditions[HR_PIXEL_N_CONDITIONS] = {
     [HR_PIXEL_MODULES] = {"modules", HR_COLUMNS(HR_MODULE_COLUMNS)},

@@ -70,38 +70,6 @@
     X(HR_BAD_CLUSTER_BOX, HR_PIXEL_CLUSTERS, NULL, "min_row to max_row and min_col to max_col are not on its module") \
     X(HR_BAD_CLUSTER_CHARGE, HR_PIXEL_CLUSTERS, NULL, "a charge is negative, or that of an end is above 2^30")
 
-#define HR_READOUT_OPTION(name, type, ...) {#name, type, offsetof(hr_pixel_settings, readout.name), __VA_ARGS__}
-#define HR_READOUT_OPTIONS(X) \
-    X(time_out_link, HR_CHOICE, "word", "word|blocks", "a time-out's link is in its top bits, or coded by blocks as in Phase-0", 0, 0), \
-    X(calibration, HR_CHOICE, "gains", "gains|kinked", "from ADC to charge: the gain tables, or the curve of Phase-2", 0, 0), \
-    X(vcal_factor_layer0, HR_FLOAT, "50", "electrons", "for each unit of the gain tables; 1 for those of Run 3", 0, 1e4), \
-    X(vcal_offset_layer0, HR_FLOAT, "-670", "electrons", "added after the factor; 0 for Run 3", -1e5, 1e5), \
-    X(vcal_factor, HR_FLOAT, "47", "electrons", "the factor in the other layers", 0, 1e4), \
-    X(vcal_offset, HR_FLOAT, "-60", "electrons", "the offset in the other layers", -1e5, 1e5), \
-    X(adc_threshold, HR_INT, "1000", "electrons", "where the kinked curve starts", 0, 65535), \
-    X(adc_gain, HR_FLOAT, "1500", "electrons", "for each count below the kink", 0, 65535), \
-    X(adc_kink, HR_INT, "8", "counts", "where the curve gets steeper", 0, 1024), \
-    X(adc_slope, HR_FLOAT, "4", "", "how much steeper", 0, 1e3), \
-    X(charge_overflow, HR_CHOICE, "saturate", "saturate|wrap", "a digi's charge stops at 65535 electrons, or starts again from 0", 0, 0), \
-    X(repeated_pixels, HR_CHOICE, "drop", "drop|keep", "all copies of a pixel that an event has more than once", 0, 0), \
-    X(cluster_charge_layer0, HR_INT, "2000", "electrons", "a cluster of layer 0 must have more", -1, 1e9), \
-    X(cluster_charge, HR_INT, "4000", "electrons", "a cluster of another layer must have more", -1, 1e9), \
-    X(estimator, HR_CHOICE, "conditions", "conditions|nominal", "nominal: with no such conditions, use the detector's own sensors", 0, 0), \
-    X(sensor_rows, HR_INT, "160", "pixels", "of the largest module, along its u", 1, HR_MAX_PIXELS_ACROSS), \
-    X(sensor_cols, HR_INT, "416", "pixels", "of the largest module, along its v", 1, HR_MAX_PIXELS_ACROSS), \
-    X(big_pixels, HR_FLAG, "true", "", "pixels at the chips' borders are twice as wide, as in Phase-1", 0, 0), \
-    X(pitch_x, HR_FLOAT, "0.01", "cm", "of the rows, for the nominal estimator", 1e-5, 100), \
-    X(pitch_y, HR_FLOAT, "0.015", "cm", "of the columns, likewise", 1e-5, 100), \
-    X(sensor_thickness, HR_FLOAT, "0.0285", "cm", "likewise", 0, 10), \
-    X(edge_sigma_x, HR_FLOAT, "0.005", "cm", "the error of a cluster in the first or last row", 1e-6, 100), \
-    X(edge_sigma_y, HR_FLOAT, "0.0085", "cm", "the error of a cluster in the first or last column", 1e-6, 100), \
-    X(max_cluster_size, HR_INT, "1023", "eighths of a pixel", "larger sizes are written as this", 8, 1e6), \
-    X(beam, HR_CHOICE, "auto", "auto|fixed", "fixed: at beam_x, beam_y and beam_z; auto: the conditions' beam spot if those are all 0", 0, 0), \
-    X(beam_x, HR_FLOAT, "0", "cm", "the beam spot, to which tracks and vertices are relative", -100, 100), \
-    X(beam_y, HR_FLOAT, "0", "cm", "likewise", -100, 100), \
-    X(beam_z, HR_FLOAT, "0", "cm", "likewise", -100, 100), \
-    X(hit_origin, HR_CHOICE, "detector", "detector|beam", "from where input hits without the columns beam_x to beam_z are measured", 0, 0)
-
 /* The defaults that the preset "reference" changes: those of pixeltrack-standalone. */
 #define HR_READOUT_REFERENCE "\"time_out_link\": \"blocks\", \"charge_overflow\": \"wrap\", \"repeated_pixels\": \"keep\","
 // clang-format on

@@ -5,6 +5,7 @@
 #include "offload/launch.h"
 #include "pixel/event.h"
 #include "pixel/faults.h"
+#include "pixel/stages.h"
 
 /* How many rows and list values each table of an event has. A stage sets its own. */
 typedef struct {
@@ -35,25 +36,19 @@ typedef struct {
     const int32_t *first_value; /* by event, when writing: where its lists start */
 } hr_pixel_args;
 
-/* Whether a fault has stopped the event. All threads call it. */
-HR_INLINE bool hr_is_stopped(const hr_team *team, const hr_pixel_args *args, int32_t e)
-{
-    hr_barrier(team);
-    bool stopped = args->fault_codes[e] != HR_NO_FAULT;
-    hr_barrier(team);
-    return stopped;
-}
-
 /* A connection or a tuple takes memory, so it counts as this many candidates. */
 enum { HR_WORK_OF_AN_OBJECT = 64 };
 
 /* Sums the threads' candidates, and refuses the event if they are too many. All threads call it. */
-HR_INLINE bool hr_is_too_much(const hr_team *team, const hr_pixel_args *args, int64_t work)
+HR_INLINE void hr_count_work(hr_team *team, const hr_pixel_args *args, int64_t work)
 {
-    bool too_much = (double)hr_team_sum(team, work) > args->config.settings.max_work;
-    if (too_much && team->rank == 0)
-        hr_report_fault(team, HR_TOO_MUCH_WORK, 0);
-    return too_much;
+    hr_limit_work(team, work, args->config.settings.max_work, HR_TOO_MUCH_WORK);
+}
+
+/* The same for the team's n connections or tuples. */
+HR_INLINE void hr_count_objects(hr_team *team, const hr_pixel_args *args, int32_t n)
+{
+    hr_count_work(team, args, team->rank == 0 ? HR_WORK_OF_AN_OBJECT * (int64_t)n : 0);
 }
 
 /* Opens the table as args->rows, by the events' sizes. A kernel then fills the columns, and first_value of each row
@@ -69,14 +64,18 @@ typedef void hr_pixel_step(hr_stream *stream, const hr_pixel_args *args, int32_t
         HR_RUN_TEAMS(stream, kernel, args, n_events, team_size);                                                       \
     }
 
-hr_pixel_step HR_NAME(hr_read_digis), HR_NAME(hr_decode_digis), HR_NAME(hr_write_digis), HR_NAME(hr_write_errors);
-hr_pixel_step HR_NAME(hr_read_clusters), HR_NAME(hr_find_clusters), HR_NAME(hr_write_clusters);
-hr_pixel_step HR_NAME(hr_read_hits), HR_NAME(hr_place_hits), HR_NAME(hr_write_hits), HR_NAME(hr_bin_hits);
-hr_pixel_step HR_NAME(hr_read_doublets), HR_NAME(hr_find_doublets), HR_NAME(hr_write_doublets);
-hr_pixel_step HR_NAME(hr_read_connections), HR_NAME(hr_find_connections), HR_NAME(hr_write_connections);
-hr_pixel_step HR_NAME(hr_read_tuples), HR_NAME(hr_find_tuples), HR_NAME(hr_write_tuples);
-hr_pixel_step HR_NAME(hr_read_fits), HR_NAME(hr_fit_tuples), HR_NAME(hr_write_fits);
-hr_pixel_step HR_NAME(hr_read_tracks), HR_NAME(hr_select_tracks), HR_NAME(hr_write_tracks);
-hr_pixel_step HR_NAME(hr_find_vertices), HR_NAME(hr_write_vertices);
+#define HR_DECLARE_PIXEL_STAGE(table, function, ...) hr_pixel_step HR_NAME(function);
+HR_PIXEL_STAGES(HR_DECLARE_PIXEL_STAGE)
+hr_pixel_step HR_NAME(hr_bin_hits);
+
+/* These are in tables/. */
+hr_pixel_step HR_NAME(hr_read_digis), HR_NAME(hr_write_digis), HR_NAME(hr_write_errors);
+hr_pixel_step HR_NAME(hr_read_clusters), HR_NAME(hr_write_clusters);
+hr_pixel_step HR_NAME(hr_read_hits), HR_NAME(hr_write_hits);
+hr_pixel_step HR_NAME(hr_read_doublets), HR_NAME(hr_write_doublets);
+hr_pixel_step HR_NAME(hr_read_connections), HR_NAME(hr_write_connections);
+hr_pixel_step HR_NAME(hr_read_tuples), HR_NAME(hr_write_tuples);
+hr_pixel_step HR_NAME(hr_read_fits), HR_NAME(hr_write_fits);
+hr_pixel_step HR_NAME(hr_read_tracks), HR_NAME(hr_write_tracks), HR_NAME(hr_write_vertices);
 
 #endif

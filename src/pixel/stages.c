@@ -1,24 +1,23 @@
-/* The pixel chain's stages, in order. */
+/* Takes a batch through the stages of stages.h. */
 #include "pixel/stage.h"
 
 #include <string.h>
 
-typedef struct {
-    hr_pixel_step *read, *compute, *write;
-} stage;
+static hr_pixel_step *const compute[HR_PIXEL_N_TABLES] = {HR_PIXEL_STAGES(HR_STAGE_FUNCTION)};
 
-static const stage stages[HR_PIXEL_N_TABLES] = {
-    [HR_PIXEL_ERRORS] = {NULL, NULL, HR_NAME(hr_write_errors)},
-    [HR_PIXEL_DIGIS] = {HR_NAME(hr_read_digis), HR_NAME(hr_decode_digis), HR_NAME(hr_write_digis)},
-    [HR_PIXEL_CLUSTERS] = {HR_NAME(hr_read_clusters), HR_NAME(hr_find_clusters), HR_NAME(hr_write_clusters)},
-    [HR_PIXEL_HITS] = {HR_NAME(hr_read_hits), HR_NAME(hr_place_hits), HR_NAME(hr_write_hits)},
-    [HR_PIXEL_DOUBLETS] = {HR_NAME(hr_read_doublets), HR_NAME(hr_find_doublets), HR_NAME(hr_write_doublets)},
-    [HR_PIXEL_CONNECTIONS] = {HR_NAME(hr_read_connections), HR_NAME(hr_find_connections),
-                              HR_NAME(hr_write_connections)},
-    [HR_PIXEL_TUPLES] = {HR_NAME(hr_read_tuples), HR_NAME(hr_find_tuples), HR_NAME(hr_write_tuples)},
-    [HR_PIXEL_FITS] = {HR_NAME(hr_read_fits), HR_NAME(hr_fit_tuples), HR_NAME(hr_write_fits)},
-    [HR_PIXEL_TRACKS] = {HR_NAME(hr_read_tracks), HR_NAME(hr_select_tracks), HR_NAME(hr_write_tracks)},
-    [HR_PIXEL_VERTICES] = {NULL, HR_NAME(hr_find_vertices), HR_NAME(hr_write_vertices)},
+static const struct {
+    hr_pixel_step *read, *write;
+} tables[HR_PIXEL_N_TABLES] = {
+    [HR_PIXEL_ERRORS] = {NULL, HR_NAME(hr_write_errors)},
+    [HR_PIXEL_DIGIS] = {HR_NAME(hr_read_digis), HR_NAME(hr_write_digis)},
+    [HR_PIXEL_CLUSTERS] = {HR_NAME(hr_read_clusters), HR_NAME(hr_write_clusters)},
+    [HR_PIXEL_HITS] = {HR_NAME(hr_read_hits), HR_NAME(hr_write_hits)},
+    [HR_PIXEL_DOUBLETS] = {HR_NAME(hr_read_doublets), HR_NAME(hr_write_doublets)},
+    [HR_PIXEL_CONNECTIONS] = {HR_NAME(hr_read_connections), HR_NAME(hr_write_connections)},
+    [HR_PIXEL_TUPLES] = {HR_NAME(hr_read_tuples), HR_NAME(hr_write_tuples)},
+    [HR_PIXEL_FITS] = {HR_NAME(hr_read_fits), HR_NAME(hr_write_fits)},
+    [HR_PIXEL_TRACKS] = {HR_NAME(hr_read_tracks), HR_NAME(hr_write_tracks)},
+    [HR_PIXEL_VERTICES] = {NULL, HR_NAME(hr_write_vertices)},
 };
 
 enum {
@@ -58,7 +57,7 @@ hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
     hr_open_workspaces(stream, job->n_events, workspace_bytes(job), job->fault_codes);
 
     for (int t = 0; t < HR_PIXEL_N_TABLES; t++) {
-        hr_pixel_step *step = hr_is_given(job, t) ? stages[t].read : hr_is_computed(job, t) ? stages[t].compute : NULL;
+        hr_pixel_step *step = hr_is_given(job, t) ? tables[t].read : hr_is_computed(job, t) ? compute[t] : NULL;
         if (!step)
             continue;
         args.rows = job->tables[t == HR_PIXEL_DIGIS && hr_is_computed(job, t) ? HR_PIXEL_RAW : t];
@@ -75,7 +74,7 @@ hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
         if (!hr_is_wanted(job, t))
             continue;
         hr_open_pixel_table(stream, job, &args, t);
-        stages[t].write(stream, &args, job->n_events);
+        tables[t].write(stream, &args, job->n_events);
     }
     hepreco_status status = hr_check_workspaces(stream);
     hr_lap(stream, "output");

@@ -25,8 +25,6 @@ HR_INLINE const int32_t *hr_order_by_z(hr_team *team, int32_t n, const float *z)
     int32_t *bucket = HR_SCRATCH(team, int32_t, n), n_buckets = BUCKETS_FOR_EACH * hr_min(n, 1 << 20) + 1;
     uint64_t *key = HR_SCRATCH(team, uint64_t, n);
     hr_lists sorted = hr_scratch_lists(team, n_buckets, n);
-    if (!hr_is_running(team))
-        return NULL;
     float scale = (float)(n_buckets - 1) / (2 * reach);
     HR_FOR (team, i, n) {
         key[i] = hr_float_key(z[i]);
@@ -36,9 +34,8 @@ HR_INLINE const int32_t *hr_order_by_z(hr_team *team, int32_t n, const float *z)
     return sorted.values;
 }
 
-/* Ask hr_is_running before using it. */
-HR_INLINE hr_z_line hr_line_up(hr_team *team, const hr_vertex_settings *settings, int32_t n, const float *z,
-                               const float *variance)
+HR_INLINE hr_z_line hr_sort_in_z(hr_team *team, const hr_vertex_settings *settings, int32_t n, const float *z,
+                                 const float *variance)
 {
     hr_z_line line = {.n = n, .track = hr_order_by_z(team, n, z)};
     line.z = HR_SCRATCH(team, float, n);
@@ -47,8 +44,6 @@ HR_INLINE hr_z_line hr_line_up(hr_team *team, const hr_vertex_settings *settings
     line.end = HR_SCRATCH(team, int32_t, n);
     line.density = HR_SCRATCH(team, int32_t, n);
     line.parent = HR_SCRATCH(team, int32_t, n);
-    if (!line.track || !hr_is_running(team))
-        return line;
     HR_FOR (team, i, n) {
         line.z[i] = z[line.track[i]];
         line.variance[i] = variance[line.track[i]];
@@ -151,13 +146,11 @@ HR_INLINE void hr_join_cores(const hr_team *team, const hr_z_line *line, const h
     }
 }
 
-/* Gives each track its cluster or HR_NO_VERTEX, and returns the number of clusters. Ask hr_is_running afterwards. */
+/* Gives each track its cluster or HR_NO_VERTEX, and returns the number of clusters. */
 HR_INLINE int32_t hr_cluster_in_z(hr_team *team, const hr_z_line *line, const hr_vertex_settings *settings,
                                   int32_t *cluster)
 {
     int32_t *number = HR_SCRATCH(team, int32_t, line->n + 1), core = settings->min_neighbours;
-    if (!hr_is_running(team))
-        return 0;
     hr_measure_density(team, line, settings);
     HR_FOR (team, i, line->n) {
         bool by_density = settings->finder == HR_BY_DENSITY;

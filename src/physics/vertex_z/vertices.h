@@ -19,7 +19,7 @@ typedef struct {
 
 HR_INLINE float hr_sum_pt2(const hr_vertex_fit *fit) { return (float)hr_min(fit->sum_pt2, (double)FLT_MAX); }
 
-/* Sorts the fits whose `rank` is 0, not -1, into new vertices, and sets their ranks. Ask hr_is_running afterwards. */
+/* Sorts the fits whose `rank` is 0, not -1, into new vertices, and sets their ranks. */
 HR_INLINE hr_z_vertices hr_rank_vertices(hr_team *team, const hr_vertex_fit *fits, int32_t n_fits, int32_t *rank)
 {
     hr_z_vertices vertices = {0};
@@ -29,13 +29,9 @@ HR_INLINE hr_z_vertices hr_rank_vertices(hr_team *team, const hr_vertex_fit *fit
     vertices.z_err = HR_KEEP(team, float, n_fits);
     vertices.sum_pt2 = HR_KEEP(team, float, n_fits);
     vertices.chi2 = HR_KEEP(team, float, n_fits);
-    if (!hr_is_running(team))
-        return vertices;
     HR_FOR (team, f, n_fits)
         key[f] = ~hr_float_key(hr_sum_pt2(&fits[f]));
-    if ((hr_sort(team, rank, key, n_fits, 1, sorted), !hr_is_running(team)))
-        return vertices;
-    vertices.n = sorted.first[1];
+    vertices.n = hr_sort(team, rank, key, n_fits, 1, sorted);
     HR_FOR (team, v, vertices.n) {
         const hr_vertex_fit *fit = &fits[sorted.values[v]];
         rank[sorted.values[v]] = v;
@@ -48,7 +44,7 @@ HR_INLINE hr_z_vertices hr_rank_vertices(hr_team *team, const hr_vertex_fit *fit
     return vertices;
 }
 
-/* Keeps the vertices in the workspace, and gives each track its own or HR_NO_VERTEX. Ask hr_is_running afterwards. */
+/* Keeps the vertices in the workspace, and gives each track its own or HR_NO_VERTEX. */
 HR_INLINE hr_z_vertices hr_find_z_vertices(hr_team *team, const hr_vertex_settings *settings, const hr_z_tracks *tracks,
                                            const hr_z_line *line, int32_t *vertex)
 {
@@ -57,8 +53,7 @@ HR_INLINE hr_z_vertices hr_find_z_vertices(hr_team *team, const hr_vertex_settin
     hr_cluster_track *members = HR_SCRATCH(team, hr_cluster_track, tracks->n);
     hr_vertex_fit *fits = HR_SCRATCH(team, hr_vertex_fit, 2 * n_clusters);
     int32_t *rank = HR_SCRATCH(team, int32_t, 2 * n_clusters), *minus_largest = HR_SCRATCH(team, int32_t, 1);
-    if (!hr_is_running(team) || (hr_sort(team, vertex, NULL, tracks->n, n_clusters, clusters), !hr_is_running(team)))
-        return (hr_z_vertices){0};
+    hr_sort(team, vertex, NULL, tracks->n, n_clusters, clusters);
     HR_FOR (team, m, clusters.first[n_clusters]) {
         int32_t t = clusters.values[m];
         double weight = 1.0 / hr_max(tracks->variance[t], FLT_MIN);
@@ -77,8 +72,6 @@ HR_INLINE hr_z_vertices hr_find_z_vertices(hr_team *team, const hr_vertex_settin
     }
     hr_barrier(team);
     hr_z_vertices vertices = hr_rank_vertices(team, fits, 2 * n_clusters, rank);
-    if (!hr_is_running(team))
-        return vertices;
     HR_FOR (team, m, clusters.first[n_clusters]) {
         int32_t t = clusters.values[m];
         int32_t own = members[m].part == HR_OUTLIER ? -1 : rank[2 * vertex[t] + members[m].part];

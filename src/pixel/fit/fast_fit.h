@@ -54,7 +54,7 @@ HR_INLINE void hr_fast_line(const hr_fit_hit *hits, int half, int n, hr_helix *h
 {
     hr_doubles path = helix->s[n - 1] - helix->s[0], half_turn = HR_PI * helix->radius;
     path = hr_select(hr_abs(path) > half_turn, path - hr_copysign(2 * half_turn, path), path);
-    helix->slope = (hr_get_half(&hits[n - 1].z, half) - hr_get_half(&hits[0].z, half)) / path;
+    helix->slope = (hr_to_doubles(&hits[n - 1].z, half) - hr_to_doubles(&hits[0].z, half)) / path;
     helix->gamma2 = hr_fma(helix->slope, helix->slope, hr_doubles_of(1));
     helix->over_gamma = 1 / hr_sqrt(helix->gamma2);
 }

@@ -3,6 +3,11 @@
 #ifndef HR_PIXEL_FIT_H
 #define HR_PIXEL_FIT_H
 
+#define HR_DOUBLE_PRECISION
+#ifndef HR_FIT_UNROLLED
+#define HR_ORDER_VARIES
+#endif
+
 #include "math/algebra.h"
 #include "pixel/config.h"
 #include "pixel/kernels/precision.h"
@@ -20,7 +25,8 @@ enum { HR_FIT_ROOM = HR_MAX_FIT_HITS };
 /* Places in a covariance of x, y and z. */
 enum { HR_XX, HR_XY, HR_YY, HR_XZ, HR_YZ, HR_ZZ };
 
-/* A hit of each tuple, for HR_HALVES fits. Only the exact fit has `material` and `normal`, which are the sensor's. */
+/* A hit of each tuple, for HR_DOUBLES_IN_FLOATS fits. Only the exact fit has `material` and `normal`, which are the
+ * sensor's. */
 typedef struct {
     hr_floats x, y, z, covariance[6];
     hr_floats material, normal[3];
@@ -72,23 +78,23 @@ HR_INLINE hr_doubles hr_plus_or_minus(hr_double_mask is_negative)
 
 HR_INLINE hr_planar hr_position(const hr_fit_hit *hit, int half)
 {
-    return (hr_planar){hr_get_half(&hit->x, half), hr_get_half(&hit->y, half)};
+    return (hr_planar){hr_to_doubles(&hit->x, half), hr_to_doubles(&hit->y, half)};
 }
 
 /* The hit's covariance in xy, times a. */
 HR_INLINE hr_planar hr_spread(const hr_fit_hit *hit, int half, hr_planar a)
 {
-    hr_doubles xx = hr_get_half(&hit->covariance[HR_XX], half), xy = hr_get_half(&hit->covariance[HR_XY], half);
-    hr_doubles yy = hr_get_half(&hit->covariance[HR_YY], half);
+    hr_doubles xx = hr_to_doubles(&hit->covariance[HR_XX], half), xy = hr_to_doubles(&hit->covariance[HR_XY], half);
+    hr_doubles yy = hr_to_doubles(&hit->covariance[HR_YY], half);
     return (hr_planar){hr_fma(xx, a.x, xy * a.y), hr_fma(xy, a.x, yy * a.y)};
 }
 
 /* The variance of z + a . (x, y). */
 HR_INLINE hr_doubles hr_tilted_variance(const hr_fit_hit *hit, int half, hr_planar a)
 {
-    hr_planar with_z = {hr_get_half(&hit->covariance[HR_XZ], half), hr_get_half(&hit->covariance[HR_YZ], half)};
+    hr_planar with_z = {hr_to_doubles(&hit->covariance[HR_XZ], half), hr_to_doubles(&hit->covariance[HR_YZ], half)};
     return hr_dot(a, hr_step(hr_spread(hit, half, a), hr_doubles_of(2), with_z)) +
-           hr_get_half(&hit->covariance[HR_ZZ], half);
+           hr_to_doubles(&hit->covariance[HR_ZZ], half);
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* The Broken Line fit of the tuples that short.c leaves. */
+/* The Broken Line fit of the tuples that fits.c leaves. */
 #include "pixel/fit/broken_line.h"
 #include "pixel/fit/tuples.h"
 
@@ -6,12 +6,8 @@ HR_DEFINE_GROUP_FIT(fit_group, hr_fit_broken_line)
 
 HR_INLINE void fit_long_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    if (hr_is_stopped(team, args, e))
-        return;
     const hr_pixel_event *event = &args->events[e];
     hr_lists groups = hr_group_tuples(team, &args->config.settings, &event->tuples);
-    if (!hr_is_running(team))
-        return;
     for (int n = HR_SHORT_FIT_HITS + 1; n <= args->config.settings.max_fit_hits; n++)
         hr_count_fits(args, e, fit_group(team, &args->config, event, groups, n));
 }

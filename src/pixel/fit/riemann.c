@@ -6,13 +6,9 @@ HR_DEFINE_GROUP_FIT(fit_group, hr_fit_riemann)
 
 HR_INLINE void fit_riemann_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    if (hr_is_stopped(team, args, e))
-        return;
     hr_pixel_event *event = &args->events[e];
     hr_open_fits(team, event);
     hr_lists groups = hr_group_tuples(team, &args->config.settings, &event->tuples);
-    if (!hr_is_running(team))
-        return;
     for (int n = 3; n <= args->config.settings.max_fit_hits; n++)
         hr_count_fits(args, e, fit_group(team, &args->config, event, groups, n));
 }

@@ -299,7 +299,7 @@ static inline void hr_fit_riemann_sz(const hr_pixel_config *config, const hr_fit
     bool exact = config->settings.exact_fit;
     hr_doubles columns[3][HR_FIT_ROOM], distance[HR_FIT_ROOM], variance[HR_FIT_ROOM], total[HR_FIT_TRIANGLE], sums[6];
     HR_EACH (i, n) {
-        hr_planar turned = hr_along_and_across(helix, helix->s[i], hr_get_half(&hits[i].z, half));
+        hr_planar turned = hr_along_and_across(helix, helix->s[i], hr_to_doubles(&hits[i].z, half));
         columns[0][i] = turned.x;
         columns[1][i] = hr_doubles_of(1);
         columns[2][i] = turned.y;

@@ -29,10 +29,10 @@ HR_INLINE hr_doubles hr_scattering_power(const hr_pixel_config *config, const hr
 HR_INLINE hr_doubles hr_crossed_material(const hr_fit_hit *hit, int half, const hr_helix *helix)
 {
     const double least_cosine = 0.05; /* a grazing track leaves the layer through its edge */
-    hr_planar normal = {hr_get_half(&hit->normal[0], half), hr_get_half(&hit->normal[1], half)};
+    hr_planar normal = {hr_to_doubles(&hit->normal[0], half), hr_to_doubles(&hit->normal[1], half)};
     hr_doubles in_xy = helix->q * helix->curvature * hr_cross(normal, hr_minus(hr_position(hit, half), helix->centre));
-    hr_doubles cosine = helix->over_gamma * hr_abs(hr_fma(helix->slope, hr_get_half(&hit->normal[2], half), in_xy));
-    return hr_effective_material(hr_get_half(&hit->material, half) / hr_max(cosine, hr_doubles_of(least_cosine)));
+    hr_doubles cosine = helix->over_gamma * hr_abs(hr_fma(helix->slope, hr_to_doubles(&hit->normal[2], half), in_xy));
+    return hr_effective_material(hr_to_doubles(&hit->material, half) / hr_max(cosine, hr_doubles_of(least_cosine)));
 }
 
 /* Widens the errors at the beam line for a scatterer at the path s, which lies before all that was measured. */

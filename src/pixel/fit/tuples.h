@@ -5,7 +5,7 @@
 #include "pixel/fit/gather.h"
 #include "pixel/stage.h"
 
-hr_pixel_step HR_NAME(hr_fit_short_tuples), HR_NAME(hr_fit_long_tuples), HR_NAME(hr_fit_riemann_tuples);
+hr_pixel_step HR_NAME(hr_fit_long_tuples), HR_NAME(hr_fit_riemann_tuples);
 
 #define HR_FIT_MEMBER(kind, name, role) hr_floats name;
 typedef struct {
@@ -13,22 +13,20 @@ typedef struct {
     hr_floats direction_x, direction_y;
 } hr_fit_values;
 
-/* Makes room for the fits, and says that none is done. Ask hr_is_running before using them. */
+/* Makes room for the fits, and says that none is done. */
 HR_INLINE void hr_open_fits(hr_team *team, hr_pixel_event *event)
 {
     int32_t n = event->tuples.n;
     hr_fits_by_tuple fits = {.fitted = HR_KEEP(team, int32_t, n)};
 #define HR_KEEP_COLUMN(kind, name, role) fits.name = HR_KEEP(team, float, n);
     HR_FIT_VALUES(HR_KEEP_COLUMN)
-    if (!hr_is_running(team))
-        return;
     HR_FOR (team, t, n)
         fits.fitted[t] = 0;
 #define HR_CLEAR_COLUMN(kind, name, role)                                                                              \
     HR_FOR (team, t, n)                                                                                                \
         fits.name[t] = 0;
     HR_FIT_VALUES(HR_CLEAR_COLUMN)
-    if (team->rank == 0)
+    HR_SINGLE (team)
         event->fits = fits;
     hr_barrier(team);
 }
@@ -40,14 +38,12 @@ HR_INLINE void hr_count_fits(const hr_pixel_args *args, int32_t e, int32_t count
         hr_atomic_add(&args->sizes[e].rows[HR_PIXEL_FITS], count);
 }
 
-/* Lists the tuples by the number of hits that are fitted. Ask hr_is_running before using them. */
+/* Lists the tuples by the number of hits that are fitted. */
 HR_INLINE hr_lists hr_group_tuples(hr_team *team, const hr_pixel_settings *settings, const hr_tuples *tuples)
 {
     int32_t *length = HR_SCRATCH(team, int32_t, tuples->n);
     int32_t most = settings->fit_as_4 ? hr_min(4, settings->max_fit_hits) : settings->max_fit_hits;
     hr_lists groups = hr_scratch_lists(team, HR_MAX_FIT_HITS + 1, tuples->n);
-    if (!hr_is_running(team))
-        return groups;
     const int32_t *first = tuples->hits.first, *quality = tuples->quality;
     HR_FOR (team, t, tuples->n)
         length[t] = quality[t] == HR_DUPLICATE ? -1 : hr_min(first[t + 1] - first[t], most);
@@ -84,23 +80,23 @@ HR_INLINE void hr_narrow_fit(const hr_pixel_config *config, const hr_fit *fit, i
 {
     const hr_doubles *circle = fit->circle.covariance, *line = fit->line.covariance;
     double to_q_over_pt = config->gev_per_cm < 0 ? -config->over_gev_per_cm : config->over_gev_per_cm;
-    hr_set_half(&values->direction_x, half, fit->circle.direction.x);
-    hr_set_half(&values->direction_y, half, fit->circle.direction.y);
-    hr_set_half(&values->tip, half, fit->circle.tip);
-    hr_set_half(&values->q_over_pt, half, fit->circle.k * to_q_over_pt);
-    hr_set_half(&values->cot_theta, half, fit->line.cot_theta);
-    hr_set_half(&values->zip, half, fit->line.zip);
-    hr_set_half(&values->var_phi, half, circle[HR_PHI_PHI]);
-    hr_set_half(&values->var_tip, half, circle[HR_TIP_TIP]);
-    hr_set_half(&values->var_q_over_pt, half, circle[HR_K_K] * (to_q_over_pt * to_q_over_pt));
-    hr_set_half(&values->cov_phi_tip, half, circle[HR_PHI_TIP]);
-    hr_set_half(&values->cov_phi_q, half, circle[HR_PHI_K] * to_q_over_pt);
-    hr_set_half(&values->cov_tip_q, half, circle[HR_TIP_K] * to_q_over_pt);
-    hr_set_half(&values->var_cot_theta, half, line[HR_COT_COT]);
-    hr_set_half(&values->cov_cot_zip, half, line[HR_COT_ZIP]);
-    hr_set_half(&values->var_zip, half, hr_select(fit->is_good, line[HR_ZIP_ZIP], hr_doubles_of(0)));
-    hr_set_half(&values->chi2_circle, half, fit->circle.chi2);
-    hr_set_half(&values->chi2_line, half, fit->line.chi2);
+    hr_from_doubles(&values->direction_x, half, fit->circle.direction.x);
+    hr_from_doubles(&values->direction_y, half, fit->circle.direction.y);
+    hr_from_doubles(&values->tip, half, fit->circle.tip);
+    hr_from_doubles(&values->q_over_pt, half, fit->circle.k * to_q_over_pt);
+    hr_from_doubles(&values->cot_theta, half, fit->line.cot_theta);
+    hr_from_doubles(&values->zip, half, fit->line.zip);
+    hr_from_doubles(&values->var_phi, half, circle[HR_PHI_PHI]);
+    hr_from_doubles(&values->var_tip, half, circle[HR_TIP_TIP]);
+    hr_from_doubles(&values->var_q_over_pt, half, circle[HR_K_K] * (to_q_over_pt * to_q_over_pt));
+    hr_from_doubles(&values->cov_phi_tip, half, circle[HR_PHI_TIP]);
+    hr_from_doubles(&values->cov_phi_q, half, circle[HR_PHI_K] * to_q_over_pt);
+    hr_from_doubles(&values->cov_tip_q, half, circle[HR_TIP_K] * to_q_over_pt);
+    hr_from_doubles(&values->var_cot_theta, half, line[HR_COT_COT]);
+    hr_from_doubles(&values->cov_cot_zip, half, line[HR_COT_ZIP]);
+    hr_from_doubles(&values->var_zip, half, hr_select(fit->is_good, line[HR_ZIP_ZIP], hr_doubles_of(0)));
+    hr_from_doubles(&values->chi2_circle, half, fit->circle.chi2);
+    hr_from_doubles(&values->chi2_line, half, fit->line.chi2);
 }
 
 /* Completes the values, stores those of the first `count` lanes that are good, and returns their number. */
@@ -133,15 +129,15 @@ HR_INLINE int32_t hr_store_fits(const hr_fits_by_tuple *fits, hr_ints tuple, int
     HR_INLINE int32_t name(const hr_team *team, const hr_pixel_config *config, const hr_pixel_event *event,            \
                            hr_lists groups, int n)                                                                     \
     {                                                                                                                  \
-        int32_t count = groups.first[n + 1] - groups.first[n], n_good = 0;                                             \
-        const int32_t *members = groups.values + groups.first[n];                                                      \
+        int32_t count = HR_IF_RUNNING(team, groups.first[n + 1] - groups.first[n]), n_good = 0;                        \
         HR_FOR_LANES (team, first, count, HR_LANES) {                                                                  \
-            hr_ints tuple = hr_gather(members, hr_min(hr_count_from(first), hr_ints_of(count - 1)));                   \
+            hr_ints tuple =                                                                                            \
+                hr_gather(groups.values + groups.first[n], hr_min(hr_count_from(first), hr_ints_of(count - 1)));       \
             hr_fit_hit hits[HR_FIT_ROOM];                                                                              \
             hr_fit_values values;                                                                                      \
             hr_gather_tuples(config, event, tuple, n, hits);                                                           \
             HR_PRAGMA(GCC unroll 1)                                                                                    \
-            for (int half = 0; half < HR_HALVES; half++) {                                                             \
+            for (int half = 0; half < HR_DOUBLES_IN_FLOATS; half++) {                                                  \
                 hr_fit fit;                                                                                            \
                 method(config, hits, half, n, &fit);                                                                   \
                 hr_narrow_fit(config, &fit, half, &values);                                                            \

@@ -147,12 +147,12 @@ static bool blame_fishbone(const study *all, const int32_t *path, int32_t n, hr_
         for (int64_t k = 0; k < 2 * all->connections->n_rows; k++) {
             if (ends[k % 2 + 1][k / 2] != hr_hit_number(hits, path[i]))
                 continue;
-            int32_t bones[] = {path[i - 1], path[i], hr_find_hit(hits, ends[k % 2][k / 2])};
-            hr_probe probe = hr_probe_triplet(HR_TWO_BONES, all->config, hits, bones);
+            int32_t three[] = {path[i - 1], path[i], hr_find_hit(hits, ends[k % 2][k / 2])};
+            hr_probe probe = hr_probe_triplet(HR_TWO_CELLS, all->config, hits, three);
             hr_explanation found = *explanation;
             if (hr_blame_cut(&probe, "tuples", &found) && (!explanation->cut || found.value > explanation->value)) {
                 *explanation = found;
-                hr_name_place(explanation, "to a rival from ", hits, (int32_t[]){bones[2], bones[1]}, 2);
+                hr_name_place(explanation, "to a rival from ", hits, (int32_t[]){three[2], three[1]}, 2);
             }
         }
     return explanation->cut;

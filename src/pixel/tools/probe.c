@@ -2,7 +2,7 @@
 
 #include "pixel/cuts.h"
 #include "pixel/fishbone.h"
-#include "pixel/selection.h"
+#include "pixel/kernels/binning.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,7 +31,7 @@ static const hr_cut cuts[] = {PAIR(max_z0, HR_FLOAT, FAR, 0),
                               LAYER(HR_A_CONNECTION, max_dca, 0, FAR, 0),
                               LAYER(HR_A_CONNECTION, max_kink, 1, 1e3, 0),
                               SETTING(HR_A_CONNECTION, hard_pt, HR_DOUBLE, 0, 1e3),
-                              LAYER(HR_TWO_BONES, fishbone_cos2, 1, 2, 0),
+                              LAYER(HR_TWO_CELLS, fishbone_cos2, 1, 2, 0),
                               TRACK(chi2_scale, 1e7, 0),
                               TRACK(max_cost, 1e7, -1e4),
                               TRACK(max_tip, FAR, 0),
@@ -64,14 +64,39 @@ hr_probe hr_probe_fit(const hr_pixel_config *config, const hr_hits *hits, const 
 {
     hr_probe probe = {.kind = HR_A_FIT, .limits = {.config = *config}, .fits = fits, .fit = fit, .n_hits = n_hits};
     probe.limits.config.geometry.layers = config->host_geometry->layers;
-    probe.cost = hr_track_cost(&probe.limits.config, hits, hit, n_hits, fits, fit);
+    probe.cost = HR_PLAINEST(hr_track_cost)(&probe.limits.config, hits, hit, n_hits, fits, fit);
     return probe;
+}
+
+typedef struct {
+    float x[HR_FEW_SLOTS], y[HR_FEW_SLOTS], r[HR_FEW_SLOTS], z[HR_FEW_SLOTS], phi[HR_FEW_SLOTS], size[HR_FEW_SLOTS];
+    int32_t layer[3];
+} few_hits;
+
+/* Puts up to three hits in the slots 0, 1 and 2. */
+static hr_binned_hits bin_few_hits(const hr_pixel_settings *settings, const hr_hits *hits, const int32_t *hit, int n,
+                                   few_hits *few)
+{
+    *few = (few_hits){0};
+    for (int i = 0; i < n; i++) {
+        float x = hits->x[hit[i]], y = hits->y[hit[i]];
+        float size = hr_reported_size(hits, hit[i], !settings->ideal_conditions && hits->module);
+        few->x[i] = x;
+        few->y[i] = y;
+        few->r[i] = hr_sqrt(x * x + y * y);
+        few->z[i] = hits->z[hit[i]];
+        few->phi[i] = (float)hr_integer_azimuth(x, y);
+        few->size[i] = size > 0 ? size : __builtin_nanf("");
+        few->layer[i] = hits->layer[hit[i]];
+    }
+    return (hr_binned_hits){
+        .layer = few->layer, .x = few->x, .y = few->y, .r = few->r, .z = few->z, .phi = few->phi, .size = few->size};
 }
 
 /* A probe whose limits may be changed, with its hits as the stages see them. */
 typedef struct {
     hr_probe probe;
-    hr_few_hits room;
+    few_hits room;
     hr_binned_hits few;
 } trial;
 
@@ -81,16 +106,16 @@ static void start_trial(trial *now, const hr_probe *probe)
     now->probe.limits.config.geometry.layers = now->probe.limits.layers;
     if (probe->kind == HR_A_FIT)
         return;
-    now->few = hr_bin_few_hits(&probe->limits.config.settings, probe->hits, probe->hit, 3, &now->room);
+    now->few = bin_few_hits(&probe->limits.config.settings, probe->hits, probe->hit, 3, &now->room);
     for (int i = 0; i < 3; i++)
         now->few.layer[i] = i > 0;
 }
 
-static bool are_bones_apart(const hr_probe *probe)
+static bool are_cells_apart(const hr_probe *probe)
 {
     int32_t inner[] = {probe->hit[0], probe->hit[2]}, outer[] = {probe->hit[1], probe->hit[1]};
     hr_cells cells = {.n = 2, .inner = inner, .outer = outer};
-    return !hr_are_collinear(hr_bone_of(probe->hits, &cells, 0), hr_bone_of(probe->hits, &cells, 1),
+    return !hr_are_collinear(hr_segment_of(probe->hits, &cells, 0), hr_segment_of(probe->hits, &cells, 1),
                              probe->limits.layers[1].fishbone_cos2, probe->limits.config.settings.rules);
 }
 
@@ -100,16 +125,16 @@ static bool passes(trial *now)
     hr_pixel_config *config = &now->probe.limits.config;
     if (probe->kind == HR_A_DOUBLET) {
         hr_active_pair pair = hr_activate_pair(probe->limits.pair, config);
-        return hr_is_doublet(&pair, &now->few);
+        return HR_PLAINEST(hr_is_doublet)(&pair, &now->few);
     }
     if (probe->kind == HR_A_CONNECTION) {
         config->max_curvature = hr_max_curvature(config);
-        return hr_is_connection(config, &now->few);
+        return HR_PLAINEST(hr_is_connection)(config, &now->few);
     }
-    if (probe->kind == HR_TWO_BONES)
-        return are_bones_apart(probe);
+    if (probe->kind == HR_TWO_CELLS)
+        return are_cells_apart(probe);
     const hr_pixel_settings *settings = &config->settings;
-    return hr_grade_fit(settings, probe->fits, probe->fit, probe->n_hits, probe->cost) >=
+    return HR_PLAINEST(hr_grade_fit)(settings, probe->fits, probe->fit, probe->n_hits, probe->cost) >=
            HR_LOOSE + settings->min_quality;
 }
 

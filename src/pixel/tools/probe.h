@@ -5,7 +5,7 @@
 
 #include "pixel/event.h"
 
-typedef enum { HR_A_DOUBLET, HR_A_CONNECTION, HR_TWO_BONES, HR_A_FIT } hr_object_kind;
+typedef enum { HR_A_DOUBLET, HR_A_CONNECTION, HR_TWO_CELLS, HR_A_FIT } hr_object_kind;
 
 /* All the limits that one object meets. */
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
     hr_object_kind kind;
     hr_limits limits;
     const hr_hits *hits;
-    int32_t hit[3]; /* two bones lead from the first and from the last to the middle one */
+    int32_t hit[3]; /* two cells lead from the first and from the last to the middle one */
     const hr_fits_by_tuple *fits;
     int32_t fit, n_hits;
     float cost;

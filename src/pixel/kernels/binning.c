@@ -1,5 +1,5 @@
 /* Files the hits by layer and azimuth, for the search for doublets. */
-#include "pixel/cuts.h"
+#include "pixel/kernels/binning.h"
 #include "pixel/stage.h"
 
 HR_INLINE void find_bins(const hr_team *team, hr_hits hits, int32_t *restrict azimuth, int32_t *restrict bin)
@@ -18,8 +18,6 @@ HR_INLINE void find_radii(const hr_team *team, int32_t n, const float *x, const 
 
 HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    if (hr_is_stopped(team, args, e))
-        return;
     const hr_hits hits = args->events[e].hits;
     if (!hits.layer && hits.n > 0) {
         hr_report_fault(team, HR_NO_LAYER, 0);
@@ -36,8 +34,6 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     binned.z = HR_KEEP(team, float, hits.n);
     binned.phi = HR_KEEP(team, float, hits.n);
     binned.size = HR_KEEP(team, float, hits.n);
-    if (!hr_is_running(team))
-        return;
 
     bool is_irradiated = !args->config.settings.ideal_conditions && hits.module;
     find_bins(team, hits, binned.azimuth_of_hit, bin);
@@ -54,7 +50,7 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     find_radii(team, hits.n, binned.x, binned.y, binned.r);
     HR_FOR (team, slot, hits.n) /* a cluster at a module's edge has a negative size, which says nothing */
         binned.size[slot] = binned.size[slot] > 0 ? binned.size[slot] : __builtin_nanf("");
-    if (team->rank == 0)
+    HR_SINGLE (team)
         args->events[e].binned = binned;
 }
 

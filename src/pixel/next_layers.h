@@ -1,6 +1,6 @@
 /* Which layers follow each other, as seen from the origin. */
-#ifndef HR_PIXEL_SIGHT_H
-#define HR_PIXEL_SIGHT_H
+#ifndef HR_PIXEL_NEXT_LAYERS_H
+#define HR_PIXEL_NEXT_LAYERS_H
 
 #include "pixel/geometry.h"
 

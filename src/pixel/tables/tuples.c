@@ -27,18 +27,13 @@ HR_INLINE void order_rows(const hr_team *team, const hr_pixel_args *args, int32_
 
 HR_INLINE void read_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    if (hr_is_stopped(team, args, e))
-        return;
     hr_pixel_event *event = &args->events[e];
     const hr_tuple_rows *rows = &args->tuples;
     int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first, *row_of = HR_SCRATCH(team, int32_t, n);
     hr_tuples tuples = {.n = n, .quality = HR_KEEP(team, int32_t, n)};
     tuples.hits = hr_keep_lists(team, n, rows->first_value[first + n] - rows->first_value[first]);
-    if (!hr_is_running(team))
-        return;
     order_rows(team, args, e, row_of);
-    if (hr_is_stopped(team, args, e))
-        return;
+    hr_stop_at_fault(team);
     HR_FOR (team, t, n) {
         tuples.hits.first[t] = rows->first_value[row_of[t] + 1] - rows->first_value[row_of[t]];
         int32_t quality = rows->quality ? rows->quality[row_of[t]] : HR_LOOSE;
@@ -53,14 +48,12 @@ HR_INLINE void read_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
                 hr_report_fault(team, HR_BAD_TUPLE, row_of[t] - first);
         }
     }
-    if (team->rank == 0)
+    HR_SINGLE (team)
         event->tuples = tuples;
 }
 
 HR_INLINE void write_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    if (hr_is_stopped(team, args, e))
-        return;
     const hr_pixel_event *event = &args->events[e];
     const hr_tuples tuples = event->tuples;
     const hr_tuple_rows *rows = &args->tuples;

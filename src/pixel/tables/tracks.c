@@ -1,19 +1,15 @@
-/* Tracks as a table. */
+/* Tracks and vertices as tables. */
 #include "pixel/stage.h"
 
 /* The vertex finder needs only a few columns. They are put in the order of the tracks' numbers. */
 HR_INLINE void read_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    if (hr_is_stopped(team, args, e))
-        return;
     const hr_track_rows *rows = &args->tracks;
     int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first;
     const int32_t *order = rows->track ? hr_order_by_number(team, rows->track + first, n) : NULL;
     int32_t *number = HR_KEEP(team, int32_t, n), *quality = HR_KEEP(team, int32_t, n),
             *n_hits = HR_KEEP(team, int32_t, n), *n_layers = HR_KEEP(team, int32_t, n);
     float *pt = HR_KEEP(team, float, n), *zip = HR_KEEP(team, float, n), *var_zip = HR_KEEP(team, float, n);
-    if (!hr_is_running(team))
-        return;
     HR_FOR (team, i, n) {
         int32_t row = first + (order ? order[i] : i);
         number[i] = rows->track ? rows->track[row] : i;
@@ -27,21 +23,17 @@ HR_INLINE void read_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
         if (!(pt[i] >= 0 && hr_is_finite(pt[i]) && hr_is_finite(zip[i]) && var_zip[i] >= 0 && hr_is_finite(var_zip[i])))
             hr_report_fault(team, HR_BAD_TRACK, row - first);
     }
-    if (team->rank == 0)
+    HR_SINGLE (team)
         args->events[e].tracks = (hr_tracks){n, NULL, number, quality, n_hits, n_layers, pt, zip, var_zip, NULL};
 }
 
 HR_INLINE void write_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    if (hr_is_stopped(team, args, e))
-        return;
     const hr_pixel_event *event = &args->events[e];
     const hr_tracks tracks = event->tracks;
     const hr_lists hits = event->tuples.hits;
     const hr_track_rows *rows = &args->tracks;
     int32_t first = rows->first_row[e], *first_value = HR_SCRATCH(team, int32_t, tracks.n + 1);
-    if (!hr_is_running(team))
-        return;
     HR_FOR (team, i, tracks.n)
         first_value[i] = tracks.n_hits[i];
     hr_team_offsets(team, first_value, tracks.n);
@@ -73,5 +65,26 @@ HR_INLINE void write_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
     HR_COVARIANCE_COLUMNS(COPY, )
 }
 
+HR_INLINE void write_vertices(hr_team *team, const hr_pixel_args *args, int32_t e)
+{
+    const hr_vertices vertices = args->events[e].vertices;
+    const hr_vertex_rows *rows = &args->vertices;
+    const int32_t *number = args->events[e].tracks.number, *first = vertices.tracks.first;
+    int32_t first_row = rows->first_row[e], first_value = args->first_value[e];
+    HR_FOR (team, v, vertices.n) {
+        int32_t row = first_row + v;
+        rows->vertex[row] = v;
+        rows->z[row] = vertices.z[v];
+        rows->z_err[row] = vertices.z_err[v];
+        rows->n_tracks[row] = first[v + 1] - first[v];
+        rows->sum_pt2[row] = vertices.sum_pt2[v];
+        rows->chi2[row] = vertices.chi2[v];
+        rows->first_value[row] = first_value + first[v];
+    }
+    HR_FOR (team, i, first[vertices.n])
+        rows->tracks[first_value + i] = number ? number[vertices.tracks.values[i]] : vertices.tracks.values[i];
+}
+
+HR_PIXEL_STEP(hr_write_vertices, write_vertices, 256)
 HR_PIXEL_STEP(hr_read_tracks, read_tracks, 256)
 HR_PIXEL_STEP(hr_write_tracks, write_tracks, 512)

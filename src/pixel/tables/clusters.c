@@ -27,8 +27,6 @@ HR_INLINE void read_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
     uint64_t *key = HR_SCRATCH(team, uint64_t, n);
     hr_lists order = hr_scratch_lists(team, n_modules, n);
     hr_clusters clusters = hr_keep_clusters(team, n);
-    if (!hr_is_running(team))
-        return;
     HR_FOR (team, i, n) {
         int32_t at = first + i, fault = check_cluster(args, at);
         if (fault >= 0) {
@@ -39,16 +37,15 @@ HR_INLINE void read_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
         uint64_t far = (uint32_t)(from->max_col[at] << 16 | from->max_row[at]);
         key[i] = from->cluster ? hr_number_key(from->cluster[at]) << 32 | near : near << 32 | far;
     }
-    if (hr_is_stopped(team, args, e) ||
-        (hr_sort(team, from->module + first, key, n, n_modules, order), !hr_is_running(team)))
-        return;
+    hr_stop_at_fault(team);
+    hr_sort(team, from->module + first, key, n, n_modules, order);
     HR_FOR (team, k, n) {
 #define READ(kind, name, role) clusters.name[k] = from->name[first + order.values[k]];
         HR_CLUSTER_VALUES(READ)
     }
 #define PAD(kind, name, role) hr_fill_padding(team, clusters.name, n, 0);
     HR_CLUSTER_VALUES(PAD)
-    if (team->rank == 0)
+    HR_SINGLE (team)
         args->events[e].clusters = clusters;
 }
 
@@ -60,8 +57,6 @@ void HR_NAME(hr_read_clusters)(hr_stream *stream, const hr_pixel_args *args, int
 
 HR_INLINE void write_clusters(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    if (hr_is_stopped(team, args, e))
-        return;
     const hr_cluster_rows *to = &args->clusters;
     const hr_clusters *clusters = &args->events[e].clusters;
     int32_t n = clusters->n, n_sorted = clusters->n_sorted, first = to->first_row[e],
@@ -70,8 +65,6 @@ HR_INLINE void write_clusters(hr_team *team, const hr_pixel_args *args, int32_t 
             *owner = HR_SCRATCH(team, int32_t, n_sorted);
     uint64_t *key = HR_SCRATCH(team, uint64_t, n_sorted);
     hr_lists lists = hr_scratch_lists(team, n, n_sorted);
-    if (!hr_is_running(team))
-        return;
     hr_team_fill(team, cluster_of, clusters->n_components, -1);
     HR_FOR (team, k, n)
         cluster_of[clusters->component[k]] = k;
@@ -81,8 +74,7 @@ HR_INLINE void write_clusters(hr_team *team, const hr_pixel_args *args, int32_t 
         key[i] = hr_number_key(hr_digi_number(&args->events[e].digis, clusters->digi[i]));
     }
     hr_barrier(team);
-    if ((hr_sort(team, owner, key, n_sorted, n, lists), !hr_is_running(team)))
-        return;
+    hr_sort(team, owner, key, n_sorted, n, lists);
     HR_FOR (team, i, lists.first[n])
         to->digis[first_value + i] = hr_digi_number(&args->events[e].digis, clusters->digi[lists.values[i]]);
     HR_FOR (team, k, n) {

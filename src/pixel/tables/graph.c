@@ -1,17 +1,13 @@
 /* Doublets and connections as tables: rows of hit numbers. */
-#include "pixel/cells.h"
+#include "pixel/kernels/cells.h"
 
 HR_INLINE void read_doublets(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    if (hr_is_stopped(team, args, e))
-        return;
     hr_pixel_event *event = &args->events[e];
     const hr_doublet_rows *rows = &args->doublets;
     int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first;
     hr_pairs doublets = {n, HR_KEEP(team, hr_pair, n)};
     int32_t *slot_of_hit = HR_SCRATCH(team, int32_t, event->hits.n);
-    if (!hr_is_running(team))
-        return;
     HR_FOR (team, slot, event->hits.n)
         slot_of_hit[event->binned.hit[slot]] = slot;
     hr_barrier(team);
@@ -25,22 +21,19 @@ HR_INLINE void read_doublets(hr_team *team, const hr_pixel_args *args, int32_t e
         else
             doublets.at[d] = (hr_pair){slot_of_hit[inner], slot_of_hit[outer]};
     }
-    if (team->rank == 0)
+    HR_SINGLE (team)
         event->doublets = doublets;
 }
 
 HR_INLINE void write_doublets(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    if (hr_is_stopped(team, args, e))
-        return;
     const hr_pixel_event *event = &args->events[e];
     const hr_doublet_rows *rows = &args->doublets;
     int32_t first = rows->first_row[e], n = event->doublets.n;
     hr_pair *hits = HR_SCRATCH(team, hr_pair, n);
-    if (hr_is_running(team))
-        HR_FOR (team, d, n)
-            hits[d] = (hr_pair){event->binned.hit[event->doublets.at[d].owner],
-                                event->binned.hit[event->doublets.at[d].item]};
+    HR_FOR (team, d, n)
+        hits[d] =
+            (hr_pair){event->binned.hit[event->doublets.at[d].owner], event->binned.hit[event->doublets.at[d].item]};
     hr_ranking ranking = hr_rank_doublets(team, &args->config, event, hits, n);
     HR_FOR (team, row, ranking.n_ranks) {
         hr_pair doublet = hits[ranking.item[row]];
@@ -52,14 +45,11 @@ HR_INLINE void write_doublets(hr_team *team, const hr_pixel_args *args, int32_t 
 
 HR_INLINE void read_connections(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    if (hr_is_stopped(team, args, e))
-        return;
     const hr_hits *hits = &args->events[e].hits;
     const hr_connection_rows *rows = &args->connections;
     int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first;
     hr_pair *both = HR_SCRATCH(team, hr_pair, 2 * (size_t)n);
-    if (hr_is_too_much(team, args, team->rank == 0 ? HR_WORK_OF_AN_OBJECT * (int64_t)n : 0) || !hr_is_running(team))
-        return;
+    hr_count_objects(team, args, n);
     HR_FOR (team, k, n) {
         int32_t inner = hr_find_hit(hits, rows->inner[first + k]), middle = hr_find_hit(hits, rows->middle[first + k]);
         int32_t outer = hr_find_hit(hits, rows->outer[first + k]);
@@ -69,14 +59,12 @@ HR_INLINE void read_connections(hr_team *team, const hr_pixel_args *args, int32_
         both[2 * (ptrdiff_t)k] = (hr_pair){inner, middle};
         both[2 * k + 1] = (hr_pair){middle, outer};
     }
-    if (!hr_is_stopped(team, args, e))
-        hr_make_cells(team, args, e, both, n);
+    hr_stop_at_fault(team);
+    hr_make_cells(team, args, e, both, n);
 }
 
 HR_INLINE void write_connections(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    if (hr_is_stopped(team, args, e))
-        return;
     const hr_hits *hits = &args->events[e].hits;
     const hr_cells cells = args->events[e].cells;
     const hr_connection_rows *rows = &args->connections;

@@ -23,16 +23,15 @@ HR_INLINE hr_ranking hr_rank_doublets(hr_team *team, const hr_pixel_config *conf
         shift++;
     int32_t n_blocks = (hits.n >> shift) + 1, *bucket = HR_SCRATCH(team, int32_t, n);
     uint64_t *key = HR_SCRATCH(team, uint64_t, n);
-    if (hr_is_running(team))
-        HR_FOR (team, i, n) {
-            int32_t inner = doublets[i].owner, outer = doublets[i].item;
-            bucket[i] = -1;
-            if (inner < 0)
-                continue;
-            uint64_t step = (uint32_t)((azimuth[outer] >> 9) - (azimuth[inner] >> 9) + 64) & 127;
-            bucket[i] = (hr_pair_of_hits(config, &hits, inner, outer) + 1) * n_blocks + (inner >> shift);
-            key[i] = (uint64_t)(inner & ((1 << shift) - 1)) << 39 | step << 32 | (uint32_t)~outer;
-        }
+    HR_FOR (team, i, n) {
+        int32_t inner = doublets[i].owner, outer = doublets[i].item;
+        bucket[i] = -1;
+        if (inner < 0)
+            continue;
+        uint64_t step = (uint32_t)((azimuth[outer] >> 9) - (azimuth[inner] >> 9) + 64) & 127;
+        bucket[i] = (hr_pair_of_hits(config, &hits, inner, outer) + 1) * n_blocks + (inner >> shift);
+        key[i] = (uint64_t)(inner & ((1 << shift) - 1)) << 39 | step << 32 | (uint32_t)~outer;
+    }
     return hr_rank(team, bucket, key, n, n_pairs * n_blocks);
 }
 
@@ -47,8 +46,6 @@ HR_INLINE void hr_make_cells(hr_team *team, const hr_pixel_args *args, int32_t e
     cells.next = hr_keep_lists(team, cells.n, n);
     int32_t *from = HR_SCRATCH(team, int32_t, n);
     uint64_t *to = HR_SCRATCH(team, uint64_t, n);
-    if (!hr_is_running(team))
-        return;
     HR_FOR (team, cell, cells.n) {
         cells.inner[cell] = doublets[ranking.item[cell]].owner;
         cells.outer[cell] = doublets[ranking.item[cell]].item;
@@ -58,16 +55,33 @@ HR_INLINE void hr_make_cells(hr_team *team, const hr_pixel_args *args, int32_t e
         to[k] = (uint64_t)ranking.rank[2 * k + 1];
     }
     hr_ranking links = hr_rank(team, from, to, n, cells.n);
-    if (!hr_is_running(team))
-        return;
     HR_FOR (team, cell, cells.n + 1)
         cells.next.first[cell] = links.ranks_before[links.first[cell]];
     HR_FOR (team, link, links.n_ranks)
         cells.next.values[link] = (int32_t)to[links.item[link]];
-    if (team->rank == 0) {
+    HR_SINGLE (team) {
         event->cells = cells;
         args->sizes[e].rows[HR_PIXEL_CONNECTIONS] = links.n_ranks;
     }
+}
+
+/* Tuples that were an input have no cells yet. A second hit in a layer belongs to none. */
+HR_INLINE hr_ranking hr_find_cells(hr_team *team, const hr_pixel_config *config, const hr_pixel_event *event)
+{
+    const hr_lists hits = event->tuples.hits;
+    const int32_t *layer = event->hits.layer;
+    int32_t n = HR_IF_RUNNING(team, hits.first[event->tuples.n]);
+    hr_pair *doublets = HR_SCRATCH(team, hr_pair, n);
+    HR_FOR (team, t, event->tuples.n)
+        for (int32_t i = hits.first[t], inner = i; i < hits.first[t + 1]; i++) {
+            doublets[i].owner = -1;
+            if (layer[hits.values[i]] != layer[hits.values[inner]]) {
+                doublets[inner] = (hr_pair){hits.values[inner], hits.values[i]};
+                inner = i;
+            }
+        }
+    hr_barrier(team);
+    return hr_rank_doublets(team, config, event, doublets, n);
 }
 
 #endif

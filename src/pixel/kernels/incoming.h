@@ -1,0 +1,123 @@
+/* Lists the doublets that end on each hit, so that those that start there can be joined to them. */
+#ifndef HR_PIXEL_INCOMING_H
+#define HR_PIXEL_INCOMING_H
+
+#include "pixel/stage.h"
+
+/* The doublets by their outer slot, with the position of their inner hit. */
+typedef struct {
+    int32_t *first, *slot;
+    float *r, *z;
+    int32_t *place; /* by doublet; -1 for one that is left out. NULL unless connections are pruned */
+    int32_t n;
+} hr_incoming;
+
+/* Only hits that a doublet may leave from get their incoming ones. */
+HR_INLINE hr_incoming hr_group_incoming(hr_team *team, const hr_binned_hits *hits, int32_t n_hits, hr_pairs doublets,
+                                        const hr_pixel_config *config)
+{
+    uint64_t continuing_layers = config->continuing_layers;
+    bool prunes = config->settings.prune_connections && config->settings.min_hits > 3;
+    hr_incoming in = {HR_SCRATCH(team, int32_t, n_hits + 2),
+                      HR_SCRATCH(team, int32_t, doublets.n),
+                      HR_SCRATCH(team, float, doublets.n),
+                      HR_SCRATCH(team, float, doublets.n),
+                      prunes ? HR_SCRATCH(team, int32_t, doublets.n) : NULL,
+                      0};
+    int32_t *cursor = in.first + 1;
+    hr_team_fill(team, in.first, n_hits + 1, 0);
+    HR_FOR (team, d, doublets.n)
+        if (continuing_layers >> hits->layer[doublets.at[d].item] & 1)
+            hr_shared_add(team, &cursor[doublets.at[d].item], 1);
+    in.n = hr_team_offsets(team, cursor, n_hits);
+    HR_FOR (team, d, doublets.n) {
+        hr_pair doublet = doublets.at[d];
+        int32_t place = -1;
+        if (continuing_layers >> hits->layer[doublet.item] & 1) {
+            place = hr_shared_add(team, &cursor[doublet.item], 1);
+            in.slot[place] = doublet.owner;
+        }
+        if (prunes)
+            in.place[d] = place;
+    }
+    hr_barrier(team);
+    HR_FOR (team, place, in.n) { /* apart, since scattered writes cost a GPU far more than scattered reads */
+        in.r[place] = hits->r[in.slot[place]];
+        in.z[place] = hits->z[in.slot[place]];
+    }
+    hr_barrier(team);
+    return in;
+}
+
+/* This thread's share of the pairs of doublets; or 0 where the busiest hit shows that they are few enough. */
+HR_INLINE int64_t hr_count_joins(const hr_team *team, hr_incoming in, int32_t n_hits, hr_pairs doublets, double limit)
+{
+    int32_t most = 0;
+    HR_FOR (team, slot, n_hits)
+        most = hr_max(most, in.first[slot + 1] - in.first[slot]);
+    int64_t count = 0;
+    if (hr_team_any(team, (double)most * doublets.n > limit))
+        HR_FOR (team, d, doublets.n)
+            count += in.first[doublets.at[d].owner + 1] - in.first[doublets.at[d].owner];
+    return count;
+}
+
+/* Three hits in each lane, from the inside out, and the limit of the first one's layer. */
+typedef struct {
+    hr_floats x[3], y[3], max_dca;
+} hr_triplets;
+
+/* A candidate is an outer doublet and a place among the incoming ones. */
+HR_INLINE hr_triplets hr_gather_triplets(const hr_pixel_config *config, const hr_binned_hits *hits,
+                                         const hr_pair *candidates, const hr_pair *doublets, const int32_t *inner_slot)
+{
+    hr_triplets three = {0};
+    HR_UNROLL
+    for (int lane = 0; lane < HR_LANES; lane++) {
+        hr_pair out = doublets[candidates[lane].owner];
+        int32_t slot[3] = {inner_slot[candidates[lane].item], out.owner, out.item};
+        HR_UNROLL
+        for (int i = 0; i < 3; i++) {
+            three.x[i][lane] = hits->x[slot[i]];
+            three.y[i][lane] = hits->y[slot[i]];
+        }
+        three.max_dca[lane] = config->geometry.layers[hits->layer[slot[0]]].max_dca;
+    }
+    return three;
+}
+
+HR_INLINE void hr_free_scratch(hr_team *team)
+{
+    hr_barrier(team);
+    team->scratch = 0;
+}
+
+/* Keeps the connections that another one continues, inward or outward. `passed` has places in `aligned`. */
+HR_INLINE hr_pairs hr_drop_lone_triplets(hr_team *team, hr_incoming in, hr_pairs aligned, hr_pairs passed)
+{
+    int32_t *leads_out = HR_SCRATCH(team, int32_t, in.n), *leads_in = HR_SCRATCH(team, int32_t, in.n);
+    int32_t *before = HR_SCRATCH(team, int32_t, passed.n + 1);
+    hr_pair *kept = HR_SCRATCH(team, hr_pair, passed.n);
+    hr_team_fill(team, leads_out, in.n, 0);
+    hr_team_fill(team, leads_in, in.n, 0);
+    HR_FOR (team, k, passed.n) {
+        hr_pair candidate = aligned.at[passed.at[k].item];
+        hr_atomic_write(&leads_out[candidate.item], 1);
+        if (in.place[candidate.owner] >= 0)
+            hr_atomic_write(&leads_in[in.place[candidate.owner]], 1);
+    }
+    hr_barrier(team);
+    HR_FOR (team, k, passed.n) {
+        hr_pair candidate = aligned.at[passed.at[k].item];
+        int32_t outer = in.place[candidate.owner];
+        before[k] = leads_in[candidate.item] | (outer >= 0 ? leads_out[outer] : 0);
+    }
+    int32_t n = hr_team_offsets(team, before, passed.n);
+    HR_FOR (team, k, passed.n)
+        if (before[k + 1] > before[k])
+            kept[before[k]] = passed.at[k];
+    hr_barrier(team);
+    return (hr_pairs){.n = n, .at = kept};
+}
+
+#endif
