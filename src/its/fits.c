@@ -37,12 +37,12 @@ HR_INLINE void reseed(const hr_its_args *args, hr_ints first, hr_its_track *trac
     const float *radius = args->constants.layers.radius;
     hr_ints inner = hr_gather(args->fits.slots, first), middle = inner;
     hr_ints outer = hr_gather(args->fits.slots, first + (args->pass.length - 1));
-    hr_floats half_way = 0.5f * (hr_gather(radius, hr_its_layers_of(&args->index, inner)) +
-                                 hr_gather(radius, hr_its_layers_of(&args->index, outer)));
+    hr_floats half_way = 0.5f * (hr_its_look_up(radius, hr_its_layers_of(&args->index, inner)) +
+                                 hr_its_look_up(radius, hr_its_layers_of(&args->index, outer)));
     hr_floats least = hr_floats_of(FLT_MAX);
     for (int32_t k = 1; k < args->pass.length - 1; k++) {
         hr_ints slot = hr_gather(args->fits.slots, first + k);
-        hr_floats distance = hr_abs(hr_gather(radius, hr_its_layers_of(&args->index, slot)) - half_way);
+        hr_floats distance = hr_abs(hr_its_look_up(radius, hr_its_layers_of(&args->index, slot)) - half_way);
         middle = hr_select(distance < least, slot, middle);
         least = hr_min(distance, least);
     }

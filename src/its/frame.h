@@ -6,6 +6,7 @@
 #define HR_ITS_FRAME_H
 
 #include "its/config.h"
+#include "its/kernels/lanes.h"
 #include "its/model.h"
 #include "its/tables.h"
 #include "offload/offsets.h"
@@ -68,36 +69,67 @@ typedef struct {
 #define HR_ITS_STEPS_PER_RADIAN ((float)(HR_ITS_TURN / (2 * HR_PI)))
 #define HR_ITS_IN_SECTOR(step, sector) ((((step) - (sector).first) & (HR_ITS_TURN - 1)) < (sector).width)
 
+/* The clusters of a slice that no earlier iteration has taken, in the order of their slots. Each has a rank in it. */
 typedef struct {
-    int32_t inner, outer; /* slots */
-    float slope;
-} hr_its_tracklet;
+    int32_t n;
+    int32_t *rank, *slot; /* by slot, from the slice's first, and by rank. Both are NULL if no cluster is taken */
+    int32_t *place;       /* these by rank */
+    float *r, *phi, *z;
+} hr_its_free_clusters;
 
 typedef struct {
-    int32_t inner, outer; /* tracklets */
-} hr_its_cell;
+    int32_t n;
+    int32_t *first;         /* by the inner cluster's rank */
+    int32_t *inner, *outer; /* slots */
+    int32_t *outer_rank;
+    float *slope; /* dz/dr */
+    /* Unless NULL: bit k is set if k more tracklets can follow, up to a layer on which a road may end. */
+    int32_t *sequels;
+} hr_its_tracklets;
+
+typedef struct {
+    int32_t n;
+    int32_t *first;         /* by inner tracklet */
+    int32_t *inner, *outer; /* tracklets */
+    int32_t *level;         /* 0 if it failed its fit */
+    float *states;
+} hr_its_cells;
+
+typedef struct {
+    int32_t n;
+    int32_t *first;         /* by inner cell */
+    int32_t *inner, *outer; /* cells; `outer` is -1 if they do not agree */
+} hr_its_links;
 
 /* What the search for roads asks of a cell at each step, in one load. */
 typedef struct {
     int32_t last_slot;
-    uint8_t start_layer;       /* of its first cluster; beyond all layers if no road starts on this cell */
+    uint16_t sequels;          /* of its outer tracklet */
     uint8_t last_layer, level; /* level: 0 if levels do not count */
 } hr_its_summary;
 
 typedef struct {
     hr_its_range rofs, slots;
     hr_its_sector sector; /* in which tracklets start */
-    int32_t n_tracklets, n_cells, n_links;
-    int32_t *first_tracklet; /* by slot, from slots.begin */
-    hr_its_tracklet *tracklets;
-    int32_t *first_cell; /* by inner tracklet */
-    hr_its_cell *cells;
-    float *cell_states;
-    int32_t *level;                   /* by cell; 0 if it failed its fit */
-    int32_t *first_link;              /* by inner cell */
-    int32_t *link_inner, *link_outer; /* cells; link_outer is -1 if they do not agree */
-    hr_its_summary *summaries;        /* by cell */
+    bool crosses_rofs;    /* a tracklet may have its clusters in two ROFs */
+    hr_its_free_clusters free;
+    hr_its_tracklets tracklets;
+    hr_its_cells cells;
+    hr_its_links links;
+    hr_its_summary *summaries; /* by cell */
+    int32_t *road_lengths;     /* by cell: a bit for each length that a road which starts on it could have */
 } hr_its_graph;
+
+/* The rank of the first free cluster from this slot on. */
+HR_INLINE int32_t hr_its_rank_of(const hr_its_graph *graph, int32_t slot)
+{
+    return graph->free.rank ? graph->free.rank[slot - graph->slots.begin] : slot - graph->slots.begin;
+}
+
+HR_INLINE int32_t hr_its_slot_of(const hr_its_graph *graph, int32_t rank)
+{
+    return graph->free.slot ? graph->free.slot[rank] : rank + graph->slots.begin;
+}
 
 /* Candidates of one length. */
 typedef struct {
@@ -247,25 +279,19 @@ HR_INLINE bool hr_its_owns(const hr_its_args *args, int32_t slot, const float *p
             HR_ITS_IN_SECTOR((int32_t)(phi[slot] * HR_ITS_STEPS_PER_RADIAN), args->owned_sector));
 }
 
-/* One of the three clusters of each lane's cell, counted from the inside. */
-HR_INLINE hr_ints hr_its_cell_slots(const hr_its_graph *graph, hr_ints cell, int k)
+HR_INLINE bool hr_its_limits_span(const hr_its_args *args)
 {
-    hr_ints slot = {0};
-    HR_UNROLL
-    for (int lane = 0; lane < HR_LANES; lane++) {
-        hr_its_cell pair = graph->cells[cell[lane]];
-        slot[lane] =
-            k == 0 ? graph->tracklets[pair.inner].inner : graph->tracklets[k == 1 ? pair.inner : pair.outer].outer;
-    }
-    return slot;
+    return args->constants.settings.limit_span && args->graph.crosses_rofs;
 }
 
-HR_INLINE bool hr_its_span_fits(const hr_its_args *args, int32_t a, int32_t b, int32_t c, int32_t d)
+/* Whether four clusters are within delta_rof of each other. */
+HR_INLINE hr_mask hr_its_span_fits(const hr_its_args *args, int32_t a, int32_t b, hr_ints c, hr_ints d)
 {
     const int32_t *place = args->index.place;
-    int32_t least = hr_min(hr_min(place[a], place[b]), hr_min(place[c], place[d]));
-    int32_t greatest = hr_max(hr_max(place[a], place[b]), hr_max(place[c], place[d]));
-    return hr_its_rof_of(greatest) - hr_its_rof_of(least) <= args->constants.settings.delta_rof;
+    hr_ints third = hr_gather(place, c), fourth = hr_gather(place, d);
+    hr_ints least = hr_min(hr_min(third, fourth), hr_ints_of(hr_min(place[a], place[b])));
+    hr_ints greatest = hr_max(hr_max(third, fourth), hr_ints_of(hr_max(place[a], place[b])));
+    return (greatest >> HR_ITS_LAYER_BITS) - (least >> HR_ITS_LAYER_BITS) <= args->constants.settings.delta_rof;
 }
 
 /* With no field, the scattering is that of the slowest track that the iteration looks for. O2 takes 0.6 GeV. */
@@ -288,6 +314,8 @@ HR_INLINE bool hr_its_uses_levels(const hr_its_args *args)
 bool HR_NAME(hr_its_check_clusters)(hr_its_frame *frame);
 /* For the vertexer: the three inner layers of the active ROFs, with 128 bins in phi alone. */
 hr_its_index HR_NAME(hr_its_index_clusters)(hr_its_frame *frame, bool for_vertexer);
+/* Sets the graph's `free`. */
+void HR_NAME(hr_its_list_free_clusters)(hr_its_frame *frame);
 /* Reports given vertices that one time frame's clusters show to be in other units or ROFs. */
 void HR_NAME(hr_its_check_vertices)(hr_its_frame *frame);
 void HR_NAME(hr_its_settle_levels)(hr_its_frame *frame);

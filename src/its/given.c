@@ -17,6 +17,8 @@ typedef struct {
     tuple *at;
 } tuples;
 
+#define SHARE(frame, array, n) hr_its_share((frame)->stream, array, sizeof *(array) * (size_t)(n))
+
 static void reject(hr_its_frame *frame, int table, int32_t row, const char *subject, const char *text)
 {
     if (hr_stream_status(frame->stream))
@@ -201,14 +203,16 @@ static void share_tracklets(hr_its_frame *frame, tuples pairs)
     const hr_its_index *index = &frame->exchange->index;
     hr_its_graph *graph = &frame->args.graph;
     sort_uniquely(&pairs);
-    hr_its_tracklet *tracklets = HR_ITS_ON_HOST(frame, hr_its_tracklet, pairs.n);
-    for (int32_t i = 0; tracklets && i < pairs.n; i++) {
-        int32_t a = pairs.at[i].slot[0], b = pairs.at[i].slot[1];
-        tracklets[i] = (hr_its_tracklet){a, b, (index->z[a] - index->z[b]) / (index->r[a] - index->r[b])};
+    size_t n = (size_t)pairs.n;
+    int32_t *inner = HR_ITS_ON_HOST(frame, int32_t, n), *outer = HR_ITS_ON_HOST(frame, int32_t, n);
+    float *slope = HR_ITS_ON_HOST(frame, float, n);
+    for (size_t i = 0; slope && i < n; i++) {
+        int32_t a = inner[i] = pairs.at[i].slot[0], b = outer[i] = pairs.at[i].slot[1];
+        slope[i] = (index->z[a] - index->z[b]) / (index->r[a] - index->r[b]);
     }
-    graph->n_tracklets = pairs.n;
-    graph->tracklets = hr_its_share(frame->stream, tracklets, sizeof *tracklets * (size_t)pairs.n);
-    graph->first_tracklet = share_offsets(frame, pairs, frame->args.index.n);
+    graph->tracklets = (hr_its_tracklets){.n = pairs.n, .first = share_offsets(frame, pairs, frame->args.index.n),
+        .inner = SHARE(frame, inner, n), .outer = SHARE(frame, outer, n), .slope = SHARE(frame, slope, n)};
+    graph->tracklets.outer_rank = graph->tracklets.outer;
 }
 
 static void read_tracklets(hr_its_frame *frame)
@@ -217,27 +221,27 @@ static void read_tracklets(hr_its_frame *frame)
     share_tracklets(frame, read_tuples(frame, HR_ITS_TRACKLETS, &rows, 2));
 }
 
-static hr_its_graph view_tracklets(hr_its_frame *frame)
+static int32_t find_tracklet(const hr_its_tracklets *tracklets, const int32_t *slots)
 {
-    hr_its_graph graph = frame->args.graph;
-    graph.first_tracklet = HR_ITS_VIEW(frame, graph.first_tracklet, frame->args.index.n + 1);
-    graph.tracklets = HR_ITS_VIEW(frame, graph.tracklets, graph.n_tracklets);
-    return graph;
-}
-
-static int32_t find_tracklet(const hr_its_graph *graph, const int32_t *slots)
-{
-    for (int32_t i = graph->first_tracklet[slots[0]]; i < graph->first_tracklet[slots[0] + 1]; i++)
-        if (graph->tracklets[i].outer == slots[1])
+    int32_t i = 0;
+    for (int32_t end = tracklets->n; i < end;) {
+        int32_t middle = (i + end) / 2;
+        if (tracklets->inner[middle] < slots[0])
+            i = middle + 1;
+        else
+            end = middle;
+    }
+    for (; i < tracklets->n && tracklets->inner[i] == slots[0]; i++)
+        if (tracklets->outer[i] == slots[1])
             return i;
     return -1;
 }
 
-static int32_t find_cell(const hr_its_graph *graph, const int32_t *slots)
+static int32_t find_cell(const hr_its_tracklets *tracklets, const hr_its_cells *cells, const int32_t *slots)
 {
-    int32_t inner = find_tracklet(graph, slots);
-    for (int32_t i = inner < 0 ? 0 : graph->first_cell[inner]; inner >= 0 && i < graph->first_cell[inner + 1]; i++)
-        if (graph->level[i] && graph->tracklets[graph->cells[i].outer].outer == slots[2])
+    int32_t inner = find_tracklet(tracklets, slots);
+    for (int32_t i = inner < 0 ? 0 : cells->first[inner]; inner >= 0 && i < cells->first[inner + 1]; i++)
+        if (cells->level[i] && tracklets->outer[cells->outer[i]] == slots[2])
             return i;
     return -1;
 }
@@ -265,33 +269,28 @@ static void read_cells(hr_its_frame *frame)
         pairs.at[pairs.n] = (tuple){.slot = {slots[0], slots[1]}};
     }
     share_tracklets(frame, pairs);
-    hr_its_graph viewed = view_tracklets(frame), *graph = &frame->args.graph;
-    hr_its_cell *cells = HR_ITS_ON_HOST(frame, hr_its_cell, n);
+    hr_its_tracklets tracklets = hr_its_view_tracklets(frame);
+    int32_t *inner = HR_ITS_ON_HOST(frame, int32_t, n), *outer = HR_ITS_ON_HOST(frame, int32_t, n);
     int32_t *level = HR_ITS_ON_HOST(frame, int32_t, n);
     float *states = HR_ITS_ON_HOST(frame, float, n *HR_ITS_STATE_FLOATS);
     for (size_t i = 0; states && i < n; i++) {
         tuple *cell = &given.at[i];
         read_state(frame, &rows, cell->row, 0, cell->slot[0], HR_ITS_STATE_FLOATS, states + i * HR_ITS_STATE_FLOATS);
-        cells[i] = (hr_its_cell){find_tracklet(&viewed, cell->slot), find_tracklet(&viewed, cell->slot + 1)};
-        cell->slot[0] = cells[i].inner, level[i] = 1;
+        inner[i] = find_tracklet(&tracklets, cell->slot), outer[i] = find_tracklet(&tracklets, cell->slot + 1);
+        cell->slot[0] = inner[i], level[i] = 1;
     }
-    graph->n_cells = given.n;
-    graph->first_cell = share_offsets(frame, given, graph->n_tracklets);
-    graph->cells = hr_its_share(frame->stream, cells, sizeof *cells * n);
-    graph->level = hr_its_share(frame->stream, level, sizeof *level * n);
-    graph->cell_states = hr_its_share(frame->stream, states, sizeof *states * n * HR_ITS_STATE_FLOATS);
+    frame->args.graph.cells = (hr_its_cells){given.n, share_offsets(frame, given, tracklets.n), SHARE(frame, inner, n), SHARE(frame, outer, n),
+        SHARE(frame, level, n), SHARE(frame, states, n * HR_ITS_STATE_FLOATS)};
 }
 
 static void read_neighbours(hr_its_frame *frame)
 {
     hr_rows rows = view_candidates(frame, HR_ITS_NEIGHBOURS);
     tuples links = read_tuples(frame, HR_ITS_NEIGHBOURS, &rows, 4);
-    hr_its_graph viewed = view_tracklets(frame), *graph = &frame->args.graph;
-    viewed.first_cell = HR_ITS_VIEW(frame, viewed.first_cell, viewed.n_tracklets + 1);
-    viewed.cells = HR_ITS_VIEW(frame, viewed.cells, viewed.n_cells);
-    viewed.level = HR_ITS_VIEW(frame, viewed.level, viewed.n_cells);
+    hr_its_tracklets tracklets = hr_its_view_tracklets(frame);
+    hr_its_cells cells = hr_its_view_cells(frame);
     for (tuple *link = links.at; !hr_stream_status(frame->stream) && link < links.at + links.n; link++) {
-        *link = (tuple){{find_cell(&viewed, link->slot), find_cell(&viewed, link->slot + 1)}, link->row};
+        *link = (tuple){{find_cell(&tracklets, &cells, link->slot), find_cell(&tracklets, &cells, link->slot + 1)}, link->row};
         if (link->slot[0] < 0 || link->slot[1] < 0)
             reject(frame, HR_ITS_NEIGHBOURS, link->row, "hits",
                    "must be two of the cells, with two clusters in common");
@@ -300,10 +299,7 @@ static void read_neighbours(hr_its_frame *frame)
     int32_t *inner = HR_ITS_ON_HOST(frame, int32_t, links.n), *outer = HR_ITS_ON_HOST(frame, int32_t, links.n);
     for (int32_t i = 0; outer && i < links.n; i++)
         inner[i] = links.at[i].slot[0], outer[i] = links.at[i].slot[1];
-    graph->n_links = links.n;
-    graph->first_link = share_offsets(frame, links, graph->n_cells);
-    graph->link_inner = hr_its_share(frame->stream, inner, sizeof *inner * (size_t)links.n);
-    graph->link_outer = hr_its_share(frame->stream, outer, sizeof *outer * (size_t)links.n);
+    frame->args.graph.links = (hr_its_links){links.n, share_offsets(frame, links, cells.n), SHARE(frame, inner, links.n), SHARE(frame, outer, links.n)};
 }
 
 static void read_roads_or_fits(hr_its_frame *frame, int table)
@@ -327,10 +323,7 @@ static void read_roads_or_fits(hr_its_frame *frame, int table)
                        states + i * width + HR_ITS_STATE_FLOATS);
     }
     hr_its_candidates *to = table == HR_ITS_FITS ? &frame->args.fits : &frame->args.roads;
-    to->n = given.n;
-    to->slots = hr_its_share(frame->stream, slots, sizeof *slots * n * length);
-    to->states = hr_its_share(frame->stream, states, sizeof *states * n * width);
-    to->chi2 = hr_its_share(frame->stream, chi2, sizeof *chi2 * n);
+    *to = (hr_its_candidates){given.n, SHARE(frame, slots, n * length), SHARE(frame, states, n * width), SHARE(frame, chi2, n)};
 }
 
 void hr_its_read_candidates(hr_its_frame *frame, int table)

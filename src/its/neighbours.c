@@ -3,44 +3,46 @@
 #include "its/frame.h"
 #include "its/transport.h"
 
-HR_INLINE bool may_link(const hr_its_args *args, int32_t inner, int32_t outer)
+/* The cells whose inner tracklet is this one's outer tracklet. */
+HR_INLINE hr_its_range successors(const hr_its_cells *cells, int32_t inner)
 {
-    const hr_its_graph *graph = &args->graph;
-    if (!graph->level[outer])
-        return false;
-    if (!args->constants.settings.limit_span)
-        return true;
-    hr_its_tracklet first = graph->tracklets[graph->cells[inner].inner];
-    hr_its_tracklet last = graph->tracklets[graph->cells[outer].outer];
-    return hr_its_span_fits(args, first.inner, first.outer, last.inner, last.outer);
+    const int32_t *first = cells->first + cells->outer[inner];
+    return (hr_its_range){first[0], first[1]};
 }
 
-HR_INLINE int32_t list_links(const hr_its_args *args, int32_t inner, int32_t first, bool writes)
+/* The cuts before the states are compared, for the successors `outer`, `outer` + 1, ... below `end`. */
+HR_INLINE hr_mask may_link(const hr_its_args *args, int32_t inner, int32_t outer, int32_t end)
 {
-    const hr_its_graph *graph = &args->graph;
-    if (!graph->level[inner])
-        return 0;
-    const int32_t *range = graph->first_cell + graph->cells[inner].outer;
-    int32_t link = first;
-    for (int32_t outer = range[0], end = range[1]; outer < end; outer++) {
-        bool links = may_link(args, inner, outer);
-        if (writes && links)
-            graph->link_inner[link] = inner, graph->link_outer[link] = outer;
-        link += links;
-    }
-    return link - first;
+    const hr_its_cells *cells = &args->graph.cells;
+    const hr_its_tracklets *tracklets = &args->graph.tracklets;
+    hr_mask passes = HR_ITS_BEFORE(outer, end) & (hr_load(cells->level + outer) != 0) & (hr_ints_of(cells->level[inner]) != 0);
+    if (!hr_its_limits_span(args) || !hr_any(passes))
+        return passes;
+    int32_t first = cells->inner[inner];
+    hr_ints last = hr_load(cells->outer + outer) & passes;
+    return passes & hr_its_span_fits(args, tracklets->inner[first], tracklets->outer[first],
+                                     hr_gather(tracklets->inner, last), hr_gather(tracklets->outer, last));
 }
 
 HR_INLINE void count_links(const hr_its_args *args, int32_t inner)
 {
-    args->graph.first_link[inner] = list_links(args, inner, 0, false);
+    hr_its_range next = successors(&args->graph.cells, inner);
+    int32_t n = 0;
+    HR_ITS_FOR_RANGE (outer, next.begin, next.end)
+        n += hr_its_count(may_link(args, inner, outer, next.end));
+    args->graph.links.first[inner] = n;
 }
 
-HR_INLINE void fill_links(const hr_its_args *args, int32_t inner)
+HR_INLINE void fill_links(const hr_its_args *args, int32_t block)
 {
-    const int32_t *first = args->graph.first_link + inner;
-    if (first[0] < first[1])
-        list_links(args, inner, first[0], true);
+    const hr_its_links *links = &args->graph.links;
+    HR_ITS_FOR_EACH (inner, block * HR_LANES, hr_its_has_items(links->first, block, args->graph.cells.n)) {
+        hr_its_range next = successors(&args->graph.cells, inner);
+        int32_t link = links->first[inner];
+        HR_ITS_FOR_RANGE (outer, next.begin, next.end)
+            HR_ITS_FOR_EACH (linked, outer, may_link(args, inner, outer, next.end))
+                links->inner[link] = inner, links->outer[link++] = linked;
+    }
 }
 
 /* The chi2 of the difference between the two states, on the plane of the inner one. */
@@ -48,10 +50,11 @@ HR_INLINE void compare_states(const hr_its_args *args, int32_t block)
 {
     const hr_its_graph *graph = &args->graph;
     const hr_its_rules rules = hr_its_single_step(&args->constants);
-    hr_ints link = hr_block_items(block, graph->n_links), outer_cell = hr_gather(graph->link_outer, link);
+    hr_ints inner_cell = hr_its_load_block(graph->links.inner, block, graph->links.n);
+    hr_ints outer_cell = hr_its_load_block(graph->links.outer, block, graph->links.n);
     hr_its_track inner, outer;
-    hr_its_load_track(&outer, graph->cell_states, HR_ITS_STATE_FLOATS, outer_cell, HR_ITS_STATE_FLOATS);
-    hr_its_load_track(&inner, graph->cell_states, HR_ITS_STATE_FLOATS, hr_gather(graph->link_inner, link),
+    hr_its_load_track(&outer, graph->cells.states, HR_ITS_STATE_FLOATS, outer_cell, HR_ITS_STATE_FLOATS);
+    hr_its_load_track(&inner, graph->cells.states, HR_ITS_STATE_FLOATS, inner_cell,
                       HR_ITS_STATE_FLOATS);
     hr_its_rotate(&outer, inner.cos_alpha, inner.sin_alpha, &rules);
     hr_its_propagate(&outer, inner.x, &rules);
@@ -69,37 +72,52 @@ HR_INLINE void compare_states(const hr_its_args *args, int32_t block)
     for (int i = 0; i < HR_ITS_ORDER; i++)
         chi2 = hr_fma(inner.p[i] - outer.p[i], weighted[i], chi2);
     hr_its_mask agrees = outer.ok & (~is_definite | (chi2 <= args->constants.settings.max_chi2));
-    hr_store(graph->link_outer + (int64_t)block * HR_LANES, outer_cell | ~hr_its_narrow_mask(agrees));
+    hr_store(graph->links.outer + (int64_t)block * HR_LANES, outer_cell | ~hr_its_narrow_mask(agrees));
 }
 
 void HR_NAME(hr_its_find_neighbours)(hr_its_frame *frame)
 {
     hr_stream *stream = frame->stream;
     hr_its_args *args = &frame->args;
-    hr_its_graph *graph = &args->graph;
-    graph->first_link = HR_TAKE(stream, int32_t, graph->n_cells + 1);
-    HR_RUN_FLAT(stream, count_links, args, graph->n_cells);
-    graph->n_links = hr_its_offsets(frame, graph->first_link, graph->n_cells);
-    graph->link_inner = HR_TAKE(stream, int32_t, graph->n_links);
-    graph->link_outer = HR_TAKE(stream, int32_t, graph->n_links);
-    HR_RUN_FLAT(stream, fill_links, args, graph->n_cells);
-    HR_RUN_FLAT(stream, compare_states, args, hr_lane_blocks(graph->n_links));
+    hr_its_links *links = &args->graph.links;
+    int32_t n_cells = args->graph.cells.n;
+    links->first = HR_TAKE(stream, int32_t, n_cells + 1);
+    HR_RUN_FLAT(stream, count_links, args, n_cells);
+    links->n = hr_its_offsets(frame, links->first, n_cells);
+    links->inner = HR_TAKE(stream, int32_t, links->n);
+    links->outer = HR_TAKE(stream, int32_t, links->n);
+    HR_RUN_FLAT(stream, fill_links, args, hr_lane_blocks(n_cells));
+    HR_RUN_FLAT(stream, compare_states, args, hr_lane_blocks(links->n));
 }
 
 typedef struct {
-    hr_its_graph graph;
-    int32_t level;
+    hr_its_links links;
+    int32_t *level, sweep;
 } level_args;
 
 HR_INLINE void raise_level(const level_args *args, int32_t link)
 {
-    int32_t outer = args->graph.link_outer[link];
-    if ((outer >= 0) & (hr_atomic_read(&args->graph.level[args->graph.link_inner[link]]) >= args->level))
-        hr_atomic_write(&args->graph.level[outer], args->level + 1);
+    int32_t outer = args->links.outer[link];
+    if ((outer >= 0) & (hr_atomic_read(&args->level[args->links.inner[link]]) >= args->sweep))
+        hr_atomic_write(&args->level[outer], args->sweep + 1);
 }
 
+HR_INLINE void raise_level_in_order(const level_args *args, int32_t link)
+{
+    int32_t inner = args->links.inner[link], outer = args->links.outer[link];
+    int32_t *level = &args->level[outer < 0 ? inner : outer];
+    *level = hr_max(*level, args->level[inner] + (outer >= 0));
+}
+
+/* Within a ROF the links are in the order of their layers, so a lone thread needs only one sweep. */
 void HR_NAME(hr_its_settle_levels)(hr_its_frame *frame)
 {
-    for (level_args args = {frame->args.graph, 1}; args.level < frame->args.constants.layers.n - 2; args.level++)
-        HR_RUN_FLAT(frame->stream, raise_level, &args, args.graph.n_links);
+    hr_stream *stream = frame->stream;
+    const hr_its_graph *graph = &frame->args.graph;
+    level_args args = {graph->links, graph->cells.level, 1};
+    if (!stream->calls && stream->threads == 1 && !graph->crosses_rofs)
+        HR_RUN_FLAT(stream, raise_level_in_order, &args, args.links.n);
+    else
+        for (; args.sweep < frame->args.constants.layers.n - 2; args.sweep++)
+            HR_RUN_FLAT(stream, raise_level, &args, args.links.n);
 }

@@ -59,31 +59,30 @@ static void keep_row(hr_its_frame *frame, int table, const int32_t *slots, int32
 
 static void keep_graph(hr_its_frame *frame, int table)
 {
-    hr_its_graph graph = frame->args.graph;
-    const hr_its_tracklet *tracklets = HR_ITS_VIEW(frame, graph.tracklets, graph.n_tracklets);
+    const hr_its_graph *graph = &frame->args.graph;
+    hr_its_tracklets tracklets = hr_its_view_tracklets(frame);
+    const int32_t *from = tracklets.inner, *to = tracklets.outer;
     if (table == HR_ITS_TRACKLETS) {
-        for (int32_t i = 0, n = reserve(frame, table, graph.n_tracklets) ? graph.n_tracklets : 0; i < n; i++)
-            keep_row(frame, table, (int32_t[]){tracklets[i].inner, tracklets[i].outer}, 2, 0, NULL);
+        for (int32_t i = 0, n = reserve(frame, table, tracklets.n) ? tracklets.n : 0; i < n; i++)
+            keep_row(frame, table, (int32_t[]){from[i], to[i]}, 2, 0, NULL);
         return;
     }
-    const hr_its_cell *cells = HR_ITS_VIEW(frame, graph.cells, graph.n_cells);
+    hr_its_cells cells = hr_its_view_cells(frame);
     if (table == HR_ITS_CELLS) {
-        const int32_t *level = HR_ITS_VIEW(frame, graph.level, graph.n_cells);
-        const float *state = HR_ITS_VIEW(frame, graph.cell_states, (size_t)graph.n_cells * HR_ITS_STATE_FLOATS);
-        int32_t n = reserve(frame, table, graph.n_cells) ? graph.n_cells : 0;
-        for (int32_t i = 0; i < n; i++, state += HR_ITS_STATE_FLOATS) {
-            hr_its_tracklet a = tracklets[cells[i].inner], b = tracklets[cells[i].outer];
-            if (level[i])
-                keep_row(frame, table, (int32_t[]){a.inner, a.outer, b.outer}, 3, state[HR_ITS_AT_CHI2], state);
+        const float *state = HR_ITS_VIEW(frame, graph->cells.states, (size_t)cells.n * HR_ITS_STATE_FLOATS);
+        for (int32_t i = 0, n = reserve(frame, table, cells.n) ? cells.n : 0; i < n; i++, state += HR_ITS_STATE_FLOATS) {
+            int32_t a = cells.inner[i], b = cells.outer[i];
+            if (cells.level[i])
+                keep_row(frame, table, (int32_t[]){from[a], to[a], to[b]}, 3, state[HR_ITS_AT_CHI2], state);
         }
         return;
     }
-    const int32_t *inner = HR_ITS_VIEW(frame, graph.link_inner, graph.n_links);
-    const int32_t *outer = HR_ITS_VIEW(frame, graph.link_outer, graph.n_links);
-    for (int32_t i = 0, n = reserve(frame, table, graph.n_links) ? graph.n_links : 0; i < n; i++)
+    const int32_t *inner = HR_ITS_VIEW(frame, graph->links.inner, graph->links.n);
+    const int32_t *outer = HR_ITS_VIEW(frame, graph->links.outer, graph->links.n);
+    for (int32_t i = 0, n = reserve(frame, table, graph->links.n) ? graph->links.n : 0; i < n; i++)
         if (outer[i] >= 0) {
-            hr_its_tracklet a = tracklets[cells[inner[i]].inner], b = tracklets[cells[outer[i]].outer];
-            keep_row(frame, table, (int32_t[]){a.inner, a.outer, b.inner, b.outer}, 4, 0, NULL);
+            int32_t a = cells.inner[inner[i]], b = cells.outer[outer[i]];
+            keep_row(frame, table, (int32_t[]){from[a], to[a], from[b], to[b]}, 4, 0, NULL);
         }
 }
 

@@ -2,7 +2,7 @@
 #ifndef HR_ITS_REALS_H
 #define HR_ITS_REALS_H
 
-#include "offload/lanes.h"
+#include "its/kernels/lanes.h"
 
 #if HR_LAPACK
 typedef hr_doubles hr_its_reals;
@@ -21,6 +21,6 @@ HR_INLINE hr_mask hr_its_narrow_mask(hr_its_mask mask) { return __builtin_conver
 
 HR_INLINE bool hr_its_any(hr_its_mask mask) { return hr_any(hr_its_narrow_mask(mask)); }
 HR_INLINE hr_its_reals hr_its_trunc(hr_its_reals x) { return hr_its_widen(hr_trunc(hr_its_narrow(x))); }
-HR_INLINE hr_its_reals hr_its_gather(const float *from, hr_ints index) { return hr_its_widen(hr_gather(from, index)); }
+HR_INLINE hr_its_reals hr_its_by_layer(const float *from, hr_ints layer) { return hr_its_widen(hr_its_look_up(from, layer)); }
 
 #endif

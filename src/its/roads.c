@@ -9,26 +9,24 @@ typedef struct {
     int32_t *last_cell;  /* by road */
 } road_args;
 
-enum { NO_START = HR_ITS_MAX_LAYERS };
-
 HR_INLINE void summarise_cell(const hr_its_args *args, int32_t cell)
 {
     const hr_its_graph *graph = &args->graph;
-    const int32_t *place = args->index.place;
-    int32_t first = graph->tracklets[graph->cells[cell].inner].inner;
-    int32_t last = graph->tracklets[graph->cells[cell].outer].outer;
-    int32_t level = hr_its_uses_levels(args) ? graph->level[cell] : 0;
-    int32_t is_barred = (graph->first_link[cell] == graph->first_link[cell + 1]) | (level > 1) |
-                        !hr_its_owns(args, first, args->index.phi);
-    graph->summaries[cell] = (hr_its_summary){last, (uint8_t)(hr_its_layer_of(place[first]) + is_barred * NO_START),
-                                              (uint8_t)hr_its_layer_of(place[last]), (uint8_t)level};
+    const hr_its_tracklets *tracklets = &graph->tracklets;
+    int32_t outer = graph->cells.outer[cell], last = tracklets->outer[outer];
+    int32_t layer = hr_its_layer_of(args->index.place[last]), level = hr_its_uses_levels(args) ? graph->cells.level[cell] : 0;
+    int32_t sequels = tracklets->sequels ? tracklets->sequels[outer] : (1 << (args->constants.layers.n - layer)) - 1;
+    bool may_start = (graph->links.first[cell] < graph->links.first[cell + 1]) & (level <= 1);
+    graph->summaries[cell] = (hr_its_summary){last, (uint16_t)sequels, (uint8_t)layer, (uint8_t)level};
+    graph->road_lengths[cell] = may_start ? sequels << 3 : 0;
 }
 
 void HR_NAME(hr_its_summarise_cells)(hr_its_frame *frame)
 {
     hr_its_graph *graph = &frame->args.graph;
-    graph->summaries = HR_TAKE(frame->stream, hr_its_summary, graph->n_cells);
-    HR_RUN_FLAT(frame->stream, summarise_cell, &frame->args, graph->n_cells);
+    graph->summaries = HR_TAKE(frame->stream, hr_its_summary, graph->cells.n);
+    graph->road_lengths = HR_TAKE(frame->stream, int32_t, graph->cells.n);
+    HR_RUN_FLAT(frame->stream, summarise_cell, &frame->args, graph->cells.n);
 }
 
 /* Whether a chain that starts on `first_layer` can have this cell at `depth`, and still reach its length. */
@@ -36,9 +34,8 @@ HR_INLINE bool may_follow(const hr_its_args *args, hr_its_summary cell, int32_t 
 {
     int32_t layer = cell.last_layer, to_come = args->pass.length - 3 - depth;
     bool has_level = cell.level == (hr_its_uses_levels(args) ? depth + 1 : 0);
-    return (has_level & (args->taken[cell.last_slot] == HR_ITS_FREE)) && layer + to_come < args->constants.layers.n &&
-           layer - first_layer - 2 - depth <= args->iteration.holes &&
-           (to_come > 0 || args->iteration.last_layers >> layer & 1);
+    return has_level & (args->taken[cell.last_slot] == HR_ITS_FREE) & (cell.sequels >> to_come) &
+           (layer - first_layer - 2 - depth <= args->iteration.holes) & ((to_come > 0) | args->iteration.last_layers >> layer);
 }
 
 /* Walks all the chains from one cell, depth first. Unless `road` is negative, it writes them from there on. */
@@ -48,36 +45,35 @@ HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
     const hr_its_args *args = &all->frame;
     const hr_its_graph *graph = &args->graph;
     const hr_its_summary *summaries = graph->summaries;
-    int32_t first_layer = summaries[start].start_layer, length = args->pass.length;
-    if (first_layer + length > args->constants.layers.n)
-        return 0;
-    hr_its_tracklet first = graph->tracklets[graph->cells[start].inner];
-    bool is_free = (args->taken[first.inner] == HR_ITS_FREE) & (args->taken[first.outer] == HR_ITS_FREE);
-    if (!is_free || !may_follow(args, summaries[start], 0, first_layer))
+    int32_t tracklet = graph->cells.inner[start], length = args->pass.length;
+    int32_t a = graph->tracklets.inner[tracklet], b = graph->tracklets.outer[tracklet];
+    int32_t first_layer = hr_its_layer_of(args->index.place[a]);
+    bool is_free = (args->taken[a] == HR_ITS_FREE) & (args->taken[b] == HR_ITS_FREE);
+    if (!(is_free & may_follow(args, summaries[start], 0, first_layer)) || !hr_its_owns(args, a, args->index.phi))
         return 0;
 
     int32_t path[HR_ITS_MAX_LAYERS], n = 0, depth = 1; /* path[k] is the link to the cell at depth k */
-    int32_t link = graph->first_link[start], end = graph->first_link[start + 1];
+    int32_t link = graph->links.first[start], end = graph->links.first[start + 1];
     for (int32_t steps = 0; steps < MOST_STEPS && n < MOST_ROADS; steps++) {
         if (link == end) {
             if (--depth == 0)
                 return n;
-            link = path[depth] + 1, end = graph->first_link[graph->link_inner[path[depth]] + 1];
+            link = path[depth] + 1, end = graph->links.first[graph->links.inner[path[depth]] + 1];
             continue;
         }
-        int32_t cell = graph->link_outer[link];
+        int32_t cell = graph->links.outer[link];
         path[depth] = link++;
         if (cell < 0 || !may_follow(args, summaries[cell], depth, first_layer))
             continue;
         if (depth < length - 3) {
-            depth++, link = graph->first_link[cell], end = graph->first_link[cell + 1];
+            depth++, link = graph->links.first[cell], end = graph->links.first[cell + 1];
             continue;
         }
         if (road >= 0) {
             int32_t *slots = args->roads.slots + (int64_t)(road + n) * length;
-            slots[0] = first.inner, slots[1] = first.outer, slots[2] = summaries[start].last_slot;
+            slots[0] = a, slots[1] = b, slots[2] = summaries[start].last_slot;
             for (int32_t k = 1; k <= depth; k++)
-                slots[k + 2] = summaries[graph->link_outer[path[k]]].last_slot;
+                slots[k + 2] = summaries[graph->links.outer[path[k]]].last_slot;
             all->last_cell[road + n] = cell;
         }
         n++;
@@ -85,11 +81,19 @@ HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
     return INT32_MAX;
 }
 
-HR_INLINE void count_roads(const road_args *args, int32_t cell) { args->first_road[cell] = walk(args, cell, -1); }
-
-HR_INLINE void fill_roads(const road_args *args, int32_t cell)
+HR_INLINE void count_roads(const road_args *args, int32_t block)
 {
-    if (args->first_road[cell] < args->first_road[cell + 1])
+    const hr_its_graph *graph = &args->frame.graph;
+    int32_t first = block * HR_LANES;
+    hr_mask may_start = (hr_load(graph->road_lengths + first) & 1 << args->frame.pass.length) != 0;
+    hr_store(args->first_road + first, hr_ints_of(0));
+    HR_ITS_FOR_EACH (cell, first, may_start & HR_ITS_BEFORE(first, graph->cells.n))
+        args->first_road[cell] = walk(args, cell, -1);
+}
+
+HR_INLINE void fill_roads(const road_args *args, int32_t block)
+{
+    HR_ITS_FOR_EACH (cell, block * HR_LANES, hr_its_has_items(args->first_road, block, args->frame.graph.cells.n))
         walk(args, cell, args->first_road[cell]);
 }
 
@@ -108,7 +112,7 @@ HR_INLINE void follow_roads(const road_args *all, int32_t block)
     hr_ints road = hr_block_items(block, args->roads.n), first = road * length;
     hr_ints from = hr_its_layers_of(&args->index, hr_gather(args->roads.slots, first + (length - 3)));
     hr_its_track track;
-    hr_its_load_track(&track, args->graph.cell_states, HR_ITS_STATE_FLOATS, hr_gather(all->last_cell, road),
+    hr_its_load_track(&track, args->graph.cells.states, HR_ITS_STATE_FLOATS, hr_its_load_block(all->last_cell, block, args->roads.n),
                       HR_ITS_STATE_FLOATS);
     for (int32_t k = length - 4; k >= 0 && hr_its_any(track.ok); k--) {
         hr_ints slot = hr_gather(args->roads.slots, first + k), to = hr_its_layers_of(&args->index, slot);
@@ -132,15 +136,15 @@ void HR_NAME(hr_its_find_roads)(hr_its_frame *frame)
     hr_stream *stream = frame->stream;
     road_args args = {.frame = frame->args};
     hr_its_candidates *roads = &args.frame.roads;
-    int32_t n_cells = args.frame.graph.n_cells;
+    int32_t n_cells = args.frame.graph.cells.n;
     args.first_road = HR_TAKE(stream, int32_t, n_cells + 1);
-    HR_RUN_FLAT(stream, count_roads, &args, n_cells);
+    HR_RUN_FLAT(stream, count_roads, &args, hr_lane_blocks(n_cells));
     roads->n = hr_its_offsets(frame, args.first_road, n_cells);
     roads->slots = HR_TAKE(stream, int32_t, (size_t)roads->n *(size_t)args.frame.pass.length);
     roads->states = HR_TAKE(stream, float, (size_t)roads->n *HR_ITS_SEED_FLOATS);
     roads->chi2 = HR_TAKE(stream, float, roads->n);
     args.last_cell = HR_TAKE(stream, int32_t, roads->n);
-    HR_RUN_FLAT(stream, fill_roads, &args, roads->n ? n_cells : 0);
+    HR_RUN_FLAT(stream, fill_roads, &args, roads->n ? hr_lane_blocks(n_cells) : 0);
     HR_RUN_FLAT(stream, follow_roads, &args, hr_lane_blocks(roads->n));
     frame->args.roads = *roads;
 }

@@ -45,18 +45,17 @@ typedef struct {
 HR_INLINE void search_run(const hr_its_args *args, const hr_its_inner_clusters *from, const windows *kept,
                           uint32_t touching, hr_its_range run, hr_its_partners *found)
 {
-    const hr_its_index *index = &args->index;
-    const float *r = index->r, *z = index->z, *phi = index->phi;
-    const int32_t *taken = args->taken, graph = args->pass.graph;
+    const hr_its_graph *graph = &args->graph;
+    const float *r = graph->free.r, *z = graph->free.z, *phi = graph->free.phi;
     hr_its_window first_line = touching ? kept->lines[__builtin_ctz(touching)] : (hr_its_window){{0}, {0}};
-    for (int32_t b = run.begin; b < run.end; b++) {
+    for (int32_t b = hr_its_rank_of(graph, run.begin), end = hr_its_rank_of(graph, run.end); b < end; b++) {
         hr_floats dr = r[b] - from->r, dz = z[b] - from->z;
         hr_mask points = on_line(first_line, dr, dz);
         for (uint32_t others = touching & (touching - 1); others; others &= others - 1)
             points |= on_line(kept->lines[__builtin_ctz(others)], dr, dz);
         for (int32_t v = from->vertices.begin + KEPT; v < from->vertices.end; v++)
             points |= on_line(window_of(args, from, v), dr, dz);
-        points &= hr_its_within_phi(from->phi, phi[b], from->max_phi) & (hr_ints_of(taken[b]) >= graph);
+        points &= hr_its_within_phi(from->phi, phi[b], from->max_phi);
         hr_its_add_partner(found, points, b);
     }
 }
@@ -118,48 +117,51 @@ HR_INLINE void search_layers(const hr_its_args *args, hr_its_inner_clusters *fro
     }
 }
 
-HR_INLINE void search(const hr_its_args *args, int32_t first_slot, hr_mask waiting, hr_its_partners *found)
+HR_INLINE void search(const hr_its_args *args, int32_t first_rank, hr_mask waiting, hr_its_partners *found)
 {
-    hr_its_inner_clusters from = hr_its_load_inner_clusters(&args->index, first_slot);
+    hr_its_inner_clusters from = hr_its_load_inner_clusters(&args->graph.free, first_rank);
     for (; hr_any(waiting); waiting &= ~from.wanted)
-        search_layers(args, &from, hr_its_choose_lanes(&args->index, first_slot, waiting, &from), found);
+        search_layers(args, &from, hr_its_choose_lanes(&args->graph.free, first_rank, waiting, &from), found);
 }
 
 HR_INLINE void count_tracklets(const tracklet_args *args, int32_t block)
 {
     const hr_its_graph *graph = &args->frame.graph;
-    int32_t i = block * HR_LANES, slot = graph->slots.begin + i;
-    hr_mask is_free =
-        HR_ITS_BEFORE(slot, graph->slots.end) & (hr_load(args->frame.taken + slot) >= args->frame.pass.graph);
+    int32_t rank = block * HR_LANES;
     hr_its_partners found = {.writes = false};
-    search(&args->frame, slot, hr_its_in_slice(&args->frame, slot, is_free), &found);
-    hr_store(graph->first_tracklet + i, found.n);
+    search(&args->frame, rank, hr_its_in_slice(&args->frame, rank, HR_ITS_BEFORE(rank, graph->free.n)), &found);
+    hr_store(graph->tracklets.first + rank, found.n);
     hr_its_save_partners(&found, args->saved, block);
 }
 
 HR_INLINE void fill_tracklets(const tracklet_args *args, int32_t block)
 {
     const hr_its_graph *graph = &args->frame.graph;
-    int32_t i = block * HR_LANES, slot = graph->slots.begin + i;
-    hr_ints first = hr_load(graph->first_tracklet + i);
-    hr_mask is_slot = HR_ITS_BEFORE(slot, graph->slots.end);
-    hr_ints n = (hr_load(graph->first_tracklet + i + 1) & is_slot) - (first & is_slot);
+    int32_t rank = block * HR_LANES;
+    hr_mask is_cluster = HR_ITS_BEFORE(rank, graph->free.n);
+    hr_ints first = hr_load(graph->tracklets.first + rank) & is_cluster;
+    hr_ints n = (hr_load(graph->tracklets.first + rank + 1) & is_cluster) - first;
     if (hr_any(n > HR_ITS_SAVED)) {
-        hr_its_partners all = {.first = first, .tracklets = graph->tracklets, .writes = true};
-        search(&args->frame, slot, n > HR_ITS_SAVED, &all);
+        hr_its_partners all = {.first = first, .ranks = graph->tracklets.outer_rank, .writes = true};
+        search(&args->frame, rank, n > HR_ITS_SAVED, &all);
     }
-    hr_its_write_tracklets(&args->frame, args->saved, block, first, n);
+    hr_its_write_tracklets(graph, args->saved, block, first, n);
 }
 
 void HR_NAME(hr_its_find_tracklets)(hr_its_frame *frame)
 {
     hr_stream *stream = frame->stream;
-    hr_its_graph *graph = &frame->args.graph;
-    int32_t n = graph->slots.end - graph->slots.begin;
-    graph->first_tracklet = HR_TAKE(stream, int32_t, n + 1);
+    HR_NAME(hr_its_list_free_clusters)(frame);
+    int32_t n = frame->args.graph.free.n;
     tracklet_args args = {frame->args, HR_TAKE(stream, int32_t, (size_t)(n + HR_LANES) * HR_ITS_SAVED)};
+    hr_its_tracklets *tracklets = &args.frame.graph.tracklets;
+    tracklets->first = HR_TAKE(stream, int32_t, n + 1);
     HR_RUN_FLAT(stream, count_tracklets, &args, hr_lane_blocks(n));
-    graph->n_tracklets = hr_its_offsets(frame, graph->first_tracklet, n);
-    args.frame.graph.tracklets = graph->tracklets = HR_TAKE(stream, hr_its_tracklet, graph->n_tracklets);
+    tracklets->n = hr_its_offsets(frame, tracklets->first, n);
+    tracklets->inner = HR_TAKE(stream, int32_t, tracklets->n);
+    tracklets->outer = HR_TAKE(stream, int32_t, tracklets->n);
+    tracklets->outer_rank = HR_TAKE(stream, int32_t, tracklets->n);
+    tracklets->slope = HR_TAKE(stream, float, tracklets->n);
     HR_RUN_FLAT(stream, fill_tracklets, &args, hr_lane_blocks(n));
+    frame->args.graph.tracklets = *tracklets;
 }

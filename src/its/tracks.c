@@ -13,6 +13,7 @@ typedef struct {
     int32_t *status, *first_track; /* by fit */
     int32_t *next_claim;
     int32_t round, *last_open_round; /* the latest that left a fit undecided */
+    bool is_alone; /* one thread, which needs no atomic exchange */
 } selection_args;
 
 HR_INLINE void clear_claims(const selection_args *args, int32_t fit)
@@ -34,8 +35,11 @@ HR_INLINE void claim_clusters(const selection_args *args, int32_t fit)
     const hr_its_args *frame = &args->frame;
     for (int32_t k = 0, length = frame->pass.length; args->status[fit] == UNDECIDED && k < length; k++) {
         int64_t at = (int64_t)fit * length + k;
-        args->next_claim[at] = __atomic_exchange_n(&frame->first_claim[frame->fits.slots[at]],
-                                                   fit << HR_ITS_LAYER_BITS | k, __ATOMIC_RELAXED);
+        int32_t *first = &frame->first_claim[frame->fits.slots[at]], claim = fit << HR_ITS_LAYER_BITS | k;
+        if (args->is_alone)
+            args->next_claim[at] = *first, *first = claim;
+        else
+            args->next_claim[at] = __atomic_exchange_n(first, claim, __ATOMIC_RELAXED);
     }
 }
 
@@ -136,6 +140,7 @@ void HR_NAME(hr_its_select_tracks)(hr_its_frame *frame)
         return;
     selection_args args = {.frame = frame->args, .status = HR_TAKE(stream, int32_t, n)};
     args.next_claim = HR_TAKE(stream, int32_t, (size_t)n *(size_t)args.frame.pass.length);
+    args.is_alone = !stream->calls && stream->threads == 1;
     args.first_track = HR_TAKE(stream, int32_t, n + 1);
     args.last_open_round = HR_TAKE(stream, int32_t, 1);
     HR_RUN_FLAT(stream, clear_claims, &args, n);

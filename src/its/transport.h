@@ -94,11 +94,11 @@ HR_INLINE void hr_its_cross_hole(hr_its_track *track, hr_its_reals x, hr_ints fr
     if (!hr_its_any(skips))
         return;
     hr_ints hole = (from + to) >> 1;
-    hr_its_reals start = hr_its_gather(layers->radius, from), none = {0};
-    hr_its_reals share = (hr_its_gather(layers->radius, hole) - start) / (hr_its_gather(layers->radius, to) - start);
+    hr_its_reals start = hr_its_by_layer(layers->radius, from), none = {0};
+    hr_its_reals share = (hr_its_by_layer(layers->radius, hole) - start) / (hr_its_by_layer(layers->radius, to) - start);
     hr_its_propagate(track, hr_select(skips, hr_fma(share, x - track->x, track->x), track->x), rules);
-    hr_its_cross_layer(track, hr_select(skips, hr_its_gather(layers->thickness, hole), none),
-                       hr_select(skips, gain * hr_its_gather(layers->areal_density, hole), none), rules);
+    hr_its_cross_layer(track, hr_select(skips, hr_its_by_layer(layers->thickness, hole), none),
+                       hr_select(skips, gain * hr_its_by_layer(layers->areal_density, hole), none), rules);
 }
 
 /* Brings the track to the plane of a cluster on layer `to`, without the thin layers at either end. */
@@ -117,8 +117,8 @@ HR_INLINE void hr_its_reach(hr_its_track *track, const hr_its_hit *hit, hr_ints 
 HR_INLINE void hr_its_cross_own_layer(hr_its_track *track, hr_ints layer, float gain, const hr_its_layers *layers,
                                       const hr_its_rules *rules)
 {
-    hr_its_cross_layer(track, hr_its_gather(layers->thickness, layer),
-                       gain * hr_its_gather(layers->areal_density, layer), rules);
+    hr_its_cross_layer(track, hr_its_by_layer(layers->thickness, layer),
+                       gain * hr_its_by_layer(layers->areal_density, layer), rules);
 }
 
 #endif

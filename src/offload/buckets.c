@@ -52,13 +52,15 @@ int32_t HR_NAME(hr_sort_into_buckets)(hr_stream *stream, const int32_t *bucket, 
 {
     hr_mark mark = hr_arena_mark(&stream->work);
     sorting args = {.bucket = bucket, .key = key, .lists = lists, .is_alone = !HR_DEVICE && stream->threads == 1};
-    args.rank = lists.values;
-    args.mixed = HR_TAKE(stream, int32_t, n);
+    bool enters_in_order = args.is_alone && !key;
+    int32_t *spare = HR_TAKE(stream, int32_t, n);
+    args.rank = enters_in_order ? spare : lists.values;
+    args.mixed = enters_in_order ? lists.values : spare;
     HR_NAME(hr_fill_ints)(stream, lists.first, n_buckets, 0);
     HR_RUN_FLAT(stream, enter, &args, n);
     int32_t n_listed = (int32_t)HR_NAME(hr_offsets)(stream, lists.first, n_buckets);
     HR_RUN_FLAT(stream, scatter, &args, n);
-    HR_RUN_FLAT(stream, place, &args, n_listed);
+    HR_RUN_FLAT(stream, place, &args, enters_in_order ? 0 : n_listed);
     hr_arena_rewind(&stream->work, mark);
     return n_listed;
 }

@@ -42,7 +42,4 @@ HR_INLINE hr_mask hr_its_within_phi(hr_floats phi, float centre, float cut)
     return (distance < cut) | (distance > HR_ITS_TWO_PI - cut);
 }
 
-/* All ones in the lanes below `end`. */
-#define HR_ITS_BEFORE(first, end) (hr_count_from(first) < (end))
-
 #endif

@@ -1,4 +1,4 @@
-/* Sorts the clusters into an index table for each ROF and layer. */
+/* Sorts the clusters into an index table for each ROF and layer, and lists those that are still free. */
 #include "its/kernels/bins.h"
 #include "offload/buckets.h"
 
@@ -7,7 +7,8 @@ enum { TABLE_FLOATS = sizeof(hr_its_table) / sizeof(float) };
 typedef struct {
     hr_its_cluster_rows rows;
     hr_its_layers layers;
-    int32_t first_rof, *bin;
+    int32_t first_rof, *bin, *slot; /* these and the next by row; a cluster that is left out has a negative bin */
+    float *r, *phi;
     uint64_t *key;
     hr_its_index index;
 } index_args;
@@ -23,56 +24,73 @@ HR_INLINE hr_floats rough_azimuth(hr_floats x, hr_floats y)
     return pi + hr_select(y < 0, angle, -angle);
 }
 
+/* Of the lanes from row `first` on. Those past the end get the first table. */
+HR_INLINE hr_ints rofs_of(const index_args *args, int32_t first)
+{
+    int32_t n = args->rows.n_rows;
+    return (hr_load_column(args->rows.rof, first, n) - args->first_rof) & HR_ITS_BEFORE(first, n);
+}
+
 HR_INLINE void bin_block(const index_args *args, int32_t block)
 {
     const hr_its_cluster_rows *rows = &args->rows;
-    hr_ints row = hr_block_items(block, rows->n_rows);
-    hr_ints table = (hr_gather(rows->rof, row) - args->first_rof) * args->layers.n + hr_gather(rows->layer, row);
+    int32_t first = block * HR_LANES, n = rows->n_rows;
+    hr_ints table = rofs_of(args, first) * args->layers.n + hr_load_column(rows->layer, first, n);
     hr_floats members[TABLE_FLOATS]; /* of hr_its_table */
     hr_load_records((const float *)args->index.tables, TABLE_FLOATS, table, TABLE_FLOATS, members);
-    hr_floats phi = rough_azimuth(hr_gather(rows->x, row) - members[4], hr_gather(rows->y, row) - members[5]);
     hr_ints first_bin = (hr_ints)members[0], n_z = (hr_ints)members[1], n_phi = (hr_ints)members[2];
+    hr_floats dx = hr_load_column(rows->x, first, n) - members[4], dy = hr_load_column(rows->y, first, n) - members[5];
+    hr_floats phi = rough_azimuth(dx, dy);
     hr_ints column = hr_min(hr_to_ints(phi * (hr_to_floats(n_phi) * (1 / HR_ITS_TWO_PI))), n_phi - 1);
-    hr_ints z_bin = hr_its_z_bins(hr_gather(rows->z, row), hr_to_floats(n_z), members[3]);
-    hr_store(args->bin + (int64_t)block * HR_LANES, (first_bin + z_bin * n_phi + column) | (n_z == 0));
-    for (int lane = 0; args->key && lane < HR_LANES; lane++)
-        args->key[row[lane]] = (uint32_t)rows->cluster[row[lane]];
+    hr_ints z_bin = hr_its_z_bins(hr_load_column(rows->z, first, n), hr_to_floats(n_z), members[3]);
+    hr_store(args->bin + first, (first_bin + z_bin * n_phi + column) | (n_z == 0));
+    hr_store(args->r + first, hr_max(hr_sqrt(hr_fma(dx, dx, dy * dy)), hr_floats_of(1e-4f)));
+    hr_store(args->phi + first, phi);
+    HR_ITS_FOR_EACH (row, first, HR_ITS_BEFORE(first, args->key ? n : 0))
+        args->key[row] = (uint32_t)rows->cluster[row];
 }
 
-HR_INLINE void copy_block(const index_args *args, int32_t block)
+HR_INLINE void copy_cluster(const index_args *args, int32_t slot)
+{
+    const hr_its_index *index = &args->index;
+    int32_t row = index->row[slot];
+    index->place[slot] = (args->rows.rof[row] - args->first_rof) << HR_ITS_LAYER_BITS | args->rows.layer[row];
+    index->r[slot] = args->r[row], index->phi[slot] = args->phi[row], index->z[slot] = args->rows.z[row];
+    args->slot[row] = slot;
+}
+
+HR_INLINE void widen_reach(int32_t *reach, hr_ints layer, hr_ints r, hr_mask waiting)
+{
+    for (hr_mask same; hr_any(waiting); waiting &= ~same) {
+        int32_t own = layer[__builtin_ctz(hr_bits(waiting))], *least = &reach[own], *greatest = least + HR_ITS_MAX_LAYERS;
+        same = waiting & (layer == own);
+        if (hr_any(same & (r < hr_atomic_read(least))))
+            hr_atomic_min(least, hr_least(r, same));
+        if (hr_any(same & (~r < hr_atomic_read(greatest))))
+            hr_atomic_min(greatest, hr_least(~r, same));
+    }
+}
+
+/* Each cluster in its sensor's frame, for the Kalman filter. Lanes past the end write to a spare record. */
+HR_INLINE void write_hits(const index_args *args, int32_t block)
 {
     const hr_its_cluster_rows *rows = &args->rows;
-    const hr_its_index *index = &args->index;
-    int32_t first = block * HR_LANES;
-    hr_ints slot = hr_block_items(block, index->n), row = hr_gather(index->row, slot);
-    hr_ints layer = hr_gather(rows->layer, row), rof = hr_gather(rows->rof, row) - args->first_rof;
-    hr_floats beam[4];
-    hr_load_records(&index->tables->beam.x, TABLE_FLOATS, rof * args->layers.n, 4, beam);
-    hr_floats x = hr_gather(rows->x, row), y = hr_gather(rows->y, row), z = hr_gather(rows->z, row), sine, cosine;
-    hr_floats dx = x - beam[0], dy = y - beam[1];
-    hr_floats r = hr_max(hr_sqrt(hr_fma(dx, dx, dy * dy)), hr_floats_of(1e-4f));
-    hr_store(index->place + first, rof << HR_ITS_LAYER_BITS | layer);
-    hr_store(index->r + first, r);
-    hr_store(index->phi + first, rough_azimuth(dx, dy));
-    hr_store(index->z + first, z);
-    if (!index->hits)
-        return;
-    hr_sincos(hr_gather(rows->alpha, row), &sine, &cosine);
+    int32_t first = block * HR_LANES, n = rows->n_rows;
+    hr_mask is_row = HR_ITS_BEFORE(first, n);
+    hr_ints layer = hr_load_column(rows->layer, first, n);
+    hr_floats x = hr_load_column(rows->x, first, n), y = hr_load_column(rows->y, first, n), sine, cosine;
+    hr_sincos(hr_load_column(rows->alpha, first, n), &sine, &cosine);
     hr_floats hit[HR_ITS_HIT_FLOATS] = {hr_fma(x, cosine, y * sine),
                                         cosine,
                                         sine,
                                         hr_fma(y, cosine, -x * sine),
-                                        z,
-                                        hr_gather(rows->var_y, row) + hr_gather(args->layers.var_y, layer),
-                                        rows->cov_yz ? hr_gather(rows->cov_yz, row) : hr_floats_of(0),
-                                        hr_gather(rows->var_z, row) + hr_gather(args->layers.var_z, layer)};
-    hr_store_records(index->hits, HR_ITS_HIT_FLOATS, slot, HR_ITS_HIT_FLOATS, hit);
-    for (hr_mask waiting = hr_ints_of(-1); hr_any(waiting);) {
-        int32_t own = hr_least(layer, waiting);
-        hr_its_lower(&index->reach[own], hr_least((hr_ints)r, layer == own));
-        hr_its_lower(&index->reach[HR_ITS_MAX_LAYERS + own], hr_least(~(hr_ints)r, layer == own));
-        waiting &= layer != own;
-    }
+                                        hr_load_column(rows->z, first, n),
+                                        hr_load_column(rows->var_y, first, n) + hr_its_look_up(args->layers.var_y, layer),
+                                        rows->cov_yz ? hr_load_column(rows->cov_yz, first, n) : hr_floats_of(0),
+                                        hr_load_column(rows->var_z, first, n) + hr_its_look_up(args->layers.var_z, layer)};
+    hr_ints slot = hr_select(is_row, hr_load(args->slot + first), hr_ints_of(n));
+    hr_store_records(args->index.hits, HR_ITS_HIT_FLOATS, slot, HR_ITS_HIT_FLOATS, hit);
+    widen_reach(args->index.reach, layer, (hr_ints)hr_load(args->r + first), is_row);
 }
 
 /* About a bin for each cluster, so that an empty ROF costs nothing and a full one has short runs to search. */
@@ -107,15 +125,6 @@ hr_its_index HR_NAME(hr_its_index_clusters)(hr_its_frame *frame, bool for_vertex
     index->tables = hr_its_share(stream, tables, sizeof *tables * (size_t)n_tables);
     index->first_slot = HR_TAKE(stream, int32_t, n_bins + 1);
     index->row = HR_TAKE(stream, int32_t, n_rows);
-
-    hr_mark mark = hr_arena_mark(&stream->work);
-    args.bin = HR_TAKE(stream, int32_t, n_rows);
-    args.key = frame->numbers_rise ? NULL : HR_TAKE(stream, uint64_t, n_rows);
-    HR_RUN_FLAT(stream, bin_block, &args, hr_lane_blocks(n_rows));
-    hr_lists lists = {index->first_slot, index->row};
-    HR_NAME(hr_sort_into_buckets)(stream, args.bin, args.key, n_rows, n_bins, lists);
-    hr_arena_rewind(&stream->work, mark);
-
     index->place = HR_TAKE(stream, int32_t, index->n);
     index->r = HR_TAKE(stream, float, index->n);
     index->phi = HR_TAKE(stream, float, index->n);
@@ -124,8 +133,55 @@ hr_its_index HR_NAME(hr_its_index_clusters)(hr_its_frame *frame, bool for_vertex
         for (int i = 0; i < HR_COUNT(reach); i++)
             reach[i] = INT32_MAX;
         index->reach = hr_its_share(stream, reach, sizeof reach);
-        index->hits = HR_TAKE(stream, float, (size_t)index->n *HR_ITS_HIT_FLOATS);
+        index->hits = HR_TAKE(stream, float, ((size_t)n_rows + 1) * HR_ITS_HIT_FLOATS);
     }
-    HR_RUN_FLAT(stream, copy_block, &args, hr_lane_blocks(index->n));
+
+    hr_mark mark = hr_arena_mark(&stream->work);
+    args.slot = args.bin = HR_TAKE(stream, int32_t, n_rows); /* the sort is done with the bins before there are slots */
+    args.r = HR_TAKE(stream, float, n_rows), args.phi = HR_TAKE(stream, float, n_rows);
+    args.key = frame->numbers_rise ? NULL : HR_TAKE(stream, uint64_t, n_rows);
+    HR_RUN_FLAT(stream, bin_block, &args, hr_lane_blocks(n_rows));
+    HR_NAME(hr_sort_into_buckets)(stream, args.bin, args.key, n_rows, n_bins, (hr_lists){index->first_slot, index->row});
+    HR_RUN_FLAT(stream, copy_cluster, &args, index->n);
+    HR_RUN_FLAT(stream, write_hits, &args, for_vertexer ? 0 : hr_lane_blocks(n_rows));
+    hr_arena_rewind(&stream->work, mark);
     return *index;
+}
+
+HR_INLINE void count_free(const hr_its_args *args, int32_t block)
+{
+    int32_t i = block * HR_LANES;
+    hr_store(args->graph.free.rank + i, (hr_load(args->taken + args->graph.slots.begin + i) >= args->pass.graph) & 1);
+}
+
+HR_INLINE void copy_free(const hr_its_args *args, int32_t block)
+{
+    const hr_its_free_clusters *free = &args->graph.free;
+    const hr_its_index *index = &args->index;
+    hr_its_range slots = args->graph.slots;
+    int32_t first = block * HR_LANES, rank = free->rank[first];
+    HR_ITS_FOR_EACH (slot, slots.begin + first, hr_its_has_items(free->rank, block, slots.end - slots.begin)) {
+        free->slot[rank] = slot, free->place[rank] = index->place[slot];
+        free->r[rank] = index->r[slot], free->phi[rank] = index->phi[slot], free->z[rank] = index->z[slot];
+        rank++;
+    }
+}
+
+void HR_NAME(hr_its_list_free_clusters)(hr_its_frame *frame)
+{
+    hr_stream *stream = frame->stream;
+    hr_its_args *args = &frame->args;
+    const hr_its_index *index = &args->index;
+    hr_its_free_clusters *free = &args->graph.free;
+    int32_t first = args->graph.slots.begin, n = args->graph.slots.end - first;
+    *free = (hr_its_free_clusters){n, NULL, NULL, index->place + first, index->r + first, index->phi + first, index->z + first};
+    if (args->pass.graph == 0)
+        return;
+    free->rank = HR_TAKE(stream, int32_t, n + 1);
+    HR_RUN_FLAT(stream, count_free, args, hr_lane_blocks(n));
+    free->n = (int32_t)HR_NAME(hr_offsets)(stream, free->rank, n);
+    free->slot = HR_TAKE(stream, int32_t, free->n), free->place = HR_TAKE(stream, int32_t, free->n);
+    free->r = HR_TAKE(stream, float, free->n), free->phi = HR_TAKE(stream, float, free->n);
+    free->z = HR_TAKE(stream, float, free->n);
+    HR_RUN_FLAT(stream, copy_free, args, hr_lane_blocks(n));
 }

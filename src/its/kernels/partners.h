@@ -39,54 +39,54 @@ HR_INLINE uint64_t hr_its_z_bins_of(const hr_its_table *table, const hr_its_inne
     return (UINT64_C(2) << high) - (UINT64_C(1) << low);
 }
 
-HR_INLINE hr_its_inner_clusters hr_its_load_inner_clusters(const hr_its_index *index, int32_t first_slot)
+HR_INLINE hr_its_inner_clusters hr_its_load_inner_clusters(const hr_its_free_clusters *free, int32_t first_rank)
 {
-    hr_floats r = hr_load(index->r + first_slot);
+    hr_floats r = hr_load(free->r + first_rank);
     return (hr_its_inner_clusters){
-        .r = r, .z = hr_load(index->z + first_slot), .phi = hr_load(index->phi + first_slot), .over_r = 1 / r};
+        .r = r, .z = hr_load(free->z + first_rank), .phi = hr_load(free->phi + first_rank), .over_r = 1 / r};
 }
 
-/* Of the free lanes, those in the slice's sector. */
-HR_INLINE hr_mask hr_its_in_slice(const hr_its_args *args, int32_t first_slot, hr_mask is_free)
+/* Of these lanes, those in the slice's sector. */
+HR_INLINE hr_mask hr_its_in_slice(const hr_its_args *args, int32_t first_rank, hr_mask lanes)
 {
     if (args->graph.sector.width >= HR_ITS_TURN)
-        return is_free;
-    hr_floats phi = hr_select(is_free, hr_load(args->index.phi + first_slot), hr_floats_of(0));
-    return is_free & HR_ITS_IN_SECTOR(hr_to_ints(phi * HR_ITS_STEPS_PER_RADIAN), args->graph.sector);
+        return lanes;
+    hr_floats phi = hr_select(lanes, hr_load(args->graph.free.phi + first_rank), hr_floats_of(0));
+    return lanes & HR_ITS_IN_SECTOR(hr_to_ints(phi * HR_ITS_STEPS_PER_RADIAN), args->graph.sector);
 }
 
 /* Chooses waiting lanes that share a table and are near in phi. Returns their ROF and layer. */
-HR_INLINE int32_t hr_its_choose_lanes(const hr_its_index *index, int32_t first_slot, hr_mask waiting,
+HR_INLINE int32_t hr_its_choose_lanes(const hr_its_free_clusters *free, int32_t first_rank, hr_mask waiting,
                                       hr_its_inner_clusters *from)
 {
     const float widest = 2.5f; /* radians */
-    int32_t leader = first_slot + __builtin_ctz(hr_bits(waiting)), place = index->place[leader];
+    int32_t leader = first_rank + __builtin_ctz(hr_bits(waiting)), place = free->place[leader];
     from->wanted =
-        waiting & (hr_load(index->place + first_slot) == place) & (hr_abs(from->phi - index->phi[leader]) < widest);
+        waiting & (hr_load(free->place + first_rank) == place) & (hr_abs(from->phi - free->phi[leader]) < widest);
     float low = hr_its_float_of(hr_least((hr_ints)hr_abs(from->phi), from->wanted));
     float high = hr_its_float_of(hr_greatest((hr_ints)hr_abs(from->phi), from->wanted));
     from->mid_phi = 0.5f * (low + high), from->phi_spread = 0.5f * (high - low);
     return place;
 }
 
-/* Each lane's partners: written to `tracklets` from its place `first` on, or else only the latest are kept. */
+/* Each lane's partners: written to `ranks` from its place `first` on, or else only the latest are kept. */
 typedef struct {
     hr_ints n, first, latest[HR_ITS_SAVED];
-    hr_its_tracklet *tracklets;
+    int32_t *ranks;
     bool writes;
 } hr_its_partners;
 
-HR_INLINE void hr_its_add_partner(hr_its_partners *found, hr_mask pairs, int32_t slot)
+HR_INLINE void hr_its_add_partner(hr_its_partners *found, hr_mask pairs, int32_t rank)
 {
     if (found->writes) {
         hr_ints place = found->first + found->n;
-        for (uint32_t bits = hr_bits(pairs); bits; bits &= bits - 1)
-            found->tracklets[place[HR_LANES > 1 ? __builtin_ctz(bits) : 0]].outer = slot;
+        HR_ITS_FOR_EACH (lane, 0, pairs)
+            found->ranks[place[lane]] = rank;
     } else { /* with no branch, which could not be predicted */
         HR_UNROLL
         for (int k = HR_ITS_SAVED - 1; k > 0; k--)
             found->latest[k] = hr_select(pairs, found->latest[k - 1], found->latest[k]);
-        found->latest[0] = hr_select(pairs, hr_ints_of(slot), found->latest[0]);
+        found->latest[0] = hr_select(pairs, hr_ints_of(rank), found->latest[0]);
     }
     found->n -= pairs;
 }
@@ -99,21 +99,28 @@ HR_INLINE void hr_its_save_partners(const hr_its_partners *found, int32_t *saved
             hr_store(saved + ((int64_t)block * HR_ITS_SAVED + k) * HR_LANES, found->latest[k]);
 }
 
-/* Each lane's n tracklets from `first` on. If there are too many to have been saved, their `outer` is already written.
- */
-HR_INLINE void hr_its_write_tracklets(const hr_its_args *args, const int32_t *saved, int32_t block, hr_ints first,
-                                      hr_ints n)
+HR_INLINE void hr_its_write_tracklet(const hr_its_graph *graph, int32_t tracklet, int32_t a, int32_t b)
 {
-    const hr_its_index *index = &args->index;
-    for (uint32_t bits = hr_bits(n > 0); bits; bits &= bits - 1) {
-        int32_t lane = HR_LANES > 1 ? __builtin_ctz(bits) : 0, a = args->graph.slots.begin + block * HR_LANES + lane;
-        hr_its_tracklet *tracklets = args->graph.tracklets + first[lane];
-        const int32_t *latest = saved + (int64_t)block * HR_LANES * HR_ITS_SAVED + lane;
-        for (int32_t k = 0; k < n[lane]; k++) {
-            int32_t b = n[lane] > HR_ITS_SAVED ? tracklets[k].outer : latest[(int64_t)(n[lane] - 1 - k) * HR_LANES];
-            tracklets[k] = (hr_its_tracklet){a, b, (index->z[a] - index->z[b]) / (index->r[a] - index->r[b])};
-        }
-    }
+    const hr_its_free_clusters *free = &graph->free;
+    const hr_its_tracklets *tracklets = &graph->tracklets;
+    tracklets->inner[tracklet] = hr_its_slot_of(graph, a), tracklets->outer[tracklet] = hr_its_slot_of(graph, b);
+    tracklets->outer_rank[tracklet] = b;
+    tracklets->slope[tracklet] = (free->z[a] - free->z[b]) / (free->r[a] - free->r[b]);
+}
+
+/* Each lane's n tracklets from `first` on. If they are too many to have been saved, their outer_rank is already written. */
+HR_INLINE void hr_its_write_tracklets(const hr_its_graph *graph, const int32_t *saved, int32_t block, hr_ints first, hr_ints n)
+{
+    int32_t rank = block * HR_LANES;
+    hr_mask are_saved = n <= HR_ITS_SAVED;
+    hr_ints last = first + n - 1;
+    saved += (int64_t)rank * HR_ITS_SAVED;
+    for (int32_t age = 0; hr_any(are_saved & (n > age)); age++)
+        HR_ITS_FOR_EACH (lane, 0, are_saved & (n > age))
+            hr_its_write_tracklet(graph, last[lane] - age, rank + lane, saved[age * HR_LANES + lane]);
+    HR_ITS_FOR_EACH (lane, 0, ~are_saved)
+        for (int32_t tracklet = first[lane]; tracklet <= last[lane]; tracklet++)
+            hr_its_write_tracklet(graph, tracklet, rank + lane, graph->tracklets.outer_rank[tracklet]);
 }
 
 #endif

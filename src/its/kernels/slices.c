@@ -21,6 +21,7 @@ static void build_graph(hr_its_frame *frame, hr_its_range rofs, hr_its_sector se
     if (hr_arena_room(&frame->stream->work) != SIZE_MAX) /* so that what fits does not depend on earlier slices */
         hr_arena_trim(&frame->stream->work);
     frame->args.graph = (hr_its_graph){.rofs = rofs, .slots = slots_of(frame, rofs), .sector = sector};
+    frame->args.graph.crosses_rofs = frame->args.constants.settings.delta_rof > 0 || hr_its_has_given_candidates(frame);
     frame->is_past_candidates = false;
     HR_NAME(hr_its_build_graph)(frame);
 }
