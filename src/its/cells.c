@@ -75,8 +75,10 @@ HR_INLINE void count_useful_cells(const hr_team *team, const cell_args *all, int
             hr_ints sequels = {0};
             HR_ITS_FOR_RANGE (outer, next.begin, next.end)
                 sequels |= makes_cell(args, inner, outer, next.end) & hr_load_column(tracklets->sequels, outer, last);
-            int32_t end_layer = args->iteration.holes ? hr_its_layer_of(args->index.place[tracklets->outer[inner]]) : layer + 1;
-            tracklets->sequels[inner] = hr_its_union(sequels) << 1 | (int32_t)(args->iteration.last_layers >> end_layer & 1);
+            int32_t end_layer =
+                args->iteration.holes ? hr_its_layer_of(args->index.place[tracklets->outer[inner]]) : layer + 1;
+            tracklets->sequels[inner] =
+                hr_its_union(sequels) << 1 | (int32_t)(args->iteration.last_layers >> end_layer & 1);
             all->needed[inner] = args->iteration.min_length - 3, first_cell[inner] = 0;
         }
         hr_barrier(team);

@@ -50,14 +50,16 @@ void hr_its_write_tables(hr_its_frame *frame);
 static inline hr_its_tracklets hr_its_view_tracklets(hr_its_frame *frame)
 {
     const hr_its_tracklets *from = &frame->args.graph.tracklets;
-    return (hr_its_tracklets){from->n, .inner = HR_ITS_VIEW(frame, from->inner, from->n), .outer = HR_ITS_VIEW(frame, from->outer, from->n)};
+    return (hr_its_tracklets){from->n, .inner = HR_ITS_VIEW(frame, from->inner, from->n),
+                              .outer = HR_ITS_VIEW(frame, from->outer, from->n)};
 }
 
 static inline hr_its_cells hr_its_view_cells(hr_its_frame *frame)
 {
     const hr_its_cells *from = &frame->args.graph.cells;
-    return (hr_its_cells){from->n, HR_ITS_VIEW(frame, from->first, frame->args.graph.tracklets.n + 1), HR_ITS_VIEW(frame, from->inner, from->n),
-        HR_ITS_VIEW(frame, from->outer, from->n), .level = HR_ITS_VIEW(frame, from->level, from->n)};
+    return (hr_its_cells){from->n, HR_ITS_VIEW(frame, from->first, frame->args.graph.tracklets.n + 1),
+                          HR_ITS_VIEW(frame, from->inner, from->n), HR_ITS_VIEW(frame, from->outer, from->n),
+                          .level = HR_ITS_VIEW(frame, from->level, from->n)};
 }
 
 #endif

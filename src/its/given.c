@@ -210,8 +210,11 @@ static void share_tracklets(hr_its_frame *frame, tuples pairs)
         int32_t a = inner[i] = pairs.at[i].slot[0], b = outer[i] = pairs.at[i].slot[1];
         slope[i] = (index->z[a] - index->z[b]) / (index->r[a] - index->r[b]);
     }
-    graph->tracklets = (hr_its_tracklets){.n = pairs.n, .first = share_offsets(frame, pairs, frame->args.index.n),
-        .inner = SHARE(frame, inner, n), .outer = SHARE(frame, outer, n), .slope = SHARE(frame, slope, n)};
+    graph->tracklets = (hr_its_tracklets){.n = pairs.n,
+                                          .first = share_offsets(frame, pairs, frame->args.index.n),
+                                          .inner = SHARE(frame, inner, n),
+                                          .outer = SHARE(frame, outer, n),
+                                          .slope = SHARE(frame, slope, n)};
     graph->tracklets.outer_rank = graph->tracklets.outer;
 }
 
@@ -279,8 +282,12 @@ static void read_cells(hr_its_frame *frame)
         inner[i] = find_tracklet(&tracklets, cell->slot), outer[i] = find_tracklet(&tracklets, cell->slot + 1);
         cell->slot[0] = inner[i], level[i] = 1;
     }
-    frame->args.graph.cells = (hr_its_cells){given.n, share_offsets(frame, given, tracklets.n), SHARE(frame, inner, n), SHARE(frame, outer, n),
-        SHARE(frame, level, n), SHARE(frame, states, n * HR_ITS_STATE_FLOATS)};
+    frame->args.graph.cells = (hr_its_cells){given.n,
+                                             share_offsets(frame, given, tracklets.n),
+                                             SHARE(frame, inner, n),
+                                             SHARE(frame, outer, n),
+                                             SHARE(frame, level, n),
+                                             SHARE(frame, states, n * HR_ITS_STATE_FLOATS)};
 }
 
 static void read_neighbours(hr_its_frame *frame)
@@ -290,7 +297,8 @@ static void read_neighbours(hr_its_frame *frame)
     hr_its_tracklets tracklets = hr_its_view_tracklets(frame);
     hr_its_cells cells = hr_its_view_cells(frame);
     for (tuple *link = links.at; !hr_stream_status(frame->stream) && link < links.at + links.n; link++) {
-        *link = (tuple){{find_cell(&tracklets, &cells, link->slot), find_cell(&tracklets, &cells, link->slot + 1)}, link->row};
+        *link = (tuple){{find_cell(&tracklets, &cells, link->slot), find_cell(&tracklets, &cells, link->slot + 1)},
+                        link->row};
         if (link->slot[0] < 0 || link->slot[1] < 0)
             reject(frame, HR_ITS_NEIGHBOURS, link->row, "hits",
                    "must be two of the cells, with two clusters in common");
@@ -299,7 +307,8 @@ static void read_neighbours(hr_its_frame *frame)
     int32_t *inner = HR_ITS_ON_HOST(frame, int32_t, links.n), *outer = HR_ITS_ON_HOST(frame, int32_t, links.n);
     for (int32_t i = 0; outer && i < links.n; i++)
         inner[i] = links.at[i].slot[0], outer[i] = links.at[i].slot[1];
-    frame->args.graph.links = (hr_its_links){links.n, share_offsets(frame, links, cells.n), SHARE(frame, inner, links.n), SHARE(frame, outer, links.n)};
+    frame->args.graph.links = (hr_its_links){links.n, share_offsets(frame, links, cells.n),
+                                             SHARE(frame, inner, links.n), SHARE(frame, outer, links.n)};
 }
 
 static void read_roads_or_fits(hr_its_frame *frame, int table)
@@ -323,7 +332,8 @@ static void read_roads_or_fits(hr_its_frame *frame, int table)
                        states + i * width + HR_ITS_STATE_FLOATS);
     }
     hr_its_candidates *to = table == HR_ITS_FITS ? &frame->args.fits : &frame->args.roads;
-    *to = (hr_its_candidates){given.n, SHARE(frame, slots, n * length), SHARE(frame, states, n * width), SHARE(frame, chi2, n)};
+    *to = (hr_its_candidates){given.n, SHARE(frame, slots, n * length), SHARE(frame, states, n * width),
+                              SHARE(frame, chi2, n)};
 }
 
 void hr_its_read_candidates(hr_its_frame *frame, int table)

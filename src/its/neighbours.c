@@ -15,7 +15,8 @@ HR_INLINE hr_mask may_link(const hr_its_args *args, int32_t inner, int32_t outer
 {
     const hr_its_cells *cells = &args->graph.cells;
     const hr_its_tracklets *tracklets = &args->graph.tracklets;
-    hr_mask passes = HR_ITS_BEFORE(outer, end) & (hr_load(cells->level + outer) != 0) & (hr_ints_of(cells->level[inner]) != 0);
+    hr_mask passes =
+        HR_ITS_BEFORE(outer, end) & (hr_load(cells->level + outer) != 0) & (hr_ints_of(cells->level[inner]) != 0);
     if (!hr_its_limits_span(args) || !hr_any(passes))
         return passes;
     int32_t first = cells->inner[inner];
@@ -54,8 +55,7 @@ HR_INLINE void compare_states(const hr_its_args *args, int32_t block)
     hr_ints outer_cell = hr_its_load_block(graph->links.outer, block, graph->links.n);
     hr_its_track inner, outer;
     hr_its_load_track(&outer, graph->cells.states, HR_ITS_STATE_FLOATS, outer_cell, HR_ITS_STATE_FLOATS);
-    hr_its_load_track(&inner, graph->cells.states, HR_ITS_STATE_FLOATS, inner_cell,
-                      HR_ITS_STATE_FLOATS);
+    hr_its_load_track(&inner, graph->cells.states, HR_ITS_STATE_FLOATS, inner_cell, HR_ITS_STATE_FLOATS);
     hr_its_rotate(&outer, inner.cos_alpha, inner.sin_alpha, &rules);
     hr_its_propagate(&outer, inner.x, &rules);
 

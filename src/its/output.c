@@ -70,7 +70,8 @@ static void keep_graph(hr_its_frame *frame, int table)
     hr_its_cells cells = hr_its_view_cells(frame);
     if (table == HR_ITS_CELLS) {
         const float *state = HR_ITS_VIEW(frame, graph->cells.states, (size_t)cells.n * HR_ITS_STATE_FLOATS);
-        for (int32_t i = 0, n = reserve(frame, table, cells.n) ? cells.n : 0; i < n; i++, state += HR_ITS_STATE_FLOATS) {
+        for (int32_t i = 0, n = reserve(frame, table, cells.n) ? cells.n : 0; i < n;
+             i++, state += HR_ITS_STATE_FLOATS) {
             int32_t a = cells.inner[i], b = cells.outer[i];
             if (cells.level[i])
                 keep_row(frame, table, (int32_t[]){from[a], to[a], to[b]}, 3, state[HR_ITS_AT_CHI2], state);

@@ -21,6 +21,9 @@ HR_INLINE hr_mask hr_its_narrow_mask(hr_its_mask mask) { return __builtin_conver
 
 HR_INLINE bool hr_its_any(hr_its_mask mask) { return hr_any(hr_its_narrow_mask(mask)); }
 HR_INLINE hr_its_reals hr_its_trunc(hr_its_reals x) { return hr_its_widen(hr_trunc(hr_its_narrow(x))); }
-HR_INLINE hr_its_reals hr_its_by_layer(const float *from, hr_ints layer) { return hr_its_widen(hr_its_look_up(from, layer)); }
+HR_INLINE hr_its_reals hr_its_by_layer(const float *from, hr_ints layer)
+{
+    return hr_its_widen(hr_its_look_up(from, layer));
+}
 
 #endif

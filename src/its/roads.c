@@ -14,7 +14,8 @@ HR_INLINE void summarise_cell(const hr_its_args *args, int32_t cell)
     const hr_its_graph *graph = &args->graph;
     const hr_its_tracklets *tracklets = &graph->tracklets;
     int32_t outer = graph->cells.outer[cell], last = tracklets->outer[outer];
-    int32_t layer = hr_its_layer_of(args->index.place[last]), level = hr_its_uses_levels(args) ? graph->cells.level[cell] : 0;
+    int32_t layer = hr_its_layer_of(args->index.place[last]),
+            level = hr_its_uses_levels(args) ? graph->cells.level[cell] : 0;
     int32_t sequels = tracklets->sequels ? tracklets->sequels[outer] : (1 << (args->constants.layers.n - layer)) - 1;
     bool may_start = (graph->links.first[cell] < graph->links.first[cell + 1]) & (level <= 1);
     graph->summaries[cell] = (hr_its_summary){last, (uint16_t)sequels, (uint8_t)layer, (uint8_t)level};
@@ -35,7 +36,8 @@ HR_INLINE bool may_follow(const hr_its_args *args, hr_its_summary cell, int32_t 
     int32_t layer = cell.last_layer, to_come = args->pass.length - 3 - depth;
     bool has_level = cell.level == (hr_its_uses_levels(args) ? depth + 1 : 0);
     return has_level & (args->taken[cell.last_slot] == HR_ITS_FREE) & (cell.sequels >> to_come) &
-           (layer - first_layer - 2 - depth <= args->iteration.holes) & ((to_come > 0) | args->iteration.last_layers >> layer);
+           (layer - first_layer - 2 - depth <= args->iteration.holes) &
+           ((to_come > 0) | args->iteration.last_layers >> layer);
 }
 
 /* Walks all the chains from one cell, depth first. Unless `road` is negative, it writes them from there on. */
@@ -112,8 +114,8 @@ HR_INLINE void follow_roads(const road_args *all, int32_t block)
     hr_ints road = hr_block_items(block, args->roads.n), first = road * length;
     hr_ints from = hr_its_layers_of(&args->index, hr_gather(args->roads.slots, first + (length - 3)));
     hr_its_track track;
-    hr_its_load_track(&track, args->graph.cells.states, HR_ITS_STATE_FLOATS, hr_its_load_block(all->last_cell, block, args->roads.n),
-                      HR_ITS_STATE_FLOATS);
+    hr_its_load_track(&track, args->graph.cells.states, HR_ITS_STATE_FLOATS,
+                      hr_its_load_block(all->last_cell, block, args->roads.n), HR_ITS_STATE_FLOATS);
     for (int32_t k = length - 4; k >= 0 && hr_its_any(track.ok); k--) {
         hr_ints slot = hr_gather(args->roads.slots, first + k), to = hr_its_layers_of(&args->index, slot);
         hr_its_hit hit = hr_its_load_hit(args->index.hits, slot);

@@ -13,7 +13,7 @@ typedef struct {
     int32_t *status, *first_track; /* by fit */
     int32_t *next_claim;
     int32_t round, *last_open_round; /* the latest that left a fit undecided */
-    bool is_alone; /* one thread, which needs no atomic exchange */
+    bool is_alone;                   /* one thread, which needs no atomic exchange */
 } selection_args;
 
 HR_INLINE void clear_claims(const selection_args *args, int32_t fit)

@@ -76,10 +76,12 @@ int64_t HR_NAME(hr_offsets)(hr_stream *stream, int32_t *counts, int32_t n)
     }
     hr_mark mark = hr_arena_mark(&stream->work);
     args.sums = HR_TAKE(stream, int64_t, args.n_tiles);
+    hr_workspaces workspaces = stream->workspaces; /* they belong to events, not to tiles */
+    stream->workspaces = (hr_workspaces){0};
     stream->threads = hr_max(hr_min(threads, args.n_tiles - 1), 1); /* so that no CPU threads share a tile */
     HR_RUN_TEAMS(stream, sum_tile, &args, args.n_tiles - 1, TEAM);
     HR_RUN_TEAMS(stream, scan_tile, &args, args.n_tiles, TEAM);
-    stream->threads = threads;
+    stream->threads = threads, stream->workspaces = workspaces;
     int64_t total = 0;
     if (args.sums)
         hr_download(stream, &total, args.sums + args.n_tiles - 1, sizeof total);

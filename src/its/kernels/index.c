@@ -62,7 +62,8 @@ HR_INLINE void copy_cluster(const index_args *args, int32_t slot)
 HR_INLINE void widen_reach(int32_t *reach, hr_ints layer, hr_ints r, hr_mask waiting)
 {
     for (hr_mask same; hr_any(waiting); waiting &= ~same) {
-        int32_t own = layer[__builtin_ctz(hr_bits(waiting))], *least = &reach[own], *greatest = least + HR_ITS_MAX_LAYERS;
+        int32_t own = layer[__builtin_ctz(hr_bits(waiting))], *least = &reach[own],
+                *greatest = least + HR_ITS_MAX_LAYERS;
         same = waiting & (layer == own);
         if (hr_any(same & (r < hr_atomic_read(least))))
             hr_atomic_min(least, hr_least(r, same));
@@ -80,14 +81,15 @@ HR_INLINE void write_hits(const index_args *args, int32_t block)
     hr_ints layer = hr_load_column(rows->layer, first, n);
     hr_floats x = hr_load_column(rows->x, first, n), y = hr_load_column(rows->y, first, n), sine, cosine;
     hr_sincos(hr_load_column(rows->alpha, first, n), &sine, &cosine);
-    hr_floats hit[HR_ITS_HIT_FLOATS] = {hr_fma(x, cosine, y * sine),
-                                        cosine,
-                                        sine,
-                                        hr_fma(y, cosine, -x * sine),
-                                        hr_load_column(rows->z, first, n),
-                                        hr_load_column(rows->var_y, first, n) + hr_its_look_up(args->layers.var_y, layer),
-                                        rows->cov_yz ? hr_load_column(rows->cov_yz, first, n) : hr_floats_of(0),
-                                        hr_load_column(rows->var_z, first, n) + hr_its_look_up(args->layers.var_z, layer)};
+    hr_floats hit[HR_ITS_HIT_FLOATS] = {
+        hr_fma(x, cosine, y * sine),
+        cosine,
+        sine,
+        hr_fma(y, cosine, -x * sine),
+        hr_load_column(rows->z, first, n),
+        hr_load_column(rows->var_y, first, n) + hr_its_look_up(args->layers.var_y, layer),
+        rows->cov_yz ? hr_load_column(rows->cov_yz, first, n) : hr_floats_of(0),
+        hr_load_column(rows->var_z, first, n) + hr_its_look_up(args->layers.var_z, layer)};
     hr_ints slot = hr_select(is_row, hr_load(args->slot + first), hr_ints_of(n));
     hr_store_records(args->index.hits, HR_ITS_HIT_FLOATS, slot, HR_ITS_HIT_FLOATS, hit);
     widen_reach(args->index.reach, layer, (hr_ints)hr_load(args->r + first), is_row);
@@ -141,7 +143,8 @@ hr_its_index HR_NAME(hr_its_index_clusters)(hr_its_frame *frame, bool for_vertex
     args.r = HR_TAKE(stream, float, n_rows), args.phi = HR_TAKE(stream, float, n_rows);
     args.key = frame->numbers_rise ? NULL : HR_TAKE(stream, uint64_t, n_rows);
     HR_RUN_FLAT(stream, bin_block, &args, hr_lane_blocks(n_rows));
-    HR_NAME(hr_sort_into_buckets)(stream, args.bin, args.key, n_rows, n_bins, (hr_lists){index->first_slot, index->row});
+    HR_NAME(hr_sort_into_buckets)(stream, args.bin, args.key, n_rows, n_bins,
+                                  (hr_lists){index->first_slot, index->row});
     HR_RUN_FLAT(stream, copy_cluster, &args, index->n);
     HR_RUN_FLAT(stream, write_hits, &args, for_vertexer ? 0 : hr_lane_blocks(n_rows));
     hr_arena_rewind(&stream->work, mark);
@@ -174,7 +177,8 @@ void HR_NAME(hr_its_list_free_clusters)(hr_its_frame *frame)
     const hr_its_index *index = &args->index;
     hr_its_free_clusters *free = &args->graph.free;
     int32_t first = args->graph.slots.begin, n = args->graph.slots.end - first;
-    *free = (hr_its_free_clusters){n, NULL, NULL, index->place + first, index->r + first, index->phi + first, index->z + first};
+    *free = (hr_its_free_clusters){
+        n, NULL, NULL, index->place + first, index->r + first, index->phi + first, index->z + first};
     if (args->pass.graph == 0)
         return;
     free->rank = HR_TAKE(stream, int32_t, n + 1);

@@ -41,7 +41,8 @@ HR_INLINE hr_ints hr_its_load_block(const int32_t *from, int32_t block, int32_t 
 {
     int32_t first = block * HR_LANES;
     hr_ints items = hr_load(from + first);
-    return HR_LANES == 1 || first + HR_LANES <= n ? items : hr_select(HR_ITS_BEFORE(first, n), items, hr_ints_of(from[n - 1]));
+    return HR_LANES == 1 || first + HR_LANES <= n ? items
+                                                  : hr_select(HR_ITS_BEFORE(first, n), items, hr_ints_of(from[n - 1]));
 }
 
 /* table[index] for a table of 16, from registers where there is an instruction for it. */

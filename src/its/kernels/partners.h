@@ -108,8 +108,10 @@ HR_INLINE void hr_its_write_tracklet(const hr_its_graph *graph, int32_t tracklet
     tracklets->slope[tracklet] = (free->z[a] - free->z[b]) / (free->r[a] - free->r[b]);
 }
 
-/* Each lane's n tracklets from `first` on. If they are too many to have been saved, their outer_rank is already written. */
-HR_INLINE void hr_its_write_tracklets(const hr_its_graph *graph, const int32_t *saved, int32_t block, hr_ints first, hr_ints n)
+/* Each lane's n tracklets from `first` on. If they are too many to have been saved, their outer_rank is already
+ * written. */
+HR_INLINE void hr_its_write_tracklets(const hr_its_graph *graph, const int32_t *saved, int32_t block, hr_ints first,
+                                      hr_ints n)
 {
     int32_t rank = block * HR_LANES;
     hr_mask are_saved = n <= HR_ITS_SAVED;
