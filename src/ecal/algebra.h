@@ -8,20 +8,9 @@
 /* The ten pulses, and one column for an option. */
 enum { HR_ECAL_EXTRA_COLUMN = HR_ECAL_PULSES, HR_ECAL_MOST_COLUMNS = HR_ECAL_PULSES + 1 };
 
-#if HR_LAPACK
-typedef hr_doubles hr_reals;
-#else
-typedef hr_floats hr_reals;
-#endif
-
-#define hr_widen(floats) __builtin_convertvector(floats, hr_reals)
-#define hr_narrow(reals) __builtin_convertvector(reals, hr_floats)
-/* The mask of a comparison of hr_reals. */
-#define hr_where(comparison) __builtin_convertvector(comparison, hr_mask)
-
 HR_INLINE hr_reals hr_choose(hr_mask mask, hr_reals yes, hr_reals no)
 {
-    return hr_select(__builtin_convertvector(mask, __typeof__(yes < no)), yes, no);
+    return hr_select(hr_widen_mask(mask), yes, no);
 }
 
 /* hr_ecal_factor replaces the covariance C by factors, and returns the lanes where it is positive definite. With
@@ -33,7 +22,7 @@ HR_INLINE hr_reals hr_choose(hr_mask mask, hr_reals yes, hr_reals no)
 
 #if HR_LAPACK
 
-HR_INLINE hr_mask hr_ecal_factor(hr_reals *covariance) { return hr_where(hr_cholesky(HR_ECAL_SAMPLES, covariance)); }
+HR_INLINE hr_mask hr_ecal_factor(hr_reals *covariance) { return hr_narrow_mask(hr_cholesky(HR_ECAL_SAMPLES, covariance)); }
 
 HR_INLINE hr_reals hr_ecal_weight(const hr_reals *factors, int row)
 {

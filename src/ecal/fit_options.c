@@ -98,14 +98,14 @@ HR_INLINE hr_reals amplitude_error(const hr_ecal_constants *constants, hr_ecal_m
 {
     hr_reals zero = {0}, amplitude = fit->amplitudes[HR_ECAL_IN_TIME], step = 1 / hr_sqrt(curvature), error = zero;
     hr_ecal_fit moved = *fit;
-    which &= hr_where(step < 1e10F);
+    which &= hr_narrow_mask(step < 1e10F);
     for (int side = 0; side < 2; side++) {
         hr_reals value = side ? hr_max(amplitude - step, zero) : amplitude + step;
         hold(constants, model, &moved, which, HR_ECAL_IN_TIME, value);
         hr_reals sigma = hr_abs(value - amplitude) / hr_sqrt(moved.chi2 - fit->chi2);
-        sigma = hr_choose(hr_where((sigma > 0) & (sigma < 1e10F)), sigma, side ? error : step);
+        sigma = hr_choose(hr_narrow_mask((sigma > 0) & (sigma < 1e10F)), sigma, side ? error : step);
         error = hr_choose(which, side ? (error + sigma) / 2 : sigma, error);
-        which &= hr_where(amplitude > error / 2);
+        which &= hr_narrow_mask(amplitude > error / 2);
     }
     return error;
 }
@@ -129,7 +129,7 @@ HR_INLINE void fit_block(const hr_ecal_batch *batch, int32_t number)
     hr_mask is_fitted = fit.is_running, fits_pedestal = model.unbounded != 0;
     hr_reals curvature = iterate(constants, &model, &fit, true, false), mean = hr_widen(block.mean[HR_ECAL_IN_TIME]);
     /* The column is the change from the stored pedestal, which keeps the numbers small. The sum may not be negative. */
-    hold(constants, &model, &fit, is_fitted & fits_pedestal & hr_where(fit.amplitudes[HR_ECAL_EXTRA_COLUMN] < -mean),
+    hold(constants, &model, &fit, is_fitted & fits_pedestal & hr_narrow_mask(fit.amplitudes[HR_ECAL_EXTRA_COLUMN] < -mean),
          HR_ECAL_EXTRA_COLUMN, -mean);
     hr_floats pedestal = hr_narrow(hr_choose(fits_pedestal, mean + fit.amplitudes[HR_ECAL_EXTRA_COLUMN], mean));
     hr_ecal_store_fit(batch, first, &fit);

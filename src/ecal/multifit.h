@@ -161,7 +161,7 @@ HR_INLINE hr_ints hr_ecal_guess_free(const hr_ecal_system *system, hr_ints fitte
         }
     hr_ints free = {0};
     HR_ECAL_EACH(b, 0, HR_ECAL_PULSES)
-    free |= hr_where(rest[b] > 0) & 1 << b;
+    free |= hr_narrow_mask(rest[b] > 0) & 1 << b;
     return free & fitted;
 }
 
@@ -183,7 +183,7 @@ HR_INLINE hr_mask hr_ecal_pivot(int n, const hr_ecal_model *model, const hr_ecal
         hr_reals lean[HR_ECAL_MOST_COLUMNS];
         hr_ecal_solve(n, system->h, system->f, fit->free & present, z, lean);
         HR_ECAL_EACH(b, 0, n)
-        wanted |= hr_where(lean[b] > 0) & 1 << b;
+        wanted |= hr_narrow_mask(lean[b] > 0) & 1 << b;
         hr_ints wrong = (wanted ^ fit->free) & present & is_running & (fit->exchanges < HR_ECAL_MOST_EXCHANGES);
         fit->free ^= hr_select(fit->exchanges < HR_ECAL_BLOCK_EXCHANGES, wrong, hr_highest_bit(wrong));
         fit->exchanges -= wrong != 0;
@@ -223,7 +223,7 @@ HR_INLINE hr_reals hr_ecal_pass(int n, const hr_ecal_constants *constants, hr_ec
     z[b] = b < HR_ECAL_PULSES ? hr_max(z[b], zero) : hr_choose(model->unbounded != 0, z[b], hr_max(z[b], zero));
     hr_reals chi2 = hr_ecal_chi2(n, model, &system, fit->samples, z);
 
-    hr_mask has_failed = (fit->is_running & ~is_positive) | (is_solved & ~hr_where(chi2 < 1e20F));
+    hr_mask has_failed = (fit->is_running & ~is_positive) | (is_solved & ~hr_narrow_mask(chi2 < 1e20F));
     is_solved &= ~has_failed;
     HR_ECAL_EACH(b, 0, n)
     {
@@ -231,9 +231,9 @@ HR_INLINE hr_reals hr_ecal_pass(int n, const hr_ecal_constants *constants, hr_ec
         fit->amplitudes[b] = hr_choose(is_fitted, z[b], fit->amplitudes[b]);
     }
     hr_reals change = hr_abs(chi2 - fit->chi2);
-    hr_mask has_converged = hr_where(change < hr_widen(hr_floats_of(constants->chi2_tolerance)));
+    hr_mask has_converged = hr_narrow_mask(change < hr_widen(hr_floats_of(constants->chi2_tolerance)));
     if (!HR_LAPACK)
-        has_converged |= (fit->passes >= HR_ECAL_STRICT_PASSES) & hr_where(change < 1e-4F * chi2);
+        has_converged |= (fit->passes >= HR_ECAL_STRICT_PASSES) & hr_narrow_mask(change < 1e-4F * chi2);
     has_converged &= is_solved;
     fit->chi2 = hr_choose(is_solved, chi2, fit->chi2);
     fit->passes -= is_solved;
