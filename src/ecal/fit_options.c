@@ -113,7 +113,7 @@ HR_INLINE hr_reals amplitude_error(const hr_ecal_constants *constants, hr_ecal_m
 HR_INLINE void fit_block(const hr_ecal_batch *batch, int32_t number)
 {
     const hr_ecal_constants *constants = &batch->constants;
-    int32_t first = number * HR_LANES;
+    int32_t first = hr_ecal_first_row(batch, number);
     hr_ecal_block block;
     hr_ecal_model model;
     hr_ecal_fit fit;
@@ -129,8 +129,9 @@ HR_INLINE void fit_block(const hr_ecal_batch *batch, int32_t number)
     hr_mask is_fitted = fit.is_running, fits_pedestal = model.unbounded != 0;
     hr_reals curvature = iterate(constants, &model, &fit, true, false), mean = hr_widen(block.mean[HR_ECAL_IN_TIME]);
     /* The column is the change from the stored pedestal, which keeps the numbers small. The sum may not be negative. */
-    hold(constants, &model, &fit, is_fitted & fits_pedestal & hr_narrow_mask(fit.amplitudes[HR_ECAL_EXTRA_COLUMN] < -mean),
-         HR_ECAL_EXTRA_COLUMN, -mean);
+    hold(constants, &model, &fit,
+         is_fitted & fits_pedestal & hr_narrow_mask(fit.amplitudes[HR_ECAL_EXTRA_COLUMN] < -mean), HR_ECAL_EXTRA_COLUMN,
+         -mean);
     hr_floats pedestal = hr_narrow(hr_choose(fits_pedestal, mean + fit.amplitudes[HR_ECAL_EXTRA_COLUMN], mean));
     hr_ecal_store_fit(batch, first, &fit);
     hr_store(batch->amplitudes.pedestal + first, hr_select(block.is_saturated, hr_floats_of(0), pedestal));

@@ -1,4 +1,5 @@
-/* Calibrated hits: energies in GeV with the laser correction, times with their constants, and flags. */
+/* The stage "hits": it reads the times' table and the crystal's calibration, status and laser values. It writes
+ * energies in GeV, times with their constants, and the flags and the packed word of CMSSW's EcalRecHit. */
 #include "ecal/stage.h"
 #include "math/elementary.h"
 
@@ -63,18 +64,18 @@ HR_INLINE hr_floats laser_factor(const hr_ecal_batch *batch, int32_t first, hr_i
                      hr_exp(exponent) / drift, one);
 }
 
+HR_INLINE hr_ints copy_flag(hr_ints flags, int32_t from, int32_t to) { return ((flags & from) != 0) & to; }
+
 HR_INLINE hr_ints hit_flags(hr_ints initial, hr_ints flags)
 {
-#define COPY(from, to) (((flags & HR_ECAL_##from) != 0) & HR_ECAL_HIT_##to)
     hr_mask is_good =
         (flags & (HR_ECAL_POOR_FIT | HR_ECAL_SATURATED | HR_ECAL_OUT_OF_TIME | HR_ECAL_LEADING_EDGE)) == 0;
-    return initial | (is_good & HR_ECAL_HIT_GOOD) | COPY(POOR_FIT, POOR_FIT)
-    | COPY(SATURATED, SATURATED)
-    | COPY(OUT_OF_TIME, OUT_OF_TIME)
-    | COPY(LEADING_EDGE, LEADING_EDGE)
-    | COPY(HAS_GAIN_6, GAIN_6)
-    | COPY(HAS_GAIN_1, GAIN_1);
-#undef COPY
+    return initial | (is_good & HR_ECAL_HIT_GOOD) | copy_flag(flags, HR_ECAL_POOR_FIT, HR_ECAL_HIT_POOR_FIT) |
+           copy_flag(flags, HR_ECAL_SATURATED, HR_ECAL_HIT_SATURATED) |
+           copy_flag(flags, HR_ECAL_OUT_OF_TIME, HR_ECAL_HIT_OUT_OF_TIME) |
+           copy_flag(flags, HR_ECAL_LEADING_EDGE, HR_ECAL_HIT_LEADING_EDGE) |
+           copy_flag(flags, HR_ECAL_HAS_GAIN_6, HR_ECAL_HIT_GAIN_6) |
+           copy_flag(flags, HR_ECAL_HAS_GAIN_1, HR_ECAL_HIT_GAIN_1);
 }
 
 /* Halves go up. For values from 0 to `greatest`, to which others are limited. */
@@ -90,8 +91,7 @@ HR_INLINE hr_ints pack_error(hr_floats error)
     const float scales[] = {1e4F, 1e3F, 1e2F, 1e1F, 1, 1e-1F, 1e-2F, 1e-3F, 1e-4F};
     hr_ints exponent = {0};
     hr_floats scale = hr_floats_of(1e5F);
-    HR_ECAL_EACH(k, 0, HR_COUNT(limits))
-    {
+    HR_ECAL_EACH (k, 0, HR_COUNT(limits)) {
         exponent -= error >= limits[k];
         scale = hr_select(error >= limits[k], hr_floats_of(scales[k]), scale);
     }
@@ -101,10 +101,10 @@ HR_INLINE hr_ints pack_error(hr_floats error)
 /* In CMSSW's 8 bits: a binary exponent above 5 bits of 1.26008 ps. 0 is no error, and 255 one of 5 ns or more. */
 HR_INLINE hr_ints pack_time_error(hr_floats ns)
 {
-    enum { MANTISSA_BITS = FLT_MANT_DIG - 1, BIAS = FLT_MAX_EXP - 1 };
+    enum { BIAS = FLT_MAX_EXP - 1 };
     hr_floats steps = 1000 * hr_min(hr_max(ns, hr_floats_of(0)), hr_floats_of(5)) / 1.26008F;
-    hr_ints exponent = hr_max(((hr_ints)steps >> MANTISSA_BITS & 255) - BIAS - 4, hr_ints_of(0));
-    hr_ints bits = exponent << 5 | rounded(steps * (hr_floats)((BIAS - exponent) << MANTISSA_BITS), 32);
+    hr_ints exponent = hr_max(((hr_ints)steps >> HR_ECAL_MANTISSA_BITS & 255) - BIAS - 4, hr_ints_of(0));
+    hr_ints bits = exponent << 5 | rounded(steps * (hr_floats)((BIAS - exponent) << HR_ECAL_MANTISSA_BITS), 32);
     return (ns > 0) & hr_select(ns < 5, hr_min(hr_max(bits, hr_ints_of(1)), hr_ints_of(254)), hr_ints_of(255));
 }
 

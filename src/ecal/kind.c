@@ -1,45 +1,13 @@
 /* The ECAL chain, as src/chain sees it. */
-#include "ecal/config.h"
+#include "ecal/stages.h"
 
-#define OPTION(name, type, ...) {#name, type, offsetof(hr_ecal_settings, name), __VA_ARGS__}
-#define FLAG(name, fallback, meaning) OPTION(name, HR_FLAG, fallback, "", meaning, 0, 0)
+static const hr_schema tables[HR_ECAL_N_TABLES] = {[HR_ECAL_DIGIS] = {"digis", HR_COLUMNS(HR_ECAL_DIGI_COLUMNS)},
+                                                   HR_ECAL_STAGES(HR_STAGE_SCHEMA)};
 
 const hr_option hr_ecal_options[] = {
-    OPTION(parameters, HR_TEXT, "", "", "a file like conditions.json, laid over the detector; --conditions sets it", 0,
-           0),
-    OPTION(crossings, HR_TEXT, "", "", "those that are fitted, such as -4,-2,0,2,4; by default the detector's", 0, 0),
-    FLAG(amplitude_error, "false", "add the columns amplitude_error and energy_error, from two more fits"),
-    FLAG(prefit, "false", "try the in-time pulse alone first, and keep that if its chi2 is below prefit_max_chi2"),
-    FLAG(dynamic_pedestal, "false", "fit the pedestal too, unless the gain switches"),
-    OPTION(pedestal_uncertainty, HR_FLOAT, "0", "counts", "common to all samples of a gain", 0, 4096),
-    FLAG(full_gain_noise, "false", "each sample has the noise of its own gain, not that of sample 5"),
-    OPTION(bad_samples, HR_CHOICE, "none", "none|switch|edge",
-           "sample 4 is only a lower limit: after any gain switch, or if sample 5 has another gain", 0, 0),
-    OPTION(max_sample, HR_CHOICE, "auto", "auto|never|always",
-           "after a gain switch the amplitude is sample 5, with no fit; auto: as the detector says", 0, 0),
-    OPTION(timing, HR_CHOICE, "ratio", "ratio|cross-correlation|none", "how the time is measured", 0, 0),
-    FLAG(slew_correction, "true", "cross-correlation leaves out a barrel sample before a switch to a lower gain"),
-    FLAG(correlation_time_const, "false", "cross-correlation adds time_const even if the crystal has its own template"),
-    FLAG(packed_time, "true", "fill the bits 24 to 31 of the column extra"),
-    OPTION(max_extrapolation, HR_INT, "0", "s", "of the laser values beyond their times", 0, 1e9),
-    OPTION(laser_extrapolation, HR_CHOICE, "limited", "limited|unlimited",
-           "unlimited: as CMSSW, max_extrapolation holds only after the last time, and not for the linear values", 0,
-           0),
-    OPTION(unlisted_crystals, HR_CHOICE, "flag", "flag|trust",
-           "flag: a crystal that the channels or covariances lack is marked as poorly calibrated", 0, 0),
-    OPTION(excluded_status, HR_TEXT, "1,3,4,8,9,10,11,12,13,14", "", "the codes whose crystals' hits are not kept", 0,
-           0),
-    FLAG(kill_dead, "true", "nor are those of the codes 10 to 14"),
-    {0}};
-
-#define NEEDS(table) HR_BIT(HR_ECAL_##table)
-
-static const hr_schema tables[HR_ECAL_N_TABLES] = {
-    [HR_ECAL_DIGIS] = {"digis", HR_COLUMNS(HR_ECAL_DIGI_COLUMNS)},
-    [HR_ECAL_AMPLITUDES] = {"amplitudes", HR_COLUMNS(HR_ECAL_AMPLITUDE_COLUMNS), .needs = NEEDS(DIGIS)},
-    [HR_ECAL_TIMES] = {"times", HR_COLUMNS(HR_ECAL_TIME_COLUMNS), .needs = NEEDS(DIGIS) | NEEDS(AMPLITUDES)},
-    [HR_ECAL_HITS] = {"hits", HR_COLUMNS(HR_ECAL_HIT_COLUMNS), .needs = NEEDS(TIMES), .is_result = true},
-};
+    HR_ECAL_OPTION(parameters, HR_TEXT, "", "",
+                   "a file like conditions.json, laid over the detector; --conditions sets it", 0, 0),
+    HR_ECAL_STAGES(HR_STAGE_OPTIONS){0}};
 
 /* What tables of conditions often have beside their constants: a row's number, and the crystal's place. */
 static const char *const places[] = {
@@ -69,7 +37,7 @@ const hr_kind hr_ecal_kind = {
                           " \"laser_extrapolation\": \"unlimited\", \"unlisted_crystals\": \"trust\"}",
     .faults = faults,
     .cpu_batch_rows = 4096,
-    .gpu_batch_rows = 1 << 18,
+    .gpu_batch_rows = 1 << 19,
     .rows_are_independent = true,
     .prepare = hr_prepare_ecal,
 };

@@ -2,7 +2,7 @@
 #ifndef HR_ECAL_STAGE_H
 #define HR_ECAL_STAGE_H
 
-#include "ecal/config.h"
+#include "ecal/stages.h"
 #include "offload/columns.h"
 #include "offload/launch.h"
 #include "offload/transpose.h"
@@ -12,6 +12,7 @@ typedef struct {
     hr_ecal_constants constants;
     int32_t n_rows;
     int32_t *crystal; /* by row: its index */
+    int32_t *order;   /* on a device, the row that each thread takes */
     hr_ecal_digis digis;
     hr_ecal_amplitudes amplitudes;
     hr_ecal_times times;
@@ -21,12 +22,23 @@ typedef struct {
 /* Checks the inputs, and fills `crystal` and what the other tables only pass on: offsets, ids and event times. */
 void HR_NAME(hr_ecal_check)(hr_stream *stream, const hr_job *job, const hr_ecal_batch *batch);
 
-void HR_NAME(hr_ecal_fit)(hr_stream *stream, const hr_ecal_batch *batch);
-void HR_NAME(hr_ecal_fit_with_options)(hr_stream *stream, const hr_ecal_batch *batch);
-void HR_NAME(hr_ecal_time_by_ratios)(hr_stream *stream, const hr_ecal_batch *batch);
-void HR_NAME(hr_ecal_time_by_correlation)(hr_stream *stream, const hr_ecal_batch *batch);
-void HR_NAME(hr_ecal_calibrate)(hr_stream *stream, const hr_ecal_batch *batch);
+/* Fills `order`, so that the threads of a warp get digis that need about the same work. */
+void HR_NAME(hr_ecal_order_by_work)(hr_stream *stream, hr_ecal_batch *batch);
 
+typedef void hr_ecal_stage(hr_stream *stream, const hr_ecal_batch *batch);
+hr_ecal_stage HR_NAME(hr_ecal_find_amplitudes), HR_NAME(hr_ecal_fit_with_options);
+hr_ecal_stage HR_NAME(hr_ecal_find_times), HR_NAME(hr_ecal_time_by_correlation);
+hr_ecal_stage HR_NAME(hr_ecal_calibrate);
+
+/* Where a block starts, in a kernel whose work differs much between digis. */
+HR_INLINE int32_t hr_ecal_first_row(const hr_ecal_batch *batch, int32_t block)
+{
+    return HR_DEVICE ? batch->order[block] : block * HR_LANES;
+}
+
+enum { HR_ECAL_MANTISSA_BITS = 23 }; /* of a float */
+
+/* An unrolled loop. */
 #define HR_ECAL_EACH(i, begin, end)                                                                                    \
     HR_UNROLL                                                                                                          \
     for (int i = (begin); i < (end); i++)

@@ -31,16 +31,11 @@ static void open_tables(hr_stream *stream, hr_job *job, hr_ecal_batch *batch)
     batch->crystal = HR_TAKE(stream, int32_t, n);
 }
 
-static bool has_fit_options(const hr_ecal_settings *settings)
-{
-    return settings->amplitude_error || settings->prefit || settings->dynamic_pedestal || settings->full_gain_noise ||
-           settings->bad_samples != HR_ECAL_TRUST_SAMPLES || settings->pedestal_uncertainty > 0;
-}
+static hr_ecal_stage *const stages[HR_ECAL_N_TABLES] = {HR_ECAL_STAGES(HR_STAGE_FUNCTION)};
 
 hepreco_status HR_NAME(hr_run_ecal)(hr_stream *stream, hr_job *job)
 {
     const hr_ecal_config *config = job->config;
-    const hr_ecal_settings *settings = &config->constants.settings;
     if (hr_is_given(job, HR_ECAL_AMPLITUDES) &&
         memcmp(job->host_first_row[HR_ECAL_AMPLITUDES], job->host_first_row[HR_ECAL_DIGIS],
                sizeof(int32_t) * ((size_t)job->n_events + 1)) != 0)
@@ -50,19 +45,13 @@ hepreco_status HR_NAME(hr_run_ecal)(hr_stream *stream, hr_job *job)
                                job->tables[hr_is_given(job, HR_ECAL_DIGIS) ? HR_ECAL_DIGIS : HR_ECAL_TIMES].n_rows};
     open_tables(stream, job, &batch);
     HR_NAME(hr_ecal_check)(stream, job, &batch);
+    if (hr_is_given(job, HR_ECAL_DIGIS))
+        HR_NAME(hr_ecal_order_by_work)(stream, &batch);
     hr_lap(stream, "digis");
-    if (hr_is_computed(job, HR_ECAL_AMPLITUDES)) {
-        (has_fit_options(settings) ? HR_NAME(hr_ecal_fit_with_options) : HR_NAME(hr_ecal_fit))(stream, &batch);
-        hr_lap(stream, "amplitudes");
-    }
-    if (hr_is_computed(job, HR_ECAL_TIMES)) {
-        (settings->timing == HR_ECAL_RATIO ? HR_NAME(hr_ecal_time_by_ratios)
-                                           : HR_NAME(hr_ecal_time_by_correlation))(stream, &batch);
-        hr_lap(stream, "times");
-    }
-    if (hr_is_computed(job, HR_ECAL_HITS)) {
-        HR_NAME(hr_ecal_calibrate)(stream, &batch);
-        hr_lap(stream, "hits");
-    }
+    for (int table = 0; table < HR_ECAL_N_TABLES; table++)
+        if (hr_is_computed(job, table)) {
+            stages[table](stream, &batch);
+            hr_lap(stream, job->schemas[table].name);
+        }
     return hr_stream_status(stream);
 }

@@ -13,15 +13,17 @@ typedef struct {
 HR_INLINE hr_mask hr_ecal_is_out_of_time(const hr_ecal_constants *constants, const hr_ecal_block *block,
                                          hr_floats amplitude, hr_floats time)
 {
-#define PICK(member) HR_ECAL_PICK(constants, block->in_endcap, member)
-    hr_floats noise = PICK(noise_term_ns) * block->own.rms12 / amplitude, floor = PICK(constant_term_ns);
+    hr_mask in_endcap = block->in_endcap;
+    hr_floats noise = HR_ECAL_PICK(constants, in_endcap, noise_term_ns) * block->own.rms12 / amplitude,
+              floor = HR_ECAL_PICK(constants, in_endcap, constant_term_ns);
     hr_floats sigma = hr_sqrt(hr_fma(noise, noise, floor * floor)), shifted = time + block->own.time_shift;
     hr_mask is_large = block->has_switch & (amplitude > 3000);
-    hr_floats late = hr_select(is_large, PICK(sigmas[2]), PICK(sigmas[0]));
-    hr_floats early = hr_select(is_large, PICK(sigmas[3]), PICK(sigmas[1]));
-    return (amplitude > PICK(least_amplitude_in_rms) * block->own.rms12) &
+    hr_floats late = hr_select(is_large, HR_ECAL_PICK(constants, in_endcap, sigmas[2]),
+                               HR_ECAL_PICK(constants, in_endcap, sigmas[0]));
+    hr_floats early = hr_select(is_large, HR_ECAL_PICK(constants, in_endcap, sigmas[3]),
+                                HR_ECAL_PICK(constants, in_endcap, sigmas[1]));
+    return (amplitude > HR_ECAL_PICK(constants, in_endcap, least_amplitude_in_rms) * block->own.rms12) &
            ((shifted > late * sigma) | (shifted < -early * sigma));
-#undef PICK
 }
 
 /* Writes a block of uncalibrated hits. Only the lanes of `is_timed` get a time, an error and perhaps the flag. */

@@ -5,7 +5,8 @@
 #ifdef HR_ORDER_VARIES
 #define HR_LOOP for
 #else
-#define HR_LOOP HR_UNROLL for
+#define HR_LOOP                                                                                                        \
+    HR_UNROLL for
 #endif
 
 HR_INLINE hr_real_mask hr_factor_band(int n, int band, hr_reals *a)

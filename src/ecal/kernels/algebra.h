@@ -1,17 +1,8 @@
 /* The multifit's linear algebra, twice: inline in single precision, and through LAPACK in double. */
-#ifndef HR_ECAL_ALGEBRA_H
-#define HR_ECAL_ALGEBRA_H
+#ifndef HR_ECAL_KERNELS_ALGEBRA_H
+#define HR_ECAL_KERNELS_ALGEBRA_H
 
-#include "ecal/stage.h"
-#include "math/algebra.h"
-
-/* The ten pulses, and one column for an option. */
-enum { HR_ECAL_EXTRA_COLUMN = HR_ECAL_PULSES, HR_ECAL_MOST_COLUMNS = HR_ECAL_PULSES + 1 };
-
-HR_INLINE hr_reals hr_choose(hr_mask mask, hr_reals yes, hr_reals no)
-{
-    return hr_select(hr_widen_mask(mask), yes, no);
-}
+#include "ecal/pulse_model.h"
 
 /* hr_ecal_factor replaces the covariance C by factors, and returns the lanes where it is positive definite. With
  * those, hr_ecal_whiten replaces a vector that is zero above row `first`, such that x' C^-1 y is the sum of the
@@ -22,7 +13,10 @@ HR_INLINE hr_reals hr_choose(hr_mask mask, hr_reals yes, hr_reals no)
 
 #if HR_LAPACK
 
-HR_INLINE hr_mask hr_ecal_factor(hr_reals *covariance) { return hr_narrow_mask(hr_cholesky(HR_ECAL_SAMPLES, covariance)); }
+HR_INLINE hr_mask hr_ecal_factor(hr_reals *covariance)
+{
+    return hr_narrow_mask(hr_cholesky(HR_ECAL_SAMPLES, covariance));
+}
 
 HR_INLINE hr_reals hr_ecal_weight(const hr_reals *factors, int row)
 {
@@ -67,10 +61,10 @@ HR_INLINE hr_reals hr_ecal_weight(const hr_reals *factors, int row) { return fac
 
 HR_INLINE void hr_ecal_whiten(const hr_reals *factors, int first, hr_reals *vector)
 {
-    HR_ECAL_EACH(k, 0, HR_ECAL_SAMPLES)
-    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
-    if (k >= first && i > k)
-        vector[i] = hr_fma(-factors[hr_at(i, k)], vector[k], vector[i]);
+    HR_ECAL_EACH (k, 0, HR_ECAL_SAMPLES)
+        HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+            if (k >= first && i > k)
+                vector[i] = hr_fma(-factors[hr_at(i, k)], vector[k], vector[i]);
 }
 
 /* L D L' in a fixed order, with 0 for the reciprocal pivot of a bound column, so every lane does the same work. */
@@ -78,28 +72,25 @@ HR_INLINE void hr_ecal_solve(int n, const hr_reals *h, const hr_reals *f, hr_int
 {
     const float least_pivot = 1e-5F; /* of its diagonal element: a smaller one is mostly rounding */
     hr_reals unscaled[HR_TRIANGLE(HR_ECAL_MOST_COLUMNS)], reciprocal[HR_ECAL_MOST_COLUMNS];
-    HR_ECAL_EACH(j, 0, n)
-    {
-        HR_ECAL_EACH(i, j, n)
-        unscaled[hr_at(i, j)] = h[hr_at(i, j)];
+    HR_ECAL_EACH (j, 0, n) {
+        HR_ECAL_EACH (i, j, n)
+            unscaled[hr_at(i, j)] = h[hr_at(i, j)];
         lean[j] = f[j];
-        HR_ECAL_EACH(k, 0, j)
-        {
+        HR_ECAL_EACH (k, 0, j) {
             hr_reals minus_l = -unscaled[hr_at(j, k)] * reciprocal[k];
-            HR_ECAL_EACH(i, j, n)
-            unscaled[hr_at(i, j)] = hr_fma(minus_l, unscaled[hr_at(i, k)], unscaled[hr_at(i, j)]);
+            HR_ECAL_EACH (i, j, n)
+                unscaled[hr_at(i, j)] = hr_fma(minus_l, unscaled[hr_at(i, k)], unscaled[hr_at(i, j)]);
             lean[j] = hr_fma(minus_l, lean[k], lean[j]);
         }
         hr_reals pivot = unscaled[hr_at(j, j)];
         hr_mask is_used = ((free & 1 << j) != 0) & (pivot > least_pivot * h[hr_at(j, j)]);
         reciprocal[j] = hr_select(is_used, 1 / pivot, hr_floats_of(0));
     }
-    HR_ECAL_EACH(back, 0, n)
-    {
+    HR_ECAL_EACH (back, 0, n) {
         int i = n - 1 - back;
         z[i] = lean[i] * reciprocal[i];
-        HR_ECAL_EACH(j, 0, i)
-        lean[j] = hr_fma(-unscaled[hr_at(i, j)], z[i], lean[j]);
+        HR_ECAL_EACH (j, 0, i)
+            lean[j] = hr_fma(-unscaled[hr_at(i, j)], z[i], lean[j]);
     }
 }
 

@@ -1,4 +1,5 @@
-/* Checks a batch's inputs and finds its crystals. A bad row gets crystal 0, and its event is then dropped. */
+/* Checks a batch's digis, or other inputs, and finds its crystals. A bad row gets crystal 0, and its event is then
+ * dropped. */
 #include "ecal/stage.h"
 
 typedef struct {
@@ -31,17 +32,16 @@ HR_INLINE hr_mask has_wild_value(const hr_ecal_batch *batch, const hr_rows *rows
     return is_wild;
 }
 
-#define WILD(table, from, to)                                                                                          \
-    has_wild_value(batch, &batch->table.rows, HR_COLUMN_INDEX(hr_ecal_##table, from),                                  \
-                   HR_COLUMN_INDEX(hr_ecal_##table, to) + 1, first)
+#define WILD(table, type, from, to)                                                                                    \
+    has_wild_value(batch, &batch->table.rows, HR_COLUMN_INDEX(type, from), HR_COLUMN_INDEX(type, to) + 1, first)
 
 HR_INLINE void check_values(const check_args *args, int32_t first, hr_ints id)
 {
     const hr_ecal_batch *batch = &args->batch;
     if (args->given & HR_BIT(HR_ECAL_DIGIS)) {
         hr_ints bits = {0};
-        HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
-        bits |= hr_load_column(hr_ecal_samples(batch, i), first, batch->n_rows);
+        HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+            bits |= hr_load_column(hr_ecal_samples(batch, i), first, batch->n_rows);
         report(args, HR_ECAL_WIDE_SAMPLE, first, bits > HR_ECAL_MAX_WORD);
         report(args, HR_ECAL_LONG_DIGI, first, hr_ints_of(batch->digis.s10 && first == 0 ? -1 : 0));
     }
@@ -49,12 +49,13 @@ HR_INLINE void check_values(const check_args *args, int32_t first, hr_ints id)
         report(args, HR_ECAL_OTHER_ID, first,
                id != hr_load_column((const int32_t *)batch->amplitudes.id, first, batch->n_rows));
         report(args, HR_ECAL_AMPLITUDE_VALUE, first,
-               WILD(amplitudes, amplitude, pedestal) | WILD(amplitudes, oot0, oot9) |
-                   WILD(amplitudes, amplitude_error, amplitude_error));
+               WILD(amplitudes, hr_ecal_amplitudes, amplitude, pedestal) |
+                   WILD(amplitudes, hr_ecal_amplitudes, oot0, oot9) |
+                   WILD(amplitudes, hr_ecal_amplitudes, amplitude_error, amplitude_error));
     }
     if (args->given & HR_BIT(HR_ECAL_TIMES))
         report(args, HR_ECAL_TIME_VALUE, first,
-               WILD(times, amplitude, time) | WILD(times, time_error, uncorrected_time));
+               WILD(times, hr_ecal_times, amplitude, time) | WILD(times, hr_ecal_times, time_error, uncorrected_time));
 }
 
 /* Every table's first column is the id. */
