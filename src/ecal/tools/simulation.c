@@ -92,7 +92,7 @@ static hepreco_status time_nominal_pulses(simulation *sim, const hepreco_chain *
     plain->detector_file = json_deep_copy(chain->detector_file);
     if (hepreco_set(plain, "detector", chain->common.detector) || hepreco_set(plain, "preset", chain->common.preset) ||
         hepreco_set(plain, "parameters", config->host.settings.parameters) || hepreco_set(plain, "timing", "ratio") ||
-        hepreco_set(plain, "threads", "1") || hepreco_input(plain, "digis", &digis->table) ||
+        hepreco_set(plain, "threads", "1") || hepreco_prepare(plain) || hepreco_input(plain, "digis", &digis->table) ||
         hepreco_run(plain, NULL)) {
         *error = plain->error;
         return error->status;
