@@ -35,6 +35,9 @@ typedef struct {
                             hepreco_batches_fn *next, void *batches, const char **message);
 } hepreco_formats;
 
+/** Whether the table's events have numbers of their own. */
+HEPRECO_API bool hepreco_table_has_numbers(const hepreco_table *table);
+
 /** Lets the request's tools, sources and writers read those formats, and write them if "format" names one.
  *  @param[in] formats  outlives the request; NULL for none */
 HEPRECO_API void hepreco_request_set_formats(hepreco_request *request, const hepreco_formats *formats);

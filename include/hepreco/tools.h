@@ -83,7 +83,8 @@ HEPRECO_API const char *hepreco_result_json(const hepreco_request *request);
 HEPRECO_API const char *hepreco_result_text(const hepreco_request *request);
 
 /** NULL if the result has no such table. With the flag "samples", hepreco_score keeps the table "samples", which has a
- *  row for each object behind each score. */
+ *  row for each object behind each score, and "matches": each matched track's `row` in its event, and its `particle`.
+ */
 HEPRECO_API const hepreco_table *hepreco_result_table(const hepreco_request *request, const char *name);
 
 /* Sources */
@@ -93,6 +94,8 @@ typedef struct hepreco_source hepreco_source;
 
 /** Takes the flags of hepreco_reconstruct, and two more: "chunk" is the most events in a chunk, and "truth" reads
  *  the inputs as hepreco_explain does, with their truth. The request must outlive the source, and stay as it is.
+ *  With the flag "all_tables" the chunks have every table and column of the input, results and truth too. A request
+ *  that names no chain gets that of its first input.
  *  @param[out] source  NULL on failure */
 HEPRECO_API hepreco_status hepreco_source_open(hepreco_source **source, hepreco_request *request);
 HEPRECO_API void hepreco_source_close(hepreco_source *source);
@@ -112,6 +115,11 @@ HEPRECO_API hepreco_chain *hepreco_source_chain(const hepreco_source *source);
 
 /** That detector, preset, options and description as JSON, with the keys of a run.json. Valid until the next chunk. */
 HEPRECO_API const char *hepreco_source_context(hepreco_source *source);
+
+/** Why an event of the chunk was refused, by the reader, by an earlier run or by hepreco_source_run; or NULL. The text
+ *  lasts until the next call.
+ *  @param[out] is_partial  whether it has only lost some read-out frames */
+HEPRECO_API const char *hepreco_source_refusal(hepreco_source *source, int64_t event, bool *is_partial);
 
 /** Runs the chain on the chunk; hepreco_output then gives its tables. A bad row is named by its file and line.
  *  Refused events are no failure: hepreco_refusal tells of them. */
@@ -136,7 +144,8 @@ typedef struct hepreco_writer hepreco_writer;
 HEPRECO_API hepreco_status hepreco_writer_open(hepreco_writer **writer, hepreco_request *request,
                                                hepreco_source *source);
 
-/** Appends a table on the host to the file of that name. The tables of the first name give the list of events. */
+/** Appends a table on the host to the file of that name. The tables of the first name give the list of events;
+ *  if that name is "events", they are that list. */
 HEPRECO_API hepreco_status hepreco_writer_add(hepreco_writer *writer, const char *name, const hepreco_table *table);
 
 /** Moves the files into place. Until then the folder is as it was. */

@@ -4,6 +4,7 @@
 #include "cli/ranks.h"
 
 #include <errno.h>
+#include <hepreco/formats.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -38,7 +39,7 @@ static int run_tool(hepreco_request *request, const char *tool, int rank)
     return (int)hepreco_result_outcome(request);
 }
 
-static int run_command(const hepreco_tool *command, int argc, char **argv)
+static int run_command(const hepreco_tool *command, int argc, char **argv, const hepreco_formats *formats)
 {
     bool is_chain = hr_find_chain_command(command->name), is_quiet = false;
     const char *tool = is_chain ? "reconstruct" : command->name;
@@ -46,6 +47,7 @@ static int run_command(const hepreco_tool *command, int argc, char **argv)
     hepreco_ranks ranks = {.n_ranks = 1};
     int exit_status = is_chain ? hr_join_ranks(&ranks, argc, argv) : 0;
     bool shows_progress = !is_quiet && !ranks.rank;
+    hepreco_request_set_formats(request, formats);
     hepreco_request_set_ranks(request, &ranks);
     hepreco_request_listen(request, hr_print_notice, &shows_progress);
     exit_status = exit_status ? exit_status : run_tool(request, tool, ranks.rank);
@@ -53,14 +55,14 @@ static int run_command(const hepreco_tool *command, int argc, char **argv)
     return is_chain ? hr_leave_ranks(&ranks, exit_status) : exit_status;
 }
 
-static int dispatch(int argc, char **argv)
+static int dispatch(int argc, char **argv, const hepreco_formats *formats)
 {
     const char *name = argv[0];
     const hepreco_tool *command = hr_find_chain_command(name);
     for (int i = 0; !command && hepreco_tool_at(i); i++)
         command = strcmp(hepreco_tool_at(i)->name, name) == 0 ? hepreco_tool_at(i) : NULL;
     if (command)
-        return run_command(command, argc, argv);
+        return run_command(command, argc, argv, formats);
     if (strcmp(name, "--version") == 0 || strcmp(name, "-V") == 0) {
         printf("hepreco %s\n", hepreco_version());
         return HEPRECO_DONE;
@@ -74,16 +76,21 @@ static int dispatch(int argc, char **argv)
     return HR_EXIT_USAGE;
 }
 
-int main(int argc, char **argv)
+/* The program is also built as a module, in which `python -m hepreco` calls this with its own formats. */
+HEPRECO_API int hepreco_main(int argc, char **argv, const hepreco_formats *formats);
+
+int hepreco_main(int argc, char **argv, const hepreco_formats *formats)
 {
     signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then an error like a full disk */
     if (argc < 2) {
         print_help(stderr);
         return HR_EXIT_USAGE;
     }
-    int status = dispatch(argc - 1, argv + 1);
+    int status = dispatch(argc - 1, argv + 1, formats);
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
     fprintf(stderr, "hepreco: cannot write to standard output: %s\n", strerror(errno));
     return HR_EXIT_MACHINE;
 }
+
+int main(int argc, char **argv) { return hepreco_main(argc, argv, NULL); }

@@ -1,3 +1,4 @@
+tool_sources += src/io/all_tables.c
 tool_sources += src/io/cells.c
 tool_sources += src/io/chain_setup.c
 tool_sources += src/io/chain_tools.c
@@ -37,6 +38,7 @@ tool_sources += src/io/hdf5_writer.c
 else
 tool_sources += src/io/no_hdf5.c
 endif
+noinst_HEADERS += src/io/all_tables.h
 noinst_HEADERS += src/io/cells.h
 noinst_HEADERS += src/io/chain_setup.h
 noinst_HEADERS += src/io/chain_tools.h

@@ -111,6 +111,7 @@ void hr_close_setup(hr_chain_setup *setup)
     hr_drop_context(setup);
     free(setup->simulator_settings);
     free(setup->scorer_settings);
+    json_decref(setup->kept_names);
     json_decref(setup->asked);
     json_decref(setup->contexts);
     hepreco_chain_destroy(setup->chain);

@@ -20,9 +20,10 @@ struct hr_chain_setup {
     bool only_scores;           /* the chain will not run, so it needs no conditions */
     bool differs;               /* an input has failed the chain's own checks */
 
-    json_t *asked;    /* the chain's options as the command has set them */
-    json_t *contexts; /* as a record has them: the first input's, and each that differs from the one before */
-    bool is_mixed;    /* there are several */
+    json_t *kept_names; /* NULL, or what holds the names of tables that only a record knows */
+    json_t *asked;      /* the chain's options as the command has set them */
+    json_t *contexts;   /* as a record has them: the first input's, and each that differs from the one before */
+    bool is_mixed;      /* there are several */
 
     /* Of the present input. */
     int64_t input_number; /* from 0 */

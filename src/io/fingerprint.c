@@ -42,7 +42,8 @@ static void add_file(json_t *prints, const char *path, off_t *budget)
 /* A job's log beside the data must not count as a change. */
 static int is_data(const struct dirent *entry)
 {
-    static const char *const patterns[] = {"*.csv", "*.gz", "*.h5", "*.bin", "conditions.json", "run.json"};
+    static const char *const patterns[] = {"*.csv",           "*.gz",    "*.h5", "*.parquet", "*.root", "*.bin",
+                                           "conditions.json", "run.json"};
     for (int i = 0; i < HR_COUNT(patterns); i++)
         if (fnmatch(patterns[i], entry->d_name, 0) == 0)
             return 1;

@@ -3,7 +3,7 @@
 #define HR_IO_REQUEST_H
 
 #include "chain/chain.h"
-#include "hepreco/tools.h"
+#include "hepreco/formats.h"
 #include "io/frame.h"
 
 #include <stdio.h>
@@ -70,7 +70,8 @@ struct hepreco_request {
     hepreco_listener_fn *listener;
     void *listener_context;
     hepreco_ranks ranks;
-    hr_result *result; /* copies share it */
+    const hepreco_formats *formats; /* NULL if the caller supplies none */
+    hr_result *result;              /* copies share it */
 
     /* Only in a tool's copy. */
     hr_settings flags;

@@ -1,5 +1,6 @@
 /* A supplied format behind io/reader.h. The format gives batches of rows, and this finds and checks their events. */
 #include "io/reader_format.h"
+#include "io/request.h"
 #include "io/supplied_files.h"
 
 #include <inttypes.h>
@@ -273,6 +274,7 @@ static hepreco_status refuse_python_formats(const char *path, hr_error *error)
 
 hepreco_status hr_open_supplied(hr_reader **reader, const char *path, const hepreco_formats *formats, hr_error *error)
 {
+    *reader = NULL;
     if (!formats)
         return refuse_python_formats(path, error);
     void *opened = NULL;
@@ -294,10 +296,20 @@ hepreco_status hr_open_supplied(hr_reader **reader, const char *path, const hepr
                           .wanted = calloc((size_t)columns->n_columns + 1, sizeof *file->wanted),
                           .constants = calloc((size_t)columns->n_columns + 1, sizeof *file->constants)};
     file->reader.path = memcpy(file->path, path, strlen(path) + 1);
-    *reader = &file->reader;
-    if (!file->wanted || !file->constants)
-        return hr_out_of_memory(error);
-    for (int c = 0; c < columns->n_columns; c++)
-        HR_TRY(hr_fields_add_name(&file->reader.fields, columns->columns[c].name, error));
-    return HEPRECO_OK;
+    status = file->wanted && file->constants ? HEPRECO_OK : hr_out_of_memory(error);
+    for (int c = 0; c < columns->n_columns && !status; c++)
+        status = hr_fields_add_name(&file->reader.fields, columns->columns[c].name, error);
+    if (status)
+        hr_reader_close(&file->reader);
+    else
+        *reader = &file->reader;
+    return status;
 }
+
+void hepreco_request_set_formats(hepreco_request *request, const hepreco_formats *formats)
+{
+    if (request)
+        request->formats = formats;
+}
+
+bool hepreco_table_has_numbers(const hepreco_table *table) { return table && table->numbers; }

@@ -1,6 +1,8 @@
 #include "io/table_files.h"
 
+#include "io/all_tables.h"
 #include "io/event_files.h"
+#include "io/supplied_files.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -23,8 +25,8 @@ typedef struct {
 
 hepreco_status hr_open_table(const hepreco_request *request, hr_reader **reader, const char *path, hr_error *error)
 {
-    (void)request;
-    return hr_reader_open(reader, path, error);
+    HR_TRY(hr_open_supplied(reader, path, request->formats, error));
+    return *reader ? HEPRECO_OK : hr_reader_open(reader, path, error);
 }
 
 hepreco_status hr_load_table(const hepreco_request *request, const char *path, const hr_request *selection,
@@ -59,14 +61,21 @@ bool hr_find_table(const hepreco_request *request, char *path, const char *folde
     char file[100];
     snprintf(file, sizeof file, "%s.csv", name);
     bool has_csv = hr_find_file(path, folder, file);
-    char other[PATH_MAX];
-    struct stat csv, hdf5;
-    if (snprintf(other, PATH_MAX, "%s/%s.h5", folder, name) >= PATH_MAX || stat(other, &hdf5) != 0)
-        return has_csv;
-    if (!has_csv || stat(path, &csv) != 0 || csv.st_mtim.tv_sec < hdf5.st_mtim.tv_sec ||
-        (csv.st_mtim.tv_sec == hdf5.st_mtim.tv_sec && csv.st_mtim.tv_nsec < hdf5.st_mtim.tv_nsec))
-        memcpy(path, other, PATH_MAX);
-    return true;
+    struct stat newest, about;
+    bool is_found = has_csv && stat(path, &newest) == 0;
+    static const char *const endings[] = {"h5", "parquet", "root"};
+    for (int i = 0; i < HR_COUNT(endings); i++) {
+        char other[PATH_MAX];
+        if (snprintf(other, PATH_MAX, "%s/%s.%s", folder, name, endings[i]) >= PATH_MAX || stat(other, &about) != 0)
+            continue;
+        if (!is_found || newest.st_mtim.tv_sec < about.st_mtim.tv_sec ||
+            (newest.st_mtim.tv_sec == about.st_mtim.tv_sec && newest.st_mtim.tv_nsec < about.st_mtim.tv_nsec)) {
+            memcpy(path, other, PATH_MAX);
+            newest = about;
+        }
+        is_found = true;
+    }
+    return is_found;
 }
 
 static hr_reader *leader(const table_reader *tables) { return tables->list ? tables->list : tables->readers[0]; }
@@ -182,6 +191,22 @@ static hepreco_status open_list(table_reader *tables, const char *folder, hr_err
     hr_reader_close(tables->list);
     tables->list = NULL;
     return HEPRECO_OK;
+}
+
+hepreco_status hr_add_table_file(const hepreco_request *request, hr_event_reader **input, hr_reader *reader,
+                                 const hr_request *selection, hr_error *error)
+{
+    table_reader *tables = *input ? (table_reader *)*input : new_reader(request, input);
+    if (tables && tables->n < HR_MAX_TABLES)
+        return add_table(tables, reader, NULL, selection, error);
+    hr_reader_close(reader);
+    return tables ? hr_fail(error, HEPRECO_ERR_INPUT, "there are more than %d tables", HR_MAX_TABLES)
+                  : hr_out_of_memory(error);
+}
+
+hepreco_status hr_add_event_list(hr_event_reader *input, const char *folder, hr_error *error)
+{
+    return open_list((table_reader *)input, folder, error);
 }
 
 static bool is_named(const hr_reader *reader, const char *name)
@@ -327,7 +352,9 @@ hepreco_status hr_open_input(hr_chain_setup *setup, const char *path, hr_event_r
         return hr_open_truth(setup, path, setup->truth, setup->n_truth, setup->optional_truth, input, error);
     const hr_chain_tools *tools = setup->tools;
     const hr_kind *kind = setup->kind;
-    if (tools->open_path)
+    if (hr_flag_value(setup->request, "all_tables"))
+        HR_TRY(hr_open_all_tables(setup, path, input, error));
+    if (!*input && tools->open_path)
         HR_TRY(tools->open_path(setup, path, input, error));
     if (*input || hr_is_folder(path))
         return *input ? HEPRECO_OK : open_folder(setup, path, input, error);

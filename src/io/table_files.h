@@ -28,6 +28,12 @@ hepreco_status hr_open_truth(hr_chain_setup *setup, const char *path, const hr_s
 hepreco_status hr_open_tables(const hepreco_request *request, const char *path, const hr_schema *schemas, int n,
                               uint32_t optional, int64_t number, hr_event_reader **input, hr_error *error);
 
+/* The same, a file at a time, from `*input` NULL on: takes the reader. Then the folder's list of events, if it has one.
+ */
+hepreco_status hr_add_table_file(const hepreco_request *request, hr_event_reader **input, hr_reader *reader,
+                                 const hr_request *selection, hr_error *error);
+hepreco_status hr_add_event_list(hr_event_reader *input, const char *folder, hr_error *error);
+
 /* For what comes from hr_open_tables: whether its folder has a list of events, and whether an event follows. */
 bool hr_tables_list_events(const hr_event_reader *input);
 bool hr_tables_peek(const hr_event_reader *input, int64_t *number);

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MINUS_DISCS = 7, BARREL = 8, PLUS_DISCS = 9, N_BARREL_LAYERS = 4, N_DISCS = 7, MODULES_ON_A_DISC = 108 };
 
@@ -47,18 +48,39 @@ int64_t hr_trackml_number(const char *path, int64_t otherwise)
     return digits ? strtoll(digits, NULL, 10) : otherwise;
 }
 
+/* ColliderML has a folder for each kind, with files of the same names: ttbar_tracker_hits/ and ttbar_particles/. */
+static bool find_in_sibling_folder(char *sibling, const char *path, const char *kind)
+{
+    static const char word[] = "tracker_hits";
+    char whole[PATH_MAX];
+    if (!realpath(path, whole))
+        return false;
+    /* The word may come more than once. The path as it is given goes first, since a download is often a link. */
+    const char *rest = strstr(path, word) ? path : whole;
+    int length = 0;
+    for (const char *next; (next = strstr(rest, word)) && length < PATH_MAX; rest = next + strlen(word))
+        length += snprintf(sibling + length, (size_t)(PATH_MAX - length), "%.*s%s", (int)(next - rest), rest, kind);
+    return length > 0 && length < PATH_MAX &&
+           snprintf(sibling + length, (size_t)(PATH_MAX - length), "%s", rest) < PATH_MAX - length &&
+           access(sibling, F_OK) == 0;
+}
+
 bool hr_find_trackml_sibling(char *sibling, const char *path, const char *kind)
 {
     /* Each comes before those that it contains. */
     static const char *const kinds[] = {"pixel-truth", "truth", "simhits",      "hits",        "particles_initial",
                                         "particles",   "cells", "measurements", "spacepoints", "spacepoint"};
     char folder[PATH_MAX], name[PATH_MAX];
-    const char *own = basename(path), *digits = find_digits(own), *ending = strstr(own, ".csv");
+    const char *own = basename(path), *digits = find_digits(own), *csv = strstr(own, ".csv");
+    const char *ending = csv ? csv : strrchr(own, '.');
+    if (find_in_sibling_folder(sibling, path, kind))
+        return true;
     hr_folder_of(folder, path);
     for (int k = 0; ending && k < HR_COUNT(kinds); k++)
         for (const char *word = own; (word = strstr(word, kinds[k])) && word < ending; word++) {
             const char *rest = word + strlen(kinds[k]);
-            snprintf(name, sizeof name, "%.*s%s%.*s.csv", (int)(word - own), own, kind, (int)(ending - rest), rest);
+            snprintf(name, sizeof name, "%.*s%s%.*s%s", (int)(word - own), own, kind, (int)(ending - rest), rest,
+                     csv ? ".csv" : ending);
             if (hr_find_file(sibling, folder, name))
                 return true;
         }

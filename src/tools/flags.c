@@ -15,7 +15,7 @@ enum {
 // clang-format off
 static const hr_flag common_flags[] = {
     {{"output", "DIR", "write the tables to this folder", 1, 'o'}, WRITES, HR_PLAIN_FLAG},
-    {{"format", "csv|hdf5", "their format", 1, 0}, WRITES, HR_PLAIN_FLAG},
+    {{"format", "csv|hdf5", "their format; `python -m hepreco` also has parquet and root", 1, 0}, WRITES, HR_PLAIN_FLAG},
     {{"stop-after", "STAGE", "end with this stage's table", 1, 0}, HR_RUNS, HR_PLAIN_FLAG},
     {{"dump", "STAGE|all", "write these stages' tables too", 1, 0}, HR_RUNS, HR_OPTION_FLAG},
     {{"resume", NULL, "go on where a stopped run of this command ended", 1, 0}, HR_RECONSTRUCT, HR_PLAIN_FLAG},
@@ -129,8 +129,12 @@ static hepreco_status read_common_flags(hepreco_request *copy, hr_error *error)
     copy->resume = hr_flag_value(copy, "resume");
     copy->renumber = hr_flag_value(copy, "renumber");
     copy->raw = hr_flag_value(copy, "raw");
-    if (strcmp(copy->format, "hdf5") != 0 && strcmp(copy->format, "csv") != 0)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "the format must be csv or hdf5, not '%s'", format);
+    bool is_supplied = strcmp(copy->format, "parquet") == 0 || strcmp(copy->format, "root") == 0;
+    if (is_supplied && !copy->formats)
+        return hr_fail(error, HEPRECO_ERR_USAGE,
+                       "--format %s needs Python: give the same arguments to `python -m hepreco`", format);
+    if (!is_supplied && strcmp(copy->format, "hdf5") != 0 && strcmp(copy->format, "csv") != 0)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "the format must be csv, hdf5, parquet or root, not '%s'", format);
     if (strcmp(copy->format, "hdf5") == 0)
         HR_TRY(hr_need_hdf5(error));
     HR_TRY(hr_parse_whole_flag(hr_flag_value(copy, "events"), "--events", 0, HR_MOST_EVENTS, &copy->events, error));

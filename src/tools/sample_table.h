@@ -6,11 +6,11 @@
 
 typedef struct {
     hr_samples samples; /* first, so that it leads back here */
-    hr_frame *rows;
+    hr_frame *rows, *matches;
     hr_error error; /* the first failure */
 } hr_sample_table;
 
-/* The truth that the scorer gets must be of one event at a time. */
-hepreco_status hr_start_sample_table(hr_sample_table *table, hr_frame *rows, hr_error *error);
+/* Adds the tables "samples" and "matches". The truth that the scorer gets must be of one event at a time. */
+hepreco_status hr_start_sample_table(hr_sample_table *table, hr_dataset *tables, hr_error *error);
 
 #endif

@@ -25,6 +25,7 @@ typedef struct hr_samples {
     /* The program calls this with the truth of the events whose samples follow. */
     hepreco_status (*begin)(struct hr_samples *samples, const hr_dataset *truth, hr_error *error);
     void (*add)(struct hr_samples *samples, const hr_sample *sample);
+    void (*match)(struct hr_samples *samples, int64_t row, int64_t particle); /* may be NULL */
 } hr_samples;
 
 /* `samples` may be NULL. */
@@ -32,6 +33,13 @@ static inline void hr_add_sample(hr_samples *samples, hr_sample sample)
 {
     if (samples)
         samples->add(samples, &sample);
+}
+
+/* The track in that row of its event is of the particle with that number. `samples` may be NULL. */
+static inline void hr_add_match(hr_samples *samples, int64_t row, int64_t particle)
+{
+    if (samples && samples->match)
+        samples->match(samples, row, particle);
 }
 
 #endif

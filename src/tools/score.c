@@ -60,6 +60,9 @@ static hepreco_status score_truth(scoring *run, const char *path, hr_error *erro
             break;
         int64_t number = run->true_event.frames[0].table.numbers[0], next;
         HR_TRY(hr_number_event(&run->numbering, &number, error));
+        for (int i = 0; i < run->true_event.n; i++) /* as the results have it */
+            if (run->true_event.frames[i].table.n_events)
+                *(int64_t *)run->true_event.frames[i].table.numbers = number;
         if (hr_tables_list_events(run->results) && (!hr_tables_peek(run->results, &next) || next != number)) {
             run->n_skipped++;
             continue;
@@ -162,7 +165,7 @@ static hepreco_status score(hr_chain_setup *setup, hepreco_request *request, hr_
     HR_TRY(hr_open_setup(setup, request, false, true, error));
     hr_sample_table samples = {0};
     if (hr_flag_value(request, "samples")) {
-        HR_TRY(hr_start_sample_table(&samples, hr_dataset_frame(&request->result->tables, "samples"), error));
+        HR_TRY(hr_start_sample_table(&samples, &request->result->tables, error));
         setup->samples = &samples.samples;
     }
     hr_left_out left_out = {0};

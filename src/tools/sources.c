@@ -1,4 +1,5 @@
 /* The public sources and writers. */
+#include "io/all_tables.h"
 #include "io/context.h"
 #include "io/output.h"
 #include "io/record.h"
@@ -18,10 +19,13 @@ struct hepreco_source {
     hr_schema truth[HR_MAX_TABLES];
     hr_dataset conditions; /* copies of the chain's, made when they are asked for */
     char *context;
+    hr_error refusal;
 };
 
-static const hr_flag source_flags[] = {
-    {.shown = {"chunk", "N", "", 0, 0}}, {.shown = {"truth", NULL, "", 0, 0}}, {.tools = 0}};
+static const hr_flag source_flags[] = {{.shown = {"chunk", "N", "", 0, 0}},
+                                       {.shown = {"truth", NULL, "", 0, 0}},
+                                       {.shown = {"all-tables", NULL, "", 0, 0}},
+                                       {.tools = 0}};
 static const hr_command source_command = {{.name = "source"}, HR_RECONSTRUCT, source_flags, NULL};
 
 /* The scorer's tables, with all the columns that `explain` reads, and with the chain's input among them. */
@@ -47,7 +51,10 @@ static hepreco_status open_source(hepreco_source *source, const hepreco_request 
 {
     hepreco_request *request = &source->request;
     double most = 0;
-    HR_TRY(hr_read_request(request, given, &source_command, error));
+    hepreco_request named = *given;
+    if (!named.tools && named.n_inputs)
+        HR_TRY(hr_recognise_chain(given, given->inputs[0], &named.tools, error));
+    HR_TRY(hr_read_request(request, &named, &source_command, error));
     HR_TRY(hr_parse_whole_flag(hr_flag_value(request, "chunk"), "chunk", 1, HR_MOST_EVENTS, &most, error));
     HR_TRY(hr_open_setup(&source->setup, request, !request->n_inputs, true, error));
     if (hr_flag_value(request, "truth"))
@@ -92,6 +99,7 @@ hepreco_status hepreco_source_next(hepreco_source *source, int64_t *n_events)
     hr_dataset_free(&source->conditions);
     free(source->context);
     source->context = NULL;
+    hr_drop_outputs(source->setup.chain);
     fenv_t callers = hr_set_default_fenv();
     hepreco_status status = hr_next_chunk(&source->events, &source->chunk, &source->request.result->error);
     fesetenv(&callers);
@@ -126,9 +134,35 @@ hepreco_chain *hepreco_source_chain(const hepreco_source *source) { return sourc
 const char *hepreco_source_context(hepreco_source *source)
 {
     const json_t *contexts = source->setup.contexts;
-    if (!source->context)
-        source->context = json_dumps(json_array_get(contexts, json_array_size(contexts) - 1), JSON_INDENT(2));
+    if (source->context)
+        return source->context;
+    const hr_chain_setup *setup = &source->setup;
+    const char *command = setup->simulator ? "simulate" : hr_text_in(setup->input_record, "command");
+    json_t *context = json_pack("{ss ss}", "chain", setup->kind->name, "command", command[0] ? command : "reconstruct");
+    if (json_object_update(context, json_array_get(contexts, json_array_size(contexts) - 1)) == 0)
+        source->context = json_dumps(context, JSON_INDENT(2));
+    json_decref(context);
     return source->context;
+}
+
+const char *hepreco_source_refusal(hepreco_source *source, int64_t event, bool *is_partial)
+{
+    const hr_chunk *chunk = &source->chunk;
+    if (event < 0 || event >= chunk->n_events)
+        return NULL;
+    hr_event_mark mark = (hr_event_mark)((const int32_t *)hr_frame_data(&chunk->origins, "mark"))[event];
+    const char *cause = "it was so in an earlier run";
+    for (const hr_frame *frame = chunk->tables.frames; frame < chunk->tables.frames + chunk->tables.n; frame++)
+        if (hepreco_table_event_status(&frame->table, event) == HEPRECO_ERR_REFUSED) {
+            mark = HR_EVENT_REFUSED;
+            cause = frame->table.refusals[event].cause ? frame->table.refusals[event].cause : cause;
+        }
+    if (source->setup.chain->outputs[hr_last_stage(&source->setup)]) {
+        mark = hr_mark_of(&source->events, chunk, event, &source->refusal);
+        cause = source->refusal.message;
+    }
+    *is_partial = mark == HR_EVENT_PARTIAL;
+    return mark == HR_EVENT_DONE ? NULL : cause;
 }
 
 hepreco_status hepreco_source_run(hepreco_source *source)
@@ -148,7 +182,7 @@ struct hepreco_writer {
     json_t *rows; /* by table */
     int64_t n_events;
     hepreco_status status; /* of the first failure, after which nothing is written */
-    bool is_finished;
+    bool is_finished, is_given_events;
 };
 
 static const hr_flag writer_flags[] = {{.shown = {"record", "FILE", "", 0, 0}}, {.tools = 0}};
@@ -204,10 +238,11 @@ static hepreco_status check_table(const hepreco_writer *writer, const char *name
 {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
     hr_error *error = writer->error;
-    if (!table || !name || !name[0] || name[strspn(name, letters)] ||
-        strlen(name) >= sizeof writer->output.files->name || strcmp(name, hr_event_list.name) == 0)
+    if (!table || !name || !name[0] || name[strspn(name, letters)] || strlen(name) >= sizeof writer->output.files->name)
         return hr_fail(error, HEPRECO_ERR_USAGE,
-                       "a writer needs a table, and a short name of letters, digits, _ and - that is not 'events'");
+                       "a writer needs a table, and a short name of letters, digits, _ and -");
+    if (strcmp(name, hr_event_list.name) == 0 && !writer->is_given_events && json_object_size(writer->rows))
+        return hr_fail(error, HEPRECO_ERR_USAGE, "the list of events must come before the other tables");
     if (!json_object_get(writer->rows, name) && writer->output.n_files >= HR_MAX_OUTPUTS - 1)
         return hr_fail(error, HEPRECO_ERR_USAGE, "a folder has room for %d tables", HR_MAX_OUTPUTS - 1);
     for (int c = 0; c < table->n_columns; c++)
@@ -224,10 +259,15 @@ static hepreco_status add_table(hepreco_writer *writer, const char *name, const 
     int stage = hr_find_schema(kind->tables, kind->n_tables, name);
     if (hr_find_schema(kind->conditions, kind->n_conditions, name) >= 0)
         return hr_has_table(output, name) ? HEPRECO_OK : hr_write_table(output, name, table, -1, writer->error);
+    if (strcmp(name, hr_event_list.name) == 0) {
+        writer->is_given_events = true;
+        writer->n_events += table->n_events;
+        return hr_write_table(output, name, table, 0, writer->error);
+    }
     if (json_object_set_new(writer->rows, name, json_integer(hr_json_count(writer->rows, name) + table->n_rows)) != 0)
         return hr_out_of_memory(writer->error);
     HR_TRY(hr_write_table(output, name, table, stage < 0 ? 0 : kind->tables[stage].event_position, writer->error));
-    if (strcmp(name, json_object_iter_key(json_object_iter(writer->rows))) != 0)
+    if (writer->is_given_events || strcmp(name, json_object_iter_key(json_object_iter(writer->rows))) != 0)
         return HEPRECO_OK;
     for (int64_t event = 0; event < table->n_events; event++)
         HR_TRY(hr_add_event(output, hepreco_table_event_number(table, event),

@@ -175,6 +175,8 @@ static hepreco_status add_track(const frame *now, int64_t track, hr_error *error
     count(now->sums, IMPURE, !is_pure, object);
     count(now->sums, DUPLICATE, is_matched && now->states[particle].is_matched, object);
     if (is_matched)
+        hr_add_match(now->sums->samples, track, now->particles.particle[particle]);
+    if (is_matched)
         now->states[particle].is_matched = true, now->states[particle].is_pure |= is_pure;
     if (is_pure && n == now->sums->n_layers && crosses_all_layers(now, particle) &&
         !describe_particle(now, particle).is_below_cut) {

@@ -82,6 +82,9 @@ static const int32_t *hit_numbers(const acts_reader *file)
     return file->layout->number ? hr_frame_data(&file->points, file->layout->number) : NULL;
 }
 
+/* ACTS has floats, so this gives the same hits from its CSV files as from its ROOT files. */
+static double in_cm(double mm) { return (double)(float)mm / HR_MM_PER_CM; }
+
 static hepreco_status add_hits(acts_reader *file, hr_frame *hits, int64_t event, hr_error *error)
 {
     const double mm = 1.0 / HR_MM_PER_CM; /* in cm */
@@ -102,10 +105,9 @@ static hepreco_status add_hits(acts_reader *file, hr_frame *hits, int64_t event,
         n_left_out += layer < 0;
         if (layer < 0)
             continue;
-        const long double row[] = {number ? number[i] : i,        layer,
-                                   x[i] / HR_MM_PER_CM,           y[i] / HR_MM_PER_CM,
-                                   z[i] / HR_MM_PER_CM,           var_r ? var_r[i] * mm * mm : 0,
-                                   var_z ? var_z[i] * mm * mm : 0};
+        const long double row[] = {
+            number ? number[i] : i,        layer, in_cm(x[i]), in_cm(y[i]), in_cm(z[i]), var_r ? var_r[i] * mm * mm : 0,
+            var_z ? var_z[i] * mm * mm : 0};
         HR_TRY(hr_frame_add_row(hits, row, n_columns, error));
         HR_TRY(hr_frame_set_line(hits, points->lines[i], error));
     }
@@ -243,7 +245,6 @@ static const layout *recognise(const hr_reader *reader)
     return NULL;
 }
 
-/* Positions are read as doubles, so that they are rounded only once they are in cm. */
 static void choose_columns(acts_reader *file)
 {
     const layout *kind = file->layout;

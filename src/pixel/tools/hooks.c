@@ -49,8 +49,9 @@ static hepreco_status take_conditions(hr_chain_setup *setup, const char *folder,
     bool is_named = hr_flag_value(setup->request, "conditions");
     if (is_raw || is_named)
         HR_TRY(hr_load_standalone_conditions(setup, folder, is_raw, error));
-    HR_TRY(take_table(setup, HR_PIXEL_ESTIMATOR, folder, error));
-    HR_TRY(take_table(setup, HR_PIXEL_BEAM_SPOT, folder, error));
+    for (int conditions = 0; conditions < HR_PIXEL_N_CONDITIONS; conditions++)
+        if (conditions != HR_PIXEL_MODULES)
+            HR_TRY(take_table(setup, conditions, folder, error));
     if (hr_flag_value(setup->request, "modules"))
         return HEPRECO_OK;
     char above[PATH_MAX + sizeof "/.."];

@@ -73,6 +73,7 @@ static hepreco_status judge_tracks(tally *sums, hr_scored_event *event, const in
               t);
         if (particle < 0)
             continue;
+        hr_add_match(sums->samples, t, event->particles.particle[particle]);
         hr_judge_fit(&sums->fits, event, t, particle, !is_found[particle]);
         is_found[particle] = true;
     }

@@ -134,7 +134,7 @@ hr_plots *hr_create_plots(const hr_chain_tools *tools)
     hr_plots *plots = calloc(1, sizeof *plots);
     if (!plots)
         return NULL;
-    plots->samples = (hr_samples){begin_event, add_sample};
+    plots->samples = (hr_samples){.begin = begin_event, .add = add_sample};
     plots->tools = tools;
     plots->drawing = hr_drawing_of(tools);
     plots->pile_up = json_object();
