@@ -15,7 +15,7 @@ static hr_frame read_cases(const char *name)
 {
     hr_frame frame = {0};
     hr_error error;
-    hr_request request = {.event_column = "case", .other_columns = true};
+    hr_selection request = {.event_column = "case", .other_columns = true};
     cr_assert_eq(hr_read_table(shared_data(name), &request, &frame, &error), HEPRECO_OK, "%s", name);
     return frame;
 }

@@ -154,17 +154,20 @@ HEPRECO_API void hepreco_writer_close(hepreco_writer *writer);
 
 /* Ranks */
 
-/** Processes that share the events of hepreco_reconstruct, such as those of MPI. Rank 0 writes the files and has the
- *  result. The calls come from the caller's thread, and end the job if they fail. */
+/** Processes that share the events of hepreco_reconstruct, such as those of MPI. Each writes its own rows, so all must
+ *  see the output folder; rank 0 has the result. The calls come from the caller's thread, and end the job if they fail.
+ */
 typedef struct {
-    int rank, n_ranks, rank_on_node;
-    /** To rank 0, which receives from each rank in the order sent, and with the same sizes. */
-    void (*send)(void *context, const void *bytes, size_t n);
+    int rank, n_ranks;
+    /** A rank receives from each other one in the order sent, and with the same sizes, which are small. */
+    void (*send)(void *context, int rank, const void *bytes, size_t n);
     void (*receive)(void *context, int rank, void *bytes, size_t n);
     /** From rank 0 to all. */
     void (*broadcast)(void *context, void *bytes, size_t n);
     /** Ends all ranks, and does not return: one has no memory for a message. */
     void (*abort)(void *context);
+    /** May be NULL. Called before any GPU is started if the device is "gpu", to make this rank's own the first. */
+    void (*keep_own_gpu)(void *context);
     void *context;
 } hepreco_ranks;
 

@@ -1,4 +1,5 @@
 program_sources += src/cli/arguments.c
+program_sources += src/cli/launcher.c
 program_sources += src/cli/main.c
 program_sources += src/cli/messages.c
 if MPI
@@ -8,5 +9,6 @@ if !MPI
 program_sources += src/cli/ranks_none.c
 endif
 noinst_HEADERS += src/cli/arguments.h
+noinst_HEADERS += src/cli/launcher.h
 noinst_HEADERS += src/cli/messages.h
 noinst_HEADERS += src/cli/ranks.h

@@ -99,7 +99,7 @@ static hepreco_status add_table(const hr_chain_setup *setup, hr_event_reader **i
         columns[c].role = is_input && columns[c].role == HR_REQUIRED ? HR_REQUIRED : HR_OPTIONAL;
     }
     schema.columns = columns;
-    hr_request selection = hr_event_selection(setup, &schema);
+    hr_selection selection = hr_event_selection(setup, &schema);
     selection.for_chain = false;
     selection.other_columns = true;
     return hr_add_table_file(setup->request, input, reader, &selection, error);

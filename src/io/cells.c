@@ -1,5 +1,6 @@
 #include "io/cells.h"
 
+#include "io/dialect.h"
 #include "io/number.h"
 
 #include <inttypes.h>
@@ -51,10 +52,9 @@ static hepreco_status read_block(hr_sheet *sheet, size_t bytes, hr_error *error)
     return HEPRECO_OK;
 }
 
-hepreco_status hr_sheet_fill(hr_sheet *sheet, size_t bytes, int threads, hr_error *error)
+hepreco_status hr_sheet_fill(hr_sheet *sheet, size_t bytes, hr_error *error)
 {
     size_t unread = sheet->end - sheet->begin;
-    hr_input_use_threads(sheet->input, threads);
     return sheet->is_exhausted || unread >= bytes ? HEPRECO_OK : read_block(sheet, bytes - unread, error);
 }
 
@@ -132,66 +132,28 @@ bool hr_split_line(hr_sheet *sheet, hr_line line, char separator)
            sheet->n_cells <= HR_MAX_CELLS;
 }
 
-int hr_count_numbers(const hr_sheet *sheet)
-{
-    int n = 0;
-    for (int i = 0; i < sheet->n_cells; i++)
-        n += hr_scan_number(sheet->cells[i], NULL);
-    return n;
-}
-
-/* A whole cell that starts with #: the name of a column of row numbers, or a spreadsheet's #N/A, #DIV/0! or ###. */
-static bool is_hash_cell(const char *text)
-{
-    size_t bytes = strspn(text, "#ABCDEFGHIJKLMNOPQRSTUVWXYZ/0!?");
-    bool is_error = strchr("!?", text[bytes - 1]) || strncmp(text, "#N/A", 4) == 0 || strncmp(text, "#NV", 3) == 0;
-    char after = text[bytes];
-    return (is_error || (bytes > 2 && strspn(text, "#") == bytes)) && (after == ',' || after == ';' || after == '\t') &&
-           strcspn(text, "0123456789") < strcspn(text, "\r\n");
-}
-
 hr_line hr_classify_line(const char *start, size_t bytes)
 {
     const char *first = start, *end = start + bytes;
     while (first < end && is_blank(*first))
         first++;
-    if (*first != '#' || is_hash_cell(first))
+    if (*first != '#')
         return (hr_line){start, bytes, false};
-    if (first[1] == ',' || first[1] == ';' || first[1] == '\t') /* "#" may head a column of row numbers */
-        return (hr_line){start, bytes, true};
-    return (hr_line){first + 1, (size_t)(end - first - 1), true};
+    bool is_name = first[1] == ',' || first[1] == ';' || first[1] == '\t'; /* of a column of row numbers */
+    return (hr_line){first + !is_name, (size_t)(end - first - !is_name), true};
 }
 
 static hepreco_status check_encoding(hr_sheet *sheet, hr_error *error)
 {
-    static const struct {
-        const char *magic, *name;
-    } others[] = {{"\xFF\xFE", "UTF-16 text"},
-                  {"\xFE\xFF", "UTF-16 text"},
-                  {"PK\3\4", "a zip or spreadsheet file"},
-                  {"\xD0\xCF\x11\xE0", "a spreadsheet file"},
-                  {"root", "a ROOT file"},
-                  {"\x93NUMPY", "a NumPy file"},
-                  {"PAR1", "a Parquet file"},
-                  {"\x1F\x8B", "gzipped twice"},
-                  {"BZh", "packed with bzip2"},
-                  {"\3757zXZ", "packed with xz"},
-                  {"\x28\xB5\x2F\xFD", "packed with zstd"}};
     if (strncmp(sheet->buffer, "\xEF\xBB\xBF", 3) == 0)
         sheet->begin = 3;
     if (strlen(sheet->buffer) >= (sheet->end < 4096 ? sheet->end : 4096))
         return HEPRECO_OK;
-    if (strncmp(sheet->buffer, "\x89HDF", 4) == 0)
-        return hr_fail(error, HEPRECO_ERR_INPUT,
-                       "%s is HDF5, which only the program reads, from a file that is not gzipped, "
-                       "and only if it was configured --with-hdf5",
-                       hr_input_name(sheet->input));
-    const char *name = "binary data or UTF-16 text";
-    for (int i = 0; i < HR_COUNT(others); i++)
-        if (strncmp(sheet->buffer, others[i].magic, strlen(others[i].magic)) == 0)
-            name = others[i].name;
-    return hr_fail(error, HEPRECO_ERR_INPUT, "%s is %s; a table must be CSV in UTF-8 or ASCII, gzipped or not",
-                   hr_input_name(sheet->input), name);
+    return hr_fail(error, HEPRECO_ERR_INPUT, "%s is %s", hr_input_name(sheet->input),
+                   strncmp(sheet->buffer, "\x89HDF", 4) == 0
+                       ? "HDF5, which is read only from a file that is not gzipped, by a build with --with-hdf5"
+                       : "UTF-16 text or binary data, such as a spreadsheet or an archive; a table must be CSV in "
+                         "UTF-8 or ASCII, gzipped or not");
 }
 
 hepreco_status hr_sheet_open(hr_sheet *sheet, const char *path, hr_error *error)
@@ -278,13 +240,10 @@ hepreco_status hr_sheet_next(hr_sheet *sheet, hr_error *error)
         HR_TRY(next_line(sheet, &line, error));
         if (!line.start)
             return sheet->lacked_memory ? hr_out_of_memory(error) : HEPRECO_OK;
-        if (line.is_comment && sheet->doubtful_width && hr_split_line(sheet, line, sheet->separator) &&
-            sheet->n_cells == sheet->doubtful_width && 2 * hr_count_numbers(sheet) >= sheet->n_cells)
-            return hr_sheet_fail(sheet, error,
-                                 "this may be a comment, or a row whose first cell starts with #: "
-                                 "delete the line, or put that cell in quotes");
-        if (line.is_comment)
+        if (line.is_comment) {
+            HR_TRY(hr_check_comment(sheet, line, error));
             continue;
+        }
         sheet->starts_with_quote = line.start[0] == '"';
         if (hr_split_line(sheet, line, sheet->separator)) {
             if (has_content(sheet))

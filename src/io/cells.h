@@ -1,4 +1,4 @@
-/* A text file as rows of cells. This layer knows the dialects: line ends, separators, quotes, titles, comments. */
+/* A text file as rows of cells. This layer knows line ends, quotes and comments. */
 #ifndef HR_CELLS_H
 #define HR_CELLS_H
 
@@ -17,8 +17,8 @@ typedef struct {
     bool is_unterminated; /* the last row had no line break */
     bool starts_with_quote;
     char separator;
-    /* Not 0 if the first column may hold any text: then a line of this many cells that starts with # may be a row. */
-    int doubtful_width;
+    int width;               /* the header's cells */
+    bool starts_with_number; /* each row, as far as is known */
 
     struct csv_parser parser;
     char *buffer, *scratch, *next_cell;
@@ -37,7 +37,7 @@ void hr_sheet_close(hr_sheet *sheet);
 hepreco_status hr_sheet_next(hr_sheet *sheet, hr_error *error);
 
 /* Reads on until the buffer has this many unread bytes, or the rest of the file. The cells become invalid. */
-hepreco_status hr_sheet_fill(hr_sheet *sheet, size_t bytes, int threads, hr_error *error);
+hepreco_status hr_sheet_fill(hr_sheet *sheet, size_t bytes, hr_error *error);
 
 /* Where a character of the buffer is in the unpacked file. */
 static inline int64_t hr_sheet_place(const hr_sheet *sheet, const char *character)
@@ -49,7 +49,7 @@ static inline int64_t hr_sheet_place(const hr_sheet *sheet, const char *characte
 __attribute__((format(printf, 3, 4))) hepreco_status hr_sheet_fail(const hr_sheet *sheet, hr_error *error,
                                                                    const char *format, ...);
 
-/* What header.c and cells.c share. */
+/* What dialect.c and cells.c share. */
 
 typedef struct {
     const char *start; /* after a comment's mark */
@@ -64,11 +64,5 @@ static inline size_t hr_break_bytes(const char *end) { return !*end ? 0 : end[0]
 
 /* Makes the line the current row. False if its quotes do not pair up, or it has too many cells. */
 bool hr_split_line(hr_sheet *sheet, hr_line line, char separator);
-
-/* In the current row. */
-int hr_count_numbers(const hr_sheet *sheet);
-
-/* Chooses the header and the separator from the first lines in the buffer, and goes past that header. */
-hepreco_status hr_find_header(hr_sheet *sheet, hr_error *error);
 
 #endif

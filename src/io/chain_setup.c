@@ -167,7 +167,7 @@ hepreco_status hr_load_conditions(hr_chain_setup *setup, const char *name, const
     free(*file);
     if (!(*file = strdup(path)))
         return hr_out_of_memory(error);
-    HR_TRY(hr_load_table(setup->request, path, &(hr_request){.schema = schema, .event_column = "", .for_chain = true},
+    HR_TRY(hr_load_table(setup->request, path, &(hr_selection){.schema = schema, .event_column = "", .for_chain = true},
                          frame, error));
     if (hr_chain_status(setup->chain, hepreco_conditions(setup->chain, name, &frame->table), error))
         return blame_conditions(setup, error);

@@ -25,6 +25,9 @@ typedef struct hr_event_reader {
     const char *(*file)(const struct hr_event_reader *input, const char *stage);
     /* Passes over one event without parsing it, or sets `*ended`. If this is NULL, the event is read and dropped. */
     hepreco_status (*skip)(struct hr_event_reader *input, int64_t *number, bool *ended, hr_error *error);
+    /* Whether `next` leaves the frames' earlier events alone, always gives the same columns, and allows their fills to
+     * wait. It then reads straight into a chunk. */
+    bool fills_chunks;
     hr_event_mark mark; /* what an earlier run says of the event that was read last */
 } hr_event_reader;
 

@@ -96,7 +96,7 @@ hepreco_status hr_open_truth_file(const hepreco_request *request, hr_truth_file 
                                   const hr_schema *schema, hr_error *error)
 {
     HR_TRY(hr_open_table(request, &file->reader, path, error));
-    return hr_reader_select(file->reader, &(hr_request){.schema = schema, .for_chain = true}, error);
+    return hr_reader_select(file->reader, &(hr_selection){.schema = schema, .for_chain = true}, error);
 }
 
 hepreco_status hr_open_challenge_truth(const hepreco_request *request, hr_challenge_truth *truth, const char *path,

@@ -46,8 +46,7 @@ static void learn_from_row(csv_reader *csv, int n_names, int n_filled)
     bool has_name = sheet->starts_with_quote && !sheet->cells[0][strspn(sheet->cells[0], "0123456789")];
     csv->shift = has_name && n_filled == n_names + 1;
     csv->n_cells = n_names + csv->shift;
-    if (hr_scan_number(sheet->cells[0], NULL))
-        sheet->doubtful_width = 0;
+    sheet->starts_with_number = hr_scan_number(sheet->cells[0], NULL);
 }
 
 /* Cells after the last name may be there if they are empty, and cells without a name may be missing. */
@@ -115,7 +114,7 @@ static hepreco_status start(hr_reader *reader, hr_error *error)
 {
     csv_reader *csv = (csv_reader *)reader;
     const hr_fields *fields = &reader->fields;
-    csv->sheet.doubtful_width = fields->names.at[0][0] && !hr_fields_include(fields, 0) ? fields->names.n : 0;
+    csv->sheet.starts_with_number = !fields->names.at[0][0] || hr_fields_include(fields, 0);
     HR_TRY(advance(csv, error));
     if (!(csv->constants = (char **)calloc((size_t)fields->names.n, sizeof *csv->constants)) ||
         (may_be_plain(csv) && !(csv->plain = hr_plain_rows_create(&csv->sheet, fields))))
@@ -155,11 +154,11 @@ static hepreco_status store_row(csv_reader *csv, hr_frame *frame, size_t *list_b
 }
 
 /* Plain rows would leave a frame's other columns unset. */
-static hepreco_status take_plain_rows(csv_reader *csv, hr_frame *frame, hr_error *error)
+static hepreco_status take_plain_rows(csv_reader *csv, hr_frame *frame, bool stores, hr_error *error)
 {
-    if (!csv->plain || (frame && frame->table.n_columns > csv->reader.fields.n))
+    if (!csv->plain || (stores && frame->table.n_columns > csv->reader.fields.n))
         return HEPRECO_OK;
-    return hr_take_plain_rows(csv->plain, csv->notation.mark, frame, error);
+    return hr_take_plain_rows(csv->plain, csv->notation.mark, frame, stores, error);
 }
 
 static bool is_refused(const hr_frame *frame) { return frame->table.statuses[frame->table.n_events - 1]; }
@@ -170,18 +169,19 @@ static hepreco_status take_event(hr_reader *reader, hr_frame *frame, hr_error *e
     const hr_fields *fields = &reader->fields;
     int64_t number = reader->number, first_row = frame && fields->refuses_events ? frame->table.n_rows : 0;
     size_t list_bytes = 0;
+    bool stores = frame;
     reader->has_event = csv->sheet.n_cells > 0;
     for (bool is_first = true; reader->has_event && reader->number == number; is_first = false) {
-        if (check_constants(csv, is_first, error) || (frame && store_row(csv, frame, &list_bytes, error)))
-            HR_TRY(hr_reader_fault(reader, frame, error));
-        frame = frame && is_refused(frame) ? NULL : frame;
-        HR_TRY(take_plain_rows(csv, frame, error));
-        if (frame && !hr_fields_fit(fields, frame->table.n_rows - first_row, list_bytes)) {
+        if (check_constants(csv, is_first, error) || (stores && store_row(csv, frame, &list_bytes, error)))
+            HR_TRY(hr_reader_fault(reader, stores ? frame : NULL, error));
+        stores = stores && !is_refused(frame);
+        HR_TRY(take_plain_rows(csv, frame, stores, error));
+        if (stores && !hr_fields_fit(fields, frame->table.n_rows - first_row, list_bytes)) {
             if (hr_fields_overflow(fields, frame, frame->table.n_rows - first_row, error))
                 return locate(reader, error);
-            frame = NULL;
+            stores = false;
         }
-        if (!frame && reader->is_one_event) { /* so the rest of the file is of no use */
+        if (!stores && reader->is_one_event) { /* so the rest of the file is of no use */
             reader->has_event = false;
             break;
         }

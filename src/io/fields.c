@@ -63,7 +63,7 @@ bool hr_fields_include(const hr_fields *fields, int cell)
     return fields->event.cell == cell;
 }
 
-static hepreco_status choose_declared(hr_fields *fields, const hr_request *request, hr_error *error)
+static hepreco_status choose_declared(hr_fields *fields, const hr_selection *request, hr_error *error)
 {
     const hr_schema *schema = request->schema;
     for (int c = 0; schema && c < schema->n_columns; c++) {
@@ -88,7 +88,7 @@ static void choose_constants(hr_fields *fields)
         fields->is_constant[i] = i != fields->event.cell && hr_divides_events(hr_rate_event_name(names.at[i]), best);
 }
 
-hepreco_status hr_fields_choose(hr_fields *fields, const hr_request *request, hr_error *error)
+hepreco_status hr_fields_choose(hr_fields *fields, const hr_selection *request, hr_error *error)
 {
     hr_names names = fields->names;
     if (!(fields->at = calloc((size_t)(request->schema ? request->schema->n_columns : 0) + (size_t)names.n + 1,

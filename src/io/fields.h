@@ -2,7 +2,7 @@
 #ifndef HR_FIELDS_H
 #define HR_FIELDS_H
 
-#include "io/names.h"
+#include "io/dialect.h"
 #include "io/reader.h"
 #include "io/values.h"
 
@@ -23,7 +23,7 @@ void hr_fields_free(hr_fields *fields);
 hepreco_status hr_fields_add_name(hr_fields *fields, const char *name, hr_error *error);
 
 /* The message does not name the file. */
-hepreco_status hr_fields_choose(hr_fields *fields, const hr_request *request, hr_error *error);
+hepreco_status hr_fields_choose(hr_fields *fields, const hr_selection *request, hr_error *error);
 
 /* Whether the file's column at this place was chosen. */
 bool hr_fields_include(const hr_fields *fields, int cell);

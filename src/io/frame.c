@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_ROOM = 64, MOST_LABELS = 256 };
+enum { FIRST_ROOM = 64, MOST_LABELS = 256, SHARE_VALUES = 1 << 16 };
 
 struct hr_frame_column {
     int64_t value_room; /* of a list */
@@ -43,6 +43,7 @@ void hr_frame_free(hr_frame *frame)
     free((void *)frame->table.refusals);
     free(frame->lines);
     free(frame->owned);
+    free(frame->fills.at);
     *frame = (hr_frame){0};
 }
 
@@ -50,7 +51,7 @@ void hr_frame_clear(hr_frame *frame)
 {
     for (int64_t event = 0; event < frame->table.n_events; event++)
         free((void *)frame->table.refusals[event].cause);
-    frame->table.n_rows = frame->table.n_events = frame->table.one_event[1] = 0;
+    frame->table.n_rows = frame->table.n_events = frame->table.one_event[1] = frame->fills.n = 0;
 }
 
 static hepreco_status reserve_events(hr_frame *frame, int64_t n, hr_error *error)
@@ -108,15 +109,42 @@ hepreco_status hr_frame_begin_event(hr_frame *frame, int64_t number, hr_error *e
     return HEPRECO_OK;
 }
 
-/* Without memory for its cause, the event is refused all the same. */
-static void refuse(hr_frame *frame, hr_refusal why)
+/* The rows of later events move up. */
+static void drop_rows(hr_frame *frame, int64_t event)
 {
     hepreco_table *table = &frame->table;
-    int64_t last = table->n_events - 1;
-    table->n_rows = table->one_event[1] = ((int64_t *)table->offsets)[last + 1] = table->offsets[last];
-    ((hepreco_status *)table->statuses)[last] = HEPRECO_ERR_REFUSED;
-    free((void *)table->refusals[last].cause);
-    ((hr_refusal *)table->refusals)[last] = (hr_refusal){why.cause ? strdup(why.cause) : NULL, why.is_bad};
+    int64_t first = table->offsets[event], end = table->offsets[event + 1], n_later = table->n_rows - end;
+    for (const hepreco_column *column = table->columns; n_later && column < table->columns + table->n_columns;
+         column++) {
+        int64_t *offsets = (int64_t *)column->offsets, to = offsets ? offsets[first] : first;
+        int64_t from = offsets ? offsets[end] : end, n = offsets ? offsets[table->n_rows] - from : n_later;
+        memmove((char *)column->data + column->stride * (size_t)to,
+                (const char *)column->data + column->stride * (size_t)from, column->stride * (size_t)n);
+        for (int64_t i = 1; offsets && i <= n_later; i++)
+            offsets[first + i] = offsets[end + i] - (from - to);
+    }
+    if (frame->lines)
+        memmove(frame->lines + first, frame->lines + end, sizeof *frame->lines * (size_t)n_later);
+    for (int64_t later = event + 1; later <= table->n_events; later++)
+        ((int64_t *)table->offsets)[later] -= end - first;
+    table->one_event[1] = table->n_rows -= end - first;
+}
+
+/* Without memory for its cause, the event is refused all the same. */
+static void refuse_at(hr_frame *frame, int64_t event, hr_refusal why)
+{
+    hepreco_table *table = &frame->table;
+    drop_rows(frame, event);
+    ((hepreco_status *)table->statuses)[event] = HEPRECO_ERR_REFUSED;
+    free((void *)table->refusals[event].cause);
+    ((hr_refusal *)table->refusals)[event] = (hr_refusal){why.cause ? strdup(why.cause) : NULL, why.is_bad};
+}
+
+static void refuse(hr_frame *frame, hr_refusal why)
+{
+    while (frame->fills.n && frame->fills.at[frame->fills.n - 1].event == frame->table.n_events - 1)
+        frame->fills.n--;
+    refuse_at(frame, frame->table.n_events - 1, why);
 }
 
 void hr_frame_refuse_event(hr_frame *frame, const char *why) { refuse(frame, (hr_refusal){why, false}); }
@@ -158,6 +186,104 @@ hepreco_status hr_frame_grow(hr_frame *frame, int64_t n, hr_error *error)
     HR_TRY(reserve_rows(frame, table->n_rows + n, error));
     table->one_event[1] = ((int64_t *)table->offsets)[table->n_events] = table->n_rows += n;
     return HEPRECO_OK;
+}
+
+hepreco_status hr_frame_fill(hr_frame *frame, hr_fill fill, hr_error *error)
+{
+    fill.event = frame->table.n_events - 1;
+    fill.number = frame->table.numbers[fill.event];
+    if (!frame->workers)
+        return fill.n ? fill.run(&fill, frame, error) : HEPRECO_OK;
+    for (int64_t left = fill.n; left > 0; left -= fill.n, fill.to += fill.n, fill.from += fill.n) {
+        fill.n = left < SHARE_VALUES ? left : SHARE_VALUES;
+        if (!hr_append(&frame->fills, fill))
+            return hr_out_of_memory(error);
+    }
+    return HEPRECO_OK;
+}
+
+static hepreco_status copy_values(const hr_fill *fill, const hr_frame *frame, hr_error *error)
+{
+    const hepreco_column *column = &frame->table.columns[fill->column];
+    memcpy((char *)column->data + column->stride * (size_t)fill->to,
+           (const char *)fill->source + column->stride * (size_t)fill->from, column->stride * (size_t)fill->n);
+    return (void)error, HEPRECO_OK;
+}
+
+hepreco_status hr_frame_copy(hr_frame *frame, int column, int64_t to, const void *values, int64_t n, hr_error *error)
+{
+    return hr_frame_fill(frame, (hr_fill){.run = copy_values, .source = values, .column = column, .to = to, .n = n},
+                         error);
+}
+
+static hepreco_status number_lines(const hr_fill *fill, const hr_frame *frame, hr_error *error)
+{
+    for (int64_t *lines = frame->lines + fill->to, i = 0, line = fill->from, n = fill->n; i < n; i++)
+        lines[i] = line + i;
+    return (void)error, HEPRECO_OK;
+}
+
+static hepreco_status clear_lines(const hr_fill *fill, const hr_frame *frame, hr_error *error)
+{
+    memset(frame->lines + fill->to, 0, sizeof *frame->lines * (size_t)fill->n);
+    return (void)error, HEPRECO_OK;
+}
+
+hepreco_status hr_frame_number_lines(hr_frame *frame, int64_t line, int64_t n, hr_error *error)
+{
+    int64_t to = frame->table.n_rows - n;
+    HR_TRY(hr_frame_set_line(frame, line ? line + n - 1 : 0, error));
+    return hr_frame_fill(frame, (hr_fill){.run = line ? number_lines : clear_lines, .to = to, .from = line, .n = n},
+                         error);
+}
+
+typedef struct {
+    const hr_frame *frame;
+    int64_t n_shares;
+} completion;
+
+static void run_fills(void *context, int64_t share)
+{
+    const completion *all = context;
+    hr_fill *fills = all->frame->fills.at;
+    hr_error ignored;
+    for (int64_t n = all->frame->fills.n, i = n * share / all->n_shares; i < n * (share + 1) / all->n_shares; i++)
+        if (fills[i].run(&fills[i], all->frame, &ignored))
+            fills[i].has_failed = true;
+}
+
+/* An event's first fill that failed runs again, for its message. The last event comes first, as rows move. */
+static hepreco_status repeat_failed_fills(hr_frame *frame, hr_error *error)
+{
+    const hr_fill *failed = NULL;
+    for (int64_t i = frame->fills.n - 1; i >= 0; i--) {
+        const hr_fill *fill = &frame->fills.at[i];
+        failed = fill->has_failed ? fill : failed;
+        if (!failed || (i > 0 && fill[-1].event == fill->event))
+            continue;
+        hr_error why;
+        if (!failed->run(failed, frame, &why))
+            hr_fail(&why, HEPRECO_ERR_SYSTEM, "it could be read only at the second attempt");
+        if (hr_locate(&why, "%s", failed->path) != HEPRECO_ERR_REFUSED)
+            return (*error = why).status;
+        refuse_at(frame, failed->event, (hr_refusal){why.message, true});
+        failed = NULL;
+    }
+    return HEPRECO_OK;
+}
+
+hepreco_status hr_frame_complete(hr_frame *frame, hr_error *error)
+{
+    if (!frame || !frame->fills.n)
+        return HEPRECO_OK;
+    int64_t n_values = 0;
+    for (int64_t i = 0; i < frame->fills.n; i++)
+        n_values += frame->fills.at[i].n;
+    completion all = {frame, (n_values - 1) / SHARE_VALUES + 1};
+    hr_share_work(frame->workers, all.n_shares, run_fills, &all);
+    hepreco_status status = repeat_failed_fills(frame, error);
+    frame->fills.n = 0;
+    return status;
 }
 
 hepreco_status hr_frame_add_rows(hr_frame *frame, int64_t n, hr_error *error)
@@ -235,8 +361,26 @@ static hepreco_status copy_rows(hr_frame *frame, int c, const hepreco_table *tab
         n = offsets[n] - place;
         first = from->offsets[first];
     }
+    if (n && from->type == to->type && from->stride == to->stride)
+        return hr_frame_copy(frame, c, place, (const char *)from->data + from->stride * (size_t)first, n, error);
     int64_t copied = hr_convert((char *)to->data + to->stride * (size_t)place, to->type, from, first, n);
     return copied == n ? HEPRECO_OK : does_not_fit(to, hr_column_value(from, first + copied), error);
+}
+
+/* None of the events is refused. */
+static hepreco_status append_events(hr_frame *frame, const hepreco_table *from, int64_t first, int64_t end,
+                                    hr_error *error)
+{
+    int64_t n_rows = from->offsets[end] - from->offsets[first];
+    for (int64_t event = first; event < end; event++) {
+        HR_TRY(hr_frame_begin_event(frame, hepreco_table_event_number(from, event), error));
+        HR_TRY(hr_frame_grow(frame, from->offsets[event + 1] - from->offsets[event], error));
+    }
+    if (frame->lines)
+        memset(frame->lines + frame->table.n_rows - n_rows, 0, sizeof *frame->lines * (size_t)n_rows);
+    for (int c = 0; c < frame->table.n_columns && first < end; c++)
+        HR_TRY(copy_rows(frame, c, from, from->offsets[first], n_rows, error));
+    return HEPRECO_OK;
 }
 
 hepreco_status hr_frame_append(hr_frame *frame, const hepreco_table *from, int64_t first, int64_t n, hr_error *error)
@@ -249,15 +393,16 @@ hepreco_status hr_frame_append(hr_frame *frame, const hepreco_table *from, int64
         for (const char *const *label = column->labels; label && *label; label++)
             HR_TRY(hr_frame_label(frame, c, *label, &place, error));
     }
-    for (int64_t event = first; event < first + n; event++) {
-        int64_t n_rows = from->offsets[event + 1] - from->offsets[event];
+    int64_t end = first + n;
+    for (int64_t event = first; event < end; event++) {
+        if (!hepreco_table_event_status(from, event))
+            continue;
+        HR_TRY(append_events(frame, from, first, event, error));
         HR_TRY(hr_frame_begin_event(frame, hepreco_table_event_number(from, event), error));
-        HR_TRY(hr_frame_add_rows(frame, n_rows, error));
-        for (int c = 0; c < frame->table.n_columns; c++)
-            HR_TRY(copy_rows(frame, c, from, from->offsets[event], n_rows, error));
         hr_frame_share_refusal(frame, from, event);
+        first = event + 1;
     }
-    return HEPRECO_OK;
+    return n ? append_events(frame, from, first, end, error) : HEPRECO_OK;
 }
 
 hepreco_status hr_frame_set_line(hr_frame *frame, int64_t line, hr_error *error)

@@ -10,16 +10,34 @@
 #ifndef HR_FRAME_H
 #define HR_FRAME_H
 
+#include "core/list.h"
 #include "core/schema.h"
 #include "core/table.h"
+#include "io/workers.h"
+
+typedef struct hr_frame hr_frame;
+
+/* Work that gives values to some of a frame's rows. */
+typedef struct hr_fill {
+    /* HEPRECO_ERR_REFUSED refuses the event. It may run on any thread, and more than once. */
+    hepreco_status (*run)(const struct hr_fill *fill, const hr_frame *frame, hr_error *error);
+    const void *source;
+    const char *path; /* starts a message that comes later */
+    int column;
+    int64_t to, from, n;   /* the first value in the column and in the source, and their number */
+    int64_t event, number; /* the frame sets these: the event, and the number that it had then */
+    bool has_failed;
+} hr_fill;
 
 /* Empty when it is all zeros. It may be moved. */
-typedef struct {
+struct hr_frame {
     hepreco_table table; /* always up to date; growing moves its arrays */
     int64_t *lines;      /* NULL, or each row's line in its file */
     int64_t row_room, event_room;
     struct hr_frame_column *owned;
-} hr_frame;
+    hr_workers *workers; /* NULL, or borrowed: then fills wait for hr_frame_complete */
+    HR_LIST(hr_fill) fills;
+};
 
 void hr_frame_free(hr_frame *frame);
 
@@ -44,6 +62,17 @@ bool hr_frame_share_refusal(hr_frame *frame, const hepreco_table *from, int64_t 
 /* Adds n rows to the last event, whose values, lists and lines the caller must all fill in. */
 hepreco_status hr_frame_grow(hr_frame *frame, int64_t n, hr_error *error);
 
+/* Runs a fill of the last event, or keeps it for later. Its source must last until the frame is complete. */
+hepreco_status hr_frame_fill(hr_frame *frame, hr_fill fill, hr_error *error);
+
+/* The fills that copy n values of the column's type, and that number the last n rows' lines from `line`, or say with 0
+ * that they are on none. */
+hepreco_status hr_frame_copy(hr_frame *frame, int column, int64_t to, const void *values, int64_t n, hr_error *error);
+hepreco_status hr_frame_number_lines(hr_frame *frame, int64_t line, int64_t n, hr_error *error);
+
+/* Shares the fills that wait among the workers. The frame may be NULL. */
+hepreco_status hr_frame_complete(hr_frame *frame, hr_error *error);
+
 /* Adds n rows of zeros and empty lists to the last event, or to a new event 0 if there is none. */
 hepreco_status hr_frame_add_rows(hr_frame *frame, int64_t n, hr_error *error);
 
@@ -57,7 +86,8 @@ hepreco_status hr_frame_add_row(hr_frame *frame, const long double *values, int 
 hepreco_status hr_frame_extend_list(hr_frame *frame, int column, const void *values, int64_t n, hr_error *error);
 
 /* Appends events `first` to `first + n - 1` of a table on the host, converted to the frame's columns, which the table
- * must have. A frame with no columns takes the table's. Refused events stay so. */
+ * must have. A frame with no columns takes the table's. Refused events stay so. The table must last
+ * until the frame is complete. */
 hepreco_status hr_frame_append(hr_frame *frame, const hepreco_table *from, int64_t first, int64_t n, hr_error *error);
 
 /* The last row's line. Rows that are never given one have 0. */

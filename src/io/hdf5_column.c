@@ -1,7 +1,8 @@
 #include "io/hdf5_column.h"
 
-#include "core/table.h"
+#include "io/layout.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -41,6 +42,72 @@ static hid_t open_dataset(hid_t group, const char *name)
     return dataset;
 }
 
+/* The descriptor of the dataset's file, or -1 unless its addresses are plain places in that. */
+static int descriptor_of(hid_t dataset)
+{
+    hid_t file = H5Iget_file_id(dataset), access = H5Fget_access_plist(file), creation = H5Fget_create_plist(file);
+    hsize_t user_bytes;
+    void *handle = NULL;
+    if (H5Pget_driver(access) == H5FD_SEC2 && H5Pget_userblock(creation, &user_bytes) >= 0 && !user_bytes)
+        H5Fget_vfd_handle(file, access, &handle);
+    hr_hdf5_close(creation);
+    hr_hdf5_close(access);
+    hr_hdf5_close(file);
+    return handle ? *(const int *)handle : -1;
+}
+
+/* The library finds a chunk by going through those before it, which is too slow if they are many and small. */
+static void learn_layout(hr_hdf5_array *array, hid_t type)
+{
+    enum { LARGE_CHUNK = 1 << 16 /* values */, FEW_CHUNKS = 1000 };
+    hid_t creation = H5Dget_create_plist(array->dataset);
+    haddr_t place = H5Dget_offset(array->dataset);
+    hsize_t in_chunk = (hsize_t)array->n;
+    bool is_plain = place != HADDR_UNDEF || (H5Pget_layout(creation) == H5D_CHUNKED && !H5Pget_nfilters(creation) &&
+                                             H5Pget_chunk(creation, 1, &in_chunk) == 1 &&
+                                             (in_chunk >= LARGE_CHUNK || (hsize_t)array->n <= FEW_CHUNKS * in_chunk));
+    hr_hdf5_close(creation);
+    if (!is_plain || H5Tequal(type, hr_hdf5_type(array->type)) <= 0 ||
+        (array->file = descriptor_of(array->dataset)) < 0)
+        return;
+    array->in_chunk = (int64_t)in_chunk;
+    array->chunks = calloc((size_t)(array->n / array->in_chunk) + 1, sizeof *array->chunks);
+    if (array->chunks && place != HADDR_UNDEF)
+        array->chunks[0] = (int64_t)place;
+}
+
+bool hr_hdf5_find_values(const hr_hdf5_array *array, int64_t first, int64_t n)
+{
+    if (!array->chunks || first < 0 || n <= 0 || first > array->n - n)
+        return false;
+    for (int64_t i = first / array->in_chunk; i <= (first + n - 1) / array->in_chunk; i++) {
+        if (array->chunks[i])
+            continue;
+        hsize_t start = (hsize_t)(i * array->in_chunk), bytes;
+        haddr_t place = HADDR_UNDEF;
+        unsigned filters;
+        if (H5Dget_chunk_info_by_coord(array->dataset, &start, &filters, &place, &bytes) < 0 || place == HADDR_UNDEF)
+            return false;
+        array->chunks[i] = (int64_t)place;
+    }
+    return true;
+}
+
+/* Returns NULL, or the cause of a failure. */
+static const char *read_found_values(const hr_hdf5_array *array, int64_t first, int64_t n, char *to)
+{
+    int64_t bytes = (int64_t)hr_type_bytes(array->type);
+    for (int64_t done = 0, part; done < n; done += part) {
+        int64_t within = (first + done) % array->in_chunk;
+        part = array->in_chunk - within < n - done ? array->in_chunk - within : n - done;
+        int failure = hr_read_at(array->file, to + done * bytes, (size_t)(part * bytes),
+                                 array->chunks[(first + done) / array->in_chunk] + within * bytes);
+        if (failure)
+            return failure == ENODATA ? "the file is cut off" : strerror(failure);
+    }
+    return NULL;
+}
+
 void hr_hdf5_open_array(hr_hdf5_array *array, hid_t group, const char *name, int member)
 {
     *array = (hr_hdf5_array){0};
@@ -54,6 +121,8 @@ void hr_hdf5_open_array(hr_hdf5_array *array, hid_t group, const char *name, int
     array->n = H5Sget_simple_extent_ndims(space) == 1 ? H5Sget_simple_extent_npoints(space) : -1;
     if (array->n >= 0)
         learn_type(array, member < 0 ? whole : part);
+    if (array->is_number && array->n > 0 && member < 0)
+        learn_layout(array, whole);
     hr_hdf5_close(part);
     hr_hdf5_close(whole);
     hr_hdf5_close(space);
@@ -63,6 +132,7 @@ void hr_hdf5_close_array(hr_hdf5_array *array)
 {
     hr_hdf5_close(array->dataset);
     H5free_memory(array->member);
+    free(array->chunks);
     *array = (hr_hdf5_array){0};
 }
 
@@ -74,16 +144,20 @@ int hr_hdf5_count_members(const hr_hdf5_array *array)
     return n;
 }
 
-static bool read_as(const hr_hdf5_array *array, hepreco_type type, const char *const *labels, int64_t first, int64_t n,
-                    void *to)
+/* Returns NULL, or the cause of a failure. */
+static const char *read_as(const hr_hdf5_array *array, hepreco_type type, const char *const *labels, int64_t first,
+                           int64_t n, void *to)
 {
+    if (!labels && hr_hdf5_find_values(array, first, n))
+        return read_found_values(array, first, n, to);
+    hr_hdf5_begin();
     hid_t value = labels ? hr_hdf5_labels(type, labels) : H5Tcopy(hr_hdf5_type(type));
     hid_t record = array->member ? H5Tcreate(H5T_COMPOUND, hr_type_bytes(type)) : H5I_INVALID_HID;
     bool is_read = (!array->member || H5Tinsert(record, array->member, 0, value) >= 0) &&
                    hr_hdf5_read(array->dataset, array->member ? record : value, first, n, to);
     hr_hdf5_close(record);
     hr_hdf5_close(value);
-    return is_read;
+    return is_read ? NULL : hr_hdf5_cause();
 }
 
 /* HDF5's own conversions clip and truncate in silence, so values are read as they are stored, and converted here. */
@@ -101,11 +175,11 @@ hepreco_status hr_hdf5_read_array(const hr_hdf5_array *array, const hr_column_sp
     if (stored.type != spec->type && !own)
         return hr_out_of_memory(error);
     stored.data = own;
-    hr_hdf5_begin();
     hepreco_status status = HEPRECO_OK;
     int64_t n_fitting = n;
-    if (!read_as(array, stored.type, labels, first, n, own ? own : to))
-        status = hr_fail(error, HEPRECO_ERR_INPUT, "'%s' cannot be read: %s", spec->name, hr_hdf5_cause());
+    const char *cause = read_as(array, stored.type, labels, first, n, own ? own : to);
+    if (cause)
+        status = hr_fail(error, HEPRECO_ERR_INPUT, "'%s' cannot be read: %s", spec->name, cause);
     else if (own && (n_fitting = hr_convert(to, spec->type, &stored, 0, n)) < n)
         status = hr_fail(error, HEPRECO_ERR_REFUSED, "%s[%" PRId64 "] is %.10Lg, which is %sout of range", spec->name,
                          first + n_fitting, hr_column_value(&stored, n_fitting),

@@ -3,15 +3,16 @@
 #ifndef HR_HDF5_FILES_H
 #define HR_HDF5_FILES_H
 
-#include "core/error.h"
+#include "io/layout.h"
 
 enum { HR_HDF5_FORMAT = 1 };
 
 /* Fails if this build has no HDF5. */
 hepreco_status hr_need_hdf5(hr_error *error);
 
-/* Writes a whole spool, whose header is `header`, as an HDF5 file with the text of a run's record in it. */
-hepreco_status hr_write_hdf5(const char *path, const char *spool, const char *header, const char *record,
+/* Makes a whole spool an HDF5 file, with the text of a run's record in it: in its own place or, if it `is_copied`, in
+ * the empty file `copy`. The spool can still be cut back to a checkpoint. The message has the cause alone. */
+hepreco_status hr_write_hdf5(const hr_output_file *spool, int copy, bool *is_copied, const char *record,
                              hr_error *error);
 
 /* The text of the record in a file, which the caller frees. NULL if it has none, or is not HDF5. */

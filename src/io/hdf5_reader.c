@@ -113,16 +113,52 @@ static hepreco_status start(hr_reader *reader, hr_error *error)
     return find_event(file, error) ? locate(reader, error) : HEPRECO_OK;
 }
 
-static hepreco_status read_values(const hdf5_reader *file, const hr_field *field, int64_t first, int64_t n, void *to,
-                                  hr_error *error)
+/* The first value that is not finite, or n. */
+static int64_t count_finite(const void *values, hepreco_type type, int64_t n)
 {
-    HR_TRY(hr_hdf5_read_array(&file->columns[field->cell].values, &field->spec, field->labels, first, n, to, error));
-    hepreco_type type = field->spec.type;
-    for (int64_t i = 0; field->needs_value && hr_is_real(type) && i < n; i++)
-        if (type == HEPRECO_F32 ? !isfinite(((float *)to)[i]) : !isfinite(((double *)to)[i]))
-            return hr_fail(error, HEPRECO_ERR_REFUSED, "%s[%" PRId64 "] is not a finite number", field->spec.name,
-                           first + i);
-    return HEPRECO_OK;
+    int are_finite = 1;
+    if (type == HEPRECO_F32) {
+#pragma omp simd reduction(& : are_finite)
+        for (int64_t i = 0; i < n; i++)
+            are_finite &= (((const uint32_t *)values)[i] & 0x7F800000) != 0x7F800000;
+    }
+    int64_t i = type == HEPRECO_F32 && are_finite ? n : 0;
+    while (i < n &&
+           (type == HEPRECO_F32 ? isfinite(((const float *)values)[i]) : isfinite(((const double *)values)[i])))
+        i++;
+    return i;
+}
+
+static hepreco_status fill_values(const hr_fill *fill, const hr_frame *frame, hr_error *error)
+{
+    const hdf5_reader *file = fill->source;
+    const hr_field *field = &file->reader.fields.at[fill->column];
+    const hepreco_column *filled = &frame->table.columns[field->column];
+    void *to = (char *)filled->data + filled->stride * (size_t)fill->to;
+    HR_TRY(hr_hdf5_read_array(&file->columns[field->cell].values, &field->spec, field->labels, fill->from, fill->n, to,
+                              error));
+    int64_t n = field->needs_value && hr_is_real(filled->type) ? count_finite(to, filled->type, fill->n) : fill->n;
+    return n == fill->n ? HEPRECO_OK
+                        : hr_fail(error, HEPRECO_ERR_REFUSED, "%s[%" PRId64 "] is not a finite number",
+                                  field->spec.name, fill->from + n);
+}
+
+/* What needs the library is done at once, since only one thread may call that. */
+static hepreco_status fill_from(const hdf5_reader *file, int cell, hr_frame *frame, hr_fill fill, hr_error *error)
+{
+    fill.source = file;
+    fill.path = file->path;
+    fill.number = file->reader.number;
+    return hr_hdf5_find_values(&file->columns[cell].values, fill.from, fill.n) ? hr_frame_fill(frame, fill, error)
+                                                                               : fill.run(&fill, frame, error);
+}
+
+static hepreco_status read_values(const hdf5_reader *file, const hr_field *field, int64_t first, int64_t n,
+                                  hr_frame *frame, int64_t to, hr_error *error)
+{
+    int place = (int)(field - file->reader.fields.at);
+    return fill_from(file, field->cell, frame,
+                     (hr_fill){.run = fill_values, .column = place, .to = to, .from = first, .n = n}, error);
 }
 
 /* Fills the frame's last n rows. Adds what the values take to `*bytes`, and leaves them out if that is too much. */
@@ -148,7 +184,7 @@ static hepreco_status read_lists(const hdf5_reader *file, const hr_field *field,
     if (!hr_fields_fit(&file->reader.fields, n, *bytes))
         return HEPRECO_OK;
     HR_TRY(hr_frame_extend_list(frame, field->column, NULL, end - first, error));
-    return read_values(file, field, first, end - first, (char *)list->data + list->stride * (size_t)base, error);
+    return read_values(file, field, first, end - first, frame, base, error);
 }
 
 /* Fails if the event's rows have different values in that column. */
@@ -170,15 +206,29 @@ static hepreco_status check_constant(const hdf5_reader *file, int cell, hr_error
     return status;
 }
 
-static hepreco_status check_rows_are_one_event(hdf5_reader *file, hr_error *error)
+/* It stores nothing. The rows must have the number that the index gives. */
+static hepreco_status check_numbers(const hr_fill *fill, const hr_frame *frame, hr_error *error)
 {
-    const hr_fields *fields = &file->reader.fields;
-    for (int64_t row = file->first_row, number; file->uses_index && fields->event.cell >= 0 && row < file->end_row;
-         row++) {
-        HR_TRY(look_up_event(file, row, &number, error));
-        if (number != file->reader.number)
+    const hdf5_reader *file = fill->source;
+    const hr_field *event = &file->reader.fields.event;
+    int64_t numbers[HR_HDF5_WINDOW];
+    for (int64_t done = 0; done < fill->n; done += HR_HDF5_WINDOW) {
+        int64_t n = fill->n - done < HR_HDF5_WINDOW ? fill->n - done : HR_HDF5_WINDOW;
+        if (hr_hdf5_read_array(&file->columns[event->cell].values, &event->spec, NULL, fill->from + done, n, numbers,
+                               error))
+            return error->status = error->status == HEPRECO_ERR_REFUSED ? HEPRECO_ERR_INPUT : error->status;
+        if (numbers[0] != fill->number || memcmp(numbers, numbers + 1, sizeof *numbers * (size_t)(n - 1)) != 0)
             return stale_index(error);
     }
+    return (void)frame, HEPRECO_OK;
+}
+
+static hepreco_status check_rows_are_one_event(hdf5_reader *file, hr_frame *frame, hr_error *error)
+{
+    const hr_fields *fields = &file->reader.fields;
+    hr_fill check = {.run = check_numbers, .from = file->first_row, .n = file->end_row - file->first_row};
+    if (file->uses_index && fields->event.cell >= 0)
+        HR_TRY(fill_from(file, fields->event.cell, frame, check, error));
     for (int cell = 0; cell < file->n_columns; cell++)
         if (fields->is_constant[cell])
             HR_TRY(check_constant(file, cell, error));
@@ -197,14 +247,12 @@ static hepreco_status read_rows(hdf5_reader *file, hr_frame *frame, hr_error *er
         hr_frame_refuse_event(frame, NULL);
     if (n == 0)
         return HEPRECO_OK;
-    HR_TRY(check_rows_are_one_event(file, error));
-    HR_TRY(hr_frame_add_rows(frame, n, error));
-    HR_TRY(hr_frame_set_line(frame, 0, error));
+    HR_TRY(check_rows_are_one_event(file, frame, error));
+    HR_TRY((frame->table.n_columns > fields->n ? hr_frame_add_rows : hr_frame_grow)(frame, n, error));
+    HR_TRY(hr_frame_number_lines(frame, 0, n, error));
     for (const hr_field *field = fields->at; field < fields->at + fields->n; field++) {
-        const hepreco_column *to = &frame->table.columns[field->column];
-        HR_TRY(to->offsets ? read_lists(file, field, frame, n, &bytes, error)
-                           : read_values(file, field, file->first_row, n,
-                                         (char *)to->data + to->stride * (size_t)before, error));
+        HR_TRY(field->spec.is_list ? read_lists(file, field, frame, n, &bytes, error)
+                                   : read_values(file, field, file->first_row, n, frame, before, error));
         if (!hr_fields_fit(fields, n_held, bytes))
             return hr_fields_overflow(fields, frame, n_held, error);
     }

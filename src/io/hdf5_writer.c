@@ -1,144 +1,65 @@
-/* From a spool to an HDF5 file. All sizes are known by then, so each dataset is one piece, and the file's bytes do not
- * depend on how the rows came. */
-#include "core/schema.h"
-#include "io/hdf5_calls.h"
+/* Makes a spool an HDF5 file. Its values stay where they are, and the library adds what describes them. Only a spool
+ * whose chunks are largely empty, and which is therefore small, is copied. */
+#include "io/hdf5_driver.h"
 #include "io/spool.h"
 
 #include <errno.h>
-#include <jansson.h>
-#include <stdlib.h>
-#include <string.h>
-
-enum { NUMBERS, STATUSES, ROW_ENDS, FIRST_COLUMN, MOST_ARRAYS = FIRST_COLUMN + 2 * HR_MAX_COLUMNS };
-enum { MOST_LABELS = 256, PIECE = 1 << 14 /* values */ };
+#include <stdio.h>
+#include <unistd.h>
 
 typedef struct {
-    char path[100];
-    hepreco_type type;
-    const json_t *labels;
-    bool has_ends;  /* so its dataset starts with a 0 */
-    int64_t n, end; /* the values so far, and the last of the ends */
-    hid_t dataset, stored_type;
-} array;
-
-typedef struct {
-    FILE *spool;
-    array arrays[MOST_ARRAYS], events; /* the second is the column "event" */
-    int n_arrays;
-    bool has_events, is_writing; /* the first pass only counts */
-    int64_t piece[PIECE], *numbers;
+    hr_spool spool;
+    hr_hdf5_space space;
+    bool copies;
+    char *values; /* of one chunk */
 } conversion;
 
-static void add_array(conversion *job, const char *name, const char *part, hepreco_type type, const json_t *labels)
+static bool is_largely_empty(const hr_spool *spool)
 {
-    array *added = &job->arrays[job->n_arrays++];
-    *added = (array){.type = type, .labels = labels, .has_ends = strstr(part, "offsets") != NULL};
-    snprintf(added->path, sizeof added->path, "%s%s", name, part);
+    int64_t bytes = 0;
+    for (const hr_spool_array *array = spool->arrays; array < spool->arrays + spool->n_arrays; array++)
+        bytes += array->n_values * (int64_t)hr_type_bytes(array->type);
+    return !spool->file->bytes || spool->file->bytes - bytes > bytes / 4;
 }
 
-static bool list_arrays(conversion *job, json_t *header)
+static bool copy_values(conversion *job, int a, hid_t dataset, hid_t type)
 {
-    job->has_events = json_integer_value(json_array_get(header, 0)) >= 0;
-    job->events = (array){.path = "event", .type = HEPRECO_I64};
-    add_array(job, "events", "/number", HEPRECO_I64, NULL);
-    add_array(job, "events", "/status", HEPRECO_I64, NULL);
-    add_array(job, "events", "/offsets", HEPRECO_I64, NULL);
-    for (size_t c = 1; c < json_array_size(header); c++) {
-        const char *name;
-        int type, is_list;
-        json_t *labels;
-        if (c > HR_MAX_COLUMNS || json_unpack(json_array_get(header, c), "[sibo]", &name, &type, &is_list, &labels) ||
-            (unsigned)type > HEPRECO_F64 || json_array_size(labels) > MOST_LABELS)
-            return false;
-        if (is_list)
-            add_array(job, name, "/offsets", HEPRECO_I64, NULL);
-        add_array(job, name, is_list ? "/values" : "", (hepreco_type)type, labels);
-    }
-    return header;
-}
-
-/* Repeats an event's number for each of its rows. */
-static bool write_event_column(conversion *job, int64_t number, int64_t end)
-{
-    int64_t numbers[1024];
-    for (int i = 0; i < HR_COUNT(numbers) && i < end - job->events.n; i++)
-        numbers[i] = number;
-    for (int64_t n; (n = end - job->events.n) > 0; job->events.n += n) {
-        n = n < HR_COUNT(numbers) ? n : HR_COUNT(numbers);
-        if (!hr_hdf5_write(job->events.dataset, H5T_NATIVE_INT64, job->events.n, n, numbers))
+    const hr_spool_array *array = &job->spool.arrays[a];
+    int64_t most = HR_SPOOL_CHUNK / (int64_t)hr_type_bytes(array->type);
+    for (int64_t first = 0; first < array->n_values; first += most) {
+        int64_t n = array->n_values - first < most ? array->n_values - first : most;
+        if ((job->space.failure = hr_read_spool(&job->spool, a, first, n, job->values)) ||
+            !hr_hdf5_write(dataset, type, first, n, job->values))
             return false;
     }
     return true;
 }
 
-/* The array's next n values are in `job->piece`. They start at `first` in their block, which starts at `base`. */
-static bool write_piece(conversion *job, array *to, int64_t first, int64_t n, int64_t base)
+/* With all its room taken at once and never filled, the library writes none of a dataset's values. */
+static bool create_dataset(conversion *job, hid_t file, int a)
 {
-    if (to == &job->arrays[NUMBERS])
-        memcpy(job->numbers + first, job->piece, sizeof(int64_t) * (size_t)n);
-    for (int64_t i = 0; to->has_ends && i < n; i++) {
-        to->end = job->piece[i] += base;
-        if (to == &job->arrays[ROW_ENDS] && !write_event_column(job, job->numbers[first + i], to->end))
-            return false;
-    }
-    return hr_hdf5_write(to->dataset, to->stored_type, to->has_ends + to->n + first, n, job->piece);
-}
-
-static bool take_array(conversion *job, array *to, int64_t n)
-{
-    size_t bytes = hr_type_bytes(to->type);
-    if (!to->dataset && fseeko(job->spool, (off_t)bytes * n, SEEK_CUR) != 0)
-        return false;
-    for (int64_t first = 0, base = to->end; to->dataset && first < n; first += PIECE) {
-        int64_t part = n - first < PIECE ? n - first : PIECE;
-        if (fread(job->piece, bytes, (size_t)part, job->spool) != (size_t)part ||
-            !write_piece(job, to, first, part, base))
-            return false;
-    }
-    to->n += n;
-    return true;
-}
-
-static bool take_block(conversion *job, hr_spool_block block)
-{
-    free(job->numbers);
-    if (!(job->numbers = calloc((size_t)block.n_events + 1, sizeof *job->numbers)))
-        return false;
-    for (int a = 0; a < (block.n_rows ? job->n_arrays : FIRST_COLUMN); a++) {
-        int64_t n;
-        if (fread(&n, sizeof n, 1, job->spool) != 1 || n < 0 || (a < FIRST_COLUMN && n != block.n_events) ||
-            !take_array(job, &job->arrays[a], n))
-            return false;
-    }
-    job->events.n += job->is_writing ? 0 : block.n_rows;
-    return true;
-}
-
-static bool take_spool(conversion *job)
-{
-    if (fseeko(job->spool, 0, SEEK_SET) != 0)
-        return false;
-    for (hr_spool_block block; fread(&block, sizeof block, 1, job->spool) == 1;)
-        if (!take_block(job, block))
-            return false;
-    return !ferror(job->spool);
-}
-
-static bool create_dataset(hid_t file, array *made)
-{
-    const char *labels[MOST_LABELS + 1] = {0};
-    for (size_t i = 0; i < json_array_size(made->labels); i++)
-        labels[i] = json_string_value(json_array_get(made->labels, i));
-    made->stored_type = labels[0] ? hr_hdf5_labels(made->type, labels) : H5Tcopy(hr_hdf5_type(made->type));
-    hid_t space = H5Screate_simple(1, &(hsize_t){(hsize_t)(made->n + made->has_ends)}, NULL);
-    hid_t layout = H5Pcreate(H5P_DATASET_CREATE);
-    if (H5Pset_obj_track_times(layout, false) >= 0 && H5Pset_alloc_time(layout, H5D_ALLOC_TIME_EARLY) >= 0 &&
+    const hr_spool_array *array = &job->spool.arrays[a];
+    const char *labels[HR_MOST_LABELS + 1] = {0};
+    for (size_t i = 0; i < json_array_size(array->labels); i++)
+        labels[i] = json_string_value(json_array_get(array->labels, i));
+    char path[300];
+    snprintf(path, sizeof path, "%s%s", array->name, array->part);
+    hid_t type = labels[0] ? hr_hdf5_labels(array->type, labels) : H5Tcopy(hr_hdf5_type(array->type));
+    hid_t space = H5Screate_simple(1, &(hsize_t){(hsize_t)array->n_values}, NULL);
+    hid_t layout = H5Pcreate(H5P_DATASET_CREATE), dataset = H5I_INVALID_HID;
+    bool stays = !job->copies && array->chunks.n;
+    job->space.chunks = array->chunks.at;
+    job->space.n_chunks = stays ? array->chunks.n : 0;
+    hsize_t in_chunk = HR_SPOOL_CHUNK / hr_type_bytes(array->type);
+    if ((job->space.n_chunks <= 1 || H5Pset_chunk(layout, 1, &in_chunk) >= 0) &&
+        H5Pset_obj_track_times(layout, false) >= 0 && H5Pset_alloc_time(layout, H5D_ALLOC_TIME_EARLY) >= 0 &&
         H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER) >= 0)
-        made->dataset = H5Dcreate2(file, made->path, made->stored_type, space, H5P_DEFAULT, layout, H5P_DEFAULT);
-    hr_hdf5_close(layout);
-    hr_hdf5_close(space);
-    made->n = 0;
-    return made->dataset > 0 && (!made->has_ends || hr_hdf5_write(made->dataset, H5T_NATIVE_INT64, 0, 1, &made->end));
+        dataset = H5Dcreate2(file, path, type, space, H5P_DEFAULT, layout, H5P_DEFAULT);
+    bool is_whole = dataset > 0 && (stays ? !job->space.n_chunks : copy_values(job, a, dataset, type));
+    const hid_t objects[] = {dataset, layout, space, type};
+    for (int i = 0; i < HR_COUNT(objects); i++)
+        hr_hdf5_close(objects[i]);
+    return is_whole;
 }
 
 /* Its objects keep the order of their making, and have no times. */
@@ -150,16 +71,15 @@ static hid_t group_properties(hid_t class)
     return properties;
 }
 
-static bool create_with_group(hid_t file, array *made)
+static bool create_with_group(conversion *job, hid_t file, int a)
 {
-    char name[sizeof made->path];
-    int length = snprintf(name, sizeof name, "%.*s", (int)strcspn(made->path, "/"), made->path);
-    if (made->path[length] && H5Lexists(file, name, H5P_DEFAULT) <= 0) {
+    const hr_spool_array *array = &job->spool.arrays[a];
+    if (array->part[0] && H5Lexists(file, array->name, H5P_DEFAULT) <= 0) {
         hid_t properties = group_properties(H5P_GROUP_CREATE);
-        hr_hdf5_close(H5Gcreate2(file, name, H5P_DEFAULT, properties, H5P_DEFAULT));
+        hr_hdf5_close(H5Gcreate2(file, array->name, H5P_DEFAULT, properties, H5P_DEFAULT));
         hr_hdf5_close(properties);
     }
-    return create_dataset(file, made);
+    return create_dataset(job, file, a);
 }
 
 static bool add_attribute(hid_t file, const char *name, hid_t type, const void *value)
@@ -179,53 +99,43 @@ static bool fill_file(conversion *job, hid_t file, const char *record)
                     add_attribute(file, "hepreco", text, (const void *)&version) &&
                     add_attribute(file, "format", H5T_NATIVE_INT, &(int){HR_HDF5_FORMAT}) &&
                     add_attribute(file, "run", text, (const void *)&record) &&
-                    (!job->has_events || create_dataset(file, &job->events));
+                    (!job->spool.has_events || create_dataset(job, file, HR_SPOOL_EVENT));
     hr_hdf5_close(text);
-    for (int a = FIRST_COLUMN; is_whole && a < job->n_arrays; a++)
-        is_whole = create_with_group(file, &job->arrays[a]);
-    for (int a = 0; is_whole && job->has_events && a < FIRST_COLUMN; a++)
-        is_whole = create_with_group(file, &job->arrays[a]);
-    job->is_writing = true;
-    return is_whole && take_spool(job);
+    for (int a = HR_SPOOL_COLUMNS; is_whole && a < job->spool.n_arrays; a++)
+        is_whole = create_with_group(job, file, a);
+    for (int a = HR_SPOOL_NUMBERS; is_whole && job->spool.has_events && a < HR_SPOOL_COLUMNS; a++)
+        is_whole = create_with_group(job, file, a);
+    return is_whole;
 }
 
-static void close_array(const array *done)
+static bool write_file(conversion *job, const char *record)
 {
-    hr_hdf5_close(done->dataset);
-    hr_hdf5_close(done->stored_type);
-}
-
-static bool write_file(conversion *job, const char *path, const char *record)
-{
-    hid_t creation = group_properties(H5P_FILE_CREATE), access = hr_hdf5_access();
-    hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
+    hid_t creation = group_properties(H5P_FILE_CREATE), driver;
+    hid_t file = hr_hdf5_create_in(&job->space, creation, &driver);
     hr_hdf5_close(creation);
-    hr_hdf5_close(access);
     bool is_whole = file >= 0 && fill_file(job, file, record);
-    for (int a = 0; a < job->n_arrays; a++)
-        close_array(&job->arrays[a]);
-    close_array(&job->events);
-    return file >= 0 && H5Fclose(file) >= 0 && is_whole;
+    if (file >= 0 && H5Fclose(file) < 0)
+        return false;
+    H5FDunregister(driver);
+    if (is_whole && ftruncate(job->space.file, job->space.end) != 0)
+        job->space.failure = errno;
+    return is_whole && !job->space.failure;
 }
 
-hepreco_status hr_write_hdf5(const char *path, const char *spool, const char *header, const char *record,
+hepreco_status hr_write_hdf5(const hr_output_file *spool, int copy, bool *is_copied, const char *record,
                              hr_error *error)
 {
-    conversion *job = calloc(1, sizeof *job);
-    if (!job)
-        return hr_out_of_memory(error);
-    json_t *columns = json_loads(header, 0, NULL);
-    hepreco_status status = HEPRECO_OK;
+    conversion job = {.values = malloc(HR_SPOOL_CHUNK)};
+    int failure = hr_open_spool(&job.spool, spool);
+    *is_copied = job.copies = is_largely_empty(&job.spool);
+    job.space = (hr_hdf5_space){.file = job.copies ? copy : spool->data,
+                                .end = job.copies ? HR_SPOOL_START : spool->bytes,
+                                .failure = job.values ? failure : ENOMEM};
     hr_hdf5_begin();
-    errno = 0;
-    if (!(job->spool = fopen(spool, "rbe")) || !list_arrays(job, columns) || !take_spool(job))
-        status = hr_fail(error, HEPRECO_ERR_SYSTEM, "cannot read %s: %s", spool, errno ? strerror(errno) : "damaged");
-    else if (!write_file(job, path, record))
-        status = hr_fail(error, HEPRECO_ERR_SYSTEM, "cannot write %s: %s", path, hr_hdf5_cause());
-    if (job->spool)
-        fclose(job->spool);
-    json_decref(columns);
-    free(job->numbers);
-    free(job);
-    return status;
+    bool is_whole = !job.space.failure && write_file(&job, record);
+    hr_close_spool(&job.spool);
+    free(job.values);
+    return is_whole ? HEPRECO_OK
+                    : hr_fail(error, HEPRECO_ERR_SYSTEM, "%s",
+                              job.space.failure ? strerror(job.space.failure) : hr_hdf5_cause());
 }

@@ -1,6 +1,8 @@
 /* zlib's own gzread would do, but that it drops in silence whatever follows a member and does not look like another. */
 #include "io/input.h"
 
+#include "io/layout.h"
+
 #include <errno.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -10,7 +12,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { GZIP_WINDOW = 16 + MAX_WBITS, MOST_AT_ONCE = 1 << 30, SHARE_BYTES = 1 << 19 };
+enum { GZIP_WINDOW = 16 + MAX_WBITS, MOST_AT_ONCE = 1 << 30, SHARE_BYTES = 1 << 18 };
 
 struct hr_input {
     FILE *file;
@@ -18,7 +20,7 @@ struct hr_input {
     bool is_packed, is_within_member, can_seek;
     bool has_skipped; /* so it may again, and reading ahead would be in vain */
     int64_t position;
-    int threads;
+    hr_workers *workers;
     unsigned char buffer[1 << 16];
     char name[];
 };
@@ -57,7 +59,6 @@ static hepreco_status start(hr_input *input, hr_error *error)
     input->is_packed = input->zip.avail_in >= 2 && input->buffer[0] == 0x1F && input->buffer[1] == 0x8B;
     struct stat about;
     input->can_seek = !input->is_packed && fstat(fileno(input->file), &about) == 0 && S_ISREG(about.st_mode);
-    input->threads = 1;
     input->zip.zalloc = allocate;
     input->zip.zfree = release;
     return input->is_packed && inflateInit2(&input->zip, GZIP_WINDOW) != Z_OK ? hr_out_of_memory(error) : HEPRECO_OK;
@@ -87,6 +88,7 @@ void hr_input_close(hr_input *input)
         inflateEnd(&input->zip);
     if (input->file && input->file != stdin)
         fclose(input->file);
+    hr_workers_destroy(input->workers);
     free(input);
 }
 
@@ -110,21 +112,37 @@ static hepreco_status unpack(hr_input *input, hr_error *error)
                    input->name, zip->msg ? zip->msg : zError(code));
 }
 
-void hr_input_use_threads(hr_input *input, int threads) { input->threads = threads; }
-
-/* Reads whole shares of a plain file straight to their place, and adds them to `*got`. It leaves the rest, and any
- * failure, to the ordinary way. */
-static void read_shares(hr_input *input, char *to, size_t wanted, size_t *got)
+hr_workers *hr_input_use_threads(hr_input *input, int threads)
 {
-    int file = fileno(input->file);
-    off_t start = ftello(input->file);
-    int64_t n_shares = (int64_t)(wanted / SHARE_BYTES), n_read = n_shares;
-#pragma omp parallel for num_threads(input->threads) if (input->threads > 1) reduction(min : n_read)
-    for (int64_t i = 0; i < n_shares; i++)
-        if (pread(file, to + i * SHARE_BYTES, SHARE_BYTES, start + i * SHARE_BYTES) != SHARE_BYTES && i < n_read)
-            n_read = i;
-    if (n_read && fseeko(input->file, start + n_read * SHARE_BYTES, SEEK_SET) == 0)
-        *got += (size_t)n_read * SHARE_BYTES;
+    return input->workers = input->workers ? input->workers : hr_workers_create(threads);
+}
+
+typedef struct {
+    int file;
+    char *to;
+    int64_t start, bytes;
+    bool has_failed;
+} large_read;
+
+static void read_share(void *context, int64_t share)
+{
+    large_read *all = context;
+    int64_t first = share * SHARE_BYTES, n = all->bytes - first < SHARE_BYTES ? all->bytes - first : SHARE_BYTES;
+    if (hr_read_at(all->file, all->to + first, (size_t)n, all->start + first))
+        __atomic_store_n(&all->has_failed, true, __ATOMIC_RELAXED);
+}
+
+/* Reads a plain file's bytes straight to their place, and returns their number. It leaves the file's end, and any
+ * failure, to the ordinary way. */
+static size_t read_shares(hr_input *input, char *to, size_t wanted)
+{
+    struct stat about;
+    large_read all = {fileno(input->file), to, ftello(input->file), (int64_t)wanted, false};
+    if (fstat(all.file, &about) != 0 || about.st_size <= all.start)
+        return 0;
+    all.bytes = all.bytes < about.st_size - all.start ? all.bytes : about.st_size - all.start;
+    hr_share_work(input->workers, (all.bytes - 1) / SHARE_BYTES + 1, read_share, &all);
+    return !all.has_failed && fseeko(input->file, all.start + all.bytes, SEEK_SET) == 0 ? (size_t)all.bytes : 0;
 }
 
 hepreco_status hr_input_read(hr_input *input, void *to, size_t wanted, size_t *got, hr_error *error)
@@ -132,8 +150,8 @@ hepreco_status hr_input_read(hr_input *input, void *to, size_t wanted, size_t *g
     z_stream *zip = &input->zip;
     bool may_share = input->can_seek;
     for (*got = 0; *got < wanted;) {
-        if (may_share && zip->avail_in == 0 && wanted - *got >= SHARE_BYTES) {
-            read_shares(input, (char *)to + *got, wanted - *got, got);
+        if (may_share && zip->avail_in == 0 && wanted - *got >= sizeof input->buffer) {
+            *got += read_shares(input, (char *)to + *got, wanted - *got);
             may_share = false;
             continue;
         }

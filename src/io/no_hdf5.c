@@ -13,10 +13,10 @@ hepreco_status hr_open_hdf5(hr_reader **reader, const char *path, hr_error *erro
     return HEPRECO_OK;
 }
 
-hepreco_status hr_write_hdf5(const char *path, const char *spool, const char *header, const char *record,
+hepreco_status hr_write_hdf5(const hr_output_file *spool, int copy, bool *is_copied, const char *record,
                              hr_error *error)
 {
-    (void)path, (void)spool, (void)header, (void)record;
+    (void)spool, (void)copy, (void)is_copied, (void)record;
     return hr_need_hdf5(error);
 }
 

@@ -96,14 +96,6 @@ double hr_decimal_double(const hr_decimal *number)
     return number->is_negative ? -value : value;
 }
 
-/* Such a double would be rounded twice on its way to a float. */
-static bool lies_between_floats(double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return (bits & 0x1FFFFFFF) == 0x10000000;
-}
-
 /* Whether the few rounding errors of a double could carry it over the middle between two floats. */
 static bool is_near_middle(double value)
 {
@@ -121,40 +113,68 @@ float hr_decimal_float(const hr_decimal *number)
     return copysignf(value, (float)-(int)number->is_negative); /* a branch on the sign would often be guessed wrong */
 }
 
+static const uint64_t eight_zeros = 0x3030303030303030;
+
+/* The eight digits of a value below 10^8, one in each byte, the first in the lowest. */
+static uint64_t spread_digits(uint64_t value)
+{
+    uint64_t word = value / 10000 | value % 10000 << 32;
+    uint64_t high = (word * 10486 >> 20) & 0x0000007F0000007F; /* each half divided by 100 */
+    word = high | (word - 100 * high) << 16;
+    high = (word * 103 >> 10) & 0x000F000F000F000F; /* each quarter by 10 */
+    return high | (word - 10 * high) << 8;
+}
+
+static void put_digits(char *text, uint64_t word)
+{
+    word = htole64(word | eight_zeros);
+    memcpy(text, &word, sizeof word);
+}
+
 char *hr_print_unsigned(char *text, uint64_t value)
 {
-    char digits[20], *first = digits + sizeof digits;
-    do
-        *--first = (char)('0' + value % 10);
-    while (value /= 10);
-    return mempcpy(text, first, (size_t)(digits + sizeof digits - first));
+    if (value >= 100000000) {
+        text = hr_print_unsigned(text, value / 100000000);
+        put_digits(text, spread_digits(value % 100000000));
+        return text + 8;
+    }
+    uint64_t word = spread_digits(value);
+    int n_zeros = __builtin_ctzll(word | 1ULL << 56) / 8;
+    put_digits(text, word >> 8 * n_zeros);
+    return text + 8 - n_zeros;
 }
 
 char *hr_print_signed(char *text, int64_t value)
 {
     *text = '-';
-    return value < 0 ? hr_print_unsigned(text + 1, -(uint64_t)value) : hr_print_unsigned(text, (uint64_t)value);
+    return hr_print_unsigned(text + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-/* Lays out digits * 10^exponent as %g does. */
-static char *print_decimal(char *text, uint64_t digits, int exponent)
+/* Lays out digits * 10^exponent as %g does, for six to nine digits. */
+static char *print_decimal(char *text, uint32_t digits, int exponent)
 {
-    for (; digits % 10 == 0; exponent++)
-        digits /= 10;
-    char figures[20];
-    int n = (int)(hr_print_unsigned(figures, digits) - figures), order = n + exponent - 1;
-    bool is_plain = order >= -4 && order < 9;
-    int before_point = is_plain ? order + 1 : 1;
-    for (int i = before_point < 1 ? before_point - 1 : 0; i < n || i < before_point; i++) {
-        if (i == before_point)
-            *text++ = '.';
-        *text++ = (char)(i >= 0 && i < n ? figures[i] : '0');
-    }
+    static const uint32_t to_nine[] = {1000, 100, 10, 1};
+    int beyond_six = (digits >= 1000000) + (digits >= 10000000) + (digits >= 100000000);
+    int order = exponent + 5 + beyond_six;
+    digits *= to_nine[beyond_six];
+    uint64_t rest = spread_digits(digits % 100000000); /* after the first digit */
+    int n_rest = rest ? 8 - __builtin_clzll(rest) / 8 : 0;
+    bool is_plain = order >= -4 && order < 9, is_small = is_plain && order < 0;
+    int before_point = is_plain && !is_small ? order : 0; /* of the rest */
+    put_digits(text, 0);
+    text[1] = '.';
+    text += is_small ? 1 - order : 0;
+    *text++ = (char)('0' + digits / 100000000);
+    put_digits(text, rest);
+    if (is_small)
+        return text + n_rest;
+    text[before_point] = '.';
+    put_digits(text + before_point + 1, rest >> 4 * before_point >> 4 * before_point);
+    text += n_rest > before_point ? n_rest + 1 : before_point;
     if (is_plain)
         return text;
-    text = stpcpy(text, order < 0 ? "e-" : "e+");
-    *text = '0';
-    return hr_print_unsigned(text + (abs(order) < 10), (uint64_t)abs(order));
+    const char power[] = {'e', order < 0 ? '-' : '+', (char)('0' + abs(order) / 10), (char)('0' + abs(order) % 10)};
+    return mempcpy(text, power, sizeof power);
 }
 
 static char *print_with_libc(char *text, int digits, double value)
@@ -165,22 +185,40 @@ static char *print_with_libc(char *text, int digits, double value)
     return end;
 }
 
+/* Whether the digits, which stand for `back`, are enough for the float. Nine always are. A double halfway between two
+ * floats would be rounded twice on its way back. */
+static bool are_enough(int64_t digits, double back, float size)
+{
+    uint64_t bits;
+    memcpy(&bits, &back, sizeof bits);
+    return (digits >= 100000000) | (((float)back == size) & ((bits & 0x1FFFFFFF) != 0x10000000));
+}
+
 char *hr_print_float(char *text, float value)
 {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
     double size = fabs((double)value);
     if (value == 0)
         return stpcpy(text, signbit(value) ? "-0" : "0");
     if (!(size > 1e-13 && size < 1e22))
         return print_with_libc(text, 9, value);
     *text = '-';
-    text += value < 0;
-    /* From six digits or seven, by the binary exponent, to the nine or ten that always suffice. */
-    for (int exponent = (ilogb(size) * 1233 + 4096 * 20) / 4096 - 25;; exponent--) {
-        uint64_t digits = (uint64_t)(scale(size, -exponent) + 0.5);
-        double back = scale((double)digits, exponent);
-        if (digits >= 100000000 || ((float)back == (float)size && !lies_between_floats(back)))
-            return print_decimal(text, digits, exponent);
+    text += bits >> 31;
+    /* Six digits or seven, by the binary exponent, and then up to three more. All four are tried, since a branch on
+     * each would often be guessed wrong. */
+    int exponent = (((int)(bits >> 23 & 0xFF) - 127) * 1233 + 4096 * 20) / 4096 - 25;
+    int64_t digits[4];
+    unsigned enough = 1 << 3;
+#pragma GCC unroll 4
+    for (int more = 0; more < 4; more++) {
+        digits[more] = (int64_t)(scale(size, more - exponent) + 0.5);
+        if (more < 3)
+            enough |= (unsigned)are_enough(digits[more], scale((double)digits[more], exponent - more), (float)size)
+                      << more;
     }
+    int more = __builtin_ctz(enough);
+    return print_decimal(text, (uint32_t)digits[more], exponent - more);
 }
 
 char *hr_print_double(char *text, double value)

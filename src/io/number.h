@@ -79,7 +79,7 @@ float hr_decimal_float(const hr_decimal *number);
 
 enum { HR_NUMBER_BYTES = 32 };
 
-/* These write at most HR_NUMBER_BYTES, which read back exactly, and return the end. */
+/* These write text that reads back exactly, and return its end. They may overwrite HR_NUMBER_BYTES. */
 char *hr_print_unsigned(char *text, uint64_t value);
 char *hr_print_signed(char *text, int64_t value);
 char *hr_print_float(char *text, float value);

@@ -5,9 +5,8 @@
 #include "io/hdf5_files.h"
 #include "io/record.h"
 #include "io/save.h"
-#include "io/spool.h"
+#include "io/supplied_files.h"
 #include "io/table_files.h"
-#include "io/writer.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -29,7 +28,19 @@ static path join(const char *folder, const char *name, const char *ending)
     return joined;
 }
 
-static const char *ending(const hr_output *output) { return output->is_hdf5 ? ".h5" : ".csv"; }
+static const char *format_of(const hr_output *output)
+{
+    const hepreco_request *request = output->source->setup->request;
+    return request->format;
+}
+
+static const char *ending_of(const char *format)
+{
+    return strcmp(format, "hdf5") == 0      ? ".h5"
+           : strcmp(format, "parquet") == 0 ? ".parquet"
+           : strcmp(format, "root") == 0    ? ".root"
+                                            : ".csv";
+}
 
 static bool exists(const char *file)
 {
@@ -73,9 +84,10 @@ static hepreco_status check_file(const hr_output *output, const char *name, cons
 /* A table in another form would be hidden by ours, or taken for it. */
 static hepreco_status check_table(const hr_output *output, const char *name, hr_error *error)
 {
-    HR_TRY(check_file(output, name, ".csv", error));
-    HR_TRY(check_file(output, name, ".csv.gz", error));
-    return check_file(output, name, ".h5", error);
+    static const char *const endings[] = {".csv", ".csv.gz", ".h5", ".parquet", ".root"};
+    for (int i = 0; i < HR_COUNT(endings); i++)
+        HR_TRY(check_file(output, name, endings[i], error));
+    return HEPRECO_OK;
 }
 
 /* The names of the folder's files that the earlier run wrote. A copy that the user has packed or renamed is not one. */
@@ -131,14 +143,15 @@ static hepreco_status check_earlier_run(hr_output *output, const char *command, 
 static json_t *fingerprint(hr_output *output)
 {
     if (!output->fingerprint)
-        output->fingerprint = json_pack("[bo]", output->is_hdf5, hr_fingerprint_files(output->source->setup->request));
+        output->fingerprint =
+            json_pack("[so]", format_of(output), hr_fingerprint_files(output->source->setup->request));
     return output->fingerprint;
 }
 
 static hepreco_status make_folders(hr_output *output, hr_error *error)
 {
     char parent[PATH_MAX];
-    if (!output->folder[0] || snprintf(output->work, PATH_MAX, "%s/.unfinished", output->folder) >= PATH_MAX)
+    if (!output->folder[0] || !output->work[0])
         return hr_fail(error, HEPRECO_ERR_USAGE, "the name of the output folder is empty or too long");
     for (const char *slash = output->folder; (slash = strchr(slash + 1, '/'));) {
         snprintf(parent, sizeof parent, "%.*s", (int)(slash - output->folder), output->folder);
@@ -169,20 +182,24 @@ static void empty_work(const hr_output *output)
         closedir(folder);
 }
 
-static hepreco_status reopen_file(hr_output *output, const char *name, json_int_t bytes, const char *header,
-                                  bool is_started, hr_error *error)
+static hepreco_status move(path part, path target, hr_error *error)
 {
-    hr_output_file *file = &output->files[output->n_files++];
-    snprintf(file->name, sizeof file->name, "%s", name);
-    path part = join(output->work, file->name, ".part");
-    struct stat about;
-    file->is_started = is_started;
-    if (!(file->header = strdup(header)))
-        return hr_out_of_memory(error);
-    if (stat(part.text, &about) != 0 || about.st_size < bytes)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "%s is damaged: start again, without --resume", part.text);
-    if (truncate(part.text, bytes) != 0 || !(file->file = fopen(part.text, "ae")))
-        return hr_file_error(error, "write", part.text);
+    return rename(part.text, target.text) == 0 ? HEPRECO_OK : hr_file_error(error, "write", target.text);
+}
+
+/* A finished run's last checkpoint lists the moves that put its files in place, so that the next run can end them after
+ * a kill. The record comes last: a folder has one only while its tables are all of one run. */
+static hepreco_status move_into_place(const hr_output *output, const json_t *moves, hr_error *error)
+{
+    if (exists(join(output->work, "run.json", "").text))
+        unlink(join(output->folder, "run.json", "").text);
+    const char *part;
+    json_t *name;
+    json_object_foreach ((json_t *)moves, part, name)
+        if (json_is_string(name) && !strchr(json_string_value(name), '/') && !strchr(part, '/') &&
+            exists(join(output->work, part, "").text))
+            HR_TRY(move(join(output->work, part, ""), join(output->folder, json_string_value(name), ""), error));
+    unlinkat(output->lock, "checkpoint", 0);
     return HEPRECO_OK;
 }
 
@@ -195,98 +212,93 @@ static hepreco_status resume(hr_output *output, json_t *checkpoint, json_t **pro
             error, HEPRECO_ERR_USAGE,
             "the run that was stopped in %s had other inputs or options: repeat those, or leave out --resume",
             output->folder);
-    size_t i;
-    json_t *entry;
-    json_array_foreach (json_object_get(checkpoint, "files"), i, entry) {
-        const char *name, *header;
-        json_int_t bytes;
-        int is_started;
-        if (i >= HR_MAX_OUTPUTS || json_unpack(entry, "[sIsb]", &name, &bytes, &header, &is_started) != 0 ||
-            strchr(name, '/'))
-            return hr_fail(error, HEPRECO_ERR_INPUT, "%s is damaged: start again, without --resume", output->work);
-        HR_TRY(reopen_file(output, name, bytes, header, is_started, error));
-    }
+    HR_TRY(hr_adopt_ends(&output->files, json_object_get(checkpoint, "files"), true, error));
     *progress = json_incref(json_object_get(checkpoint, "progress"));
     return HEPRECO_OK;
 }
 
-void hr_open_output_in_memory(hr_output *output, const hr_event_source *source)
+static bool make_last(FILE *file) { return fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL); }
+
+/* Writes a file in the hidden folder, whole or not at all. */
+static hepreco_status write_json(const hr_output *output, const char *name, const json_t *object, hr_error *error)
 {
-    const hepreco_request *request = source->setup->request;
-    *output = (hr_output){.source = source,
-                          .folder = request->output,
-                          .is_hdf5 = strcmp(request->format, "hdf5") == 0,
-                          .is_in_memory = true};
+    if (!object)
+        return hr_out_of_memory(error);
+    path part = join(output->work, name, ".new");
+    FILE *file = fopen(part.text, "we");
+    bool is_whole = file && json_dumpf(object, file, JSON_INDENT(2)) == 0 && fputc('\n', file) >= 0 && make_last(file);
+    if (file && fclose(file) != 0)
+        is_whole = false;
+    return is_whole ? move(part, join(output->work, name, ""), error)
+                    : hr_file_error(error, "write in", output->folder);
+}
+
+static hepreco_status save_checkpoint(void *context, json_t *checkpoint, hr_error *error)
+{
+    hr_output *output = context;
+    if (json_object_set(checkpoint, "run", output->run) ||
+        json_object_set(checkpoint, "fingerprint", fingerprint(output)))
+        return hr_out_of_memory(error);
+    HR_TRY(write_json(output, "checkpoint", checkpoint, error));
+    output->has_checkpoint = true;
+    return HEPRECO_OK;
+}
+
+void hr_join_output(hr_output *output, const hr_event_source *source)
+{
+    enum { MOST_BATCH_BYTES = 64 << 20, BATCHES_IN_MEMORY = 64 }; /* three are under way, and their text is larger */
+    const hr_chain_setup *setup = source->setup;
+    const hepreco_request *request = setup->request;
+    size_t most = hr_memory_limit(setup->chain) / BATCHES_IN_MEMORY + 1;
+    *output = (hr_output){.source = source, .folder = request->output};
+    if (!output->folder)
+        return;
+    if (snprintf(output->work, PATH_MAX, "%s/.unfinished", output->folder) >= PATH_MAX)
+        output->work[0] = '\0';
+    output->files = (hr_output_files){.layout = strcmp(request->format, "csv") == 0 ? &hr_csv_layout : &hr_spool_layout,
+                                      .work = output->work,
+                                      .folder = output->folder,
+                                      .ending = ending_of(request->format),
+                                      .threads = hr_reading_threads(setup->chain),
+                                      .most_batch_bytes = most < MOST_BATCH_BYTES ? (int64_t)most : MOST_BATCH_BYTES,
+                                      .save = save_checkpoint,
+                                      .context = output};
+    hr_open_output_files(&output->files);
+}
+
+static hepreco_status open_folder(hr_output *output, const char *command, json_t *checkpoint, json_t **progress,
+                                  hr_error *error)
+{
+    const json_t *moves = json_object_get(checkpoint, "moves");
+    if (moves) {
+        HR_TRY(make_folders(output, error));
+        output->has_checkpoint = true;
+        HR_TRY(move_into_place(output, moves, error));
+        output->has_checkpoint = false;
+    }
+    if (output->folder[0])
+        HR_TRY(check_earlier_run(output, command, error));
+    if (!moves)
+        HR_TRY(make_folders(output, error));
+    if (checkpoint && !moves && output->source->setup->request->resume)
+        return resume(output, checkpoint, progress, error);
+    unlinkat(output->lock, "checkpoint", 0); /* before the files that it describes */
+    empty_work(output);
+    return HEPRECO_OK;
 }
 
 hepreco_status hr_open_output(hr_output *output, const hr_event_source *source, const char *command, json_t **progress,
                               hr_error *error)
 {
-    const hepreco_request *request = source->setup->request;
-    *output = (hr_output){.source = source, .folder = request->output, .is_hdf5 = strcmp(request->format, "hdf5") == 0};
+    hr_join_output(output, source);
     if (!output->folder)
         return HEPRECO_OK;
     if (!(output->run = hr_describe_run(source->setup, command)))
         return hr_out_of_memory(error);
-    if (output->folder[0])
-        HR_TRY(check_earlier_run(output, command, error));
-    HR_TRY(make_folders(output, error));
-    path saved = join(output->work, "checkpoint", "");
-    json_t *checkpoint = request->resume ? json_load_file(saved.text, 0, NULL) : NULL;
-    if (!checkpoint) {
-        empty_work(output);
-        return HEPRECO_OK;
-    }
-    hepreco_status status = resume(output, checkpoint, progress, error);
+    json_t *checkpoint = json_load_file(join(output->work, "checkpoint", "").text, 0, NULL);
+    hepreco_status status = open_folder(output, command, checkpoint, progress, error);
     json_decref(checkpoint);
     return status;
-}
-
-static hepreco_status cannot_write(const hr_output *output, const char *name, hr_error *error)
-{
-    path target = join(output->folder, name, ending(output));
-    return hr_file_error(error, "write", target.text);
-}
-
-static hepreco_status open_file(hr_output *output, const char *name, hr_output_file *file, hr_error *error)
-{
-    if (!output->is_in_memory)
-        HR_TRY(check_table(output, name, error));
-    path part = join(output->work, name, ".part");
-    file->file = output->is_in_memory ? open_memstream(&file->bytes, &file->n_bytes) : fopen(part.text, "we");
-    if (!file->file)
-        return cannot_write(output, name, error);
-    snprintf(file->name, sizeof file->name, "%s", name);
-    output->n_files++;
-    return HEPRECO_OK;
-}
-
-static bool write_header(const hr_output *output, const hr_output_file *file)
-{
-    return output->is_hdf5 || output->is_in_memory || fputs(file->header, file->file) >= 0;
-}
-
-/* A file's first rows fix its header. NULL after a failure. */
-static FILE *file_for_rows(hr_output *output, const char *name, const char *header, bool has_rows, hr_error *error)
-{
-    hr_output_file *file = output->files;
-    while (file < output->files + output->n_files && strcmp(file->name, name) != 0)
-        file++;
-    if (!file->file && open_file(output, name, file, error))
-        return NULL;
-    if (file->is_started && has_rows && strcmp(header, file->header) != 0) {
-        hr_fail(error, HEPRECO_ERR_INPUT, "the inputs have different columns, so their %s cannot share a file", name);
-        return NULL;
-    }
-    if (file->is_started)
-        return file->file;
-    free(file->header);
-    file->is_started = has_rows;
-    if (!(file->header = strdup(header)) || (has_rows && !write_header(output, file))) {
-        cannot_write(output, name, error);
-        return NULL;
-    }
-    return file->file;
 }
 
 hepreco_status hr_write_table(hr_output *output, const char *name, const hepreco_table *table, int event_position,
@@ -294,25 +306,9 @@ hepreco_status hr_write_table(hr_output *output, const char *name, const hepreco
 {
     if (!output->folder)
         return HEPRECO_OK;
-    char *header = (output->is_hdf5 ? hr_spool_header : hr_csv_header)(table, event_position);
-    if (!header)
-        return hr_out_of_memory(error);
-    FILE *file = file_for_rows(output, name, header, table->n_rows > 0, error);
-    free(header);
-    if (!file)
-        return error->status;
-    int threads = output->source->setup->chain->threads;
-    errno = (output->is_hdf5 ? hr_write_spool_rows : hr_write_csv_rows)(file, table, event_position, threads);
-    return errno ? cannot_write(output, name, error) : HEPRECO_OK;
-}
-
-hepreco_status hr_write_bytes(hr_output *output, const char *name, const char *header, bool has_rows, const char *bytes,
-                              size_t n, hr_error *error)
-{
-    FILE *file = file_for_rows(output, name, header, has_rows, error);
-    if (!file)
-        return error->status;
-    return fwrite(bytes, 1, n, file) == n ? HEPRECO_OK : cannot_write(output, name, error);
+    if (output->is_open && !hr_has_output_file(&output->files, name))
+        HR_TRY(check_table(output, name, error));
+    return hr_hold_table(&output->files, name, table, event_position, error);
 }
 
 hepreco_status hr_add_event(hr_output *output, int64_t number, hr_event_mark mark, hr_error *error)
@@ -332,29 +328,6 @@ hepreco_status hr_write_events(hr_output *output, hr_error *error)
     return HEPRECO_OK;
 }
 
-bool hr_has_table(const hr_output *output, const char *name)
-{
-    for (int i = 0; i < output->n_files; i++)
-        if (strcmp(output->files[i].name, name) == 0)
-            return true;
-    return false;
-}
-
-static bool make_last(FILE *file) { return fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL); }
-
-/* Writes a file in the hidden folder. */
-static hepreco_status write_json(const hr_output *output, const char *name, const json_t *object, hr_error *error)
-{
-    if (!object)
-        return hr_out_of_memory(error);
-    path part = join(output->work, name, "");
-    FILE *file = fopen(part.text, "we");
-    bool is_whole = file && json_dumpf(object, file, JSON_INDENT(2)) == 0 && fputc('\n', file) >= 0 && make_last(file);
-    if (file && fclose(file) != 0)
-        is_whole = false;
-    return is_whole ? HEPRECO_OK : hr_file_error(error, "write in", output->folder);
-}
-
 hepreco_status hr_write_conditions(hr_output *output, hr_error *error)
 {
     const hr_chain_setup *setup = output->source->setup;
@@ -364,7 +337,8 @@ hepreco_status hr_write_conditions(hr_output *output, hr_error *error)
         const hr_schema *schema = &setup->kind->conditions[i];
         hr_conditions_view view;
         if (setup->chain->conditions[i].rows.first_row &&
-            hr_lists_word(setup->tools->dumped_conditions, schema->name) && !hr_has_table(output, schema->name))
+            hr_lists_word(setup->tools->dumped_conditions, schema->name) &&
+            !hr_has_output_file(&output->files, schema->name))
             HR_TRY(hr_write_table(output, schema->name, hr_view_conditions(&view, setup->chain, i), -1, error));
     }
     if (!setup->overlay)
@@ -374,30 +348,13 @@ hepreco_status hr_write_conditions(hr_output *output, hr_error *error)
     return write_json(output, HR_OVERLAY_FILE, setup->overlay, error);
 }
 
-static hepreco_status move(path part, path target, hr_error *error)
+hepreco_status hr_send_output(hr_output *output, json_t *progress, hr_error *error)
 {
-    return rename(part.text, target.text) == 0 ? HEPRECO_OK : hr_file_error(error, "write", target.text);
-}
-
-hepreco_status hr_write_checkpoint(hr_output *output, json_t *progress, hr_error *error)
-{
-    json_t *checkpoint = json_pack("{sO sO so s[]}", "run", output->run, "fingerprint", fingerprint(output), "progress",
-                                   progress, "files");
-    hepreco_status status = HEPRECO_OK;
-    for (const hr_output_file *file = output->files; file < output->files + output->n_files && !status; file++) {
-        struct stat about;
-        if (!make_last(file->file) || fstat(fileno(file->file), &about) != 0)
-            status = cannot_write(output, file->name, error);
-        else if (json_array_append_new(
-                     json_object_get(checkpoint, "files"),
-                     json_pack("[sIsb]", file->name, (json_int_t)about.st_size, file->header, file->is_started)))
-            status = hr_out_of_memory(error);
-    }
-    status = status ? status : write_json(output, "json.part", checkpoint, error);
-    json_decref(checkpoint);
-    HR_TRY(status);
-    output->has_checkpoint = true;
-    return move(join(output->work, "json", ".part"), join(output->work, "checkpoint", ""), error);
+    json_t *checkpoint = progress ? json_pack("{so}", "progress", json_deep_copy(progress)) : NULL;
+    json_decref(progress);
+    if (progress && !checkpoint)
+        return hr_out_of_memory(error);
+    return output->folder ? hr_send_tables(&output->files, checkpoint, error) : HEPRECO_OK;
 }
 
 static bool lists(const json_t *names, const json_t *name)
@@ -441,9 +398,9 @@ static hepreco_status list_files(hr_output *output, hr_error *error)
     json_decref(later);
     if (json_object_set_new(output->run, "files", names) != 0 || failed)
         return hr_out_of_memory(error);
-    for (const hr_output_file *file = output->files; file < output->files + output->n_files; file++) {
+    for (const hr_output_file *file = output->files.at; file < output->files.at + output->files.n; file++) {
         HR_TRY(check_table(output, file->name, error));
-        failed |= json_array_append_new(names, json_sprintf("%s%s", file->name, ending(output))) != 0;
+        failed |= json_array_append_new(names, json_sprintf("%s%s", file->name, output->files.ending)) != 0;
     }
     for (const char *const *name = output->other_files; name && *name; name++) {
         HR_TRY(check_file(output, *name, "", error));
@@ -455,75 +412,88 @@ static hepreco_status list_files(hr_output *output, hr_error *error)
     return failed ? hr_out_of_memory(error) : HEPRECO_OK;
 }
 
-static path finished_part(const hr_output *output, const hr_output_file *file)
+/* Leaves the whole file in the hidden folder: as NAME.part or, if it `is_copied`, as NAME.copy. */
+static hepreco_status convert_spool(const hr_output *output, const hr_output_file *spool, const char *record,
+                                    bool *is_copied, hr_error *error)
 {
-    return join(output->work, file->name, output->is_hdf5 ? ".h5.part" : ".part");
-}
-
-/* The record has no times and no counts yet, so that the same run always writes the same bytes. */
-static hepreco_status convert_to_hdf5(const hr_output *output, const hr_output_file *file, hr_error *error)
-{
-    path spool = join(output->work, file->name, ".part"), part = finished_part(output, file);
-    char *record = json_dumps(output->run, JSON_COMPACT);
-    hepreco_status status =
-        record ? hr_write_hdf5(part.text, spool.text, file->header, record, error) : hr_out_of_memory(error);
-    free(record);
-    HR_TRY(status);
-    FILE *written = fopen(part.text, "r+e");
-    status = written && make_last(written) ? HEPRECO_OK : cannot_write(output, file->name, error);
-    if (written)
-        fclose(written);
+    const hepreco_request *request = output->source->setup->request;
+    path name = join(output->work, spool->name, ".copy");
+    bool is_hdf5 = strcmp(request->format, "hdf5") == 0;
+    *is_copied = true;
+    if (!is_hdf5)
+        HR_TRY(hr_write_supplied(request->formats, request->format, name.text, spool, record, error));
+    int copy = open(name.text, O_RDWR | O_CREAT | O_CLOEXEC | (is_hdf5 ? O_TRUNC : 0), 0666);
+    hepreco_status status = copy >= 0 && is_hdf5 ? hr_write_hdf5(spool, copy, is_copied, record, error) : HEPRECO_OK;
+    if (!status && (copy < 0 || hr_sync_file(*is_copied ? copy : spool->data)))
+        status = hr_fail(error, HEPRECO_ERR_SYSTEM, "%s", strerror(errno));
+    if (copy >= 0)
+        close(copy);
     return status;
 }
 
-static hepreco_status finish_files(const hr_output *output, hr_error *error)
+static hepreco_status finish_file(const hr_output *output, const hr_output_file *file, const char *record,
+                                  json_t *moves, hr_error *error)
 {
-    for (const hr_output_file *file = output->files; file < output->files + output->n_files; file++) {
-        if ((!file->is_started && !write_header(output, file)) || !make_last(file->file))
-            return cannot_write(output, file->name, error);
-        if (output->is_hdf5)
-            HR_TRY(convert_to_hdf5(output, file, error));
+    const hr_output_files *files = &output->files;
+    bool is_copied = false;
+    if (files->layout == &hr_csv_layout) {
+        int failure = hr_write_at(file->data, file->header, strlen(file->header), 0);
+        HR_TRY(hr_check_written(files, file, failure ? failure : hr_sync_file(file->data), error));
+    } else if (convert_spool(output, file, record, &is_copied, error)) {
+        return hr_locate(error, "cannot write %s", join(output->folder, file->name, files->ending).text);
     }
+    char part[sizeof file->name + sizeof ".part"];
+    snprintf(part, sizeof part, "%s%s", file->name, is_copied ? ".copy" : ".part");
+    return json_object_set_new(moves, part, json_sprintf("%s%s", file->name, files->ending)) ? hr_out_of_memory(error)
+                                                                                             : HEPRECO_OK;
+}
+
+/* The record that the files hold has no times and no counts, so that the same run always writes the same bytes. */
+static hepreco_status finish_files(hr_output *output, json_t *moves, hr_error *error)
+{
+    HR_TRY(hr_send_output(output, NULL, error));
+    HR_TRY(hr_wait_for_tables(&output->files, error));
+    HR_TRY(list_files(output, error));
+    char *record = json_dumps(output->run, JSON_COMPACT);
+    hepreco_status status = record && moves ? HEPRECO_OK : hr_out_of_memory(error);
+    for (int i = 0; i < output->files.n && !status; i++)
+        status = finish_file(output, &output->files.at[i], record, moves, error);
+    free(record);
+    HR_TRY(status);
+    int failed = output->has_overlay && json_object_set_new(moves, HR_OVERLAY_FILE, json_string(HR_OVERLAY_FILE));
+    for (const char *const *name = output->other_files; name && *name; name++)
+        failed |= json_object_set_new(moves, *name, json_string(*name));
+    return failed || json_object_set_new(moves, "run.json", json_string("run.json")) ? hr_out_of_memory(error)
+                                                                                     : HEPRECO_OK;
+}
+
+static hepreco_status finish(hr_output *output, json_t *summary, json_t *checkpoint, hr_error *error)
+{
+    json_t *moves = json_object_get(checkpoint, "moves");
+    HR_TRY(finish_files(output, moves, error));
+    if (json_object_update(output->run, summary) != 0)
+        return hr_out_of_memory(error);
+    HR_TRY(write_json(output, "run.json", output->run, error));
+    HR_TRY(remove_leftovers(output, error));
+    HR_TRY(write_json(output, "checkpoint", checkpoint, error));
+    output->has_checkpoint = true;
+    HR_TRY(move_into_place(output, moves, error));
+    output->has_checkpoint = false;
     return HEPRECO_OK;
 }
 
 hepreco_status hr_finish_output(hr_output *output, json_t *summary, hr_error *error)
 {
-    hepreco_status status = output->folder ? list_files(output, error) : HEPRECO_OK;
-    status = status ? status : finish_files(output, error);
-    if (!status && output->folder && json_object_update(output->run, summary) != 0)
-        status = hr_out_of_memory(error);
+    json_t *checkpoint = json_pack("{s{}}", "moves");
+    hepreco_status status = output->folder ? finish(output, summary, checkpoint, error) : HEPRECO_OK;
+    json_decref(checkpoint);
     json_decref(summary);
-    if (status || !output->folder)
-        return status;
-    HR_TRY(write_json(output, "json.part", output->run, error));
-
-    /* A folder has a run.json only while its tables are all of one run. */
-    path record = join(output->folder, "run", ".json");
-    HR_TRY(remove_leftovers(output, error));
-    unlinkat(output->lock, "checkpoint", 0);
-    unlink(record.text);
-    output->has_checkpoint = false;
-    for (const hr_output_file *file = output->files; file < output->files + output->n_files; file++)
-        HR_TRY(move(finished_part(output, file), join(output->folder, file->name, ending(output)), error));
-    for (const char *const *name = output->other_files; name && *name; name++) {
-        path target = join(output->folder, *name, "");
-        if (renameat(output->lock, *name, AT_FDCWD, target.text) != 0)
-            return hr_file_error(error, "write", target.text);
-    }
-    if (output->has_overlay)
-        HR_TRY(move(join(output->work, HR_OVERLAY_FILE, ""), join(output->folder, HR_OVERLAY_FILE, ""), error));
-    return move(join(output->work, "json", ".part"), record, error);
+    return status;
 }
 
 void hr_close_output(hr_output *output, hepreco_status status)
 {
-    for (int i = 0; i < output->n_files; i++) {
-        if (output->files[i].file)
-            fclose(output->files[i].file);
-        free(output->files[i].header);
-        free(output->files[i].bytes);
-    }
+    hr_close_output_files(&output->files);
     if (output->is_open && (!output->has_checkpoint || (status == HEPRECO_ERR_INPUT && !output->is_resumed))) {
         empty_work(output);
         rmdir(output->work);

@@ -4,33 +4,20 @@
 #ifndef HR_IO_OUTPUT_H
 #define HR_IO_OUTPUT_H
 
+#include "io/output_files.h"
 #include "io/source.h"
 
 #include <limits.h>
-
-enum { HR_MAX_OUTPUTS = 2 * HR_MAX_TABLES + 2 };
-
-typedef struct {
-    char name[64]; /* without its ending */
-    FILE *file;
-    char *header;
-    bool is_started; /* the header is written, and so is fixed */
-    char *bytes;     /* of a file in memory, once it is flushed */
-    size_t n_bytes;
-} hr_output_file;
 
 typedef struct {
     const hr_event_source *source;
     const char *folder; /* NULL if nothing is written */
     char work[PATH_MAX];
     int lock;
-    bool is_hdf5;      /* the files grow as spools, and become HDF5 at the end */
-    bool is_in_memory; /* they hold rows alone, on their way to rank 0 */
     bool is_open, made_folder, has_checkpoint, is_resumed, has_overlay;
     json_t *run, *fingerprint; /* what decides the bytes: the record so far, and the input files */
     json_t *earlier;           /* NULL, or the record that the folder has */
-    int n_files;
-    hr_output_file files[HR_MAX_OUTPUTS];
+    hr_output_files files;
     const char *const *other_files; /* NULL, or files that others have written in `work`, ended by NULL */
     hr_frame events;
 } hr_output;
@@ -39,18 +26,12 @@ typedef struct {
 hepreco_status hr_open_output(hr_output *output, const hr_event_source *source, const char *command, json_t **progress,
                               hr_error *error);
 
-/* The output of a rank other than 0, which touches no file. */
-void hr_open_output_in_memory(hr_output *output, const hr_event_source *source);
+/* The output of a rank other than 0, which only adds rows to the files that rank 0 looks after. */
+void hr_join_output(hr_output *output, const hr_event_source *source);
 
 /* Appends to the file of that name. A negative position leaves the column "event" out. */
 hepreco_status hr_write_table(hr_output *output, const char *name, const hepreco_table *table, int event_position,
                               hr_error *error);
-
-bool hr_has_table(const hr_output *output, const char *name);
-
-/* Appends what a file in memory holds. */
-hepreco_status hr_write_bytes(hr_output *output, const char *name, const char *header, bool has_rows, const char *bytes,
-                              size_t n, hr_error *error);
 
 /* Appends an event to the list of events; hr_write_events then writes those that were added. */
 hepreco_status hr_add_event(hr_output *output, int64_t number, hr_event_mark mark, hr_error *error);
@@ -59,8 +40,9 @@ hepreco_status hr_write_events(hr_output *output, hr_error *error);
 /* Writes those of the chain's conditions that a dump needs, and that are not written yet. */
 hepreco_status hr_write_conditions(hr_output *output, hr_error *error);
 
-/* Makes all that is written so far last. Takes `progress`. */
-hepreco_status hr_write_checkpoint(hr_output *output, json_t *progress, hr_error *error);
+/* Sends the tables so far on their way to the disk, and after them a checkpoint, unless `progress` is NULL. Takes that.
+ */
+hepreco_status hr_send_output(hr_output *output, json_t *progress, hr_error *error);
 
 /* Moves the files into place, with a run.json that holds `summary` too, which it takes. The earlier run's other
  * files are removed. */

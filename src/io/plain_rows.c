@@ -2,12 +2,11 @@
 
 #include "io/number.h"
 
-#include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECE_BYTES = 1 << 20, FIRST_ROOM = 1024 };
+enum { PIECE_BYTES = 1 << 18, THREAD_PIECES = 4, FIRST_ROOM = 1024 };
 
 typedef struct {
     const hr_field *field; /* NULL if the cell is not read */
@@ -25,6 +24,7 @@ typedef struct {
     char **columns; /* by field */
     plain_run *runs;
     int64_t n_rows, row_room, n_runs, run_room;
+    bool lacks_memory;
 } piece;
 
 struct hr_plain_rows {
@@ -32,8 +32,9 @@ struct hr_plain_rows {
     const hr_fields *fields;
     int last_key;        /* the place of that cell, or -1 */
     bool ends_cell[256]; /* by character */
-    piece *pieces;       /* one for each thread */
-    int n_pieces, next_piece;
+    hr_workers *workers;
+    piece *pieces;
+    int most_pieces, n_pieces, next_piece;
     int64_t next_run, parsed_end;
     bool has_values; /* else the runs were found only to pass over them */
     char mark;       /* that their numbers may have */
@@ -43,10 +44,12 @@ struct hr_plain_rows {
 hr_plain_rows *hr_plain_rows_create(hr_sheet *sheet, const hr_fields *fields)
 {
     hr_plain_rows *plain = calloc(1, sizeof *plain + sizeof *plain->cells * (size_t)fields->names.n);
-    if (!plain || !(plain->pieces = calloc((size_t)fields->threads, sizeof *plain->pieces))) {
+    if (!plain || !(plain->pieces = calloc((size_t)fields->threads * THREAD_PIECES, sizeof *plain->pieces))) {
         free(plain);
         return NULL;
     }
+    plain->most_pieces = fields->threads * THREAD_PIECES;
+    plain->workers = hr_input_use_threads(sheet->input, fields->threads);
     plain->sheet = sheet;
     plain->fields = fields;
     plain->last_key = -1;
@@ -66,7 +69,7 @@ void hr_plain_rows_destroy(hr_plain_rows *plain)
 {
     if (!plain)
         return;
-    for (piece *part = plain->pieces; part < plain->pieces + plain->fields->threads; part++) {
+    for (piece *part = plain->pieces; part < plain->pieces + plain->most_pieces; part++) {
         for (int f = 0; part->columns && f < plain->fields->n; f++)
             free(part->columns[f]);
         free((void *)part->columns);
@@ -200,14 +203,22 @@ static bool parse_piece(const hr_plain_rows *plain, piece *part)
     return true;
 }
 
+static void parse_share(void *context, int64_t i)
+{
+    const hr_plain_rows *plain = context;
+    piece own = plain->pieces[i]; /* neighbours share a cache line */
+    own.lacks_memory = !parse_piece(plain, &own);
+    plain->pieces[i] = own;
+}
+
 static hepreco_status parse_block(hr_plain_rows *plain, bool needs_values, hr_error *error)
 {
     hr_sheet *sheet = plain->sheet;
-    int threads = plain->fields->threads;
-    HR_TRY(hr_sheet_fill(sheet, (size_t)threads * PIECE_BYTES, threads, error));
+    int most = plain->most_pieces;
+    HR_TRY(hr_sheet_fill(sheet, (size_t)most * PIECE_BYTES, error));
     const char *begin = sheet->buffer + sheet->begin, *last = memrchr(begin, '\n', sheet->end - sheet->begin);
     size_t bytes = last ? (size_t)(last + 1 - begin) : 0;
-    int n = bytes / PIECE_BYTES < (size_t)threads ? (int)(bytes / PIECE_BYTES) + 1 : threads;
+    int n = bytes / PIECE_BYTES < (size_t)most ? (int)(bytes / PIECE_BYTES) + 1 : most;
     plain->parsed_end = hr_sheet_place(sheet, last ? last + 1 : sheet->buffer + sheet->end);
     plain->has_values = needs_values;
     plain->n_pieces = last ? n : 0;
@@ -216,18 +227,11 @@ static hepreco_status parse_block(hr_plain_rows *plain, bool needs_values, hr_er
         plain->pieces[i].begin = i ? plain->pieces[i - 1].end : begin;
         plain->pieces[i].end = (const char *)rawmemchr(begin + (bytes - 1) * (size_t)(i + 1) / (size_t)n, '\n') + 1;
     }
-    bool has_memory = true;
-#pragma omp parallel for num_threads(n) if (n > 1) reduction(&& : has_memory)
-    for (int i = 0; i < plain->n_pieces; i++) {
-        fenv_t callers;
-        fegetenv(&callers);
-        fesetenv(FE_DFL_ENV);
-        piece own = plain->pieces[i]; /* neighbours share a cache line */
-        has_memory = parse_piece(plain, &own) && has_memory;
-        plain->pieces[i] = own;
-        fesetenv(&callers);
-    }
-    return has_memory ? HEPRECO_OK : hr_out_of_memory(error);
+    hr_share_work(plain->workers, plain->n_pieces, parse_share, plain);
+    for (int i = 0; i < plain->n_pieces; i++)
+        if (plain->pieces[i].lacks_memory)
+            return hr_out_of_memory(error);
+    return HEPRECO_OK;
 }
 
 /* The run that starts at this place, or NULL. Those before it are dropped. */
@@ -247,29 +251,28 @@ static hepreco_status append_run(const hr_plain_rows *plain, const plain_run *ru
     int64_t first = frame->table.n_rows;
     HR_TRY(hr_frame_grow(frame, run->n_rows, error));
     for (int f = 0; f < plain->fields->n; f++) {
-        const hepreco_column *to = &frame->table.columns[plain->fields->at[f].column];
-        memcpy((char *)to->data + to->stride * (size_t)first,
-               plain->pieces[plain->next_piece].columns[f] + to->stride * (size_t)run->first_row,
-               to->stride * (size_t)run->n_rows);
+        const hr_field *field = &plain->fields->at[f];
+        const char *values = plain->pieces[plain->next_piece].columns[f];
+        HR_TRY(hr_frame_copy(frame, field->column, first,
+                             values + hr_type_bytes(field->spec.type) * (size_t)run->first_row, run->n_rows, error));
     }
-    for (int64_t i = 0, line = plain->sheet->n_lines + 1; i < run->n_rows; i++)
-        frame->lines[first + i] = line + i;
-    return HEPRECO_OK;
+    return hr_frame_number_lines(frame, plain->sheet->n_lines + 1, run->n_rows, error);
 }
 
-hepreco_status hr_take_plain_rows(hr_plain_rows *plain, char mark, hr_frame *frame, hr_error *error)
+hepreco_status hr_take_plain_rows(hr_plain_rows *plain, char mark, hr_frame *frame, bool stores, hr_error *error)
 {
     hr_sheet *sheet = plain->sheet;
     int64_t place = hr_sheet_place(sheet, sheet->buffer + sheet->begin);
     mark = (char)(mark == sheet->separator ? 0 : mark); /* such numbers are in quotes */
-    if (place >= plain->parsed_end || (frame && (!plain->has_values || mark != plain->mark))) {
+    if (place >= plain->parsed_end || (stores && (!plain->has_values || mark != plain->mark))) {
         plain->mark = mark;
-        HR_TRY(parse_block(plain, frame, error));
+        HR_TRY(hr_frame_complete(frame, error));
+        HR_TRY(parse_block(plain, stores, error));
     }
     const plain_run *run = find_run(plain, place);
     if (!run)
         return HEPRECO_OK;
-    if (frame)
+    if (stores)
         HR_TRY(append_run(plain, run, frame, error));
     sheet->begin += (size_t)(run->end - run->begin);
     sheet->n_lines += run->n_rows;

@@ -47,7 +47,7 @@ hepreco_status hr_reader_fault(const hr_reader *reader, hr_frame *frame, hr_erro
     return HEPRECO_OK;
 }
 
-hepreco_status hr_reader_select(hr_reader *reader, const hr_request *request, hr_error *error)
+hepreco_status hr_reader_select(hr_reader *reader, const hr_selection *request, hr_error *error)
 {
     if (hr_fields_choose(&reader->fields, request, error))
         return reader->locate(reader, error);
@@ -103,7 +103,7 @@ hepreco_status hr_reader_read_event(hr_reader *reader, hr_frame *frame, int64_t 
 
 bool hr_reader_ends_abruptly(const hr_reader *reader) { return reader->ends_abruptly; }
 
-hepreco_status hr_read_table(const char *path, const hr_request *request, hr_frame *frame, hr_error *error)
+hepreco_status hr_read_table(const char *path, const hr_selection *request, hr_frame *frame, hr_error *error)
 {
     hr_reader *reader;
     HR_TRY(hr_reader_open(&reader, path, error));

@@ -12,7 +12,7 @@ enum { HR_INPUT_SHARE = 4 };
 enum { HR_ALWAYS_READ_BYTES = 32 << 20 };
 #define HR_TOO_MANY_ROWS "its rows alone take more than a quarter of max_memory"
 
-/* What to read. Names match in any letter case, and as names.h says.
+/* What to read. Names match in any letter case, and as dialect.h says.
  *
  * A column of the schema has its type, and is left out of the frame if the file lacks it and it is not HR_REQUIRED.
  * Such a column may have empty cells, which become NaN, -1 (0 if unsigned) or an empty list. The schema's labelled
@@ -31,13 +31,13 @@ typedef struct {
      * than a quarter of the machine's memory. */
     size_t max_memory;
     int threads; /* that may parse a large file; 0 is 1 */
-} hr_request;
+} hr_selection;
 
 /* For `threads`: as many as the chain has, or will have once it is prepared. */
 int hr_reading_threads(const hepreco_chain *chain);
 
 /* Reads a whole file into an empty frame, which the caller frees in any case. */
-hepreco_status hr_read_table(const char *path, const hr_request *request, hr_frame *frame, hr_error *error);
+hepreco_status hr_read_table(const char *path, const hr_selection *request, hr_frame *frame, hr_error *error);
 
 /* Opens a file, or standard input for "-", and finds its header. */
 hepreco_status hr_reader_open(hr_reader **reader, const char *path, hr_error *error);
@@ -47,7 +47,7 @@ const char *hr_reader_path(const hr_reader *reader);
 bool hr_reader_has(const hr_reader *reader, const char *column);
 
 /* Chooses the columns, once, before any is read. The schema must outlive the reader. */
-hepreco_status hr_reader_select(hr_reader *reader, const hr_request *request, hr_error *error);
+hepreco_status hr_reader_select(hr_reader *reader, const hr_selection *request, hr_error *error);
 
 /* Whether another event follows, and its number. */
 bool hr_reader_peek(const hr_reader *reader, int64_t *number);

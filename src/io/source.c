@@ -12,7 +12,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { THREAD_WEIGHT = 100000, BYTES_FOR_ROW = 512, MOST_CHUNK_EVENTS = 1 << 16 };
+enum {
+    THREAD_WEIGHT = 250000,
+    THREAD_EVENTS = 8,
+    MOST_THREAD_WEIGHT = 1000000,
+    BYTES_FOR_ROW = 512,
+    MOST_CHUNK_EVENTS = 1 << 16
+};
 
 static const hr_column_spec origin_columns[] = {{"input", HR_KIND_I32, HR_REQUIRED},
                                                 {"mark", HR_KIND_I32, HR_REQUIRED}};
@@ -78,7 +84,7 @@ static hepreco_status open_next_input(hr_event_source *source, bool needs_contex
     const char *path = setup->request->inputs[source->n_opened];
     setup->input_number = source->n_opened++;
     source->is_pipe = !hr_is_plain_file(path) && !hr_is_folder(path);
-    source->waits = false;
+    source->waits = source->has_read = false;
     hr_dataset_free(&source->event);
     if (!needs_context)
         return hr_open_input(setup, path, &source->input, error);
@@ -95,15 +101,23 @@ static hepreco_status open_next_input(hr_event_source *source, bool needs_contex
     return HEPRECO_OK;
 }
 
+/* Threads wait for each other at the end of a chunk, so each gets several events, and each stream of a GPU several
+ * batches. A dump's tables are many times its input, so its chunks are smaller. */
 static void size_chunks(hr_event_source *source)
 {
     const hepreco_chain *chain = source->setup->chain;
-    bool on_gpu = strcmp(hepreco_backend(chain), "gpu") == 0;
+    bool on_gpu = strcmp(hepreco_backend(chain), "gpu") == 0, is_small = chain->dumped || source->setup->simulator;
     int64_t most = (int64_t)(hr_memory_limit(chain) / BYTES_FOR_ROW);
-    source->chunk_weight =
-        on_gpu ? 2 * chain->kind->gpu_batch_rows * chain->n_devices : (int64_t)THREAD_WEIGHT * chain->threads;
-    if (source->chunk_weight > most)
-        source->chunk_weight = most;
+    int64_t weight =
+        on_gpu ? 2 * chain->kind->gpu_batch_rows * chain->n_streams : (int64_t)THREAD_WEIGHT * chain->threads;
+    weight /= is_small ? 4 : 1;
+    if (getenv("HRC"))
+        weight = (int64_t)((double)weight * atof(getenv("HRC")));
+    source->chunk_weight = weight < most ? weight : most;
+    source->shared_events = on_gpu || is_small || chain->threads == 1 ? 0 : (int64_t)THREAD_EVENTS * chain->threads;
+    weight = (int64_t)MOST_THREAD_WEIGHT * chain->threads;
+    source->most_weight = weight < most ? weight : most;
+    source->workers = source->setup->simulator ? NULL : hr_workers_create(hr_reading_threads(chain));
     source->chunk_events = chain->common.batch ? chain->common.batch : 1;
 }
 
@@ -135,6 +149,7 @@ void hr_close_source(hr_event_source *source)
     if (source->input)
         source->input->close(source->input);
     hr_reader_close(source->extra);
+    hr_workers_destroy(source->workers);
     json_decref(source->opened);
     json_decref(source->files);
     hr_dataset_free(&source->event);
@@ -157,10 +172,10 @@ static hepreco_status read_extra(hr_event_source *source, int64_t number, hr_err
     if (!source->extra) {
         HR_TRY(hr_open_table(setup->request, &source->extra, setup->extra_file, error));
         HR_TRY(hr_reader_select(source->extra,
-                                &(hr_request){.schema = schema,
-                                              .event_number = number,
-                                              .for_chain = true,
-                                              .max_memory = hr_memory_limit(setup->chain)},
+                                &(hr_selection){.schema = schema,
+                                                .event_number = number,
+                                                .for_chain = true,
+                                                .max_memory = hr_memory_limit(setup->chain)},
                                 error));
     } else if (!hr_reader_has(source->extra, "event")) {
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs a column 'event', since there are several",
@@ -171,16 +186,16 @@ static hepreco_status read_extra(hr_event_source *source, int64_t number, hr_err
     return hr_reader_read_event(source->extra, frame, number, error);
 }
 
-static hepreco_status number_event(hr_event_source *source, int64_t own, hr_error *error)
+static hepreco_status number_event(hr_event_source *source, hr_dataset *events, int64_t own, hr_error *error)
 {
     const hepreco_request *request = source->setup->request;
     int64_t number = own;
     if (request->renumber || request->n_inputs > 1)
         HR_TRY(hr_number_event(&source->numbering, &number, error));
     source->number_shift = (int64_t)((uint64_t)number - (uint64_t)own);
-    for (int i = 0; i < source->event.n; i++)
-        if (source->event.frames[i].table.n_events)
-            *(int64_t *)source->event.frames[i].table.numbers = number;
+    for (const hr_frame *frame = events->frames; frame < events->frames + events->n; frame++)
+        if (frame->table.n_events)
+            ((int64_t *)frame->table.numbers)[frame->table.n_events - 1] = number;
     if (number == own || request->renumber || source->has_told)
         return HEPRECO_OK;
     source->has_told = true;
@@ -211,19 +226,18 @@ static hepreco_status name_files(hr_event_source *source, hr_error *error)
 }
 
 /* What an earlier run has refused stays so, since its tables are empty. */
-static hepreco_status take_event(hr_event_source *source, int64_t number, hr_error *error)
+static hepreco_status take_event(hr_event_source *source, hr_dataset *events, int64_t number, hr_error *error)
 {
-    source->is_held = true;
     source->mark = source->input->mark;
     if (source->is_pipe)
         source->checksum = hr_fingerprint_event(source->checksum, &source->event);
     if (source->setup->extra_file)
         HR_TRY(read_extra(source, number, error));
-    for (int i = 0; source->mark == HR_EVENT_REFUSED && i < source->event.n; i++)
-        if (source->event.frames[i].table.n_events)
-            hr_frame_refuse_event(&source->event.frames[i], NULL);
+    for (int i = 0; source->mark == HR_EVENT_REFUSED && i < events->n; i++)
+        if (events->frames[i].table.n_events)
+            hr_frame_refuse_event(&events->frames[i], NULL);
     HR_TRY(name_files(source, error));
-    return number_event(source, number, error);
+    return number_event(source, events, number, error);
 }
 
 /* Leaves `is_held` false after the last input, and before one that must wait for its context. An event that is to be
@@ -243,8 +257,10 @@ static hepreco_status hold_next_event(hr_event_source *source, bool drops, bool 
         int64_t number = 0;
         bool skips = drops && input->skip && !source->is_pipe;
         HR_TRY(skips ? input->skip(input, &number, &ended, error) : input->next(input, &source->event, &ended, error));
+        source->is_held = !ended;
+        source->has_read |= !skips;
         if (!ended)
-            return take_event(source, skips ? number : source->event.frames[0].table.numbers[0], error);
+            return take_event(source, &source->event, skips ? number : source->event.frames[0].table.numbers[0], error);
         source->input->close(source->input);
         source->input = NULL;
     }
@@ -268,23 +284,21 @@ static bool have_same_columns(const hr_dataset *a, const hr_dataset *b)
     return same;
 }
 
-static hepreco_status append_event(hr_event_source *source, hr_chunk *chunk, const hr_dataset *event, hr_error *error)
+static int64_t weigh(const hr_dataset *tables)
 {
-    if (!chunk->n_events && !have_same_columns(&chunk->tables, event))
-        hr_dataset_free(&chunk->tables);
-    for (int i = 0; i < event->n; i++) {
-        const hr_frame *from = &event->frames[i];
-        hr_frame *to = hr_dataset_frame(&chunk->tables, event->names[i]);
-        int64_t n_rows = from->table.n_rows;
-        HR_TRY(hr_frame_append(to, &from->table, 0, 1, error));
-        if (from->lines && n_rows) {
-            HR_TRY(hr_frame_set_line(to, 0, error));
-            memcpy(to->lines + to->table.n_rows - n_rows, from->lines, sizeof *to->lines * (size_t)n_rows);
-        }
-        chunk->weight += n_rows;
-        for (int c = 0; c < from->table.n_columns; c++)
-            chunk->weight += from->table.columns[c].offsets ? from->table.columns[c].offsets[n_rows] : 0;
+    int64_t weight = 0;
+    for (const hr_frame *frame = tables->frames; frame < tables->frames + tables->n; frame++) {
+        weight += frame->table.n_rows;
+        for (int c = 0; c < frame->table.n_columns; c++)
+            weight += frame->table.columns[c].offsets ? frame->table.columns[c].offsets[frame->table.n_rows] : 0;
     }
+    return weight;
+}
+
+/* The chunk's frames have one event more. */
+static hepreco_status count_event(hr_event_source *source, hr_chunk *chunk, hr_error *error)
+{
+    chunk->weight = weigh(&chunk->tables);
     if (!chunk->n_events++)
         chunk->number_shift = source->number_shift;
     source->n_events++;
@@ -293,6 +307,68 @@ static hepreco_status append_event(hr_event_source *source, hr_chunk *chunk, con
         return hr_out_of_memory(error);
     HR_TRY(hr_frame_add_columns(&chunk->origins, origin_columns, HR_COUNT(origin_columns), error));
     return HR_FRAME_ROW(&chunk->origins, error, source->n_opened - 1, source->mark);
+}
+
+static hepreco_status complete(hr_chunk *chunk, hepreco_status status, hr_error *error)
+{
+    for (hr_frame *frame = chunk->tables.frames; frame < chunk->tables.frames + chunk->tables.n; frame++) {
+        status = status ? status : hr_frame_complete(frame, error);
+        frame->workers = NULL;
+    }
+    return status;
+}
+
+static hepreco_status append_event(hr_event_source *source, hr_chunk *chunk, const hr_dataset *event, hr_error *error)
+{
+    if (!chunk->n_events && !have_same_columns(&chunk->tables, event))
+        hr_dataset_free(&chunk->tables);
+    for (int i = 0; i < event->n; i++) {
+        const hr_frame *from = &event->frames[i];
+        hr_frame *to = hr_dataset_frame(&chunk->tables, event->names[i]);
+        int64_t n_rows = from->table.n_rows;
+        to->workers = source->workers;
+        HR_TRY(hr_frame_append(to, &from->table, 0, 1, error));
+        if (from->lines && n_rows) {
+            HR_TRY(hr_frame_set_line(to, 0, error));
+            memcpy(to->lines + to->table.n_rows - n_rows, from->lines, sizeof *to->lines * (size_t)n_rows);
+        }
+    }
+    return complete(chunk, count_event(source, chunk, error), error);
+}
+
+static bool has_room(const hr_event_source *source, const hr_chunk *chunk)
+{
+    return source->n_events < source->most_events && chunk->n_events < source->most_chunk_events &&
+           (chunk->weight < source->chunk_weight || chunk->n_events < source->chunk_events ||
+            (chunk->n_events < source->shared_events && chunk->weight < source->most_weight));
+}
+
+/* Once an input's columns are known, its events need not be held and copied. One thread then finds where each lies, and
+ * leaves their values to the workers. */
+static bool can_read_straight(const hr_event_source *source, const hr_chunk *chunk)
+{
+    return source->input && source->input->fills_chunks && source->has_read && !source->is_held && !source->is_pipe &&
+           !source->setup->extra_file && have_same_columns(&chunk->tables, &source->event);
+}
+
+static hepreco_status read_straight(hr_event_source *source, hr_chunk *chunk, hr_error *error)
+{
+    const hepreco_table *first = &chunk->tables.frames[0].table;
+    for (int i = 0; i < chunk->tables.n; i++)
+        chunk->tables.frames[i].workers = source->workers;
+    bool ended = false;
+    hepreco_status status = HEPRECO_OK;
+    while (has_room(source, chunk) && !status &&
+           !(status = source->input->next(source->input, &chunk->tables, &ended, error)) && !ended) {
+        status = take_event(source, &chunk->tables, first->numbers[first->n_events - 1], error);
+        status = status ? status : count_event(source, chunk, error);
+    }
+    HR_TRY(complete(chunk, status, error));
+    if (ended) {
+        source->input->close(source->input);
+        source->input = NULL;
+    }
+    return HEPRECO_OK;
 }
 
 /* One event for each thread. */
@@ -328,8 +404,11 @@ hepreco_status hr_next_chunk(hr_event_source *source, hr_chunk *chunk, hr_error 
     if (!chunk->files && !(chunk->files = json_array()))
         return hr_out_of_memory(error);
     chunk->n_events = chunk->weight = 0;
-    while (source->n_events < source->most_events && chunk->n_events < source->most_chunk_events &&
-           (chunk->weight < source->chunk_weight || chunk->n_events < source->chunk_events)) {
+    while (has_room(source, chunk)) {
+        if (can_read_straight(source, chunk)) {
+            HR_TRY(read_straight(source, chunk, error));
+            continue;
+        }
         if (source->setup->simulator) {
             HR_TRY(simulate_events(source, chunk, error));
             continue;

@@ -18,8 +18,10 @@ typedef struct {
 
 typedef struct {
     hr_chain_setup *setup;
-    int64_t n_events, most_events;      /* taken so far, and in all */
-    int64_t chunk_weight, chunk_events; /* a chunk is full when it has both */
+    int64_t n_events, most_events; /* taken so far, and in all */
+    /* A chunk is full when it has `chunk_events` and `chunk_weight`, and either `shared_events` or `most_weight`. */
+    int64_t chunk_weight, chunk_events, shared_events, most_weight;
+    hr_workers *workers; /* that fill chunks */
 
     int64_t most_chunk_events;
 
@@ -30,7 +32,7 @@ typedef struct {
 
     int n_opened;
     hr_event_reader *input;
-    bool is_pipe;
+    bool is_pipe, has_read; /* the second: `event` has the columns of the open input */
     hr_reader *extra;
     json_t *opened;   /* what hooks saw in the input that began this context */
     json_t *files;    /* of the next event, by stage */

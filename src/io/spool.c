@@ -1,9 +1,12 @@
 #include "io/spool.h"
 
 #include <errno.h>
-#include <jansson.h>
+#include <unistd.h>
 
-char *hr_spool_header(const hepreco_table *table, int event_position)
+_Static_assert(HR_MAX_ARRAYS <= 256, "the index has one byte for each chunk");
+
+/* [event_position, [name, type, is_list, [label...]]...] */
+static char *make_header(const hepreco_table *table, int event_position)
 {
     json_t *header = json_pack("[i]", event_position);
     int failed = 0;
@@ -19,35 +22,232 @@ char *hr_spool_header(const hepreco_table *table, int event_position)
     return text;
 }
 
-static void put_number(FILE *file, int64_t number) { fwrite(&number, sizeof number, 1, file); }
+/* A block's part of an array. */
+typedef struct {
+    const hepreco_column *column; /* NULL for the arrays of the events */
+    bool has_offsets;
+    int64_t value_bytes;
+} block_array;
 
-static void put_ends(FILE *file, const int64_t *offsets, int64_t n)
+static int list_arrays(const hepreco_table *table, block_array *arrays)
 {
-    put_number(file, n);
-    if (n > 0)
-        fwrite(offsets + 1, sizeof *offsets, (size_t)n, file);
-}
-
-/* The columns of outputs and of frames have no stride, and their lists start at 0. */
-int hr_write_spool_rows(FILE *file, const hepreco_table *table, int event_position, int threads)
-{
-    (void)event_position, (void)threads;
-    fwrite(&(hr_spool_block){table->n_events, table->n_rows}, sizeof(hr_spool_block), 1, file);
-    put_number(file, table->n_events);
-    for (int64_t event = 0; event < table->n_events; event++)
-        put_number(file, hepreco_table_event_number(table, event));
-    put_number(file, table->n_events);
-    for (int64_t event = 0; event < table->n_events; event++)
-        put_number(file, hepreco_table_event_status(table, event) != HEPRECO_OK);
-    put_ends(file, table->offsets, table->n_events);
-    for (int c = 0; table->n_rows && c < table->n_columns; c++) {
-        const hepreco_column *column = &table->columns[c];
-        int64_t n = column->offsets ? column->offsets[table->n_rows] : table->n_rows;
+    int n = 0;
+    for (; n < HR_SPOOL_COLUMNS; n++)
+        arrays[n] = (block_array){NULL, n == HR_SPOOL_OFFSETS, sizeof(int64_t)};
+    for (const hepreco_column *column = table->columns; column < table->columns + table->n_columns; column++) {
         if (column->offsets)
-            put_ends(file, column->offsets, table->n_rows);
-        put_number(file, n);
-        if (n > 0)
-            fwrite(column->data, column->stride, (size_t)n, file);
+            arrays[n++] = (block_array){column, true, sizeof(int64_t)};
+        arrays[n++] = (block_array){column, false, (int64_t)column->stride};
     }
-    return ferror(file) ? errno : 0;
+    return n;
 }
+
+/* Of the block's first n events. Offsets repeat the last one of the block before. */
+static int64_t count_values(const hepreco_table *table, const block_array *arrays, int a, int64_t n_events)
+{
+    int64_t n = arrays[a].column || a == HR_SPOOL_EVENT ? table->offsets[n_events] : n_events;
+    if (arrays[a].has_offsets)
+        return n + (n > 0);
+    return arrays[a].column && arrays[a].column->offsets ? arrays[a].column->offsets[n] : n;
+}
+
+static int64_t count_chunks(const hr_output_file *file)
+{
+    return file->bytes ? (file->bytes - HR_SPOOL_START) / HR_SPOOL_CHUNK : 0;
+}
+
+static int add_chunk(hr_output_file *file, int a)
+{
+    int64_t n = count_chunks(file);
+    file->arrays[a].last_chunk = HR_SPOOL_START + n * HR_SPOOL_CHUNK;
+    file->bytes = file->arrays[a].last_chunk + HR_SPOOL_CHUNK;
+    return hr_write_at(file->index, &(uint8_t){(uint8_t)a}, 1, n);
+}
+
+/* What is known of an array while a block gets its places. */
+typedef struct {
+    int64_t start, base; /* the place in the array of the block's first value; what its offsets count from */
+    int64_t n_placed, n_values;
+} placing;
+
+/* Places the block's values up to `end`, and the others that fit in the same chunk. */
+static int place_values(hr_row_block *block, int a, int64_t value_bytes, placing *array, int64_t end)
+{
+    hr_output_file *file = block->file;
+    int64_t in_chunk = HR_SPOOL_CHUNK / value_bytes;
+    while (array->n_placed < end) {
+        int64_t next = array->start + array->n_placed, n = in_chunk - next % in_chunk;
+        int failure = next % in_chunk == 0 && next == file->arrays[a].n_values ? add_chunk(file, a) : 0;
+        n = n < array->n_values - array->n_placed ? n : array->n_values - array->n_placed;
+        hr_extent extent = {.place = file->arrays[a].last_chunk + next % in_chunk * value_bytes,
+                            .bytes = n * value_bytes,
+                            .array = a,
+                            .first = array->n_placed,
+                            .base = array->base};
+        if (failure || !hr_append(&block->extents, extent))
+            return failure ? failure : ENOMEM;
+        array->n_placed += n;
+        file->arrays[a].n_values = next + n;
+    }
+    return 0;
+}
+
+static int place(hr_row_block *block)
+{
+    const hepreco_table *table = &block->rows.table;
+    const hr_output_file *file = block->file;
+    if (table->n_columns > HR_MAX_COLUMNS)
+        return E2BIG;
+    block_array arrays[HR_MAX_ARRAYS];
+    placing placed[HR_MAX_ARRAYS];
+    int first = block->event_position < 0 ? HR_SPOOL_COLUMNS : 0, n = list_arrays(table, arrays), failure = 0;
+    for (int a = first; a < n; a++) {
+        int64_t before = file->arrays[a].n_values;
+        placed[a] = (placing){.start = before - (arrays[a].has_offsets && before),
+                              .n_values = count_values(table, arrays, a, table->n_events)};
+        if (arrays[a].has_offsets)
+            placed[a].base = file->arrays[a == HR_SPOOL_OFFSETS ? HR_SPOOL_EVENT : a + 1].n_values;
+    }
+    block->extents.n = 0;
+    for (int64_t n_events = 1; n_events <= table->n_events; n_events++)
+        for (int a = first; a < n && !failure; a++)
+            failure =
+                place_values(block, a, arrays[a].value_bytes, &placed[a], count_values(table, arrays, a, n_events));
+    return failure;
+}
+
+/* For the arrays that the block does not hold as they are written. */
+static void make_values(const hepreco_table *table, const hepreco_column *list, const hr_extent *extent,
+                        int64_t *values)
+{
+    int64_t n = extent->bytes / (int64_t)sizeof *values, first = extent->first;
+    if (extent->array == HR_SPOOL_EVENT) {
+        for (int64_t i = 0, event = hr_find_range(table->offsets, table->n_events, first); i < n; event++)
+            for (int64_t end = table->offsets[event + 1] - first; i < n && i < end; i++)
+                values[i] = table->numbers[event];
+    } else if (extent->array == HR_SPOOL_NUMBERS) {
+        memcpy(values, table->numbers + first, (size_t)extent->bytes);
+    } else if (extent->array == HR_SPOOL_STATUSES) {
+        for (int64_t i = 0; i < n; i++)
+            values[i] = table->statuses[first + i] != HEPRECO_OK;
+    } else {
+        for (int64_t i = 0; i < n; i++)
+            values[i] = extent->base + (list ? list->offsets : table->offsets)[first + i];
+    }
+}
+
+static int write_extent(const hr_row_block *block, int64_t i)
+{
+    const hr_extent *extent = &block->extents.at[i];
+    block_array arrays[HR_MAX_ARRAYS];
+    list_arrays(&block->rows.table, arrays);
+    const block_array *array = &arrays[extent->array];
+    if (array->column && !array->has_offsets)
+        return hr_write_at(block->file->data, (const char *)array->column->data + extent->first * array->value_bytes,
+                           (size_t)extent->bytes, extent->place);
+    int64_t *values = malloc((size_t)extent->bytes);
+    if (!values)
+        return ENOMEM;
+    make_values(&block->rows.table, array->column, extent, values);
+    int failure = hr_write_at(block->file->data, values, (size_t)extent->bytes, extent->place);
+    free(values);
+    return failure;
+}
+
+static void add_array(hr_spool *spool, const char *name, const char *part, hepreco_type type, const json_t *labels)
+{
+    int a = spool->n_arrays++;
+    bool has_offsets = strstr(part, "offsets");
+    int64_t n = spool->file->arrays[a].n_values;
+    spool->arrays[a] = (hr_spool_array){name, part, type, labels, has_offsets, n ? n : has_offsets, {0}};
+}
+
+static int read_header(hr_spool *spool, const hr_output_file *file)
+{
+    *spool = (hr_spool){.file = file, .header = json_loads(file->header, 0, NULL)};
+    spool->event_position = (int)json_integer_value(json_array_get(spool->header, 0));
+    spool->has_events = spool->event_position >= 0;
+    add_array(spool, "event", "", HEPRECO_I64, NULL);
+    add_array(spool, "events", "/number", HEPRECO_I64, NULL);
+    add_array(spool, "events", "/status", HEPRECO_I64, NULL);
+    add_array(spool, "events", "/offsets", HEPRECO_I64, NULL);
+    for (size_t c = 1; c < json_array_size(spool->header); c++) {
+        const char *name;
+        int type, is_list;
+        json_t *labels;
+        if (c > HR_MAX_COLUMNS ||
+            json_unpack(json_array_get(spool->header, c), "[sibo]", &name, &type, &is_list, &labels) ||
+            (unsigned)type > HEPRECO_F64 || json_array_size(labels) > HR_MOST_LABELS)
+            return ENODATA;
+        if (is_list)
+            add_array(spool, name, "/offsets", HEPRECO_I64, NULL);
+        add_array(spool, name, is_list ? "/values" : "", (hepreco_type)type, labels);
+    }
+    return spool->header ? 0 : ENODATA;
+}
+
+int hr_open_spool(hr_spool *spool, const hr_output_file *file)
+{
+    int failure = read_header(spool, file);
+    uint8_t index[4096];
+    for (int64_t i = 0, n = count_chunks(file); i < n && !failure; i++) {
+        int64_t within = i % HR_COUNT(index);
+        if (!within)
+            failure = hr_read_at(file->index, index, n - i < HR_COUNT(index) ? (size_t)(n - i) : sizeof index, i);
+        if (!failure && index[within] >= spool->n_arrays)
+            failure = ENODATA;
+        if (!failure && !hr_append(&spool->arrays[index[within]].chunks, HR_SPOOL_START + i * HR_SPOOL_CHUNK))
+            failure = ENOMEM;
+    }
+    for (int a = 0; a < spool->n_arrays && !failure; a++) {
+        int64_t bytes = file->arrays[a].n_values * (int64_t)hr_type_bytes(spool->arrays[a].type);
+        failure = spool->arrays[a].chunks.n == (bytes + HR_SPOOL_CHUNK - 1) / HR_SPOOL_CHUNK ? 0 : ENODATA;
+    }
+    return failure;
+}
+
+void hr_close_spool(hr_spool *spool)
+{
+    for (int a = 0; a < spool->n_arrays; a++)
+        free(spool->arrays[a].chunks.at);
+    json_decref(spool->header);
+}
+
+int hr_read_spool(const hr_spool *spool, int array, int64_t first, int64_t n, void *values)
+{
+    const hr_spool_array *from = &spool->arrays[array];
+    int64_t value_bytes = (int64_t)hr_type_bytes(from->type), end = (first + n) * value_bytes;
+    if (!from->chunks.n && n) /* the offset 0 of a table with no rows */
+        memset(values, 0, (size_t)value_bytes);
+    int failure = 0;
+    for (int64_t at = first * value_bytes, bytes; from->chunks.n && at < end && !failure; at += bytes) {
+        bytes = HR_SPOOL_CHUNK - at % HR_SPOOL_CHUNK < end - at ? HR_SPOOL_CHUNK - at % HR_SPOOL_CHUNK : end - at;
+        failure = hr_read_at(spool->file->data, (char *)values + at - first * value_bytes, (size_t)bytes,
+                             from->chunks.at[at / HR_SPOOL_CHUNK] + at % HR_SPOOL_CHUNK);
+    }
+    return failure;
+}
+
+/* The rest of each array's last chunk becomes zeros again. */
+static int cut_back(const hr_output_file *file)
+{
+    hr_spool spool;
+    char *zeros = calloc(1, HR_SPOOL_CHUNK);
+    int failure = hr_open_spool(&spool, file);
+    failure = failure ? failure : zeros ? hr_cut_file(file->index, count_chunks(file), count_chunks(file)) : ENOMEM;
+    int64_t used[HR_MAX_ARRAYS], least = 0;
+    for (int a = 0; a < spool.n_arrays; a++) {
+        used[a] = (file->arrays[a].n_values * (int64_t)hr_type_bytes(spool.arrays[a].type) - 1) % HR_SPOOL_CHUNK + 1;
+        least = file->arrays[a].last_chunk + used[a] > least ? file->arrays[a].last_chunk + used[a] : least;
+    }
+    failure = failure ? failure : hr_cut_file(file->data, least, file->bytes);
+    for (int a = 0; a < spool.n_arrays && !failure; a++)
+        if (used[a])
+            failure = hr_write_at(file->data, zeros, (size_t)(HR_SPOOL_CHUNK - used[a]),
+                                  file->arrays[a].last_chunk + used[a]);
+    hr_close_spool(&spool);
+    free(zeros);
+    return failure;
+}
+
+const hr_layout hr_spool_layout = {make_header, NULL, place, write_extent, cut_back, true};

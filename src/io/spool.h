@@ -1,23 +1,42 @@
-/* A table's bytes, appended block by block until they become an HDF5 file. Unlike that, a spool can be cut back to a
- * checkpoint, and survives a kill. It is never read by another version.
+/* A table's columns while they grow, in a file that survives a kill and can be cut back to a checkpoint. It becomes an
+ * HDF5 file where it lies. It is never read by another version.
  *
- * A block is an hr_spool_block and then arrays: the events' numbers, statuses and rows' ends, and if it has rows, each
- * column's values, after its lists' ends if it has those. Each array has its length before it. All but the values are
- * int64_t, and the ends count from the block's start. */
+ * After HR_SPOOL_START bytes the file has chunks of HR_SPOOL_CHUNK bytes. Each holds values of one array, and a second
+ * file, the index, has that array's number in one byte. An array gets its next chunk at the event that needs it. */
 #ifndef HR_SPOOL_H
 #define HR_SPOOL_H
 
-#include "core/table.h"
+#include "io/layout.h"
 
-#include <stdio.h>
+#include <jansson.h>
+
+enum { HR_SPOOL_START = 4096, HR_SPOOL_CHUNK = 1 << 19, HR_MOST_LABELS = 256 };
+
+/* The arrays: each row's event, which is not in tables without events, as the next three are not; each event's number,
+ * status and offset; and then each column's values, after its lists' offsets if it has those. */
+enum { HR_SPOOL_EVENT, HR_SPOOL_NUMBERS, HR_SPOOL_STATUSES, HR_SPOOL_OFFSETS, HR_SPOOL_COLUMNS };
 
 typedef struct {
-    int64_t n_events, n_rows;
-} hr_spool_block;
+    const char *name, *part; /* "hits" and "/values", or "pt" and "" */
+    hepreco_type type;
+    const json_t *labels; /* an array of names, perhaps empty or NULL */
+    bool has_offsets;     /* so it starts with 0, and has one value more than there are rows */
+    int64_t n_values;
+    HR_LIST(int64_t) chunks; /* their places in the file */
+} hr_spool_array;
 
-/* These two are as those of io/writer.h. The header is JSON, and is kept outside the spool:
- * [event_position, [name, type, is_list, [label...]]...] */
-char *hr_spool_header(const hepreco_table *table, int event_position);
-int hr_write_spool_rows(FILE *file, const hepreco_table *table, int event_position, int threads);
+/* A whole spool, for reading. */
+typedef struct {
+    const hr_output_file *file;
+    json_t *header;
+    bool has_events;
+    int event_position, n_arrays;
+    hr_spool_array arrays[HR_MAX_ARRAYS];
+} hr_spool;
+
+/* These return 0, or errno's value. Close it in any case. */
+int hr_open_spool(hr_spool *spool, const hr_output_file *file);
+int hr_read_spool(const hr_spool *spool, int array, int64_t first, int64_t n, void *values);
+void hr_close_spool(hr_spool *spool);
 
 #endif

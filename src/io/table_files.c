@@ -29,7 +29,7 @@ hepreco_status hr_open_table(const hepreco_request *request, hr_reader **reader,
     return *reader ? HEPRECO_OK : hr_reader_open(reader, path, error);
 }
 
-hepreco_status hr_load_table(const hepreco_request *request, const char *path, const hr_request *selection,
+hepreco_status hr_load_table(const hepreco_request *request, const char *path, const hr_selection *selection,
                              hr_frame *frame, hr_error *error)
 {
     hr_reader *reader;
@@ -162,7 +162,8 @@ static table_reader *new_reader(const hepreco_request *request, hr_event_reader 
 {
     table_reader *tables = calloc(1, sizeof *tables);
     if (tables) {
-        tables->input = (hr_event_reader){.next = next, .close = close_tables, .file = file_of, .skip = skip};
+        tables->input =
+            (hr_event_reader){.next = next, .close = close_tables, .file = file_of, .skip = skip, .fills_chunks = true};
         tables->request = request;
         *input = &tables->input;
     }
@@ -170,8 +171,8 @@ static table_reader *new_reader(const hepreco_request *request, hr_event_reader 
 }
 
 /* Takes the reader, or opens the path if there is none. */
-static hepreco_status add_table(table_reader *tables, hr_reader *reader, const char *path, const hr_request *selection,
-                                hr_error *error)
+static hepreco_status add_table(table_reader *tables, hr_reader *reader, const char *path,
+                                const hr_selection *selection, hr_error *error)
 {
     if (!reader)
         HR_TRY(hr_open_table(tables->request, &reader, path, error));
@@ -187,14 +188,14 @@ static hepreco_status open_list(table_reader *tables, const char *folder, hr_err
         return HEPRECO_OK;
     HR_TRY(hr_open_table(tables->request, &tables->list, path, error));
     if (hr_reader_has(tables->list, "event") && hr_reader_has(tables->list, "status"))
-        return hr_reader_select(tables->list, &(hr_request){.schema = &hr_event_list}, error);
+        return hr_reader_select(tables->list, &(hr_selection){.schema = &hr_event_list}, error);
     hr_reader_close(tables->list);
     tables->list = NULL;
     return HEPRECO_OK;
 }
 
 hepreco_status hr_add_table_file(const hepreco_request *request, hr_event_reader **input, hr_reader *reader,
-                                 const hr_request *selection, hr_error *error)
+                                 const hr_selection *selection, hr_error *error)
 {
     table_reader *tables = *input ? (table_reader *)*input : new_reader(request, input);
     if (tables && tables->n < HR_MAX_TABLES)
@@ -249,7 +250,7 @@ hepreco_status hr_open_tables(const hepreco_request *request, const char *path, 
     place = named && place < 0 ? 0 : place;
     hepreco_status status = HEPRECO_OK;
     for (int t = 0; t < n && !status; t++) {
-        hr_request selection = {.schema = &schemas[t], .event_number = number};
+        hr_selection selection = {.schema = &schemas[t], .event_number = number};
         if (t == place) {
             status = add_table(tables, named, NULL, &selection, error);
             named = NULL;
@@ -289,13 +290,13 @@ static uint32_t choose_tables(const hr_kind *kind, int last, uint32_t present)
     return used ? used : trace_inputs(kind, last, present);
 }
 
-hr_request hr_event_selection(const hr_chain_setup *setup, const hr_schema *schema)
+hr_selection hr_event_selection(const hr_chain_setup *setup, const hr_schema *schema)
 {
-    return (hr_request){.schema = schema,
-                        .event_number = setup->input_number,
-                        .for_chain = true,
-                        .max_memory = hr_memory_limit(setup->chain),
-                        .threads = hr_reading_threads(setup->chain)};
+    return (hr_selection){.schema = schema,
+                          .event_number = setup->input_number,
+                          .for_chain = true,
+                          .max_memory = hr_memory_limit(setup->chain),
+                          .threads = hr_reading_threads(setup->chain)};
 }
 
 static hepreco_status open_event_file(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
@@ -327,7 +328,7 @@ static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_
     if (!tables)
         return hr_out_of_memory(error);
     for (int t = 0; t < kind->n_tables; t++) {
-        hr_request selection = hr_event_selection(setup, &kind->tables[t]);
+        hr_selection selection = hr_event_selection(setup, &kind->tables[t]);
         if (used & HR_BIT(t) && hr_find_table(setup->request, path, folder, kind->tables[t].name)) {
             HR_TRY(add_table(tables, NULL, path, &selection, error));
             snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", names[0] ? ", " : "", basename(path));
@@ -374,6 +375,6 @@ hepreco_status hr_open_input(hr_chain_setup *setup, const char *path, hr_event_r
     if (place < 0 ||
         (!trace_inputs(kind, hr_last_stage(setup), HR_BIT(place)) && !is_named(reader, kind->tables[place].name)))
         place = hr_find_schema(kind->tables, kind->n_tables, tools->input);
-    hr_request selection = hr_event_selection(setup, &kind->tables[place]);
+    hr_selection selection = hr_event_selection(setup, &kind->tables[place]);
     return add_table(tables, reader, NULL, &selection, error);
 }

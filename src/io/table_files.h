@@ -11,11 +11,11 @@ extern const hr_schema hr_event_list;
 hepreco_status hr_open_table(const hepreco_request *request, hr_reader **reader, const char *path, hr_error *error);
 
 /* Reads a whole file into an empty frame, which the caller frees in any case. */
-hepreco_status hr_load_table(const hepreco_request *request, const char *path, const hr_request *selection,
+hepreco_status hr_load_table(const hepreco_request *request, const char *path, const hr_selection *selection,
                              hr_frame *frame, hr_error *error);
 
 /* How to read a table of events for the setup's chain. */
-hr_request hr_event_selection(const hr_chain_setup *setup, const hr_schema *schema);
+hr_selection hr_event_selection(const hr_chain_setup *setup, const hr_schema *schema);
 
 /* A file or a folder as the input of a chain, with its truth if the setup asks for that. */
 hepreco_status hr_open_input(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error);
@@ -31,7 +31,7 @@ hepreco_status hr_open_tables(const hepreco_request *request, const char *path, 
 /* The same, a file at a time, from `*input` NULL on: takes the reader. Then the folder's list of events, if it has one.
  */
 hepreco_status hr_add_table_file(const hepreco_request *request, hr_event_reader **input, hr_reader *reader,
-                                 const hr_request *selection, hr_error *error);
+                                 const hr_selection *selection, hr_error *error);
 hepreco_status hr_add_event_list(hr_event_reader *input, const char *folder, hr_error *error);
 
 /* For what comes from hr_open_tables: whether its folder has a list of events, and whether an event follows. */

@@ -37,7 +37,8 @@ static hepreco_status borrow_columns(hepreco_table *table, const hepreco_table *
     return HEPRECO_OK;
 }
 
-static hepreco_status read_table(const char *path, const hr_request *selection, hepreco_table **table, hr_error *error)
+static hepreco_status read_table(const char *path, const hr_selection *selection, hepreco_table **table,
+                                 hr_error *error)
 {
     hr_frame *frame = calloc(1, sizeof *frame);
     if (!frame)
@@ -71,10 +72,10 @@ hepreco_status hepreco_read_table(hepreco_chain *chain, const char *name, const 
         return hr_unknown_table(&chain->error, "table", name, kind->tables, kind->n_tables);
 
     fenv_t callers = hr_set_default_fenv();
-    hr_request selection =
+    hr_selection selection =
         stage >= 0
-            ? (hr_request){.schema = &kind->tables[stage], .for_chain = true, .max_memory = hr_memory_limit(chain)}
-            : (hr_request){.schema = &kind->conditions[conditions], .for_chain = true, .event_column = ""};
+            ? (hr_selection){.schema = &kind->tables[stage], .for_chain = true, .max_memory = hr_memory_limit(chain)}
+            : (hr_selection){.schema = &kind->conditions[conditions], .for_chain = true, .event_column = ""};
     selection.threads = hr_reading_threads(chain);
     hepreco_status status = read_table(path, &selection, table, &chain->error);
     fesetenv(&callers);

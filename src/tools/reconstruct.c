@@ -6,8 +6,8 @@
 #include "tools/scores.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <omp.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -125,19 +125,26 @@ void hr_add_progress(hr_reconstruction *run, const json_t *progress)
         add_stage_time(run, name, json_number_value(value));
 }
 
-hepreco_status hr_keep_progress(hr_reconstruction *run, hr_error *error)
+hepreco_status hr_tell_run_progress(hr_reconstruction *run, hr_error *error)
 {
     double now = omp_get_wtime();
     HR_TRY(hr_tell_progress(run->setup.request, "events", run->n_events,
                             run->setup.simulator ? run->source.most_events : 0, error));
     if (now - run->start >= checkpoint_seconds) /* a short run's warnings wait, as it may yet fail with one of them */
         hr_tell_refusals(&run->losses, run->setup.request, false);
-    if (!run->output.folder || run->setup.simulator || now - run->last_checkpoint < checkpoint_seconds)
-        return HEPRECO_OK;
+    return HEPRECO_OK;
+}
+
+json_t *hr_due_checkpoint(hr_reconstruction *run)
+{
+    double now = omp_get_wtime();
+    if (!run->output.folder || run->setup.simulator ||
+        now - fmax(run->start, run->last_checkpoint) < checkpoint_seconds)
+        return NULL;
     run->last_checkpoint = now;
     json_t *progress = hr_progress_of(run);
     json_object_set_new(progress, "history", history_of(run));
-    return hr_write_checkpoint(&run->output, progress, error);
+    return progress;
 }
 
 /* Whether the chain's main result, or the stage that the run stops after, is empty so far. */
@@ -202,40 +209,40 @@ static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_
         HR_TRY(score_chunk(run, chunk, run->losses.n_refused > n_refused, error));
     if (has_found_nothing(run) && !run->losses.emptiness.status && run->losses.n_refused == n_refused)
         hr_explain_emptiness(&run->losses, &run->source, chunk);
-    return run->ranks.n_ranks > 1 ? HEPRECO_OK : hr_keep_progress(run, error);
+    if (run->ranks.n_ranks > 1)
+        return HEPRECO_OK;
+    HR_TRY(hr_send_output(&run->output, hr_due_checkpoint(run), error));
+    return hr_tell_run_progress(run, error);
 }
 
-static void *read_chunk(void *context)
+static hepreco_status read_chunk(void *context, hr_error *error)
 {
     hr_reading *next = context;
-    next->status = hr_next_chunk(next->source, &next->chunk, &next->error);
-    return NULL;
+    return hr_next_chunk(next->source, &next->chunk, error);
 }
 
-/* The next chunk is read while this one is reconstructed and written, unless there is only one thread. */
+/* The next chunk is read while this one is reconstructed, unless there is only one thread. */
 hepreco_status hr_process_events(hr_reconstruction *run, hr_error *error)
 {
     bool overlaps = run->setup.chain->threads > 1 && !run->setup.simulator;
     hr_reading *now = &run->readings[0], *next = &run->readings[overlaps];
     now->source = next->source = &run->source;
-    read_chunk(now);
-    while (!now->status && now->chunk.n_events) {
-        pthread_t reader;
+    HR_TRY(read_chunk(now, error));
+    while (now->chunk.n_events) {
+        hr_background reading = {0};
         run->source.keeps_context = true;
-        bool is_reading = overlaps && pthread_create(&reader, NULL, read_chunk, next) == 0;
-        hepreco_status status = process(run, &now->chunk, error);
-        if (is_reading)
-            pthread_join(reader, NULL);
+        if (overlaps)
+            hr_start_background(&reading, true, read_chunk, next);
+        hepreco_status status = hr_wait_for(&reading, process(run, &now->chunk, error), error);
         run->source.keeps_context = false;
         HR_TRY(status);
-        if (!is_reading || (!next->status && !next->chunk.n_events && run->source.waits))
-            read_chunk(next);
+        if (!overlaps || (!next->chunk.n_events && run->source.waits))
+            HR_TRY(read_chunk(next, error));
         hr_reading *done = now;
         now = next;
         next = done;
     }
-    *error = now->error;
-    return now->status;
+    return HEPRECO_OK;
 }
 
 static hepreco_status skip_finished_events(hr_reconstruction *run, const json_t *progress, hr_error *error)
@@ -300,21 +307,6 @@ static hepreco_status give_result(hr_reconstruction *run, hr_error *error)
                           error);
 }
 
-/* The ranks of a node take its GPUs in turn. */
-static hepreco_status choose_own_gpu(hr_reconstruction *run, hr_error *error)
-{
-    hepreco_chain *chain = run->setup.chain;
-    const char *choice = json_string_value(json_object_get(chain->choices, "device"));
-    const hr_backend *backend;
-    if (!run->ranks.rank_on_node || !choice || strcmp(choice, "gpu") != 0)
-        return HEPRECO_OK;
-    HR_TRY(hr_load_device_backend(&backend, error));
-    char own[32];
-    int n_gpus = backend->calls->count();
-    snprintf(own, sizeof own, "gpu:%d", n_gpus ? run->ranks.rank_on_node % n_gpus : 0);
-    return hr_chain_status(chain, hepreco_set(chain, "device", own), error);
-}
-
 /* NULL if the request does not ask for the chain's export_format. */
 static const char *export_path(const hepreco_request *request)
 {
@@ -355,12 +347,13 @@ static hepreco_status begin(hr_reconstruction *run, const hepreco_request *reque
     if (export_path(request))
         HR_TRY(begin_export(run, request, error));
     HR_TRY(hr_open_setup(&run->setup, request, !request->n_inputs, !request->n_inputs, error));
-    HR_TRY(choose_own_gpu(run, error));
+    if (run->ranks.keep_own_gpu && strcmp(hr_text_in(run->setup.chain->choices, "device"), "gpu") == 0)
+        run->ranks.keep_own_gpu(run->ranks.context);
     HR_TRY(hr_open_source(&run->source, &run->setup, error));
     if (!(run->rows = json_object()) || !(run->stage_seconds = json_object()))
         return hr_out_of_memory(error);
     if (run->ranks.rank) {
-        hr_open_output_in_memory(&run->output, &run->source);
+        hr_join_output(&run->output, &run->source);
         return HEPRECO_OK;
     }
     json_t *progress = NULL;

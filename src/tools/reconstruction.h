@@ -8,8 +8,6 @@
 typedef struct {
     hr_event_source *source;
     hr_chunk chunk;
-    hr_error error;
-    hepreco_status status;
 } hr_reading;
 
 typedef struct {
@@ -35,11 +33,14 @@ hepreco_status hr_process_events(hr_reconstruction *run, hr_error *error);
 json_t *hr_progress_of(const hr_reconstruction *run);
 void hr_add_progress(hr_reconstruction *run, const json_t *progress);
 
-/* Tells of the progress, and writes a checkpoint if the last one is some time ago. */
-hepreco_status hr_keep_progress(hr_reconstruction *run, hr_error *error);
+/* Tells of the progress, and of the refusals once the run has lasted some time. */
+hepreco_status hr_tell_run_progress(hr_reconstruction *run, hr_error *error);
+
+/* If the last checkpoint is some time ago, the progress for the next one; else NULL. */
+json_t *hr_due_checkpoint(hr_reconstruction *run);
 
 /* The same as hr_process_events, together with the other ranks, whatever `status` this one has so far. Rank 0 gets
- * all the rows and counts, and the message of a failure.  */
+ * all the counts, and the message of a failure.  */
 hepreco_status hr_process_shares(hr_reconstruction *run, hepreco_status status, hr_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 /* A run on several ranks. In each round every rank takes an equal share of consecutive events, and passes over the
- * others'. Rank 0 then appends their rows in order, so the files are those of one process. */
+ * others'. It learns from the rank before it where the files end, and writes its own rows there, so the files are those
+ * of one process. Only counts and places go from rank to rank. */
 #include "tools/reconstruction.h"
 
 #include <stdlib.h>
@@ -8,8 +9,9 @@
 enum { CHUNKS_IN_SHARE = 4, MOST_EVENTS_IN_SHARE = 1 << 20 };
 
 typedef struct {
-    json_int_t first, share; /* events; a share of 0 ends the run */
-    int status;
+    int64_t first, share; /* events; a share of 0 ends the run */
+    hepreco_status status;
+    int syncs; /* the rows so far must reach the disk before the round */
 } round_plan;
 
 static round_plan agree(const hepreco_ranks *ranks, round_plan plan)
@@ -26,36 +28,26 @@ static void *needed(const hepreco_ranks *ranks, void *memory)
     return memory;
 }
 
-static void send_bytes(const hepreco_ranks *ranks, const char *bytes, size_t n)
+/* Takes the value. */
+static void send_json(const hepreco_ranks *ranks, int rank, json_t *value)
 {
-    ranks->send(ranks->context, &n, sizeof n);
-    ranks->send(ranks->context, bytes, n);
-}
-
-/* The caller frees them. */
-static char *receive_bytes(const hepreco_ranks *ranks, int rank, size_t *n)
-{
-    ranks->receive(ranks->context, rank, n, sizeof *n);
-    char *bytes = needed(ranks, malloc(*n + 1));
-    ranks->receive(ranks->context, rank, bytes, *n);
-    return bytes;
-}
-
-static void send_json(const hepreco_ranks *ranks, json_t *object)
-{
-    char *text = needed(ranks, json_dumps(object, JSON_COMPACT));
-    send_bytes(ranks, text, strlen(text));
+    char *text = needed(ranks, json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY));
+    size_t n = strlen(text);
+    ranks->send(ranks->context, rank, &n, sizeof n);
+    ranks->send(ranks->context, rank, text, n);
     free(text);
-    json_decref(object);
+    json_decref(value);
 }
 
 static json_t *receive_json(const hepreco_ranks *ranks, int rank)
 {
     size_t n;
-    char *text = receive_bytes(ranks, rank, &n);
-    json_t *object = needed(ranks, json_loadb(text, n, 0, NULL));
+    ranks->receive(ranks->context, rank, &n, sizeof n);
+    char *text = needed(ranks, malloc(n + 1));
+    ranks->receive(ranks->context, rank, text, n);
+    json_t *value = needed(ranks, json_loadb(text, n, JSON_DECODE_ANY, NULL));
     free(text);
-    return object;
+    return value;
 }
 
 static hepreco_status process_share(hr_reconstruction *run, round_plan plan, hr_error *error)
@@ -69,79 +61,95 @@ static hepreco_status process_share(hr_reconstruction *run, round_plan plan, hr_
     return status;
 }
 
-static void send_share(hr_reconstruction *run, hepreco_status status, hr_error *error)
+/* The ends of the files go round the ranks, back to rank 0. They are null once a rank has failed. */
+static hepreco_status write_share(hr_reconstruction *run, hepreco_status status, hr_error *error)
 {
-    hr_output *output = &run->output;
-    json_t *files = json_array();
-    for (const hr_output_file *file = output->files; !status && file < output->files + output->n_files; file++)
-        if (fflush(file->file) != 0 ||
-            json_array_append_new(files, json_pack("[ssb]", file->name, file->header, file->is_started)))
-            status = hr_out_of_memory(error);
-    send_json(&run->ranks, json_pack("[ioo]", status, status ? json_null() : hr_progress_of(run), files));
-    if (status)
-        send_bytes(&run->ranks, error->message, strlen(error->message) + 1);
-    for (const hr_output_file *file = output->files; !status && file < output->files + output->n_files; file++) {
-        send_bytes(&run->ranks, file->bytes, file->n_bytes);
-        (void)fseek(file->file, 0, SEEK_SET); /* in memory, so it cannot fail */
-    }
-    run->n_events = 0;
-    hr_free_losses(&run->losses);
-    json_object_clear(run->rows);
-    json_object_clear(run->stage_seconds);
-}
-
-/* After a failure, what the rank sends is still taken, so that it does not wait for ever. */
-static hepreco_status receive_share(hr_reconstruction *run, int rank, hepreco_status status, hr_error *error)
-{
-    json_t *message = receive_json(&run->ranks, rank), *entry;
-    hepreco_status theirs = (hepreco_status)json_integer_value(json_array_get(message, 0));
-    size_t i, n;
-    if (theirs) {
-        char *text = receive_bytes(&run->ranks, rank, &n);
-        status = status ? status : hr_fail(error, theirs, "%s", text);
-        free(text);
-    }
-    json_array_foreach (theirs ? NULL : json_array_get(message, 2), i, entry) {
-        char *bytes = receive_bytes(&run->ranks, rank, &n);
-        if (!status)
-            status = hr_write_bytes(&run->output, json_string_value(json_array_get(entry, 0)),
-                                    json_string_value(json_array_get(entry, 1)), json_is_true(json_array_get(entry, 2)),
-                                    bytes, n, error);
-        free(bytes);
-    }
-    if (!status)
-        hr_add_progress(run, json_array_get(message, 1));
-    json_decref(message);
+    const hepreco_ranks *ranks = &run->ranks;
+    hr_output_files *files = &run->output.files;
+    bool is_last = ranks->rank == ranks->n_ranks - 1;
+    status = status ? status : hr_format_tables(files, error);
+    json_t *ends = ranks->rank ? receive_json(ranks, ranks->rank - 1) : json_array();
+    bool writes = !json_is_null(ends) && !status && !(status = hr_adopt_ends(files, ends, false, error)) &&
+                  !(status = hr_place_tables(files, error));
+    json_decref(ends);
+    ends = writes ? hr_ends_of_tables(files) : json_null();
+    if (!is_last)
+        send_json(ranks, ranks->rank + 1, ends);
+    status = writes ? hr_write_tables(files, error) : status;
+    if (is_last)
+        send_json(ranks, 0, ends);
+    if (ranks->rank)
+        return status;
+    ends = receive_json(ranks, ranks->n_ranks - 1);
+    status = status ? status : hr_adopt_ends(files, ends, false, error);
+    json_decref(ends);
     return status;
 }
 
+/* Rank 0 gets the counts since the last time, and the first failure. */
 static hepreco_status gather(hr_reconstruction *run, hepreco_status status, hr_error *error)
 {
-    if (run->ranks.rank)
-        send_share(run, status, error);
-    for (int rank = 1; !run->ranks.rank && rank < run->ranks.n_ranks; rank++)
-        status = receive_share(run, rank, status, error);
+    const hepreco_ranks *ranks = &run->ranks;
+    if (ranks->rank) {
+        error->status = status;
+        send_json(ranks, 0, status ? json_null() : hr_progress_of(run));
+        if (status)
+            ranks->send(ranks->context, 0, error, sizeof *error);
+        run->n_events = 0;
+        hr_free_losses(&run->losses);
+        json_object_clear(run->rows);
+        json_object_clear(run->stage_seconds);
+    }
+    for (int rank = 1; !ranks->rank && rank < ranks->n_ranks; rank++) {
+        json_t *progress = receive_json(ranks, rank);
+        hr_error theirs = {0};
+        if (json_is_null(progress))
+            ranks->receive(ranks->context, rank, &theirs, sizeof theirs);
+        if (!status && theirs.status)
+            status = hr_fail(error, theirs.status, "%s", theirs.message);
+        if (!status)
+            hr_add_progress(run, progress);
+        json_decref(progress);
+    }
     return status;
 }
 
 /* Shares start at one event, so that a short input is shared too, and double until they are worth a round. */
-static round_plan plan_next(const hr_reconstruction *run, round_plan last, hepreco_status status)
+static round_plan plan_next(const hr_reconstruction *run, round_plan last, hepreco_status status, bool has_checkpoint)
 {
-    json_int_t first = last.first + last.share * run->ranks.n_ranks;
+    int64_t first = last.first + last.share * run->ranks.n_ranks;
     bool grows = 2 * run->weight <= CHUNKS_IN_SHARE * run->source.chunk_weight && last.share < MOST_EVENTS_IN_SHARE;
-    return (round_plan){first, run->n_events < first ? 0 : last.share << grows, (int)status};
+    bool ends = run->n_events < first;
+    return (round_plan){first, ends ? 0 : last.share << grows, status, !status && (ends || has_checkpoint)};
+}
+
+/* Takes the checkpoint's progress, which only rank 0 has. A failure ends the run in the next round. */
+static hepreco_status sync_files(hr_reconstruction *run, json_t *progress, hr_error *error)
+{
+    hepreco_status status = gather(run, hr_sync_tables(&run->output.files, error), error);
+    if (status || !progress) {
+        json_decref(progress);
+        return status;
+    }
+    HR_TRY(hr_send_output(&run->output, progress, error));
+    return hr_wait_for_tables(&run->output.files, error);
 }
 
 hepreco_status hr_process_shares(hr_reconstruction *run, hepreco_status status, hr_error *error)
 {
+    run->output.files.is_shared = true;
     status = gather(run, status, error);
-    round_plan plan = agree(&run->ranks, (round_plan){run->n_events, 1, (int)status});
+    round_plan plan = agree(&run->ranks, (round_plan){run->n_events, 1, status, false});
     while (plan.share && !plan.status) {
         run->weight = 0;
-        status = gather(run, process_share(run, plan, error), error);
+        status = status ? status : process_share(run, plan, error);
+        status = gather(run, run->output.folder ? write_share(run, status, error) : status, error);
         if (!status && !run->ranks.rank)
-            status = hr_keep_progress(run, error);
-        plan = agree(&run->ranks, plan_next(run, plan, status));
+            status = hr_tell_run_progress(run, error);
+        json_t *progress = status || run->ranks.rank ? NULL : hr_due_checkpoint(run);
+        plan = agree(&run->ranks, plan_next(run, plan, status, progress));
+        if (plan.syncs)
+            status = sync_files(run, progress, error);
     }
-    return (hepreco_status)plan.status;
+    return plan.status ? plan.status : status;
 }

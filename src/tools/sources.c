@@ -238,12 +238,13 @@ static hepreco_status check_table(const hepreco_writer *writer, const char *name
 {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
     hr_error *error = writer->error;
-    if (!table || !name || !name[0] || name[strspn(name, letters)] || strlen(name) >= sizeof writer->output.files->name)
+    if (!table || !name || !name[0] || name[strspn(name, letters)] ||
+        strlen(name) >= sizeof writer->output.files.at->name)
         return hr_fail(error, HEPRECO_ERR_USAGE,
                        "a writer needs a table, and a short name of letters, digits, _ and -");
     if (strcmp(name, hr_event_list.name) == 0 && !writer->is_given_events && json_object_size(writer->rows))
         return hr_fail(error, HEPRECO_ERR_USAGE, "the list of events must come before the other tables");
-    if (!json_object_get(writer->rows, name) && writer->output.n_files >= HR_MAX_OUTPUTS - 1)
+    if (!json_object_get(writer->rows, name) && writer->output.files.n >= HR_MAX_OUTPUTS - 1)
         return hr_fail(error, HEPRECO_ERR_USAGE, "a folder has room for %d tables", HR_MAX_OUTPUTS - 1);
     for (int c = 0; c < table->n_columns; c++)
         if (table->columns[c].device != HEPRECO_HOST)
@@ -258,7 +259,8 @@ static hepreco_status add_table(hepreco_writer *writer, const char *name, const 
     const hr_kind *kind = output->source->setup->kind;
     int stage = hr_find_schema(kind->tables, kind->n_tables, name);
     if (hr_find_schema(kind->conditions, kind->n_conditions, name) >= 0)
-        return hr_has_table(output, name) ? HEPRECO_OK : hr_write_table(output, name, table, -1, writer->error);
+        return hr_has_output_file(&output->files, name) ? HEPRECO_OK
+                                                        : hr_write_table(output, name, table, -1, writer->error);
     if (strcmp(name, hr_event_list.name) == 0) {
         writer->is_given_events = true;
         writer->n_events += table->n_events;

@@ -288,7 +288,7 @@ static hepreco_status create_reader(hr_chain_setup *setup, hr_reader *reader, hr
 
 static hepreco_status start_reading(const hr_chain_setup *setup, acts_reader *file, hr_error *error)
 {
-    hr_request selection = hr_event_selection(setup, &file->schema);
+    hr_selection selection = hr_event_selection(setup, &file->schema);
     selection.event_number = hr_trackml_number(hr_reader_path(file->reader), selection.event_number);
     return hr_reader_select(file->reader, &selection, error);
 }

@@ -55,7 +55,7 @@ hepreco_status hr_open_fit_cases(hr_chain_setup *setup, hr_reader *reader, hr_ev
         return hr_out_of_memory(error);
     *cases = (case_reader){{.next = next, .close = close_cases}, reader};
     *input = &cases->input;
-    hr_request selection = hr_event_selection(setup, &hr_pixel_kind.tables[HR_PIXEL_HITS]);
+    hr_selection selection = hr_event_selection(setup, &hr_pixel_kind.tables[HR_PIXEL_HITS]);
     selection.event_column = "case";
     return hr_reader_select(reader, &selection, error);
 }

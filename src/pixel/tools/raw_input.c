@@ -57,11 +57,12 @@ hepreco_status hr_open_raw_data(hr_chain_setup *setup, const char *path, hr_even
     raw_reader *raw = calloc(1, sizeof *raw);
     if (!raw)
         return hr_out_of_memory(error);
-    raw->input = (hr_event_reader){.next = next, .close = close_reader, .file = file_of, .skip = skip};
+    raw->input =
+        (hr_event_reader){.next = next, .close = close_reader, .file = file_of, .skip = skip, .fills_chunks = true};
     memcpy(raw->path, file, sizeof file);
     *input = &raw->input;
     HR_TRY(hr_open_raw_file(&raw->file, file, error));
-    hr_limit_raw_events(raw->file, hr_memory_limit(setup->chain));
+    hr_fit_raw_file_to(raw->file, setup->chain);
     return HEPRECO_OK;
 }
 

@@ -65,18 +65,23 @@ hepreco_status hr_write_binary(const char *folder, const char *name, const void 
 
 enum { MAX_FEDS = 4096, MAX_FRAGMENT_BYTES = 8 << 24, WORDS_COLUMN = HR_COLUMN_INDEX(hr_raw_rows, words) };
 
+enum { THREAD_BYTES = 1 << 20, FED_COLUMN = HR_COLUMN_INDEX(hr_raw_rows, fed) };
+
 struct hr_raw_file {
     hr_input *input;
     int64_t n_events;
     size_t most_bytes; /* of an event */
-    uint32_t buffer[4096];
+    size_t block_bytes;
+    HR_LIST(char) block; /* what was read ahead; fills of the caller's frame point into it */
+    int64_t next;
 };
 
 hepreco_status hr_open_raw_file(hr_raw_file **file, const char *path, hr_error *error)
 {
     if (!(*file = calloc(1, sizeof **file)))
         return hr_out_of_memory(error);
-    hr_limit_raw_events(*file, hr_usable_memory());
+    (*file)->most_bytes = hr_usable_memory() / HR_INPUT_SHARE;
+    (*file)->block_bytes = THREAD_BYTES / 2;
     if (hr_input_open(&(*file)->input, path, error) == HEPRECO_OK)
         return HEPRECO_OK;
     free(*file);
@@ -84,57 +89,103 @@ hepreco_status hr_open_raw_file(hr_raw_file **file, const char *path, hr_error *
     return error->status;
 }
 
-void hr_limit_raw_events(hr_raw_file *file, size_t max_memory) { file->most_bytes = max_memory / HR_INPUT_SHARE; }
+void hr_fit_raw_file_to(hr_raw_file *file, const hepreco_chain *chain)
+{
+    file->most_bytes = hr_memory_limit(chain) / HR_INPUT_SHARE;
+    if (hr_input_use_threads(file->input, hr_reading_threads(chain)))
+        file->block_bytes = THREAD_BYTES * (size_t)hr_reading_threads(chain);
+}
 
 void hr_close_raw_file(hr_raw_file *file)
 {
-    if (file)
-        hr_input_close(file->input);
+    if (!file)
+        return;
+    hr_input_close(file->input);
+    free(file->block.at);
     free(file);
 }
+
+static size_t unread(const hr_raw_file *file) { return (size_t)(file->block.n - file->next); }
 
 static hepreco_status refuse_raw(const hr_raw_file *file, const char *cause, hr_error *error)
 {
     return hr_fail(error, HEPRECO_ERR_INPUT, "%s: event %" PRId64 ", before byte %" PRId64 ": %s",
-                   hr_input_name(file->input), file->n_events, hr_input_position(file->input), cause);
+                   hr_input_name(file->input), file->n_events, hr_input_position(file->input) - (int64_t)unread(file),
+                   cause);
 }
 
-static hepreco_status read_exactly(hr_raw_file *file, size_t bytes, hr_error *error)
+/* Gets fewer unread bytes only at the end of the file. Without a frame, it does not read ahead. */
+static hepreco_status read_ahead(hr_raw_file *file, size_t bytes, hr_frame *raw, hr_error *error)
 {
-    size_t got = 0;
-    HR_TRY(hr_input_read(file->input, file->buffer, bytes, &got, error));
-    return got == bytes ? HEPRECO_OK : refuse_raw(file, "the file ends within the event", error);
+    size_t kept = unread(file), got = 0;
+    if (kept >= bytes)
+        return HEPRECO_OK;
+    bytes = raw && bytes < file->block_bytes ? file->block_bytes : bytes;
+    HR_TRY(hr_frame_complete(raw, error));
+    if (!hr_reserve(&file->block, (int64_t)bytes))
+        return hr_out_of_memory(error);
+    memmove(file->block.at, file->block.at + file->next, kept);
+    hepreco_status status = hr_input_read(file->input, file->block.at + kept, bytes - kept, &got, error);
+    file->block.n = (int64_t)(kept + got);
+    file->next = 0;
+    return status;
 }
 
-static hepreco_status read_words(hr_raw_file *file, size_t bytes, hr_frame *raw, hr_error *error)
+/* The next bytes, until the next call. NULL after a failure. */
+static const char *take_bytes(hr_raw_file *file, size_t bytes, hr_frame *raw, hr_error *error)
 {
-    for (size_t left = bytes, part; left > 0; left -= part) {
-        part = left < sizeof file->buffer ? left : sizeof file->buffer;
-        file->buffer[(part - 1) / 4] = 0;
-        HR_TRY(read_exactly(file, part, error));
-        /* An odd number of words tells the chain that the last 64 bits are not whole. */
-        HR_TRY(hr_frame_extend_list(raw, WORDS_COLUMN, file->buffer, (int64_t)(part / 8 * 2 + (part % 8 > 0)), error));
-    }
-    return HEPRECO_OK;
+    if (read_ahead(file, bytes, raw, error))
+        return NULL;
+    bool is_whole = unread(file) >= bytes;
+    file->next = is_whole ? file->next + (int64_t)bytes : file->block.n;
+    if (!is_whole)
+        refuse_raw(file, "the file ends within the event", error);
+    return is_whole ? file->block.at + file->next - bytes : NULL;
+}
+
+static hepreco_status skip_bytes(hr_raw_file *file, size_t bytes, hr_error *error)
+{
+    size_t held = bytes < unread(file) ? bytes : unread(file);
+    file->next += (int64_t)held;
+    return unread(file) ? HEPRECO_OK : hr_input_skip(file->input, bytes - held, error);
+}
+
+/* An odd number of words tells the chain that the last 64 bits are not whole. */
+static hepreco_status read_fragment(hr_raw_file *file, uint32_t fed, size_t bytes, hr_frame *raw, hr_error *error)
+{
+    const char *words = take_bytes(file, bytes, raw, error);
+    if (!words)
+        return error->status;
+    int64_t row = raw->table.n_rows, n_whole = (int64_t)(bytes / 8 * 2);
+    HR_TRY(hr_frame_add_rows(raw, 1, error));
+    ((int32_t *)raw->table.columns[FED_COLUMN].data)[row] = (int32_t)fed;
+    HR_TRY(hr_frame_extend_list(raw, WORDS_COLUMN, NULL, n_whole, error));
+    HR_TRY(hr_frame_copy(raw, WORDS_COLUMN, raw->table.columns[WORDS_COLUMN].offsets[row], words, n_whole, error));
+    uint32_t last = 0;
+    memcpy(&last, words + 4 * n_whole, bytes % 8 < sizeof last ? bytes % 8 : sizeof last);
+    return bytes % 8 ? hr_frame_extend_list(raw, WORDS_COLUMN, &last, 1, error) : HEPRECO_OK;
 }
 
 static hepreco_status read_fragments(hr_raw_file *file, uint32_t n, hr_frame *raw, hr_error *error)
 {
     size_t total = 0;
-    for (uint32_t i = 0; i < n; i++) {
-        HR_TRY(read_exactly(file, 8, error));
-        uint32_t fed = file->buffer[0], bytes = file->buffer[1];
+    for (uint32_t i = 0, header[2]; i < n; i++) {
+        const char *start = take_bytes(file, sizeof header, raw, error);
+        if (!start)
+            return error->status;
+        memcpy(header, start, sizeof header);
+        uint32_t fed = header[0], bytes = header[1];
         if (fed >= MAX_FEDS || bytes >= MAX_FRAGMENT_BYTES)
             return refuse_raw(file, "this is no FED's number and length: the file is damaged, or not raw data", error);
         total += bytes;
         if (raw && total <= file->most_bytes) {
-            HR_TRY(HR_FRAME_ROW(raw, error, fed));
-            HR_TRY(read_words(file, bytes, raw, error));
+            HR_TRY(read_fragment(file, fed, bytes, raw, error));
         } else if (raw && bytes) { /* no other rank would notice that the file is cut off */
-            HR_TRY(hr_input_skip(file->input, bytes - 1, error));
-            HR_TRY(read_exactly(file, 1, error));
+            HR_TRY(skip_bytes(file, bytes - 1, error));
+            if (!take_bytes(file, 1, raw, error))
+                return error->status;
         } else {
-            HR_TRY(hr_input_skip(file->input, bytes, error));
+            HR_TRY(skip_bytes(file, bytes, error));
         }
     }
     if (raw && total > file->most_bytes)
@@ -144,16 +195,17 @@ static hepreco_status read_fragments(hr_raw_file *file, uint32_t n, hr_frame *ra
 
 hepreco_status hr_read_raw_event(hr_raw_file *file, hr_frame *raw, int64_t number, bool *ended, hr_error *error)
 {
-    uint32_t n_fragments = 0;
-    size_t got = 0;
-    HR_TRY(hr_input_read(file->input, &n_fragments, sizeof n_fragments, &got, error));
-    if ((*ended = got == 0))
+    uint32_t n_fragments;
+    HR_TRY(read_ahead(file, sizeof n_fragments, raw, error));
+    if ((*ended = !unread(file)))
         return HEPRECO_OK;
-    if (got < sizeof n_fragments)
-        return refuse_raw(file, "the file ends within the event", error);
+    const char *start = take_bytes(file, sizeof n_fragments, raw, error);
+    if (!start)
+        return error->status;
+    memcpy(&n_fragments, start, sizeof n_fragments);
     if (n_fragments > MAX_FEDS)
         return refuse_raw(file, "this is no number of FEDs: the file is damaged, or not raw data", error);
-    HR_TRY(raw ? hr_frame_begin_event(raw, number, error) : hr_input_skip(file->input, 0, error));
+    HR_TRY(raw ? hr_frame_begin_event(raw, number, error) : skip_bytes(file, 0, error));
     HR_TRY(read_fragments(file, n_fragments, raw, error));
     file->n_events++;
     return HEPRECO_OK;

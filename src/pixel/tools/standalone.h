@@ -26,8 +26,9 @@ typedef struct hr_raw_file hr_raw_file;
 hepreco_status hr_open_raw_file(hr_raw_file **file, const char *path, hr_error *error);
 void hr_close_raw_file(hr_raw_file *file);
 
-/* An event that takes more than a quarter of this is left in the frame as refused. */
-void hr_limit_raw_events(hr_raw_file *file, size_t max_memory);
+/* Reads on the chain's threads. An event that takes more than a quarter of its memory is left in the frame as refused.
+ */
+void hr_fit_raw_file_to(hr_raw_file *file, const hepreco_chain *chain);
 
 /* Appends an event of that number to a frame "raw", or sets `*ended`. With no frame it reads only the lengths. */
 hepreco_status hr_read_raw_event(hr_raw_file *file, hr_frame *raw, int64_t number, bool *ended, hr_error *error);

@@ -146,13 +146,14 @@ hepreco_status hr_open_trackml_cells(hr_chain_setup *setup, hr_reader *reader, h
     *files = (cell_reader){.input = {.next = next, .close = close_cells}, .reader = reader};
     *input = &files->input;
     hr_frame hits = {0};
-    hepreco_status status = hr_load_table(setup->request, hits_path, &(hr_request){.schema = &hits_file}, &hits, error);
+    hepreco_status status =
+        hr_load_table(setup->request, hits_path, &(hr_selection){.schema = &hits_file}, &hits, error);
     if (!status && hits.table.n_events > 1) /* whose hit_ids would be mixed */
         status = hr_fail(error, HEPRECO_ERR_INPUT, "%s has several events: cells need a file for each", hits_path);
     status = status ? status : place_hits(files, hits_path, &hits, error);
     hr_frame_free(&hits);
     HR_TRY(status);
-    hr_request selection = hr_event_selection(setup, &cells_file);
+    hr_selection selection = hr_event_selection(setup, &cells_file);
     selection.event_number = hr_trackml_number(path, selection.event_number);
     return hr_reader_select(reader, &selection, error);
 }
@@ -162,7 +163,7 @@ static hepreco_status give_modules(hr_chain_setup *setup, const char *path, hr_d
     hr_frame *file = hr_dataset_frame(tables, "file"), *modules = hr_pixel_frame(tables, "modules", error);
     if (!modules)
         return error->status;
-    HR_TRY(hr_load_table(setup->request, path, &(hr_request){.schema = &modules_file}, file, error));
+    HR_TRY(hr_load_table(setup->request, path, &(hr_selection){.schema = &modules_file}, file, error));
     file_modules from = {.rows = hr_frame_rows(file)};
     for (int32_t i = 0; i < from.n_rows; i++) {
         int32_t module;

@@ -116,7 +116,7 @@ hepreco_status hr_open_trackml_hits(hr_chain_setup *setup, hr_reader *reader, hr
     files->request = setup->request;
     files->reader = reader;
     *input = &files->input;
-    hr_request selection = hr_event_selection(setup, &hits_file);
+    hr_selection selection = hr_event_selection(setup, &hits_file);
     selection.event_number = hr_trackml_number(path, selection.event_number);
     return hr_reader_select(reader, &selection, error);
 }

@@ -85,7 +85,7 @@ static hepreco_status read_events(hr_compared_output *output, hr_error *error)
     hr_schema schema = hr_event_list;
     schema.columns = columns, schema.n_columns = HR_COUNT(columns);
     bool failed = output->lists_events &&
-                  (hr_reader_select(reader, &(hr_request){.schema = &schema, .event_column = ""}, error) ||
+                  (hr_reader_select(reader, &(hr_selection){.schema = &schema, .event_column = ""}, error) ||
                    hr_reader_read(reader, &list, INT64_MAX, error) || take_list(output, &list, error));
     hr_frame_free(&list);
     hr_reader_close(reader);
@@ -177,7 +177,7 @@ hepreco_status hr_open_side(hr_compared_output *output, const hr_schema *schema,
     if (!by_event && hr_reader_has(side->reader, "event"))
         side->specs[side->schema.n_columns++] = (hr_column_spec){"event", HR_KIND_I64, HR_REQUIRED};
     side->schema.columns = side->specs;
-    hr_request selection = {.schema = &side->schema, .event_column = by_event ? NULL : "", .other_columns = true};
+    hr_selection selection = {.schema = &side->schema, .event_column = by_event ? NULL : "", .other_columns = true};
     return hr_reader_select(side->reader, &selection, error);
 }
 
@@ -190,7 +190,7 @@ hepreco_status hr_read_refused_parts(hr_compared_output *output, const hr_schema
     hr_column_spec part = {refused->columns[0].name, HR_KIND_I64, HR_REQUIRED};
     hr_schema schema = {refused->name, .columns = &part, .n_columns = 1};
     hr_frame rows = {0};
-    hepreco_status status = hr_load_table(output->request, path, &(hr_request){.schema = &schema}, &rows, error);
+    hepreco_status status = hr_load_table(output->request, path, &(hr_selection){.schema = &schema}, &rows, error);
     const int64_t *parts = hr_frame_data(&rows, part.name);
     for (int64_t e = 0; !status && e < rows.table.n_events; e++)
         for (int64_t row = rows.table.offsets[e]; !status && row < rows.table.offsets[e + 1]; row++)

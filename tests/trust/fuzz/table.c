@@ -31,7 +31,8 @@ static void require_round_trip(const hr_frame *frame)
     hr_error error;
     size_t bytes, bytes_again;
     char *text = as_text(frame, &bytes);
-    REQUIRE(!hr_read_table(file_with(text, bytes), &(hr_request){.schema = &schema, .for_chain = true}, &back, &error));
+    REQUIRE(
+        !hr_read_table(file_with(text, bytes), &(hr_selection){.schema = &schema, .for_chain = true}, &back, &error));
     char *again = as_text(&back, &bytes_again);
     REQUIRE(back.table.n_rows == frame->table.n_rows && strcmp(text, again) == 0);
     free(text);
@@ -41,7 +42,7 @@ static void require_round_trip(const hr_frame *frame)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 {
-    const hr_request requests[] = {{.schema = &schema, .for_chain = true}, {.other_columns = true}};
+    const hr_selection requests[] = {{.schema = &schema, .for_chain = true}, {.other_columns = true}};
     for (int i = 0; i < HR_COUNT(requests); i++) {
         hr_frame frame = {0};
         hr_error error = {0};

@@ -1,6 +1,15 @@
-/* The names in a header, however they are spelt. */
-#ifndef HR_NAMES_H
-#define HR_NAMES_H
+/* All that is guessed about a table as people save it: its header, separator, comments and the spelling of its names.
+ * docs/formats.md lists what is accepted. */
+#ifndef HR_DIALECT_H
+#define HR_DIALECT_H
+
+#include "io/cells.h"
+
+/* Chooses the header and the separator from the first lines in the buffer, and makes that header the current row. */
+hepreco_status hr_find_header(hr_sheet *sheet, hr_error *error);
+
+/* Fails if the comment may be a row instead, such as one that starts with a spreadsheet's #N/A. */
+hepreco_status hr_check_comment(hr_sheet *sheet, hr_line line, hr_error *error);
 
 typedef struct {
     char **at;
