@@ -22,10 +22,12 @@ AC_DEFUN([HEPRECO_KNOWN_FLAGS], [
 # HEPRECO_COMPILER: sets EXACT_CFLAGS and HOST_ONLY_CFLAGS, and refuses a compiler or flags that would change the bits.
 AC_DEFUN([HEPRECO_COMPILER], [
   # Intel's and NVIDIA's compilers are inexact unless told otherwise. The first two words are for them.
-  HEPRECO_KNOWN_FLAGS([EXACT_CFLAGS], ["-fp-model=precise -no-ftz -Wno-overriding-option" "-Kieee -Mnofma -Mnoflushz -Mnodaz" \
+  HEPRECO_KNOWN_FLAGS([EXACT_CFLAGS], ["-fp-model=precise -no-ftz -Wno-overriding-option -Wno-recommended-option" \
+    "-Kieee -Mnofma -Mnoflushz -Mnodaz" \
     -ffp-contract=off "-fno-math-errno -fno-trapping-math"])
-  # gcc would otherwise offload to every target that is installed. And gcc 12 can give two live variables
-  # one place on the stack, which spoils the Riemann fit on aarch64.
+  # gcc would otherwise offload to every target that is installed. And gcc 12 can give two live variables one place on
+  # the stack, once its pass -fivopts has hidden the uses of one. On aarch64 it has put an inlined fit's array on top of
+  # the results of the fit before, which are declared in the enclosing block.
   HEPRECO_KNOWN_FLAGS([HOST_ONLY_CFLAGS], [-foffload=disable -fstack-reuse=none])
 
   AC_MSG_CHECKING([for GNU C's vector types and atomics])
