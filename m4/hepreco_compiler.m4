@@ -29,6 +29,8 @@ AC_DEFUN([HEPRECO_COMPILER], [
   # the stack, once its pass -fivopts has hidden the uses of one. On aarch64 it has put an inlined fit's array on top of
   # the results of the fit before, which are declared in the enclosing block.
   HEPRECO_KNOWN_FLAGS([HOST_ONLY_CFLAGS], [-foffload=disable -fstack-reuse=none])
+  # Scheduling before registers are allocated, which gcc does on aarch64, costs the ECAL fit a fifth more instructions in spills.
+  AS_CASE([$host_cpu:$HOST_ONLY_CFLAGS], [aarch64:*-fstack-reuse*], [HOST_ONLY_CFLAGS="$HOST_ONLY_CFLAGS -fno-schedule-insns"])
 
   AC_MSG_CHECKING([for GNU C's vector types and atomics])
   AC_LINK_IFELSE([AC_LANG_PROGRAM([[
