@@ -5,7 +5,7 @@ support_sources =  # core and offload: in the library, and again in the device m
 library_sources =  # compiled once
 stage_sources =    # compiled once for each variant
 lapack_sources =   # only in the lapack variant
-tool_sources =     # simulation and validation: in the program and the tests
+tool_sources =     # libhepreco-tools
 program_sources =
 test_sources =
 detectors =
@@ -45,14 +45,28 @@ AM_CFLAGS = $(common_flags) $(HOST_ONLY_CFLAGS)
 once = --tag=disable-static
 
 include_HEADERS = include/hepreco.h
-pkgconfig_DATA = hepreco.pc
-lib_LTLIBRARIES = libhepreco.la
+pkgconfig_DATA = hepreco.pc hepreco-tools.pc
+lib_LTLIBRARIES = libhepreco.la libhepreco-tools.la
 libhepreco_la_SOURCES =
 libhepreco_la_LIBADD = libinside.la
-libhepreco_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-rpath,'$$ORIGIN:$$ORIGIN/hepreco'
+libhepreco_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-rpath,'$$ORIGIN:$$ORIGIN/hepreco' \
+	$(own_calls) -Wl,--version-script,private.map
+EXTRA_libhepreco_la_DEPENDENCIES = private.map
+libhepreco_tools_la_SOURCES =
+libhepreco_tools_la_LIBADD = libtools.la libhepreco.la $(JANSSON_LIBS)
+libhepreco_tools_la_LDFLAGS = -version-info $(LIBRARY_VERSION) -no-undefined -Wl,-rpath,'$$ORIGIN'
 
-# All of libhepreco, with its inner names visible to the program and the tests.
+# The engine exports its hr_ names, but not its stages', for libhepreco-tools of this very version and nothing else.
+# Its own calls stay direct.
+exporting_flags = $(AM_CFLAGS) -fvisibility=default -fno-semantic-interposition
+own_calls = -Wl,-Bsymbolic-functions
+CLEANFILES += private.map
+private.map: Makefile
+	$(AM_V_GEN)echo 'HEPRECO_PRIVATE_$(VERSION) { global: hr_*; };' >$@
+
+# The two libraries as archives, from which the program and the tests are linked.
 noinst_LTLIBRARIES = libinside.la libsupport.la libtools.la $(variants)
+libinside_la_CFLAGS = $(exporting_flags)
 libinside_la_SOURCES = $(library_sources)
 nodist_libinside_la_SOURCES = builtin_detectors.c
 libinside_la_CPPFLAGS = $(AM_CPPFLAGS) $(module_folder)
@@ -60,6 +74,7 @@ libinside_la_LIBTOOLFLAGS = $(once)
 libinside_la_LIBADD = libsupport.la $(variants) $(JANSSON_LIBS)
 
 libsupport_la_SOURCES = $(support_sources)
+libsupport_la_CFLAGS = $(exporting_flags)
 libsupport_la_LIBTOOLFLAGS = $(once)
 libtools_la_SOURCES = $(tool_sources)
 nodist_libtools_la_SOURCES = tool_assets.c
@@ -100,7 +115,7 @@ endif
 
 # These variants are modules, loaded on request: a BLAS starts threads, and the device code a driver.
 pkglib_LTLIBRARIES =
-module_flags = -module -avoid-version -release $(VERSION) -shared
+module_flags = -module -avoid-version -release $(VERSION) -shared $(own_calls)
 if MODULES
 module_folder = -DHR_MODULE_DIR='"$(pkglibdir)"'
 endif
@@ -128,16 +143,13 @@ amd_probe_la_CFLAGS = $(hepreco_device_la_CFLAGS)
 amd_probe_la_LDFLAGS = $(hepreco_device_la_LDFLAGS) -rpath $(pkglibdir)
 endif
 
-# The run path leads to the modules, in the build tree and once installed.
+# The run path leads to the modules, in the build tree and once installed. A plug-in's calls reach the program's own engine.
 bin_PROGRAMS = hepreco
 hepreco_SOURCES = $(program_sources)
 hepreco_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CFLAGS)
 hepreco_LDADD = libtools.la libinside.la $(MPI_LIBS)
 EXTRA_hepreco_DEPENDENCIES = $(pkglib_LTLIBRARIES)
-hepreco_LDFLAGS = -Wl,-rpath,'$$ORIGIN/.libs:$$ORIGIN/../lib/hepreco'
-if HDF5
-hepreco_LDFLAGS += -Wl,-u,hr_open_hdf5,-u,hr_write_hdf5,-u,hr_read_hdf5_record
-endif
+hepreco_LDFLAGS = -export-dynamic -Wl,-rpath,'$$ORIGIN/.libs:$$ORIGIN/../lib/hepreco'
 
 # The bits are checked even where the test libraries are missing.
 check-local: hepreco$(EXEEXT)

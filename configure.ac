@@ -51,7 +51,7 @@ HEPRECO_PLOTS
 HEPRECO_OFFLOAD
 AM_CONDITIONAL([MODULES], [test "$with_lapack:$enable_offload" != no:no])
 
-AC_CONFIG_FILES([Makefile hepreco.pc])
+AC_CONFIG_FILES([Makefile hepreco.pc hepreco-tools.pc])
 AC_OUTPUT
 
 cat <<END

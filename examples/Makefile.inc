@@ -29,3 +29,14 @@ else
 examples_own_stage_CFLAGS = $(AM_CFLAGS)
 endif
 EXTRA_DIST += examples/root_tracks.py
+
+tool_examples = examples/tools_cuts examples/tools_site examples/tools_source examples/tools_workbench
+noinst_HEADERS += examples/tool_check.h
+check_PROGRAMS += $(tool_examples)
+TESTS += $(tool_examples)
+examples_tools_cuts_LDADD = libhepreco-tools.la libhepreco.la
+examples_tools_site_LDADD = libhepreco-tools.la libhepreco.la
+examples_tools_source_LDADD = libhepreco-tools.la libhepreco.la
+examples_tools_workbench_LDADD = libhepreco-tools.la libhepreco.la
+mostlyclean-local:
+	rm -rf cuts.out.json source.out workbench.out

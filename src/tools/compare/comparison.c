@@ -2,6 +2,8 @@
 
 #include "tools/compare/stage_comparison.h"
 #include "tools/json.h"
+#include "io/record.h"
+#include "io/table_files.h"
 
 #include <inttypes.h>
 
@@ -32,6 +34,45 @@ static uint32_t choose_tables(hr_comparison *run, json_t *result)
                 json_array_append_new(json_object_get(result, side ? "only_in_b" : "only_in_a"),
                                       json_string(run->kind->tables[t].name));
     return common;
+}
+
+static bool holds(const hr_comparison *run, int side, const char *name)
+{
+    char path[PATH_MAX];
+    return hr_find_table(run->request->given, path, run->outputs[side].path, name);
+}
+
+/* Adds to `tables` those that the records of two folders list and their chain lacks, such as a plug-in's. */
+static hepreco_status choose_added_tables(hr_comparison *run, uint32_t *tables, json_t *result, hr_error *error)
+{
+    const char *stage = run->request->stage, *name;
+    for (int side = 0; side < 2 && !run->outputs[0].is_file && !run->outputs[1].is_file; side++) {
+        hr_find_record(run->outputs[side].path, NULL, &run->records[side], &(hr_error){0});
+        const json_t *record = run->records[side], *n_rows;
+        const hr_kind *kind = hr_find_kind(hr_text_in(record, "chain"));
+        if (!kind || (run->kind && strcmp(run->kind->name, kind->name) != 0) ||
+            strcmp(hr_text_in(record, "command"), "simulate") == 0)
+            continue;
+        json_object_foreach (json_object_get(record, "rows"), name, n_rows) {
+            kind = run->kind ? run->kind : kind;
+            if (hr_find_schema(kind->tables, kind->n_tables, name) >= 0 || (stage && strcmp(stage, name) != 0) ||
+                strchr(name, '/') || !holds(run, side, name))
+                continue;
+            if (!holds(run, !side, name)) {
+                json_array_append_new(json_object_get(result, side ? "only_in_b" : "only_in_a"), json_string(name));
+                continue;
+            }
+            if (kind->n_tables == HR_MAX_TABLES)
+                return hr_fail(error, HEPRECO_ERR_INPUT, "%s has too many tables: name one with --stage", run->outputs[side].path);
+            run->with_added = *kind;
+            run->with_added.tables = memmove(run->tables, kind->tables, sizeof(hr_schema) * (size_t)kind->n_tables);
+            *tables |= HR_BIT(run->with_added.n_tables);
+            run->tables[run->with_added.n_tables++] = (hr_schema){.name = name};
+            run->kind = &run->with_added;
+            json_object_set_new(result, "chain", json_string(kind->name));
+        }
+    }
+    return HEPRECO_OK;
 }
 
 static hepreco_status nothing_in_common(hr_comparison *run, hr_error *error)
@@ -180,6 +221,7 @@ static hepreco_status compare_all(hr_comparison *run, stage_list *stages, json_t
         hr_recognise_compared(&run->outputs[side], request->chain, request->stage);
     }
     uint32_t tables = choose_tables(run, result);
+HR_TRY(choose_added_tables(run, &tables, result, error));
     if (!tables && !request->stage && run->outputs[0].is_file != run->outputs[1].is_file) {
         hr_widen_compared(&run->outputs[run->outputs[1].is_file]);
         tables = choose_tables(run, result);
@@ -214,5 +256,7 @@ hepreco_status hr_compare(const hr_comparison_request *request, json_t *result, 
     hr_close_compared(&run.outputs[1]);
     json_decref(run.seen_columns);
     json_decref(run.notes);
+json_decref(run.records[0]);
+json_decref(run.records[1]);
     return status;
 }

@@ -17,7 +17,7 @@ static const hr_schema *schema_of(const hr_comparison *run, const hr_stage_compa
 
 static void choose_identity(const hr_comparison *run, const hr_schema *schema, hr_identity *identity)
 {
-    const hr_identity *known = schema ? hr_find_identity(run->kind->name, schema->name) : NULL;
+    const hr_identity *known = schema && schema->n_columns ? hr_find_identity(run->kind->name, schema->name) : NULL;
     *identity = known ? *known : (hr_identity){0};
     for (int c = 0; schema && !known && c < schema->n_columns && c < HR_MAX_KEYS; c++)
         identity->keys[c] = schema->columns[c].name;
