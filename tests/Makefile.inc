@@ -1,6 +1,7 @@
 test_sources += tests/support.c
 test_sources += tests/core_test.c tests/own_stage_test.c
 test_sources += tests/reader_test.c
+test_sources += tests/tools_test.c
 test_sources += tests/pixel_fit_peer_test.c
 test_sources += tests/raw_support.c
 test_sources += tests/raw_test.c

@@ -1,9 +1,9 @@
 #include "tools/compare/comparison.h"
 
-#include "tools/compare/stage_comparison.h"
-#include "tools/json.h"
 #include "io/record.h"
 #include "io/table_files.h"
+#include "tools/compare/stage_comparison.h"
+#include "tools/json.h"
 
 #include <inttypes.h>
 
@@ -63,7 +63,8 @@ static hepreco_status choose_added_tables(hr_comparison *run, uint32_t *tables, 
                 continue;
             }
             if (kind->n_tables == HR_MAX_TABLES)
-                return hr_fail(error, HEPRECO_ERR_INPUT, "%s has too many tables: name one with --stage", run->outputs[side].path);
+                return hr_fail(error, HEPRECO_ERR_INPUT, "%s has too many tables: name one with --stage",
+                               run->outputs[side].path);
             run->with_added = *kind;
             run->with_added.tables = memmove(run->tables, kind->tables, sizeof(hr_schema) * (size_t)kind->n_tables);
             *tables |= HR_BIT(run->with_added.n_tables);
@@ -221,7 +222,7 @@ static hepreco_status compare_all(hr_comparison *run, stage_list *stages, json_t
         hr_recognise_compared(&run->outputs[side], request->chain, request->stage);
     }
     uint32_t tables = choose_tables(run, result);
-HR_TRY(choose_added_tables(run, &tables, result, error));
+    HR_TRY(choose_added_tables(run, &tables, result, error));
     if (!tables && !request->stage && run->outputs[0].is_file != run->outputs[1].is_file) {
         hr_widen_compared(&run->outputs[run->outputs[1].is_file]);
         tables = choose_tables(run, result);
@@ -256,7 +257,7 @@ hepreco_status hr_compare(const hr_comparison_request *request, json_t *result, 
     hr_close_compared(&run.outputs[1]);
     json_decref(run.seen_columns);
     json_decref(run.notes);
-json_decref(run.records[0]);
-json_decref(run.records[1]);
+    json_decref(run.records[0]);
+    json_decref(run.records[1]);
     return status;
 }

@@ -14,10 +14,10 @@ typedef struct {
     hr_renumbering numbers[HR_MAX_TABLES]; /* in the events that were read last */
     json_t *seen_columns, *notes;
 
-/* If a run wrote tables that its chain lacks, `kind` points to this copy. They have no columns that it knows. */
-hr_kind with_added;
-hr_schema tables[HR_MAX_TABLES];
-json_t *records[2]; /* hold their names */
+    /* If a run wrote tables that its chain lacks, `kind` points to this copy. They have no columns that it knows. */
+    hr_kind with_added;
+    hr_schema tables[HR_MAX_TABLES];
+    json_t *records[2]; /* hold their names */
 } hr_comparison;
 
 /* All zero but for `place`, it is ready. */
