@@ -37,6 +37,8 @@ typedef struct {
     const char *const *files; /* all that the two functions leave in the folder, ended by NULL */
     hepreco_status (*begin)(hr_chain_setup *setup, const hr_dataset *conditions, const char *folder, hr_error *error);
     hepreco_status (*append)(hr_chain_setup *setup, const hr_frame *events, const char *folder, hr_error *error);
+    /* The events alone, without what `append` works out from them. */
+    hepreco_status (*append_events)(const hr_frame *events, const char *folder, hr_error *error);
 } hr_native_format;
 
 /* A text file of results in another form, which one of the chain's flags asks for and names. */

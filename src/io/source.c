@@ -121,7 +121,7 @@ static void size_chunks(hr_event_source *source)
     source->chunk_events = chain->common.batch ? chain->common.batch : 1;
 }
 
-hepreco_status hr_open_source(hr_event_source *source, hr_chain_setup *setup, hr_error *error)
+static void start_source(hr_event_source *source, hr_chain_setup *setup)
 {
     const hepreco_request *request = setup->request;
     *source = (hr_event_source){.setup = setup,
@@ -129,6 +129,19 @@ hepreco_status hr_open_source(hr_event_source *source, hr_chain_setup *setup, hr
                                 .most_chunk_events = MOST_CHUNK_EVENTS,
                                 .numbering.renumbers = request->renumber};
     setup->chain->keeps_going = request->n_inputs > 0;
+}
+
+hepreco_status hr_open_source_in_context(hr_event_source *source, hr_chain_setup *setup, hr_error *error)
+{
+    start_source(source, setup);
+    size_chunks(source);
+    return open_next_input(source, false, error);
+}
+
+hepreco_status hr_open_source(hr_event_source *source, hr_chain_setup *setup, hr_error *error)
+{
+    const hepreco_request *request = setup->request;
+    start_source(source, setup);
     for (int i = 1; i < request->n_inputs; i++) /* before hours are spent on those before it */
         if (strcmp(request->inputs[i], "-") != 0 && access(request->inputs[i], R_OK) != 0)
             return hr_file_error(error, "open", request->inputs[i]);

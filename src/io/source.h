@@ -47,6 +47,9 @@ typedef struct {
 hepreco_status hr_open_source(hr_event_source *source, hr_chain_setup *setup, hr_error *error);
 void hr_close_source(hr_event_source *source);
 
+/* Opens the first input for a chain that is prepared already, and keeps its context. */
+hepreco_status hr_open_source_in_context(hr_event_source *source, hr_chain_setup *setup, hr_error *error);
+
 /* Replaces the chunk's events with the next ones: none at the end, or if the source `waits` and `keeps_context`. */
 hepreco_status hr_next_chunk(hr_event_source *source, hr_chunk *chunk, hr_error *error);
 void hr_free_chunk(hr_chunk *chunk);

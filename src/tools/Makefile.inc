@@ -1,5 +1,6 @@
 pkginclude_HEADERS += include/hepreco/tools.h
 tool_sources += src/tools/bench.c
+tool_sources += src/tools/bench_files.c
 tool_sources += src/tools/bench_summary.c
 tool_sources += src/tools/checksum.c
 tool_sources += src/tools/compare/compare.c
@@ -37,6 +38,7 @@ tool_sources += src/tools/true_events.c
 tool_sources += src/tools/truth.c
 tool_sources += src/tools/tune.c
 noinst_HEADERS += src/tools/assets.h
+noinst_HEADERS += src/tools/bench_files.h
 noinst_HEADERS += src/tools/bench_summary.h
 noinst_HEADERS += src/tools/checksum.h
 noinst_HEADERS += src/tools/command.h

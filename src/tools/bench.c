@@ -1,5 +1,6 @@
 /* `hepreco bench`. A pass is one run of the chain over events in the host's memory, so it includes a GPU's copies. */
 #include "io/losses.h"
+#include "tools/bench_files.h"
 #include "tools/bench_summary.h"
 #include "tools/checksum.h"
 #include "tools/command.h"
@@ -18,7 +19,8 @@ enum {
     MOST_EVENTS = 1 << 20,
     LEAST_PASSES = 3,
     MOST_PASSES = 10000,
-    LATENCY_RUNS = 21
+    LATENCY_RUNS = 21,
+    FILE_WEIGHT = 1000000000 /* some GB */
 };
 
 typedef struct {
@@ -31,6 +33,8 @@ typedef struct {
     int n_passes;
     double seconds[MOST_PASSES];        /* for each event, sorted */
     double limit, cpu_seconds, latency; /* s */
+    int64_t n_file_events;
+    double file_seconds;
     hr_timer steps;
 } benchmark;
 
@@ -127,6 +131,15 @@ static hepreco_status time_one_event(benchmark *bench, hr_error *error)
     return HEPRECO_OK;
 }
 
+/* Enough events for the time that is asked for, at the rate in memory. */
+static hepreco_status time_files(benchmark *bench, hr_error *error)
+{
+    double n = bench->limit / median(bench->seconds, bench->n_passes);
+    double most = FILE_WEIGHT * (double)bench->n_distinct / (double)(bench->loaded.weight + 1);
+    bench->n_file_events = (int64_t)fmax(fmin(n, fmin(most, MOST_EVENTS)), (double)bench->n_events);
+    return hr_time_files(&bench->setup, &bench->loaded, bench->n_file_events, &bench->file_seconds, error);
+}
+
 static hepreco_status report(benchmark *bench, hr_error *error)
 {
     const hepreco_chain *chain = bench->setup.chain;
@@ -161,6 +174,14 @@ static hepreco_status report(benchmark *bench, hr_error *error)
         (int)(flags ? flags - build : (long)strlen(build)), "flags", flags ? flags + 1 : "");
     fprintf(text, "%.1f events/s +- %.1f %%, %.4g ms an event (%s, %s, %d thread%s)\n", 1 / typical, 100 * spread,
             1e3 * typical, chain->common.device, hepreco_backend(chain), threads, threads == 1 ? "" : "s");
+    if (bench->n_file_events) {
+        double rate = (double)bench->n_file_events / bench->file_seconds;
+        json_object_set_new(figures, "files",
+                            json_pack("{sf sI ss}", "events_per_second", rate, "events",
+                                      (json_int_t)bench->n_file_events, "format", request->format));
+        fprintf(text, "%.1f events/s from file to file (%s, %" PRId64 " events), %.0f %% of that\n", rate,
+                request->format, bench->n_file_events, 100 * rate * typical);
+    }
     fprintf(text, "median of %d passes over %" PRId64 " events, %" PRId64 " of them distinct; checksum %s\n",
             bench->n_passes, bench->n_events, bench->n_distinct, checksum);
     fprintf(text, "CPU time %.4g ms an event; one event alone %.4g ms; peak memory %.1f MB\n",
@@ -203,6 +224,8 @@ static hepreco_status measure(benchmark *bench, const hepreco_request *request, 
     bench->checksum = checksum_of_outputs(bench);
     HR_TRY(time_one_event(bench, error));
     HR_TRY(time_passes(bench, error));
+    if (hr_flag_value(request, "files"))
+        HR_TRY(time_files(bench, error));
     return report(bench, error);
 }
 
@@ -224,14 +247,17 @@ static hepreco_status run_tool(hepreco_request *request, hr_error *error)
 
 static const hr_flag flags[] = {
     {.shown = {"seconds", "S", "repeat the pass for this long (default: 2)", 4, 0}},
+    {.shown = {"files", NULL, "time a run from file to file too, in TMPDIR", 4, 0}},
+    {.shown = {"format", "csv|hdf5", "the format of those files", 4, 0}},
     {.shown = {"hepscore", NULL, "print the summary of a HEPScore workload, as JSON", 5, 0}},
     {.tools = 0}};
 
 const hr_command hr_bench_command = {
     {"bench", "measure a chain's speed on events in memory", "CHAIN [INPUT...]",
      "Times a chain on the input's events, or on simulated ones, repeated in memory. Copies to and from "
-     "a GPU count; reading and writing files do not.\vExamples:\n"
+     "a GPU count; reading and writing files count only with --files.\vExamples:\n"
      "  hepreco bench pixel --threads 1\n"
+     "  hepreco bench pixel --raw --files --format hdf5\n"
      "  hepreco bench pixel hits.csv.gz --device gpu --json"},
     HR_BENCH,
     flags,

@@ -395,20 +395,25 @@ static hepreco_status reconstruct(hr_reconstruction *run, const hepreco_request 
     return give_result(run, error);
 }
 
+void hr_end_reconstruction(hr_reconstruction *run, hepreco_status status)
+{
+    if (run->exported)
+        fclose(run->exported);
+    hr_free_losses(&run->losses);
+    hr_close_output(&run->output, status);
+    hr_free_chunk(&run->readings[0].chunk);
+    hr_free_chunk(&run->readings[1].chunk);
+    hr_close_source(&run->source);
+    json_decref(run->rows);
+    json_decref(run->stage_seconds);
+}
+
 static hepreco_status run_tool(hepreco_request *request, hr_error *error)
 {
     hr_reconstruction run = {.ranks = request->ranks, .start = omp_get_wtime()};
     hepreco_status status = reconstruct(&run, request, error);
-    if (run.exported)
-        fclose(run.exported);
-    hr_free_losses(&run.losses);
-    hr_close_output(&run.output, status);
-    hr_free_chunk(&run.readings[0].chunk);
-    hr_free_chunk(&run.readings[1].chunk);
-    hr_close_source(&run.source);
+    hr_end_reconstruction(&run, status);
     hr_close_setup(&run.setup);
-    json_decref(run.rows);
-    json_decref(run.stage_seconds);
     return status;
 }
 

@@ -29,6 +29,9 @@ typedef struct {
 /* Reads, reconstructs and writes until the source ends or has given its `most_events`. */
 hepreco_status hr_process_events(hr_reconstruction *run, hr_error *error);
 
+/* Frees all but the setup. */
+void hr_end_reconstruction(hr_reconstruction *run, hepreco_status status);
+
 /* The counts so far, and the way to add those of a stopped run or of another rank. */
 json_t *hr_progress_of(const hr_reconstruction *run);
 void hr_add_progress(hr_reconstruction *run, const json_t *progress);

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from program import SMALL, hepreco
+from program import SMALL, hepreco, read_rows, write_rows
 
 
 @pytest.fixture(autouse=True)
@@ -24,3 +24,13 @@ def simulated(tmp_path_factory):
 def has_hdf5():
     if hepreco("pixel", "--events", 0, "--format", "hdf5", status=None).returncode:
         pytest.skip("built without HDF5")
+
+
+@pytest.fixture
+def mixed(simulated):
+    """Small events, with a large one as event 3."""
+    hepreco("simulate", "pixel", "--events", 4, "--set", "pileup=100", "-o", "large")
+    header, *small = read_rows(simulated["pixel"] / "hits.csv")
+    rows = [row for row in small if row[0] != "3"] + [row for row in read_rows("large/hits.csv") if row[0] == "3"]
+    write_rows("mixed.csv", [header, *sorted(rows, key=lambda row: int(row[0]))])
+    return "mixed.csv"

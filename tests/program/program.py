@@ -1,9 +1,12 @@
 """What the tests of the program share."""
 
+import contextlib
 import csv
 import json
 import os
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -51,3 +54,31 @@ def read_rows(path):
 def write_rows(path, rows):
     with open(path, "w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(rows)
+
+
+def descendants(pid):
+    children = [int(child) for task in Path(f"/proc/{pid}/task").iterdir() for child in read_children(task)]
+    return [found for child in children for found in descendants(child)] or [pid]
+
+
+def read_children(task):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # the thread has ended
+        return (task / "children").read_text().split()
+    return []
+
+
+def stop_after_a_checkpoint(command, stop, **more):
+    """Holds the run up for longer than checkpoints are apart, lets it write one, and then stops it."""
+    with subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **more) as run:
+        while not list(Path("out/.unfinished").glob("*.part")):
+            assert run.poll() is None
+            time.sleep(0.002)
+        workers = descendants(run.pid)
+        os.kill(workers[0], signal.SIGSTOP)
+        time.sleep(2.1)
+        os.kill(workers[0], signal.SIGCONT)
+        while not Path("out/.unfinished/checkpoint").exists():
+            assert run.poll() is None
+            time.sleep(0.002)
+        os.kill(workers[-1], stop)
+        assert run.wait() != 0

@@ -1,15 +1,15 @@
-"""Records, limits, faults of the machine, resuming, and ranks."""
+"""Records, limits, faults of the machine, and resuming."""
 
+import json
 import os
 import resource
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
-from program import PROGRAM, SMALL, hepreco, read_rows, report_of, tables, write_rows
+from program import PROGRAM, hepreco, read_rows, stop_after_a_checkpoint, tables
 
 
 def test_a_record_repeats_its_run(simulated):
@@ -27,16 +27,6 @@ def test_an_hdf5_table_repeats_its_run(has_hdf5):
     hepreco("ecal", "--events", 1, "--seed", 9, "--set", "occupancy=0.01", "--format", "hdf5", "-o", "out")
     hepreco("ecal", "--repeat", "out/hits.h5", "--format", "hdf5", "-o", "again")
     assert tables("out") == tables("again")
-
-
-@pytest.fixture
-def mixed(simulated):
-    """Small events, with a large one as event 3."""
-    hepreco("simulate", "pixel", "--events", 4, "--set", "pileup=100", "-o", "large")
-    header, *small = read_rows(simulated["pixel"] / "hits.csv")
-    rows = [row for row in small if row[0] != "3"] + [row for row in read_rows("large/hits.csv") if row[0] == "3"]
-    write_rows("mixed.csv", [header, *sorted(rows, key=lambda row: int(row[0]))])
-    return "mixed.csv"
 
 
 @pytest.mark.parametrize("limit", [["--max-memory", "6M"], ["--set", "max_work=1e5"]])
@@ -92,25 +82,6 @@ def test_the_input_is_not_overwritten(simulated):
     assert tables("sim") == tables(simulated["pixel"])
 
 
-def stop_after_a_checkpoint(command, stop, **more):
-    """Holds the run up for longer than checkpoints are apart, lets it write one, and then stops it."""
-    with subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **more) as run:
-        while not list(Path("out/.unfinished").glob("*.part")):
-            assert run.poll() is None
-            time.sleep(0.002)
-        workers = [int(pid) for pid in Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()] or [
-            run.pid
-        ]
-        os.kill(workers[0], signal.SIGSTOP)
-        time.sleep(2.1)
-        os.kill(workers[0], signal.SIGCONT)
-        while not Path("out/.unfinished/checkpoint").exists():
-            assert run.poll() is None
-            time.sleep(0.002)
-        os.kill(workers[-1], stop)
-        assert run.wait() != 0
-
-
 @pytest.mark.parametrize("stop, form", [(signal.SIGTERM, "csv"), (signal.SIGINT, "csv"), (signal.SIGKILL, "hdf5")])
 def test_a_stopped_run_harms_nothing_and_resumes(simulated, request, stop, form):
     if form == "hdf5":
@@ -157,45 +128,22 @@ def test_resuming_notices_other_standard_input(simulated):
     assert tables("out") == tables("whole")
 
 
-@pytest.fixture
-def mpirun():
-    if not shutil.which("mpirun"):
-        pytest.skip("mpirun is not installed")
-    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", "3"]
-    if "--enable-mpi" in hepreco("pixel", "--events", 0, launcher=launcher, status=None).stderr:
-        pytest.skip("built without MPI")
-    return launcher
+@pytest.mark.parametrize("moved", [0, 2])
+def test_a_run_that_was_killed_while_it_moved_its_files_is_completed(simulated, moved):
+    words = ["pixel", simulated["pixel"], "-o", "out"]
+    hepreco(*words)
+    names = [*tables("out"), "run.json"]
+    Path("out/.unfinished").mkdir()
+    for name in names[moved:]:
+        Path("out", name).rename(f"out/.unfinished/{name}")
+    Path("out/.unfinished/checkpoint").write_text(json.dumps({"moves": dict(zip(names, names, strict=True))}))
+    hepreco(*words, "--resume")
+    assert tables("out") == tables(f"{simulated['pixel']}-out") and not Path("out/.unfinished").exists()
 
 
-@pytest.mark.parametrize("name", SMALL)
-def test_three_ranks_write_what_one_process_writes(simulated, mpirun, name):
-    assert "3 ranks" in hepreco(SMALL[name][0], simulated[name], "-o", "out", launcher=mpirun).stdout
-    assert tables("out") == tables(f"{simulated[name]}-out")
-
-
-def test_ranks_share_hdf5(mpirun, has_hdf5):
-    hepreco("simulate", "pixel", "--events", 30, "--set", "pileup=1", "--format", "hdf5", "-o", "sim")
-    words = ["pixel", "sim", "--format", "hdf5", "--dump", "all", "--events", 26, "-o"]
-    assert report_of(*words, "one")["rows"] == report_of(*words, "three", launcher=mpirun)["rows"]
-    assert tables("one") == tables("three")
-
-
-def test_ranks_agree_on_refusals_and_errors(mixed, mpirun):
-    hepreco("pixel", mixed, "--set", "max_work=1e5", "-o", "one", status=3)
-    hepreco("pixel", mixed, "--set", "max_work=1e5", "-o", "three", status=3, launcher=mpirun)
-    assert tables("one") == tables("three")
-    rows = read_rows(mixed)
-    line = next(i for i, row in enumerate(rows) if row[0] == "2") + 1
-    rows[line - 1][rows[0].index("x")] = "three"
-    write_rows("bad.csv", rows)
-    assert hepreco("pixel", "bad.csv", "-o", "out", status=2, launcher=mpirun).stderr.count(f"line {line}") == 1
+@pytest.mark.parametrize("variable", ["PMI_SIZE", "SLURM_STEP_NUM_TASKS"])
+def test_tasks_that_cannot_share_their_events_are_refused(simulated, variable):
+    words = ["pixel", simulated["pixel"], "--events", 1, "-o", "out"]
+    assert "2 tasks" in hepreco(*words, env=os.environ | {variable: "2"}, status=2).stderr
     assert not Path("out").exists()
-
-
-def test_a_run_that_lost_a_rank_resumes(simulated, mpirun):
-    words = ["pixel", *[simulated["pixel"]] * 100, "--renumber", "--threads", 1, "-o"]
-    hepreco(*words, "whole")
-    stop_after_a_checkpoint([*mpirun, PROGRAM, *words, "out"], signal.SIGKILL)
-    assert not list(Path("out").glob("*.*sv"))
-    assert "going on after" in hepreco(*words, "out", "--resume", launcher=mpirun).stderr
-    assert tables("out") == tables("whole")
+    hepreco(*words, env=os.environ | {variable: "2", "HEPRECO_ALONE": "1"})

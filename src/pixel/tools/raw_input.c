@@ -121,7 +121,7 @@ static hepreco_status begin_folder(hr_chain_setup *setup, const hr_dataset *cond
     return hr_chain_status(setup->chain, hepreco_set(setup->chain, "dump", HR_COUNTED_STAGES), error);
 }
 
-static hepreco_status append_events(hr_chain_setup *setup, const hr_frame *raw, const char *folder, hr_error *error)
+static hepreco_status append_events(const hr_frame *raw, const char *folder, hr_error *error)
 {
     char path[PATH_MAX + sizeof "/raw.bin"];
     snprintf(path, sizeof path, "%s/raw.bin", folder);
@@ -132,6 +132,12 @@ static hepreco_status append_events(hr_chain_setup *setup, const hr_frame *raw, 
     bool has_failed = ferror(file);
     if (fclose(file) != 0 || has_failed)
         return hr_file_error(error, "write", path);
+    return HEPRECO_OK;
+}
+
+static hepreco_status append(hr_chain_setup *setup, const hr_frame *raw, const char *folder, hr_error *error)
+{
+    HR_TRY(append_events(raw, folder, error));
     return append_counts(setup->chain, raw, folder, error);
 }
 
@@ -140,5 +146,6 @@ const hr_native_format hr_standalone_format = {
     .files = (const char *const[]){"fedIds.bin", "cablingMap.bin", "gain.bin", "cpefast.bin", "beamspot.bin",
                                    "digicluster.bin", "tracks.bin", "vertices.bin", "raw.bin", NULL},
     .begin = begin_folder,
-    .append = append_events,
+    .append = append,
+    .append_events = append_events,
 };
