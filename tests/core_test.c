@@ -88,7 +88,7 @@ Test(table, conversion_stops_at_a_value_that_does_not_fit)
 Test(arena, reuses_its_memory_and_keeps_to_its_budget)
 {
     hr_budget budget = {.limit = 1 << 20};
-    hr_arena arena = {.source = {.budget = &budget, .is_working = true}};
+    hr_arena arena = {.allocator = {.budget = &budget, .is_working = true}};
     char *first = hr_arena_take(&arena, 100), *second = hr_arena_take(&arena, 600000);
     cr_assert(first && second && (uintptr_t)second % HR_ALIGNMENT == 0);
     cr_assert_null(hr_arena_take(&arena, 600000));
@@ -105,7 +105,7 @@ Test(arena, that_is_told_what_to_expect_takes_one_block)
 {
     enum { PIECES = 20, PIECE = 50000 };
     hr_budget budget = {0};
-    hr_arena learning = {0}, told = {.source = {.budget = &budget}};
+    hr_arena learning = {0}, told = {.allocator = {.budget = &budget}};
     for (int k = 0; k < PIECES; k++)
         cr_assert_not_null(hr_arena_take(&learning, PIECE));
     told.expected = hr_arena_taken(&learning);

@@ -81,7 +81,7 @@ static hr_rows export_rows(hr_stream *stream, const hr_job *job, int table)
     hr_rows rows = job->tables[table];
     if (!stream->calls)
         return rows;
-    if (stream->kept.source.device == stream->device) {
+    if (stream->kept.allocator.device == stream->device) {
         rows.first_row = offsets_on_host(stream, rows.first_row, job->n_events);
         rows.first_value = offsets_on_host(stream, rows.first_value, rows.n_rows);
         return rows;

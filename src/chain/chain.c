@@ -76,7 +76,7 @@ hepreco_status hepreco_set_allocator(hepreco_chain *chain, hepreco_allocate_fn *
     if (!allocate != !release)
         return hr_fail(&chain->error, HEPRECO_ERR_USAGE, "an allocator needs both of its functions");
     free_memory(chain);
-    chain->allocator = (hr_source){.allocate = allocate, .release = release, .context = context};
+    chain->allocator = (hr_allocator){.allocate = allocate, .release = release, .context = context};
     return HEPRECO_OK;
 }
 

@@ -41,10 +41,10 @@ typedef struct {
 struct hepreco_chain {
     const hr_kind *kind;
     hr_own_stages *own_stages; /* NULL if the user has added none */
-    json_t *choices;       /* the options that the user has set, as strings */
-    json_t *detector_file; /* NULL, or what stands in for the file that the option "detector" names; owned */
+    json_t *choices;           /* the options that the user has set, as strings */
+    json_t *detector_file;     /* NULL, or what stands in for the file that the option "detector" names; owned */
     hr_condition conditions[HR_MAX_TABLES];
-    hr_source allocator; /* the caller's, if any */
+    hr_allocator allocator; /* the caller's, if any */
     hr_budget budget;
     hr_error error;
     bool keeps_going; /* a run with no good event is a refusal too, since its caller has more events */
@@ -87,6 +87,15 @@ size_t hr_memory_limit(const hepreco_chain *chain);
 
 /* Starts the message of a fault in a row with its place, and returns the status. */
 hepreco_status hr_name_bad_row(hr_error *error);
+
+/* The tables of a run, as bits. */
+typedef struct {
+    uint32_t given, computed;
+} hr_plan;
+
+/* Works back from a stage to the nearest of the `present` tables. False if they fall short: the first table among
+ * `computed` is then one that no stage makes. */
+bool hr_plan_run(const hepreco_chain *chain, int stage, uint32_t present, hr_plan *plan);
 
 /* Frees all that hepreco_prepare made. The outputs stay. */
 void hr_unprepare(hepreco_chain *chain);

@@ -74,12 +74,12 @@ static int64_t place_stretches(const hr_run *run, assembly *all, int slot, int64
 
 static void *take_column(hepreco_chain *chain, size_t bytes)
 {
-    const hr_source *source = &chain->streams[0].kept.source;
-    if (source->device == HEPRECO_HOST)
+    const hr_allocator *allocator = &chain->streams[0].kept.allocator;
+    if (allocator->device == HEPRECO_HOST)
         return hr_arena_take(&chain->results, bytes);
-    if (chain->device_results.source.device != source->device || !chain->device_results.first) {
+    if (chain->device_results.allocator.device != allocator->device || !chain->device_results.first) {
         hr_arena_free(&chain->device_results);
-        chain->device_results.source = *source;
+        chain->device_results.allocator = *allocator;
     }
     return hr_arena_take(&chain->device_results, bytes);
 }
@@ -94,7 +94,7 @@ static hepreco_status add_columns(hr_run *run, hepreco_table *table, const hr_sc
             continue;
         void *data = take_column(chain, hr_type_bytes(spec->type) * (size_t)(spec->is_list ? n_values : table->n_rows));
         if (!data ||
-            hepreco_table_add_column(table, spec->name, spec->type, data, 0, chain->streams[0].kept.source.device))
+            hepreco_table_add_column(table, spec->name, spec->type, data, 0, chain->streams[0].kept.allocator.device))
             return hr_out_of_memory(&chain->error);
         hepreco_column *column = &table->columns[table->n_columns - 1];
         if (schema->labelled_column && hepreco_table_column(table, schema->labelled_column) == column)

@@ -120,16 +120,17 @@ static hepreco_status choose_backend(hepreco_chain *chain, const hr_backend **ba
 }
 
 /* `served` is the number of the device that pinned memory is for, and lasts as long as the chain. */
-static hr_source source_on(hepreco_chain *chain, const hr_device_calls *calls, int device, int *served)
+static hr_allocator allocator_on(hepreco_chain *chain, const hr_device_calls *calls, int device, int *served)
 {
-    hr_source source = chain->allocator;
-    if (!source.allocate && calls && device == HEPRECO_HOST)
-        source = (hr_source){.allocate = calls->allocate_pinned, .release = calls->release_pinned, .context = served};
-    else if (!source.allocate && calls)
-        source = (hr_source){.allocate = calls->allocate, .release = calls->release};
-    source.device = device;
-    source.budget = &chain->budget;
-    return source;
+    hr_allocator allocator = chain->allocator;
+    if (!allocator.allocate && calls && device == HEPRECO_HOST)
+        allocator =
+            (hr_allocator){.allocate = calls->allocate_pinned, .release = calls->release_pinned, .context = served};
+    else if (!allocator.allocate && calls)
+        allocator = (hr_allocator){.allocate = calls->allocate, .release = calls->release};
+    allocator.device = device;
+    allocator.budget = &chain->budget;
+    return allocator;
 }
 
 static hr_stream new_stream(hepreco_chain *chain, const hr_device_calls *calls, int place)
@@ -142,10 +143,10 @@ static hr_stream new_stream(hepreco_chain *chain, const hr_device_calls *calls, 
         .threads = 1,
         .teams = common->teams,
         .team_size = common->team_size,
-        .work.source = source_on(chain, calls, *device, device),
-        .staging.source = source_on(chain, calls, HEPRECO_HOST, device),
-        .notes.source = source_on(chain, NULL, HEPRECO_HOST, NULL),
-        .kept.source = source_on(chain, calls, common->outputs_on_device ? *device : HEPRECO_HOST, device),
+        .work.allocator = allocator_on(chain, calls, *device, device),
+        .staging.allocator = allocator_on(chain, calls, HEPRECO_HOST, device),
+        .notes.allocator = allocator_on(chain, NULL, HEPRECO_HOST, NULL),
+        .kept.allocator = allocator_on(chain, calls, common->outputs_on_device ? *device : HEPRECO_HOST, device),
     };
 }
 
@@ -163,17 +164,17 @@ static hepreco_status make_streams(hepreco_chain *chain, const hr_device_calls *
         return hr_out_of_memory(&chain->error);
     for (chain->n_streams = 0; chain->n_streams < n; chain->n_streams++) {
         chain->streams[chain->n_streams] = new_stream(chain, calls, chain->n_streams % chain->n_devices);
-        chain->streams[chain->n_streams].work.source.is_working = true;
+        chain->streams[chain->n_streams].work.allocator.is_working = true;
     }
     chain->budget.limit = common->max_memory;
     /* Linux promises more memory than it has, and then kills the process. A GPU's allocator says no. */
     chain->budget.ceiling = strncmp(common->device, "gpu", 3) == 0 ? 0 : hr_usable_memory();
     for (int i = 0; i < chain->n_devices; i++) {
         chain->setups[i] = new_stream(chain, calls, i);
-        chain->setups[i].staging.source = source_on(chain, NULL, HEPRECO_HOST, NULL);
+        chain->setups[i].staging.allocator = allocator_on(chain, NULL, HEPRECO_HOST, NULL);
     }
     if (!chain->results.first)
-        chain->results.source = source_on(chain, NULL, HEPRECO_HOST, NULL);
+        chain->results.allocator = allocator_on(chain, NULL, HEPRECO_HOST, NULL);
     return HEPRECO_OK;
 }
 

@@ -13,7 +13,7 @@ struct hepreco_results {
 static hr_arena take_arena(hr_arena *arena)
 {
     hr_arena taken = *arena;
-    *arena = (hr_arena){.source = taken.source};
+    *arena = (hr_arena){.allocator = taken.allocator};
     hr_arena_disown(&taken);
     return taken;
 }

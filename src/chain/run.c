@@ -22,6 +22,24 @@ const char *hr_run_keep(hr_run *run, const char *text)
 }
 
 /* Works back from the stage to the inputs. */
+bool hr_plan_run(const hepreco_chain *chain, int stage, uint32_t present, hr_plan *plan)
+{
+    const hr_kind *kind = chain->kind;
+    uint32_t needed = HR_BIT(stage) | (chain->own_stages && stage == kind->last_stage ? chain->own_stages->added : 0);
+    *plan = (hr_plan){0};
+    for (int t = kind->n_tables - 1; t >= 0; t--) {
+        if (needed & present & HR_BIT(t)) {
+            plan->given |= HR_BIT(t);
+        } else if (needed & HR_BIT(t)) {
+            plan->computed |= HR_BIT(t);
+            needed |= kind->tables[t].needs;
+            if (!kind->tables[t].needs)
+                return false;
+        }
+    }
+    return true;
+}
+
 static hepreco_status choose_stages(hr_run *run, int stage)
 {
     hepreco_chain *chain = run->chain;
@@ -29,32 +47,29 @@ static hepreco_status choose_stages(hr_run *run, int stage)
     if (chain->inputs[stage])
         return hr_fail(&chain->error, HEPRECO_ERR_USAGE, "there is nothing to do: the %s are the input",
                        tables[stage].name);
-    uint32_t needed = HR_BIT(stage);
-    if (chain->own_stages && stage == chain->kind->last_stage)
-        needed |= chain->own_stages->added;
+    uint32_t present = 0;
+    for (int t = 0; t < chain->kind->n_tables; t++)
+        present |= chain->inputs[t] ? HR_BIT(t) : 0;
+    hr_plan plan;
+    bool is_possible = hr_plan_run(chain, stage, present, &plan);
+    run->given = plan.given;
+    run->computed = plan.computed;
     char missing[200] = "";
-    for (int t = chain->kind->n_tables - 1, length = 0; t >= 0; t--) {
-        if (!(needed & HR_BIT(t)))
+    for (int t = chain->kind->n_tables - 1; t >= 0; t--) {
+        run->leader = run->given & HR_BIT(t) ? chain->inputs[t] : run->leader;
+        if (!(run->computed & HR_BIT(t)))
             continue;
-        if (chain->inputs[t]) {
-            run->given |= HR_BIT(t);
-            run->leader = chain->inputs[t];
-            continue;
-        }
         if (t != stage)
-            length +=
-                snprintf(missing + length, sizeof missing - (size_t)length, "%s%s", length ? ", " : "", tables[t].name);
-        if (!tables[t].needs)
-            return hr_fail(&chain->error, HEPRECO_ERR_USAGE, "the %s cannot be made from these inputs%s%s",
-                           tables[stage].name, length ? ", which lack all of: " : "", missing);
-        needed |= tables[t].needs;
-        for (int other = 0; other < t; other++)
-            needed |= chain->inputs[other] ? tables[t].uses & HR_BIT(other) : 0;
-        run->computed |= HR_BIT(t);
+            snprintf(missing + strlen(missing), sizeof missing - strlen(missing), "%s%s", missing[0] ? ", " : "",
+                     tables[t].name);
+        run->given |= tables[t].uses & present;
         run->wanted |= tables[t].brings;
         if (t == stage || tables[t].is_result || chain->dumped & HR_BIT(t))
             run->wanted |= HR_BIT(t);
     }
+    if (!is_possible)
+        return hr_fail(&chain->error, HEPRECO_ERR_USAGE, "the %s cannot be made from these inputs%s%s",
+                       tables[stage].name, missing[0] ? ", which lack all of: " : "", missing);
     return HEPRECO_OK;
 }
 
@@ -206,7 +221,7 @@ static hepreco_status run_alone(hr_run *run, int64_t first, int64_t end)
             n /= 2;
             continue;
         }
-        if (may_be_one_part && chain->budget.shortage != HR_SOURCE_FAILED) {
+        if (may_be_one_part && chain->budget.shortage != HR_ALLOCATOR_FAILED) {
             HR_TRY(refuse(run, &run->parts[first], &stream->error));
         } else if (status) {
             chain->error = stream->error;

@@ -29,34 +29,34 @@ size_t hr_usable_memory(void)
     return (size_t)fmin(0.75 * physical, 0.5 * hr_job_memory());
 }
 
-static void note_shortage(const hr_source *source, hr_shortage shortage)
+static void note_shortage(const hr_allocator *allocator, hr_shortage shortage)
 {
-    if (source->budget)
-        __atomic_store_n(&source->budget->shortage, shortage, __ATOMIC_RELAXED);
+    if (allocator->budget)
+        __atomic_store_n(&allocator->budget->shortage, shortage, __ATOMIC_RELAXED);
 }
 
 /* Forbids the block's bytes from `used` on. */
-static void poison(const hr_source *source, const hr_block *block, size_t used)
+static void poison(const hr_allocator *allocator, const hr_block *block, size_t used)
 {
-    if (!source->allocate || source->device == HEPRECO_HOST)
+    if (!allocator->allocate || allocator->device == HEPRECO_HOST)
         ASAN_POISON_MEMORY_REGION(block->memory + used, block->bytes - used);
 }
 
-static void unpoison(const hr_source *source, const char *memory, size_t bytes)
+static void unpoison(const hr_allocator *allocator, const char *memory, size_t bytes)
 {
-    if (!source->allocate || source->device == HEPRECO_HOST)
+    if (!allocator->allocate || allocator->device == HEPRECO_HOST)
         ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
 }
 
-static bool charge(const hr_source *source, size_t bytes)
+static bool charge(const hr_allocator *allocator, size_t bytes)
 {
-    hr_budget *budget = source->budget;
+    hr_budget *budget = allocator->budget;
     if (!budget)
         return true;
     size_t limit = budget->limit ? budget->limit : budget->ceiling;
-    if (source->is_working && __atomic_add_fetch(&budget->working, bytes, __ATOMIC_RELAXED) > limit && limit) {
+    if (allocator->is_working && __atomic_add_fetch(&budget->working, bytes, __ATOMIC_RELAXED) > limit && limit) {
         __atomic_sub_fetch(&budget->working, bytes, __ATOMIC_RELAXED);
-        note_shortage(source, HR_PAST_LIMIT);
+        note_shortage(allocator, HR_PAST_LIMIT);
         return false;
     }
     size_t held = __atomic_add_fetch(&budget->held, bytes, __ATOMIC_RELAXED);
@@ -67,58 +67,58 @@ static bool charge(const hr_source *source, size_t bytes)
     return true;
 }
 
-static void refund(const hr_source *source, size_t bytes)
+static void refund(const hr_allocator *allocator, size_t bytes)
 {
-    if (!source->budget)
+    if (!allocator->budget)
         return;
-    __atomic_sub_fetch(&source->budget->held, bytes, __ATOMIC_RELAXED);
-    if (source->is_working)
-        __atomic_sub_fetch(&source->budget->working, bytes, __ATOMIC_RELAXED);
+    __atomic_sub_fetch(&allocator->budget->held, bytes, __ATOMIC_RELAXED);
+    if (allocator->is_working)
+        __atomic_sub_fetch(&allocator->budget->working, bytes, __ATOMIC_RELAXED);
 }
 
-static hr_block *new_block(const hr_source *source, size_t bytes)
+static hr_block *new_block(const hr_allocator *allocator, size_t bytes)
 {
-    if (!charge(source, bytes))
+    if (!charge(allocator, bytes))
         return NULL;
     hr_block *block = calloc(1, sizeof *block);
     if (block)
-        block->memory = source->allocate ? source->allocate(source->context, bytes, source->device)
-                                         : aligned_alloc(HR_ALIGNMENT, bytes);
+        block->memory = allocator->allocate ? allocator->allocate(allocator->context, bytes, allocator->device)
+                                            : aligned_alloc(HR_ALIGNMENT, bytes);
     if (!block || !block->memory) {
-        refund(source, bytes);
-        note_shortage(source, HR_SOURCE_FAILED);
+        refund(allocator, bytes);
+        note_shortage(allocator, HR_ALLOCATOR_FAILED);
         free(block);
         return NULL;
     }
     block->bytes = bytes;
-    poison(source, block, 0);
+    poison(allocator, block, 0);
     return block;
 }
 
-static void free_block(const hr_source *source, hr_block *block)
+static void free_block(const hr_allocator *allocator, hr_block *block)
 {
-    unpoison(source, block->memory, block->bytes);
-    if (source->allocate)
-        source->release(source->context, block->memory, source->device);
+    unpoison(allocator, block->memory, block->bytes);
+    if (allocator->allocate)
+        allocator->release(allocator->context, block->memory, allocator->device);
     else
         free(block->memory);
-    refund(source, block->bytes);
+    refund(allocator, block->bytes);
     free(block);
 }
 
-static void free_blocks(const hr_source *source, hr_block **link)
+static void free_blocks(const hr_allocator *allocator, hr_block **link)
 {
     while (*link) {
         hr_block *block = *link;
         *link = block->next;
-        free_block(source, block);
+        free_block(allocator, block);
     }
 }
 
 /* Blocks grow with the arena, so there are few. Under a limit they are tight, so that the limit means what it says. */
 static size_t block_bytes(const hr_arena *arena, size_t needed)
 {
-    if (arena->source.is_working && arena->source.budget && arena->source.budget->limit)
+    if (arena->allocator.is_working && arena->allocator.budget && arena->allocator.budget->limit)
         return needed > LEAST_BLOCK ? needed : LEAST_BLOCK;
     if (!arena->first && needed < arena->expected)
         return arena->expected;
@@ -137,15 +137,15 @@ void *hr_arena_take(hr_arena *arena, size_t bytes)
     if (!arena->current || arena->current->bytes - arena->used < bytes) {
         hr_block **link = arena->current ? &arena->current->next : &arena->first;
         if (*link && (*link)->bytes < bytes)
-            free_blocks(&arena->source, link);
+            free_blocks(&arena->allocator, link);
         if (!*link)
-            *link = new_block(&arena->source, block_bytes(arena, bytes));
+            *link = new_block(&arena->allocator, block_bytes(arena, bytes));
         if (!*link)
             return NULL;
         arena->current = *link;
         arena->used = 0;
     }
-    unpoison(&arena->source, arena->current->memory + arena->used, bytes);
+    unpoison(&arena->allocator, arena->current->memory + arena->used, bytes);
     arena->used += bytes;
     return arena->current->memory + (arena->used - bytes);
 }
@@ -153,7 +153,7 @@ void *hr_arena_take(hr_arena *arena, size_t bytes)
 void hr_arena_rewind(hr_arena *arena, hr_mark mark)
 {
     for (const hr_block *block = mark.block ? mark.block : arena->first; block; block = block->next)
-        poison(&arena->source, block, block == mark.block ? mark.used : 0);
+        poison(&arena->allocator, block, block == mark.block ? mark.used : 0);
     arena->current = mark.block;
     arena->used = mark.used;
 }
@@ -168,8 +168,8 @@ size_t hr_arena_taken(const hr_arena *arena)
 
 size_t hr_arena_room(const hr_arena *arena)
 {
-    const hr_budget *budget = arena->source.budget;
-    if (!budget || !budget->limit || !arena->source.is_working)
+    const hr_budget *budget = arena->allocator.budget;
+    if (!budget || !budget->limit || !arena->allocator.is_working)
         return SIZE_MAX;
     size_t working = __atomic_load_n(&budget->working, __ATOMIC_RELAXED);
     size_t room = working < budget->limit ? budget->limit - working : 0;
@@ -180,18 +180,18 @@ size_t hr_arena_room(const hr_arena *arena)
 
 void hr_arena_trim(hr_arena *arena)
 {
-    free_blocks(&arena->source, arena->current ? &arena->current->next : &arena->first);
+    free_blocks(&arena->allocator, arena->current ? &arena->current->next : &arena->first);
 }
 
 void hr_arena_free(hr_arena *arena)
 {
-    free_blocks(&arena->source, &arena->first);
+    free_blocks(&arena->allocator, &arena->first);
     hr_arena_clear(arena);
 }
 
 void hr_arena_disown(hr_arena *arena)
 {
     for (const hr_block *block = arena->first; block; block = block->next)
-        refund(&arena->source, block->bytes);
-    arena->source.budget = NULL;
+        refund(&arena->allocator, block->bytes);
+    arena->allocator.budget = NULL;
 }

@@ -8,7 +8,7 @@
 
 enum { HR_ALIGNMENT = 64 }; /* bytes; also the padding after each piece, so that a whole vector can be read there */
 
-typedef enum { HR_NO_SHORTAGE, HR_PAST_LIMIT, HR_SOURCE_FAILED } hr_shortage;
+typedef enum { HR_NO_SHORTAGE, HR_PAST_LIMIT, HR_ALLOCATOR_FAILED } hr_shortage;
 
 /* What the arenas of one chain hold. They may be in different threads. */
 typedef struct {
@@ -25,13 +25,13 @@ typedef struct {
     int device;
     hr_budget *budget; /* may be NULL */
     bool is_working;   /* counts towards the budget's limit */
-} hr_source;
+} hr_allocator;
 
 typedef struct hr_block hr_block;
 
 /* All zero, it is an empty arena on the C heap. */
 typedef struct {
-    hr_source source;
+    hr_allocator allocator;
     hr_block *first, *current;
     size_t used;     /* of the current block */
     size_t expected; /* bytes that the first block should hold; 0 if not known */
@@ -63,10 +63,10 @@ size_t hr_arena_taken(const hr_arena *arena);
 /* The bytes that could still be taken within the budget; SIZE_MAX if there is no limit. */
 size_t hr_arena_room(const hr_arena *arena);
 
-/* Returns the blocks that are not in use to their source. */
+/* Returns the blocks that are not in use to their allocator. */
 void hr_arena_trim(hr_arena *arena);
 
-/* Returns the memory to its source. The arena stays usable. */
+/* Returns the memory to its allocator. The arena stays usable. */
 void hr_arena_free(hr_arena *arena);
 
 /* Takes the arena off its budget, so that it may outlive that. */

@@ -18,7 +18,7 @@ enum {
     HR_BENCH = 2,
     HR_SIMULATE = 4,
     HR_SCORE = 8,
-    HR_LIST = 16,
+    HR_LIST_OPTIONS = 16,
     HR_STUDY = 32,
     HR_SELFTEST = 64,
     HR_RUNS = HR_RECONSTRUCT | HR_BENCH,

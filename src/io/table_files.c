@@ -263,31 +263,25 @@ hepreco_status hr_open_tables(const hepreco_request *request, const char *path, 
     return status;
 }
 
-/* Works back from the last stage to the tables that are there. Returns those that it needs, or 0 if they fall short. */
-static uint32_t trace_inputs(const hr_kind *kind, int last, uint32_t present)
+/* The tables that a run to the last stage would read, or 0 if those that are there fall short. The last stage is made
+ * again, as are those that plug-ins have added after it. */
+static uint32_t trace_inputs(const hepreco_chain *chain, int last, uint32_t present)
 {
-    uint32_t needed = HR_BIT(last), used = 0;
-    for (int t = last; t >= 0; t--) {
-        if (needed & present & HR_BIT(t) && t != last)
-            used |= HR_BIT(t);
-        else if (needed & HR_BIT(t) && !kind->tables[t].needs)
-            return 0;
-        else if (needed & HR_BIT(t))
-            needed |= kind->tables[t].needs;
-    }
-    return used;
+    hr_plan plan;
+    return hr_plan_run(chain, last, present & (HR_BIT(last) - 1), &plan) ? plan.given : 0;
 }
 
 /* Final results after a folder's last other table are made again if they can be. They may also be its truth. */
-static uint32_t choose_tables(const hr_kind *kind, int last, uint32_t present)
+static uint32_t choose_tables(const hepreco_chain *chain, int last, uint32_t present)
 {
+    const hr_kind *kind = chain->kind;
     uint32_t fresh = present;
     for (int t = last; t >= 0 && (kind->tables[t].is_result || t == last || !(present & HR_BIT(t))); t--)
         fresh &= ~HR_BIT(t);
-    uint32_t used = trace_inputs(kind, last, fresh);
+    uint32_t used = trace_inputs(chain, last, fresh);
     for (int t = 0; used && t < last; t++) /* a result that no later stage needs is still passed on */
         used |= kind->tables[t].is_result ? fresh & HR_BIT(t) : 0;
-    return used ? used : trace_inputs(kind, last, present);
+    return used ? used : trace_inputs(chain, last, present);
 }
 
 hr_selection hr_event_selection(const hr_chain_setup *setup, const hr_schema *schema)
@@ -313,7 +307,7 @@ static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_
     for (int t = 0; t < kind->n_tables; t++)
         present |= hr_find_table(setup->request, path, folder, kind->tables[t].name) ? HR_BIT(t) : 0;
     present &= ~setup->leftovers;
-    uint32_t used = choose_tables(kind, hr_last_stage(setup), present);
+    uint32_t used = choose_tables(setup->chain, hr_last_stage(setup), present);
     if (!used && setup->stop_after) /* the run ends with its input */
         used = present & HR_BIT(hr_last_stage(setup));
     if (!used && setup->tools->open_table) {
@@ -372,8 +366,8 @@ hepreco_status hr_open_input(hr_chain_setup *setup, const char *path, hr_event_r
     }
     /* A table that cannot start the chain alone is more likely the usual input with a column missing. */
     int place = hr_recognise_table(reader, kind->tables, kind->n_tables);
-    if (place < 0 ||
-        (!trace_inputs(kind, hr_last_stage(setup), HR_BIT(place)) && !is_named(reader, kind->tables[place].name)))
+    if (place < 0 || (!trace_inputs(setup->chain, hr_last_stage(setup), HR_BIT(place)) &&
+                      !is_named(reader, kind->tables[place].name)))
         place = hr_find_schema(kind->tables, kind->n_tables, tools->input);
     hr_selection selection = hr_event_selection(setup, &kind->tables[place]);
     return add_table(tables, reader, NULL, &selection, error);

@@ -21,7 +21,7 @@ static hr_rows open_rows(hr_stream *stream, hr_job *job, int table, int64_t n_ro
         bytes += hr_padded(hr_type_bytes(column->type) * (size_t)(column->is_list ? n_values : n_rows));
     }
 
-    bool stays = hr_is_wanted(job, table) && stream->kept.source.device == stream->device;
+    bool stays = hr_is_wanted(job, table) && stream->kept.allocator.device == stream->device;
     char *block = hr_take_from(stream, stays ? &stream->kept : &stream->work, bytes);
     hr_rows rows = {0};
     if (block) {

@@ -25,9 +25,12 @@ typedef float hr_cost_function(const hr_pixel_config *config, const hr_hits *hit
 typedef int32_t hr_grade_function(const hr_pixel_settings *cuts, const hr_fits_by_tuple *fits, int32_t t,
                                   int32_t n_hits, float cost);
 
+/* Of all the stages' names, libhepreco-tools may call these alone. */
+#pragma GCC visibility push(default)
 hr_doublet_test HR_PLAINEST(hr_is_doublet);
 hr_connection_test HR_PLAINEST(hr_is_connection);
 hr_cost_function HR_PLAINEST(hr_track_cost);
 hr_grade_function HR_PLAINEST(hr_grade_fit);
+#pragma GCC visibility pop
 
 #endif

@@ -106,7 +106,7 @@ const hr_command hr_options_command = {
     {"options", "list the keys of --set", "[CHAIN]",
      "Lists the keys of --set, with the defaults of a detector and a preset.\vExample:\n"
      "  hepreco options pixel --detector trackml"},
-    HR_LIST,
+    HR_LIST_OPTIONS,
     .run = show_options};
 
 static void list_offload_devices(FILE *text, json_t *devices)

@@ -14,7 +14,7 @@ static hepreco_status tune(hepreco_request *request, hr_error *error)
         return hr_fail(error, HEPRECO_ERR_USAGE, "--efficiency needs a share, such as 0.97 or 97%%, not '%s'", share);
     hr_choose_chain(request);
     if (!request->tools->tune)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "tune chooses the pairs and cuts of the pixel chain, not of %s",
+        return hr_fail(error, HEPRECO_ERR_USAGE, "tune chooses layer pairs and their cuts, and cannot do so for %s",
                        request->tools->kind->name);
     if (!request->output)
         return hr_fail(error, HEPRECO_ERR_USAGE,

@@ -77,8 +77,8 @@ def test_explain_its_gives_the_setting_that_keeps_the_particle(simulated):
     lost = next(particle for particle in found["particles"] if particle["cut"] == "max_chi2_ndf")
     for factor, is_found in ((0.95, False), (1.05, True)):
         options = ["--set", f"max_chi2_ndf={lost['value'] * factor}", "--particle", lost["particle"]]
-        fates = report_of("explain", "its", simulated["its"], *options)["particles"]
-        assert [fate["found"] for fate in fates if fate["event"] == lost["event"]] == [is_found]
+        particles = report_of("explain", "its", simulated["its"], *options)["particles"]
+        assert [one["found"] for one in particles if one["event"] == lost["event"]] == [is_found]
 
 
 def test_selftest_passes_and_can_fail():

@@ -90,7 +90,7 @@ static void append_fits(hr_stream *stream, hr_its_candidates *to, hr_its_candida
 
 static fit_pool open_pool(hr_stream *stream, int32_t capacity, hr_its_candidates first, size_t length)
 {
-    fit_pool pool = {.arena.source = stream->work.source, .capacity = capacity};
+    fit_pool pool = {.arena.allocator = stream->work.allocator, .capacity = capacity};
     hr_arena_trim(&stream->work);
     pool.fits.slots = hr_take_from(stream, &pool.arena, sizeof(int32_t) * (size_t)capacity * length);
     pool.fits.states = hr_take_from(stream, &pool.arena, sizeof(float) * (size_t)capacity * HR_ITS_FIT_FLOATS);
