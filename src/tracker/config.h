@@ -1,0 +1,101 @@
+/* The tracker's detector, options and rounds, as its stages use them. Units: cm, GeV, tesla. */
+#ifndef HR_TRACKER_CONFIG_H
+#define HR_TRACKER_CONFIG_H
+
+#include "offload/kind.h"
+#include "physics/field.h"
+
+enum {
+    HR_TRACKER_MAX_LAYERS = 256,
+    HR_TRACKER_MAX_ROUNDS = 15,
+    HR_TRACKER_MAX_SEEDS_PER_HIT = 4,
+    HR_TRACKER_HITS_IN_LAYER = 4 /* of one track, where modules overlap */
+};
+
+/* A barrel's position is its radius and its reach is in z; a disc's position is its z and its reach is in r.
+ * A hit measures u, along r-phi, and v, along the reach. */
+typedef struct {
+    _Alignas(16) float position;
+    float min_reach, max_reach, half_thickness;
+    float sigma_u, sigma_v, material, energy_loss;
+    float hole_chance, end_chance, extra_hits, noise;
+} hr_tracker_layer;
+
+enum { HR_TRACKER_LAYER_FLOATS = sizeof(hr_tracker_layer) / sizeof(float) };
+
+typedef struct {
+    float x, y, sigma_xy, z, sigma_z, pipe_radius, pipe_material;
+} hr_tracker_beam;
+
+/* The layers are the barrels by radius, then the discs by z. Each of the two lists has an empty layer at either end,
+ * which no track can reach. */
+typedef struct {
+    int32_t n_layers, first_disc;
+    const hr_tracker_layer *layers;
+    float max_r, max_z;
+    hr_field field;
+    float curvature_at_1_gev; /* in the field at the beam; never negative */
+    hr_tracker_beam beam;
+} hr_tracker_detector;
+
+static inline bool hr_tracker_is_layer(const hr_tracker_detector *detector, int32_t layer)
+{
+    return layer > 0 && layer < detector->n_layers - 1 && layer != detector->first_disc - 1 &&
+           layer != detector->first_disc;
+}
+
+/* Two layers whose hits are paired, for tracks with slopes in that range, and where the seed's third hit may be. */
+typedef struct {
+    int32_t outer;
+    float min_slope, max_slope;
+    int32_t first_inner, end_inner; /* in the round's list of inner layers */
+} hr_tracker_pairing;
+
+typedef struct {
+    float min_pt, max_tip, z_sigmas, extra_z;
+    float seed_chi2, scattering, min_likelihood;
+    int32_t seeds_per_hit, max_holes, min_layers;
+    const int32_t *first_pairing; /* by middle layer, and one more */
+    const hr_tracker_pairing *pairings;
+    const int32_t *inner_layers;
+} hr_tracker_round;
+
+typedef struct {
+    const char *field;
+    float mass, assumed_pt, hit_tolerance, module_gap;
+    float hit_chi2, overlap_chi2, overlap_gain, field_error, displaced_share;
+    int32_t round, max_cell_hits;
+    bool beam_constraint;
+    float vertex_chi2, vertex_max_tip, vertex_separation;
+    int32_t vertex_min_tracks;
+} hr_tracker_settings;
+
+/* All that a kernel needs to know. Its pointers are the processor's. */
+typedef struct {
+    hr_tracker_detector detector;
+    hr_tracker_settings settings;
+    int32_t max_hits; /* more than a track can collect in this detector */
+} hr_tracker_constants;
+
+typedef struct {
+    hr_tracker_constants constants;
+    hr_tracker_detector host_detector;
+    int32_t n_rounds;
+    hr_tracker_round rounds[HR_TRACKER_MAX_ROUNDS];
+} hr_tracker_config;
+
+extern const hr_option hr_tracker_options[];
+
+/* The description's list of rounds if it has none. */
+extern const char hr_tracker_default_rounds[];
+
+hepreco_status hr_prepare_tracker(hr_setup *setup, const void **config, hr_error *error);
+
+/* The parts of that, which fill in `host_detector` and the rounds. */
+hepreco_status hr_read_tracker_layers(hr_setup *setup, const json_t *list, hr_tracker_detector *detector,
+                                      hr_error *error);
+hepreco_status hr_read_tracker_field(hr_setup *setup, const json_t *object, hr_tracker_detector *detector,
+                                     hr_error *error);
+hepreco_status hr_read_tracker_rounds(hr_setup *setup, const json_t *list, hr_tracker_config *config, hr_error *error);
+
+#endif

@@ -1,0 +1,155 @@
+/* Bins the hits that are still free, before each round. The fewer they are, the coarser a layer's grid is.
+ * Reads each surface's slots and the hits' owners. Writes the slots anew, by cell and then by row, with each hit's
+ * position, errors and the density of free hits around it. */
+#include "math/elementary.h"
+#include "tracker/batch.h"
+
+#define CELL_SHAPE 4.f /* a cell's width along r-phi over its length along the reach */
+enum { HITS_IN_DENSITY_BIN = 40, LEAST_SECTORS = 4 };
+
+HR_INLINE float log_of(float x) { return hr_log(hr_floats_of(x))[0]; }
+
+HR_INLINE int32_t first_cell_of(const hr_tracker_batch *batch, int32_t surface)
+{
+    return HR_TRACKER_CELLS_PER_HIT * batch->spans[surface].first + HR_TRACKER_SPARE_CELLS * surface;
+}
+
+HR_INLINE hr_tracker_grid grid_for(const hr_tracker_layer *layer, bool is_disc, int32_t n_hits, int32_t first_cell)
+{
+    float length = layer->max_reach - layer->min_reach;
+    float around = 2 * (float)HR_PI * (is_disc ? 0.5f * (layer->min_reach + layer->max_reach) : layer->position);
+    int32_t n_cells = HR_TRACKER_CELLS_PER_HIT * n_hits + LEAST_SECTORS;
+    float sectors = hr_min(hr_sqrt((float)n_cells * around / (CELL_SHAPE * length)), (float)n_cells);
+    int32_t n_sectors = hr_min(hr_max((int32_t)sectors, LEAST_SECTORS), n_cells), n_bins = n_cells / n_sectors;
+    return (hr_tracker_grid){.position = layer->position,
+                             .min_reach = layer->min_reach,
+                             .max_reach = layer->max_reach,
+                             .half_thickness = layer->half_thickness,
+                             .var_u = layer->sigma_u * layer->sigma_u,
+                             .var_v = layer->sigma_v * layer->sigma_v,
+                             .material = layer->material,
+                             .energy_loss = layer->energy_loss,
+                             .hole_cost = -log_of(hr_max(layer->hole_chance, 1e-3f)),
+                             .end_cost = -log_of(hr_max(layer->end_chance, 1e-3f)),
+                             .n_sectors = (float)n_sectors,
+                             .n_bins = (float)n_bins,
+                             .bins_per_cm = (float)n_bins / length,
+                             .first_cell_bits = ((hr_floats)hr_ints_of(first_cell))[0]};
+}
+
+HR_INLINE int32_t bin_of(float place, float n) { return (int32_t)hr_min(hr_max(place, 0.f), n - 1); }
+
+/* A hit's own variance, unless it is too small to be meant: ACTS writes next to 0 for what it does not know. */
+HR_INLINE float variance_of(const float *column, int32_t row, float layers)
+{
+    return column && column[row] > 1e-12f ? column[row] : layers;
+}
+
+/* Moves the rows of the free hits to the front of `to`, and returns their number. */
+HR_INLINE int32_t keep_free(const hr_team *team, const hr_tracker_batch *batch, const int32_t *from, int32_t n, int32_t *to)
+{
+    int32_t begin = hr_share(team, team->rank, n), end = hr_share(team, team->rank + 1, n), count = 0, total;
+    for (int32_t i = begin; i < end && !hr_is_alone(team); i++)
+        count += batch->owner[from[i]] == HR_TRACKER_FREE;
+    int32_t place = hr_team_scan(team, count, &total);
+    for (int32_t i = begin; i < end; i++) {
+        bool is_free = batch->owner[from[i]] == HR_TRACKER_FREE;
+        if (is_free || hr_is_alone(team)) /* a branch would be mispredicted */
+            to[place] = from[i];
+        place += is_free;
+    }
+    hr_sync(team);
+    return hr_is_alone(team) ? place : total;
+}
+
+HR_INLINE void sort_rows(int32_t *rows, int32_t n)
+{
+    for (int32_t i = 1; i < n; i++) {
+        int32_t row = rows[i], place = i;
+        for (; place > 0 && rows[place - 1] > row; place--)
+            rows[place] = rows[place - 1];
+        rows[place] = row;
+    }
+}
+
+HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, int32_t surface)
+{
+    const hr_tracker_detector *detector = &batch->constants.detector;
+    int32_t event = surface / detector->n_layers, layer = surface % detector->n_layers;
+    bool is_disc = layer >= detector->first_disc;
+    hr_tracker_span span = batch->spans[surface];
+    int32_t *rows = batch->slot_row + span.first, *unsorted = batch->old_slot_row + span.first;
+    int32_t *cells = batch->slot_cell + span.first, *first = batch->cell_first + first_cell_of(batch, surface);
+    int32_t *crowd = batch->density + (int64_t)surface * HR_TRACKER_DENSITY_BINS;
+    const float *reach = is_disc ? batch->r : batch->z, *own_var_v = is_disc ? batch->var_r : batch->var_z;
+
+    int32_t n = keep_free(team, batch, rows, span.n_free, unsorted);
+    hr_tracker_grid grid = grid_for(&detector->layers[layer], is_disc, n, first_cell_of(batch, surface));
+    int32_t n_bins = (int32_t)grid.n_bins, n_cells = (int32_t)grid.n_sectors * n_bins;
+    int32_t n_bands = hr_min(n / HITS_IN_DENSITY_BIN + 1, HR_TRACKER_DENSITY_BINS);
+    float bands_per_cm = (float)n_bands / (grid.max_reach - grid.min_reach), sectors_per_radian = grid.n_sectors / (2 * (float)HR_PI);
+
+    /* A counting sort. The first count is where the slots start, and each cursor ends at the next cell's start. */
+    HR_FOR (team, cell, n_cells + 1)
+        first[cell] = 0;
+    hr_team_fill(team, crowd, n_bands, 0);
+    HR_FOR (team, i, n) {
+        float along = reach[unsorted[i]] - grid.min_reach, around = batch->phi[unsorted[i]] + (float)HR_PI;
+        cells[i] = bin_of(around * sectors_per_radian, grid.n_sectors) * n_bins + bin_of(along * grid.bins_per_cm, grid.n_bins);
+        hr_add(team, &first[cells[i] + 1], 1);
+        hr_add(team, &crowd[bin_of(along * bands_per_cm, (float)n_bands)], 1);
+    }
+    hr_sync(team);
+    if (team->rank == 0)
+        first[0] = span.first;
+    hr_team_offsets(team, first, n_cells + 1);
+    bool is_crowded = false;
+    HR_FOR (team, i, n)
+        batch->slot_row[hr_add(team, &first[cells[i] + 1], 1)] = unsorted[i];
+    hr_sync(team);
+    if (team->rank == 0)
+        first[0] = span.first;
+    hr_sync(team);
+    HR_FOR (team, cell, n_cells)
+        is_crowded |= first[cell + 1] - first[cell] > batch->constants.settings.max_cell_hits;
+    if (hr_team_any(team, is_crowded)) {
+        hr_atomic_min64(&batch->verdicts[event], hr_fault_at(HR_TRACKER_CROWDED, INT32_MAX));
+        hr_team_fill(team, first, n_cells + 1, span.first);
+        n = 0;
+    }
+    HR_FOR (team, cell, n_cells)
+        if (first[cell + 1] - first[cell] > 1)
+            sort_rows(batch->slot_row + first[cell], first[cell + 1] - first[cell]);
+
+    float *log_density = (float *)crowd;
+    HR_FOR (team, band, n_bands) {
+        float radius = is_disc ? grid.min_reach + ((float)band + 0.5f) / bands_per_cm : grid.position;
+        log_density[band] = log_of((float)(crowd[band] + 1) * bands_per_cm / (2 * (float)HR_PI * radius + 1e-3f));
+    }
+    hr_sync(team);
+    HR_FOR (team, i, n) {
+        int32_t row = rows[i];
+        batch->points[span.first + i] = (hr_tracker_point){batch->x[row], batch->y[row], batch->z[row], batch->r[row]};
+        batch->details[span.first + i] = (hr_tracker_details){
+            row, variance_of(batch->var_rphi, row, grid.var_u), variance_of(own_var_v, row, grid.var_v),
+            log_density[bin_of((reach[row] - grid.min_reach) * bands_per_cm, (float)n_bands)]};
+    }
+    if (team->rank == 0) {
+        batch->spans[surface].n_free = n;
+        batch->grids[surface] = grid;
+    }
+}
+
+void HR_NAME(hr_tracker_bin_hits)(hr_stream *stream, hr_tracker_batch *batch)
+{
+    int32_t n = batch->n_rows, n_surfaces = batch->n_events * batch->constants.detector.n_layers;
+    if (!batch->grids) {
+        batch->grids = HR_TAKE(stream, hr_tracker_grid, n_surfaces);
+        batch->cell_first = HR_TAKE(stream, int32_t, HR_TRACKER_CELLS_PER_HIT * (size_t)n + HR_TRACKER_SPARE_CELLS * (size_t)n_surfaces);
+        batch->density = HR_TAKE(stream, int32_t, HR_TRACKER_DENSITY_BINS * (size_t)n_surfaces);
+        batch->old_slot_row = HR_TAKE(stream, int32_t, n);
+        batch->points = HR_TAKE(stream, hr_tracker_point, n);
+        batch->details = HR_TAKE(stream, hr_tracker_details, n);
+    }
+    HR_RUN_TEAMS(stream, bin_surface, batch, n_surfaces, 256);
+}

@@ -1,0 +1,98 @@
+/* Checks the hits, finds the layer of each from its position, and groups them by layer.
+ * Reads the input. Writes r, phi and surface for each row, and the span of slots of each surface. */
+#include "math/elementary.h"
+#include "offload/columns.h"
+#include "tracker/batch.h"
+
+/* The layer that each hit is nearest to in (r, z), or -1 if it is too far from all. */
+HR_INLINE hr_ints nearest_layer(const hr_tracker_constants *constants, hr_floats r, hr_floats z)
+{
+    const hr_tracker_detector *detector = &constants->detector;
+    hr_floats least = hr_floats_of(constants->settings.hit_tolerance);
+    hr_ints nearest = hr_ints_of(-1);
+    for (int32_t i = 0; i < detector->n_layers; i++) {
+        if (!hr_tracker_is_layer(detector, i))
+            continue;
+        const hr_tracker_layer *layer = &detector->layers[i];
+        hr_floats depth = i < detector->first_disc ? r : z, reach = i < detector->first_disc ? z : r;
+        hr_floats beyond = hr_max(layer->min_reach - reach, reach - layer->max_reach) - 5 * layer->sigma_v;
+        hr_floats distance = hr_max(hr_abs(depth - layer->position) - layer->half_thickness, beyond);
+        nearest = hr_select(distance <= least, hr_ints_of(i), nearest);
+        least = hr_min(distance, least);
+    }
+    return nearest;
+}
+
+HR_INLINE bool is_bad_variance(const float *column, int32_t row)
+{
+    return column && !(column[row] >= 0 && column[row] <= 100);
+}
+
+/* HR_TRACKER_N_FAULTS for a good hit. */
+HR_INLINE hr_tracker_fault fault_of(const hr_tracker_batch *batch, int32_t row)
+{
+    return !(hr_abs(batch->x[row]) < 1e4f)         ? HR_TRACKER_BAD_X
+           : !(hr_abs(batch->y[row]) < 1e4f)       ? HR_TRACKER_BAD_Y
+           : !(hr_abs(batch->z[row]) < 1e4f)       ? HR_TRACKER_BAD_Z
+           : batch->surface[row] < 0               ? HR_TRACKER_ON_NO_LAYER
+           : is_bad_variance(batch->var_rphi, row) ? HR_TRACKER_BAD_VAR_RPHI
+           : is_bad_variance(batch->var_r, row)    ? HR_TRACKER_BAD_VAR_R
+           : is_bad_variance(batch->var_z, row)    ? HR_TRACKER_BAD_VAR_Z
+                                                   : HR_TRACKER_N_FAULTS;
+}
+
+HR_INLINE void locate(const hr_tracker_batch *batch, int32_t block)
+{
+    int32_t first = block * HR_LANES;
+    hr_floats x = hr_load_column(batch->x, first, batch->n_rows), y = hr_load_column(batch->y, first, batch->n_rows);
+    hr_floats r = hr_sqrt(x * x + y * y);
+    hr_store(batch->r + first, r);
+    hr_store(batch->phi + first, hr_atan2(y, x));
+    hr_store(batch->surface + first, nearest_layer(&batch->constants, r, hr_load_column(batch->z, first, batch->n_rows)));
+    hr_store(batch->owner + first, hr_ints_of(HR_TRACKER_FREE));
+}
+
+HR_INLINE void group_by_layer(const hr_team *team, const hr_tracker_batch *batch, int32_t event)
+{
+    int32_t n_layers = batch->constants.detector.n_layers, begin = batch->first_row[event], end = batch->first_row[event + 1];
+    hr_tracker_span *spans = batch->spans + (int64_t)event * n_layers;
+    HR_FOR (team, layer, n_layers)
+        spans[layer] = (hr_tracker_span){0};
+    hr_sync(team);
+    HR_FOR_RANGE (team, row, begin, end) {
+        hr_tracker_fault fault = fault_of(batch, row);
+        if (fault != HR_TRACKER_N_FAULTS) {
+            hr_atomic_min64(&batch->verdicts[event], hr_fault_at(fault, row - begin));
+            batch->surface[row] = 0;
+        }
+        batch->slot_cell[row] = hr_add(team, &spans[batch->surface[row]].n_hits, 1);
+        batch->claim[row] = UINT64_MAX;
+    }
+    hr_sync(team);
+    for (int32_t layer = 0, first = begin; team->rank == 0 && layer < n_layers; first += spans[layer++].n_hits) {
+        spans[layer].first = first;
+        spans[layer].n_free = batch->verdicts[event] == HR_NO_FAULT ? spans[layer].n_hits : 0;
+    }
+    hr_sync(team);
+    HR_FOR_RANGE (team, row, begin, end) {
+        int32_t slot = spans[batch->surface[row]].first + batch->slot_cell[row];
+        batch->slot_row[slot] = row;
+        batch->slot_surface[slot] = batch->surface[row] += event * n_layers;
+    }
+}
+
+void HR_NAME(hr_tracker_place_hits)(hr_stream *stream, hr_tracker_batch *batch)
+{
+    int32_t n = batch->n_rows;
+    batch->r = HR_TAKE(stream, float, n);
+    batch->phi = HR_TAKE(stream, float, n);
+    batch->surface = HR_TAKE(stream, int32_t, n);
+    batch->owner = HR_TAKE(stream, int32_t, n);
+    batch->claim = HR_TAKE(stream, uint64_t, n);
+    batch->spans = HR_TAKE(stream, hr_tracker_span, batch->n_events * batch->constants.detector.n_layers);
+    batch->slot_surface = HR_TAKE(stream, int32_t, n);
+    batch->slot_row = HR_TAKE(stream, int32_t, n);
+    batch->slot_cell = HR_TAKE(stream, int32_t, n);
+    HR_RUN_FLAT(stream, locate, batch, hr_lane_blocks(n));
+    HR_RUN_TEAMS(stream, group_by_layer, batch, batch->n_events, 1024);
+}

@@ -1,0 +1,103 @@
+/* What the search for seeds holds while it works on some middle hits: pairs that wait to fill the lanes, and each
+ * hit's best seeds so far. */
+#ifndef HR_TRACKER_BEST_SEEDS_H
+#define HR_TRACKER_BEST_SEEDS_H
+
+#include "tracker/kernels/claims.h"
+
+typedef struct {
+    int32_t n, middle[2 * HR_LANES], outer[2 * HR_LANES];
+} hr_pair_queue;
+
+/* True if there are enough for all lanes. */
+HR_INLINE bool hr_push_pairs(hr_pair_queue *queue, hr_mask chosen, hr_ints middle, hr_ints outer)
+{
+    int32_t place = HR_LANES == 1 ? 0 : queue->n;
+    hr_compress(queue->middle + place, chosen, middle);
+    queue->n += hr_compress(queue->outer + place, chosen, outer);
+    return queue->n >= HR_LANES;
+}
+
+/* Returns the lanes that got one. */
+HR_INLINE hr_mask hr_pop_pairs(hr_pair_queue *queue, hr_ints *middle, hr_ints *outer)
+{
+    hr_mask has_pair = hr_count_from(0) < queue->n;
+    queue->n = HR_LANES == 1 ? 0 : hr_max(queue->n - HR_LANES, 0);
+    *middle = hr_load(queue->middle + queue->n) & has_pair;
+    *outer = hr_load(queue->outer + queue->n) & has_pair;
+    return has_pair;
+}
+
+/* A hit holds more seeds than it will keep, since several may be one particle's. */
+enum { HR_MIDDLE_HITS = HR_LANES == 1 ? 1 : 256, HR_HELD_SEEDS = 6 };
+
+typedef struct {
+    int32_t first_slot, n_slots, n_held[HR_MIDDLE_HITS];
+    hr_tracker_seed held[HR_MIDDLE_HITS][HR_HELD_SEEDS]; /* the best first */
+} hr_best_seeds;
+
+HR_INLINE void hr_clear_seeds(hr_best_seeds *best, int32_t begin, int32_t end)
+{
+    best->first_slot = begin;
+    best->n_slots = end - begin;
+    for (int32_t i = 0; i < end - begin; i++)
+        best->n_held[i] = 0;
+}
+
+HR_INLINE bool hr_is_better_seed(const hr_tracker_seed *a, const hr_tracker_seed *b)
+{
+    if (a->quality != b->quality)
+        return a->quality > b->quality;
+    return a->slots[0] != b->slots[0] ? a->slots[0] < b->slots[0] : a->slots[2] < b->slots[2];
+}
+
+HR_INLINE void hr_offer_seed(hr_best_seeds *best, hr_tracker_seed seed)
+{
+    int32_t hit = seed.slots[1] - best->first_slot, place = best->n_held[hit];
+    hr_tracker_seed *held = best->held[hit];
+    if (place == HR_HELD_SEEDS && !hr_is_better_seed(&seed, &held[--place]))
+        return;
+    best->n_held[hit] = place + 1;
+    for (; place > 0 && hr_is_better_seed(&seed, &held[place - 1]); place--)
+        held[place] = held[place - 1];
+    held[place] = seed;
+}
+
+/* Whether two seeds that share a hit have one direction, so that they would be followed to the same track. */
+HR_INLINE bool hr_are_alike(const hr_tracker_seed *a, const hr_tracker_seed *b)
+{
+    float secant = 1 + hr_abs(a->slope);
+    return hr_abs(a->slope - b->slope) < TUNE(0, 0.003f) * secant &&
+           hr_abs(a->curvature - b->curvature) < TUNE(1, 0.02f) * hr_abs(a->curvature) + TUNE(2, 1e-4f) * secant;
+}
+
+/* Each seed also claims its inner and outer hit. */
+HR_INLINE void hr_write_seeds(const hr_tracker_batch *batch, hr_best_seeds *best)
+{
+    int32_t total = 0;
+    for (int32_t hit = 0; hit < best->n_slots; hit++) {
+        hr_tracker_seed *held = best->held[hit];
+        int32_t n = 0;
+        for (int32_t i = 0; i < best->n_held[hit] && n < batch->round.seeds_per_hit; i++) {
+            bool is_new = true;
+            for (int32_t k = 0; k < n; k++)
+                is_new &= !hr_are_alike(&held[k], &held[i]);
+            if (is_new)
+                held[n++] = held[i];
+        }
+        total += best->n_held[hit] = n;
+    }
+    int32_t index = total ? hr_atomic_add(&batch->counters[HR_TRACKER_N_SEEDS], total) : 0;
+    for (int32_t hit = 0; hit < best->n_slots; hit++) {
+        for (int32_t i = 0; i < best->n_held[hit]; i++, index++) {
+            hr_tracker_seed seed = best->held[hit][i];
+            seed.name = seed.slots[1] * batch->round.seeds_per_hit + i;
+            batch->seeds[index] = seed;
+            batch->seed_named[seed.name] = index;
+            for (int k = 0; k < 3; k += 2)
+                hr_claim_hit(batch, batch->details[seed.slots[k]].row, hr_claim_of(batch, seed.quality, seed.name));
+        }
+    }
+}
+
+#endif

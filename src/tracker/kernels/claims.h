@@ -1,0 +1,24 @@
+/* Seeds or candidates that want the same hit each claim it with a number, and the least number wins whatever the
+ * order. A later contest has lower numbers, so the claims are never cleared. */
+#ifndef HR_TRACKER_CLAIMS_H
+#define HR_TRACKER_CLAIMS_H
+
+#include "tracker/batch.h"
+
+HR_INLINE uint64_t hr_claim_of(const hr_tracker_batch *batch, float likelihood, int32_t name)
+{
+    uint32_t rank = (uint32_t)((2048 - hr_min(hr_max(likelihood, -2047.f), 2047.f)) * 4096);
+    return (uint64_t)(255 - batch->contest) << 56 | (uint64_t)rank << 32 | (uint32_t)name;
+}
+
+HR_INLINE int32_t hr_name_in_claim(uint64_t claim) { return (int32_t)(claim & INT32_MAX); }
+
+HR_INLINE void hr_claim_hit(const hr_tracker_batch *batch, int32_t row, uint64_t claim)
+{
+    if (batch->is_alone)
+        batch->claim[row] = claim < batch->claim[row] ? claim : batch->claim[row];
+    else
+        hr_atomic_min64(&batch->claim[row], claim);
+}
+
+#endif

@@ -1,0 +1,67 @@
+/* The Kalman filter as the tracker uses it: a start from three hits, a layer's material, and a hit. */
+#ifndef HR_TRACKER_FILTER_H
+#define HR_TRACKER_FILTER_H
+
+#include "tracker/kernels/window.h"
+
+/* The widths of a state that knows its first hit, and only roughly where it goes from there. */
+#define HR_PRIOR_ANGLE 0.05f
+
+/* A state at `first` that points to `second`. */
+HR_INLINE hr_track_state hr_start_track(const hr_tracker_constants *constants, hr_points first, hr_details errors, hr_mask on_disc,
+                                        hr_vector second, hr_floats curvature, float q_over_p_share)
+{
+    const hr_tracker_detector *detector = &constants->detector;
+    hr_track_state state = {.helix = hr_helix_through(first.at, second, curvature)};
+    hr_floats secant2 = hr_secant2(&state.helix), per_pt = 1 / hr_sqrt(secant2);
+    hr_floats spread = hr_floats_of(0);
+    if (detector->curvature_at_1_gev > 0) {
+        hr_floats bending = hr_bending_in(hr_field_on_track(&detector->field, &state.helix, spread), state.helix.slope);
+        state.bending = hr_copysign(hr_max(hr_abs(bending), 0.05f * detector->curvature_at_1_gev / per_pt), bending);
+        state.q_over_p = curvature / state.bending;
+        spread = q_over_p_share * hr_abs(state.q_over_p) + TUNE(3, 0.3f) * per_pt;
+    } else {
+        state.q_over_p = per_pt / constants->settings.assumed_pt;
+        state.helix.curvature = spread;
+        spread = 1e-3f * per_pt;
+    }
+    hr_uv_matrix noise = hr_hit_noise(&state.helix, hr_incidence_at(&state.helix, first, on_disc), on_disc, errors.var_u, errors.var_v);
+    HR_COV(&state, HR_U, HR_U) = noise.uu;
+    HR_COV(&state, HR_U, HR_V) = noise.uv;
+    HR_COV(&state, HR_V, HR_V) = noise.vv;
+    HR_COV(&state, HR_PSI, HR_PSI) = hr_floats_of(HR_PRIOR_ANGLE * HR_PRIOR_ANGLE);
+    HR_COV(&state, HR_SLOPE, HR_SLOPE) = HR_PRIOR_ANGLE * HR_PRIOR_ANGLE * secant2;
+    HR_COV(&state, HR_Q_OVER_P, HR_Q_OVER_P) = spread * spread;
+    return state;
+}
+
+/* How many times its own thickness a track travels in a layer. */
+HR_INLINE hr_floats hr_obliquity(const hr_helix *helix, hr_incidence incidence)
+{
+    return hr_sqrt(hr_secant2(helix)) / incidence.depth_per_path;
+}
+
+/* A hit as the track sees it, once that has drifted to it. */
+typedef struct {
+    hr_residual residual;
+    hr_uv_matrix noise, weight;
+    hr_floats chi2, determinant;
+} hr_measurement;
+
+/* `angle_variance` is the layer's scattering, some of which lies between the track's place and the hit. */
+HR_INLINE hr_measurement hr_measure(hr_track_state *state, hr_points point, hr_details errors, hr_mask on_disc, hr_floats angle_variance)
+{
+    hr_measurement made = {.residual = hr_residual_of(&state->helix, point.at)};
+    hr_floats secant2 = hr_secant2(&state->helix), kink = angle_variance * secant2 * made.residual.path * made.residual.path;
+    hr_drift(state, made.residual.path);
+    made.noise = hr_hit_noise(&state->helix, hr_incidence_at(&state->helix, point, on_disc), on_disc, errors.var_u, errors.var_v);
+    made.noise.uu += kink;
+    made.noise.vv += kink * secant2;
+    hr_uv_matrix covariance = hr_residual_covariance(state, made.noise);
+    made.determinant = hr_determinant(covariance);
+    made.weight = hr_inverse(covariance);
+    made.chi2 = hr_chi2_of(made.residual, made.weight);
+    return made;
+}
+
+#endif

@@ -1,0 +1,187 @@
+/* The search of a layer's grid, with a window of its own for each lane. */
+#ifndef HR_TRACKER_WINDOW_H
+#define HR_TRACKER_WINDOW_H
+
+#include "math/elementary.h"
+#include "physics/kalman.h"
+#include "tracker/batch.h"
+
+/* Records, a lane for each */
+
+#define HR_LANES_OF_FLOATS(name) hr_floats name;
+typedef struct {
+    HR_TRACKER_GRID_MEMBERS(HR_LANES_OF_FLOATS)
+    hr_mask is_disc;
+} hr_surface;
+
+HR_INLINE hr_surface hr_gather_surface(const hr_tracker_batch *batch, hr_ints surface, hr_mask is_disc)
+{
+    enum { N = sizeof(hr_tracker_grid) / sizeof(float) };
+    hr_floats members[N];
+    int k = 0;
+    hr_surface made = {.is_disc = is_disc};
+    hr_load_records(&batch->grids->position, N, surface, N, members);
+#define HR_TAKE_MEMBER(name) made.name = members[k++];
+    HR_TRACKER_GRID_MEMBERS(HR_TAKE_MEMBER)
+    return made;
+}
+
+/* The same surface in every lane. */
+HR_INLINE hr_surface hr_one_surface(const hr_tracker_batch *batch, int32_t surface, bool is_disc)
+{
+    hr_surface made = {.is_disc = hr_ints_of(-is_disc)};
+#define HR_SPREAD_MEMBER(name) made.name = hr_floats_of(batch->grids[surface].name);
+    HR_TRACKER_GRID_MEMBERS(HR_SPREAD_MEMBER)
+    made.first_cell_bits = (hr_floats)hr_ints_of(((const hr_tracker_bits *)&batch->grids[surface].first_cell_bits)[0]);
+    return made;
+}
+
+typedef struct {
+    hr_vector at;
+    hr_floats r;
+} hr_points;
+
+HR_INLINE hr_points hr_gather_points(const hr_tracker_batch *batch, hr_ints slot)
+{
+    hr_floats members[4];
+    hr_load_records(&batch->points->x, 4, slot, 4, members);
+    return (hr_points){{members[0], members[1], members[2]}, members[3]};
+}
+
+typedef struct {
+    hr_ints row;
+    hr_floats var_u, var_v, log_density;
+} hr_details;
+
+HR_INLINE hr_details hr_gather_details(const hr_tracker_batch *batch, hr_ints slot)
+{
+    hr_floats members[4];
+    hr_load_records((const float *)batch->details, 4, slot, 4, members);
+    return (hr_details){(hr_ints)members[0], members[1], members[2], members[3]};
+}
+
+/* Windows */
+
+typedef struct {
+    hr_floats phi, half_phi, min_reach, max_reach;
+} hr_window;
+
+/* The slots that a lane has yet to visit: two runs from neighbouring sectors, then those of further sectors. */
+typedef struct {
+    hr_ints next, end, second, second_end;
+    hr_ints sectors_left, cell, width, n_bins, end_cell, n_cells;
+} hr_search;
+
+HR_INLINE hr_floats hr_clamp(hr_floats x, hr_floats least, hr_floats greatest)
+{
+    return hr_min(hr_max(x, least), greatest);
+}
+
+HR_INLINE hr_search hr_open_search(const hr_surface *surface, hr_window window, hr_mask is_active)
+{
+    hr_floats zero = hr_floats_of(0), n = surface->n_sectors, last_bin = surface->n_bins - 1;
+    hr_floats middle = n + (window.phi + (float)HR_PI) * n * (float)(0.5 / HR_PI), half = window.half_phi * n * (float)(0.5 / HR_PI);
+    hr_ints n_sectors = hr_to_ints(n), n_bins = hr_to_ints(surface->n_bins), first_cell = (hr_ints)surface->first_cell_bits;
+    hr_ints first = hr_to_ints(hr_clamp(middle - half, zero, 2 * n - 1)), last = hr_to_ints(hr_clamp(middle + half, zero, 3 * n));
+    hr_ints low = hr_to_ints(hr_clamp((window.min_reach - surface->min_reach) * surface->bins_per_cm, zero, last_bin));
+    hr_ints high = hr_to_ints(hr_clamp((window.max_reach - surface->min_reach) * surface->bins_per_cm, zero, last_bin));
+    return (hr_search){.sectors_left = hr_min(last - first + 1, n_sectors) & is_active & (high >= low),
+                       .cell = first_cell + (first - (n_sectors & (first >= n_sectors))) * n_bins + low,
+                       .width = (high - low + 1) & (high >= low),
+                       .n_bins = n_bins,
+                       .end_cell = first_cell + n_sectors * n_bins,
+                       .n_cells = n_sectors * n_bins};
+}
+
+HR_INLINE void hr_take_sector(const hr_tracker_batch *batch, hr_search *search, hr_ints *begin, hr_ints *end)
+{
+    hr_mask has_sector = search->sectors_left > 0;
+    *begin = hr_gather(batch->cell_first, search->cell);
+    *end = hr_gather(batch->cell_first, search->cell + (search->width & has_sector));
+    search->sectors_left += has_sector;
+    search->cell += search->n_bins;
+    search->cell -= search->n_cells & (search->cell >= search->end_cell);
+}
+
+/* Gives each lane the next slot in its window's cells, in an order that the other lanes do not affect. False when
+ * all lanes are done. A lane that is not in `has_slot` gets slot 0. */
+HR_INLINE bool hr_next_slot(const hr_tracker_batch *batch, hr_search *search, hr_ints *slot, hr_mask *has_slot)
+{
+    for (;;) {
+        hr_mask is_spent = search->next >= search->end;
+        search->next = hr_select(is_spent, search->second, search->next);
+        search->end = hr_select(is_spent, search->second_end, search->end);
+        search->second_end &= ~is_spent;
+        *has_slot = search->next < search->end;
+        if (hr_any(*has_slot))
+            break;
+        if (!hr_any(search->sectors_left > 0))
+            return false;
+        hr_take_sector(batch, search, &search->next, &search->end);
+        if (HR_LANES > 1)
+            hr_take_sector(batch, search, &search->second, &search->second_end);
+    }
+    *slot = search->next & *has_slot;
+    search->next += 1;
+    return true;
+}
+
+/* How a track meets a layer. */
+typedef struct {
+    hr_floats r, cos_radial, sin_radial; /* of the angle from the track's direction to the radius */
+    hr_floats depth_per_path;            /* how fast it passes through the layer; never negative */
+} hr_incidence;
+
+HR_INLINE hr_incidence hr_incidence_at(const hr_helix *helix, hr_points point, hr_mask is_disc)
+{
+    hr_floats inverse = 1 / point.r, cosine = hr_ahead(helix, point.at.x, point.at.y) * inverse;
+    return (hr_incidence){point.r, cosine, hr_leftward(helix, point.at.x, point.at.y) * inverse,
+                          hr_max(hr_abs(hr_select(is_disc, helix->slope, cosine)), hr_floats_of(0.15f))};
+}
+
+HR_INLINE hr_incidence hr_incidence_of(const hr_helix *helix, hr_mask is_disc)
+{
+    return hr_incidence_at(helix, (hr_points){helix->at, hr_sqrt(hr_radius2(helix->at) + 1e-6f)}, is_disc);
+}
+
+/* A hit's variances along r-phi and the reach, as seen in the track's frame. */
+HR_INLINE hr_uv_matrix hr_hit_noise(const hr_helix *helix, hr_incidence incidence, hr_mask is_disc, hr_floats var_u, hr_floats var_v)
+{
+    hr_floats around_u = incidence.cos_radial, around_v = helix->slope * incidence.sin_radial;
+    hr_floats along_u = hr_select(is_disc, incidence.sin_radial, hr_floats_of(0));
+    hr_floats along_v = hr_select(is_disc, -helix->slope * incidence.cos_radial, hr_floats_of(1));
+    return (hr_uv_matrix){var_u * around_u * around_u + var_v * along_u * along_u,
+                          var_u * around_u * around_v + var_v * along_u * along_v,
+                          var_u * around_v * around_v + var_v * along_v * along_v};
+}
+
+/* The part of a layer where a hit can lie within `half_u` and `half_v` of a helix that is near it. */
+HR_INLINE hr_window hr_window_around(const hr_helix *helix, const hr_surface *surface, hr_incidence incidence, hr_floats half_u, hr_floats half_v)
+{
+    hr_mask is_disc = surface->is_disc;
+    hr_floats cosine = hr_abs(incidence.cos_radial), sine = hr_abs(incidence.sin_radial);
+    hr_floats path_per_depth = 1 / incidence.depth_per_path, inverse_r = 1 / incidence.r;
+    hr_floats to_middle = hr_select(is_disc, (surface->position - helix->at.z) * hr_copysign(path_per_depth, helix->slope),
+                                    (surface->position - incidence.r) * path_per_depth);
+    hr_floats half_path = (surface->half_thickness + hr_select(is_disc, half_v, half_u * sine)) * path_per_depth;
+    hr_floats reach = hr_select(is_disc, incidence.r + to_middle * incidence.cos_radial, helix->at.z + to_middle * helix->slope);
+    hr_floats half_reach = hr_select(is_disc, half_path * cosine + half_u * sine, half_path * hr_abs(helix->slope) + half_v);
+    return (hr_window){hr_atan2(helix->at.y, helix->at.x) - to_middle * incidence.sin_radial * inverse_r,
+                       (half_path * sine + half_u * cosine) * inverse_r, reach - half_reach, reach + half_reach};
+}
+
+/* The lanes of a mask, one after the other. */
+#define HR_FOR_EACH_LANE(lane, mask)                                                                                   \
+    for (uint32_t lane##_bits = hr_bits(mask), lane; lane##_bits && (lane = HR_LANES == 1 ? 0 : (uint32_t)__builtin_ctz(lane##_bits), true); lane##_bits &= lane##_bits - 1)
+
+/* Adds the chosen lanes' values to a list that all threads fill. */
+HR_INLINE void hr_append_lanes(int32_t *list, int32_t *length, hr_mask chosen, hr_ints values)
+{
+    if (!hr_any(chosen))
+        return;
+    int32_t place = hr_atomic_add(length, __builtin_popcount(hr_bits(chosen)));
+    HR_FOR_EACH_LANE (lane, chosen)
+        list[place++] = values[lane];
+}
+
+#endif

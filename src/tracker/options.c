@@ -1,0 +1,21 @@
+/* The tracker's options, and the rounds of a detector that lists none. They were tuned on simulated events. */
+#include "tracker/config.h"
+
+#define OPTION(name, type, ...) {#name, type, offsetof(hr_tracker_settings, name), __VA_ARGS__}
+
+const hr_option hr_tracker_options[] = {
+    OPTION(field, HR_TEXT, "", "T", "a uniform field along +z, in place of the detector's", 0, 0),
+    OPTION(mass, HR_FLOAT, "0.13957", "GeV", "of every particle, for its scattering and energy loss", 0, 10),
+    OPTION(assumed_pt, HR_FLOAT, "0.5", "GeV", "sets the scattering if there is no field", 0.01, 1e4),
+    OPTION(hit_tolerance, HR_FLOAT, "0.5", "cm", "a hit further than this and 5 sigma from every layer is an error", 0, 1e3),
+    OPTION(max_cell_hits, HR_INT, "1000", "hits", "an event is refused if one cell of a layer's grid has more", 1, 1e6),
+    OPTION(round, HR_INT, "0", "", "the one that runs if the run ends with seeds or candidates", 0, HR_TRACKER_MAX_ROUNDS - 1),
+    OPTION(hit_chi2, HR_FLOAT, "25", "", "of a track's first hit in a layer", 0, 1e3),
+    OPTION(overlap_chi2, HR_FLOAT, "20", "", "of its further hits there, on overlapping modules", 0, 1e3),
+    OPTION(overlap_gain, HR_FLOAT, "2", "", "the most that such a hit adds to the log-likelihood", 0, 100),
+    OPTION(module_gap, HR_FLOAT, "0.015", "cm", "hits nearer than this in depth count as on one module", 0, 10),
+    OPTION(field_error, HR_FLOAT, "0.01", "T", "how well the field is known, for the search", 0, 10),
+    OPTION(displaced_share, HR_FLOAT, "0.15", "", "of all particles, those expected away from the beam", 1e-6, 1),
+    {0}};
+
+const char hr_tracker_default_rounds[] = "[]";

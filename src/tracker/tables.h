@@ -1,0 +1,47 @@
+/* The tracker's tables, which docs/tracker.md describes. Hits are named by their `hit` numbers. */
+#ifndef HR_TRACKER_TABLES_H
+#define HR_TRACKER_TABLES_H
+
+#include "core/schema.h"
+
+enum {
+    HR_TRACKER_HITS,
+    HR_TRACKER_SEEDS,
+    HR_TRACKER_CANDIDATES,
+    HR_TRACKER_TUPLES,
+    HR_TRACKER_FITS,
+    HR_TRACKER_TRACKS,
+    HR_TRACKER_VERTICES,
+    HR_TRACKER_N_TABLES
+};
+
+enum { HR_TRACKER_FIELD_MAP, HR_TRACKER_N_CONDITIONS };
+
+// clang-format off
+#define HR_TRACKER_HIT_COLUMNS(X) \
+    X(I32, hit, HR_OPTIONAL) X(F32, x, HR_REQUIRED) X(F32, y, HR_REQUIRED) X(F32, z, HR_REQUIRED) \
+    X(F32, var_rphi, HR_OPTIONAL) X(F32, var_r, HR_OPTIONAL) X(F32, var_z, HR_OPTIONAL)
+
+#define HR_TRACKER_MAP_COLUMNS(X) \
+    X(F32, r, HR_OPTIONAL) X(F32, x, HR_OPTIONAL) X(F32, y, HR_OPTIONAL) X(F32, z, HR_REQUIRED) \
+    X(F32, br, HR_OPTIONAL) X(F32, bx, HR_OPTIONAL) X(F32, by, HR_OPTIONAL) X(F32, bz, HR_REQUIRED)
+
+/* What can be wrong with the input: name, table, column, text. */
+#define HR_TRACKER_FAULTS(X) \
+    X(HR_TRACKER_BAD_X, HR_TRACKER_HITS, "x", "is not a position within 100 m") \
+    X(HR_TRACKER_BAD_Y, HR_TRACKER_HITS, "y", "is not a position within 100 m") \
+    X(HR_TRACKER_BAD_Z, HR_TRACKER_HITS, "z", "is not a position within 100 m") \
+    X(HR_TRACKER_ON_NO_LAYER, HR_TRACKER_HITS, "hit", "is on no layer: is it the right detector, in the right units?") \
+    X(HR_TRACKER_BAD_VAR_RPHI, HR_TRACKER_HITS, "var_rphi", "is not a variance from 0 to 100 cm2") \
+    X(HR_TRACKER_BAD_VAR_R, HR_TRACKER_HITS, "var_r", "is not a variance from 0 to 100 cm2") \
+    X(HR_TRACKER_BAD_VAR_Z, HR_TRACKER_HITS, "var_z", "is not a variance from 0 to 100 cm2") \
+    X(HR_TRACKER_CROWDED, -1, NULL, "it has more than max_cell_hits hits in one place")
+// clang-format on
+
+#define HR_TRACKER_FAULT_NAME(name, table, column, text) name,
+typedef enum { HR_TRACKER_FAULTS(HR_TRACKER_FAULT_NAME) HR_TRACKER_N_FAULTS } hr_tracker_fault;
+
+HR_DECLARE_TABLE(hr_tracker_hit_rows, HR_TRACKER_HIT_COLUMNS)
+HR_DECLARE_TABLE(hr_tracker_map_rows, HR_TRACKER_MAP_COLUMNS)
+
+#endif
