@@ -90,7 +90,8 @@ typedef struct {
     hr_tracker_span *spans;
     hr_tracker_grid *grids;
     int32_t *cell_first, *density;
-    int32_t *slot_surface, *slot_row, *old_slot_row, *slot_cell;
+    float *log_density;
+    int32_t *slot_surface, *free_rows, *old_free_rows, *slot_row, *slot_cell;
     hr_tracker_point *points;
     hr_tracker_details *details;
 

@@ -6,19 +6,38 @@
  * Reads the listed seeds and the grids. Writes a candidate and its entries for each, and lists those that pass. */
 #include "tracker/kernels/filter.h"
 #include "tracker/kernels/navigation.h"
+#include "tracker/kernels/ranking.h"
 
 #define HITS_PER_PARTICLE 14.f
 #define BEAM_CHI2 12.f /* the most that missing the beam counts against a hit */
 
 enum { HOLES_IN_A_ROW = 2, MOMENTUM_LAYERS = 3 };
 
+/* What a track has gathered so far. */
+typedef struct {
+    hr_floats likelihood;
+    hr_ints n_hits, n_layers, n_holes;
+} tally;
+
 typedef struct {
     hr_track_state state;
     hr_ints index, first_surface; /* of the seed, and of its event */
-    hr_ints seed_layers[3];
-    hr_ints n_hits, n_layers, n_holes;
-    hr_floats likelihood;
+    hr_navigator navigator;
+    hr_crossing next;
+    tally sum, best; /* now, and if the track ends at the best place so far */
+    hr_ints n_misses; /* holes since the last hit */
+    union {
+        struct {
+            hr_floats origin, q_over_p, var_q_over_p;
+        } outward;
+        struct {
+            hr_ints seed_layers[3];
+        } inward;
+    };
 } follower;
+
+#define HR_WAITING follower
+#include "tracker/kernels/waiting.h"
 
 /* The log-likelihood ratio of a hit. Scattering has tails, so chi2 counts as in Student's distribution. */
 HR_INLINE hr_floats gain_of(const hr_measurement *hit, hr_incidence incidence, hr_floats log_density)
@@ -57,7 +76,7 @@ HR_ROUTINE void start_from_seed(const hr_tracker_batch *batch, int32_t block, fo
             slots[i][lane] = seed->slots[i];
     }
     for (int i = 0; i < 3; i++) {
-        hr_ints layer = track->seed_layers[i] = hr_gather(batch->slot_surface, slots[i]) - track->first_surface;
+        hr_ints layer = track->inward.seed_layers[i] = hr_gather(batch->slot_surface, slots[i]) - track->first_surface;
         hr_surface surface = hr_gather_surface(batch, track->first_surface + layer, layer >= detector->first_disc);
         hr_points point = hr_gather_points(batch, slots[i]);
         hr_details details = hr_gather_details(batch, slots[i]);
@@ -83,7 +102,7 @@ HR_ROUTINE void start_from_seed(const hr_tracker_batch *batch, int32_t block, fo
     }
     track->state = state;
     track->index = index;
-    track->likelihood = likelihood;
+    track->sum.likelihood = likelihood;
 }
 
 /* How far a track passes from the beam, to its left, and what moves that. */
@@ -112,12 +131,9 @@ HR_INLINE void nearest_hits(const hr_tracker_batch *batch, const hr_track_state 
                             hr_uv_matrix weight, hr_floats angle_variance, hr_mask is_active, bool is_inward,
                             hr_ints slots[HR_TRACKER_HITS_IN_LAYER])
 {
-    hr_floats ranks[HR_TRACKER_HITS_IN_LAYER], zero = hr_floats_of(0), tip = zero, tip_per_u = zero, tip_per_v = zero, tip_weight = zero;
-    HR_UNROLL
-    for (int k = 0; k < HR_TRACKER_HITS_IN_LAYER; k++) {
-        slots[k] = hr_ints_of(-1);
-        ranks[k] = hr_floats_of(1e9f);
-    }
+    hr_floats zero = hr_floats_of(0), tip = zero, tip_per_u = zero, tip_per_v = zero, tip_weight = zero;
+    hr_ranking_of_hits ranking;
+    hr_clear_ranking(&ranking);
     if (is_inward) {
         impact beam = impact_of(state, &batch->constants.detector.beam);
         tip = beam.approach.offset;
@@ -126,28 +142,25 @@ HR_INLINE void nearest_hits(const hr_tracker_batch *batch, const hr_track_state 
         hr_floats kinks = 1.3f * angle_variance * hr_secant2(&state->helix) * beam.approach.path * beam.approach.path;
         tip_weight = 1 / (hr_max(beam.variance - tip_per_u * beam.with_u - tip_per_v * beam.with_v, zero) + kinks + 1e-6f);
     }
-    hr_search search = hr_open_search(surface, window, is_active);
-    hr_ints slot;
-    for (hr_mask has_slot; hr_next_slot(batch, &search, &slot, &has_slot);) {
-        hr_residual residual = hr_residual_of(&state->helix, hr_gather_points(batch, slot).at);
-        hr_floats rank = hr_chi2_of(residual, weight);
-        hr_mask fits = has_slot & (rank < batch->constants.settings.hit_chi2);
+    hr_search search;
+    hr_open_search(&search, surface, window, is_active);
+    for (hr_found found; hr_next_hits(batch, &search, &found);) {
+        COUNT(9, 1);
+        const hr_helix *all = &state->helix;
+        hr_helix helix = {hr_vector_for_hits(found, all->at), hr_for_hits(found, all->cos_psi), hr_for_hits(found, all->sin_psi),
+                          hr_for_hits(found, all->slope), hr_for_hits(found, all->curvature)};
+        hr_residual residual = hr_residual_of(&helix, hr_gather_points(batch, found.slot).at);
+        hr_floats rank = hr_chi2_of(residual, (hr_uv_matrix){hr_for_hits(found, weight.uu), hr_for_hits(found, weight.uv), hr_for_hits(found, weight.vv)});
+        hr_mask fits = found.exists & (rank < batch->constants.settings.hit_chi2);
         if (is_inward) {
-            hr_floats moved = tip + tip_per_u * residual.u + tip_per_v * residual.v;
-            rank += hr_min(moved * moved * tip_weight, hr_floats_of(BEAM_CHI2));
+            hr_floats moved = hr_for_hits(found, tip) + hr_for_hits(found, tip_per_u) * residual.u + hr_for_hits(found, tip_per_v) * residual.v;
+            rank += hr_min(moved * moved * hr_for_hits(found, tip_weight), hr_floats_of(BEAM_CHI2));
         }
-        rank = hr_select(fits, rank, hr_floats_of(1e9f));
-        HR_UNROLL
-        for (int k = 0; k < HR_TRACKER_HITS_IN_LAYER; k++) {
-            hr_mask is_better = rank < ranks[k];
-            hr_floats lower_rank = hr_select(is_better, ranks[k], rank);
-            hr_ints lower_slot = hr_select(is_better, slots[k], slot);
-            ranks[k] = hr_select(is_better, rank, ranks[k]);
-            slots[k] = hr_select(is_better, slot, slots[k]);
-            rank = lower_rank;
-            slot = lower_slot;
-        }
+        hr_rank_hits(&ranking, found, fits, rank);
     }
+    HR_UNROLL
+    for (int k = 0; k < HR_TRACKER_HITS_IN_LAYER; k++)
+        slots[k] = hr_ranked_slots(&ranking, k);
 }
 
 /* What a layer brought. */
@@ -157,8 +170,9 @@ typedef struct {
 } visit;
 
 /* Moves to a layer, takes the hit that fits best and those of overlapping modules, and passes the material. */
-HR_INLINE visit visit_layer(const hr_tracker_batch *batch, follower *track, hr_crossing crossing, bool is_inward)
+HR_INLINE visit visit_layer(const hr_tracker_batch *batch, follower *track, hr_mask is_alive, bool is_inward)
 {
+    hr_crossing crossing = {is_alive, track->next.layer, track->next.path};
     const hr_tracker_settings *settings = &batch->constants.settings;
     hr_track_state *state = &track->state;
     hr_surface surface = hr_gather_surface(batch, track->first_surface + crossing.layer, crossing.layer >= batch->constants.detector.first_disc);
@@ -176,9 +190,10 @@ HR_INLINE visit visit_layer(const hr_tracker_batch *batch, follower *track, hr_c
     hr_floats depths[HR_TRACKER_HITS_IN_LAYER];
     nearest_hits(batch, state, &surface, window, hr_inverse(spread), angle_variance, crossing.exists & (window.half_phi < 0.5f), is_inward, slots);
     for (int k = 0; k < HR_TRACKER_HITS_IN_LAYER; k++) {
-        hr_mask takes = (slots[k] >= 0) & (track->n_hits < batch->constants.max_hits) & (k == 0 ? crossing.exists : made.has_hit);
+        hr_mask takes = (slots[k] >= 0) & (track->sum.n_hits < batch->constants.max_hits) & (k == 0 ? crossing.exists : made.has_hit);
         if (!hr_any(takes))
             break;
+        COUNT(11, 1);
         hr_points point = hr_gather_points(batch, slots[k] & takes);
         hr_floats depth = hr_select(surface.is_disc, point.at.z, point.r);
         depths[k] = hr_floats_of(1e9f);
@@ -187,27 +202,28 @@ HR_INLINE visit visit_layer(const hr_tracker_batch *batch, follower *track, hr_c
         hr_details details = hr_gather_details(batch, slots[k] & takes);
         hr_track_state updated = *state;
         hr_measurement hit = hr_measure(&updated, point, details, surface.is_disc, k == 0 ? zero : TUNE(5, 1) * angle_variance);
-        hr_floats gain = gain_of(&hit, incidence, details.log_density);
+        hr_floats gain = settings->overlap_gain - TUNE(6, 0.1f) * hit.chi2;
         if (k == 0) {
+            gain = gain_of(&hit, incidence, details.log_density);
             made.has_hit = takes &= gain > -made.hole_cost;
             made.first_gain = hr_select(takes, gain, zero);
         } else {
-            takes &= (hit.chi2 < settings->overlap_chi2) & (gain > TUNE(6, 0));
+            takes &= hit.chi2 < settings->overlap_chi2;
             if (!hr_any(takes))
                 continue;
-            gain = hr_min(gain, hr_floats_of(settings->overlap_gain));
             made.further_gain += hr_select(takes, gain, zero);
         }
         hr_update(&updated, hit.residual, hit.noise, hit.weight);
         hr_replace_state(state, takes, &updated);
         depths[k] = hr_select(takes, depth, depths[k]);
         HR_FOR_EACH_LANE (lane, takes)
-            batch->entries[(int64_t)track->index[lane] * batch->constants.max_hits + track->n_hits[lane]] = (hr_tracker_entry){details.row[lane], gain[lane]};
-        track->n_hits -= takes;
+            batch->entries[(int64_t)track->index[lane] * batch->constants.max_hits + track->sum.n_hits[lane]] = (hr_tracker_entry){details.row[lane], gain[lane]};
+        track->sum.n_hits -= takes;
     }
     made.is_hole = crossing.exists & is_within & ~made.has_hit;
-    track->n_layers -= made.has_hit;
-    track->n_holes -= made.is_hole;
+    track->n_misses = (track->n_misses - made.is_hole) & ~made.has_hit;
+    track->sum.n_layers -= made.has_hit;
+    track->sum.n_holes -= made.is_hole;
     hr_mask is_crossed = made.has_hit | is_within;
     hr_scatter(state, hr_select(is_crossed, angle_variance, 0.5f * angle_variance));
     hr_lose_energy(state, settings->mass, hr_select(is_crossed, surface.energy_loss * (is_inward ? -obliquity : obliquity), zero));
@@ -237,19 +253,13 @@ HR_INLINE origins origins_of(const hr_tracker_batch *batch, const follower *trac
                      hr_log(per_direction * batch->constants.settings.displaced_share / (12 * (tip + 0.05f + hr_sqrt(variance)) * 2.7f * width * z2 * z2))};
 }
 
-/* The best place so far for a track to end. */
-typedef struct {
-    hr_floats likelihood;
-    hr_ints n_hits, n_layers, n_holes;
-} ending;
-
-HR_INLINE void consider_ending(ending *best, hr_mask is_possible, const follower *track, hr_floats cost, int32_t more_holes)
+HR_INLINE void keep_better(tally *best, hr_mask is_possible, tally other)
 {
-    hr_mask is_better = is_possible & (track->likelihood - cost > best->likelihood);
-    best->likelihood = hr_select(is_better, track->likelihood - cost, best->likelihood);
-    best->n_hits = hr_select(is_better, track->n_hits, best->n_hits);
-    best->n_layers = hr_select(is_better, track->n_layers, best->n_layers);
-    best->n_holes = hr_select(is_better, track->n_holes + more_holes, best->n_holes);
+    hr_mask is_better = is_possible & (other.likelihood > best->likelihood);
+    best->likelihood = hr_select(is_better, other.likelihood, best->likelihood);
+    best->n_hits = hr_select(is_better, other.n_hits, best->n_hits);
+    best->n_layers = hr_select(is_better, other.n_layers, best->n_layers);
+    best->n_holes = hr_select(is_better, other.n_holes, best->n_holes);
 }
 
 HR_INLINE hr_mask lanes_in_use(const hr_tracker_batch *batch, int32_t block)
@@ -257,54 +267,83 @@ HR_INLINE hr_mask lanes_in_use(const hr_tracker_batch *batch, int32_t block)
     return hr_count_from(block * HR_LANES) < batch->n_listed;
 }
 
-HR_INLINE void follow_outwards(const hr_tracker_batch *batch, int32_t block)
+/* Outwards */
+
+HR_INLINE void finish_outwards(const hr_tracker_batch *batch, const follower *track, hr_mask has_ended)
 {
-    const hr_tracker_detector *detector = &batch->constants.detector;
-    follower seeded = {0};
-    start_from_seed(batch, block, &seeded);
-    follower track = seeded;
-    origins origin = origins_of(batch, &track);
-    hr_floats q_over_p = track.state.q_over_p, var_q_over_p = HR_COV(&track.state, HR_Q_OVER_P, HR_Q_OVER_P);
-    hr_navigator navigator = hr_navigate_from(detector, &track.state.helix, track.seed_layers[2], 1);
-    ending best = {.likelihood = hr_floats_of(-1e9f)};
-    hr_ints misses = hr_ints_of(0);
-    for (hr_mask is_alive = lanes_in_use(batch, block); hr_any(is_alive);) {
-        hr_crossing crossing = hr_next_crossing(detector, &navigator, &track.state.helix, is_alive);
-        consider_ending(&best, is_alive & ~crossing.exists, &track, hr_floats_of(0), 0);
-        if (!hr_any(is_alive = crossing.exists))
-            break;
-        COUNT(0, 16); COUNT(1, __builtin_popcount(hr_bits(is_alive)));
-        follower before = track;
-        visit found = visit_layer(batch, &track, crossing, false);
-        consider_ending(&best, is_alive, &before, found.end_cost, 1);
-        track.likelihood += hr_select(found.has_hit, found.first_gain + found.further_gain, -found.hole_cost);
-        hr_mask measures = found.has_hit & (track.n_layers <= MOMENTUM_LAYERS);
-        q_over_p = hr_select(measures, track.state.q_over_p, q_over_p);
-        var_q_over_p = hr_select(measures, HR_COV(&track.state, HR_Q_OVER_P, HR_Q_OVER_P), var_q_over_p);
-        misses = (misses - found.is_hole) & ~found.has_hit;
-        is_alive &= (misses < HOLES_IN_A_ROW) & (track.n_holes <= batch->round.max_holes) & (track.likelihood > best.likelihood - TUNE(8, 6));
-    }
-    hr_mask passes = lanes_in_use(batch, block) & (best.n_holes <= batch->round.max_holes) &
-                     (best.likelihood + hr_max(origin.prompt, origin.displaced) > batch->round.min_likelihood - TUNE(9, 8));
+    const tally *best = &track->best;
+    hr_mask passes = has_ended & (best->n_holes <= batch->round.max_holes) &
+                     (best->likelihood + track->outward.origin > batch->round.min_likelihood - TUNE(9, 8));
     HR_FOR_EACH_LANE (lane, passes)
-        batch->candidates[track.index[lane]] = (hr_tracker_candidate){
-            best.n_hits[lane], best.n_hits[lane], best.n_layers[lane], best.n_holes[lane], best.likelihood[lane], q_over_p[lane], var_q_over_p[lane], HR_TRACKER_OPEN};
-    hr_append_lanes(batch->next_listed, &batch->counters[HR_TRACKER_N_FOLLOWED], passes, track.index);
+        batch->candidates[track->index[lane]] =
+            (hr_tracker_candidate){best->n_hits[lane], best->n_hits[lane], best->n_layers[lane], best->n_holes[lane], best->likelihood[lane],
+                                   track->outward.q_over_p[lane], track->outward.var_q_over_p[lane], HR_TRACKER_OPEN};
+    hr_append_lanes(batch->next_listed, &batch->counters[HR_TRACKER_N_FOLLOWED], passes, track->index);
 }
+
+HR_INLINE void start_outwards(const hr_tracker_batch *batch, int32_t block, follower *track)
+{
+    *track = (follower){.best.likelihood = hr_floats_of(-1e9f)};
+    start_from_seed(batch, block, track);
+    track->navigator = hr_navigate_from(&batch->constants.detector, &track->state.helix, track->inward.seed_layers[2], 1);
+    origins origin = origins_of(batch, track);
+    track->outward.origin = hr_max(origin.prompt, origin.displaced);
+    track->outward.q_over_p = track->state.q_over_p;
+    track->outward.var_q_over_p = HR_COV(&track->state, HR_Q_OVER_P, HR_Q_OVER_P);
+}
+
+/* Returns the tracks that go on. */
+HR_INLINE hr_mask step_outwards(const hr_tracker_batch *batch, follower *track, hr_mask is_alive)
+{
+    COUNT(0, 1); COUNT(1, __builtin_popcount(hr_bits(is_alive)));
+    tally ended = track->sum;
+    visit found = visit_layer(batch, track, is_alive, false);
+    ended.likelihood -= found.end_cost;
+    ended.n_holes += 1;
+    keep_better(&track->best, is_alive, ended);
+    track->sum.likelihood += hr_select(found.has_hit, found.first_gain + found.further_gain, -found.hole_cost);
+    hr_mask measures = found.has_hit & (track->sum.n_layers <= MOMENTUM_LAYERS);
+    track->outward.q_over_p = hr_select(measures, track->state.q_over_p, track->outward.q_over_p);
+    track->outward.var_q_over_p = hr_select(measures, HR_COV(&track->state, HR_Q_OVER_P, HR_Q_OVER_P), track->outward.var_q_over_p);
+    return is_alive & (track->n_misses < batch->round.holes_in_a_row) & (track->sum.n_holes <= batch->round.max_holes) &
+           (track->sum.likelihood > track->best.likelihood - TUNE(8, 6));
+}
+
+HR_INLINE void follow_outwards(const hr_tracker_batch *batch, int32_t run)
+{
+    hr_waiting waiting;
+    follower track;
+    int32_t block = run * HR_BLOCKS_IN_RUN, end = hr_min(block + HR_BLOCKS_IN_RUN, hr_lane_blocks(batch->n_listed));
+    for (waiting.n = 0; block < end || waiting.n > 0;) {
+        hr_mask is_alive, goes_on;
+        if (block < end && waiting.n < HR_LANES) {
+            goes_on = is_alive = lanes_in_use(batch, block);
+            start_outwards(batch, block++, &track);
+        } else {
+            is_alive = hr_resume(&waiting, &track);
+            goes_on = step_outwards(batch, &track, is_alive);
+        }
+        track.next = hr_next_crossing(&batch->constants.detector, &track.navigator, 1, &track.state.helix, goes_on);
+        keep_better(&track.best, goes_on & ~track.next.exists, track.sum);
+        finish_outwards(batch, &track, is_alive & ~track.next.exists);
+        hr_wait(&waiting, &track, track.next.exists);
+    }
+}
+
+/* Inwards */
 
 HR_INLINE void follow_inwards(const hr_tracker_batch *batch, int32_t block)
 {
     const hr_tracker_detector *detector = &batch->constants.detector;
-    follower seeded = {0};
-    start_from_seed(batch, block, &seeded);
-    follower track = seeded;
+    follower track = {.best.likelihood = hr_floats_of(-1e9f)};
+    start_from_seed(batch, block, &track);
     hr_floats q_over_p, var_q_over_p;
     for (int lane = 0; lane < HR_LANES; lane++) {
         const hr_tracker_candidate *candidate = &batch->candidates[track.index[lane]];
-        track.n_hits[lane] = candidate->n_hits;
-        track.n_layers[lane] = candidate->n_layers;
-        track.n_holes[lane] = candidate->n_holes;
-        track.likelihood[lane] = candidate->likelihood;
+        track.sum.n_hits[lane] = candidate->n_hits;
+        track.sum.n_layers[lane] = candidate->n_layers;
+        track.sum.n_holes[lane] = candidate->n_holes;
+        track.sum.likelihood[lane] = candidate->likelihood;
         q_over_p[lane] = candidate->q_over_p;
         var_q_over_p[lane] = candidate->var_q_over_p;
     }
@@ -313,34 +352,32 @@ HR_INLINE void follow_inwards(const hr_tracker_batch *batch, int32_t block)
     for (int i = 0; i < HR_N_COVARIANCES; i++)
         track.state.covariance[i] *= TUNE(10, 4);
     hr_constrain(&track.state, HR_Q_OVER_P, q_over_p - track.state.q_over_p, var_q_over_p + 1e-4f * q_over_p * q_over_p);
-    hr_navigator navigator = hr_navigate_from(detector, &track.state.helix, track.seed_layers[2], -1);
-    hr_crossing crossing = {lanes_in_use(batch, block), track.seed_layers[2], hr_floats_of(0)};
-    ending displaced = {.likelihood = hr_floats_of(-1e9f)}, prompt = displaced;
-    hr_ints misses = hr_ints_of(0), n_seed_layers = misses;
+    const hr_ints *seed_layers = track.inward.seed_layers;
+    track.navigator = hr_navigate_from(detector, &track.state.helix, seed_layers[2], -1);
+    track.next = (hr_crossing){lanes_in_use(batch, block), seed_layers[2], hr_floats_of(0)};
+    tally prompt = track.best;
+    hr_ints n_seed_layers = hr_ints_of(0);
     hr_track_state innermost = track.state;
-    while (hr_any(crossing.exists)) {
-        COUNT(2, 16); COUNT(3, __builtin_popcount(hr_bits(crossing.exists)));
-        visit found = visit_layer(batch, &track, crossing, true);
-        hr_mask is_counted = (crossing.layer == track.seed_layers[0]) | (crossing.layer == track.seed_layers[1]) | (crossing.layer == track.seed_layers[2]);
+    for (hr_mask is_alive; hr_any(is_alive = track.next.exists);) {
+        COUNT(2, 1);
+        visit found = visit_layer(batch, &track, is_alive, true);
+        hr_mask is_counted = (track.next.layer == seed_layers[0]) | (track.next.layer == seed_layers[1]) | (track.next.layer == seed_layers[2]);
         hr_floats first_gain = hr_select(is_counted, hr_floats_of(0), found.first_gain);
-        hr_floats gain = hr_select(found.has_hit, first_gain + found.further_gain, -hr_select(is_counted, found.hole_cost + 6, found.hole_cost));
-        track.likelihood += hr_select(crossing.exists, gain, hr_floats_of(0));
-        n_seed_layers -= is_counted & crossing.exists;
-        consider_ending(&displaced, crossing.exists & (n_seed_layers == 3), &track, hr_floats_of(0), 0);
+        track.sum.likelihood += hr_select(found.has_hit, first_gain + found.further_gain, -hr_select(is_counted, found.hole_cost + 6, found.hole_cost));
+        n_seed_layers -= is_counted & is_alive;
+        keep_better(&track.best, is_alive & (n_seed_layers == 3), track.sum);
         hr_replace_state(&innermost, found.has_hit, &track.state);
-        misses = (misses - found.is_hole) & ~found.has_hit;
-        hr_mask is_alive = crossing.exists & (misses < HOLES_IN_A_ROW);
-        crossing = hr_next_crossing(detector, &navigator, &track.state.helix, is_alive);
-        consider_ending(&prompt, is_alive & ~crossing.exists & (n_seed_layers == 3), &track, hr_floats_of(0), 0);
+        is_alive &= track.n_misses < HOLES_IN_A_ROW;
+        track.next = hr_next_crossing(detector, &track.navigator, -1, &track.state.helix, is_alive);
+        keep_better(&prompt, is_alive & ~track.next.exists & (n_seed_layers == 3), track.sum);
     }
     track.state = innermost;
     origins origin = origins_of(batch, &track);
+    tally best = track.best;
+    best.likelihood += origin.displaced;
+    best.n_holes += 1;
     prompt.likelihood += origin.prompt;
-    displaced.likelihood += origin.displaced;
-    displaced.n_holes += 1;
-    hr_mask is_prompt = prompt.likelihood > displaced.likelihood;
-    ending best = {hr_max(prompt.likelihood, displaced.likelihood), hr_select(is_prompt, prompt.n_hits, displaced.n_hits),
-                   hr_select(is_prompt, prompt.n_layers, displaced.n_layers), hr_select(is_prompt, prompt.n_holes, displaced.n_holes)};
+    keep_better(&best, hr_ints_of(-1), prompt);
     hr_mask passes = lanes_in_use(batch, block) & (best.n_holes <= batch->round.max_holes) & (best.n_layers >= batch->round.min_layers) &
                      (best.likelihood > batch->round.min_likelihood);
     HR_FOR_EACH_LANE (lane, passes) {
@@ -355,7 +392,7 @@ void HR_NAME(hr_tracker_follow_seeds)(hr_stream *stream, hr_tracker_batch *batch
 {
     batch->candidates = HR_TAKE(stream, hr_tracker_candidate, batch->n_seeds);
     batch->entries = HR_TAKE(stream, hr_tracker_entry, (size_t)batch->n_seeds * (size_t)batch->constants.max_hits);
-    HR_RUN_FLAT(stream, follow_outwards, batch, hr_lane_blocks(batch->n_listed));
+    HR_RUN_FLAT(stream, follow_outwards, batch, (hr_lane_blocks(batch->n_listed) + HR_BLOCKS_IN_RUN - 1) / HR_BLOCKS_IN_RUN);
     hr_tracker_pass_on(stream, batch, HR_TRACKER_N_FOLLOWED);
     hr_lap(stream, "outwards");
     HR_RUN_FLAT(stream, follow_inwards, batch, hr_lane_blocks(batch->n_listed));

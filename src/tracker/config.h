@@ -16,8 +16,9 @@ enum {
  * A hit measures u, along r-phi, and v, along the reach. */
 typedef struct {
     _Alignas(16) float position;
-    float min_reach, max_reach, half_thickness;
-    float sigma_u, sigma_v, material, energy_loss;
+    float min_reach, max_reach;
+    float to_wider; /* how many layers further out the next one is that reaches further */
+    float half_thickness, sigma_u, sigma_v, material, energy_loss;
     float hole_chance, end_chance, extra_hits, noise;
 } hr_tracker_layer;
 
@@ -32,7 +33,7 @@ typedef struct {
 typedef struct {
     int32_t n_layers, first_disc;
     const hr_tracker_layer *layers;
-    float max_r, max_z;
+    float max_r, max_z, max_half_thickness;
     hr_field field;
     float curvature_at_1_gev; /* in the field at the beam; never negative */
     hr_tracker_beam beam;
@@ -47,14 +48,14 @@ static inline bool hr_tracker_is_layer(const hr_tracker_detector *detector, int3
 /* Two layers whose hits are paired, for tracks with slopes in that range, and where the seed's third hit may be. */
 typedef struct {
     int32_t outer;
-    float min_slope, max_slope;
+    float min_slope, max_slope, min_reach, max_reach; /* the reach is the outer hit's */
     int32_t first_inner, end_inner; /* in the round's list of inner layers */
 } hr_tracker_pairing;
 
 typedef struct {
-    float min_pt, max_tip, z_sigmas, extra_z;
-    float seed_chi2, scattering, min_likelihood;
-    int32_t seeds_per_hit, max_holes, min_layers;
+    float min_pt, max_pt, max_step, max_tip, z_sigmas, extra_z;
+    float seed_chi2, seed_likelihood, scattering, min_likelihood;
+    int32_t seeds_per_hit, max_holes, holes_in_a_row, min_layers;
     const int32_t *first_pairing; /* by middle layer, and one more */
     const hr_tracker_pairing *pairings;
     const int32_t *inner_layers;

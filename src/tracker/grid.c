@@ -4,7 +4,7 @@
 #include "math/elementary.h"
 #include "tracker/batch.h"
 
-#define CELL_SHAPE 4.f /* a cell's width along r-phi over its length along the reach */
+#define CELL_SHAPE TUNE(14, 4) /* a cell's width along r-phi over its length along the reach */
 enum { HITS_IN_DENSITY_BIN = 40, LEAST_SECTORS = 4 };
 
 HR_INLINE float log_of(float x) { return hr_log(hr_floats_of(x))[0]; }
@@ -18,7 +18,7 @@ HR_INLINE hr_tracker_grid grid_for(const hr_tracker_layer *layer, bool is_disc, 
 {
     float length = layer->max_reach - layer->min_reach;
     float around = 2 * (float)HR_PI * (is_disc ? 0.5f * (layer->min_reach + layer->max_reach) : layer->position);
-    int32_t n_cells = HR_TRACKER_CELLS_PER_HIT * n_hits + LEAST_SECTORS;
+    int32_t n_cells = (int32_t)(TUNE(13, 3) * n_hits) + LEAST_SECTORS;
     float sectors = hr_min(hr_sqrt((float)n_cells * around / (CELL_SHAPE * length)), (float)n_cells);
     int32_t n_sectors = hr_min(hr_max((int32_t)sectors, LEAST_SECTORS), n_cells), n_bins = n_cells / n_sectors;
     return (hr_tracker_grid){.position = layer->position,
@@ -37,7 +37,7 @@ HR_INLINE hr_tracker_grid grid_for(const hr_tracker_layer *layer, bool is_disc, 
                              .first_cell_bits = ((hr_floats)hr_ints_of(first_cell))[0]};
 }
 
-HR_INLINE int32_t bin_of(float place, float n) { return (int32_t)hr_min(hr_max(place, 0.f), n - 1); }
+HR_INLINE hr_ints bin_of(hr_floats place, float n) { return hr_to_ints(hr_min(hr_max(place, hr_floats_of(0)), hr_floats_of(n - 1))); }
 
 /* A hit's own variance, unless it is too small to be meant: ACTS writes next to 0 for what it does not know. */
 HR_INLINE float variance_of(const float *column, int32_t row, float layers)
@@ -78,12 +78,12 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
     int32_t event = surface / detector->n_layers, layer = surface % detector->n_layers;
     bool is_disc = layer >= detector->first_disc;
     hr_tracker_span span = batch->spans[surface];
-    int32_t *rows = batch->slot_row + span.first, *unsorted = batch->old_slot_row + span.first;
+    int32_t *rows = batch->free_rows + span.first, *sorted = batch->slot_row + span.first;
     int32_t *cells = batch->slot_cell + span.first, *first = batch->cell_first + first_cell_of(batch, surface);
     int32_t *crowd = batch->density + (int64_t)surface * HR_TRACKER_DENSITY_BINS;
     const float *reach = is_disc ? batch->r : batch->z, *own_var_v = is_disc ? batch->var_r : batch->var_z;
 
-    int32_t n = keep_free(team, batch, rows, span.n_free, unsorted);
+    int32_t n = keep_free(team, batch, batch->old_free_rows + span.first, span.n_free, rows);
     hr_tracker_grid grid = grid_for(&detector->layers[layer], is_disc, n, first_cell_of(batch, surface));
     int32_t n_bins = (int32_t)grid.n_bins, n_cells = (int32_t)grid.n_sectors * n_bins;
     int32_t n_bands = hr_min(n / HITS_IN_DENSITY_BIN + 1, HR_TRACKER_DENSITY_BINS);
@@ -91,48 +91,45 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
 
     /* A counting sort. The first count is where the slots start, and each cursor ends at the next cell's start. */
     HR_FOR (team, cell, n_cells + 1)
-        first[cell] = 0;
+        first[cell] = cell ? 0 : span.first;
     hr_team_fill(team, crowd, n_bands, 0);
-    HR_FOR (team, i, n) {
-        float along = reach[unsorted[i]] - grid.min_reach, around = batch->phi[unsorted[i]] + (float)HR_PI;
-        cells[i] = bin_of(around * sectors_per_radian, grid.n_sectors) * n_bins + bin_of(along * grid.bins_per_cm, grid.n_bins);
-        hr_add(team, &first[cells[i] + 1], 1);
-        hr_add(team, &crowd[bin_of(along * bands_per_cm, (float)n_bands)], 1);
+    int32_t fullest = 0;
+    HR_FOR_LANES (team, begin, n, HR_LANES) {
+        hr_ints row = hr_select(hr_count_from(begin) < n, hr_load(rows + begin), hr_ints_of(rows[begin]));
+        hr_floats along = hr_gather(reach, row) - grid.min_reach, around = hr_gather(batch->phi, row) + (float)HR_PI;
+        hr_ints cell = bin_of(around * sectors_per_radian, grid.n_sectors) * n_bins + bin_of(along * grid.bins_per_cm, grid.n_bins);
+        hr_ints band = bin_of(along * bands_per_cm, (float)n_bands);
+        for (int32_t lane = 0; lane < hr_min(n - begin, HR_LANES); lane++) {
+            cells[begin + lane] = cell[lane];
+            fullest = hr_max(fullest, hr_add(team, &first[cell[lane] + 1], 1));
+            hr_add(team, &crowd[band[lane]], 1);
+        }
     }
-    hr_sync(team);
-    if (team->rank == 0)
-        first[0] = span.first;
-    hr_team_offsets(team, first, n_cells + 1);
-    bool is_crowded = false;
-    HR_FOR (team, i, n)
-        batch->slot_row[hr_add(team, &first[cells[i] + 1], 1)] = unsorted[i];
-    hr_sync(team);
-    if (team->rank == 0)
-        first[0] = span.first;
-    hr_sync(team);
-    HR_FOR (team, cell, n_cells)
-        is_crowded |= first[cell + 1] - first[cell] > batch->constants.settings.max_cell_hits;
-    if (hr_team_any(team, is_crowded)) {
+    if (hr_team_any(team, fullest >= batch->constants.settings.max_cell_hits)) {
         hr_atomic_min64(&batch->verdicts[event], hr_fault_at(HR_TRACKER_CROWDED, INT32_MAX));
-        hr_team_fill(team, first, n_cells + 1, span.first);
+        hr_team_fill(team, first + 1, n_cells, 0);
         n = 0;
     }
-    HR_FOR (team, cell, n_cells)
-        if (first[cell + 1] - first[cell] > 1)
-            sort_rows(batch->slot_row + first[cell], first[cell + 1] - first[cell]);
+    hr_team_offsets(team, first, n_cells + 1);
+    if (team->rank == 0)
+        first[0] = span.first;
+    HR_FOR (team, i, n)
+        batch->slot_row[hr_add(team, &first[cells[i] + 1], 1)] = rows[i];
+    hr_sync(team);
+    HR_FOR (team, cell, hr_is_alone(team) ? 0 : n_cells) /* one thread has kept the rows' order */
+        sort_rows(batch->slot_row + first[cell], first[cell + 1] - first[cell]);
 
-    float *log_density = (float *)crowd;
-    HR_FOR (team, band, n_bands) {
-        float radius = is_disc ? grid.min_reach + ((float)band + 0.5f) / bands_per_cm : grid.position;
-        log_density[band] = log_of((float)(crowd[band] + 1) * bands_per_cm / (2 * (float)HR_PI * radius + 1e-3f));
+    float *log_density = batch->log_density + (int64_t)surface * HR_TRACKER_DENSITY_BINS;
+    HR_FOR_LANES (team, band, n_bands, HR_LANES) {
+        hr_floats radius = is_disc ? grid.min_reach + (hr_to_floats(hr_count_from(band)) + 0.5f) / bands_per_cm : hr_floats_of(grid.position);
+        hr_store(log_density + band, hr_log((hr_to_floats(hr_load(crowd + band)) + 1) * bands_per_cm / (2 * (float)HR_PI * radius + 1e-3f)));
     }
     hr_sync(team);
     HR_FOR (team, i, n) {
-        int32_t row = rows[i];
+        int32_t row = sorted[i], band = (int32_t)((reach[row] - grid.min_reach) * bands_per_cm);
         batch->points[span.first + i] = (hr_tracker_point){batch->x[row], batch->y[row], batch->z[row], batch->r[row]};
-        batch->details[span.first + i] = (hr_tracker_details){
-            row, variance_of(batch->var_rphi, row, grid.var_u), variance_of(own_var_v, row, grid.var_v),
-            log_density[bin_of((reach[row] - grid.min_reach) * bands_per_cm, (float)n_bands)]};
+        batch->details[span.first + i] = (hr_tracker_details){row, variance_of(batch->var_rphi, row, grid.var_u), variance_of(own_var_v, row, grid.var_v),
+                                                              log_density[hr_min(hr_max(band, 0), n_bands - 1)]};
     }
     if (team->rank == 0) {
         batch->spans[surface].n_free = n;
@@ -147,9 +144,14 @@ void HR_NAME(hr_tracker_bin_hits)(hr_stream *stream, hr_tracker_batch *batch)
         batch->grids = HR_TAKE(stream, hr_tracker_grid, n_surfaces);
         batch->cell_first = HR_TAKE(stream, int32_t, HR_TRACKER_CELLS_PER_HIT * (size_t)n + HR_TRACKER_SPARE_CELLS * (size_t)n_surfaces);
         batch->density = HR_TAKE(stream, int32_t, HR_TRACKER_DENSITY_BINS * (size_t)n_surfaces);
-        batch->old_slot_row = HR_TAKE(stream, int32_t, n);
+        batch->log_density = HR_TAKE(stream, float, HR_TRACKER_DENSITY_BINS * (size_t)n_surfaces);
+        batch->old_free_rows = HR_TAKE(stream, int32_t, n);
+        batch->slot_row = HR_TAKE(stream, int32_t, n);
         batch->points = HR_TAKE(stream, hr_tracker_point, n);
         batch->details = HR_TAKE(stream, hr_tracker_details, n);
     }
+    int32_t *spare = batch->old_free_rows;
+    batch->old_free_rows = batch->free_rows;
+    batch->free_rows = spare;
     HR_RUN_TEAMS(stream, bin_surface, batch, n_surfaces, 256);
 }

@@ -76,7 +76,7 @@ HR_INLINE void group_by_layer(const hr_team *team, const hr_tracker_batch *batch
     hr_sync(team);
     HR_FOR_RANGE (team, row, begin, end) {
         int32_t slot = spans[batch->surface[row]].first + batch->slot_cell[row];
-        batch->slot_row[slot] = row;
+        batch->free_rows[slot] = row;
         batch->slot_surface[slot] = batch->surface[row] += event * n_layers;
     }
 }
@@ -91,7 +91,7 @@ void HR_NAME(hr_tracker_place_hits)(hr_stream *stream, hr_tracker_batch *batch)
     batch->claim = HR_TAKE(stream, uint64_t, n);
     batch->spans = HR_TAKE(stream, hr_tracker_span, batch->n_events * batch->constants.detector.n_layers);
     batch->slot_surface = HR_TAKE(stream, int32_t, n);
-    batch->slot_row = HR_TAKE(stream, int32_t, n);
+    batch->free_rows = HR_TAKE(stream, int32_t, n);
     batch->slot_cell = HR_TAKE(stream, int32_t, n);
     HR_RUN_FLAT(stream, locate, batch, hr_lane_blocks(n));
     HR_RUN_TEAMS(stream, group_by_layer, batch, batch->n_events, 1024);

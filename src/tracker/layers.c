@@ -109,6 +109,7 @@ static hepreco_status check_apart(hr_tracker_detector *detector, hr_error *error
         if (!hr_tracker_is_layer(detector, i))
             continue;
         outline a = outline_of(detector, i);
+        detector->max_half_thickness = fmaxf(detector->max_half_thickness, detector->layers[i].half_thickness);
         detector->max_r = fmaxf(detector->max_r, a.high[0]);
         detector->max_z = fmaxf(detector->max_z, fmaxf(a.high[1], -a.low[1]));
         for (int32_t j = 0; j < i; j++) {
@@ -149,6 +150,13 @@ hepreco_status hr_read_tracker_layers(hr_setup *setup, const json_t *list, hr_tr
             layers[detector->n_layers++] = lists.of_kind[is_disc][i];
         end.position = 1e7f;
         layers[detector->n_layers++] = end;
+    }
+    for (int32_t i = 0; i < detector->n_layers; i++) {
+        int32_t way = layers[i].position < 0 ? -1 : 1, next = i + way;
+        while (hr_tracker_is_layer(detector, next) && layers[next].max_reach <= layers[i].max_reach &&
+               (i >= detector->first_disc || layers[next].min_reach >= layers[i].min_reach))
+            next += way;
+        layers[i].to_wider = (float)abs(next - i);
     }
     return check_apart(detector, error);
 }

@@ -15,34 +15,44 @@ typedef struct {
 
 static const hr_option keys[] = {{"seeds", HR_TEXT, offsetof(entry, seeds), NULL, "", "", 0, 0},
                                  KEY(min_pt, HR_FLOAT, NULL, 0.01, 1e3),
-                                 KEY(max_tip, HR_FLOAT, "0", 0, 1e3),
+                                 KEY(max_pt, HR_FLOAT, "1e9", 0.01, 1e9),
+ KEY(max_tip, HR_FLOAT, "0", 0, 1e3),
                                  KEY(z_sigmas, HR_FLOAT, "3.5", 0, 100),
                                  KEY(extra_z, HR_FLOAT, "0", 0, 1e4),
-                                 KEY(seed_chi2, HR_FLOAT, "12", 0, 1e3),
-                                 KEY(seeds_per_hit, HR_INT, "2", 1, HR_TRACKER_MAX_SEEDS_PER_HIT),
+                                 KEY(max_step, HR_FLOAT, "1000", 1, 1e3),
+ KEY(seed_chi2, HR_FLOAT, "12", 0, 1e3),
+                                 KEY(seed_likelihood, HR_FLOAT, "-100", -100, 100),
+ KEY(seeds_per_hit, HR_INT, "2", 1, HR_TRACKER_MAX_SEEDS_PER_HIT),
                                  KEY(scattering, HR_FLOAT, "1", 0.01, 100),
                                  KEY(max_holes, HR_INT, "100", 0, 100),
-                                 KEY(min_layers, HR_INT, "3", 3, 100),
+                                 KEY(holes_in_a_row, HR_INT, "2", 1, 100),
+ KEY(min_layers, HR_INT, "3", 3, 100),
                                  KEY(min_likelihood, HR_FLOAT, NULL, -100, 1e3),
                                  {0}};
 
 enum { MAX_TRIPLES = 32, N_SLOPES = 600, N_ORIGINS = 5, N_MOMENTA = 3 };
+#define LONG_STEP 1.7f /* the outer hit's radius over the middle one's; the pairs grow with its square */
 #define SLOPE_STEP 1.018f /* a factor in tan(theta / 2), so that the slopes reach |eta| = 5.3 */
 
 typedef struct {
     int n;
     int places[MAX_TRIPLES][3];
+    bool is_spare[MAX_TRIPLES];
 } triple_list;
 
-/* "234 123": a seed's hits are on the 2nd, 3rd and 4th layer that its track crosses, or on the first three. */
+/* "234 123": a seed's hits are on the 2nd, 3rd and 4th layer that its track crosses, or on the first three.
+ * "234|123": the second only where the first does not exist, or has too long a step. */
 static hepreco_status read_triples(const char *text, triple_list *list, hr_error *error)
 {
     list->n = 0;
     for (const char *at = text; *(at += strspn(at, " ,")) || list->n == 0; at += 3, list->n++) {
+        bool is_spare = list->n > 0 && *at == '|';
+        at += is_spare;
         if (list->n == MAX_TRIPLES || strspn(at, "123456789") != 3 || at[0] >= at[1] || at[1] >= at[2])
             return hr_fail(error, HEPRECO_ERR_INPUT,
                            "seeds must be up to %d groups of three rising digits, such as \"123 234\", not \"%s\"",
                            MAX_TRIPLES, text);
+        list->is_spare[list->n] = is_spare;
         for (int i = 0; i < 3; i++)
             list->places[list->n][i] = at[i] - '1';
     }
@@ -50,7 +60,7 @@ static hepreco_status read_triples(const char *text, triple_list *list, hr_error
 }
 
 typedef struct {
-    float path;
+    float path, reach;
     int32_t layer;
 } crossing;
 
@@ -76,7 +86,7 @@ static int32_t cross_layers(const hr_tracker_detector *detector, float z, float 
         int32_t place = n++;
         for (; place > 0 && found[place - 1].path > path; place--)
             found[place] = found[place - 1];
-        found[place] = (crossing){path, i};
+        found[place] = (crossing){path, reach, i};
     }
     return n;
 }
@@ -84,16 +94,23 @@ static int32_t cross_layers(const hr_tracker_detector *detector, float z, float 
 /* What the helices have shown about a middle and an outer layer. */
 typedef struct {
     bool is_used;
-    float min_slope, max_slope;
+    float min_slope, max_slope, min_reach, max_reach;
     uint32_t inner[(HR_TRACKER_MAX_LAYERS + 4 + 31) / 32];
 } layer_pair;
 
-static void note_triple(layer_pair *pair, int32_t inner, float least, float greatest)
+static void note_triple(layer_pair *pair, int32_t inner, float least, float greatest, float reach)
 {
+    pair->min_reach = pair->is_used ? fminf(pair->min_reach, reach) : reach;
+    pair->max_reach = pair->is_used ? fmaxf(pair->max_reach, reach) : reach;
     pair->min_slope = pair->is_used ? fminf(pair->min_slope, least) : least;
     pair->max_slope = pair->is_used ? fmaxf(pair->max_slope, greatest) : greatest;
     pair->is_used = true;
     pair->inner[inner / 32] |= UINT32_C(1) << inner % 32;
+}
+
+static float radius_of(const hr_tracker_detector *detector, const crossing *at)
+{
+    return at->layer < detector->first_disc ? detector->layers[at->layer].position : at->reach;
 }
 
 static float slope_at(float tangent) { return 0.5f * (tangent - 1 / tangent); }
@@ -114,37 +131,61 @@ static int32_t send_helices(const hr_tracker_detector *detector, const hr_tracke
             float curvature = detector->curvature_at_1_gev / round->min_pt * (float)momentum / (N_MOMENTA - 1);
             int32_t n = cross_layers(detector, z, slope_at(tangent), curvature, found);
             most = n > most ? n : most;
+            bool is_served = false;
             for (int t = 0; t < triples->n; t++) {
                 const int *place = triples->places[t];
-                if (place[2] < n)
-                    note_triple(&pairs[found[place[1]].layer * detector->n_layers + found[place[2]].layer],
-                                found[place[0]].layer, slope_at(tangent / SLOPE_STEP), slope_at(tangent * SLOPE_STEP));
+                is_served &= triples->is_spare[t];
+                if (is_served || place[2] >= n)
+                    continue;
+                const crossing *middle = &found[place[1]], *outer = &found[place[2]];
+                bool is_last = t + 1 == triples->n || !triples->is_spare[t + 1];
+                if (radius_of(detector, outer) > (is_last ? round->max_step : LONG_STEP) * radius_of(detector, middle))
+                    continue;
+                is_served = true;
+                note_triple(&pairs[2 * (middle->layer * detector->n_layers + outer->layer) + (tangent > 1)], found[place[0]].layer,
+                            slope_at(tangent / SLOPE_STEP), slope_at(tangent * SLOPE_STEP), outer->reach);
             }
         }
     }
     return most;
 }
 
-static hepreco_status list_pairings(hr_setup *setup, const layer_pair *pairs, int32_t n_layers, hr_tracker_round *round,
-                                    hr_error *error)
+/* Rising and falling tracks stay apart unless they meet at a slope of 0. */
+static void join_signs(layer_pair both[2])
+{
+    if (!both[0].is_used || !both[1].is_used || both[0].max_slope < both[1].min_slope)
+        return;
+    both[0].max_slope = both[1].max_slope;
+    both[0].min_reach = fminf(both[0].min_reach, both[1].min_reach);
+    both[0].max_reach = fmaxf(both[0].max_reach, both[1].max_reach);
+    for (int i = 0; i < HR_COUNT(both->inner); i++)
+        both[0].inner[i] |= both[1].inner[i];
+    both[1].is_used = false;
+}
+
+static hepreco_status list_pairings(hr_setup *setup, layer_pair *pairs, int32_t n_layers, hr_tracker_round *round, hr_error *error)
 {
     size_t n_used = 0;
-    for (int32_t i = 0; i < n_layers * n_layers; i++)
-        n_used += pairs[i].is_used;
+    for (int32_t i = 0; i < 2 * n_layers * n_layers; i += 2) {
+        join_signs(&pairs[i]);
+        n_used += pairs[i].is_used + pairs[i + 1].is_used;
+    }
     int32_t *first = hr_setup_take(setup, sizeof *first * (size_t)(n_layers + 1)), n = 0, n_inner = 0;
     int32_t *inner = hr_setup_take(setup, sizeof *inner * n_used * (size_t)n_layers);
     hr_tracker_pairing *pairings = hr_setup_take(setup, sizeof *pairings * n_used);
     if (!first || !inner || !pairings)
         return hr_out_of_memory(error);
-    for (int32_t i = 0; i < n_layers * n_layers; i++) {
+    for (int32_t i = 0; i < 2 * n_layers * n_layers; i++) {
+        const layer_pair *pair = &pairs[i];
         int32_t first_inner = n_inner;
-        for (int32_t layer = 0; pairs[i].is_used && layer < n_layers; layer++)
-            if (pairs[i].inner[layer / 32] >> layer % 32 & 1)
+        for (int32_t layer = 0; pair->is_used && layer < n_layers; layer++)
+            if (pair->inner[layer / 32] >> layer % 32 & 1)
                 inner[n_inner++] = layer;
-        if (pairs[i].is_used)
-            pairings[n++] =
-                (hr_tracker_pairing){i % n_layers, pairs[i].min_slope, pairs[i].max_slope, first_inner, n_inner};
-        first[i / n_layers + 1] = n;
+        float margin = 1 + 0.03f * fmaxf(-pair->min_reach, pair->max_reach); /* cm, for the steps between the helices */
+        if (pair->is_used)
+            pairings[n++] = (hr_tracker_pairing){i / 2 % n_layers, pair->min_slope, pair->max_slope, pair->min_reach - margin,
+                                                 pair->max_reach + margin, first_inner, n_inner};
+        first[i / 2 / n_layers + 1] = n;
     }
     round->first_pairing = hr_setup_share(setup, first, sizeof *first * (size_t)(n_layers + 1));
     round->pairings = hr_setup_share(setup, pairings, sizeof *pairings * (size_t)n);
@@ -159,7 +200,7 @@ static hepreco_status add_round(hr_setup *setup, const json_t *object, hr_tracke
     triple_list triples;
     HR_TRY(hr_read_options(keys, object, &found, error));
     HR_TRY(read_triples(found.seeds, &triples, error));
-    layer_pair *pairs = calloc((size_t)detector->n_layers * (size_t)detector->n_layers, sizeof *pairs);
+    layer_pair *pairs = calloc(2 * (size_t)detector->n_layers * (size_t)detector->n_layers, sizeof *pairs);
     if (!pairs)
         return hr_out_of_memory(error);
     int32_t most_layers = send_helices(detector, &found.round, &triples, pairs);

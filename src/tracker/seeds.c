@@ -11,7 +11,7 @@
 
 /* The round's cuts, in the terms of a helix. */
 typedef struct {
-    float max_curvature, max_tip, max_z;
+    float max_curvature, min_curvature, max_tip, max_z;
     float inverse_pt2_per_curvature2, least_inverse_pt2;
 } limits;
 
@@ -20,7 +20,7 @@ HR_INLINE limits limits_of(const hr_tracker_batch *batch)
     const hr_tracker_detector *detector = &batch->constants.detector;
     const hr_tracker_beam *beam = &detector->beam;
     float at_1_gev = detector->curvature_at_1_gev, stiffest = at_1_gev > 0 ? STIFFEST_PT : batch->constants.settings.assumed_pt;
-    return (limits){at_1_gev / batch->round.min_pt,
+    return (limits){at_1_gev / batch->round.min_pt, batch->round.max_pt < 1e6f ? at_1_gev / batch->round.max_pt : 0,
                     batch->round.max_tip + 3 * beam->sigma_xy + hr_sqrt(beam->x * beam->x + beam->y * beam->y),
                     batch->round.z_sigmas * beam->sigma_z + batch->round.extra_z,
                     at_1_gev > 0 ? 1 / (at_1_gev * at_1_gev) : 0, 1 / (stiffest * stiffest)};
@@ -56,16 +56,23 @@ HR_INLINE hr_mask outer_window(const hr_tracker_batch *batch, limits cuts, const
     hr_floats sin_phi = chord * (0.5f * cuts.max_curvature + cuts.max_tip / (r * outer_r));
     window->phi = hr_atan2(middle.at.y, middle.at.x);
     window->half_phi = sin_phi * (1 + 0.25f * sin_phi * sin_phi) + 4 * hr_sqrt(outer->var_u) / r + 0.002f;
-    return (low <= high) & (window->min_reach < outer->max_reach) & (window->max_reach > outer->min_reach);
+    window->min_reach = hr_max(window->min_reach, hr_floats_of(pairing->min_reach));
+    window->max_reach = hr_min(window->max_reach, hr_floats_of(pairing->max_reach));
+    return (low <= high) & (window->min_reach < window->max_reach);
 }
 
-/* Is there a circle through both hits that is stiff enough and passes near enough to the beam? */
-HR_INLINE hr_mask is_pair(limits cuts, hr_points middle, hr_points outer, hr_window window, bool on_disc)
+/* Is there a helix through both hits that the round allows? This test is quick, and a little generous. */
+HR_INLINE hr_mask is_pair(limits cuts, const hr_tracker_pairing *pairing, hr_points middle, hr_points outer, float beam_z)
 {
-    hr_floats cross = middle.at.x * outer.at.y - middle.at.y * outer.at.x, reach = on_disc ? outer.r : outer.at.z;
-    hr_floats x = outer.at.x - middle.at.x, y = outer.at.y - middle.at.y;
-    hr_floats most = (0.5f * cuts.max_curvature * outer.r + 0.002f) * middle.r + cuts.max_tip;
-    return (cross * cross < most * most * (x * x + y * y)) & (reach > window.min_reach) & (reach < window.max_reach);
+    COUNT(4, 1);
+    hr_floats x = outer.at.x - middle.at.x, y = outer.at.y - middle.at.y, z = outer.at.z - middle.at.z;
+    hr_floats chord2 = x * x + y * y, chord = hr_sqrt(chord2), cross = hr_abs(middle.at.x * y - middle.at.y * x);
+    hr_floats radii = 0.5f * middle.r * outer.r * chord, slack = (cuts.max_tip + 0.002f * middle.r) * chord;
+    hr_floats curvature = hr_min(cross / radii, hr_floats_of(cuts.max_curvature));
+    hr_floats arcs = middle.r * (1 + curvature * curvature * (1.f / 20) * (middle.r * middle.r - chord2));
+    return (cross < cuts.max_curvature * radii + slack) & (cross >= cuts.min_curvature * radii) &
+           (hr_abs((middle.at.z - beam_z) * chord - z * arcs) < cuts.max_z * chord + cuts.max_tip * (chord + hr_abs(z))) &
+           (z >= pairing->min_slope * chord) & (z <= pairing->max_slope * chord);
 }
 
 /* The helices through two hits that the round allows. */
@@ -76,7 +83,7 @@ typedef struct {
     hr_floats chord, from_beam, z_pull2;
 } pair;
 
-HR_INLINE hr_mask make_pair(const hr_tracker_batch *batch, limits cuts, const hr_tracker_pairing *pairing, pair *made)
+HR_INLINE void make_pair(const hr_tracker_batch *batch, limits cuts, pair *made)
 {
     const hr_tracker_beam *beam = &batch->constants.detector.beam;
     hr_vector b = made->middle.at, c = made->outer.at;
@@ -88,10 +95,9 @@ HR_INLINE hr_mask make_pair(const hr_tracker_batch *batch, limits cuts, const hr
     made->half_range = 0.5f * (high - low);
     made->helix = hr_helix_through(b, c, 0.5f * (low + high));
     made->from_beam = hr_path_over_chord(made->helix.curvature, made->middle.r);
-    hr_floats slope = made->helix.slope, z = b.z - slope * made->from_beam - beam->z;
-    hr_floats max_z = cuts.max_z + cuts.max_tip * hr_sqrt(1 + slope * slope);
-    made->z_pull2 = z * z * (batch->round.z_sigmas * batch->round.z_sigmas) / (max_z * max_z);
-    return (hr_abs(z) < max_z) & (slope >= pairing->min_slope) & (slope <= pairing->max_slope);
+    hr_floats z = b.z - made->helix.slope * made->from_beam - beam->z;
+    hr_floats pull = z * batch->round.z_sigmas / (cuts.max_z + cuts.max_tip * (1 + hr_abs(made->helix.slope)));
+    made->z_pull2 = pull * pull;
 }
 
 /* The variances of the inner hit about its prediction: from the hits' errors, and for each unit of 1 / pT^2. */
@@ -147,27 +153,36 @@ HR_INLINE void add_inner_hits(const hr_tracker_batch *batch, limits cuts, const 
     hr_floats tip_u = 0.5f * two->half_range * back * (back + two->chord), cut = hr_floats_of(batch->round.seed_chi2);
     hr_window window = hr_window_around(&there, inner, incidence, tip_u + hr_sqrt(cut * (errors.fixed_u + most * errors.scattered_u)),
                                         hr_sqrt(cut * (errors.fixed_v + most * errors.scattered_v)));
-    hr_search search = hr_open_search(inner, window, is_active);
-    hr_vector b = two->middle.at, c = two->outer.at;
-    hr_ints slot;
-    for (hr_mask has_slot; hr_next_slot(batch, &search, &slot, &has_slot);) {
-        hr_vector a = hr_gather_points(batch, slot).at;
+    COUNT(6, 1);
+    hr_search search;
+    hr_open_search(&search, inner, window, is_active);
+    for (hr_found found; hr_next_hits(batch, &search, &found);) {
+        COUNT(7, 1); COUNT(8, __builtin_popcount(hr_bits(found.exists)));
+        hr_vector a = hr_gather_points(batch, found.slot).at;
+        hr_vector b = hr_vector_for_hits(found, two->middle.at), c = hr_vector_for_hits(found, two->outer.at);
+        hr_floats bc = hr_for_hits(found, two->chord), mean = hr_for_hits(found, two->helix.curvature), range = hr_for_hits(found, two->half_range);
         hr_floats x = b.x - a.x, y = b.y - a.y, ab = hr_sqrt(x * x + y * y + 1e-12f);
         hr_floats ac = hr_sqrt((c.x - a.x) * (c.x - a.x) + (c.y - a.y) * (c.y - a.y));
-        hr_floats lever = 0.5f * ab * ac, curvature = (x * (c.y - b.y) - y * (c.x - b.x)) / (lever * two->chord);
-        hr_floats allowed = hr_clamp(curvature, two->helix.curvature - two->half_range, two->helix.curvature + two->half_range);
-        hr_floats sixth = allowed * allowed * (1.f / 24), inverse_pt2 = inverse_pt2_of(cuts, allowed);
-        hr_floats slope = (c.z - b.z) / (two->chord * (1 + sixth * two->chord * two->chord));
-        hr_floats u = (curvature - allowed) * lever, v = b.z - a.z - slope * ab * (1 + sixth * ab * ab);
-        hr_floats var_u = errors.fixed_u + inverse_pt2 * errors.scattered_u, var_v = errors.fixed_v + inverse_pt2 * errors.scattered_v;
-        hr_mask fits = has_slot & (u * u * var_v + v * v * var_u < cut * var_u * var_v);
+        hr_floats lever = 0.5f * ab * ac, curvature = (x * (c.y - b.y) - y * (c.x - b.x)) / (lever * bc);
+        hr_floats allowed = hr_clamp(curvature, mean - range, mean + range);
+        hr_floats bow = allowed * allowed * (1.f / 24), inverse_pt2 = inverse_pt2_of(cuts, allowed);
+        hr_floats slope = (c.z - b.z) / bc * (1 - bow * bc * bc);
+        hr_floats u = (curvature - allowed) * lever, v = b.z - a.z - slope * ab * (1 + bow * ab * ab);
+        hr_floats var_u = hr_for_hits(found, errors.fixed_u) + inverse_pt2 * hr_for_hits(found, errors.scattered_u);
+        hr_floats var_v = hr_for_hits(found, errors.fixed_v) + inverse_pt2 * hr_for_hits(found, errors.scattered_v);
+        hr_floats weighted = u * u * var_v + v * v * var_u;
+        hr_mask fits = found.exists & (weighted < cut * var_u * var_v);
         if (!hr_any(fits))
             continue;
-        hr_floats off_beam = (allowed - two->beam_curvature) * lever;
-        hr_floats quality = -0.5f * (u * u / var_u + v * v / var_v + two->z_pull2 + hr_log((var_u + off_beam * off_beam) * var_v)) -
-                            hr_gather_details(batch, slot).log_density;
-        HR_FOR_EACH_LANE (lane, fits)
-            hr_offer_seed(best, (hr_tracker_seed){{slot[lane], middle_slot[lane], outer_slot[lane]}, allowed[lane], slope[lane], quality[lane], 0});
+        hr_floats off_beam = (allowed - hr_for_hits(found, two->beam_curvature)) * lever;
+        hr_floats quality = -0.5f * (weighted / (var_u * var_v) + hr_for_hits(found, two->z_pull2) + hr_log((var_u + off_beam * off_beam) * var_v));
+        HR_FOR_EACH_LANE (i, fits) {
+            int32_t lane = found.lane[i];
+            float likelihood = quality[i] - batch->details[found.slot[i]].log_density;
+            COUNT(10, 1);
+            if (likelihood > batch->round.seed_likelihood)
+                hr_offer_seed(best, (hr_tracker_seed){{found.slot[i], middle_slot[lane], outer_slot[lane]}, allowed[i], slope[i], likelihood, 0});
+        }
     }
 }
 
@@ -179,7 +194,8 @@ HR_ROUTINE void complete_pairs(const hr_tracker_batch *batch, limits cuts, const
     hr_ints middle_slot, outer_slot;
     hr_mask is_active = hr_pop_pairs(queue, &middle_slot, &outer_slot);
     pair two = {.middle = hr_gather_points(batch, middle_slot), .outer = hr_gather_points(batch, outer_slot)};
-    is_active &= make_pair(batch, cuts, pairing, &two);
+    COUNT(5, 1); PAIR(0, layer, pairing->outer, __builtin_popcount(hr_bits(is_active)));
+    make_pair(batch, cuts, &two);
     for (int32_t i = pairing->first_inner; i < pairing->end_inner && hr_any(is_active); i++) {
         int32_t inner = batch->round.inner_layers[i];
         hr_surface layers[3] = {hr_one_surface(batch, first + inner, inner >= detector->first_disc),
@@ -205,14 +221,18 @@ HR_INLINE void seed_from(const hr_tracker_batch *batch, int32_t surface, int32_t
         hr_surface outer = hr_one_surface(batch, surface - layer + pairing->outer, on_disc);
         hr_pair_queue queue = {0};
         for (int32_t first = begin; first < end; first += HR_LANES) {
-            hr_ints middle_slot = hr_min(hr_count_from(first), hr_ints_of(end - 1)), slot;
+            hr_ints middle_slot = hr_min(hr_count_from(first), hr_ints_of(end - 1));
             hr_points middle = hr_gather_points(batch, middle_slot);
             hr_window window;
             hr_mask is_active = outer_window(batch, cuts, pairing, middle, &outer, &window) & (hr_count_from(first) < end);
-            hr_search search = hr_open_search(&outer, window, is_active);
-            for (hr_mask has_slot; hr_next_slot(batch, &search, &slot, &has_slot);)
-                if (hr_push_pairs(&queue, has_slot & is_pair(cuts, middle, hr_gather_points(batch, slot), window, on_disc), middle_slot, slot))
+            hr_search search;
+            hr_open_search(&search, &outer, window, is_active);
+            for (hr_found found; hr_next_hits(batch, &search, &found);) {
+                hr_points own = {hr_vector_for_hits(found, middle.at), hr_for_hits(found, middle.r)};
+                hr_mask fits = found.exists & is_pair(cuts, pairing, own, hr_gather_points(batch, found.slot), detector->beam.z);
+                if (hr_push_pairs(&queue, fits, first + found.lane, found.slot))
                     complete_pairs(batch, cuts, pairing, surface, &queue, &best);
+            }
         }
         if (HR_LANES > 1 && queue.n > 0)
             complete_pairs(batch, cuts, pairing, surface, &queue, &best);

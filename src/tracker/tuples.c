@@ -68,6 +68,7 @@ HR_INLINE void accept_winner(const hr_tracker_batch *batch, int32_t item)
         n += entries[i].row >= 0;
     }
     candidate->standing = HR_TRACKER_ACCEPTED;
+    PAIR(1, batch->slot_surface[batch->seeds[index].slots[1]], batch->slot_surface[batch->seeds[index].slots[2]], 1);
     int32_t first = hr_atomic_add(batch->n_tuple_rows, n), *rows = batch->tuple_rows + first;
     for (int32_t i = 0, place = 0, n_inner = candidate->n_hits - candidate->n_outer; i < candidate->n_hits; i++) {
         int32_t row = entries[i < n_inner ? candidate->n_hits - 1 - i : i - n_inner].row;

@@ -3,6 +3,7 @@
 #define HR_TRACKER_WINDOW_H
 
 #include "math/elementary.h"
+#include "offload/columns.h"
 #include "physics/kalman.h"
 #include "tracker/batch.h"
 
@@ -66,10 +67,17 @@ typedef struct {
     hr_floats phi, half_phi, min_reach, max_reach;
 } hr_window;
 
-/* The slots that a lane has yet to visit: two runs from neighbouring sectors, then those of further sectors. */
+/* Windows hold different numbers of hits, so the search lists those of all lanes, and hands them out as full vectors.
+ * A run is a window's part of one sector. An item is slot * HR_LANES + lane. */
+enum { HR_SEARCH_RUNS = 6 * HR_LANES, HR_SEARCH_ITEMS = 16 * HR_LANES };
+
 typedef struct {
-    hr_ints next, end, second, second_end;
     hr_ints sectors_left, cell, width, n_bins, end_cell, n_cells;
+    int32_t item, n_items;
+#if HR_LANES > 1
+    int32_t run, n_runs, n_listed; /* of that run's slots */
+    int32_t run_cell[HR_SEARCH_RUNS], run_width_and_lane[HR_SEARCH_RUNS], items[HR_SEARCH_ITEMS];
+#endif
 } hr_search;
 
 HR_INLINE hr_floats hr_clamp(hr_floats x, hr_floats least, hr_floats greatest)
@@ -77,7 +85,7 @@ HR_INLINE hr_floats hr_clamp(hr_floats x, hr_floats least, hr_floats greatest)
     return hr_min(hr_max(x, least), greatest);
 }
 
-HR_INLINE hr_search hr_open_search(const hr_surface *surface, hr_window window, hr_mask is_active)
+HR_INLINE void hr_open_search(hr_search *search, const hr_surface *surface, hr_window window, hr_mask is_active)
 {
     hr_floats zero = hr_floats_of(0), n = surface->n_sectors, last_bin = surface->n_bins - 1;
     hr_floats middle = n + (window.phi + (float)HR_PI) * n * (float)(0.5 / HR_PI), half = window.half_phi * n * (float)(0.5 / HR_PI);
@@ -85,45 +93,99 @@ HR_INLINE hr_search hr_open_search(const hr_surface *surface, hr_window window, 
     hr_ints first = hr_to_ints(hr_clamp(middle - half, zero, 2 * n - 1)), last = hr_to_ints(hr_clamp(middle + half, zero, 3 * n));
     hr_ints low = hr_to_ints(hr_clamp((window.min_reach - surface->min_reach) * surface->bins_per_cm, zero, last_bin));
     hr_ints high = hr_to_ints(hr_clamp((window.max_reach - surface->min_reach) * surface->bins_per_cm, zero, last_bin));
-    return (hr_search){.sectors_left = hr_min(last - first + 1, n_sectors) & is_active & (high >= low),
-                       .cell = first_cell + (first - (n_sectors & (first >= n_sectors))) * n_bins + low,
-                       .width = (high - low + 1) & (high >= low),
-                       .n_bins = n_bins,
-                       .end_cell = first_cell + n_sectors * n_bins,
-                       .n_cells = n_sectors * n_bins};
+    search->sectors_left = hr_min(last - first + 1, n_sectors) & is_active & (high >= low);
+    search->cell = first_cell + (first - (n_sectors & (first >= n_sectors))) * n_bins + low;
+    search->width = high - low + 1;
+    search->n_bins = n_bins;
+    search->n_cells = n_sectors * n_bins;
+    search->end_cell = first_cell + search->n_cells;
+    search->item = search->n_items = 0;
+#if HR_LANES > 1
+    search->run = search->n_runs = search->n_listed = 0;
+#endif
 }
 
-HR_INLINE void hr_take_sector(const hr_tracker_batch *batch, hr_search *search, hr_ints *begin, hr_ints *end)
+HR_INLINE void hr_to_next_sector(hr_search *search)
 {
-    hr_mask has_sector = search->sectors_left > 0;
-    *begin = hr_gather(batch->cell_first, search->cell);
-    *end = hr_gather(batch->cell_first, search->cell + (search->width & has_sector));
-    search->sectors_left += has_sector;
+    search->sectors_left -= 1;
     search->cell += search->n_bins;
     search->cell -= search->n_cells & (search->cell >= search->end_cell);
 }
 
-/* Gives each lane the next slot in its window's cells, in an order that the other lanes do not affect. False when
- * all lanes are done. A lane that is not in `has_slot` gets slot 0. */
-HR_INLINE bool hr_next_slot(const hr_tracker_batch *batch, hr_search *search, hr_ints *slot, hr_mask *has_slot)
+/* Lists more items, perhaps none. False if the windows have no more. */
+HR_INLINE bool hr_list_items(const int32_t *cell_first, hr_search *search)
 {
-    for (;;) {
-        hr_mask is_spent = search->next >= search->end;
-        search->next = hr_select(is_spent, search->second, search->next);
-        search->end = hr_select(is_spent, search->second_end, search->end);
-        search->second_end &= ~is_spent;
-        *has_slot = search->next < search->end;
-        if (hr_any(*has_slot))
-            break;
-        if (!hr_any(search->sectors_left > 0))
+#if HR_LANES == 1
+    if (search->sectors_left[0] <= 0)
+        return false;
+    search->item = cell_first[search->cell[0]];
+    search->n_items = cell_first[search->cell[0] + search->width[0]];
+    hr_to_next_sector(search);
+#else
+    int32_t run = search->run, n_runs = search->n_runs, n_listed = search->n_listed, n = 0;
+    if (run == n_runs) {
+        for (run = n_runs = 0; n_runs <= HR_SEARCH_RUNS - HR_LANES && hr_any(search->sectors_left > 0); hr_to_next_sector(search)) {
+            hr_compress(search->run_cell + n_runs, search->sectors_left > 0, search->cell);
+            n_runs += hr_compress(search->run_width_and_lane + n_runs, search->sectors_left > 0, search->width * HR_LANES + hr_count_from(0));
+        }
+        if (n_runs == 0)
             return false;
-        hr_take_sector(batch, search, &search->next, &search->end);
-        if (HR_LANES > 1)
-            hr_take_sector(batch, search, &search->second, &search->second_end);
     }
-    *slot = search->next & *has_slot;
-    search->next += 1;
+    while (run < n_runs && n <= HR_SEARCH_ITEMS - HR_LANES) {
+        const int32_t *first = cell_first + search->run_cell[run];
+        uint32_t packed = (uint32_t)search->run_width_and_lane[run];
+        int32_t begin = first[0] + n_listed, count = first[packed / HR_LANES] - begin;
+        hr_store(search->items + n, hr_count_from(0) * HR_LANES + (begin * HR_LANES + (int32_t)(packed % HR_LANES)));
+        COUNT(13, 1);
+        if (__builtin_expect(count > HR_LANES, false)) {
+            n += HR_LANES;
+            n_listed += HR_LANES;
+            continue;
+        }
+        n += count;
+        n_listed = 0;
+        run++;
+    }
+    search->run = run;
+    search->n_runs = n_runs;
+    search->n_listed = n_listed;
+    search->item = 0;
+    search->n_items = n;
+#endif
     return true;
+}
+
+/* A hit for each lane that `exists`, and the lane in whose window it is. */
+typedef struct {
+    hr_mask exists;
+    hr_ints slot, lane;
+} hr_found;
+
+/* False when all windows are done. */
+HR_INLINE bool hr_next_hits(const hr_tracker_batch *batch, hr_search *search, hr_found *found)
+{
+    while (search->item >= search->n_items)
+        if (!hr_list_items(batch->cell_first, search))
+            return false;
+    found->exists = hr_count_from(0) < search->n_items - search->item;
+#if HR_LANES == 1
+    hr_uints items = (hr_uints)hr_ints_of(search->item);
+#else
+    hr_uints items = (hr_uints)(hr_load(search->items + search->item) & found->exists);
+#endif
+    found->slot = (hr_ints)(items / HR_LANES);
+    found->lane = (hr_ints)(items % HR_LANES);
+    search->item += HR_LANES;
+    return true;
+}
+
+/* For each hit that was found, the value of its window's lane. */
+HR_INLINE hr_floats hr_for_hits(hr_found found, hr_floats values) { return hr_permute(values, found.lane); }
+HR_INLINE hr_ints hr_ints_for_hits(hr_found found, hr_ints values) { return (hr_ints)hr_for_hits(found, (hr_floats)values); }
+
+HR_INLINE hr_vector hr_vector_for_hits(hr_found found, hr_vector v)
+{
+    return (hr_vector){hr_for_hits(found, v.x), hr_for_hits(found, v.y), hr_for_hits(found, v.z)};
 }
 
 /* How a track meets a layer. */
