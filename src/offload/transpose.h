@@ -39,7 +39,7 @@ HR_INLINE void hr_transpose_quads(const hr_floats from[4], hr_floats to[4])
 HR_INLINE void hr_load_records(const float *records, int stride, hr_ints index, int n, hr_floats *fields)
 {
     const hr_float_quad *from[HR_LANES];
-    uint32_t offsets[HR_LANES];
+    _Alignas(hr_ints) uint32_t offsets[HR_LANES];
     hr_store((int32_t *)offsets, index * (stride / 4));
 #ifdef HR_X86
     __asm__("" : "+m"(offsets)); /* reading them from memory is quicker than taking the register apart */

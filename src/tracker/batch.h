@@ -29,14 +29,9 @@ typedef struct __attribute__((aligned(16))) {
 
 typedef struct {
     _Alignas(16) float x;
-    float y, z, r;
-} hr_tracker_point;
-
-typedef struct {
-    _Alignas(16) int32_t row;
-    float var_u, var_v;
+    float y, z;
     float log_density; /* of the free hits around it, per cm2 */
-} hr_tracker_details;
+} hr_tracker_point;
 
 /* The hits of one layer of one event have the slots from `first` on. Those still free come first. */
 typedef struct {
@@ -49,10 +44,9 @@ typedef struct {
     int32_t name; /* differs between the seeds of an event, and does not depend on the schedule */
 } hr_tracker_seed;
 
-typedef struct {
-    int32_t row;
-    float gain; /* what it adds to the log-likelihood */
-} hr_tracker_entry;
+/* A candidate's hit: its slot, above what it adds to the log-likelihood as a whole number. */
+typedef int32_t hr_tracker_entry;
+enum { HR_TRACKER_GAINS = 16, HR_TRACKER_LOST = -1, HR_TRACKER_MAX_ROWS = INT32_MAX / HR_TRACKER_GAINS };
 
 typedef enum { HR_TRACKER_OPEN, HR_TRACKER_ACCEPTED, HR_TRACKER_REJECTED } hr_tracker_standing;
 
@@ -83,7 +77,6 @@ typedef struct {
     float *r, *phi;
     int32_t *surface; /* event * n_layers + layer; -1 if the event is stopped */
     int32_t *owner;   /* the first row of the track that has it, or HR_TRACKER_FREE */
-    uint64_t *claim;
     hr_tracker_tuple *tuples;
 
     /* By surface, cell or slot */
@@ -93,7 +86,7 @@ typedef struct {
     float *log_density;
     int32_t *slot_surface, *free_rows, *old_free_rows, *slot_row, *slot_cell;
     hr_tracker_point *points;
-    hr_tracker_details *details;
+    uint64_t *claim;
 
     /* This round's. The lists of seeds are in no fixed order. */
     hr_tracker_round round;
@@ -116,6 +109,12 @@ void HR_NAME(hr_tracker_bin_hits)(hr_stream *stream, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_find_seeds)(hr_stream *stream, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_follow_seeds)(hr_stream *stream, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_select)(hr_stream *stream, hr_tracker_batch *batch);
+
+/* Returns the first of n places in a list that all threads fill. */
+HR_INLINE int32_t hr_reserve_places(const hr_tracker_batch *batch, int32_t *length, int32_t n)
+{
+    return batch->is_alone ? (*length += n) - n : hr_atomic_add(length, n);
+}
 
 /* The seeds that the last launch passed on, and counted there, become those that the next one works on. */
 static inline void hr_tracker_pass_on(hr_stream *stream, hr_tracker_batch *batch, int counter)

@@ -43,7 +43,7 @@ typedef struct {
 HR_INLINE hr_floats gain_of(const hr_measurement *hit, hr_incidence incidence, hr_floats log_density)
 {
     hr_floats base = 1 + hit->chi2 * (1.f / 14), square = base * base, fourth = square * square;
-    return -hr_log(2 * (float)HR_PI * hr_sqrt(hit->determinant) / incidence.depth_per_path * fourth * fourth) - log_density;
+    return -hr_rough_log(2 * (float)HR_PI * hr_sqrt(hit->determinant) / incidence.depth_per_path * fourth * fourth) - log_density;
 }
 
 HR_INLINE hr_floats layer_scattering(const hr_tracker_batch *batch, const hr_track_state *state, const hr_surface *surface, hr_floats obliquity)
@@ -79,9 +79,9 @@ HR_ROUTINE void start_from_seed(const hr_tracker_batch *batch, int32_t block, fo
         hr_ints layer = track->inward.seed_layers[i] = hr_gather(batch->slot_surface, slots[i]) - track->first_surface;
         hr_surface surface = hr_gather_surface(batch, track->first_surface + layer, layer >= detector->first_disc);
         hr_points point = hr_gather_points(batch, slots[i]);
-        hr_details details = hr_gather_details(batch, slots[i]);
+        hr_hit_errors errors = hr_errors_of_slots(batch, slots[i], &surface);
         if (i == 0)
-            state = hr_start_track(&batch->constants, point, details, surface.is_disc, hr_gather_points(batch, slots[1]).at, curvature, TUNE(4, 0.3f));
+            state = hr_start_track(&batch->constants, point, errors, surface.is_disc, hr_gather_points(batch, slots[1]).at, curvature, TUNE(4, 0.3f));
         else
             step(batch, &state, hr_path_to_point(&state.helix, point.at));
         hr_incidence incidence = hr_incidence_at(&state.helix, point, surface.is_disc);
@@ -89,11 +89,11 @@ HR_ROUTINE void start_from_seed(const hr_tracker_batch *batch, int32_t block, fo
             hr_floats volume2 = HR_COV(&state, HR_PSI, HR_PSI) * HR_COV(&state, HR_SLOPE, HR_SLOPE);
             if (detector->curvature_at_1_gev > 0)
                 volume2 *= 0.01f * 2 * (float)HR_PI * HR_COV(&state, HR_Q_OVER_P, HR_Q_OVER_P) * hr_secant2(&state.helix);
-            likelihood = hr_log(2 * (float)HR_PI * hr_sqrt(volume2) * incidence.depth_per_path) - details.log_density;
+            likelihood = hr_rough_log(2 * (float)HR_PI * hr_sqrt(volume2) * incidence.depth_per_path) - point.log_density;
         } else {
-            hr_measurement hit = hr_measure(&state, point, details, surface.is_disc, hr_floats_of(0));
+            hr_measurement hit = hr_measure(&state, point, errors, surface.is_disc, hr_floats_of(0));
             hr_update(&state, hit.residual, hit.noise, hit.weight);
-            likelihood += gain_of(&hit, incidence, details.log_density);
+            likelihood += gain_of(&hit, incidence, point.log_density);
         }
         hr_floats obliquity = hr_obliquity(&state.helix, incidence);
         hr_scatter(&state, layer_scattering(batch, &state, &surface, obliquity));
@@ -163,6 +163,28 @@ HR_INLINE void nearest_hits(const hr_tracker_batch *batch, const hr_track_state 
         slots[k] = hr_ranked_slots(&ranking, k);
 }
 
+/* The hits that were tried in one layer. Their depth grows along the way that the track is followed. */
+typedef struct {
+    int n;
+    hr_floats depth[HR_TRACKER_HITS_IN_LAYER];
+    hr_ints entry[HR_TRACKER_HITS_IN_LAYER];
+} taken_hits;
+
+#define NOT_TAKEN 1e9f
+
+HR_INLINE void write_entries(const hr_tracker_batch *batch, follower *track, const taken_hits *taken)
+{
+    hr_ints first = track->sum.n_hits;
+    for (int k = 0; k < taken->n; k++) {
+        hr_ints place = first;
+        for (int other = 0; other < taken->n; other++)
+            place -= taken->depth[other] < taken->depth[k];
+        HR_FOR_EACH_LANE (lane, taken->depth[k] < NOT_TAKEN)
+            batch->entries[(int64_t)track->index[lane] * batch->constants.max_hits + place[lane]] = taken->entry[k][lane];
+        track->sum.n_hits -= taken->depth[k] < NOT_TAKEN;
+    }
+}
+
 /* What a layer brought. */
 typedef struct {
     hr_mask has_hit, is_hole; /* neither, if the track may have passed beside the layer */
@@ -178,7 +200,7 @@ HR_INLINE visit visit_layer(const hr_tracker_batch *batch, follower *track, hr_m
     hr_surface surface = hr_gather_surface(batch, track->first_surface + crossing.layer, crossing.layer >= batch->constants.detector.first_disc);
     step(batch, state, crossing.path);
     hr_incidence incidence = hr_incidence_of(&state->helix, surface.is_disc);
-    hr_floats obliquity = hr_obliquity(&state->helix, incidence), zero = hr_floats_of(0);
+    hr_floats obliquity = hr_obliquity(&state->helix, incidence), zero = hr_floats_of(0), slope = state->helix.slope;
     hr_floats angle_variance = layer_scattering(batch, state, &surface, obliquity);
     hr_uv_matrix spread = hr_residual_covariance(state, hr_hit_noise(&state->helix, incidence, surface.is_disc, surface.var_u, surface.var_v));
     hr_window window = hr_window_around(&state->helix, &surface, incidence, hr_sqrt(settings->hit_chi2 * spread.uu), hr_sqrt(settings->hit_chi2 * spread.vv));
@@ -187,39 +209,39 @@ HR_INLINE visit visit_layer(const hr_tracker_batch *batch, follower *track, hr_m
     visit made = {.hole_cost = hr_select(is_within, surface.hole_cost, hr_floats_of(0.5f)), .end_cost = surface.end_cost};
 
     hr_ints slots[HR_TRACKER_HITS_IN_LAYER];
-    hr_floats depths[HR_TRACKER_HITS_IN_LAYER];
     nearest_hits(batch, state, &surface, window, hr_inverse(spread), angle_variance, crossing.exists & (window.half_phi < 0.5f), is_inward, slots);
-    for (int k = 0; k < HR_TRACKER_HITS_IN_LAYER; k++) {
-        hr_mask takes = (slots[k] >= 0) & (track->sum.n_hits < batch->constants.max_hits) & (k == 0 ? crossing.exists : made.has_hit);
+    taken_hits taken;
+    hr_mask has_room = track->sum.n_hits + HR_TRACKER_HITS_IN_LAYER <= batch->constants.max_hits;
+    for (taken.n = 0; taken.n < HR_TRACKER_HITS_IN_LAYER; taken.n++) {
+        int k = taken.n;
+        hr_mask takes = (slots[k] >= 0) & (k == 0 ? has_room : made.has_hit);
         if (!hr_any(takes))
             break;
         COUNT(11, 1);
-        hr_points point = hr_gather_points(batch, slots[k] & takes);
-        hr_floats depth = hr_select(surface.is_disc, point.at.z, point.r);
-        depths[k] = hr_floats_of(1e9f);
+        hr_ints slot = slots[k] & takes;
+        hr_points point = hr_gather_points(batch, slot);
+        hr_floats depth = hr_select(surface.is_disc, hr_select(slope > 0, point.at.z, -point.at.z), point.r) * (is_inward ? -1.f : 1.f);
         for (int other = 0; other < k; other++)
-            takes &= hr_abs(depth - depths[other]) > settings->module_gap;
-        hr_details details = hr_gather_details(batch, slots[k] & takes);
+            takes &= hr_abs(depth - taken.depth[other]) > settings->module_gap;
         hr_track_state updated = *state;
-        hr_measurement hit = hr_measure(&updated, point, details, surface.is_disc, k == 0 ? zero : TUNE(5, 1) * angle_variance);
+        hr_measurement hit = hr_measure(&updated, point, hr_errors_of_slots(batch, slot, &surface), surface.is_disc, k == 0 ? zero : TUNE(5, 1) * angle_variance);
         hr_floats gain = settings->overlap_gain - TUNE(6, 0.1f) * hit.chi2;
         if (k == 0) {
-            gain = gain_of(&hit, incidence, details.log_density);
+            gain = gain_of(&hit, incidence, point.log_density);
             made.has_hit = takes &= gain > -made.hole_cost;
-            made.first_gain = hr_select(takes, gain, zero);
+            made.first_gain = gain;
         } else {
             takes &= hit.chi2 < settings->overlap_chi2;
-            if (!hr_any(takes))
-                continue;
             made.further_gain += hr_select(takes, gain, zero);
         }
-        hr_update(&updated, hit.residual, hit.noise, hit.weight);
-        hr_replace_state(state, takes, &updated);
-        depths[k] = hr_select(takes, depth, depths[k]);
-        HR_FOR_EACH_LANE (lane, takes)
-            batch->entries[(int64_t)track->index[lane] * batch->constants.max_hits + track->sum.n_hits[lane]] = (hr_tracker_entry){details.row[lane], gain[lane]};
-        track->sum.n_hits -= takes;
+        taken.depth[k] = hr_select(takes, depth, hr_floats_of(NOT_TAKEN));
+        taken.entry[k] = slot * HR_TRACKER_GAINS + hr_to_ints(hr_clamp(gain + 0.5f, zero, hr_floats_of(HR_TRACKER_GAINS - 1)));
+        if (hr_any(takes)) {
+            hr_update(&updated, hit.residual, hit.noise, hit.weight);
+            hr_replace_state(state, takes, &updated);
+        }
     }
+    write_entries(batch, track, &taken);
     made.is_hole = crossing.exists & is_within & ~made.has_hit;
     track->n_misses = (track->n_misses - made.is_hole) & ~made.has_hit;
     track->sum.n_layers -= made.has_hit;
@@ -249,8 +271,8 @@ HR_INLINE origins origins_of(const hr_tracker_batch *batch, const follower *trac
     hr_floats var_z = beam->sigma_z * beam->sigma_z + variance * secant * secant;
     hr_floats base = 1 + tip * tip / variance * (1.f / 7), square = base * base;
     hr_floats width = hr_sqrt(var_z) + TUNE(7, 2) * tip * secant, z2 = 1 + z * z / (3 * width * width);
-    return (origins){hr_log(per_direction / (2 * (float)HR_PI * hr_sqrt(variance * var_z) * square * square)) - 0.5f * z * z / var_z,
-                     hr_log(per_direction * batch->constants.settings.displaced_share / (12 * (tip + 0.05f + hr_sqrt(variance)) * 2.7f * width * z2 * z2))};
+    return (origins){hr_rough_log(per_direction / (2 * (float)HR_PI * hr_sqrt(variance * var_z) * square * square)) - 0.5f * z * z / var_z,
+                     hr_rough_log(per_direction * batch->constants.settings.displaced_share / (12 * (tip + 0.05f + hr_sqrt(variance)) * 2.7f * width * z2 * z2))};
 }
 
 HR_INLINE void keep_better(tally *best, hr_mask is_possible, tally other)
@@ -278,7 +300,7 @@ HR_INLINE void finish_outwards(const hr_tracker_batch *batch, const follower *tr
         batch->candidates[track->index[lane]] =
             (hr_tracker_candidate){best->n_hits[lane], best->n_hits[lane], best->n_layers[lane], best->n_holes[lane], best->likelihood[lane],
                                    track->outward.q_over_p[lane], track->outward.var_q_over_p[lane], HR_TRACKER_OPEN};
-    hr_append_lanes(batch->next_listed, &batch->counters[HR_TRACKER_N_FOLLOWED], passes, track->index);
+    hr_pass_on_lanes(batch, HR_TRACKER_N_FOLLOWED, passes, track->index);
 }
 
 HR_INLINE void start_outwards(const hr_tracker_batch *batch, int32_t block, follower *track)
@@ -385,7 +407,7 @@ HR_INLINE void follow_inwards(const hr_tracker_batch *batch, int32_t block)
         candidate->n_hits = best.n_hits[lane];
         candidate->likelihood = best.likelihood[lane];
     }
-    hr_append_lanes(batch->next_listed, &batch->counters[HR_TRACKER_N_CANDIDATES], passes, track.index);
+    hr_pass_on_lanes(batch, HR_TRACKER_N_CANDIDATES, passes, track.index);
 }
 
 void HR_NAME(hr_tracker_follow_seeds)(hr_stream *stream, hr_tracker_batch *batch)

@@ -2,6 +2,7 @@
  * Reads each surface's slots and the hits' owners. Writes the slots anew, by cell and then by row, with each hit's
  * position, errors and the density of free hits around it. */
 #include "math/elementary.h"
+#include "offload/columns.h"
 #include "tracker/batch.h"
 
 #define CELL_SHAPE TUNE(14, 4) /* a cell's width along r-phi over its length along the reach */
@@ -18,7 +19,7 @@ HR_INLINE hr_tracker_grid grid_for(const hr_tracker_layer *layer, bool is_disc, 
 {
     float length = layer->max_reach - layer->min_reach;
     float around = 2 * (float)HR_PI * (is_disc ? 0.5f * (layer->min_reach + layer->max_reach) : layer->position);
-    int32_t n_cells = (int32_t)(TUNE(13, 3) * n_hits) + LEAST_SECTORS;
+    int32_t n_cells = (int32_t)(TUNE(13, 2) * n_hits) + LEAST_SECTORS;
     float sectors = hr_min(hr_sqrt((float)n_cells * around / (CELL_SHAPE * length)), (float)n_cells);
     int32_t n_sectors = hr_min(hr_max((int32_t)sectors, LEAST_SECTORS), n_cells), n_bins = n_cells / n_sectors;
     return (hr_tracker_grid){.position = layer->position,
@@ -38,12 +39,6 @@ HR_INLINE hr_tracker_grid grid_for(const hr_tracker_layer *layer, bool is_disc, 
 }
 
 HR_INLINE hr_ints bin_of(hr_floats place, float n) { return hr_to_ints(hr_min(hr_max(place, hr_floats_of(0)), hr_floats_of(n - 1))); }
-
-/* A hit's own variance, unless it is too small to be meant: ACTS writes next to 0 for what it does not know. */
-HR_INLINE float variance_of(const float *column, int32_t row, float layers)
-{
-    return column && column[row] > 1e-12f ? column[row] : layers;
-}
 
 /* Moves the rows of the free hits to the front of `to`, and returns their number. */
 HR_INLINE int32_t keep_free(const hr_team *team, const hr_tracker_batch *batch, const int32_t *from, int32_t n, int32_t *to)
@@ -81,7 +76,7 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
     int32_t *rows = batch->free_rows + span.first, *sorted = batch->slot_row + span.first;
     int32_t *cells = batch->slot_cell + span.first, *first = batch->cell_first + first_cell_of(batch, surface);
     int32_t *crowd = batch->density + (int64_t)surface * HR_TRACKER_DENSITY_BINS;
-    const float *reach = is_disc ? batch->r : batch->z, *own_var_v = is_disc ? batch->var_r : batch->var_z;
+    const float *reach = is_disc ? batch->r : batch->z;
 
     int32_t n = keep_free(team, batch, batch->old_free_rows + span.first, span.n_free, rows);
     hr_tracker_grid grid = grid_for(&detector->layers[layer], is_disc, n, first_cell_of(batch, surface));
@@ -101,6 +96,11 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
         hr_ints band = bin_of(along * bands_per_cm, (float)n_bands);
         for (int32_t lane = 0; lane < hr_min(n - begin, HR_LANES); lane++) {
             cells[begin + lane] = cell[lane];
+            if (lane % 4 == 0) {
+ hr_prefetch(batch->x + row[lane]);
+hr_prefetch(batch->y + row[lane]);
+hr_prefetch(batch->z + row[lane]);
+}
             fullest = hr_max(fullest, hr_add(team, &first[cell[lane] + 1], 1));
             hr_add(team, &crowd[band[lane]], 1);
         }
@@ -127,9 +127,8 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
     hr_sync(team);
     HR_FOR (team, i, n) {
         int32_t row = sorted[i], band = (int32_t)((reach[row] - grid.min_reach) * bands_per_cm);
-        batch->points[span.first + i] = (hr_tracker_point){batch->x[row], batch->y[row], batch->z[row], batch->r[row]};
-        batch->details[span.first + i] = (hr_tracker_details){row, variance_of(batch->var_rphi, row, grid.var_u), variance_of(own_var_v, row, grid.var_v),
-                                                              log_density[hr_min(hr_max(band, 0), n_bands - 1)]};
+        batch->points[span.first + i] = (hr_tracker_point){batch->x[row], batch->y[row], batch->z[row], log_density[hr_min(hr_max(band, 0), n_bands - 1)]};
+        batch->claim[span.first + i] = UINT64_MAX;
     }
     if (team->rank == 0) {
         batch->spans[surface].n_free = n;
@@ -148,7 +147,7 @@ void HR_NAME(hr_tracker_bin_hits)(hr_stream *stream, hr_tracker_batch *batch)
         batch->old_free_rows = HR_TAKE(stream, int32_t, n);
         batch->slot_row = HR_TAKE(stream, int32_t, n);
         batch->points = HR_TAKE(stream, hr_tracker_point, n);
-        batch->details = HR_TAKE(stream, hr_tracker_details, n);
+        batch->claim = HR_TAKE(stream, uint64_t, n);
     }
     int32_t *spare = batch->old_free_rows;
     batch->old_free_rows = batch->free_rows;

@@ -66,7 +66,6 @@ HR_INLINE void group_by_layer(const hr_team *team, const hr_tracker_batch *batch
             batch->surface[row] = 0;
         }
         batch->slot_cell[row] = hr_add(team, &spans[batch->surface[row]].n_hits, 1);
-        batch->claim[row] = UINT64_MAX;
     }
     hr_sync(team);
     for (int32_t layer = 0, first = begin; team->rank == 0 && layer < n_layers; first += spans[layer++].n_hits) {
@@ -88,7 +87,6 @@ void HR_NAME(hr_tracker_place_hits)(hr_stream *stream, hr_tracker_batch *batch)
     batch->phi = HR_TAKE(stream, float, n);
     batch->surface = HR_TAKE(stream, int32_t, n);
     batch->owner = HR_TAKE(stream, int32_t, n);
-    batch->claim = HR_TAKE(stream, uint64_t, n);
     batch->spans = HR_TAKE(stream, hr_tracker_span, batch->n_events * batch->constants.detector.n_layers);
     batch->slot_surface = HR_TAKE(stream, int32_t, n);
     batch->free_rows = HR_TAKE(stream, int32_t, n);

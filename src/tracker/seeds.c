@@ -158,7 +158,8 @@ HR_INLINE void add_inner_hits(const hr_tracker_batch *batch, limits cuts, const 
     hr_open_search(&search, inner, window, is_active);
     for (hr_found found; hr_next_hits(batch, &search, &found);) {
         COUNT(7, 1); COUNT(8, __builtin_popcount(hr_bits(found.exists)));
-        hr_vector a = hr_gather_points(batch, found.slot).at;
+        hr_points hit = hr_gather_points(batch, found.slot);
+        hr_vector a = hit.at;
         hr_vector b = hr_vector_for_hits(found, two->middle.at), c = hr_vector_for_hits(found, two->outer.at);
         hr_floats bc = hr_for_hits(found, two->chord), mean = hr_for_hits(found, two->helix.curvature), range = hr_for_hits(found, two->half_range);
         hr_floats x = b.x - a.x, y = b.y - a.y, ab = hr_sqrt(x * x + y * y + 1e-12f);
@@ -171,18 +172,10 @@ HR_INLINE void add_inner_hits(const hr_tracker_batch *batch, limits cuts, const 
         hr_floats var_u = hr_for_hits(found, errors.fixed_u) + inverse_pt2 * hr_for_hits(found, errors.scattered_u);
         hr_floats var_v = hr_for_hits(found, errors.fixed_v) + inverse_pt2 * hr_for_hits(found, errors.scattered_v);
         hr_floats weighted = u * u * var_v + v * v * var_u;
-        hr_mask fits = found.exists & (weighted < cut * var_u * var_v);
-        if (!hr_any(fits))
-            continue;
-        hr_floats off_beam = (allowed - hr_for_hits(found, two->beam_curvature)) * lever;
-        hr_floats quality = -0.5f * (weighted / (var_u * var_v) + hr_for_hits(found, two->z_pull2) + hr_log((var_u + off_beam * off_beam) * var_v));
-        HR_FOR_EACH_LANE (i, fits) {
-            int32_t lane = found.lane[i];
-            float likelihood = quality[i] - batch->details[found.slot[i]].log_density;
-            COUNT(10, 1);
-            if (likelihood > batch->round.seed_likelihood)
-                hr_offer_seed(best, (hr_tracker_seed){{found.slot[i], middle_slot[lane], outer_slot[lane]}, allowed[i], slope[i], likelihood, 0});
-        }
+        hr_floats off_beam = (allowed - hr_for_hits(found, two->beam_curvature)) * lever, chi2 = weighted / (var_u * var_v);
+        hr_floats quality = -0.5f * (chi2 + hr_for_hits(found, two->z_pull2) + hr_rough_log((var_u + off_beam * off_beam) * var_v)) - hit.log_density;
+        hr_collect_seeds(best, found.exists & (chi2 < cut) & (quality > batch->round.seed_likelihood), found.slot,
+                         hr_ints_for_hits(found, middle_slot), hr_ints_for_hits(found, outer_slot), allowed, slope, quality);
     }
 }
 
@@ -228,7 +221,7 @@ HR_INLINE void seed_from(const hr_tracker_batch *batch, int32_t surface, int32_t
             hr_search search;
             hr_open_search(&search, &outer, window, is_active);
             for (hr_found found; hr_next_hits(batch, &search, &found);) {
-                hr_points own = {hr_vector_for_hits(found, middle.at), hr_for_hits(found, middle.r)};
+                hr_points own = {.at = hr_vector_for_hits(found, middle.at), .r = hr_for_hits(found, middle.r)};
                 hr_mask fits = found.exists & is_pair(cuts, pairing, own, hr_gather_points(batch, found.slot), detector->beam.z);
                 if (hr_push_pairs(&queue, fits, first + found.lane, found.slot))
                     complete_pairs(batch, cuts, pairing, surface, &queue, &best);
@@ -259,11 +252,11 @@ HR_INLINE void drop_duplicate(const hr_tracker_batch *batch, int32_t index)
     const hr_tracker_seed *seed = &batch->seeds[index];
     bool is_duplicate = false;
     for (int i = 0; i < 3; i += 2) {
-        int32_t name = hr_name_in_claim(batch->claim[batch->details[seed->slots[i]].row]);
+        int32_t name = hr_name_in_claim(batch->claim[seed->slots[i]]);
         is_duplicate |= name != seed->name && hr_are_alike(seed, &batch->seeds[batch->seed_named[name]]);
     }
     if (!is_duplicate)
-        batch->next_listed[hr_atomic_add(&batch->counters[HR_TRACKER_N_UNIQUE], 1)] = index;
+        batch->next_listed[hr_reserve_places(batch, &batch->counters[HR_TRACKER_N_UNIQUE], 1)] = index;
 }
 
 void HR_NAME(hr_tracker_find_seeds)(hr_stream *stream, hr_tracker_batch *batch)

@@ -3,6 +3,7 @@
 #ifndef HR_TRACKER_BEST_SEEDS_H
 #define HR_TRACKER_BEST_SEEDS_H
 
+#include "offload/columns.h"
 #include "tracker/kernels/claims.h"
 
 typedef struct {
@@ -29,15 +30,18 @@ HR_INLINE hr_mask hr_pop_pairs(hr_pair_queue *queue, hr_ints *middle, hr_ints *o
 }
 
 /* A hit holds more seeds than it will keep, since several may be one particle's. */
-enum { HR_MIDDLE_HITS = HR_LANES == 1 ? 1 : 256, HR_HELD_SEEDS = 6 };
+enum { HR_MIDDLE_HITS = HR_LANES == 1 ? 1 : 256, HR_HELD_SEEDS = 6, HR_NEW_SEEDS = HR_LANES == 1 ? 1 : 8 * HR_LANES };
 
 typedef struct {
     int32_t first_slot, n_slots, n_held[HR_MIDDLE_HITS];
     hr_tracker_seed held[HR_MIDDLE_HITS][HR_HELD_SEEDS]; /* the best first */
+    int32_t n_new, new_slots[3][HR_NEW_SEEDS];
+    float new_values[3][HR_NEW_SEEDS]; /* curvature, slope, quality */
 } hr_best_seeds;
 
 HR_INLINE void hr_clear_seeds(hr_best_seeds *best, int32_t begin, int32_t end)
 {
+    best->n_new = 0;
     best->first_slot = begin;
     best->n_slots = end - begin;
     for (int32_t i = 0; i < end - begin; i++)
@@ -63,6 +67,30 @@ HR_INLINE void hr_offer_seed(hr_best_seeds *best, hr_tracker_seed seed)
     held[place] = seed;
 }
 
+HR_INLINE void hr_offer_new_seeds(hr_best_seeds *best)
+{
+    COUNT(10, best->n_new);
+    for (int32_t i = 0; i < best->n_new; i++)
+        hr_offer_seed(best, (hr_tracker_seed){{best->new_slots[0][i], best->new_slots[1][i], best->new_slots[2][i]},
+                                              best->new_values[0][i], best->new_values[1][i], best->new_values[2][i], 0});
+    best->n_new = 0;
+}
+
+/* The seeds are offered later, many at once, so that the search has no branch that depends on them. */
+HR_INLINE void hr_collect_seeds(hr_best_seeds *best, hr_mask chosen, hr_ints inner, hr_ints middle, hr_ints outer,
+                                hr_floats curvature, hr_floats slope, hr_floats quality)
+{
+    int32_t n = HR_LANES == 1 ? 0 : best->n_new;
+    hr_compress(best->new_slots[0] + n, chosen, inner);
+    hr_compress(best->new_slots[1] + n, chosen, middle);
+    hr_compress_floats(best->new_values[0] + n, chosen, curvature);
+    hr_compress_floats(best->new_values[1] + n, chosen, slope);
+    hr_compress_floats(best->new_values[2] + n, chosen, quality);
+    best->n_new = n + hr_compress(best->new_slots[2] + n, chosen, outer);
+    if (best->n_new > HR_NEW_SEEDS - HR_LANES)
+        hr_offer_new_seeds(best);
+}
+
 /* Whether two seeds that share a hit have one direction, so that they would be followed to the same track. */
 HR_INLINE bool hr_are_alike(const hr_tracker_seed *a, const hr_tracker_seed *b)
 {
@@ -75,6 +103,7 @@ HR_INLINE bool hr_are_alike(const hr_tracker_seed *a, const hr_tracker_seed *b)
 HR_INLINE void hr_write_seeds(const hr_tracker_batch *batch, hr_best_seeds *best)
 {
     int32_t total = 0;
+    hr_offer_new_seeds(best);
     for (int32_t hit = 0; hit < best->n_slots; hit++) {
         hr_tracker_seed *held = best->held[hit];
         int32_t n = 0;
@@ -87,7 +116,7 @@ HR_INLINE void hr_write_seeds(const hr_tracker_batch *batch, hr_best_seeds *best
         }
         total += best->n_held[hit] = n;
     }
-    int32_t index = total ? hr_atomic_add(&batch->counters[HR_TRACKER_N_SEEDS], total) : 0;
+    int32_t index = total ? hr_reserve_places(batch, &batch->counters[HR_TRACKER_N_SEEDS], total) : 0;
     for (int32_t hit = 0; hit < best->n_slots; hit++) {
         for (int32_t i = 0; i < best->n_held[hit]; i++, index++) {
             hr_tracker_seed seed = best->held[hit][i];
@@ -95,7 +124,7 @@ HR_INLINE void hr_write_seeds(const hr_tracker_batch *batch, hr_best_seeds *best
             batch->seeds[index] = seed;
             batch->seed_named[seed.name] = index;
             for (int k = 0; k < 3; k += 2)
-                hr_claim_hit(batch, batch->details[seed.slots[k]].row, hr_claim_of(batch, seed.quality, seed.name));
+                hr_claim_hit(batch, seed.slots[k], hr_claim_of(batch, seed.quality, seed.name));
         }
     }
 }

@@ -1,9 +1,11 @@
 /* Seeds or candidates that want the same hit each claim it with a number, and the least number wins whatever the
- * order. A later contest has lower numbers, so the claims are never cleared. */
+ * order. A round's later contests have lower numbers, so the claims need no clearing, and 0 stands for a hit that is taken. */
 #ifndef HR_TRACKER_CLAIMS_H
 #define HR_TRACKER_CLAIMS_H
 
 #include "tracker/batch.h"
+
+enum { HR_TAKEN = 0 };
 
 HR_INLINE uint64_t hr_claim_of(const hr_tracker_batch *batch, float likelihood, int32_t name)
 {
@@ -13,12 +15,14 @@ HR_INLINE uint64_t hr_claim_of(const hr_tracker_batch *batch, float likelihood, 
 
 HR_INLINE int32_t hr_name_in_claim(uint64_t claim) { return (int32_t)(claim & INT32_MAX); }
 
-HR_INLINE void hr_claim_hit(const hr_tracker_batch *batch, int32_t row, uint64_t claim)
+HR_INLINE uint64_t hr_read_claim(const hr_tracker_batch *batch, int32_t slot) { return __atomic_load_n(&batch->claim[slot], __ATOMIC_RELAXED); }
+
+HR_INLINE void hr_claim_hit(const hr_tracker_batch *batch, int32_t slot, uint64_t claim)
 {
     if (batch->is_alone)
-        batch->claim[row] = claim < batch->claim[row] ? claim : batch->claim[row];
+        batch->claim[slot] = claim < batch->claim[slot] ? claim : batch->claim[slot];
     else
-        hr_atomic_min64(&batch->claim[row], claim);
+        hr_atomic_min64(&batch->claim[slot], claim);
 }
 
 #endif

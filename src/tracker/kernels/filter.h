@@ -7,8 +7,36 @@
 /* The widths of a state that knows its first hit, and only roughly where it goes from there. */
 #define HR_PRIOR_ANGLE 0.05f
 
+/* The variances of hits along r-phi and the reach. */
+typedef struct {
+    hr_floats var_u, var_v;
+} hr_hit_errors;
+
+/* ACTS writes next to 0 for what it does not know. */
+HR_INLINE hr_floats hr_own_variance(const float *column, hr_ints row, hr_mask applies, hr_floats layers)
+{
+    hr_floats own = column ? hr_gather(column, row) : layers;
+    return hr_select(applies & (own > 1e-12f), own, layers);
+}
+
+HR_INLINE hr_hit_errors hr_errors_of_rows(const hr_tracker_batch *batch, hr_ints row, hr_mask on_disc, hr_hit_errors layers)
+{
+    if (!batch->var_rphi && !batch->var_r && !batch->var_z)
+        return layers;
+    return (hr_hit_errors){hr_own_variance(batch->var_rphi, row, hr_ints_of(-1), layers.var_u),
+                           hr_own_variance(batch->var_z, row, ~on_disc, hr_own_variance(batch->var_r, row, on_disc, layers.var_v))};
+}
+
+HR_INLINE hr_hit_errors hr_errors_of_slots(const hr_tracker_batch *batch, hr_ints slot, const hr_surface *surface)
+{
+    hr_hit_errors layers = {surface->var_u, surface->var_v};
+    if (!batch->var_rphi && !batch->var_r && !batch->var_z)
+        return layers;
+    return hr_errors_of_rows(batch, hr_gather(batch->slot_row, slot), surface->is_disc, layers);
+}
+
 /* A state at `first` that points to `second`. */
-HR_INLINE hr_track_state hr_start_track(const hr_tracker_constants *constants, hr_points first, hr_details errors, hr_mask on_disc,
+HR_INLINE hr_track_state hr_start_track(const hr_tracker_constants *constants, hr_points first, hr_hit_errors errors, hr_mask on_disc,
                                         hr_vector second, hr_floats curvature, float q_over_p_share)
 {
     const hr_tracker_detector *detector = &constants->detector;
@@ -49,7 +77,7 @@ typedef struct {
 } hr_measurement;
 
 /* `angle_variance` is the layer's scattering, some of which lies between the track's place and the hit. */
-HR_INLINE hr_measurement hr_measure(hr_track_state *state, hr_points point, hr_details errors, hr_mask on_disc, hr_floats angle_variance)
+HR_INLINE hr_measurement hr_measure(hr_track_state *state, hr_points point, hr_hit_errors errors, hr_mask on_disc, hr_floats angle_variance)
 {
     hr_measurement made = {.residual = hr_residual_of(&state->helix, point.at)};
     hr_floats secant2 = hr_secant2(&state->helix), kink = angle_variance * secant2 * made.residual.path * made.residual.path;

@@ -39,27 +39,18 @@ HR_INLINE hr_surface hr_one_surface(const hr_tracker_batch *batch, int32_t surfa
 
 typedef struct {
     hr_vector at;
-    hr_floats r;
+    hr_floats r, log_density;
 } hr_points;
 
 HR_INLINE hr_points hr_gather_points(const hr_tracker_batch *batch, hr_ints slot)
 {
     hr_floats members[4];
     hr_load_records(&batch->points->x, 4, slot, 4, members);
-    return (hr_points){{members[0], members[1], members[2]}, members[3]};
+    return (hr_points){{members[0], members[1], members[2]}, hr_sqrt(members[0] * members[0] + members[1] * members[1]), members[3]};
 }
 
-typedef struct {
-    hr_ints row;
-    hr_floats var_u, var_v, log_density;
-} hr_details;
-
-HR_INLINE hr_details hr_gather_details(const hr_tracker_batch *batch, hr_ints slot)
-{
-    hr_floats members[4];
-    hr_load_records((const float *)batch->details, 4, slot, 4, members);
-    return (hr_details){(hr_ints)members[0], members[1], members[2], members[3]};
-}
+/* Within 0.03, which is enough for a likelihood: the bits of a float are nearly its logarithm. */
+HR_INLINE hr_floats hr_rough_log(hr_floats x) { return hr_to_floats((hr_ints)x & INT32_MAX) * (0.69314718f * 0x1p-23f) - 87.99f; }
 
 /* Windows */
 
@@ -113,8 +104,9 @@ HR_INLINE void hr_to_next_sector(hr_search *search)
 }
 
 /* Lists more items, perhaps none. False if the windows have no more. */
-HR_INLINE bool hr_list_items(const int32_t *cell_first, hr_search *search)
+HR_INLINE bool hr_list_items(const hr_tracker_batch *batch, hr_search *search)
 {
+    const int32_t *cell_first = batch->cell_first;
 #if HR_LANES == 1
     if (search->sectors_left[0] <= 0)
         return false;
@@ -137,6 +129,9 @@ HR_INLINE bool hr_list_items(const int32_t *cell_first, hr_search *search)
         int32_t begin = first[0] + n_listed, count = first[packed / HR_LANES] - begin;
         hr_store(search->items + n, hr_count_from(0) * HR_LANES + (begin * HR_LANES + (int32_t)(packed % HR_LANES)));
         COUNT(13, 1);
+        hr_prefetch(batch->points + begin);
+        hr_prefetch(batch->points + begin + 256); /* the work moves on in phi, and so through the slots */
+        hr_prefetch(first + 2 * 256);
         if (__builtin_expect(count > HR_LANES, false)) {
             n += HR_LANES;
             n_listed += HR_LANES;
@@ -165,7 +160,7 @@ typedef struct {
 HR_INLINE bool hr_next_hits(const hr_tracker_batch *batch, hr_search *search, hr_found *found)
 {
     while (search->item >= search->n_items)
-        if (!hr_list_items(batch->cell_first, search))
+        if (!hr_list_items(batch, search))
             return false;
     found->exists = hr_count_from(0) < search->n_items - search->item;
 #if HR_LANES == 1
@@ -203,7 +198,7 @@ HR_INLINE hr_incidence hr_incidence_at(const hr_helix *helix, hr_points point, h
 
 HR_INLINE hr_incidence hr_incidence_of(const hr_helix *helix, hr_mask is_disc)
 {
-    return hr_incidence_at(helix, (hr_points){helix->at, hr_sqrt(hr_radius2(helix->at) + 1e-6f)}, is_disc);
+    return hr_incidence_at(helix, (hr_points){.at = helix->at, .r = hr_sqrt(hr_radius2(helix->at) + 1e-6f)}, is_disc);
 }
 
 /* A hit's variances along r-phi and the reach, as seen in the track's frame. */
@@ -236,14 +231,14 @@ HR_INLINE hr_window hr_window_around(const hr_helix *helix, const hr_surface *su
 #define HR_FOR_EACH_LANE(lane, mask)                                                                                   \
     for (uint32_t lane##_bits = hr_bits(mask), lane; lane##_bits && (lane = HR_LANES == 1 ? 0 : (uint32_t)__builtin_ctz(lane##_bits), true); lane##_bits &= lane##_bits - 1)
 
-/* Adds the chosen lanes' values to a list that all threads fill. */
-HR_INLINE void hr_append_lanes(int32_t *list, int32_t *length, hr_mask chosen, hr_ints values)
+/* Lists the chosen lanes' seeds for the next launch. */
+HR_INLINE void hr_pass_on_lanes(const hr_tracker_batch *batch, int counter, hr_mask chosen, hr_ints values)
 {
     if (!hr_any(chosen))
         return;
-    int32_t place = hr_atomic_add(length, __builtin_popcount(hr_bits(chosen)));
+    int32_t place = hr_reserve_places(batch, &batch->counters[counter], __builtin_popcount(hr_bits(chosen)));
     HR_FOR_EACH_LANE (lane, chosen)
-        list[place++] = values[lane];
+        batch->next_listed[place++] = values[lane];
 }
 
 #endif
