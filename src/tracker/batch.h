@@ -30,6 +30,12 @@ typedef struct __attribute__((aligned(16))) {
 typedef struct {
     _Alignas(16) float x;
     float y, z;
+    int32_t layer;
+} hr_tracker_hit;
+
+typedef struct {
+    _Alignas(16) float x;
+    float y, z;
     float log_density; /* of the free hits around it, per cm2 */
 } hr_tracker_point;
 
@@ -44,9 +50,10 @@ typedef struct {
     int32_t name; /* differs between the seeds of an event, and does not depend on the schedule */
 } hr_tracker_seed;
 
-/* A candidate's hit: its slot, above what it adds to the log-likelihood as a whole number. */
-typedef int32_t hr_tracker_entry;
-enum { HR_TRACKER_GAINS = 16, HR_TRACKER_LOST = -1, HR_TRACKER_MAX_ROWS = INT32_MAX / HR_TRACKER_GAINS };
+enum { HR_TRACKER_LOST = -1 }; /* in place of a candidate's hit that a rival has won */
+
+/* The search packs a slot and a lane into one number. */
+enum { HR_TRACKER_MAX_ROWS = INT32_MAX / 16 };
 
 typedef enum { HR_TRACKER_OPEN, HR_TRACKER_ACCEPTED, HR_TRACKER_REJECTED } hr_tracker_standing;
 
@@ -74,8 +81,8 @@ typedef struct {
     /* By row */
     const int32_t *first_row, *number;
     const float *x, *y, *z, *var_rphi, *var_r, *var_z;
-    float *r, *phi;
-    int32_t *surface; /* event * n_layers + layer; -1 if the event is stopped */
+    hr_tracker_hit *hits;
+    float *reach, *phi;
     int32_t *owner;   /* the first row of the track that has it, or HR_TRACKER_FREE */
     hr_tracker_tuple *tuples;
 
@@ -96,9 +103,12 @@ typedef struct {
     int32_t n_seeds, *seed_named;
     int32_t n_listed, *listed, *next_listed; /* the seeds that a step works on, and those that it passes on */
     hr_tracker_candidate *candidates;        /* by seed */
-    hr_tracker_entry *entries;               /* by seed, max_hits of them */
+    int32_t *entries;                        /* by seed, max_hits slots */
 
+    /* The accepted candidates' rows, in no fixed order; then the tuples in order, with rows for their hits. */
     int32_t *tuple_rows, *n_tuple_rows;
+    hr_tracker_list_rows ordered;
+    hr_tracker_track_rows tracks;
 } hr_tracker_batch;
 
 /* How many cells the grids may have. */
@@ -109,6 +119,9 @@ void HR_NAME(hr_tracker_bin_hits)(hr_stream *stream, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_find_seeds)(hr_stream *stream, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_follow_seeds)(hr_stream *stream, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_select)(hr_stream *stream, hr_tracker_batch *batch);
+void HR_NAME(hr_tracker_order_tuples)(hr_stream *stream, hr_tracker_batch *batch);
+void HR_NAME(hr_tracker_fit)(hr_stream *stream, hr_job *job, hr_tracker_batch *batch);
+void HR_NAME(hr_tracker_find_vertices)(hr_stream *stream, hr_job *job, hr_tracker_batch *batch);
 
 /* Returns the first of n places in a list that all threads fill. */
 HR_INLINE int32_t hr_reserve_places(const hr_tracker_batch *batch, int32_t *length, int32_t n)

@@ -167,7 +167,7 @@ HR_INLINE void nearest_hits(const hr_tracker_batch *batch, const hr_track_state 
 typedef struct {
     int n;
     hr_floats depth[HR_TRACKER_HITS_IN_LAYER];
-    hr_ints entry[HR_TRACKER_HITS_IN_LAYER];
+    hr_ints slot[HR_TRACKER_HITS_IN_LAYER];
 } taken_hits;
 
 #define NOT_TAKEN 1e9f
@@ -180,7 +180,7 @@ HR_INLINE void write_entries(const hr_tracker_batch *batch, follower *track, con
         for (int other = 0; other < taken->n; other++)
             place -= taken->depth[other] < taken->depth[k];
         HR_FOR_EACH_LANE (lane, taken->depth[k] < NOT_TAKEN)
-            batch->entries[(int64_t)track->index[lane] * batch->constants.max_hits + place[lane]] = taken->entry[k][lane];
+            batch->entries[(int64_t)track->index[lane] * batch->constants.max_hits + place[lane]] = taken->slot[k][lane];
         track->sum.n_hits -= taken->depth[k] < NOT_TAKEN;
     }
 }
@@ -235,7 +235,7 @@ HR_INLINE visit visit_layer(const hr_tracker_batch *batch, follower *track, hr_m
             made.further_gain += hr_select(takes, gain, zero);
         }
         taken.depth[k] = hr_select(takes, depth, hr_floats_of(NOT_TAKEN));
-        taken.entry[k] = slot * HR_TRACKER_GAINS + hr_to_ints(hr_clamp(gain + 0.5f, zero, hr_floats_of(HR_TRACKER_GAINS - 1)));
+        taken.slot[k] = slot;
         if (hr_any(takes)) {
             hr_update(&updated, hit.residual, hit.noise, hit.weight);
             hr_replace_state(state, takes, &updated);
@@ -413,7 +413,7 @@ HR_INLINE void follow_inwards(const hr_tracker_batch *batch, int32_t block)
 void HR_NAME(hr_tracker_follow_seeds)(hr_stream *stream, hr_tracker_batch *batch)
 {
     batch->candidates = HR_TAKE(stream, hr_tracker_candidate, batch->n_seeds);
-    batch->entries = HR_TAKE(stream, hr_tracker_entry, (size_t)batch->n_seeds * (size_t)batch->constants.max_hits);
+    batch->entries = HR_TAKE(stream, int32_t, (size_t)batch->n_seeds * (size_t)batch->constants.max_hits);
     HR_RUN_FLAT(stream, follow_outwards, batch, (hr_lane_blocks(batch->n_listed) + HR_BLOCKS_IN_RUN - 1) / HR_BLOCKS_IN_RUN);
     hr_tracker_pass_on(stream, batch, HR_TRACKER_N_FOLLOWED);
     hr_lap(stream, "outwards");

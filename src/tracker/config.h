@@ -4,6 +4,7 @@
 
 #include "offload/kind.h"
 #include "physics/field.h"
+#include "physics/vertex_fit.h"
 
 enum {
     HR_TRACKER_MAX_LAYERS = 256,
@@ -13,13 +14,14 @@ enum {
 };
 
 /* A barrel's position is its radius and its reach is in z; a disc's position is its z and its reach is in r.
- * A hit measures u, along r-phi, and v, along the reach. */
+ * A hit measures u, along r-phi, and v, along the reach. The kernels load these members four at a time. */
 typedef struct {
     _Alignas(16) float position;
     float min_reach, max_reach;
     float to_wider; /* how many layers further out the next one is that reaches further */
-    float half_thickness, sigma_u, sigma_v, material, energy_loss;
-    float hole_chance, end_chance, extra_hits, noise;
+    float sigma_u, sigma_v, material, energy_loss;
+    float extra_hits, half_thickness, hole_chance, end_chance;
+    float noise;
 } hr_tracker_layer;
 
 enum { HR_TRACKER_LAYER_FLOATS = sizeof(hr_tracker_layer) / sizeof(float) };
@@ -65,10 +67,8 @@ typedef struct {
     const char *field;
     float mass, assumed_pt, hit_tolerance, module_gap;
     float hit_chi2, overlap_chi2, overlap_gain, field_error, displaced_share;
-    int32_t round, max_cell_hits;
-    bool beam_constraint;
-    float vertex_chi2, vertex_max_tip, vertex_separation;
-    int32_t vertex_min_tracks;
+    int32_t max_cell_hits;
+    hr_vertex_settings vertices;
 } hr_tracker_settings;
 
 /* All that a kernel needs to know. Its pointers are the processor's. */

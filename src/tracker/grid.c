@@ -76,7 +76,7 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
     int32_t *rows = batch->free_rows + span.first, *sorted = batch->slot_row + span.first;
     int32_t *cells = batch->slot_cell + span.first, *first = batch->cell_first + first_cell_of(batch, surface);
     int32_t *crowd = batch->density + (int64_t)surface * HR_TRACKER_DENSITY_BINS;
-    const float *reach = is_disc ? batch->r : batch->z;
+    const float *reach = batch->reach;
 
     int32_t n = keep_free(team, batch, batch->old_free_rows + span.first, span.n_free, rows);
     hr_tracker_grid grid = grid_for(&detector->layers[layer], is_disc, n, first_cell_of(batch, surface));
@@ -96,11 +96,7 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
         hr_ints band = bin_of(along * bands_per_cm, (float)n_bands);
         for (int32_t lane = 0; lane < hr_min(n - begin, HR_LANES); lane++) {
             cells[begin + lane] = cell[lane];
-            if (lane % 4 == 0) {
- hr_prefetch(batch->x + row[lane]);
-hr_prefetch(batch->y + row[lane]);
-hr_prefetch(batch->z + row[lane]);
-}
+            hr_prefetch(batch->hits + row[lane]);
             fullest = hr_max(fullest, hr_add(team, &first[cell[lane] + 1], 1));
             hr_add(team, &crowd[band[lane]], 1);
         }
@@ -127,7 +123,7 @@ hr_prefetch(batch->z + row[lane]);
     hr_sync(team);
     HR_FOR (team, i, n) {
         int32_t row = sorted[i], band = (int32_t)((reach[row] - grid.min_reach) * bands_per_cm);
-        batch->points[span.first + i] = (hr_tracker_point){batch->x[row], batch->y[row], batch->z[row], log_density[hr_min(hr_max(band, 0), n_bands - 1)]};
+        batch->points[span.first + i] = (hr_tracker_point){batch->hits[row].x, batch->hits[row].y, batch->hits[row].z, log_density[hr_min(hr_max(band, 0), n_bands - 1)]};
         batch->claim[span.first + i] = UINT64_MAX;
     }
     if (team->rank == 0) {
@@ -141,7 +137,6 @@ void HR_NAME(hr_tracker_bin_hits)(hr_stream *stream, hr_tracker_batch *batch)
     int32_t n = batch->n_rows, n_surfaces = batch->n_events * batch->constants.detector.n_layers;
     if (!batch->grids) {
         batch->grids = HR_TAKE(stream, hr_tracker_grid, n_surfaces);
-        batch->cell_first = HR_TAKE(stream, int32_t, HR_TRACKER_CELLS_PER_HIT * (size_t)n + HR_TRACKER_SPARE_CELLS * (size_t)n_surfaces);
         batch->density = HR_TAKE(stream, int32_t, HR_TRACKER_DENSITY_BINS * (size_t)n_surfaces);
         batch->log_density = HR_TAKE(stream, float, HR_TRACKER_DENSITY_BINS * (size_t)n_surfaces);
         batch->old_free_rows = HR_TAKE(stream, int32_t, n);

@@ -9,13 +9,13 @@ const hr_option hr_tracker_options[] = {
     OPTION(assumed_pt, HR_FLOAT, "0.5", "GeV", "sets the scattering if there is no field", 0.01, 1e4),
     OPTION(hit_tolerance, HR_FLOAT, "0.5", "cm", "a hit further than this and 5 sigma from every layer is an error", 0, 1e3),
     OPTION(max_cell_hits, HR_INT, "1000", "hits", "an event is refused if one cell of a layer's grid has more", 1, 1e6),
-    OPTION(round, HR_INT, "0", "", "the one that runs if the run ends with seeds or candidates", 0, HR_TRACKER_MAX_ROUNDS - 1),
     OPTION(hit_chi2, HR_FLOAT, "25", "", "of a track's first hit in a layer", 0, 1e3),
     OPTION(overlap_chi2, HR_FLOAT, "20", "", "of its further hits there, on overlapping modules", 0, 1e3),
     OPTION(overlap_gain, HR_FLOAT, "2", "", "the most that such a hit adds to the log-likelihood", 0, 100),
     OPTION(module_gap, HR_FLOAT, "0.015", "cm", "hits nearer than this in depth count as on one module", 0, 10),
     OPTION(field_error, HR_FLOAT, "0.01", "T", "how well the field is known, for the search", 0, 10),
     OPTION(displaced_share, HR_FLOAT, "0.15", "", "of all particles, those expected away from the beam", 1e-6, 1),
+    HR_VERTEX_FIT_OPTIONS(offsetof(hr_tracker_settings, vertices)),
     {0}};
 
 const char hr_tracker_default_rounds[] = "[]";

@@ -1,7 +1,7 @@
 /* Tuples: the candidates that keep their hits. No hit is in two of them.
  *
  * Each hit goes to the likeliest candidate that has it, and one that wins all its free hits is accepted. Its rivals
- * lose those hits, and what they added to the likelihood; a rival stays in the contest if it still has the round's
+ * lose those hits, and some likelihood for each; a rival stays in the contest if it still has the round's
  * min_likelihood and most of its hits. After a few passes this is the greedy choice, whatever the order of the work.
  * Reads the listed candidates. Writes the hits' owners, and each accepted candidate's rows from the inside out. */
 #include "offload/columns.h"
@@ -9,12 +9,10 @@
 
 enum { N_PASSES = 4, LEAST_HITS = 3 };
 
-HR_INLINE hr_tracker_entry *entries_of(const hr_tracker_batch *batch, int32_t index)
+HR_INLINE int32_t *entries_of(const hr_tracker_batch *batch, int32_t index)
 {
     return batch->entries + (int64_t)index * batch->constants.max_hits;
 }
-
-HR_INLINE int32_t slot_of(hr_tracker_entry entry) { return (int32_t)((uint32_t)entry / HR_TRACKER_GAINS); }
 
 /* A candidate's hits are all over the memory. */
 HR_INLINE void prefetch_ahead(const hr_tracker_batch *batch, int32_t item)
@@ -28,7 +26,7 @@ HR_INLINE void prefetch_ahead(const hr_tracker_batch *batch, int32_t item)
     hr_prefetch(entries_of(batch, far));
     hr_prefetch(entries_of(batch, far) + 15);
     for (int32_t i = 0; batch->candidates[near].standing == HR_TRACKER_OPEN && i < batch->candidates[near].n_hits; i++) {
-        int32_t slot = slot_of(hr_max(entries_of(batch, near)[i], 0));
+        int32_t slot = hr_max(entries_of(batch, near)[i], 0);
         hr_prefetch(batch->claim + slot);
         hr_prefetch(batch->slot_row + slot);
     }
@@ -38,14 +36,14 @@ HR_INLINE void claim_hits(const hr_tracker_batch *batch, int32_t item)
 {
     int32_t index = batch->listed[item];
     hr_tracker_candidate *candidate = &batch->candidates[index];
-    hr_tracker_entry *entries = entries_of(batch, index);
+    int32_t *entries = entries_of(batch, index);
     if (candidate->standing != HR_TRACKER_OPEN)
         return;
     prefetch_ahead(batch, item);
     int32_t n_free = 0;
     for (int32_t i = 0; i < candidate->n_hits; i++) {
-        if (entries[i] != HR_TRACKER_LOST && hr_read_claim(batch, slot_of(entries[i])) == HR_TAKEN) {
-            candidate->likelihood -= (float)(entries[i] % HR_TRACKER_GAINS) + TUNE(11, 2);
+        if (entries[i] != HR_TRACKER_LOST && hr_read_claim(batch, entries[i]) == HR_TAKEN) {
+            candidate->likelihood -= TUNE(11, 7);
             entries[i] = HR_TRACKER_LOST;
         }
         n_free += entries[i] != HR_TRACKER_LOST;
@@ -57,20 +55,20 @@ HR_INLINE void claim_hits(const hr_tracker_batch *batch, int32_t item)
     uint64_t claim = hr_claim_of(batch, candidate->likelihood, batch->seeds[index].name);
     for (int32_t i = 0; i < candidate->n_hits; i++)
         if (entries[i] != HR_TRACKER_LOST)
-            hr_claim_hit(batch, slot_of(entries[i]), claim);
+            hr_claim_hit(batch, entries[i], claim);
 }
 
 HR_INLINE void accept_winner(const hr_tracker_batch *batch, int32_t item)
 {
     int32_t index = batch->listed[item], n = 0;
     hr_tracker_candidate *candidate = &batch->candidates[index];
-    const hr_tracker_entry *entries = entries_of(batch, index);
+    const int32_t *entries = entries_of(batch, index);
     if (candidate->standing != HR_TRACKER_OPEN)
         return;
     prefetch_ahead(batch, item);
     uint64_t claim = hr_claim_of(batch, candidate->likelihood, batch->seeds[index].name);
     for (int32_t i = 0; i < candidate->n_hits; i++) {
-        if (entries[i] != HR_TRACKER_LOST && hr_read_claim(batch, slot_of(entries[i])) != claim)
+        if (entries[i] != HR_TRACKER_LOST && hr_read_claim(batch, entries[i]) != claim)
             return;
         n += entries[i] != HR_TRACKER_LOST;
     }
@@ -78,9 +76,9 @@ HR_INLINE void accept_winner(const hr_tracker_batch *batch, int32_t item)
     PAIR(1, batch->slot_surface[batch->seeds[index].slots[1]], batch->slot_surface[batch->seeds[index].slots[2]], 1);
     int32_t first = hr_reserve_places(batch, batch->n_tuple_rows, n), *hits = batch->tuple_rows + first;
     for (int32_t i = 0, place = 0, n_inner = candidate->n_hits - candidate->n_outer; i < candidate->n_hits; i++) {
-        hr_tracker_entry entry = entries[i < n_inner ? candidate->n_hits - 1 - i : i - n_inner];
+        int32_t entry = entries[i < n_inner ? candidate->n_hits - 1 - i : i - n_inner];
         if (entry != HR_TRACKER_LOST)
-            hits[place++] = slot_of(entry);
+            hits[place++] = entry;
     }
     for (int32_t i = 0; i < n; i++) {
         hr_claim_hit(batch, hits[i], HR_TAKEN);
@@ -98,4 +96,66 @@ void HR_NAME(hr_tracker_select)(hr_stream *stream, hr_tracker_batch *batch)
         HR_RUN_FLAT(stream, accept_winner, batch, batch->n_listed);
     }
     batch->contest = 0;
+}
+
+/* The tuples of all rounds, in the order of their first hits' rows */
+
+typedef struct {
+    hr_tracker_batch batch;
+    int32_t *first_value; /* by event */
+} ordering;
+
+/* Each thread has a run of the event's rows. It counts their tuples and hits, and then, if there is room, lists them. */
+HR_INLINE void list_tuples(const hr_team *team, const ordering *args, int32_t event)
+{
+    const hr_tracker_batch *batch = &args->batch;
+    const hr_tracker_list_rows *list = &batch->ordered;
+    int32_t first = batch->first_row[event], n = batch->verdicts[event] == HR_NO_FAULT ? batch->first_row[event + 1] - first : 0;
+    int32_t begin = first + hr_share(team, team->rank, n), end = first + hr_share(team, team->rank + 1, n);
+    int32_t n_tuples = 0, n_hits = 0, all_tuples, all_hits;
+    for (int32_t row = begin; row < end && (!list->hits || !hr_is_alone(team)); row++) {
+        if (batch->owner[row] == row) {
+            n_tuples++;
+            n_hits += batch->tuples[row].n_hits;
+        }
+    }
+    int32_t tuple = hr_team_scan(team, n_tuples, &all_tuples);
+    hr_sync(team);
+    int32_t value = hr_team_scan(team, n_hits, &all_hits);
+    if (!list->hits) {
+        if (team->rank == 0) {
+            list->first_row[event] = all_tuples;
+            args->first_value[event] = all_hits;
+        }
+        return;
+    }
+    tuple += list->first_row[event];
+    value += args->first_value[event];
+    for (int32_t row = begin; row < end; row++) {
+        if (batch->owner[row] != row)
+            continue;
+        hr_tracker_tuple found = batch->tuples[row];
+        list->round[tuple] = found.round;
+        list->likelihood[tuple] = found.likelihood;
+        for (int32_t i = 0; i < found.n_hits; i++)
+            list->hits[value++] = batch->tuple_rows[found.first + i];
+        list->first_value[++tuple] = value;
+    }
+}
+
+void HR_NAME(hr_tracker_order_tuples)(hr_stream *stream, hr_tracker_batch *batch)
+{
+    hr_tracker_list_rows *list = &batch->ordered;
+    list->first_row = HR_TAKE(stream, int32_t, batch->n_events + 1);
+    ordering args = {*batch, HR_TAKE(stream, int32_t, batch->n_events + 1)};
+    HR_RUN_TEAMS(stream, list_tuples, &args, batch->n_events, 1024);
+    list->n_rows = hr_counts_to_offsets(stream, list->first_row, batch->n_events);
+    list->n_values = hr_counts_to_offsets(stream, args.first_value, batch->n_events);
+    list->first_value = HR_TAKE(stream, int32_t, list->n_rows + 1);
+    list->round = HR_TAKE(stream, int32_t, list->n_rows);
+    list->likelihood = HR_TAKE(stream, float, list->n_rows);
+    list->hits = HR_TAKE(stream, int32_t, list->n_values);
+    hr_upload(stream, list->first_value, &(int32_t){0}, sizeof(int32_t));
+    args.batch = *batch;
+    HR_RUN_TEAMS(stream, list_tuples, &args, batch->n_events, 1024);
 }

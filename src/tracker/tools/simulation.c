@@ -2,7 +2,7 @@
  * the tracker's own propagation but the field. The defaults follow the counts of the TrackML events. */
 #include "tracker/tools/simulation.h"
 #include "physics/kalman.h"
-#include "sim/random.h"
+#include "math/random.h"
 
 #include <math.h>
 
@@ -23,6 +23,7 @@ const hr_option hr_tracker_simulation_options[] = {
 #define PION 0.13957
 #define KAON 0.49368
 #define PROTON 0.93827
+#define SLOWEST 0.25 /* p / m, below which a particle stops */
 #define LONGEST_STEP 4.0 /* cm */
 
 typedef struct {
@@ -198,25 +199,28 @@ static bool cross_layer(world *w, flight *now, int32_t particle, int32_t index)
     double speed = dot(now->way, normal_at(now->at, is_disc)), obliquity = 1 / fmax(fabs(speed), 0.05);
     if (speed < 0 && !is_disc)
         return false; /* it has curled back */
+    double share = obliquity / (1 + layer->extra_hits); /* of the layer's material, in one module */
     int32_t certain = hr_below(&w->random, HR_TRACKER_HITS_IN_LAYER);
-    for (int32_t k = 0; k < HR_TRACKER_HITS_IN_LAYER && is_seen; k++) {
+    for (int32_t k = 0; k < HR_TRACKER_HITS_IN_LAYER && now->p > SLOWEST * who.mass; k++) {
         if (k != certain && !hr_chance(&w->random, layer->extra_hits / (HR_TRACKER_HITS_IN_LAYER - 1)))
             continue;
         double depth = (k + hr_between(&w->random, 0.2, 0.8)) * 2 / HR_TRACKER_HITS_IN_LAYER - 1;
         flight there = *now;
-        if (land(w, &there, who.charge, is_disc, layer->position + copysign(layer->half_thickness, speed) * depth) && is_within(layer, there.at, is_disc)) {
-            add_hit(w, there.at, index, particle);
+        if (!land(w, &there, who.charge, is_disc, layer->position + copysign(layer->half_thickness, speed) * depth) || !is_within(layer, there.at, is_disc))
+            continue;
+        *now = there;
+        if (is_seen) {
+            add_hit(w, now->at, index, particle);
             w->event->particles.at[particle].n_hits++;
-            *now = there;
         }
+        pass_material(w, now, who.mass, layer->material * share, layer->energy_loss * share);
     }
     if (hr_chance(&w->random, layer->end_chance * obliquity / 1.4)) {
         if (who.origin != HR_FROM_MATERIAL)
             interact(w, *now, who.vertex);
         return false;
     }
-    pass_material(w, now, who.mass, layer->material * obliquity, layer->energy_loss * obliquity);
-    return now->p > 0.25 * who.mass;
+    return now->p > SLOWEST * who.mass;
 }
 
 /* The layer whose middle surface a step passes first, or -1. */

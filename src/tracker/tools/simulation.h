@@ -2,7 +2,7 @@
 #ifndef HR_TRACKER_SIMULATION_H
 #define HR_TRACKER_SIMULATION_H
 
-#include "sim/list.h"
+#include "core/list.h"
 #include "tracker/config.h"
 
 typedef struct {
