@@ -11,9 +11,10 @@
 #include "offload/transpose.h"
 
 #define FREE_BEAM_SIGMA 1.f /* cm. Without the constraint, this only keeps the fit of parallel tracks solvable */
+#define LEAST_GAP 6.f /* sigmas, between two vertices */
 #define LEAST_WEIGHT 1e-3f
 
-enum { N_ITERATIONS = 7, N_BINS = 4096 };
+enum { N_ITERATIONS = 6, N_BINS = 4096 };
 
 // clang-format off
 #define TRACK_MEMBERS(X) \
@@ -21,10 +22,19 @@ enum { N_ITERATIONS = 7, N_BINS = 4096 };
     X(weight_below) X(weight_above)
 // clang-format on
 
+/* What a track adds to a vertex's equations: the information xx, xy, yy, xz, yz, zz; the gradient at the beam, for a
+ * vertex at the track's own z; and a 1 that counts it. */
+enum { GRADIENT = 6, COUNT_OF_TRACKS = 9, N_TERMS = 12 };
+
+typedef struct {
+    _Alignas(16) float term[N_TERMS];
+} track_terms;
+
 /* The tracks that take part, by rising z. */
 typedef struct {
 #define POINTER(name) float *name;
     TRACK_MEMBERS(POINTER)
+    track_terms *terms;
     int32_t *track, *above; /* its place in the input; the first vertex above it */
 } sorted_tracks;
 
@@ -93,6 +103,22 @@ HR_INLINE void sort_tracks(const hr_team *team, const vertexing *args, int32_t n
     hr_sync(team);
 }
 
+HR_INLINE void find_terms(const sorted_tracks *tracks, int32_t first, hr_floats cosine, hr_floats sine)
+{
+    hr_floats slope = hr_load(tracks->slope + first), zero = hr_floats_of(0), terms[N_TERMS] = {[COUNT_OF_TRACKS] = zero + 1};
+    hr_floats by_tip[3] = {sine, -cosine, zero}, by_zip[3] = {-slope * cosine, -slope * sine, zero + 1};
+    HR_UNROLL
+    for (int a = 0; a < 3; a++) {
+        hr_floats to_tip = by_tip[a] * hr_load(tracks->weight_tt + first) + by_zip[a] * hr_load(tracks->weight_tz + first);
+        hr_floats to_zip = by_tip[a] * hr_load(tracks->weight_tz + first) + by_zip[a] * hr_load(tracks->weight_zz + first);
+        terms[GRADIENT + a] = to_tip * hr_load(tracks->tip + first);
+        HR_UNROLL
+        for (int b = 0; b <= a; b++)
+            terms[a * (a + 1) / 2 + b] = to_tip * by_tip[b] + to_zip * by_zip[b];
+    }
+    hr_store_records(tracks->terms->term, N_TERMS, hr_count_from(first), N_TERMS, terms);
+}
+
 /* Each founding track is a bell of its own width that ends at 3 sigma. The lanes' extra terms are exact zeros. */
 HR_INLINE void find_densities(const hr_team *team, const vertexing *args, const event *own)
 {
@@ -112,6 +138,7 @@ HR_INLINE void find_densities(const hr_team *team, const vertexing *args, const 
         hr_store(tracks->density + first, density);
         hr_store(tracks->cos_phi + first, cosine);
         hr_store(tracks->sin_phi + first, sine);
+        find_terms(tracks, first, cosine, sine);
     }
     hr_sync(team);
 }
@@ -212,54 +239,69 @@ HR_INLINE bool invert(const double m[6], double inverse[6])
 }
 
 typedef struct {
-    double information[6], doubt[6], gradient[3];
-    float size, chi2, sum_pt2;
+    double information[6], gradient[3];
+    float doubt[6], size, chi2, sum_pt2;
     int32_t n_tracks;
 } sums;
 
-HR_INLINE void add_track(const vertexing *args, const sorted_tracks *tracks, int32_t i, float weight, estimate at, bool is_last, sums *sum)
+/* What only the last fit needs of a track. */
+HR_INLINE void add_quality(const vertexing *args, const sorted_tracks *tracks, int32_t i, float weight, estimate at, sums *sum)
 {
-    float cosine = tracks->cos_phi[i], sine = tracks->sin_phi[i], slope = tracks->slope[i];
-    float tip = TIP_TO(tracks->tip[i], cosine, sine, at.x, at.y), zip = ZIP_TO(tracks->zip[i], slope, cosine, sine, at.x, at.y, at.z);
-    float by_tip[3] = {sine, -cosine, 0}, by_zip[3] = {-slope * cosine, -slope * sine, 1}, pull[3];
+    const float *t = tracks->terms[i].term;
+    float cosine = tracks->cos_phi[i], sine = tracks->sin_phi[i], z = at.z - tracks->zip[i], q_over_pt = args->in.q_over_pt[tracks->track[i]];
+    float tip = TIP_TO(tracks->tip[i], cosine, sine, at.x, at.y), zip = ZIP_TO(tracks->zip[i], tracks->slope[i], cosine, sine, at.x, at.y, at.z);
+    float pull[3] = {t[GRADIENT] - t[0] * at.x - t[1] * at.y - t[3] * z, t[GRADIENT + 1] - t[1] * at.x - t[2] * at.y - t[4] * z,
+                     t[GRADIENT + 2] - t[3] * at.x - t[4] * at.y - t[5] * z};
     HR_UNROLL
     for (int a = 0; a < 3; a++) {
-        float to_tip = by_tip[a] * tracks->weight_tt[i] + by_zip[a] * tracks->weight_tz[i];
-        float to_zip = by_tip[a] * tracks->weight_tz[i] + by_zip[a] * tracks->weight_zz[i];
-        pull[a] = to_tip * tip + to_zip * zip;
-        sum->gradient[a] += weight * pull[a];
         HR_UNROLL
-        for (int b = 0; b <= a; b++) {
-            sum->information[a * (a + 1) / 2 + b] += weight * (to_tip * by_tip[b] + to_zip * by_zip[b]);
-            if (is_last)
-                sum->doubt[a * (a + 1) / 2 + b] += weight * (1 - weight) * pull[a] * pull[b];
+        for (int b = 0; b <= a; b++)
+            sum->doubt[a * (a + 1) / 2 + b] += weight * (1 - weight) * pull[a] * pull[b];
+    }
+    sum->chi2 += weight * (tip * (tip * tracks->weight_tt[i] + 2 * zip * tracks->weight_tz[i]) + zip * zip * tracks->weight_zz[i]);
+    sum->sum_pt2 += weight > 0.5f && hr_abs(q_over_pt) > 1e-6f ? 1 / (q_over_pt * q_over_pt) : 0;
+}
+
+HR_INLINE sums add_tracks(const vertexing *args, const event *own, int32_t k, bool is_last)
+{
+    estimate at = own->vertices[k];
+    float beam = args->settings.beam_constraint ? args->in.beam_sigma : FREE_BEAM_SIGMA;
+    float t[N_TERMS] = {1 / (beam * beam), 0, 1 / (beam * beam)}, times_z[N_TERMS] = {0};
+    sums sum = {0};
+    for (int side = 0; side < 2; side++) {
+        const float *weights = side ? own->tracks.weight_below : own->tracks.weight_above;
+        for (int32_t i = own->first_above[k + side]; i < own->first_above[k + side + 1]; i++) {
+            float weight = weights[i], weighted_z = weight * (own->tracks.zip[i] - at.z);
+            for (int j = 0; j < N_TERMS; j++) {
+                t[j] += weight * own->tracks.terms[i].term[j];
+                times_z[j] += weighted_z * own->tracks.terms[i].term[j];
+            }
+            sum.n_tracks += weight > 0.5f;
+            if (is_last && weight > LEAST_WEIGHT)
+                add_quality(args, &own->tracks, i, weight, at, &sum);
         }
     }
-    sum->size += weight;
-    sum->n_tracks += weight > 0.5f;
-    if (is_last) {
-        float q_over_pt = args->in.q_over_pt[tracks->track[i]];
-        sum->chi2 += weight * (tip * (tip * tracks->weight_tt[i] + 2 * zip * tracks->weight_tz[i]) + zip * zip * tracks->weight_zz[i]);
-        sum->sum_pt2 += weight > 0.5f && hr_abs(q_over_pt) > 1e-6f ? 1 / (q_over_pt * q_over_pt) : 0;
-    }
+    HR_UNROLL
+    for (int j = 0; j < 6; j++)
+        sum.information[j] = t[j];
+    sum.gradient[0] = t[GRADIENT] + times_z[3] - t[0] * at.x - t[1] * at.y;
+    sum.gradient[1] = t[GRADIENT + 1] + times_z[4] - t[1] * at.x - t[2] * at.y;
+    sum.gradient[2] = t[GRADIENT + 2] + times_z[5] - t[3] * at.x - t[4] * at.y;
+    sum.size = t[COUNT_OF_TRACKS];
+    return sum;
 }
 
 /* Leaves the vertex in the output, from the beam, and returns whether it stays. */
 HR_INLINE bool fit_vertex(const vertexing *args, const event *own, int32_t k, bool is_last)
 {
     estimate at = own->vertices[k];
-    float beam = args->settings.beam_constraint ? args->in.beam_sigma : FREE_BEAM_SIGMA, beam_weight = 1 / (beam * beam);
-    sums sum = {.information = {beam_weight, 0, beam_weight}, .gradient = {-at.x * beam_weight, -at.y * beam_weight}};
-    for (int32_t i = own->first_above[k]; i < own->first_above[k + 2]; i++) {
-        float weight = i < own->first_above[k + 1] ? own->tracks.weight_above[i] : own->tracks.weight_below[i];
-        if (weight > LEAST_WEIGHT)
-            add_track(args, &own->tracks, i, weight, at, is_last, &sum);
-    }
+    sums sum = add_tracks(args, own, k, is_last);
     double c[6];
+    hr_vertex *vertex = &args->out.vertices[own->first + k];
+    *vertex = (hr_vertex){0};
     if (sum.n_tracks < args->settings.min_tracks || !invert(sum.information, c))
         return false;
     const double *g = sum.gradient;
-    hr_vertex *vertex = &args->out.vertices[own->first + k];
     *vertex = (hr_vertex){.at = {at.x + (float)(c[0] * g[0] + c[1] * g[1] + c[3] * g[2]), at.y + (float)(c[1] * g[0] + c[2] * g[1] + c[4] * g[2]),
                                  at.z + (float)(c[3] * g[0] + c[4] * g[1] + c[5] * g[2])},
                           .chi2 = sum.chi2, .ndf = 2 * sum.size - (args->settings.beam_constraint ? 1 : 3), .sum_pt2 = sum.sum_pt2, .n_tracks = sum.n_tracks};
@@ -276,10 +318,26 @@ HR_INLINE bool fit_vertex(const vertexing *args, const event *own, int32_t k, bo
     return true;
 }
 
+/* Tracks in the tails of a vertex make small ones beside it. */
+HR_INLINE bool is_satellite(const vertexing *args, const event *own, int32_t k)
+{
+    const hr_vertex *vertices = args->out.vertices + own->first, *vertex = &vertices[k];
+    bool is_near = false;
+    for (int32_t other = hr_max(k - 2, 0); other <= hr_min(k + 2, own->n_vertices - 1); other++) {
+        float gap = vertices[other].at[2] - vertex->at[2], variance = vertices[other].covariance[5] + vertex->covariance[5];
+        bool is_larger = vertices[other].ndf > vertex->ndf || (vertices[other].ndf == vertex->ndf && other < k);
+        is_near |= vertices[other].n_tracks > 0 && is_larger && gap * gap < LEAST_GAP * LEAST_GAP * variance;
+    }
+    return is_near;
+}
+
 HR_INLINE void fit_vertices(const hr_team *team, const vertexing *args, event *own, bool is_last)
 {
     HR_FOR (team, k, own->n_vertices)
         own->flags[k] = is_last ? fit_vertex(args, own, k, true) : fit_vertex(args, own, k, false);
+    hr_sync(team);
+    HR_FOR (team, k, is_last ? 0 : own->n_vertices)
+        own->flags[k] = own->flags[k] && !is_satellite(args, own, k);
     int32_t n_kept = hr_team_offsets(team, own->flags, own->n_vertices);
     HR_FOR (team, k, is_last ? 0 : own->n_vertices) {
         const hr_vertex *vertex = &args->out.vertices[own->first + k];
@@ -331,7 +389,7 @@ HR_INLINE void find_vertices(const hr_team *team, const vertexing *args, int32_t
     int32_t first = args->in.first_track[number], start = first + PADDING * number;
     event own = {first, 0, 0, args->sorted, args->estimates + start, args->flags + start, args->first_above + start};
 #define SHIFT(name) own.tracks.name += start;
-    TRACK_MEMBERS(SHIFT) SHIFT(track) SHIFT(above)
+    TRACK_MEMBERS(SHIFT) SHIFT(terms) SHIFT(track) SHIFT(above)
     sort_tracks(team, args, number, &own);
     find_densities(team, args, &own);
     seed_vertices(team, args, &own);
@@ -353,6 +411,7 @@ hr_vertex_output HR_NAME(hr_fit_vertices)(hr_stream *stream, const hr_vertex_inp
     args.out.links = HR_TAKE(stream, hr_vertex_link, input->n_tracks);
 #define TAKE(name) args.sorted.name = HR_TAKE(stream, float, n);
     TRACK_MEMBERS(TAKE)
+    args.sorted.terms = HR_TAKE(stream, track_terms, n);
     args.sorted.track = HR_TAKE(stream, int32_t, n);
     args.sorted.above = HR_TAKE(stream, int32_t, n);
     args.estimates = HR_TAKE(stream, estimate, n);

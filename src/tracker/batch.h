@@ -18,7 +18,7 @@ enum { HR_TRACKER_FREE = -1 };
 /* A layer's hits are binned in sectors of phi, and each sector in fine bins of the reach. */
 #define HR_TRACKER_GRID_MEMBERS(X)                                                                                     \
     X(position) X(min_reach) X(max_reach) X(half_thickness) X(var_u) X(var_v) X(material) X(energy_loss) X(hole_cost)  \
-    X(end_cost) X(n_sectors) X(n_bins) X(bins_per_cm) X(first_cell_bits) X(overlap_log) X(unused)
+    X(end_cost) X(n_sectors) X(n_bins) X(bins_per_cm) X(first_cell_bits) X(n_bands) X(bands_per_cm)
 
 typedef int32_t hr_tracker_bits __attribute__((may_alias));
 
@@ -60,7 +60,7 @@ typedef enum { HR_TRACKER_OPEN, HR_TRACKER_ACCEPTED, HR_TRACKER_REJECTED } hr_tr
 /* A seed with the hits that following has found: first the outer ones on the way out, then the others on the way in. */
 typedef struct {
     int32_t n_hits, n_outer, n_layers, n_holes;
-    float likelihood, q_over_p, var_q_over_p;
+    float likelihood, origin, q_over_p, var_q_over_p;
     hr_tracker_standing standing;
 } hr_tracker_candidate;
 
@@ -70,7 +70,7 @@ typedef struct {
     float likelihood;
 } hr_tracker_tuple;
 
-enum { HR_TRACKER_N_SEEDS, HR_TRACKER_N_UNIQUE, HR_TRACKER_N_FOLLOWED, HR_TRACKER_N_CANDIDATES, HR_TRACKER_N_COUNTERS };
+enum { HR_TRACKER_N_SEEDS, HR_TRACKER_N_UNIQUE, HR_TRACKER_N_FOLLOWED, HR_TRACKER_N_DISTINCT, HR_TRACKER_N_CANDIDATES, HR_TRACKER_N_COUNTERS };
 
 typedef struct {
     hr_tracker_constants constants;
@@ -100,7 +100,7 @@ typedef struct {
     int32_t round_number, contest;
     int32_t *counters;
     hr_tracker_seed *seeds;
-    int32_t n_seeds, *seed_named;
+    int32_t n_seeds, *seeds_of_slot; /* the first of a middle hit's seeds, and their number */
     int32_t n_listed, *listed, *next_listed; /* the seeds that a step works on, and those that it passes on */
     hr_tracker_candidate *candidates;        /* by seed */
     int32_t *entries;                        /* by seed, max_hits slots */
@@ -112,7 +112,7 @@ typedef struct {
 } hr_tracker_batch;
 
 /* How many cells the grids may have. */
-enum { HR_TRACKER_CELLS_PER_HIT = 3, HR_TRACKER_SPARE_CELLS = 32, HR_TRACKER_DENSITY_BINS = 64 };
+enum { HR_TRACKER_CELLS_PER_HIT = 3, HR_TRACKER_SPARE_CELLS = 32, HR_TRACKER_DENSITY_BINS = 16 };
 
 void HR_NAME(hr_tracker_place_hits)(hr_stream *stream, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_bin_hits)(hr_stream *stream, hr_tracker_batch *batch);

@@ -4,11 +4,13 @@
  * that, the more so the smaller the window and the emptier the layer. A hole or an early end takes from it, and so does
  * an origin away from the beam. A candidate needs the round's min_likelihood, min_layers and max_holes.
  * Reads the listed seeds and the grids. Writes a candidate and its entries for each, and lists those that pass. */
+#include "tracker/kernels/claims.h"
 #include "tracker/kernels/filter.h"
 #include "tracker/kernels/navigation.h"
 #include "tracker/kernels/ranking.h"
 
 #define HITS_PER_PARTICLE 14.f
+#define WIDEST_PHI 0.5f /* radians: half of the widest window that is searched */
 #define BEAM_CHI2 12.f /* the most that missing the beam counts against a hit */
 
 enum { HOLES_IN_A_ROW = 2, MOMENTUM_LAYERS = 3 };
@@ -205,11 +207,11 @@ HR_INLINE visit visit_layer(const hr_tracker_batch *batch, follower *track, hr_m
     hr_uv_matrix spread = hr_residual_covariance(state, hr_hit_noise(&state->helix, incidence, surface.is_disc, surface.var_u, surface.var_v));
     hr_window window = hr_window_around(&state->helix, &surface, incidence, hr_sqrt(settings->hit_chi2 * spread.uu), hr_sqrt(settings->hit_chi2 * spread.vv));
     hr_floats quarter = 0.25f * (window.max_reach - window.min_reach);
-    hr_mask is_within = (window.min_reach + quarter > surface.min_reach) & (window.max_reach - quarter < surface.max_reach);
-    visit made = {.hole_cost = hr_select(is_within, surface.hole_cost, hr_floats_of(0.5f)), .end_cost = surface.end_cost};
+    hr_mask is_within = (window.min_reach + quarter > surface.min_reach) & (window.max_reach - quarter < surface.max_reach) & (window.half_phi < WIDEST_PHI);
+    visit made = {.hole_cost = hr_select(is_within, surface.hole_cost, hr_floats_of(0.5f)), .end_cost = hr_select(is_within, surface.end_cost, hr_floats_of(0.5f))};
 
     hr_ints slots[HR_TRACKER_HITS_IN_LAYER];
-    nearest_hits(batch, state, &surface, window, hr_inverse(spread), angle_variance, crossing.exists & (window.half_phi < 0.5f), is_inward, slots);
+    nearest_hits(batch, state, &surface, window, hr_inverse(spread), angle_variance, crossing.exists & (window.half_phi < WIDEST_PHI), is_inward, slots);
     taken_hits taken;
     hr_mask has_room = track->sum.n_hits + HR_TRACKER_HITS_IN_LAYER <= batch->constants.max_hits;
     for (taken.n = 0; taken.n < HR_TRACKER_HITS_IN_LAYER; taken.n++) {
@@ -295,10 +297,10 @@ HR_INLINE void finish_outwards(const hr_tracker_batch *batch, const follower *tr
 {
     const tally *best = &track->best;
     hr_mask passes = has_ended & (best->n_holes <= batch->round.max_holes) &
-                     (best->likelihood + track->outward.origin > batch->round.min_likelihood - TUNE(9, 8));
+                     (best->likelihood + track->outward.origin > batch->round.min_likelihood - batch->round.inward_gain);
     HR_FOR_EACH_LANE (lane, passes)
         batch->candidates[track->index[lane]] =
-            (hr_tracker_candidate){best->n_hits[lane], best->n_hits[lane], best->n_layers[lane], best->n_holes[lane], best->likelihood[lane],
+            (hr_tracker_candidate){best->n_hits[lane], best->n_hits[lane], best->n_layers[lane], best->n_holes[lane], best->likelihood[lane], track->outward.origin[lane],
                                    track->outward.q_over_p[lane], track->outward.var_q_over_p[lane], HR_TRACKER_OPEN};
     hr_pass_on_lanes(batch, HR_TRACKER_N_FOLLOWED, passes, track->index);
 }
@@ -350,6 +352,29 @@ HR_INLINE void follow_outwards(const hr_tracker_batch *batch, int32_t run)
         finish_outwards(batch, &track, is_alive & ~track.next.exists);
         hr_wait(&waiting, &track, track.next.exists);
     }
+}
+
+/* Of the candidates that have found the same two last hits, only the likeliest is followed inwards. */
+
+HR_INLINE uint64_t claim_of(const hr_tracker_batch *batch, int32_t index)
+{
+    return hr_claim_of(batch, batch->candidates[index].likelihood + batch->candidates[index].origin, batch->seeds[index].name);
+}
+
+HR_INLINE void claim_ends(const hr_tracker_batch *batch, int32_t item)
+{
+    int32_t index = batch->listed[item], n = batch->candidates[index].n_hits;
+    if (n >= 2)
+        hr_claim_hit(batch, batch->entries[(int64_t)index * batch->constants.max_hits + n - 1], claim_of(batch, index));
+}
+
+HR_INLINE void drop_duplicate(const hr_tracker_batch *batch, int32_t item)
+{
+    int32_t index = batch->listed[item], n = batch->candidates[index].n_hits;
+    const int32_t *own = batch->entries + (int64_t)index * batch->constants.max_hits;
+    int32_t winner = n >= 2 ? hr_seed_named(batch, hr_name_in_claim(batch->claim[own[n - 1]])) : index;
+    if (winner == index || batch->entries[(int64_t)winner * batch->constants.max_hits + batch->candidates[winner].n_hits - 2] != own[n - 2])
+        batch->next_listed[hr_reserve_places(batch, &batch->counters[HR_TRACKER_N_DISTINCT], 1)] = index;
 }
 
 /* Inwards */
@@ -416,7 +441,9 @@ void HR_NAME(hr_tracker_follow_seeds)(hr_stream *stream, hr_tracker_batch *batch
     batch->entries = HR_TAKE(stream, int32_t, (size_t)batch->n_seeds * (size_t)batch->constants.max_hits);
     HR_RUN_FLAT(stream, follow_outwards, batch, (hr_lane_blocks(batch->n_listed) + HR_BLOCKS_IN_RUN - 1) / HR_BLOCKS_IN_RUN);
     hr_tracker_pass_on(stream, batch, HR_TRACKER_N_FOLLOWED);
-    hr_lap(stream, "outwards");
+    HR_RUN_FLAT(stream, claim_ends, batch, batch->n_listed);
+    HR_RUN_FLAT(stream, drop_duplicate, batch, batch->n_listed);
+    hr_tracker_pass_on(stream, batch, HR_TRACKER_N_DISTINCT);
     HR_RUN_FLAT(stream, follow_inwards, batch, hr_lane_blocks(batch->n_listed));
     hr_tracker_pass_on(stream, batch, HR_TRACKER_N_CANDIDATES);
 }

@@ -51,12 +51,13 @@ static inline bool hr_tracker_is_layer(const hr_tracker_detector *detector, int3
 typedef struct {
     int32_t outer;
     float min_slope, max_slope, min_reach, max_reach; /* the reach is the outer hit's */
+    float least_slope[2], greatest_slope[2];             /* for a track from z along the beam: [0] + [1] * z */
     int32_t first_inner, end_inner; /* in the round's list of inner layers */
 } hr_tracker_pairing;
 
 typedef struct {
     float min_pt, max_pt, max_step, max_tip, z_sigmas, extra_z;
-    float seed_chi2, seed_likelihood, scattering, min_likelihood;
+    float seed_chi2, seed_likelihood, scattering, min_likelihood, inward_gain;
     int32_t seeds_per_hit, max_holes, holes_in_a_row, min_layers;
     const int32_t *first_pairing; /* by middle layer, and one more */
     const hr_tracker_pairing *pairings;

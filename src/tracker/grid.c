@@ -84,6 +84,9 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
     int32_t n_bands = hr_min(n / HITS_IN_DENSITY_BIN + 1, HR_TRACKER_DENSITY_BINS);
     float bands_per_cm = (float)n_bands / (grid.max_reach - grid.min_reach), sectors_per_radian = grid.n_sectors / (2 * (float)HR_PI);
 
+    grid.n_bands = (float)n_bands;
+    grid.bands_per_cm = bands_per_cm;
+
     /* A counting sort. The first count is where the slots start, and each cursor ends at the next cell's start. */
     HR_FOR (team, cell, n_cells + 1)
         first[cell] = cell ? 0 : span.first;

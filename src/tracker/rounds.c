@@ -26,6 +26,7 @@ static const hr_option keys[] = {{"seeds", HR_TEXT, offsetof(entry, seeds), NULL
                                  KEY(scattering, HR_FLOAT, "1", 0.01, 100),
                                  KEY(max_holes, HR_INT, "100", 0, 100),
                                  KEY(holes_in_a_row, HR_INT, "2", 1, 100),
+ KEY(inward_gain, HR_FLOAT, "5", 0, 1e3),
  KEY(min_layers, HR_INT, "3", 3, 100),
                                  KEY(min_likelihood, HR_FLOAT, NULL, -100, 1e3),
                                  {0}};
@@ -95,11 +96,16 @@ static int32_t cross_layers(const hr_tracker_detector *detector, float z, float 
 typedef struct {
     bool is_used;
     float min_slope, max_slope, min_reach, max_reach;
+    bool has_origin[N_ORIGINS];
+    float slopes[N_ORIGINS][2]; /* the least and the greatest */
     uint32_t inner[(HR_TRACKER_MAX_LAYERS + 4 + 31) / 32];
 } layer_pair;
 
-static void note_triple(layer_pair *pair, int32_t inner, float least, float greatest, float reach)
+static void note_triple(layer_pair *pair, int32_t inner, int origin, float least, float greatest, float reach)
 {
+    pair->slopes[origin][0] = pair->has_origin[origin] ? fminf(pair->slopes[origin][0], least) : least;
+    pair->slopes[origin][1] = pair->has_origin[origin] ? fmaxf(pair->slopes[origin][1], greatest) : greatest;
+    pair->has_origin[origin] = true;
     pair->min_reach = pair->is_used ? fminf(pair->min_reach, reach) : reach;
     pair->max_reach = pair->is_used ? fmaxf(pair->max_reach, reach) : reach;
     pair->min_slope = pair->is_used ? fminf(pair->min_slope, least) : least;
@@ -113,21 +119,27 @@ static float radius_of(const hr_tracker_detector *detector, const crossing *at)
     return at->layer < detector->first_disc ? detector->layers[at->layer].position : at->reach;
 }
 
+/* From the beam region's centre. */
+static float origin_at(const hr_tracker_detector *detector, const hr_tracker_round *round, int origin)
+{
+    return (round->z_sigmas * detector->beam.sigma_z + round->extra_z) * ((float)(2 * origin) / (N_ORIGINS - 1) - 1);
+}
+
 static float slope_at(float tangent) { return 0.5f * (tangent - 1 / tangent); }
 
 /* Returns the most layers that one helix crosses. */
 static int32_t send_helices(const hr_tracker_detector *detector, const hr_tracker_round *round,
                             const triple_list *triples, layer_pair *pairs)
 {
-    float most_z = round->z_sigmas * detector->beam.sigma_z + round->extra_z, tangent = 1;
+    float tangent = 1;
     int32_t most = 0;
     for (int i = 0; i < N_SLOPES / 2; i++)
         tangent /= SLOPE_STEP;
     for (int i = 0; i <= N_SLOPES; i++, tangent *= SLOPE_STEP) {
         for (int k = 0; k < N_ORIGINS * N_MOMENTA; k++) {
             crossing found[HR_TRACKER_MAX_LAYERS];
-            int origin = k / N_MOMENTA - N_ORIGINS / 2, momentum = k % N_MOMENTA;
-            float z = detector->beam.z + most_z * (float)(2 * origin) / (N_ORIGINS - 1);
+            int origin = k / N_MOMENTA, momentum = k % N_MOMENTA;
+            float z = detector->beam.z + origin_at(detector, round, origin);
             float curvature = detector->curvature_at_1_gev / round->min_pt * (float)momentum / (N_MOMENTA - 1);
             int32_t n = cross_layers(detector, z, slope_at(tangent), curvature, found);
             most = n > most ? n : most;
@@ -142,7 +154,7 @@ static int32_t send_helices(const hr_tracker_detector *detector, const hr_tracke
                 if (radius_of(detector, outer) > (is_last ? round->max_step : LONG_STEP) * radius_of(detector, middle))
                     continue;
                 is_served = true;
-                note_triple(&pairs[2 * (middle->layer * detector->n_layers + outer->layer) + (tangent > 1)], found[place[0]].layer,
+                note_triple(&pairs[2 * (middle->layer * detector->n_layers + outer->layer) + (tangent > 1)], found[place[0]].layer, origin,
                             slope_at(tangent / SLOPE_STEP), slope_at(tangent * SLOPE_STEP), outer->reach);
             }
         }
@@ -158,13 +170,37 @@ static void join_signs(layer_pair both[2])
     both[0].max_slope = both[1].max_slope;
     both[0].min_reach = fminf(both[0].min_reach, both[1].min_reach);
     both[0].max_reach = fmaxf(both[0].max_reach, both[1].max_reach);
+    for (int i = 0; i < N_ORIGINS; i++) {
+        for (int side = 0; side < 2 && both[1].has_origin[i]; side++)
+            if (side == 1 || !both[0].has_origin[i])
+                both[0].slopes[i][side] = both[1].slopes[i][side];
+        both[0].has_origin[i] |= both[1].has_origin[i];
+    }
     for (int i = 0; i < HR_COUNT(both->inner); i++)
         both[0].inner[i] |= both[1].inner[i];
     both[1].is_used = false;
 }
 
-static hepreco_status list_pairings(hr_setup *setup, layer_pair *pairs, int32_t n_layers, hr_tracker_round *round, hr_error *error)
+/* A line in z that bounds the slopes of all origins, from below (side 0) or above. Without it, the tracks near a
+ * layer's edge would be seeded both with that layer and without. */
+static void bound_slopes(const hr_tracker_detector *detector, const hr_tracker_round *round, const layer_pair *pair, int side, float line[2])
 {
+    int first = 0, last = N_ORIGINS - 1;
+    while (!pair->has_origin[first])
+        first++;
+    while (!pair->has_origin[last])
+        last--;
+    float width = origin_at(detector, round, last) - origin_at(detector, round, first);
+    line[1] = width > 0 ? (pair->slopes[last][side] - pair->slopes[first][side]) / width : 0;
+    line[0] = side ? -INFINITY : INFINITY;
+    for (int i = first; i <= last; i++)
+        if (pair->has_origin[i])
+            line[0] = (side ? fmaxf : fminf)(line[0], pair->slopes[i][side] - line[1] * origin_at(detector, round, i));
+}
+
+static hepreco_status list_pairings(hr_setup *setup, const hr_tracker_detector *detector, layer_pair *pairs, hr_tracker_round *round, hr_error *error)
+{
+    int32_t n_layers = detector->n_layers;
     size_t n_used = 0;
     for (int32_t i = 0; i < 2 * n_layers * n_layers; i += 2) {
         join_signs(&pairs[i]);
@@ -182,9 +218,13 @@ static hepreco_status list_pairings(hr_setup *setup, layer_pair *pairs, int32_t 
             if (pair->inner[layer / 32] >> layer % 32 & 1)
                 inner[n_inner++] = layer;
         float margin = 1 + 0.03f * fmaxf(-pair->min_reach, pair->max_reach); /* cm, for the steps between the helices */
-        if (pair->is_used)
-            pairings[n++] = (hr_tracker_pairing){i / 2 % n_layers, pair->min_slope, pair->max_slope, pair->min_reach - margin,
-                                                 pair->max_reach + margin, first_inner, n_inner};
+        if (pair->is_used) {
+            pairings[n] = (hr_tracker_pairing){.outer = i / 2 % n_layers, .min_slope = pair->min_slope, .max_slope = pair->max_slope,
+                                               .min_reach = pair->min_reach - margin, .max_reach = pair->max_reach + margin,
+                                               .first_inner = first_inner, .end_inner = n_inner};
+            bound_slopes(detector, round, pair, 0, pairings[n].least_slope);
+            bound_slopes(detector, round, pair, 1, pairings[n++].greatest_slope);
+        }
         first[i / 2 / n_layers + 1] = n;
     }
     round->first_pairing = hr_setup_share(setup, first, sizeof *first * (size_t)(n_layers + 1));
@@ -204,7 +244,7 @@ static hepreco_status add_round(hr_setup *setup, const json_t *object, hr_tracke
     if (!pairs)
         return hr_out_of_memory(error);
     int32_t most_layers = send_helices(detector, &found.round, &triples, pairs);
-    hepreco_status status = list_pairings(setup, pairs, detector->n_layers, &found.round, error);
+    hepreco_status status = list_pairings(setup, detector, pairs, &found.round, error);
     free(pairs);
     config->constants.max_hits = hr_max(config->constants.max_hits, HR_TRACKER_HITS_IN_LAYER * hr_max(most_layers, 1));
     config->rounds[config->n_rounds++] = found.round;

@@ -70,9 +70,11 @@ HR_INLINE hr_mask is_pair(limits cuts, const hr_tracker_pairing *pairing, hr_poi
     hr_floats radii = 0.5f * middle.r * outer.r * chord, slack = (cuts.max_tip + 0.002f * middle.r) * chord;
     hr_floats curvature = hr_min(cross / radii, hr_floats_of(cuts.max_curvature));
     hr_floats arcs = middle.r * (1 + curvature * curvature * (1.f / 20) * (middle.r * middle.r - chord2));
+    hr_floats origin = (middle.at.z - beam_z) * chord - z * arcs; /* times the chord, as all that follows */
     return (cross < cuts.max_curvature * radii + slack) & (cross >= cuts.min_curvature * radii) &
-           (hr_abs((middle.at.z - beam_z) * chord - z * arcs) < cuts.max_z * chord + cuts.max_tip * (chord + hr_abs(z))) &
-           (z >= pairing->min_slope * chord) & (z <= pairing->max_slope * chord);
+           (hr_abs(origin) < cuts.max_z * chord + cuts.max_tip * (chord + hr_abs(z))) &
+           (z >= pairing->least_slope[0] * chord + pairing->least_slope[1] * origin) &
+           (z <= pairing->greatest_slope[0] * chord + pairing->greatest_slope[1] * origin);
 }
 
 /* The helices through two hits that the round allows. */
@@ -136,7 +138,7 @@ HR_INLINE hr_floats inverse_pt2_of(limits cuts, hr_floats curvature)
 }
 
 /* Offers each pair's seeds on one inner layer to its middle hit. */
-HR_INLINE void add_inner_hits(const hr_tracker_batch *batch, limits cuts, const pair *two, const hr_surface layers[3], hr_mask is_active,
+HR_INLINE void add_inner_hits(const hr_tracker_batch *batch, limits cuts, const pair *two, const hr_surface layers[3], int32_t inner_surface, hr_mask is_active,
                               hr_ints middle_slot, hr_ints outer_slot, hr_best_seeds *best)
 {
     const hr_surface *inner = &layers[0];
@@ -150,7 +152,13 @@ HR_INLINE void add_inner_hits(const hr_tracker_batch *batch, limits cuts, const 
         return;
     hr_floats most = inverse_pt2_of(cuts, hr_abs(two->helix.curvature) + two->half_range);
     spread errors = spread_of(batch, cuts, two, layers, back, incidence, most);
-    hr_floats tip_u = 0.5f * two->half_range * back * (back + two->chord), cut = hr_floats_of(batch->round.seed_chi2);
+    hr_floats tip_u = 0.5f * two->half_range * back * (back + two->chord);
+    /* Where the hits are dense, a seed needs a small chi2 to reach seed_likelihood. */
+    hr_floats least = inverse_pt2_of(cuts, hr_max(hr_abs(two->helix.curvature) - two->half_range, hr_floats_of(0)));
+    hr_floats area2 = (errors.fixed_u + least * errors.scattered_u) * (errors.fixed_v + least * errors.scattered_v);
+    hr_floats cut = -2 * (batch->round.seed_likelihood + hr_log_density_at(batch, inner_surface, inner, reach)) - two->z_pull2 - hr_rough_log(area2);
+    is_active &= cut > 0;
+    cut = hr_clamp(cut, hr_floats_of(0), hr_floats_of(batch->round.seed_chi2));
     hr_window window = hr_window_around(&there, inner, incidence, tip_u + hr_sqrt(cut * (errors.fixed_u + most * errors.scattered_u)),
                                         hr_sqrt(cut * (errors.fixed_v + most * errors.scattered_v)));
     COUNT(6, 1);
@@ -174,7 +182,7 @@ HR_INLINE void add_inner_hits(const hr_tracker_batch *batch, limits cuts, const 
         hr_floats weighted = u * u * var_v + v * v * var_u;
         hr_floats off_beam = (allowed - hr_for_hits(found, two->beam_curvature)) * lever, chi2 = weighted / (var_u * var_v);
         hr_floats quality = -0.5f * (chi2 + hr_for_hits(found, two->z_pull2) + hr_rough_log((var_u + off_beam * off_beam) * var_v)) - hit.log_density;
-        hr_collect_seeds(best, found.exists & (chi2 < cut) & (quality > batch->round.seed_likelihood), found.slot,
+        hr_collect_seeds(best, found.exists & (chi2 < batch->round.seed_chi2) & (quality > batch->round.seed_likelihood), found.slot,
                          hr_ints_for_hits(found, middle_slot), hr_ints_for_hits(found, outer_slot), allowed, slope, quality);
     }
 }
@@ -194,7 +202,7 @@ HR_ROUTINE void complete_pairs(const hr_tracker_batch *batch, limits cuts, const
         hr_surface layers[3] = {hr_one_surface(batch, first + inner, inner >= detector->first_disc),
                                 hr_one_surface(batch, surface, layer >= detector->first_disc),
                                 hr_one_surface(batch, first + pairing->outer, pairing->outer >= detector->first_disc)};
-        add_inner_hits(batch, cuts, &two, layers, is_active, middle_slot, outer_slot, best);
+        add_inner_hits(batch, cuts, &two, layers, first + inner, is_active, middle_slot, outer_slot, best);
     }
 }
 
@@ -245,15 +253,17 @@ HR_INLINE void seed_run(const hr_tracker_batch *batch, int32_t run)
     }
 }
 
-/* Where modules overlap, a particle has seeds on two middle hits. One that shares a hit with a better seed of the
- * same direction is dropped. */
+/* Where modules overlap, a particle has seeds on two middle hits, whose slots are close. The worse one is dropped. */
 HR_INLINE void drop_duplicate(const hr_tracker_batch *batch, int32_t index)
 {
+    enum { NEAR = 3, PLACES = HR_TRACKER_MAX_SEEDS_PER_HIT + 1 };
     const hr_tracker_seed *seed = &batch->seeds[index];
+    hr_tracker_span span = batch->spans[batch->slot_surface[seed->slots[1]]];
     bool is_duplicate = false;
-    for (int i = 0; i < 3; i += 2) {
-        int32_t name = hr_name_in_claim(batch->claim[seed->slots[i]]);
-        is_duplicate |= name != seed->name && hr_are_alike(seed, &batch->seeds[batch->seed_named[name]]);
+    for (int32_t slot = hr_max(seed->slots[1] - NEAR, span.first); slot <= hr_min(seed->slots[1] + NEAR, span.first + span.n_free - 1); slot++) {
+        const hr_tracker_seed *other = batch->seeds + batch->seeds_of_slot[slot] / PLACES;
+        for (int32_t i = 0; i < batch->seeds_of_slot[slot] % PLACES; i++)
+            is_duplicate |= hr_are_alike(seed, &other[i]) & ((other[i].quality > seed->quality) | ((other[i].quality == seed->quality) & (other[i].name < seed->name)));
     }
     if (!is_duplicate)
         batch->next_listed[hr_reserve_places(batch, &batch->counters[HR_TRACKER_N_UNIQUE], 1)] = index;
@@ -263,7 +273,7 @@ void HR_NAME(hr_tracker_find_seeds)(hr_stream *stream, hr_tracker_batch *batch)
 {
     size_t most = (size_t)batch->n_rows * (size_t)batch->round.seeds_per_hit;
     batch->seeds = HR_TAKE(stream, hr_tracker_seed, most);
-    batch->seed_named = HR_TAKE(stream, int32_t, most);
+    batch->seeds_of_slot = HR_TAKE(stream, int32_t, batch->n_rows);
     HR_RUN_FLAT(stream, seed_run, batch, (batch->n_rows + HR_MIDDLE_HITS - 1) / HR_MIDDLE_HITS);
     hr_download(stream, &batch->n_seeds, batch->counters + HR_TRACKER_N_SEEDS, sizeof batch->n_seeds);
     batch->listed = HR_TAKE(stream, int32_t, batch->n_seeds);

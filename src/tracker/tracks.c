@@ -6,6 +6,7 @@
 #include "tracker/kernels/filter.h"
 #include "tracker/kernels/navigation.h"
 
+#define MAX_TIPPING 0.05f /* the change of eta in one step */
 #define FORGETTING 300.f /* a factor on the variances, so that the second pass counts the hits only once */
 
 /* A hit of each lane's tuple, with its layer. */
@@ -64,6 +65,26 @@ HR_INLINE hr_track_state first_guess(const hr_tracker_batch *batch, tuples list)
     return hr_start_track(&batch->constants, first.point, first.errors, first.on_disc, second, curvature, 1);
 }
 
+HR_ROUTINE void move(const hr_tracker_batch *batch, hr_track_state *state, hr_floats path)
+{
+    hr_propagate(state, &batch->constants.detector.field, path);
+}
+
+/* Where a radial field tips a slow track, one step is not enough. */
+HR_INLINE void move_to(const hr_tracker_batch *batch, hr_track_state *state, hr_vector point, hr_mask is_active)
+{
+    enum { N_STEPS = 4 };
+    hr_track_state careful = *state;
+    move(batch, state, hr_path_to_point(&state->helix, point));
+    hr_floats tipping = state->helix.slope - careful.helix.slope;
+    hr_mask is_rough = is_active & (tipping * tipping > MAX_TIPPING * MAX_TIPPING * hr_secant2(&careful.helix));
+    if (!hr_any(is_rough))
+        return;
+    for (int left = N_STEPS; left > 0; left--)
+        move(batch, &careful, hr_path_to_point(&careful.helix, point) / (float)left);
+    hr_replace_state(state, is_rough, &careful);
+}
+
 /* `way` is 1 outwards and -1 inwards. */
 HR_INLINE void pass_material(const hr_tracker_batch *batch, hr_track_state *state, hr_floats inverse_p2, hr_mask on_disc,
                              hr_floats material, hr_floats energy_loss, float way)
@@ -81,7 +102,7 @@ HR_ROUTINE hr_floats filter(const hr_tracker_batch *batch, tuples list, hr_track
     for (hr_mask has_hit; hr_any(has_hit = (place >= 0) & (place < list.n_hits)); place += way) {
         sensor next = sensor_of(batch, list, place);
         hr_track_state moved = *state;
-        hr_propagate(&moved, &batch->constants.detector.field, hr_path_to_point(&moved.helix, next.point.at));
+        move_to(batch, &moved, next.point.at, has_hit);
         hr_floats q2 = moved.q_over_p * moved.q_over_p, inverse_p2 = hr_select(HR_COV(&moved, HR_Q_OVER_P, HR_Q_OVER_P) < 0.01f * q2, q2, guess2);
         if (way < 0)
             pass_material(batch, &moved, inverse_p2, next.on_disc, next.material, next.energy_loss, -1);
@@ -105,11 +126,6 @@ HR_INLINE void forget(const hr_tracker_batch *batch, hr_track_state *state)
         if (i != HR_Q_OVER_P || batch->constants.detector.curvature_at_1_gev > 0)
             HR_COV(state, i, i) *= FORGETTING;
     }
-}
-
-HR_ROUTINE void move(const hr_tracker_batch *batch, hr_track_state *state, hr_floats path)
-{
-    hr_propagate(state, &batch->constants.detector.field, path);
 }
 
 HR_INLINE void go_to_beam(const hr_tracker_batch *batch, hr_track_state *state, hr_ints first_layer)

@@ -4,7 +4,7 @@
 #define HR_TRACKER_BEST_SEEDS_H
 
 #include "offload/columns.h"
-#include "tracker/kernels/claims.h"
+#include "tracker/batch.h"
 
 typedef struct {
     int32_t n, middle[2 * HR_LANES], outer[2 * HR_LANES];
@@ -91,15 +91,14 @@ HR_INLINE void hr_collect_seeds(hr_best_seeds *best, hr_mask chosen, hr_ints inn
         hr_offer_new_seeds(best);
 }
 
-/* Whether two seeds that share a hit have one direction, so that they would be followed to the same track. */
+/* Whether two seeds with neighbouring hits have one direction, so that they would be followed to the same track. */
 HR_INLINE bool hr_are_alike(const hr_tracker_seed *a, const hr_tracker_seed *b)
 {
     float secant = 1 + hr_abs(a->slope);
-    return hr_abs(a->slope - b->slope) < TUNE(0, 0.003f) * secant &&
-           hr_abs(a->curvature - b->curvature) < TUNE(1, 0.02f) * hr_abs(a->curvature) + TUNE(2, 1e-4f) * secant;
+    return (hr_abs(a->slope - b->slope) < TUNE(0, 0.003f) * secant) &
+           (hr_abs(a->curvature - b->curvature) < TUNE(1, 0.02f) * hr_abs(a->curvature) + TUNE(2, 1e-4f) * secant);
 }
 
-/* Each seed also claims its inner and outer hit. */
 HR_INLINE void hr_write_seeds(const hr_tracker_batch *batch, hr_best_seeds *best)
 {
     int32_t total = 0;
@@ -118,13 +117,11 @@ HR_INLINE void hr_write_seeds(const hr_tracker_batch *batch, hr_best_seeds *best
     }
     int32_t index = total ? hr_reserve_places(batch, &batch->counters[HR_TRACKER_N_SEEDS], total) : 0;
     for (int32_t hit = 0; hit < best->n_slots; hit++) {
+        batch->seeds_of_slot[best->first_slot + hit] = index * (HR_TRACKER_MAX_SEEDS_PER_HIT + 1) + best->n_held[hit];
         for (int32_t i = 0; i < best->n_held[hit]; i++, index++) {
             hr_tracker_seed seed = best->held[hit][i];
             seed.name = seed.slots[1] * batch->round.seeds_per_hit + i;
             batch->seeds[index] = seed;
-            batch->seed_named[seed.name] = index;
-            for (int k = 0; k < 3; k += 2)
-                hr_claim_hit(batch, seed.slots[k], hr_claim_of(batch, seed.quality, seed.name));
         }
     }
 }

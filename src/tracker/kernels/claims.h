@@ -15,6 +15,12 @@ HR_INLINE uint64_t hr_claim_of(const hr_tracker_batch *batch, float likelihood, 
 
 HR_INLINE int32_t hr_name_in_claim(uint64_t claim) { return (int32_t)(claim & INT32_MAX); }
 
+HR_INLINE int32_t hr_seed_named(const hr_tracker_batch *batch, int32_t name)
+{
+    int32_t n = batch->round.seeds_per_hit;
+    return batch->seeds_of_slot[name / n] / (HR_TRACKER_MAX_SEEDS_PER_HIT + 1) + name % n;
+}
+
 HR_INLINE uint64_t hr_read_claim(const hr_tracker_batch *batch, int32_t slot) { return __atomic_load_n(&batch->claim[slot], __ATOMIC_RELAXED); }
 
 HR_INLINE void hr_claim_hit(const hr_tracker_batch *batch, int32_t slot, uint64_t claim)

@@ -31,6 +31,7 @@ typedef struct {
     hr_floats path;
 } hr_crossing;
 
+#define HR_LONGEST_TURN 1.6f /* radians between two layers; a track that needs more has ended */
 #define HR_EDGE_MARGIN 0.02f /* a layer counts if the track misses its edge by less than this share of the step */
 
 /* Moves on to the first barrel that the track will cross, and returns the path to it, or HR_UNREACHABLE. */
@@ -45,8 +46,9 @@ HR_INLINE hr_floats hr_find_barrel(const hr_tracker_detector *detector, hr_navig
         hr_floats margin = HR_EDGE_MARGIN * (1 + steepness) * hr_abs(path) + detector->max_half_thickness * steepness;
         pending &= (path < HR_UNREACHABLE) & (barrel[0] > 0) & (barrel[0] < 1e6f);
         hr_mask is_short = z < barrel[1] - margin, is_long = z > barrel[2] + margin;
-        found = hr_select(pending & ~is_short & ~is_long, (float)way * path, found);
-        pending &= is_short | is_long;
+        hr_mask misses = is_short | is_long | ((float)way * path < -2 * detector->max_half_thickness);
+        found = hr_select(pending & ~misses, (float)way * path, found);
+        pending &= misses;
         hr_mask is_leaving = way > 0 ? hr_select(helix->slope > 0, is_long, is_short) : hr_ints_of(0);
         navigator->barrel += pending & hr_select(is_leaving, hr_to_ints(barrel[3]), hr_ints_of(way));
     } while (hr_any(pending));
@@ -80,7 +82,7 @@ HR_INLINE hr_floats hr_find_disc(const hr_tracker_detector *detector, hr_navigat
 /* Inwards, tracks stop at their closest approach to the beam. */
 HR_INLINE hr_crossing hr_next_crossing(const hr_tracker_detector *detector, hr_navigator *navigator, int32_t way, const hr_helix *helix, hr_mask is_active)
 {
-    hr_floats longest = HR_MAX_TURN / (hr_abs(helix->curvature) + 1e-4f);
+    hr_floats longest = HR_LONGEST_TURN / (hr_abs(helix->curvature) + 1e-4f);
     if (way < 0)
         longest = hr_min(longest, -hr_closest_approach(helix, 0, 0).path);
     hr_floats to_barrel = hr_find_barrel(detector, navigator, way, helix, is_active);

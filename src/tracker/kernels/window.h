@@ -52,6 +52,11 @@ HR_INLINE hr_points hr_gather_points(const hr_tracker_batch *batch, hr_ints slot
 /* Within 0.03, which is enough for a likelihood: the bits of a float are nearly its logarithm. */
 HR_INLINE hr_floats hr_rough_log(hr_floats x) { return hr_to_floats((hr_ints)x & INT32_MAX) * (0.69314718f * 0x1p-23f) - 87.99f; }
 
+HR_INLINE hr_floats hr_look_up_16(const float table[16], hr_ints index)
+{
+    return hr_select(index < 8, hr_look_up_8(table, index), hr_look_up_8(table + 8, index));
+}
+
 /* Windows */
 
 typedef struct {
@@ -74,6 +79,12 @@ typedef struct {
 HR_INLINE hr_floats hr_clamp(hr_floats x, hr_floats least, hr_floats greatest)
 {
     return hr_min(hr_max(x, least), greatest);
+}
+
+HR_INLINE hr_floats hr_log_density_at(const hr_tracker_batch *batch, int32_t index, const hr_surface *surface, hr_floats reach)
+{
+    hr_floats band = hr_clamp((reach - surface->min_reach) * surface->bands_per_cm, hr_floats_of(0), surface->n_bands - 1);
+    return hr_look_up_16(batch->log_density + (int64_t)index * HR_TRACKER_DENSITY_BINS, hr_to_ints(band));
 }
 
 HR_INLINE void hr_open_search(hr_search *search, const hr_surface *surface, hr_window window, hr_mask is_active)

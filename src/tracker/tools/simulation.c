@@ -17,7 +17,7 @@ const hr_option hr_tracker_simulation_options[] = {
     OPTION(heavy_share, "0.16", "", "kaons and protons among the particles", 0, 1),
     OPTION(neutral_decays, "0.055", "", "K0 and Lambda that decay in flight, for each charged particle", 0, 1),
     OPTION(secondaries, "1.3", "", "charged particles that come out where one ends in a layer", 0, 10),
-    OPTION(tails, "0.01", "", "of the scattering angles, those that are three times as wide", 0, 1),
+    OPTION(tails, "0.003", "", "of the scattering angles, those that are three times as wide", 0, 1),
     {0}};
 
 #define PION 0.13957
