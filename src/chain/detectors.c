@@ -19,9 +19,12 @@ static void append_word(char *text, size_t bytes, const char *word)
     snprintf(text + length, bytes - length, "%s%s", length ? ", " : "", word);
 }
 
-static hepreco_status parse(const char *detector, json_t **root, hr_error *error)
+/* Where chains describe one detector each in their own way, the later one's file is CHAIN-NAME.json. */
+static hepreco_status parse(const char *chain, const char *detector, json_t **root, hr_error *error)
 {
-    const char *builtin = hr_builtin_description(detector);
+    char own_name[100];
+    snprintf(own_name, sizeof own_name, "%s-%s", chain, detector);
+    const char *builtin = hr_builtin_description(hr_builtin_description(own_name) ? own_name : detector);
     if (builtin)
         return hr_parse_json(detector, builtin, strlen(builtin), root, error);
     FILE *file = fopen(detector, "re");
@@ -99,7 +102,7 @@ static hepreco_status lay_over(json_t *description, json_t *changes, hr_error *e
 }
 
 /* Lays over `description`, in turn: the built-in detector that `file` is based on, `file`, and its common preset. */
-static hepreco_status add_file(json_t *description, json_t *file, const char *detector, const char *preset,
+static hepreco_status add_file(const char *chain, json_t *description, json_t *file, const char *detector, const char *preset,
                                hr_error *error)
 {
     const json_t *based_on = json_object_get(file, "based_on");
@@ -108,8 +111,8 @@ static hepreco_status add_file(json_t *description, json_t *file, const char *de
         if (!name || !hr_builtin_description(name))
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s: based_on must be the name of a built-in detector", detector);
         json_t *base = NULL;
-        HR_TRY(parse(name, &base, error));
-        hepreco_status status = add_file(description, base, name, preset, error);
+        HR_TRY(parse(chain, name, &base, error));
+        hepreco_status status = add_file(chain, description, base, name, preset, error);
         json_decref(base);
         HR_TRY(status);
         json_object_del(description, "presets");
@@ -131,7 +134,7 @@ static hepreco_status compose(json_t *description, const hr_kind *kind, json_t *
         if (json_object_set_new(description, "settings", settings) != 0)
             return hr_out_of_memory(error);
     }
-    HR_TRY(add_file(description, file, detector, is_reference ? "reference" : "tuned", error));
+    HR_TRY(add_file(kind->name, description, file, detector, is_reference ? "reference" : "tuned", error));
     if (!is_common_preset(preset))
         HR_TRY(lay_over(description, json_object_get(presets, preset), error));
     json_object_del(description, "presets");
@@ -148,7 +151,7 @@ hepreco_status hr_load_description(const hr_kind *kind, const char *detector, co
 {
     json_t *file = json_deep_copy(stand_in);
     if (!file)
-        HR_TRY(parse(detector, &file, error));
+        HR_TRY(parse(kind->name, detector, &file, error));
     json_t *made = json_object();
     hepreco_status status = made ? compose(made, kind, file, detector, preset, error) : hr_out_of_memory(error);
     json_decref(file);

@@ -9,6 +9,7 @@
     X(pixel) \
     X(its) \
     X(ecal) \
+    X(tracker) \
     /* the end of the list */
 // clang-format on
 

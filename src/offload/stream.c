@@ -48,22 +48,7 @@ const void *hr_view(hr_stream *stream, const void *array, size_t bytes)
     return hr_stream_status(stream) ? NULL : array;
 }
 
-int32_t hr_counts_to_offsets(hr_stream *stream, int32_t *counts, int32_t n)
-{
-    int32_t *copy = hr_take_from(stream, &stream->staging, sizeof *copy * ((size_t)n + 1)), total = 0;
-    if (!copy)
-        return 0;
-    hr_download(stream, copy, counts, sizeof *copy * (size_t)n);
-    for (int32_t i = 0; i <= n; i++) {
-        int32_t count = i < n ? copy[i] : 0;
-        copy[i] = total;
-        total += count;
-    }
-    hr_upload(stream, counts, copy, sizeof *copy * ((size_t)n + 1));
-    return total;
-}
-
-void hr_open_slabs(hr_stream *stream, int32_t count, size_t least_bytes)
+void hr_open_workspaces(hr_stream *stream, int32_t count, size_t least_bytes, uint64_t *fault_codes)
 {
     size_t bytes = hr_padded(stream->workspace_bytes > least_bytes ? stream->workspace_bytes : least_bytes);
     size_t use_bytes = sizeof(hr_workspace_use) * (size_t)count;

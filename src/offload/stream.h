@@ -71,11 +71,9 @@ void hr_download(hr_stream *stream, void *to, const void *from, size_t bytes);
 /* An array of the processor as the host can read it: itself on the CPU, else a copy. NULL after a failure. */
 const void *hr_view(hr_stream *stream, const void *array, size_t bytes);
 
-/* Turns n counts on the processor into n + 1 offsets, by way of the host: for short arrays. Returns the total. */
-int32_t hr_counts_to_offsets(hr_stream *stream, int32_t *counts, int32_t n);
-
-/* Gives each of `count` items of the following team launches an empty slab of at least `least_bytes`. */
-void hr_open_slabs(hr_stream *stream, int32_t count, size_t least_bytes);
+/* Gives each of `count` items of the following team launches an empty workspace of at least `least_bytes`.
+ * If the items are the job's events, `fault_codes` is the job's; else it is NULL. */
+void hr_open_workspaces(hr_stream *stream, int32_t count, size_t least_bytes, uint64_t *fault_codes);
 
 /* Call this before the host relies on what teams computed. If a workspace overflowed, the stream fails; the batch then
  * runs again with larger ones. */

@@ -7,8 +7,7 @@
 #define HR_KALMAN_H
 
 #include "physics/helix.h"
-
-#define HR_GEV_PER_TESLA_CM 2.99792458e-3f
+#include "physics/material.h"
 
 enum { HR_U, HR_V, HR_PSI, HR_SLOPE, HR_Q_OVER_P, HR_N_PARAMETERS, HR_N_COVARIANCES = 15 };
 
@@ -54,7 +53,7 @@ HR_INLINE hr_vector hr_field_on_track(const hr_field *field, const hr_helix *hel
 /* The curvature for q/p = 1 in such a field. */
 HR_INLINE hr_floats hr_bending_in(hr_vector field, hr_floats slope)
 {
-    return -HR_GEV_PER_TESLA_CM * hr_sqrt(1 + slope * slope) * (field.z - slope * field.x);
+    return -(float)HR_GEV_PER_TESLA_CM * hr_sqrt(1 + slope * slope) * (field.z - slope * field.x);
 }
 
 /* Moves a track along its path. The field is taken at the two Gauss points, so it may vary as a parabola. */
@@ -71,9 +70,9 @@ HR_INLINE void hr_propagate(hr_track_state *state, const hr_field *field, hr_flo
         mean = (hr_vector){0.5f * (early.x + late.x), 0.5f * (early.y + late.y), 0.5f * (early.z + late.z)};
         change = (hr_vector){late.x - early.x, late.y - early.y, late.z - early.z};
         hr_floats secant2 = hr_secant2(helix);
-        slope += 0.5f * HR_GEV_PER_TESLA_CM * q * path * mean.y * secant2 * hr_sqrt(secant2); /* halfway */
+        slope += 0.5f * (float)HR_GEV_PER_TESLA_CM * q * path * mean.y * secant2 * hr_sqrt(secant2); /* halfway */
     }
-    hr_floats secant2 = 1 + slope * slope, secant = hr_sqrt(secant2), per_tesla = HR_GEV_PER_TESLA_CM * secant;
+    hr_floats secant2 = 1 + slope * slope, secant = hr_sqrt(secant2), per_tesla = (float)HR_GEV_PER_TESLA_CM * secant;
     state->bending = -per_tesla * (mean.z - slope * mean.x);
     hr_floats curvature = helix->curvature = state->bending * q;
     hr_arc arc = hr_arc_of(curvature, path);
@@ -125,10 +124,10 @@ HR_INLINE hr_floats hr_inverse_p2(const hr_track_state *state)
     return state->q_over_p * state->q_over_p + HR_COV(state, HR_Q_OVER_P, HR_Q_OVER_P);
 }
 
-/* The variance of the angle in each plane, behind so many radiation lengths (Rossi and Greisen, with 13.6 MeV). */
+/* The variance of the angle in each plane, behind so many radiation lengths. */
 HR_INLINE hr_floats hr_scattering_variance(hr_floats inverse_p2, float mass, hr_floats radiation_lengths)
 {
-    return 0.0136f * 0.0136f * radiation_lengths * inverse_p2 * (1 + mass * mass * inverse_p2);
+    return HR_SCATTERING_VARIANCE(float, radiation_lengths, inverse_p2, 1 + mass * mass * inverse_p2);
 }
 
 HR_INLINE void hr_scatter(hr_track_state *state, hr_floats angle_variance)

@@ -100,7 +100,7 @@ HR_INLINE void sort_tracks(const hr_team *team, const vertexing *args, int32_t n
         own->tracks.weight_zz[place] = in->var_tip[row] * scale;
         own->tracks.sharpness[place] = founds ? 1 / hr_sqrt(in->var_zip[row] + 0.03f * args->settings.separation * args->settings.separation) : 0;
     }
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 HR_INLINE void find_terms(const sorted_tracks *tracks, int32_t first, hr_floats cosine, hr_floats sine)
@@ -140,7 +140,7 @@ HR_INLINE void find_densities(const hr_team *team, const vertexing *args, const 
         hr_store(tracks->sin_phi + first, sine);
         find_terms(tracks, first, cosine, sine);
     }
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 HR_INLINE bool is_peak(const vertexing *args, const event *own, int32_t i)
@@ -165,13 +165,13 @@ HR_INLINE void seed_vertices(const hr_team *team, const vertexing *args, event *
     HR_FOR (team, i, own->n_tracks)
         if (own->flags[i + 1] > own->flags[i])
             own->vertices[own->flags[i]] = (estimate){0, 0, own->tracks.zip[i], 1};
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 /* The vertices keep their order, even if two have just changed places in z. */
 HR_INLINE void find_neighbours(const hr_team *team, const event *own)
 {
-    if (team->rank == 0) {
+    HR_SINGLE (team) {
         own->first_above[0] = 0;
         own->first_above[own->n_vertices + 1] = own->n_tracks;
     }
@@ -185,14 +185,14 @@ HR_INLINE void find_neighbours(const hr_team *team, const event *own)
         }
         own->first_above[k + 1] = low;
     }
-    hr_sync(team);
+    hr_barrier(team);
     for (int32_t k = 1; team->rank == 0 && k <= own->n_vertices; k++)
         own->first_above[k] = hr_max(own->first_above[k], own->first_above[k - 1]);
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR (team, k, own->n_vertices + 1)
         for (int32_t i = own->first_above[k]; i < own->first_above[k + 1]; i++)
             own->tracks.above[i] = k;
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 /* A track's impact parameters to a point. Near the beam it is straight enough. */
@@ -221,7 +221,7 @@ HR_INLINE void weigh_tracks(const hr_team *team, const vertexing *args, const ev
         hr_store(tracks->weight_below + i, likelihood[0] * scale);
         hr_store(tracks->weight_above + i, likelihood[1] * scale);
     }
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 /* Of a symmetric matrix xx, xy, yy, xz, yz, zz. False unless it is positive definite. */
@@ -335,7 +335,7 @@ HR_INLINE void fit_vertices(const hr_team *team, const vertexing *args, event *o
 {
     HR_FOR (team, k, own->n_vertices)
         own->flags[k] = is_last ? fit_vertex(args, own, k, true) : fit_vertex(args, own, k, false);
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR (team, k, is_last ? 0 : own->n_vertices)
         own->flags[k] = own->flags[k] && !is_satellite(args, own, k);
     int32_t n_kept = hr_team_offsets(team, own->flags, own->n_vertices);
@@ -345,7 +345,7 @@ HR_INLINE void fit_vertices(const hr_team *team, const vertexing *args, event *o
             own->vertices[own->flags[k]] = (estimate){vertex->at[0], vertex->at[1], vertex->at[2], 0.5f * vertex->ndf + 1.5f};
     }
     own->n_vertices = is_last ? own->n_vertices : n_kept;
-    hr_sync(team);
+    hr_barrier(team);
 }
 
 /* After the last fit, whose flags say which vertices stay. */
@@ -367,7 +367,7 @@ HR_INLINE void write_results(const hr_team *team, const vertexing *args, int32_t
             (hr_vertex_link){weight > 0.5f ? own->flags[above - is_below] : -1, weight, TIP_TO(tracks->tip[i], tracks->cos_phi[i], tracks->sin_phi[i], at[0], at[1]),
                              ZIP_TO(tracks->zip[i], tracks->slope[i], tracks->cos_phi[i], tracks->sin_phi[i], at[0], at[1], at[2])};
     }
-    hr_sync(team);
+    hr_barrier(team);
     if (team->rank != 0)
         return;
     for (int32_t k = 0; k < own->n_vertices; k++) {

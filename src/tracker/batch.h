@@ -8,11 +8,6 @@
 #include "tracker/config.h"
 #include "tracker/tables.h"
 
-#ifndef TUNE
-#define TUNE(i, x) (x)
-#define COUNT(i, n)
-#endif
-
 enum { HR_TRACKER_FREE = -1 };
 
 /* A layer's hits are binned in sectors of phi, and each sector in fine bins of the reach. */
@@ -60,9 +55,16 @@ typedef enum { HR_TRACKER_OPEN, HR_TRACKER_ACCEPTED, HR_TRACKER_REJECTED } hr_tr
 /* A seed with the hits that following has found: first the outer ones on the way out, then the others on the way in. */
 typedef struct {
     int32_t n_hits, n_outer, n_layers, n_holes;
-    float likelihood, origin, q_over_p, var_q_over_p;
+    float likelihood, q_over_p, var_q_over_p;
     hr_tracker_standing standing;
 } hr_tracker_candidate;
+
+/* Where a candidate's hit is among its entries, counting the hits from the inside out. */
+HR_INLINE int32_t hr_tracker_entry_at(const hr_tracker_candidate *candidate, int32_t hit)
+{
+    int32_t n_inner = candidate->n_hits - candidate->n_outer;
+    return hit < n_inner ? candidate->n_hits - 1 - hit : hit - n_inner;
+}
 
 /* A track's hits, inside out. It is filed under the row of its first hit. */
 typedef struct {
@@ -70,11 +72,11 @@ typedef struct {
     float likelihood;
 } hr_tracker_tuple;
 
-enum { HR_TRACKER_N_SEEDS, HR_TRACKER_N_UNIQUE, HR_TRACKER_N_FOLLOWED, HR_TRACKER_N_DISTINCT, HR_TRACKER_N_CANDIDATES, HR_TRACKER_N_COUNTERS };
+enum { HR_TRACKER_N_SEEDS, HR_TRACKER_N_UNIQUE, HR_TRACKER_N_FOLLOWED, HR_TRACKER_N_CANDIDATES, HR_TRACKER_N_COUNTERS };
 
 typedef struct {
     hr_tracker_constants constants;
-    hr_verdict *verdicts;
+    hr_fault_code *fault_codes;
     int32_t n_events, n_rows;
     bool is_alone; /* one thread does it all, so it needs no atomics */
 
@@ -112,7 +114,7 @@ typedef struct {
 } hr_tracker_batch;
 
 /* How many cells the grids may have. */
-enum { HR_TRACKER_CELLS_PER_HIT = 3, HR_TRACKER_SPARE_CELLS = 32, HR_TRACKER_DENSITY_BINS = 16 };
+enum { HR_TRACKER_CELLS_PER_HIT = 2, HR_TRACKER_SPARE_CELLS = 32, HR_TRACKER_DENSITY_BINS = 16 };
 
 void HR_NAME(hr_tracker_place_hits)(hr_stream *stream, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_bin_hits)(hr_stream *stream, hr_tracker_batch *batch);
@@ -122,6 +124,21 @@ void HR_NAME(hr_tracker_select)(hr_stream *stream, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_order_tuples)(hr_stream *stream, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_fit)(hr_stream *stream, hr_job *job, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_find_vertices)(hr_stream *stream, hr_job *job, hr_tracker_batch *batch);
+
+/* Turns a count for each event, on the processor, into offsets. Returns the total. */
+static inline int32_t hr_tracker_offsets(hr_stream *stream, int32_t *counts, int32_t n_events)
+{
+    size_t bytes = sizeof *counts * ((size_t)n_events + 1);
+    int32_t *offsets = hr_take_from(stream, &stream->staging, bytes);
+    if (!offsets)
+        return 0;
+    offsets[0] = 0;
+    hr_download(stream, offsets + 1, counts, bytes - sizeof *counts);
+    for (int32_t i = 0; i < n_events; i++)
+        offsets[i + 1] += offsets[i];
+    hr_upload(stream, counts, offsets, bytes);
+    return offsets[n_events];
+}
 
 /* Returns the first of n places in a list that all threads fill. */
 HR_INLINE int32_t hr_reserve_places(const hr_tracker_batch *batch, int32_t *length, int32_t n)

@@ -4,13 +4,15 @@
  * that, the more so the smaller the window and the emptier the layer. A hole or an early end takes from it, and so does
  * an origin away from the beam. A candidate needs the round's min_likelihood, min_layers and max_holes.
  * Reads the listed seeds and the grids. Writes a candidate and its entries for each, and lists those that pass. */
-#include "tracker/kernels/claims.h"
 #include "tracker/kernels/filter.h"
 #include "tracker/kernels/navigation.h"
 #include "tracker/kernels/ranking.h"
 
 #define HITS_PER_PARTICLE 14.f
 #define WIDEST_PHI 0.5f /* radians: half of the widest window that is searched */
+#define SEED_Q_OVER_P_ERROR 0.3f /* as a share of it */
+#define SEED_INFLATION 3.f /* of the seed's covariance, when its layers are searched again */
+#define GIVE_UP 5.f /* a track is not followed further once its log-likelihood is this far below its best */
 #define BEAM_CHI2 12.f /* the most that missing the beam counts against a hit */
 
 enum { HOLES_IN_A_ROW = 2, MOMENTUM_LAYERS = 3 };
@@ -57,7 +59,7 @@ HR_INLINE hr_floats layer_scattering(const hr_tracker_batch *batch, const hr_tra
 /* An error of the field acts as a kink at the start of a step would. */
 HR_INLINE void step(const hr_tracker_batch *batch, hr_track_state *state, hr_floats path)
 {
-    hr_floats kink = 0.5f * HR_GEV_PER_TESLA_CM * batch->constants.settings.field_error * state->q_over_p * path;
+    hr_floats kink = 0.5f * (float)HR_GEV_PER_TESLA_CM * batch->constants.settings.field_error * state->q_over_p * path;
     hr_scatter(state, kink * kink * hr_secant2(&state->helix));
     hr_propagate(state, &batch->constants.detector.field, path);
 }
@@ -77,13 +79,16 @@ HR_ROUTINE void start_from_seed(const hr_tracker_batch *batch, int32_t block, fo
         for (int i = 0; i < 3; i++)
             slots[i][lane] = seed->slots[i];
     }
+    if (hr_any(curvature != curvature)) /* a caller's seeds may lack it */
+        curvature = hr_select(curvature == curvature, curvature,
+                              hr_curvature_through(hr_gather_points(batch, slots[0]).at, hr_gather_points(batch, slots[1]).at, hr_gather_points(batch, slots[2]).at));
     for (int i = 0; i < 3; i++) {
         hr_ints layer = track->inward.seed_layers[i] = hr_gather(batch->slot_surface, slots[i]) - track->first_surface;
         hr_surface surface = hr_gather_surface(batch, track->first_surface + layer, layer >= detector->first_disc);
         hr_points point = hr_gather_points(batch, slots[i]);
         hr_hit_errors errors = hr_errors_of_slots(batch, slots[i], &surface);
         if (i == 0)
-            state = hr_start_track(&batch->constants, point, errors, surface.is_disc, hr_gather_points(batch, slots[1]).at, curvature, TUNE(4, 0.3f));
+            state = hr_start_track(&batch->constants, point, errors, surface.is_disc, hr_gather_points(batch, slots[1]).at, curvature, SEED_Q_OVER_P_ERROR);
         else
             step(batch, &state, hr_path_to_point(&state.helix, point.at));
         hr_incidence incidence = hr_incidence_at(&state.helix, point, surface.is_disc);
@@ -147,7 +152,6 @@ HR_INLINE void nearest_hits(const hr_tracker_batch *batch, const hr_track_state 
     hr_search search;
     hr_open_search(&search, surface, window, is_active);
     for (hr_found found; hr_next_hits(batch, &search, &found);) {
-        COUNT(9, 1);
         const hr_helix *all = &state->helix;
         hr_helix helix = {hr_vector_for_hits(found, all->at), hr_for_hits(found, all->cos_psi), hr_for_hits(found, all->sin_psi),
                           hr_for_hits(found, all->slope), hr_for_hits(found, all->curvature)};
@@ -219,15 +223,14 @@ HR_INLINE visit visit_layer(const hr_tracker_batch *batch, follower *track, hr_m
         hr_mask takes = (slots[k] >= 0) & (k == 0 ? has_room : made.has_hit);
         if (!hr_any(takes))
             break;
-        COUNT(11, 1);
         hr_ints slot = slots[k] & takes;
         hr_points point = hr_gather_points(batch, slot);
         hr_floats depth = hr_select(surface.is_disc, hr_select(slope > 0, point.at.z, -point.at.z), point.r) * (is_inward ? -1.f : 1.f);
         for (int other = 0; other < k; other++)
             takes &= hr_abs(depth - taken.depth[other]) > settings->module_gap;
         hr_track_state updated = *state;
-        hr_measurement hit = hr_measure(&updated, point, hr_errors_of_slots(batch, slot, &surface), surface.is_disc, k == 0 ? zero : TUNE(5, 1) * angle_variance);
-        hr_floats gain = settings->overlap_gain - TUNE(6, 0.1f) * hit.chi2;
+        hr_measurement hit = hr_measure(&updated, point, hr_errors_of_slots(batch, slot, &surface), surface.is_disc, k == 0 ? zero : angle_variance);
+        hr_floats gain = settings->overlap_gain - 0.1f * hit.chi2;
         if (k == 0) {
             gain = gain_of(&hit, incidence, point.log_density);
             made.has_hit = takes &= gain > -made.hole_cost;
@@ -272,7 +275,7 @@ HR_INLINE origins origins_of(const hr_tracker_batch *batch, const follower *trac
     hr_floats per_direction = n_hits * (1 / (HITS_PER_PARTICLE * 2 * (float)HR_PI * 8)) / secant; /* in 8 units of eta */
     hr_floats var_z = beam->sigma_z * beam->sigma_z + variance * secant * secant;
     hr_floats base = 1 + tip * tip / variance * (1.f / 7), square = base * base;
-    hr_floats width = hr_sqrt(var_z) + TUNE(7, 2) * tip * secant, z2 = 1 + z * z / (3 * width * width);
+    hr_floats width = hr_sqrt(var_z) + 2 * tip * secant, z2 = 1 + z * z / (3 * width * width);
     return (origins){hr_rough_log(per_direction / (2 * (float)HR_PI * hr_sqrt(variance * var_z) * square * square)) - 0.5f * z * z / var_z,
                      hr_rough_log(per_direction * batch->constants.settings.displaced_share / (12 * (tip + 0.05f + hr_sqrt(variance)) * 2.7f * width * z2 * z2))};
 }
@@ -300,7 +303,7 @@ HR_INLINE void finish_outwards(const hr_tracker_batch *batch, const follower *tr
                      (best->likelihood + track->outward.origin > batch->round.min_likelihood - batch->round.inward_gain);
     HR_FOR_EACH_LANE (lane, passes)
         batch->candidates[track->index[lane]] =
-            (hr_tracker_candidate){best->n_hits[lane], best->n_hits[lane], best->n_layers[lane], best->n_holes[lane], best->likelihood[lane], track->outward.origin[lane],
+            (hr_tracker_candidate){best->n_hits[lane], best->n_hits[lane], best->n_layers[lane], best->n_holes[lane], best->likelihood[lane],
                                    track->outward.q_over_p[lane], track->outward.var_q_over_p[lane], HR_TRACKER_OPEN};
     hr_pass_on_lanes(batch, HR_TRACKER_N_FOLLOWED, passes, track->index);
 }
@@ -319,7 +322,6 @@ HR_INLINE void start_outwards(const hr_tracker_batch *batch, int32_t block, foll
 /* Returns the tracks that go on. */
 HR_INLINE hr_mask step_outwards(const hr_tracker_batch *batch, follower *track, hr_mask is_alive)
 {
-    COUNT(0, 1); COUNT(1, __builtin_popcount(hr_bits(is_alive)));
     tally ended = track->sum;
     visit found = visit_layer(batch, track, is_alive, false);
     ended.likelihood -= found.end_cost;
@@ -330,7 +332,7 @@ HR_INLINE hr_mask step_outwards(const hr_tracker_batch *batch, follower *track, 
     track->outward.q_over_p = hr_select(measures, track->state.q_over_p, track->outward.q_over_p);
     track->outward.var_q_over_p = hr_select(measures, HR_COV(&track->state, HR_Q_OVER_P, HR_Q_OVER_P), track->outward.var_q_over_p);
     return is_alive & (track->n_misses < batch->round.holes_in_a_row) & (track->sum.n_holes <= batch->round.max_holes) &
-           (track->sum.likelihood > track->best.likelihood - TUNE(8, 6));
+           (track->sum.likelihood > track->best.likelihood - GIVE_UP);
 }
 
 HR_INLINE void follow_outwards(const hr_tracker_batch *batch, int32_t run)
@@ -354,29 +356,6 @@ HR_INLINE void follow_outwards(const hr_tracker_batch *batch, int32_t run)
     }
 }
 
-/* Of the candidates that have found the same two last hits, only the likeliest is followed inwards. */
-
-HR_INLINE uint64_t claim_of(const hr_tracker_batch *batch, int32_t index)
-{
-    return hr_claim_of(batch, batch->candidates[index].likelihood + batch->candidates[index].origin, batch->seeds[index].name);
-}
-
-HR_INLINE void claim_ends(const hr_tracker_batch *batch, int32_t item)
-{
-    int32_t index = batch->listed[item], n = batch->candidates[index].n_hits;
-    if (n >= 2)
-        hr_claim_hit(batch, batch->entries[(int64_t)index * batch->constants.max_hits + n - 1], claim_of(batch, index));
-}
-
-HR_INLINE void drop_duplicate(const hr_tracker_batch *batch, int32_t item)
-{
-    int32_t index = batch->listed[item], n = batch->candidates[index].n_hits;
-    const int32_t *own = batch->entries + (int64_t)index * batch->constants.max_hits;
-    int32_t winner = n >= 2 ? hr_seed_named(batch, hr_name_in_claim(batch->claim[own[n - 1]])) : index;
-    if (winner == index || batch->entries[(int64_t)winner * batch->constants.max_hits + batch->candidates[winner].n_hits - 2] != own[n - 2])
-        batch->next_listed[hr_reserve_places(batch, &batch->counters[HR_TRACKER_N_DISTINCT], 1)] = index;
-}
-
 /* Inwards */
 
 HR_INLINE void follow_inwards(const hr_tracker_batch *batch, int32_t block)
@@ -397,7 +376,7 @@ HR_INLINE void follow_inwards(const hr_tracker_batch *batch, int32_t block)
     /* The seed's own layers are searched again, for the hits of overlapping modules. */
     HR_UNROLL
     for (int i = 0; i < HR_N_COVARIANCES; i++)
-        track.state.covariance[i] *= TUNE(10, 4);
+        track.state.covariance[i] *= SEED_INFLATION;
     hr_constrain(&track.state, HR_Q_OVER_P, q_over_p - track.state.q_over_p, var_q_over_p + 1e-4f * q_over_p * q_over_p);
     const hr_ints *seed_layers = track.inward.seed_layers;
     track.navigator = hr_navigate_from(detector, &track.state.helix, seed_layers[2], -1);
@@ -406,7 +385,6 @@ HR_INLINE void follow_inwards(const hr_tracker_batch *batch, int32_t block)
     hr_ints n_seed_layers = hr_ints_of(0);
     hr_track_state innermost = track.state;
     for (hr_mask is_alive; hr_any(is_alive = track.next.exists);) {
-        COUNT(2, 1);
         visit found = visit_layer(batch, &track, is_alive, true);
         hr_mask is_counted = (track.next.layer == seed_layers[0]) | (track.next.layer == seed_layers[1]) | (track.next.layer == seed_layers[2]);
         hr_floats first_gain = hr_select(is_counted, hr_floats_of(0), found.first_gain);
@@ -441,9 +419,6 @@ void HR_NAME(hr_tracker_follow_seeds)(hr_stream *stream, hr_tracker_batch *batch
     batch->entries = HR_TAKE(stream, int32_t, (size_t)batch->n_seeds * (size_t)batch->constants.max_hits);
     HR_RUN_FLAT(stream, follow_outwards, batch, (hr_lane_blocks(batch->n_listed) + HR_BLOCKS_IN_RUN - 1) / HR_BLOCKS_IN_RUN);
     hr_tracker_pass_on(stream, batch, HR_TRACKER_N_FOLLOWED);
-    HR_RUN_FLAT(stream, claim_ends, batch, batch->n_listed);
-    HR_RUN_FLAT(stream, drop_duplicate, batch, batch->n_listed);
-    hr_tracker_pass_on(stream, batch, HR_TRACKER_N_DISTINCT);
     HR_RUN_FLAT(stream, follow_inwards, batch, hr_lane_blocks(batch->n_listed));
     hr_tracker_pass_on(stream, batch, HR_TRACKER_N_CANDIDATES);
 }

@@ -42,7 +42,7 @@ static hepreco_status read_description(hr_setup *setup, hr_tracker_config *confi
     if (hr_read_tracker_field(setup, found.field, detector, error))
         return hr_locate(error, "field");
     hr_vector centre = {hr_floats_of(detector->beam.x), hr_floats_of(detector->beam.y), hr_floats_of(detector->beam.z)};
-    detector->curvature_at_1_gev = HR_GEV_PER_TESLA_CM * hr_abs(hr_field_at(&detector->field, centre).z[0]);
+    detector->curvature_at_1_gev = (float)HR_GEV_PER_TESLA_CM * hr_abs(hr_field_at(&detector->field, centre).z[0]);
     return read_rounds(setup, found.rounds, config, error);
 }
 

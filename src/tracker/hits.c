@@ -72,7 +72,7 @@ HR_INLINE void check_numbers(const hr_team *team, const hr_tracker_batch *batch,
     HR_FOR (team, i, n) {
         for (int32_t k = alike.first[bucket[i]]; k < alike.first[bucket[i] + 1]; k++) {
             if (alike.values[k] < i && number[alike.values[k]] == number[i]) {
-                hr_atomic_min64(&batch->verdicts[event], hr_fault_at(HR_TRACKER_REPEATED_HIT, i));
+                hr_atomic_min64(&batch->fault_codes[event], hr_fault_at(HR_TRACKER_REPEATED_HIT, i));
                 break;
             }
         }
@@ -87,21 +87,21 @@ HR_INLINE void group_by_layer(const hr_team *team, const hr_tracker_batch *batch
         check_numbers(team, batch, event, begin, end - begin);
     HR_FOR (team, layer, n_layers)
         spans[layer] = (hr_tracker_span){0};
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR_RANGE (team, row, begin, end) {
         hr_tracker_fault fault = fault_of(batch, row);
         if (fault != HR_TRACKER_N_FAULTS) {
-            hr_atomic_min64(&batch->verdicts[event], hr_fault_at(fault, row - begin));
+            hr_atomic_min64(&batch->fault_codes[event], hr_fault_at(fault, row - begin));
             batch->hits[row].layer = 0;
         }
-        batch->slot_cell[row] = hr_add(team, &spans[batch->hits[row].layer].n_hits, 1);
+        batch->slot_cell[row] = hr_shared_add(team, &spans[batch->hits[row].layer].n_hits, 1);
     }
-    hr_sync(team);
+    hr_barrier(team);
     for (int32_t layer = 0, first = begin; team->rank == 0 && layer < n_layers; first += spans[layer++].n_hits) {
         spans[layer].first = first;
-        spans[layer].n_free = batch->verdicts[event] == HR_NO_FAULT ? spans[layer].n_hits : 0;
+        spans[layer].n_free = batch->fault_codes[event] == HR_NO_FAULT ? spans[layer].n_hits : 0;
     }
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR_RANGE (team, row, begin, end) {
         int32_t slot = spans[batch->hits[row].layer].first + batch->slot_cell[row];
         batch->free_rows[slot] = row;

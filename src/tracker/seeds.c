@@ -64,7 +64,6 @@ HR_INLINE hr_mask outer_window(const hr_tracker_batch *batch, limits cuts, const
 /* Is there a helix through both hits that the round allows? This test is quick, and a little generous. */
 HR_INLINE hr_mask is_pair(limits cuts, const hr_tracker_pairing *pairing, hr_points middle, hr_points outer, float beam_z)
 {
-    COUNT(4, 1);
     hr_floats x = outer.at.x - middle.at.x, y = outer.at.y - middle.at.y, z = outer.at.z - middle.at.z;
     hr_floats chord2 = x * x + y * y, chord = hr_sqrt(chord2), cross = hr_abs(middle.at.x * y - middle.at.y * x);
     hr_floats radii = 0.5f * middle.r * outer.r * chord, slack = (cuts.max_tip + 0.002f * middle.r) * chord;
@@ -161,11 +160,9 @@ HR_INLINE void add_inner_hits(const hr_tracker_batch *batch, limits cuts, const 
     cut = hr_clamp(cut, hr_floats_of(0), hr_floats_of(batch->round.seed_chi2));
     hr_window window = hr_window_around(&there, inner, incidence, tip_u + hr_sqrt(cut * (errors.fixed_u + most * errors.scattered_u)),
                                         hr_sqrt(cut * (errors.fixed_v + most * errors.scattered_v)));
-    COUNT(6, 1);
     hr_search search;
     hr_open_search(&search, inner, window, is_active);
     for (hr_found found; hr_next_hits(batch, &search, &found);) {
-        COUNT(7, 1); COUNT(8, __builtin_popcount(hr_bits(found.exists)));
         hr_points hit = hr_gather_points(batch, found.slot);
         hr_vector a = hit.at;
         hr_vector b = hr_vector_for_hits(found, two->middle.at), c = hr_vector_for_hits(found, two->outer.at);
@@ -195,7 +192,6 @@ HR_ROUTINE void complete_pairs(const hr_tracker_batch *batch, limits cuts, const
     hr_ints middle_slot, outer_slot;
     hr_mask is_active = hr_pop_pairs(queue, &middle_slot, &outer_slot);
     pair two = {.middle = hr_gather_points(batch, middle_slot), .outer = hr_gather_points(batch, outer_slot)};
-    COUNT(5, 1); PAIR(0, layer, pairing->outer, __builtin_popcount(hr_bits(is_active)));
     make_pair(batch, cuts, &two);
     for (int32_t i = pairing->first_inner; i < pairing->end_inner && hr_any(is_active); i++) {
         int32_t inner = batch->round.inner_layers[i];

@@ -60,6 +60,9 @@ enum { HR_TRACKER_FIELD_MAP, HR_TRACKER_N_CONDITIONS };
     X(HR_TRACKER_BAD_VAR_R, HR_TRACKER_HITS, "var_r", "is not a variance from 0 to 100 cm2") \
     X(HR_TRACKER_BAD_VAR_Z, HR_TRACKER_HITS, "var_z", "is not a variance from 0 to 100 cm2") \
     X(HR_TRACKER_REPEATED_HIT, HR_TRACKER_HITS, "hit", "appears twice in one event") \
+    X(HR_TRACKER_BAD_SEED, HR_TRACKER_SEEDS, NULL, "it needs three different hits of its event, and a round of the detector's") \
+    X(HR_TRACKER_BAD_CANDIDATE, HR_TRACKER_CANDIDATES, NULL, "it needs 3 to 255 different hits of its event, and a round of the detector's") \
+    X(HR_TRACKER_BAD_TUPLE, HR_TRACKER_TUPLES, NULL, "it needs 3 to 255 different hits of its event") \
     X(HR_TRACKER_CROWDED, -1, NULL, "it has more than max_cell_hits hits in one place")
 // clang-format on
 

@@ -7,7 +7,10 @@
 #include "offload/columns.h"
 #include "tracker/kernels/claims.h"
 
-enum { N_PASSES = 4, LEAST_HITS = 3 };
+#define LOST_HIT_COST 7.f /* of log-likelihood */
+#define LEAST_SHARE 0.7f /* of its hits, that a candidate must keep */
+
+enum { N_PASSES = 3, LEAST_HITS = 3 };
 
 HR_INLINE int32_t *entries_of(const hr_tracker_batch *batch, int32_t index)
 {
@@ -43,12 +46,12 @@ HR_INLINE void claim_hits(const hr_tracker_batch *batch, int32_t item)
     int32_t n_free = 0;
     for (int32_t i = 0; i < candidate->n_hits; i++) {
         if (entries[i] != HR_TRACKER_LOST && hr_read_claim(batch, entries[i]) == HR_TAKEN) {
-            candidate->likelihood -= TUNE(11, 7);
+            candidate->likelihood -= LOST_HIT_COST;
             entries[i] = HR_TRACKER_LOST;
         }
         n_free += entries[i] != HR_TRACKER_LOST;
     }
-    if (n_free < LEAST_HITS || n_free < TUNE(12, 0.7f) * (float)candidate->n_hits || candidate->likelihood <= batch->round.min_likelihood) {
+    if (n_free < LEAST_HITS || n_free < LEAST_SHARE * (float)candidate->n_hits || candidate->likelihood <= batch->round.min_likelihood) {
         candidate->standing = HR_TRACKER_REJECTED;
         return;
     }
@@ -73,10 +76,9 @@ HR_INLINE void accept_winner(const hr_tracker_batch *batch, int32_t item)
         n += entries[i] != HR_TRACKER_LOST;
     }
     candidate->standing = HR_TRACKER_ACCEPTED;
-    PAIR(1, batch->slot_surface[batch->seeds[index].slots[1]], batch->slot_surface[batch->seeds[index].slots[2]], 1);
     int32_t first = hr_reserve_places(batch, batch->n_tuple_rows, n), *hits = batch->tuple_rows + first;
-    for (int32_t i = 0, place = 0, n_inner = candidate->n_hits - candidate->n_outer; i < candidate->n_hits; i++) {
-        int32_t entry = entries[i < n_inner ? candidate->n_hits - 1 - i : i - n_inner];
+    for (int32_t i = 0, place = 0; i < candidate->n_hits; i++) {
+        int32_t entry = entries[hr_tracker_entry_at(candidate, i)];
         if (entry != HR_TRACKER_LOST)
             hits[place++] = entry;
     }
@@ -110,8 +112,8 @@ HR_INLINE void list_tuples(const hr_team *team, const ordering *args, int32_t ev
 {
     const hr_tracker_batch *batch = &args->batch;
     const hr_tracker_list_rows *list = &batch->ordered;
-    int32_t first = batch->first_row[event], n = batch->verdicts[event] == HR_NO_FAULT ? batch->first_row[event + 1] - first : 0;
-    int32_t begin = first + hr_share(team, team->rank, n), end = first + hr_share(team, team->rank + 1, n);
+    int32_t first = batch->first_row[event], n = batch->fault_codes[event] == HR_NO_FAULT ? batch->first_row[event + 1] - first : 0;
+    int32_t begin = first + hr_chunk_start(team, team->rank, n), end = first + hr_chunk_start(team, team->rank + 1, n);
     int32_t n_tuples = 0, n_hits = 0, all_tuples, all_hits;
     for (int32_t row = begin; row < end && (!list->hits || !hr_is_alone(team)); row++) {
         if (batch->owner[row] == row) {
@@ -120,10 +122,10 @@ HR_INLINE void list_tuples(const hr_team *team, const ordering *args, int32_t ev
         }
     }
     int32_t tuple = hr_team_scan(team, n_tuples, &all_tuples);
-    hr_sync(team);
+    hr_barrier(team);
     int32_t value = hr_team_scan(team, n_hits, &all_hits);
     if (!list->hits) {
-        if (team->rank == 0) {
+        HR_SINGLE (team) {
             list->first_row[event] = all_tuples;
             args->first_value[event] = all_hits;
         }
@@ -149,8 +151,8 @@ void HR_NAME(hr_tracker_order_tuples)(hr_stream *stream, hr_tracker_batch *batch
     list->first_row = HR_TAKE(stream, int32_t, batch->n_events + 1);
     ordering args = {*batch, HR_TAKE(stream, int32_t, batch->n_events + 1)};
     HR_RUN_TEAMS(stream, list_tuples, &args, batch->n_events, 1024);
-    list->n_rows = hr_counts_to_offsets(stream, list->first_row, batch->n_events);
-    list->n_values = hr_counts_to_offsets(stream, args.first_value, batch->n_events);
+    list->n_rows = hr_tracker_offsets(stream, list->first_row, batch->n_events);
+    list->n_values = hr_tracker_offsets(stream, args.first_value, batch->n_events);
     list->first_value = HR_TAKE(stream, int32_t, list->n_rows + 1);
     list->round = HR_TAKE(stream, int32_t, list->n_rows);
     list->likelihood = HR_TAKE(stream, float, list->n_rows);

@@ -65,8 +65,8 @@ void HR_NAME(hr_tracker_find_vertices)(hr_stream *stream, hr_job *job, hr_tracke
                     .writes_tracks = hr_is_computed(job, HR_TRACKER_TRACKS)};
     args.first_value = HR_TAKE(stream, int32_t, batch->n_events + 1);
     HR_RUN_FLAT(stream, count_members, &args, batch->n_events);
-    int32_t n_vertices = hr_counts_to_offsets(stream, args.found.n_vertices, batch->n_events);
-    int32_t n_members = hr_counts_to_offsets(stream, args.first_value, batch->n_events);
+    int32_t n_vertices = hr_tracker_offsets(stream, args.found.n_vertices, batch->n_events);
+    int32_t n_members = hr_tracker_offsets(stream, args.first_value, batch->n_events);
     args.out.rows = hr_open_rows(stream, job, HR_TRACKER_VERTICES, n_vertices, n_members);
     hr_copy(stream, args.out.first_row, stream->device, args.found.n_vertices, stream->device, sizeof(int32_t) * ((size_t)batch->n_events + 1));
     hr_upload(stream, args.out.first_value, &(int32_t){0}, sizeof(int32_t));

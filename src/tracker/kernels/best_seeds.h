@@ -69,7 +69,6 @@ HR_INLINE void hr_offer_seed(hr_best_seeds *best, hr_tracker_seed seed)
 
 HR_INLINE void hr_offer_new_seeds(hr_best_seeds *best)
 {
-    COUNT(10, best->n_new);
     for (int32_t i = 0; i < best->n_new; i++)
         hr_offer_seed(best, (hr_tracker_seed){{best->new_slots[0][i], best->new_slots[1][i], best->new_slots[2][i]},
                                               best->new_values[0][i], best->new_values[1][i], best->new_values[2][i], 0});
@@ -95,8 +94,8 @@ HR_INLINE void hr_collect_seeds(hr_best_seeds *best, hr_mask chosen, hr_ints inn
 HR_INLINE bool hr_are_alike(const hr_tracker_seed *a, const hr_tracker_seed *b)
 {
     float secant = 1 + hr_abs(a->slope);
-    return (hr_abs(a->slope - b->slope) < TUNE(0, 0.003f) * secant) &
-           (hr_abs(a->curvature - b->curvature) < TUNE(1, 0.02f) * hr_abs(a->curvature) + TUNE(2, 1e-4f) * secant);
+    return (hr_abs(a->slope - b->slope) < 0.004f * secant) &
+           (hr_abs(a->curvature - b->curvature) < 0.03f * hr_abs(a->curvature) + 2e-4f * secant);
 }
 
 HR_INLINE void hr_write_seeds(const hr_tracker_batch *batch, hr_best_seeds *best)

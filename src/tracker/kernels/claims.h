@@ -1,4 +1,4 @@
-/* Seeds or candidates that want the same hit each claim it with a number, and the least number wins whatever the
+/* Candidates that want the same hit each claim it with a number, and the least number wins whatever the
  * order. A round's later contests have lower numbers, so the claims need no clearing, and 0 stands for a hit that is taken. */
 #ifndef HR_TRACKER_CLAIMS_H
 #define HR_TRACKER_CLAIMS_H
@@ -11,14 +11,6 @@ HR_INLINE uint64_t hr_claim_of(const hr_tracker_batch *batch, float likelihood, 
 {
     uint32_t rank = (uint32_t)((2048 - hr_min(hr_max(likelihood, -2047.f), 2047.f)) * 4096);
     return (uint64_t)(255 - batch->contest) << 56 | (uint64_t)rank << 32 | (uint32_t)name;
-}
-
-HR_INLINE int32_t hr_name_in_claim(uint64_t claim) { return (int32_t)(claim & INT32_MAX); }
-
-HR_INLINE int32_t hr_seed_named(const hr_tracker_batch *batch, int32_t name)
-{
-    int32_t n = batch->round.seeds_per_hit;
-    return batch->seeds_of_slot[name / n] / (HR_TRACKER_MAX_SEEDS_PER_HIT + 1) + name % n;
 }
 
 HR_INLINE uint64_t hr_read_claim(const hr_tracker_batch *batch, int32_t slot) { return __atomic_load_n(&batch->claim[slot], __ATOMIC_RELAXED); }

@@ -47,7 +47,7 @@ HR_INLINE hr_track_state hr_start_track(const hr_tracker_constants *constants, h
         hr_floats bending = hr_bending_in(hr_field_on_track(&detector->field, &state.helix, spread), state.helix.slope);
         state.bending = hr_copysign(hr_max(hr_abs(bending), 0.05f * detector->curvature_at_1_gev / per_pt), bending);
         state.q_over_p = curvature / state.bending;
-        spread = q_over_p_share * hr_abs(state.q_over_p) + TUNE(3, 0.3f) * per_pt;
+        spread = q_over_p_share * hr_abs(state.q_over_p) + 0.3f * per_pt;
     } else {
         state.q_over_p = per_pt / constants->settings.assumed_pt;
         state.helix.curvature = spread;

@@ -40,7 +40,6 @@ HR_INLINE hr_floats hr_find_barrel(const hr_tracker_detector *detector, hr_navig
     hr_floats found = hr_floats_of(HR_UNREACHABLE), steepness = hr_abs(helix->slope);
     do {
         hr_floats barrel[4]; /* position, min_reach, max_reach, to_wider */
-        COUNT(12, 1);
         hr_load_records(&detector->layers->position, HR_TRACKER_LAYER_FLOATS, navigator->barrel, 4, barrel);
         hr_floats path = hr_path_to_radius(helix, barrel[0]), z = helix->at.z + helix->slope * path;
         hr_floats margin = HR_EDGE_MARGIN * (1 + steepness) * hr_abs(path) + detector->max_half_thickness * steepness;
@@ -63,7 +62,6 @@ HR_INLINE hr_floats hr_find_disc(const hr_tracker_detector *detector, hr_navigat
     hr_floats depth = detector->max_half_thickness * hr_abs(path_per_z), share = HR_EDGE_MARGIN * (1 + hr_abs(path_per_z));
     do {
         hr_floats disc[4];
-        COUNT(12, 1);
         hr_load_records(&detector->layers->position, HR_TRACKER_LAYER_FLOATS, navigator->disc, 4, disc);
         hr_floats path = (disc[0] - helix->at.z) * path_per_z, margin = share * hr_abs(path) + depth;
         pending &= (path < longest) & (path > -3 * depth) & (hr_abs(disc[0]) < 1e6f);

@@ -139,7 +139,6 @@ HR_INLINE bool hr_list_items(const hr_tracker_batch *batch, hr_search *search)
         uint32_t packed = (uint32_t)search->run_width_and_lane[run];
         int32_t begin = first[0] + n_listed, count = first[packed / HR_LANES] - begin;
         hr_store(search->items + n, hr_count_from(0) * HR_LANES + (begin * HR_LANES + (int32_t)(packed % HR_LANES)));
-        COUNT(13, 1);
         hr_prefetch(batch->points + begin);
         hr_prefetch(batch->points + begin + 256); /* the work moves on in phi, and so through the slots */
         hr_prefetch(first + 2 * 256);

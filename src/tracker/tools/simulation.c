@@ -20,9 +20,6 @@ const hr_option hr_tracker_simulation_options[] = {
     OPTION(tails, "0.003", "", "of the scattering angles, those that are three times as wide", 0, 1),
     {0}};
 
-#define PION 0.13957
-#define KAON 0.49368
-#define PROTON 0.93827
 #define SLOWEST 0.25 /* p / m, below which a particle stops */
 #define LONGEST_STEP 4.0 /* cm */
 
@@ -54,7 +51,7 @@ static vector tilted(vector way, double left, double up)
 static vector random_way(world *w, double cos_theta)
 {
     vector way = {.z = cos_theta};
-    hr_sim_sincos(hr_between(&w->random, -HR_SIM_PI, HR_SIM_PI), &way.y, &way.x);
+    hr_sim_sincos(hr_between(&w->random, -HR_PI, HR_PI), &way.y, &way.x);
     double sine = sqrt(1 - cos_theta * cos_theta);
     return (vector){sine * way.x, sine * way.y, cos_theta};
 }
@@ -73,7 +70,7 @@ static vector draw_momentum(world *w, double mass)
     enum { POWER = 7 };
     double mean = fmax(w->settings->mean_pt - w->settings->min_pt, 0) * (0.85 + 0.8 * mass);
     double pt = w->settings->min_pt + mean * (POWER - 1) * (hr_sim_pow(hr_uniform(&w->random), -1.0 / POWER) - 1);
-    if (mass > PION && pt < 0.7 * mass && hr_chance(&w->random, 0.6))
+    if (mass > HR_PION_MASS && pt < 0.7 * mass && hr_chance(&w->random, 0.6))
         return draw_momentum(w, mass);
     vector p = times(pt, random_way(w, 0));
     p.z = pt * hr_sim_sinh(hr_between(&w->random, -w->settings->max_eta, w->settings->max_eta));
@@ -83,16 +80,16 @@ static vector draw_momentum(world *w, double mass)
 static void decay_neutral(world *w, vector at, int32_t vertex)
 {
     bool is_lambda = hr_chance(&w->random, 0.3);
-    double mass = is_lambda ? 1.11568 : 0.49761, heavier = is_lambda ? PROTON : PION, lifetime = is_lambda ? 7.89 : 2.68; /* cm */
+    double mass = is_lambda ? HR_LAMBDA_MASS : HR_NEUTRAL_KAON_MASS, heavier = is_lambda ? HR_PROTON_MASS : HR_PION_MASS, lifetime = is_lambda ? 7.89 : 2.68; /* cm */
     vector p = draw_momentum(w, mass);
     at = plus(at, lifetime / mass * hr_exponential(&w->random), p);
-    double energy = (mass * mass + heavier * heavier - PION * PION) / (2 * mass), total = sqrt(mass * mass + dot(p, p));
+    double energy = (mass * mass + heavier * heavier - HR_PION_MASS * HR_PION_MASS) / (2 * mass), total = sqrt(mass * mass + dot(p, p));
     double cos_theta = hr_between(&w->random, -1, 1);
     vector at_rest = times(sqrt(energy * energy - heavier * heavier), random_way(w, cos_theta));
     vector first = plus(at_rest, (dot(at_rest, p) / (total + mass) + energy) / mass, p);
     int32_t charge = hr_chance(&w->random, 0.5) ? 1 : -1;
     add_particle(w, at, first, heavier, charge, vertex, HR_FROM_DECAY);
-    add_particle(w, at, plus(p, -1, first), PION, -charge, vertex, HR_FROM_DECAY);
+    add_particle(w, at, plus(p, -1, first), HR_PION_MASS, -charge, vertex, HR_FROM_DECAY);
 }
 
 static void collide(world *w, int32_t vertex)
@@ -106,7 +103,7 @@ static void collide(world *w, int32_t vertex)
     w->is_short |= !hr_append(&w->event->collisions, (hr_tracker_collision){{at.x, at.y, at.z}});
     double mean = 2 * settings->max_eta * settings->density * (0.2 + 0.8 * hr_exponential(&w->random));
     for (int32_t n = hr_poisson(&w->random, mean); n > 0; n--) {
-        double mass = !hr_chance(&w->random, settings->heavy_share) ? PION : hr_chance(&w->random, 0.6) ? KAON : PROTON;
+        double mass = !hr_chance(&w->random, settings->heavy_share) ? HR_PION_MASS : hr_chance(&w->random, 0.6) ? HR_KAON_MASS : HR_PROTON_MASS;
         int32_t charge = hr_chance(&w->random, 0.5) ? 1 : -1;
         add_particle(w, at, draw_momentum(w, mass), mass, charge, vertex, HR_FROM_COLLISION);
         if (hr_chance(&w->random, settings->neutral_decays))
@@ -173,7 +170,7 @@ static bool is_within(const hr_tracker_layer *layer, vector at, bool is_disc)
 static void pass_material(world *w, flight *now, double mass, double radiation_lengths, double loss)
 {
     double inverse_beta2 = 1 + mass * mass / (now->p * now->p);
-    double angle = 0.0136 * sqrt(radiation_lengths * inverse_beta2) / now->p * (hr_chance(&w->random, w->settings->tails) ? 3 : 1);
+    double angle = sqrt(HR_SCATTERING_VARIANCE(double, radiation_lengths, 1 / (now->p * now->p), inverse_beta2)) * (hr_chance(&w->random, w->settings->tails) ? 3 : 1);
     double left = angle * hr_normal(&w->random), up = angle * hr_normal(&w->random);
     now->way = tilted(now->way, left, up);
     double spread = 1 + HR_LOSS_SPREAD * (hr_exponential(&w->random) - 1);
@@ -186,7 +183,7 @@ static void interact(world *w, flight now, int32_t vertex)
         double p = 0.25 + 0.25 * hr_exponential(&w->random), left = 0.7 * hr_normal(&w->random), up = 0.7 * hr_normal(&w->random);
         bool is_proton = hr_chance(&w->random, 0.4);
         int32_t charge = is_proton || hr_chance(&w->random, 0.5) ? 1 : -1;
-        add_particle(w, plus(now.at, 0.3, now.way), times(p, tilted(now.way, left, up)), is_proton ? PROTON : PION, charge, vertex, HR_FROM_MATERIAL);
+        add_particle(w, plus(now.at, 0.3, now.way), times(p, tilted(now.way, left, up)), is_proton ? HR_PROTON_MASS : HR_PION_MASS, charge, vertex, HR_FROM_MATERIAL);
     }
 }
 

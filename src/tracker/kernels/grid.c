@@ -5,7 +5,7 @@
 #include "offload/columns.h"
 #include "tracker/batch.h"
 
-#define CELL_SHAPE TUNE(14, 4) /* a cell's width along r-phi over its length along the reach */
+#define CELL_SHAPE 3.f /* a cell's width along r-phi over its length along the reach */
 enum { HITS_IN_DENSITY_BIN = 40, LEAST_SECTORS = 4 };
 
 HR_INLINE float log_of(float x) { return hr_log(hr_floats_of(x))[0]; }
@@ -19,7 +19,7 @@ HR_INLINE hr_tracker_grid grid_for(const hr_tracker_layer *layer, bool is_disc, 
 {
     float length = layer->max_reach - layer->min_reach;
     float around = 2 * (float)HR_PI * (is_disc ? 0.5f * (layer->min_reach + layer->max_reach) : layer->position);
-    int32_t n_cells = (int32_t)(TUNE(13, 2) * n_hits) + LEAST_SECTORS;
+    int32_t n_cells = HR_TRACKER_CELLS_PER_HIT * n_hits + LEAST_SECTORS;
     float sectors = hr_min(hr_sqrt((float)n_cells * around / (CELL_SHAPE * length)), (float)n_cells);
     int32_t n_sectors = hr_min(hr_max((int32_t)sectors, LEAST_SECTORS), n_cells), n_bins = n_cells / n_sectors;
     return (hr_tracker_grid){.position = layer->position,
@@ -43,7 +43,7 @@ HR_INLINE hr_ints bin_of(hr_floats place, float n) { return hr_to_ints(hr_min(hr
 /* Moves the rows of the free hits to the front of `to`, and returns their number. */
 HR_INLINE int32_t keep_free(const hr_team *team, const hr_tracker_batch *batch, const int32_t *from, int32_t n, int32_t *to)
 {
-    int32_t begin = hr_share(team, team->rank, n), end = hr_share(team, team->rank + 1, n), count = 0, total;
+    int32_t begin = hr_chunk_start(team, team->rank, n), end = hr_chunk_start(team, team->rank + 1, n), count = 0, total;
     for (int32_t i = begin; i < end && !hr_is_alone(team); i++)
         count += batch->owner[from[i]] == HR_TRACKER_FREE;
     int32_t place = hr_team_scan(team, count, &total);
@@ -53,7 +53,7 @@ HR_INLINE int32_t keep_free(const hr_team *team, const hr_tracker_batch *batch, 
             to[place] = from[i];
         place += is_free;
     }
-    hr_sync(team);
+    hr_barrier(team);
     return hr_is_alone(team) ? place : total;
 }
 
@@ -100,21 +100,21 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
         for (int32_t lane = 0; lane < hr_min(n - begin, HR_LANES); lane++) {
             cells[begin + lane] = cell[lane];
             hr_prefetch(batch->hits + row[lane]);
-            fullest = hr_max(fullest, hr_add(team, &first[cell[lane] + 1], 1));
-            hr_add(team, &crowd[band[lane]], 1);
+            fullest = hr_max(fullest, hr_shared_add(team, &first[cell[lane] + 1], 1));
+            hr_shared_add(team, &crowd[band[lane]], 1);
         }
     }
     if (hr_team_any(team, fullest >= batch->constants.settings.max_cell_hits)) {
-        hr_atomic_min64(&batch->verdicts[event], hr_fault_at(HR_TRACKER_CROWDED, INT32_MAX));
+        hr_atomic_min64(&batch->fault_codes[event], hr_fault_at(HR_TRACKER_CROWDED, INT32_MAX));
         hr_team_fill(team, first + 1, n_cells, 0);
         n = 0;
     }
     hr_team_offsets(team, first, n_cells + 1);
-    if (team->rank == 0)
+    HR_SINGLE (team)
         first[0] = span.first;
     HR_FOR (team, i, n)
-        batch->slot_row[hr_add(team, &first[cells[i] + 1], 1)] = rows[i];
-    hr_sync(team);
+        batch->slot_row[hr_shared_add(team, &first[cells[i] + 1], 1)] = rows[i];
+    hr_barrier(team);
     HR_FOR (team, cell, hr_is_alone(team) ? 0 : n_cells) /* one thread has kept the rows' order */
         sort_rows(batch->slot_row + first[cell], first[cell + 1] - first[cell]);
 
@@ -123,13 +123,13 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
         hr_floats radius = is_disc ? grid.min_reach + (hr_to_floats(hr_count_from(band)) + 0.5f) / bands_per_cm : hr_floats_of(grid.position);
         hr_store(log_density + band, hr_log((hr_to_floats(hr_load(crowd + band)) + 1) * bands_per_cm / (2 * (float)HR_PI * radius + 1e-3f)));
     }
-    hr_sync(team);
+    hr_barrier(team);
     HR_FOR (team, i, n) {
         int32_t row = sorted[i], band = (int32_t)((reach[row] - grid.min_reach) * bands_per_cm);
         batch->points[span.first + i] = (hr_tracker_point){batch->hits[row].x, batch->hits[row].y, batch->hits[row].z, log_density[hr_min(hr_max(band, 0), n_bands - 1)]};
         batch->claim[span.first + i] = UINT64_MAX;
     }
-    if (team->rank == 0) {
+    HR_SINGLE (team) {
         batch->spans[surface].n_free = n;
         batch->grids[surface] = grid;
     }
