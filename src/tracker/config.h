@@ -57,7 +57,7 @@ typedef struct {
 
 typedef struct {
     float min_pt, max_pt, max_step, max_tip, z_sigmas, extra_z;
-    float seed_chi2, seed_likelihood, scattering, min_likelihood, inward_gain;
+    float seed_chi2, seed_likelihood, seed_margin, max_pairs, scattering, min_likelihood, inward_gain;
     int32_t seeds_per_hit, max_holes, holes_in_a_row, min_layers;
     const int32_t *first_pairing; /* by middle layer, and one more */
     const hr_tracker_pairing *pairings;

@@ -22,6 +22,8 @@ static const hr_option keys[] = {{"seeds", HR_TEXT, offsetof(entry, seeds), NULL
                                  KEY(max_step, HR_FLOAT, "1000", 1, 1e3),
  KEY(seed_chi2, HR_FLOAT, "12", 0, 1e3),
                                  KEY(seed_likelihood, HR_FLOAT, "1", -100, 100),
+ KEY(seed_margin, HR_FLOAT, "1.5", 0, 100),
+ KEY(max_pairs, HR_FLOAT, "1e9", 1, 1e9),
  KEY(seeds_per_hit, HR_INT, "2", 1, HR_TRACKER_MAX_SEEDS_PER_HIT),
                                  KEY(scattering, HR_FLOAT, "1", 0.01, 100),
                                  KEY(max_holes, HR_INT, "100", 0, 100),

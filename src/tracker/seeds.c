@@ -28,7 +28,7 @@ HR_INLINE limits limits_of(const hr_tracker_batch *batch)
 
 /* Where the outer hit of a pair can be. False for a middle hit that has no such place. */
 HR_INLINE hr_mask outer_window(const hr_tracker_batch *batch, limits cuts, const hr_tracker_pairing *pairing, hr_points middle,
-                               const hr_surface *outer, hr_window *window)
+                               int32_t outer_surface, const hr_surface *outer, hr_window *window)
 {
     hr_floats r = middle.r, z = middle.at.z - batch->constants.detector.beam.z, zero = hr_floats_of(0);
     hr_floats max_z = cuts.max_z + cuts.max_tip * hr_sqrt(r * r + z * z) / r;
@@ -58,6 +58,9 @@ HR_INLINE hr_mask outer_window(const hr_tracker_batch *batch, limits cuts, const
     window->half_phi = sin_phi * (1 + 0.25f * sin_phi * sin_phi) + 4 * hr_sqrt(outer->var_u) / r + 0.002f;
     window->min_reach = hr_max(window->min_reach, hr_floats_of(pairing->min_reach));
     window->max_reach = hr_min(window->max_reach, hr_floats_of(pairing->max_reach));
+    hr_floats density = hr_rough_exp(hr_log_density_at(batch, outer_surface, outer, 0.5f * (window->min_reach + window->max_reach)));
+    hr_floats pairs_per_radian = 2 * outer_r * hr_max(window->max_reach - window->min_reach, hr_floats_of(1e-3f)) * density;
+    window->half_phi = hr_min(window->half_phi, batch->round.max_pairs / pairs_per_radian);
     return (low <= high) & (window->min_reach < window->max_reach);
 }
 
@@ -221,7 +224,7 @@ HR_INLINE void seed_from(const hr_tracker_batch *batch, int32_t surface, int32_t
             hr_ints middle_slot = hr_min(hr_count_from(first), hr_ints_of(end - 1));
             hr_points middle = hr_gather_points(batch, middle_slot);
             hr_window window;
-            hr_mask is_active = outer_window(batch, cuts, pairing, middle, &outer, &window) & (hr_count_from(first) < end);
+            hr_mask is_active = outer_window(batch, cuts, pairing, middle, surface - layer + pairing->outer, &outer, &window) & (hr_count_from(first) < end);
             hr_search search;
             hr_open_search(&search, &outer, window, is_active);
             for (hr_found found; hr_next_hits(batch, &search, &found);) {

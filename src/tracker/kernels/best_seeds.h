@@ -106,7 +106,7 @@ HR_INLINE void hr_write_seeds(const hr_tracker_batch *batch, hr_best_seeds *best
         hr_tracker_seed *held = best->held[hit];
         int32_t n = 0;
         for (int32_t i = 0; i < best->n_held[hit] && n < batch->round.seeds_per_hit; i++) {
-            bool is_new = true;
+            bool is_new = held[i].quality >= held[0].quality - batch->round.seed_margin;
             for (int32_t k = 0; k < n; k++)
                 is_new &= !hr_are_alike(&held[k], &held[i]);
             if (is_new)

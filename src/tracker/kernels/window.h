@@ -52,6 +52,9 @@ HR_INLINE hr_points hr_gather_points(const hr_tracker_batch *batch, hr_ints slot
 /* Within 0.03, which is enough for a likelihood: the bits of a float are nearly its logarithm. */
 HR_INLINE hr_floats hr_rough_log(hr_floats x) { return hr_to_floats((hr_ints)x & INT32_MAX) * (0.69314718f * 0x1p-23f) - 87.99f; }
 
+/* Its inverse, for |x| below 80. */
+HR_INLINE hr_floats hr_rough_exp(hr_floats x) { return (hr_floats)hr_to_ints((x + 87.99f) * (0x1p23f / 0.69314718f)); }
+
 HR_INLINE hr_floats hr_look_up_16(const float table[16], hr_ints index)
 {
     return hr_select(index < 8, hr_look_up_8(table, index), hr_look_up_8(table + 8, index));
