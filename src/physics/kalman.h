@@ -81,6 +81,10 @@ HR_INLINE void hr_propagate(hr_track_state *state, const hr_field *field, hr_flo
         dip = per_tesla * secant2 * path * mean.y;
         extra_left = lever * (change.z - slope * change.x);
         extra_up = 0.5f * dip * q * path - lever * secant2 * change.y;
+        /* The terms of second order in the change of eta are left out, so they count as an error. */
+        hr_floats tipping2 = dip * dip * q * q / secant2, unknown = 0.4f * tipping2 * (tipping2 + arc.sin_turn * arc.sin_turn);
+        HR_COV(state, HR_PSI, HR_PSI) += unknown;
+        HR_COV(state, HR_SLOPE, HR_SLOPE) += unknown * secant2;
     }
     hr_displace(helix, arc.ahead, arc.left + extra_left, helix->slope * path + extra_up);
     hr_turn(helix, arc.cos_turn, arc.sin_turn);

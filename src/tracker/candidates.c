@@ -10,7 +10,7 @@
 
 #define HITS_PER_PARTICLE 14.f
 #define WIDEST_PHI 0.5f /* radians: half of the widest window that is searched */
-#define SEED_Q_OVER_P_ERROR 0.3f /* as a share of it */
+#define SEED_Q_OVER_P_ERROR 0.3f /* as a share of it, and of that at a pT of 1 GeV */
 #define SEED_INFLATION 3.f /* of the seed's covariance, when its layers are searched again */
 #define GIVE_UP 5.f /* a track is not followed further once its log-likelihood is this far below its best */
 #define BEAM_CHI2 12.f /* the most that missing the beam counts against a hit */
@@ -87,10 +87,14 @@ HR_ROUTINE void start_from_seed(const hr_tracker_batch *batch, int32_t block, fo
         hr_surface surface = hr_gather_surface(batch, track->first_surface + layer, layer >= detector->first_disc);
         hr_points point = hr_gather_points(batch, slots[i]);
         hr_hit_errors errors = hr_errors_of_slots(batch, slots[i], &surface);
-        if (i == 0)
-            state = hr_start_track(&batch->constants, point, errors, surface.is_disc, hr_gather_points(batch, slots[1]).at, curvature, SEED_Q_OVER_P_ERROR);
-        else
+        if (i == 0) {
+            hr_helix helix = hr_helix_through(point.at, hr_gather_points(batch, slots[1]).at, curvature);
+            hr_floats bending = hr_usable_bending(detector, &helix), q_over_p = hr_q_over_p_of(&batch->constants, &helix, bending);
+            hr_floats error = SEED_Q_OVER_P_ERROR * (hr_abs(q_over_p) + 1 / hr_sqrt(hr_secant2(&helix)));
+            state = hr_start_track(&batch->constants, helix, bending, q_over_p, error * error, point, errors, surface.is_disc);
+        } else {
             step(batch, &state, hr_path_to_point(&state.helix, point.at));
+        }
         hr_incidence incidence = hr_incidence_at(&state.helix, point, surface.is_disc);
         if (i == 0) { /* The start's widths are taken out again, so that the origin's own density can replace them. */
             hr_floats volume2 = HR_COV(&state, HR_PSI, HR_PSI) * HR_COV(&state, HR_SLOPE, HR_SLOPE);

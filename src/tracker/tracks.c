@@ -1,13 +1,14 @@
 /* Tracks: a Kalman fit of each tuple, with the field, scattering and energy loss.
  *
- * The filter runs outwards, which gives the momentum and a start for the second pass. That one runs inwards, and on
- * through any layers that have no hit and the beam pipe, to the closest approach to the beam. It cuts nothing.
+ * The filter runs inwards from the last hit, and on through any layers that have no hit and the beam pipe, to the
+ * closest approach to the beam. It cuts nothing.
  * Reads the ordered tuples and the hits. Writes the table of tracks. */
 #include "tracker/kernels/filter.h"
 #include "tracker/kernels/navigation.h"
 
-#define MAX_TIPPING 0.05f /* the change of eta in one step */
-#define FORGETTING 300.f /* a factor on the variances, so that the second pass counts the hits only once */
+#define PRIOR_WIDTH 10.f /* of q/p, in its expected errors, so that the first guess has no weight in the result */
+
+enum { GUESS_LAYERS = 5 };
 
 /* A hit of each lane's tuple, with its layer. */
 typedef struct {
@@ -36,33 +37,54 @@ HR_INLINE sensor sensor_of(const hr_tracker_batch *batch, tuples list, hr_ints p
                     layer[2] * share, layer[3] * share};
 }
 
-/* The place of the first hit after `place` that is on another layer, or of the last hit. */
-HR_INLINE int32_t next_layer(const hr_tracker_batch *batch, const int32_t *rows, int32_t n, int32_t place)
+/* From `place` in that direction: the first hit on another layer, or else the last hit. */
+HR_INLINE int32_t next_layer(const hr_tracker_batch *batch, const int32_t *rows, int32_t n, int32_t place, int32_t way)
 {
     int32_t layer = batch->hits[rows[place]].layer;
-    while (place < n - 1 && batch->hits[rows[place]].layer == layer)
-        place++;
+    while (place + way >= 0 && place + way < n && batch->hits[rows[place]].layer == layer)
+        place += way;
     return place;
 }
 
-/* From the circle through the first hit and those on the layers two and four further out, as far as there are any. */
+/* A state on the last hit that points away from the layer before. Its momentum is from the circle through the first
+ * hit and those on the layers two and five further out, as far as there are any. */
 HR_INLINE hr_track_state first_guess(const hr_tracker_batch *batch, tuples list)
 {
-    hr_ints middle, last;
+    const hr_tracker_detector *detector = &batch->constants.detector;
+    hr_ints middle, far, before_last;
     for (int lane = 0; lane < HR_LANES; lane++) {
         const int32_t *rows = batch->ordered.hits + list.first[lane];
-        int32_t n = list.n_hits[lane], places[5] = {0};
+        int32_t n = list.n_hits[lane], near = 0, beyond = 0;
         for (int32_t i = 0; HR_LANES > 1 && i < n; i++)
             hr_prefetch(batch->hits + rows[i]);
-        for (int i = 1; i < 5; i++)
-            places[i] = next_layer(batch, rows, n, places[i - 1]);
-        middle[lane] = hr_min(places[4] > places[3] ? places[2] : places[1], n - 2);
-        last[lane] = places[4];
+        for (int i = 0; i < GUESS_LAYERS && beyond < n - 1; i++) {
+            beyond = next_layer(batch, rows, n, beyond, 1);
+            near = i == 0 || (i % 2 == 1 && i > 1) ? next_layer(batch, rows, n, near, 1) : near;
+        }
+        middle[lane] = hr_min(near, n - 2);
+        far[lane] = beyond;
+        before_last[lane] = next_layer(batch, rows, n, n - 1, -1);
     }
-    sensor first = sensor_of(batch, list, hr_ints_of(0));
-    hr_vector second = sensor_of(batch, list, middle).point.at;
-    hr_floats curvature = hr_curvature_through(first.point.at, second, sensor_of(batch, list, last).point.at);
-    return hr_start_track(&batch->constants, first.point, first.errors, first.on_disc, second, curvature, 1);
+    hr_vector first = sensor_of(batch, list, hr_ints_of(0)).point.at, second = sensor_of(batch, list, middle).point.at;
+    hr_vector third = sensor_of(batch, list, far).point.at, previous = sensor_of(batch, list, before_last).point.at;
+    sensor last = sensor_of(batch, list, list.n_hits - 1);
+    hr_helix inner = hr_helix_through(second, third, hr_curvature_through(first, second, third));
+    hr_floats bending = hr_usable_bending(detector, &inner), q_over_p = hr_q_over_p_of(&batch->constants, &inner, bending);
+
+    hr_helix backwards = hr_helix_through(last.point.at, previous, hr_floats_of(0));
+    hr_helix outer = {last.point.at, -backwards.cos_psi, -backwards.sin_psi, -backwards.slope, hr_floats_of(0)};
+    hr_floats outer_bending = hr_bending_in(hr_field_on_track(&detector->field, &outer, outer.curvature), outer.slope);
+    backwards = hr_helix_through(last.point.at, previous, -outer_bending * q_over_p);
+    outer = (hr_helix){last.point.at, -backwards.cos_psi, -backwards.sin_psi, -backwards.slope, -backwards.curvature};
+
+    /* About the error of the fitted q/p, from the sagitta that the hits' errors and the scattering make. */
+    hr_floats length2 = hr_radius2((hr_vector){.x = third.x - first.x, .y = third.y - first.y}) + 1e-4f;
+    hr_floats var_curvature = (64 * last.errors.var_u / length2 + 4 * hr_secant2(&inner) * hr_scattering_variance(q_over_p * q_over_p, 0, last.material)) / length2;
+    hr_floats var_q_over_p = PRIOR_WIDTH * PRIOR_WIDTH * var_curvature / (bending * bending);
+    hr_track_state state = hr_start_track(&batch->constants, outer, outer_bending, q_over_p, var_q_over_p, last.point, last.errors, last.on_disc);
+    hr_stretch(&state, HR_PSI, 1 + 0.5f * hr_abs(q_over_p)); /* a slow track's last step says less of its direction */
+    hr_stretch(&state, HR_SLOPE, 1 + 0.5f * hr_abs(q_over_p));
+    return state;
 }
 
 HR_ROUTINE void move(const hr_tracker_batch *batch, hr_track_state *state, hr_floats path)
@@ -70,62 +92,31 @@ HR_ROUTINE void move(const hr_tracker_batch *batch, hr_track_state *state, hr_fl
     hr_propagate(state, &batch->constants.detector.field, path);
 }
 
-/* Where a radial field tips a slow track, one step is not enough. */
-HR_INLINE void move_to(const hr_tracker_batch *batch, hr_track_state *state, hr_vector point, hr_mask is_active)
-{
-    enum { N_STEPS = 4 };
-    hr_track_state careful = *state;
-    move(batch, state, hr_path_to_point(&state->helix, point));
-    hr_floats tipping = state->helix.slope - careful.helix.slope;
-    hr_mask is_rough = is_active & (tipping * tipping > MAX_TIPPING * MAX_TIPPING * hr_secant2(&careful.helix));
-    if (!hr_any(is_rough))
-        return;
-    for (int left = N_STEPS; left > 0; left--)
-        move(batch, &careful, hr_path_to_point(&careful.helix, point) / (float)left);
-    hr_replace_state(state, is_rough, &careful);
-}
-
-/* `way` is 1 outwards and -1 inwards. */
 HR_INLINE void pass_material(const hr_tracker_batch *batch, hr_track_state *state, hr_floats inverse_p2, hr_mask on_disc,
-                             hr_floats material, hr_floats energy_loss, float way)
+                             hr_floats material, hr_floats energy_loss)
 {
     hr_floats obliquity = hr_obliquity(&state->helix, hr_incidence_of(&state->helix, on_disc));
     hr_scatter(state, hr_scattering_variance(inverse_p2, batch->constants.settings.mass, material * obliquity));
-    hr_lose_energy(state, batch->constants.settings.mass, way * energy_loss * obliquity);
+    hr_lose_energy(state, batch->constants.settings.mass, -energy_loss * obliquity);
 }
 
-/* Adds the hits from `place` on, in that direction, and returns their chi2. A module's material lies just outside its
- * hit. It is the first guess's momentum that scatters, until the filter knows better. */
-HR_ROUTINE hr_floats filter(const hr_tracker_batch *batch, tuples list, hr_track_state *state, hr_ints place, int32_t way)
+/* Adds the other hits and returns their chi2. A module's material lies just outside its hit. It is the first guess's
+ * momentum that scatters, until the filter knows better. */
+HR_INLINE hr_floats filter_inwards(const hr_tracker_batch *batch, tuples list, hr_track_state *state)
 {
     hr_floats chi2 = hr_floats_of(0), guess2 = state->q_over_p * state->q_over_p;
-    for (hr_mask has_hit; hr_any(has_hit = (place >= 0) & (place < list.n_hits)); place += way) {
+    for (hr_ints place = list.n_hits - 2; hr_any(place >= 0); place -= 1) {
         sensor next = sensor_of(batch, list, place);
         hr_track_state moved = *state;
-        move_to(batch, &moved, next.point.at, has_hit);
+        hr_propagate(&moved, &batch->constants.detector.field, hr_path_to_point(&moved.helix, next.point.at));
         hr_floats q2 = moved.q_over_p * moved.q_over_p, inverse_p2 = hr_select(HR_COV(&moved, HR_Q_OVER_P, HR_Q_OVER_P) < 0.01f * q2, q2, guess2);
-        if (way < 0)
-            pass_material(batch, &moved, inverse_p2, next.on_disc, next.material, next.energy_loss, -1);
+        pass_material(batch, &moved, inverse_p2, next.on_disc, next.material, next.energy_loss);
         hr_measurement hit = hr_measure(&moved, next.point, next.errors, next.on_disc, hr_floats_of(0));
         hr_update(&moved, hit.residual, hit.noise, hit.weight);
-        if (way > 0)
-            pass_material(batch, &moved, inverse_p2, next.on_disc, next.material, next.energy_loss, 1);
-        chi2 += hr_select(has_hit, hit.chi2, hr_floats_of(0));
-        hr_replace_state(state, has_hit, &moved);
+        chi2 += hr_select(place >= 0, hit.chi2, hr_floats_of(0));
+        hr_replace_state(state, place >= 0, &moved);
     }
     return chi2;
-}
-
-HR_INLINE void forget(const hr_tracker_batch *batch, hr_track_state *state)
-{
-    HR_UNROLL
-    for (int i = 0; i < HR_N_PARAMETERS; i++) {
-        HR_UNROLL
-        for (int j = 0; j < i; j++)
-            HR_COV(state, i, j) = hr_floats_of(0);
-        if (i != HR_Q_OVER_P || batch->constants.detector.curvature_at_1_gev > 0)
-            HR_COV(state, i, i) *= FORGETTING;
-    }
 }
 
 HR_INLINE void go_to_beam(const hr_tracker_batch *batch, hr_track_state *state, hr_ints first_layer)
@@ -142,13 +133,13 @@ HR_INLINE void go_to_beam(const hr_tracker_batch *batch, hr_track_state *state, 
         hr_track_state moved = *state;
         move(batch, &moved, next.path);
         hr_floats reach = hr_select(on_disc, hr_sqrt(hr_radius2(moved.helix.at)), moved.helix.at.z);
-        pass_material(batch, &moved, inverse_p2, on_disc, layer[2], layer[3], -1);
+        pass_material(batch, &moved, inverse_p2, on_disc, layer[2], layer[3]);
         hr_replace_state(state, next.exists & (reach > place[1]) & (reach < place[2]), &moved);
     }
     hr_floats to_pipe = hr_path_to_radius(&state->helix, hr_floats_of(beam->pipe_radius));
     hr_mask crosses = to_pipe < 0;
     move(batch, state, hr_select(crosses, to_pipe, zero));
-    pass_material(batch, state, inverse_p2, hr_ints_of(0), hr_select(crosses, hr_floats_of(beam->pipe_material), zero), zero, -1);
+    pass_material(batch, state, inverse_p2, hr_ints_of(0), hr_select(crosses, hr_floats_of(beam->pipe_material), zero), zero);
     move(batch, state, hr_closest_approach(&state->helix, beam->x, beam->y).path);
     hr_drift(state, hr_closest_approach(&state->helix, beam->x, beam->y).path);
 }
@@ -196,9 +187,7 @@ HR_INLINE void fit(const hr_tracker_batch *batch, int32_t block)
     list.n_hits = hr_gather(batch->ordered.first_value + 1, tuple) - list.first;
 
     hr_track_state state = first_guess(batch, list);
-    filter(batch, list, &state, hr_ints_of(1), 1);
-    forget(batch, &state);
-    hr_floats chi2 = filter(batch, list, &state, list.n_hits - 1, -1);
+    hr_floats chi2 = filter_inwards(batch, list, &state);
     hr_floats pt = has_field ? 1 / (hr_abs(state.q_over_p) * hr_sqrt(hr_secant2(&state.helix))) : hr_floats_of(__builtin_nanf(""));
     store(out->chi2, first, chi2 / hr_to_floats(2 * list.n_hits - (has_field ? 5 : 4)));
     store(out->first_px, first, pt * state.helix.cos_psi);

@@ -35,31 +35,31 @@ HR_INLINE hr_hit_errors hr_errors_of_slots(const hr_tracker_batch *batch, hr_int
     return hr_errors_of_rows(batch, hr_gather(batch->slot_row, slot), surface->is_disc, layers);
 }
 
-/* A state at `first` that points to `second`. */
-HR_INLINE hr_track_state hr_start_track(const hr_tracker_constants *constants, hr_points first, hr_hit_errors errors, hr_mask on_disc,
-                                        hr_vector second, hr_floats curvature, float q_over_p_share)
+/* The curvature for q/p = 1 where a helix is, kept from 0 so that it may divide. */
+HR_INLINE hr_floats hr_usable_bending(const hr_tracker_detector *detector, const hr_helix *helix)
 {
-    const hr_tracker_detector *detector = &constants->detector;
-    hr_track_state state = {.helix = hr_helix_through(first.at, second, curvature)};
-    hr_floats secant2 = hr_secant2(&state.helix), per_pt = 1 / hr_sqrt(secant2);
-    hr_floats spread = hr_floats_of(0);
-    if (detector->curvature_at_1_gev > 0) {
-        hr_floats bending = hr_bending_in(hr_field_on_track(&detector->field, &state.helix, spread), state.helix.slope);
-        state.bending = hr_copysign(hr_max(hr_abs(bending), 0.05f * detector->curvature_at_1_gev / per_pt), bending);
-        state.q_over_p = curvature / state.bending;
-        spread = q_over_p_share * hr_abs(state.q_over_p) + 0.3f * per_pt;
-    } else {
-        state.q_over_p = per_pt / constants->settings.assumed_pt;
-        state.helix.curvature = spread;
-        spread = 1e-3f * per_pt;
-    }
-    hr_uv_matrix noise = hr_hit_noise(&state.helix, hr_incidence_at(&state.helix, first, on_disc), on_disc, errors.var_u, errors.var_v);
+    hr_floats bending = hr_bending_in(hr_field_on_track(&detector->field, helix, hr_floats_of(0)), helix->slope);
+    return hr_copysign(hr_max(hr_abs(bending), 0.05f * detector->curvature_at_1_gev * hr_sqrt(hr_secant2(helix))), bending);
+}
+
+HR_INLINE hr_floats hr_q_over_p_of(const hr_tracker_constants *constants, const hr_helix *helix, hr_floats bending)
+{
+    return constants->detector.curvature_at_1_gev > 0 ? helix->curvature / bending : 1 / (constants->settings.assumed_pt * hr_sqrt(hr_secant2(helix)));
+}
+
+/* A state on its first hit. With no field, q/p keeps its value. */
+HR_INLINE hr_track_state hr_start_track(const hr_tracker_constants *constants, hr_helix helix, hr_floats bending, hr_floats q_over_p,
+                                        hr_floats var_q_over_p, hr_points hit, hr_hit_errors errors, hr_mask on_disc)
+{
+    hr_track_state state = {.helix = helix, .q_over_p = q_over_p, .bending = bending};
+    hr_floats secant2 = hr_secant2(&helix);
+    hr_uv_matrix noise = hr_hit_noise(&helix, hr_incidence_at(&helix, hit, on_disc), on_disc, errors.var_u, errors.var_v);
     HR_COV(&state, HR_U, HR_U) = noise.uu;
     HR_COV(&state, HR_U, HR_V) = noise.uv;
     HR_COV(&state, HR_V, HR_V) = noise.vv;
     HR_COV(&state, HR_PSI, HR_PSI) = hr_floats_of(HR_PRIOR_ANGLE * HR_PRIOR_ANGLE);
     HR_COV(&state, HR_SLOPE, HR_SLOPE) = HR_PRIOR_ANGLE * HR_PRIOR_ANGLE * secant2;
-    HR_COV(&state, HR_Q_OVER_P, HR_Q_OVER_P) = spread * spread;
+    HR_COV(&state, HR_Q_OVER_P, HR_Q_OVER_P) = constants->detector.curvature_at_1_gev > 0 ? var_q_over_p : hr_floats_of(0);
     return state;
 }
 
