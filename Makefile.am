@@ -23,12 +23,14 @@ include src/physics/Makefile.inc
 include src/pixel/Makefile.inc
 include src/its/Makefile.inc
 include src/ecal/Makefile.inc
+include src/tracker/Makefile.inc
 include src/chain/Makefile.inc
 include src/io/Makefile.inc
 include src/tools/Makefile.inc
 include src/pixel/tools/Makefile.inc
 include src/its/tools/Makefile.inc
 include src/ecal/tools/Makefile.inc
+include src/tracker/tools/Makefile.inc
 include src/cli/Makefile.inc
 include examples/Makefile.inc
 include tests/Makefile.inc

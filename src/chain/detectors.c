@@ -102,8 +102,8 @@ static hepreco_status lay_over(json_t *description, json_t *changes, hr_error *e
 }
 
 /* Lays over `description`, in turn: the built-in detector that `file` is based on, `file`, and its common preset. */
-static hepreco_status add_file(const char *chain, json_t *description, json_t *file, const char *detector, const char *preset,
-                               hr_error *error)
+static hepreco_status add_file(const char *chain, json_t *description, json_t *file, const char *detector,
+                               const char *preset, hr_error *error)
 {
     const json_t *based_on = json_object_get(file, "based_on");
     if (based_on) {

@@ -1,4 +1,5 @@
 tool_sources += src/io/all_tables.c
+tool_sources += src/io/acts_hits.c
 tool_sources += src/io/cells.c
 tool_sources += src/io/chain_setup.c
 tool_sources += src/io/chain_tools.c
@@ -42,6 +43,7 @@ else
 tool_sources += src/io/no_hdf5.c
 endif
 noinst_HEADERS += src/io/all_tables.h
+noinst_HEADERS += src/io/acts_hits.h
 noinst_HEADERS += src/io/cells.h
 noinst_HEADERS += src/io/chain_setup.h
 noinst_HEADERS += src/io/chain_tools.h

@@ -12,10 +12,11 @@
 // clang-format off
 #define FILE_PARTICLES(X) \
     HR_BARCODE_COLUMNS(X) X(F64, vx, HR_REQUIRED) X(F64, vy, HR_REQUIRED) X(F64, vz, HR_REQUIRED) \
-    X(F64, px, HR_REQUIRED) X(F64, py, HR_REQUIRED) X(F64, pz, HR_REQUIRED) X(F64, q, HR_REQUIRED)
+    X(F64, px, HR_REQUIRED) X(F64, py, HR_REQUIRED) X(F64, pz, HR_REQUIRED) X(F64, q, HR_REQUIRED) \
+    X(I32, nhits, HR_OPTIONAL)
 #define PARTICLES(X) \
     X(I64, particle, 0) X(I32, vertex, 0) X(I32, charge, 0) X(F32, pt, 0) X(F32, eta, 0) X(F32, phi, 0) \
-    X(F32, vx, 0) X(F32, vy, 0) X(F32, vz, 0)
+    X(F32, vx, 0) X(F32, vy, 0) X(F32, vz, 0) X(I32, n_hits, 0) X(I32, from_material, 0)
 // clang-format on
 
 static const hr_schema particles_file = {"particles", HR_COLUMNS(FILE_PARTICLES)},
@@ -81,13 +82,25 @@ static hepreco_status convert_particles(const hr_frame *file, int64_t event, hr_
     const double *vx = hr_frame_data(file, "vx"), *vy = hr_frame_data(file, "vy"), *vz = hr_frame_data(file, "vz");
     const double *q = hr_frame_data(file, "q");
     const uint32_t *vertex = hr_frame_data(file, "particle_id_pv");
-    HR_TRY(hr_frame_add_columns(particles, our_particles.columns, our_particles.n_columns, error));
+    const int32_t *n_hits =
+        hr_frame_data(file, "nhits"); /* only TrackML has it, and counts vertices in material in bits 24 to 35 */
+    int n_columns = our_particles.n_columns - (n_hits ? 0 : 2);
+    HR_TRY(hr_frame_add_columns(particles, our_particles.columns, n_columns, error));
     HR_TRY(hr_frame_begin_event(particles, event, error));
     for (int64_t i = 0; i < file->table.n_rows; i++) {
         double pt = hypot(px[i], py[i]);
-        HR_TRY(HR_FRAME_ROW(particles, error, (int64_t)barcode[i], vertex ? vertex[i] : barcode[i] >> VERTEX_SHIFT,
-                            round(q[i]), pt, pt > 0 ? asinh(pz[i] / pt) : 0, atan2(py[i], px[i]), vx[i] / HR_MM_PER_CM,
-                            vy[i] / HR_MM_PER_CM, vz[i] / HR_MM_PER_CM));
+        const long double row[] = {(int64_t)barcode[i],
+                                   vertex ? vertex[i] : barcode[i] >> VERTEX_SHIFT,
+                                   round(q[i]),
+                                   pt,
+                                   pt > 0 ? asinh(pz[i] / pt) : 0,
+                                   atan2(py[i], px[i]),
+                                   vx[i] / HR_MM_PER_CM,
+                                   vy[i] / HR_MM_PER_CM,
+                                   vz[i] / HR_MM_PER_CM,
+                                   n_hits ? n_hits[i] : 0,
+                                   (barcode[i] >> 24 & 0xFFF) != 0};
+        HR_TRY(hr_frame_add_row(particles, row, n_columns, error));
     }
     return HEPRECO_OK;
 }
@@ -164,7 +177,7 @@ static int by_hit_and_row(const void *first, const void *second)
 }
 
 hepreco_status hr_add_owners(hr_frame *hits, const char *path, const int32_t *hit, const uint64_t *barcode, int64_t n,
-                             hr_error *error)
+                             bool is_partial, hr_error *error)
 {
     HR_TRY(hr_frame_add_columns(hits, &(hr_column_spec){"particle", HR_KIND_I64, HR_REQUIRED}, 1, error));
     owner *owners = calloc((size_t)n + 1, sizeof *owners);
@@ -177,6 +190,9 @@ hepreco_status hr_add_owners(hr_frame *hits, const char *path, const int32_t *hi
     int64_t *particle = hr_frame_data(hits, "particle"), row = hits->table.offsets[hits->table.n_events - 1];
     for (; row < hits->table.n_rows; row++) {
         const owner *found = bsearch(&(owner){number[row], 0}, owners, (size_t)n, sizeof *owners, by_hit);
+        particle[row] = HR_UNKNOWN_PARTICLE;
+        if (!found && is_partial)
+            continue;
         if (!found)
             break;
         while (found > owners && found[-1].hit == found->hit)

@@ -35,9 +35,12 @@ void hr_close_challenge_truth(hr_challenge_truth *truth);
  * their particle's number in "particle_id", where 0 is no particle. */
 hepreco_status hr_read_challenge_truth(hr_challenge_truth *truth, int64_t event, hr_frame *particles, hr_error *error);
 
+enum { HR_UNKNOWN_PARTICLE = -2 };
+
 /* Gives each hit of the last event, which is from `path`, the "particle" of the truth's first row with its number.
- * `hit` and `barcode` are that truth's n rows; `hit` may be NULL for 0, 1, ... */
+ * `hit` and `barcode` are that truth's n rows; `hit` may be NULL for 0, 1, ... If the truth is partial, a hit that it
+ * lacks gets HR_UNKNOWN_PARTICLE. */
 hepreco_status hr_add_owners(hr_frame *hits, const char *path, const int32_t *hit, const uint64_t *barcode, int64_t n,
-                             hr_error *error);
+                             bool is_partial, hr_error *error);
 
 #endif

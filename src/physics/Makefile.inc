@@ -1,3 +1,4 @@
+stage_sources += src/physics/vertex_fit.c
 tool_sources += src/physics/transport.c
 noinst_HEADERS += src/physics/constants.h
 noinst_HEADERS += src/physics/material.h
@@ -6,3 +7,7 @@ noinst_HEADERS += src/physics/vertex_z/clusters.h
 noinst_HEADERS += src/physics/vertex_z/fit.h
 noinst_HEADERS += src/physics/vertex_z/settings.h
 noinst_HEADERS += src/physics/vertex_z/vertices.h
+noinst_HEADERS += src/physics/field.h
+noinst_HEADERS += src/physics/helix.h
+noinst_HEADERS += src/physics/kalman.h
+noinst_HEADERS += src/physics/vertex_fit.h

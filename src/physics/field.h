@@ -4,6 +4,8 @@
 
 #include "offload/lanes.h"
 
+#include <stddef.h>
+
 typedef enum { HR_UNIFORM_FIELD, HR_SOLENOID_FIELD, HR_RZ_FIELD_MAP, HR_XYZ_FIELD_MAP } hr_field_kind;
 
 typedef struct {
@@ -20,9 +22,9 @@ typedef struct {
     hr_floats x, y, z;
 } hr_vector;
 
-HR_INLINE bool hr_field_is_off(const hr_field *field)
+HR_INLINE size_t hr_field_map_bytes(const hr_field *field)
 {
-    return field->kind <= HR_SOLENOID_FIELD && field->strength == 0;
+    return 3 * sizeof(float) * (size_t)field->n_points[0] * (size_t)field->n_points[1] * (size_t)field->n_points[2];
 }
 
 /* The field on the axis of a current sheet, expanded to the third power of the distance from that axis. */
@@ -62,7 +64,8 @@ HR_INLINE hr_vector hr_interpolate_map(const hr_field *field, hr_vector at)
         if (j && field->n_points[1] == 1)
             continue;
         hr_ints point = 3 * (corner + ((i * field->n_points[1] + j) * field->n_points[2] + l));
-        hr_floats weight = (i ? above[0] : 1 - above[0]) * (j ? above[1] : 1 - above[1]) * (l ? above[2] : 1 - above[2]);
+        hr_floats weight =
+            (i ? above[0] : 1 - above[0]) * (j ? above[1] : 1 - above[1]) * (l ? above[2] : 1 - above[2]);
         sum.x += weight * hr_gather(field->values, point);
         sum.y += weight * hr_gather(field->values + 1, point);
         sum.z += weight * hr_gather(field->values + 2, point);

@@ -82,7 +82,8 @@ HR_INLINE void hr_propagate(hr_track_state *state, const hr_field *field, hr_flo
         extra_left = lever * (change.z - slope * change.x);
         extra_up = 0.5f * dip * q * path - lever * secant2 * change.y;
         /* The terms of second order in the change of eta are left out, so they count as an error. */
-        hr_floats tipping2 = dip * dip * q * q / secant2, unknown = 0.4f * tipping2 * (tipping2 + arc.sin_turn * arc.sin_turn);
+        hr_floats tipping2 = dip * dip * q * q / secant2,
+                  unknown = 0.4f * tipping2 * (tipping2 + arc.sin_turn * arc.sin_turn);
         HR_COV(state, HR_PSI, HR_PSI) += unknown;
         HR_COV(state, HR_SLOPE, HR_SLOPE) += unknown * secant2;
     }

@@ -11,7 +11,7 @@
 #include "offload/transpose.h"
 
 #define FREE_BEAM_SIGMA 1.f /* cm. Without the constraint, this only keeps the fit of parallel tracks solvable */
-#define LEAST_GAP 6.f /* sigmas, between two vertices */
+#define LEAST_GAP 6.f       /* sigmas, between two vertices */
 #define LEAST_WEIGHT 1e-3f
 
 enum { N_ITERATIONS = 6, N_BINS = 4096 };
@@ -62,13 +62,17 @@ typedef struct {
 HR_INLINE bool takes_part(const hr_vertex_input *in, int32_t i)
 {
     float covariance = in->cov_tip_zip ? in->cov_tip_zip[i] : 0;
-    return !(in->is_left_out && in->is_left_out[i]) && hr_abs(in->tip[i]) < 1e3f && hr_abs(in->zip[i]) < 1e4f && hr_abs(in->phi[i]) < 10 &&
-           hr_abs(in->cot_theta[i]) < 1e4f && in->var_tip[i] > 1e-12f && in->var_zip[i] > 1e-12f && in->var_tip[i] < 1e6f && in->var_zip[i] < 1e6f &&
+    return !(in->is_left_out && in->is_left_out[i]) && hr_abs(in->tip[i]) < 1e3f && hr_abs(in->zip[i]) < 1e4f &&
+           hr_abs(in->phi[i]) < 10 && hr_abs(in->cot_theta[i]) < 1e4f && in->var_tip[i] > 1e-12f &&
+           in->var_zip[i] > 1e-12f && in->var_tip[i] < 1e6f && in->var_zip[i] < 1e6f &&
            covariance * covariance < 0.9999f * in->var_tip[i] * in->var_zip[i];
 }
 
 /* Bins of equal width in z / (|z| + 10 cm) serve any beam. */
-HR_INLINE int32_t bin_of(float z) { return hr_min((int32_t)((1 + z / (hr_abs(z) + 10)) * (0.5f * N_BINS)), N_BINS - 1); }
+HR_INLINE int32_t bin_of(float z)
+{
+    return hr_min((int32_t)((1 + z / (hr_abs(z) + 10)) * (0.5f * N_BINS)), N_BINS - 1);
+}
 
 HR_INLINE void sort_tracks(const hr_team *team, const vertexing *args, int32_t number, event *own)
 {
@@ -85,8 +89,10 @@ HR_INLINE void sort_tracks(const hr_team *team, const vertexing *args, int32_t n
     HR_FOR (team, slot, own->n_tracks) {
         int32_t i = mixed.values[slot], place = mixed.first[bins[i]], row = own->first + i;
         for (int32_t other = mixed.first[bins[i]]; other < mixed.first[bins[i] + 1]; other++)
-            place += (zip[mixed.values[other]] < zip[i]) | ((zip[mixed.values[other]] == zip[i]) & (mixed.values[other] < i));
-        float covariance = in->cov_tip_zip ? in->cov_tip_zip[row] : 0, scale = 1 / (in->var_tip[row] * in->var_zip[row] - covariance * covariance);
+            place += (zip[mixed.values[other]] < zip[i]) |
+                     ((zip[mixed.values[other]] == zip[i]) & (mixed.values[other] < i));
+        float covariance = in->cov_tip_zip ? in->cov_tip_zip[row] : 0,
+              scale = 1 / (in->var_tip[row] * in->var_zip[row] - covariance * covariance);
         float beam = args->settings.beam_constraint ? in->beam_sigma : hr_max(in->beam_sigma, 0.01f);
         bool founds = in->var_zip[row] < args->settings.max_error * args->settings.max_error &&
                       in->tip[row] * in->tip[row] < 9 * (in->var_tip[row] + beam * beam);
@@ -98,19 +104,23 @@ HR_INLINE void sort_tracks(const hr_team *team, const vertexing *args, int32_t n
         own->tracks.weight_tt[place] = in->var_zip[row] * scale;
         own->tracks.weight_tz[place] = -covariance * scale;
         own->tracks.weight_zz[place] = in->var_tip[row] * scale;
-        own->tracks.sharpness[place] = founds ? 1 / hr_sqrt(in->var_zip[row] + 0.03f * args->settings.separation * args->settings.separation) : 0;
+        own->tracks.sharpness[place] =
+            founds ? 1 / hr_sqrt(in->var_zip[row] + 0.03f * args->settings.separation * args->settings.separation) : 0;
     }
     hr_barrier(team);
 }
 
 HR_INLINE void find_terms(const sorted_tracks *tracks, int32_t first, hr_floats cosine, hr_floats sine)
 {
-    hr_floats slope = hr_load(tracks->slope + first), zero = hr_floats_of(0), terms[N_TERMS] = {[COUNT_OF_TRACKS] = zero + 1};
+    hr_floats slope = hr_load(tracks->slope + first), zero = hr_floats_of(0),
+              terms[N_TERMS] = {[COUNT_OF_TRACKS] = zero + 1};
     hr_floats by_tip[3] = {sine, -cosine, zero}, by_zip[3] = {-slope * cosine, -slope * sine, zero + 1};
     HR_UNROLL
     for (int a = 0; a < 3; a++) {
-        hr_floats to_tip = by_tip[a] * hr_load(tracks->weight_tt + first) + by_zip[a] * hr_load(tracks->weight_tz + first);
-        hr_floats to_zip = by_tip[a] * hr_load(tracks->weight_tz + first) + by_zip[a] * hr_load(tracks->weight_zz + first);
+        hr_floats to_tip =
+            by_tip[a] * hr_load(tracks->weight_tt + first) + by_zip[a] * hr_load(tracks->weight_tz + first);
+        hr_floats to_zip =
+            by_tip[a] * hr_load(tracks->weight_tz + first) + by_zip[a] * hr_load(tracks->weight_zz + first);
         terms[GRADIENT + a] = to_tip * hr_load(tracks->tip + first);
         HR_UNROLL
         for (int b = 0; b <= a; b++)
@@ -129,7 +139,8 @@ HR_INLINE void find_densities(const hr_team *team, const vertexing *args, const 
         hr_floats z = hr_load(tracks->zip + first), density = hr_floats_of(0), sine, cosine;
         while (other > 0 && tracks->zip[other - 1] > tracks->zip[first] - reach)
             other--;
-        for (float end = tracks->zip[first + n - 1] + reach; other < own->n_tracks && tracks->zip[other] < end; other++) {
+        for (float end = tracks->zip[first + n - 1] + reach; other < own->n_tracks && tracks->zip[other] < end;
+             other++) {
             hr_floats pull = (z - tracks->zip[other]) * tracks->sharpness[other];
             hr_floats bell = hr_max(1 - pull * pull * (1.f / 9), hr_floats_of(0));
             density += tracks->sharpness[other] * (bell * bell) * (bell * bell);
@@ -149,9 +160,11 @@ HR_INLINE bool is_peak(const vertexing *args, const event *own, int32_t i)
     bool is_highest = tracks->sharpness[i] > 0 && tracks->density[i] > 1.1f * tracks->sharpness[i];
     for (int32_t way = -1; way <= 1 && is_highest; way += 2) {
         for (int32_t other = i + way; is_highest && other >= 0 && other < own->n_tracks; other += way) {
-            if (hr_abs(tracks->zip[other] - tracks->zip[i]) > hr_max(args->settings.separation, 1 / tracks->sharpness[i]))
+            if (hr_abs(tracks->zip[other] - tracks->zip[i]) >
+                hr_max(args->settings.separation, 1 / tracks->sharpness[i]))
                 break;
-            is_highest = tracks->sharpness[other] == 0 || (way < 0 ? tracks->density[other] < tracks->density[i] : tracks->density[other] <= tracks->density[i]);
+            is_highest = tracks->sharpness[other] == 0 || (way < 0 ? tracks->density[other] < tracks->density[i]
+                                                                   : tracks->density[other] <= tracks->density[i]);
         }
     }
     return is_highest;
@@ -204,7 +217,8 @@ HR_INLINE void weigh_tracks(const hr_team *team, const vertexing *args, const ev
     const sorted_tracks *tracks = &own->tracks;
     HR_FOR_LANES (team, i, own->n_tracks, HR_LANES) {
         hr_ints above = hr_load(tracks->above + i) & (hr_count_from(i) < own->n_tracks);
-        hr_floats cosine = hr_load(tracks->cos_phi + i), sine = hr_load(tracks->sin_phi + i), likelihood[2], size = hr_floats_of(0);
+        hr_floats cosine = hr_load(tracks->cos_phi + i), sine = hr_load(tracks->sin_phi + i), likelihood[2],
+                  size = hr_floats_of(0);
         HR_UNROLL
         for (int side = 0; side < 2; side++) {
             hr_ints k = above + side - 1;
@@ -212,9 +226,12 @@ HR_INLINE void weigh_tracks(const hr_team *team, const vertexing *args, const ev
             hr_floats vertex[4];
             hr_load_records(&own->vertices->x, 4, k & exists, 4, vertex);
             hr_floats tip = TIP_TO(hr_load(tracks->tip + i), cosine, sine, vertex[0], vertex[1]);
-            hr_floats zip = ZIP_TO(hr_load(tracks->zip + i), hr_load(tracks->slope + i), cosine, sine, vertex[0], vertex[1], vertex[2]);
-            hr_floats chi2 = tip * (tip * hr_load(tracks->weight_tt + i) + 2 * zip * hr_load(tracks->weight_tz + i)) + zip * zip * hr_load(tracks->weight_zz + i);
-            likelihood[side] = hr_select(exists, vertex[3] * hr_exp((args->settings.max_chi2 - chi2) * (0.5f / temperature)), hr_floats_of(0));
+            hr_floats zip = ZIP_TO(hr_load(tracks->zip + i), hr_load(tracks->slope + i), cosine, sine, vertex[0],
+                                   vertex[1], vertex[2]);
+            hr_floats chi2 = tip * (tip * hr_load(tracks->weight_tt + i) + 2 * zip * hr_load(tracks->weight_tz + i)) +
+                             zip * zip * hr_load(tracks->weight_zz + i);
+            likelihood[side] = hr_select(
+                exists, vertex[3] * hr_exp((args->settings.max_chi2 - chi2) * (0.5f / temperature)), hr_floats_of(0));
             size = hr_select(exists, hr_max(size, vertex[3]), size);
         }
         hr_floats scale = 1 / (likelihood[0] + likelihood[1] + size);
@@ -245,12 +262,16 @@ typedef struct {
 } sums;
 
 /* What only the last fit needs of a track. */
-HR_INLINE void add_quality(const vertexing *args, const sorted_tracks *tracks, int32_t i, float weight, estimate at, sums *sum)
+HR_INLINE void add_quality(const vertexing *args, const sorted_tracks *tracks, int32_t i, float weight, estimate at,
+                           sums *sum)
 {
     const float *t = tracks->terms[i].term;
-    float cosine = tracks->cos_phi[i], sine = tracks->sin_phi[i], z = at.z - tracks->zip[i], q_over_pt = args->in.q_over_pt[tracks->track[i]];
-    float tip = TIP_TO(tracks->tip[i], cosine, sine, at.x, at.y), zip = ZIP_TO(tracks->zip[i], tracks->slope[i], cosine, sine, at.x, at.y, at.z);
-    float pull[3] = {t[GRADIENT] - t[0] * at.x - t[1] * at.y - t[3] * z, t[GRADIENT + 1] - t[1] * at.x - t[2] * at.y - t[4] * z,
+    float cosine = tracks->cos_phi[i], sine = tracks->sin_phi[i], z = at.z - tracks->zip[i],
+          q_over_pt = args->in.q_over_pt[tracks->track[i]];
+    float tip = TIP_TO(tracks->tip[i], cosine, sine, at.x, at.y),
+          zip = ZIP_TO(tracks->zip[i], tracks->slope[i], cosine, sine, at.x, at.y, at.z);
+    float pull[3] = {t[GRADIENT] - t[0] * at.x - t[1] * at.y - t[3] * z,
+                     t[GRADIENT + 1] - t[1] * at.x - t[2] * at.y - t[4] * z,
                      t[GRADIENT + 2] - t[3] * at.x - t[4] * at.y - t[5] * z};
     HR_UNROLL
     for (int a = 0; a < 3; a++) {
@@ -258,7 +279,8 @@ HR_INLINE void add_quality(const vertexing *args, const sorted_tracks *tracks, i
         for (int b = 0; b <= a; b++)
             sum->doubt[a * (a + 1) / 2 + b] += weight * (1 - weight) * pull[a] * pull[b];
     }
-    sum->chi2 += weight * (tip * (tip * tracks->weight_tt[i] + 2 * zip * tracks->weight_tz[i]) + zip * zip * tracks->weight_zz[i]);
+    sum->chi2 += weight * (tip * (tip * tracks->weight_tt[i] + 2 * zip * tracks->weight_tz[i]) +
+                           zip * zip * tracks->weight_zz[i]);
     sum->sum_pt2 += weight > 0.5f && hr_abs(q_over_pt) > 1e-6f ? 1 / (q_over_pt * q_over_pt) : 0;
 }
 
@@ -302,9 +324,13 @@ HR_INLINE bool fit_vertex(const vertexing *args, const event *own, int32_t k, bo
     if (sum.n_tracks < args->settings.min_tracks || !invert(sum.information, c))
         return false;
     const double *g = sum.gradient;
-    *vertex = (hr_vertex){.at = {at.x + (float)(c[0] * g[0] + c[1] * g[1] + c[3] * g[2]), at.y + (float)(c[1] * g[0] + c[2] * g[1] + c[4] * g[2]),
+    *vertex = (hr_vertex){.at = {at.x + (float)(c[0] * g[0] + c[1] * g[1] + c[3] * g[2]),
+                                 at.y + (float)(c[1] * g[0] + c[2] * g[1] + c[4] * g[2]),
                                  at.z + (float)(c[3] * g[0] + c[4] * g[1] + c[5] * g[2])},
-                          .chi2 = sum.chi2, .ndf = 2 * sum.size - (args->settings.beam_constraint ? 1 : 3), .sum_pt2 = sum.sum_pt2, .n_tracks = sum.n_tracks};
+                          .chi2 = sum.chi2,
+                          .ndf = 2 * sum.size - (args->settings.beam_constraint ? 1 : 3),
+                          .sum_pt2 = sum.sum_pt2,
+                          .n_tracks = sum.n_tracks};
     if (is_last) {
         HR_UNROLL
         for (int i = 0; i < 6; i++)
@@ -324,7 +350,8 @@ HR_INLINE bool is_satellite(const vertexing *args, const event *own, int32_t k)
     const hr_vertex *vertices = args->out.vertices + own->first, *vertex = &vertices[k];
     bool is_near = false;
     for (int32_t other = hr_max(k - 2, 0); other <= hr_min(k + 2, own->n_vertices - 1); other++) {
-        float gap = vertices[other].at[2] - vertex->at[2], variance = vertices[other].covariance[5] + vertex->covariance[5];
+        float gap = vertices[other].at[2] - vertex->at[2],
+              variance = vertices[other].covariance[5] + vertex->covariance[5];
         bool is_larger = vertices[other].ndf > vertex->ndf || (vertices[other].ndf == vertex->ndf && other < k);
         is_near |= vertices[other].n_tracks > 0 && is_larger && gap * gap < LEAST_GAP * LEAST_GAP * variance;
     }
@@ -342,7 +369,8 @@ HR_INLINE void fit_vertices(const hr_team *team, const vertexing *args, event *o
     HR_FOR (team, k, is_last ? 0 : own->n_vertices) {
         const hr_vertex *vertex = &args->out.vertices[own->first + k];
         if (own->flags[k + 1] > own->flags[k])
-            own->vertices[own->flags[k]] = (estimate){vertex->at[0], vertex->at[1], vertex->at[2], 0.5f * vertex->ndf + 1.5f};
+            own->vertices[own->flags[k]] =
+                (estimate){vertex->at[0], vertex->at[1], vertex->at[2], 0.5f * vertex->ndf + 1.5f};
     }
     own->n_vertices = is_last ? own->n_vertices : n_kept;
     hr_barrier(team);
@@ -359,13 +387,16 @@ HR_INLINE void write_results(const hr_team *team, const vertexing *args, int32_t
         bool has_above = above < own->n_vertices && own->flags[above + 1] > own->flags[above];
         if (!has_below && !has_above)
             continue;
-        bool is_below = !has_above || (has_below && (tracks->weight_below[i] != tracks->weight_above[i] ? tracks->weight_below[i] > tracks->weight_above[i]
-                                                     : 2 * tracks->zip[i] < vertices[above - 1].at[2] + vertices[above].at[2]));
+        bool is_below =
+            !has_above || (has_below && (tracks->weight_below[i] != tracks->weight_above[i]
+                                             ? tracks->weight_below[i] > tracks->weight_above[i]
+                                             : 2 * tracks->zip[i] < vertices[above - 1].at[2] + vertices[above].at[2]));
         const float *at = vertices[above - is_below].at;
         float weight = is_below ? tracks->weight_below[i] : tracks->weight_above[i];
-        args->out.links[tracks->track[i]] =
-            (hr_vertex_link){weight > 0.5f ? own->flags[above - is_below] : -1, weight, TIP_TO(tracks->tip[i], tracks->cos_phi[i], tracks->sin_phi[i], at[0], at[1]),
-                             ZIP_TO(tracks->zip[i], tracks->slope[i], tracks->cos_phi[i], tracks->sin_phi[i], at[0], at[1], at[2])};
+        args->out.links[tracks->track[i]] = (hr_vertex_link){
+            weight > 0.5f ? own->flags[above - is_below] : -1, weight,
+            TIP_TO(tracks->tip[i], tracks->cos_phi[i], tracks->sin_phi[i], at[0], at[1]),
+            ZIP_TO(tracks->zip[i], tracks->slope[i], tracks->cos_phi[i], tracks->sin_phi[i], at[0], at[1], at[2])};
     }
     hr_barrier(team);
     if (team->rank != 0)
@@ -389,8 +420,7 @@ HR_INLINE void find_vertices(const hr_team *team, const vertexing *args, int32_t
     int32_t first = args->in.first_track[number], start = first + PADDING * number;
     event own = {first, 0, 0, args->sorted, args->estimates + start, args->flags + start, args->first_above + start};
 #define SHIFT(name) own.tracks.name += start;
-    TRACK_MEMBERS(SHIFT) SHIFT(terms) SHIFT(track) SHIFT(above)
-    sort_tracks(team, args, number, &own);
+    TRACK_MEMBERS(SHIFT) SHIFT(terms) SHIFT(track) SHIFT(above) sort_tracks(team, args, number, &own);
     find_densities(team, args, &own);
     seed_vertices(team, args, &own);
     for (int i = 0; i < N_ITERATIONS; i++) {
@@ -402,7 +432,8 @@ HR_INLINE void find_vertices(const hr_team *team, const vertexing *args, int32_t
     write_results(team, args, number, &own);
 }
 
-hr_vertex_output HR_NAME(hr_fit_vertices)(hr_stream *stream, const hr_vertex_input *input, const hr_vertex_settings *settings)
+hr_vertex_output HR_NAME(hr_fit_vertices)(hr_stream *stream, const hr_vertex_input *input,
+                                          const hr_vertex_settings *settings)
 {
     size_t n = (size_t)input->n_tracks + PADDING * (size_t)input->n_events;
     vertexing args = {.in = *input, .settings = *settings};
@@ -418,7 +449,7 @@ hr_vertex_output HR_NAME(hr_fit_vertices)(hr_stream *stream, const hr_vertex_inp
     args.bins = HR_TAKE(stream, int32_t, n);
     args.flags = HR_TAKE(stream, int32_t, n);
     args.first_above = HR_TAKE(stream, int32_t, n);
-    args.bin_first = HR_TAKE(stream, int32_t, (size_t)input->n_events * (N_BINS + 2));
+    args.bin_first = HR_TAKE(stream, int32_t, (size_t)input->n_events *(N_BINS + 2));
     HR_RUN_TEAMS(stream, find_vertices, &args, input->n_events, 256);
     return args.out;
 }

@@ -12,20 +12,25 @@ typedef struct {
 } hr_vertex_settings;
 
 /* Entries for a chain's list of options, whose settings have a hr_vertex_settings at that offset. */
-#define HR_VERTEX_FIT_OPTION(at, key, name, type, ...) {key, type, (at) + offsetof(hr_vertex_settings, name), __VA_ARGS__}
-#define HR_VERTEX_FIT_OPTIONS(at) \
-    HR_VERTEX_FIT_OPTION(at, "adaptive_beam_constraint", beam_constraint, HR_FLAG, "true", "", "the beam is a measurement of each vertex's x and y", 0, 0), \
-    HR_VERTEX_FIT_OPTION(at, "adaptive_chi2", max_chi2, HR_FLOAT, "16", "", "of a track to a lone vertex, where its weight falls to a half", 1, 100), \
-    HR_VERTEX_FIT_OPTION(at, "adaptive_max_error", max_error, HR_FLOAT, "0.1", "cm", "a track with a larger error in z joins a vertex but founds none", 1e-4, 10), \
-    HR_VERTEX_FIT_OPTION(at, "adaptive_separation", separation, HR_FLOAT, "0.012", "cm", "in z, the least between the vertices' first positions", 1e-4, 1e3), \
-    HR_VERTEX_FIT_OPTION(at, "adaptive_min_tracks", min_tracks, HR_INT, "2", "tracks", "of a vertex", 2, 1e6)
+#define HR_VERTEX_FIT_OPTION(at, key, name, type, ...)                                                                 \
+    {key, type, (at) + offsetof(hr_vertex_settings, name), __VA_ARGS__}
+#define HR_VERTEX_FIT_OPTIONS(at)                                                                                      \
+    HR_VERTEX_FIT_OPTION(at, "adaptive_beam_constraint", beam_constraint, HR_FLAG, "true", "",                         \
+                         "the beam is a measurement of each vertex's x and y", 0, 0),                                  \
+        HR_VERTEX_FIT_OPTION(at, "adaptive_chi2", max_chi2, HR_FLOAT, "16", "",                                        \
+                             "of a track to a lone vertex, where its weight falls to a half", 1, 100),                 \
+        HR_VERTEX_FIT_OPTION(at, "adaptive_max_error", max_error, HR_FLOAT, "0.1", "cm",                               \
+                             "a track with a larger error in z joins a vertex but founds none", 1e-4, 10),             \
+        HR_VERTEX_FIT_OPTION(at, "adaptive_separation", separation, HR_FLOAT, "0.012", "cm",                           \
+                             "in z, the least between the vertices' first positions", 1e-4, 1e3),                      \
+        HR_VERTEX_FIT_OPTION(at, "adaptive_min_tracks", min_tracks, HR_INT, "2", "tracks", "of a vertex", 2, 1e6)
 
 /* Tracks at their closest approach to the beam, which is (x + tip sin phi, y - tip cos phi, zip). */
 typedef struct {
     int32_t n_events, n_tracks;
     const int32_t *first_track; /* by event, and one more */
     const float *phi, *tip, *zip, *cot_theta, *q_over_pt, *var_tip, *var_zip;
-    const float *cov_tip_zip; /* may be NULL */
+    const float *cov_tip_zip;   /* may be NULL */
     const int32_t *is_left_out; /* may be NULL */
     float beam_x, beam_y, beam_sigma;
 } hr_vertex_input;
@@ -49,6 +54,7 @@ typedef struct {
     hr_vertex_link *links; /* by track */
 } hr_vertex_output;
 
-hr_vertex_output HR_NAME(hr_fit_vertices)(hr_stream *stream, const hr_vertex_input *input, const hr_vertex_settings *settings);
+hr_vertex_output HR_NAME(hr_fit_vertices)(hr_stream *stream, const hr_vertex_input *input,
+                                          const hr_vertex_settings *settings);
 
 #endif

@@ -49,7 +49,7 @@ hepreco_status hr_index_owners(hr_truth *truth, const hr_match_rule *rule, const
         truth->layers[particle] = 0;
     const hepreco_column *ids = hepreco_table_column(hits, "particle"), *layers = hepreco_table_column(hits, "layer");
     for (int32_t hit = 0; hit < truth->n_hits; hit++) {
-        int32_t layer = (int32_t)hr_column_value(layers, first_hit + hit);
+        int32_t layer = layers ? (int32_t)hr_column_value(layers, first_hit + hit) : 0;
         if (layer < 0 || layer >= n_layers)
             return hr_fail(error, HEPRECO_ERR_INPUT, "the truth has a %s in layer %d, which this detector lacks",
                            rule->hit, layer);

@@ -32,7 +32,8 @@ typedef struct {
     bool is_pure; /* all its hits are that particle's */
 } hr_match;
 
-/* The hits have the columns "layer" and "particle", and the particles "particle". The result lives in `memory`. */
+/* The hits have the column "particle" and may have "layer", and the particles "particle". The result lives in `memory`.
+ */
 hepreco_status hr_index_owners(hr_truth *truth, const hr_match_rule *rule, const hepreco_table *hits,
                                const hepreco_table *particles, int64_t event, int32_t n_layers, hr_arena *memory,
                                hr_error *error);

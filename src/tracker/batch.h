@@ -12,8 +12,9 @@ enum { HR_TRACKER_FREE = -1 };
 
 /* A layer's hits are binned in sectors of phi, and each sector in fine bins of the reach. */
 #define HR_TRACKER_GRID_MEMBERS(X)                                                                                     \
-    X(position) X(min_reach) X(max_reach) X(half_thickness) X(var_u) X(var_v) X(material) X(energy_loss) X(hole_cost)  \
-    X(end_cost) X(n_sectors) X(n_bins) X(bins_per_cm) X(first_cell_bits) X(n_bands) X(bands_per_cm)
+    X(position)                                                                                                        \
+    X(min_reach) X(max_reach) X(half_thickness) X(var_u) X(var_v) X(material) X(energy_loss) X(hole_cost) X(end_cost)  \
+        X(n_sectors) X(n_bins) X(bins_per_cm) X(first_cell_bits) X(n_bands) X(bands_per_cm)
 
 typedef int32_t hr_tracker_bits __attribute__((may_alias));
 
@@ -40,7 +41,7 @@ typedef struct {
 } hr_tracker_span;
 
 typedef struct {
-    int32_t slots[3]; /* inside out */
+    _Alignas(16) int32_t slots[3]; /* inside out */
     float curvature, slope, quality;
     int32_t name; /* differs between the seeds of an event, and does not depend on the schedule */
 } hr_tracker_seed;
@@ -85,7 +86,7 @@ typedef struct {
     const float *x, *y, *z, *var_rphi, *var_r, *var_z;
     hr_tracker_hit *hits;
     float *reach, *phi;
-    int32_t *owner;   /* the first row of the track that has it, or HR_TRACKER_FREE */
+    int32_t *owner; /* the first row of the track that has it, or HR_TRACKER_FREE */
     hr_tracker_tuple *tuples;
 
     /* By surface, cell or slot */
@@ -102,7 +103,7 @@ typedef struct {
     int32_t round_number, contest;
     int32_t *counters;
     hr_tracker_seed *seeds;
-    int32_t n_seeds, *seeds_of_slot; /* the first of a middle hit's seeds, and their number */
+    int32_t n_seeds, *seeds_of_slot;         /* the first of a middle hit's seeds, and their number */
     int32_t n_listed, *listed, *next_listed; /* the seeds that a step works on, and those that it passes on */
     hr_tracker_candidate *candidates;        /* by seed */
     int32_t *entries;                        /* by seed, max_hits slots */

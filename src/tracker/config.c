@@ -6,19 +6,22 @@
 #include <string.h>
 
 typedef struct {
-    const json_t *layers, *field, *beam, *rounds, *simulation;
+    const json_t *layers, *field, *beam, *rounds;
 } description;
 
 #define PART(name, fallback) {#name, HR_JSON, offsetof(description, name), fallback, "", "", 0, 0}
-static const hr_option parts[] = {PART(layers, NULL), PART(field, NULL),    PART(beam, ""),
-                                  PART(rounds, ""),   PART(simulation, ""), {0}};
+static const hr_option parts[] = {PART(layers, NULL), PART(field, NULL), PART(beam, ""), PART(rounds, ""), {0}};
 
 #define BEAM(name, fallback, least, greatest)                                                                          \
     {#name, HR_FLOAT, offsetof(hr_tracker_beam, name), fallback, "", "", least, greatest}
-static const hr_option beam_keys[] = {
-    BEAM(x, "0", -1, 1), BEAM(y, "0", -1, 1), BEAM(sigma_xy, "0.0015", 1e-5, 1),
-    BEAM(z, "0", -1e3, 1e3),      BEAM(sigma_z, "5.5", 1e-4, 1e3), BEAM(pipe_radius, "0", 0, 1e3),
-    BEAM(pipe_material, "0", 0, 1), {0}};
+static const hr_option beam_keys[] = {BEAM(x, "0", -1, 1),
+                                      BEAM(y, "0", -1, 1),
+                                      BEAM(sigma_xy, "0.0015", 1e-5, 1),
+                                      BEAM(z, "0", -1e3, 1e3),
+                                      BEAM(sigma_z, "5.5", 1e-4, 1e3),
+                                      BEAM(pipe_radius, "0", 0, 1e3),
+                                      BEAM(pipe_material, "0", 0, 1),
+                                      {0}};
 
 static hepreco_status read_rounds(hr_setup *setup, const json_t *list, hr_tracker_config *config, hr_error *error)
 {
@@ -59,10 +62,8 @@ hepreco_status hr_prepare_tracker(hr_setup *setup, const void **config, hr_error
     hr_tracker_detector *detector = &made->constants.detector;
     *detector = made->host_detector;
     detector->layers = hr_setup_share(setup, detector->layers, sizeof *detector->layers * (size_t)detector->n_layers);
-    const int32_t *n = detector->field.n_points;
     if (detector->field.values)
-        detector->field.values =
-            hr_setup_share(setup, detector->field.values, 3 * sizeof(float) * (size_t)n[0] * (size_t)n[1] * (size_t)n[2]);
+        detector->field.values = hr_setup_share(setup, detector->field.values, hr_field_map_bytes(&detector->field));
     *config = made;
     return HEPRECO_OK;
 }

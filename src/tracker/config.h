@@ -51,8 +51,8 @@ static inline bool hr_tracker_is_layer(const hr_tracker_detector *detector, int3
 typedef struct {
     int32_t outer;
     float min_slope, max_slope, min_reach, max_reach; /* the reach is the outer hit's */
-    float least_slope[2], greatest_slope[2];             /* for a track from z along the beam: [0] + [1] * z */
-    int32_t first_inner, end_inner; /* in the round's list of inner layers */
+    float least_slope[2], greatest_slope[2];          /* for a track from z along the beam: [0] + [1] * z */
+    int32_t first_inner, end_inner;                   /* in the round's list of inner layers */
 } hr_tracker_pairing;
 
 typedef struct {

@@ -44,9 +44,10 @@ static hepreco_status check_covered(const hr_field *field, int axis, const char 
 {
     float first = field->first[axis], last = first + (float)(field->n_points[axis] - 1) / field->points_per_cm[axis];
     if (first > low + 0.01f || last < high - 0.01f)
-        return hr_fail(error, HEPRECO_ERR_INPUT,
-                       "the map does not cover the detector: its %s runs from %g to %g cm, and the layers need %g to %g",
-                       name, first, last, low, high);
+        return hr_fail(
+            error, HEPRECO_ERR_INPUT,
+            "the map does not cover the detector: its %s runs from %g to %g cm, and the layers need %g to %g", name,
+            first, last, low, high);
     return HEPRECO_OK;
 }
 
@@ -74,7 +75,8 @@ static hepreco_status read_map(hr_setup *setup, hr_tracker_map_rows map, hr_trac
         n_points *= field->n_points[axis];
     }
     if (n_points != map.n_rows)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "the map has %d rows, but its grid has %.0f points", map.n_rows, n_points);
+        return hr_fail(error, HEPRECO_ERR_INPUT, "the map has %d rows, but its grid has %.0f points", map.n_rows,
+                       n_points);
     for (int32_t row = 0; row < map.n_rows; row++) {
         int32_t point = 0;
         for (int axis = 0; axis < 3; axis++) {

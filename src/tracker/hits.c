@@ -35,7 +35,7 @@ HR_INLINE hr_tracker_fault fault_of(const hr_tracker_batch *batch, int32_t row)
     return !(hr_abs(batch->x[row]) < 1e4f)         ? HR_TRACKER_BAD_X
            : !(hr_abs(batch->y[row]) < 1e4f)       ? HR_TRACKER_BAD_Y
            : !(hr_abs(batch->z[row]) < 1e4f)       ? HR_TRACKER_BAD_Z
-           : batch->hits[row].layer < 0               ? HR_TRACKER_ON_NO_LAYER
+           : batch->hits[row].layer < 0            ? HR_TRACKER_ON_NO_LAYER
            : is_bad_variance(batch->var_rphi, row) ? HR_TRACKER_BAD_VAR_RPHI
            : is_bad_variance(batch->var_r, row)    ? HR_TRACKER_BAD_VAR_R
            : is_bad_variance(batch->var_z, row)    ? HR_TRACKER_BAD_VAR_Z
@@ -56,7 +56,8 @@ HR_INLINE void locate(const hr_tracker_batch *batch, int32_t block)
 }
 
 /* The hits' numbers usually rise. If not, those with the same hash are compared. */
-HR_INLINE void check_numbers(const hr_team *team, const hr_tracker_batch *batch, int32_t event, int32_t begin, int32_t n)
+HR_INLINE void check_numbers(const hr_team *team, const hr_tracker_batch *batch, int32_t event, int32_t begin,
+                             int32_t n)
 {
     const int32_t *number = batch->number + begin;
     int32_t *bucket = batch->slot_cell + begin;
@@ -81,7 +82,8 @@ HR_INLINE void check_numbers(const hr_team *team, const hr_tracker_batch *batch,
 
 HR_INLINE void group_by_layer(const hr_team *team, const hr_tracker_batch *batch, int32_t event)
 {
-    int32_t n_layers = batch->constants.detector.n_layers, begin = batch->first_row[event], end = batch->first_row[event + 1];
+    int32_t n_layers = batch->constants.detector.n_layers, begin = batch->first_row[event],
+            end = batch->first_row[event + 1];
     hr_tracker_span *spans = batch->spans + (int64_t)event * n_layers;
     if (batch->number)
         check_numbers(team, batch, event, begin, end - begin);
@@ -121,7 +123,8 @@ void HR_NAME(hr_tracker_place_hits)(hr_stream *stream, hr_tracker_batch *batch)
     batch->slot_surface = HR_TAKE(stream, int32_t, n);
     batch->free_rows = HR_TAKE(stream, int32_t, n);
     batch->slot_cell = HR_TAKE(stream, int32_t, n);
-    batch->cell_first = HR_TAKE(stream, int32_t, HR_TRACKER_CELLS_PER_HIT * (size_t)n + HR_TRACKER_SPARE_CELLS * n_surfaces);
+    batch->cell_first =
+        HR_TAKE(stream, int32_t, HR_TRACKER_CELLS_PER_HIT *(size_t)n + HR_TRACKER_SPARE_CELLS * n_surfaces);
     HR_RUN_FLAT(stream, locate, batch, hr_lane_blocks(n));
     HR_RUN_TEAMS(stream, group_by_layer, batch, batch->n_events, 1024);
 }

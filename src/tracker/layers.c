@@ -61,8 +61,8 @@ static hepreco_status add_group(layer_lists *lists, const json_t *object, hr_err
         layer.position = (float)json_number_value(position);
         if (!json_is_number(position) || fabsf(layer.position) > 1e4f ||
             (found.is_disc ? fabsf(layer.position) : layer.position) <= layer.half_thickness)
-            return hr_fail(error, HEPRECO_ERR_INPUT, "position %zu must be a number beyond half_thickness, up to 10000 cm",
-                           i + 1);
+            return hr_fail(error, HEPRECO_ERR_INPUT,
+                           "position %zu must be a number beyond half_thickness, up to 10000 cm", i + 1);
         HR_TRY(add_layer(lists, found.is_disc, layer, error));
         hr_tracker_layer image = layer;
         if (found.is_disc) {

@@ -2,7 +2,8 @@
 
 enum { MOST_HITS = 255 };
 
-#define VIEW(array, n) ((const __typeof__(*(array)) *)((array) ? hr_view(stream, array, sizeof *(array) * (size_t)(n)) : NULL))
+#define VIEW(array, n)                                                                                                 \
+    ((const __typeof__(*(array)) *)((array) ? hr_view(stream, array, sizeof *(array) * (size_t)(n)) : NULL))
 #define ON_HOST(type, n) ((type *)hr_take_from(stream, &stream->staging, sizeof(type) * (size_t)(n)))
 #define UPLOADED(array, n) uploaded(stream, array, sizeof *(array) * (size_t)(n))
 
@@ -17,7 +18,8 @@ static void *uploaded(hr_stream *stream, const void *array, size_t bytes)
 static int32_t *add_item(hr_stream *stream, hr_tracker_list *list, hr_tracker_item item)
 {
     item.first = (int32_t)list->rows.n;
-    if (list->rows.n + item.n_hits >= INT32_MAX || !hr_reserve(&list->rows, list->rows.n + item.n_hits) || !hr_append(&list->items, item)) {
+    if (list->rows.n + item.n_hits >= INT32_MAX || !hr_reserve(&list->rows, list->rows.n + item.n_hits) ||
+        !hr_append(&list->items, item)) {
         hr_out_of_memory(&stream->error);
         return NULL;
     }
@@ -39,7 +41,8 @@ typedef struct {
 
 static int by_number(const void *a, const void *b)
 {
-    return (((const numbered *)a)->number > ((const numbered *)b)->number) - (((const numbered *)a)->number < ((const numbered *)b)->number);
+    return (((const numbered *)a)->number > ((const numbered *)b)->number) -
+           (((const numbered *)a)->number < ((const numbered *)b)->number);
 }
 
 static bool find_rows(const int32_t *numbers, int32_t n, const numbered *hits, int32_t n_hits, int32_t *rows)
@@ -56,10 +59,12 @@ static bool find_rows(const int32_t *numbers, int32_t n, const numbered *hits, i
     return true;
 }
 
-void hr_tracker_read_list(hr_stream *stream, const hr_job *job, int table, const hr_tracker_batch *batch, hr_tracker_list *list)
+void hr_tracker_read_list(hr_stream *stream, const hr_job *job, int table, const hr_tracker_batch *batch,
+                          hr_tracker_list *list)
 {
     hr_tracker_list_rows given = {.rows = job->tables[table]};
-    int32_t n_rounds = ((const hr_tracker_config *)job->config)->n_rounds, most = table == HR_TRACKER_SEEDS ? 3 : MOST_HITS;
+    int32_t n_rounds = ((const hr_tracker_config *)job->config)->n_rounds,
+            most = table == HR_TRACKER_SEEDS ? 3 : MOST_HITS;
     const int32_t *number = VIEW(batch->number, batch->n_rows), *round = VIEW(given.round, given.n_rows);
     const int32_t *first_value = VIEW(given.first_value, given.n_rows + 1), *values = VIEW(given.hits, given.n_values);
     const float *likelihood = VIEW(given.likelihood, given.n_rows), *curvature = VIEW(given.curvature, given.n_rows);
@@ -67,15 +72,22 @@ void hr_tracker_read_list(hr_stream *stream, const hr_job *job, int table, const
     hr_fault_code *faults = ON_HOST(hr_fault_code, batch->n_events);
     hr_download(stream, faults, batch->fault_codes, sizeof *faults * (size_t)batch->n_events);
     for (int32_t event = 0; event < batch->n_events && !hr_stream_status(stream); event++) {
-        const int32_t *first_hit = job->host_first_row[HR_TRACKER_HITS] + event, *first = job->host_first_row[table] + event;
+        const int32_t *first_hit = job->host_first_row[HR_TRACKER_HITS] + event,
+                      *first = job->host_first_row[table] + event;
         int32_t n_hits = first_hit[1] - first_hit[0];
         for (int32_t i = 0; i < n_hits; i++)
             hits[i] = (numbered){number ? number[first_hit[0] + i] : i, first_hit[0] + i};
         qsort(hits, (size_t)n_hits, sizeof *hits, by_number);
         for (int32_t i = first[0], rows[MOST_HITS]; i < first[1] && faults[event] == HR_NO_FAULT; i++) {
-            hr_tracker_item item = {event, round ? round[i] : n_rounds - 1, i, 0, first_value[i + 1] - first_value[i],
-                                    likelihood ? likelihood[i] : 1000, curvature ? curvature[i] : __builtin_nanf("")};
-            if (item.n_hits < 3 || item.n_hits > most || (table != HR_TRACKER_TUPLES && (item.round < 0 || item.round >= n_rounds)) ||
+            hr_tracker_item item = {event,
+                                    round ? round[i] : n_rounds - 1,
+                                    i,
+                                    0,
+                                    first_value[i + 1] - first_value[i],
+                                    likelihood ? likelihood[i] : 1000,
+                                    curvature ? curvature[i] : __builtin_nanf("")};
+            if (item.n_hits < 3 || item.n_hits > most ||
+                (table != HR_TRACKER_TUPLES && (item.round < 0 || item.round >= n_rounds)) ||
                 !find_rows(values + first_value[i], item.n_hits, hits, n_hits, rows)) {
                 faults[event] = hr_fault_at(HR_TRACKER_BAD_SEED + table - HR_TRACKER_SEEDS, i - first[0]);
                 break;
@@ -114,7 +126,7 @@ static void give_round(hr_stream *stream, int table, const hr_tracker_list *list
     const int32_t *slot_of = find_slots(stream, batch);
     hr_tracker_seed *seeds = ON_HOST(hr_tracker_seed, n);
     hr_tracker_candidate *candidates = ON_HOST(hr_tracker_candidate, n);
-    int32_t *listed = ON_HOST(int32_t, n), *entries = ON_HOST(int32_t, (size_t)n * (size_t)*max_hits);
+    int32_t *listed = ON_HOST(int32_t, n), *entries = ON_HOST(int32_t, (size_t)n *(size_t)*max_hits);
     n = 0;
     for (int64_t i = 0; i < list->items.n && !hr_stream_status(stream); i++) {
         const hr_tracker_item *item = &list->items.at[i];
@@ -124,7 +136,8 @@ static void give_round(hr_stream *stream, int table, const hr_tracker_list *list
         for (int32_t k = 0; k < item->n_hits; k++)
             slots[k] = slot_of[list->rows.at[item->first + k]];
         seeds[n] = (hr_tracker_seed){{slots[0], slots[1], slots[2]}, .curvature = item->curvature, .name = item->name};
-        candidates[n] = (hr_tracker_candidate){.n_hits = item->n_hits, .n_outer = item->n_hits, .likelihood = item->likelihood};
+        candidates[n] =
+            (hr_tracker_candidate){.n_hits = item->n_hits, .n_outer = item->n_hits, .likelihood = item->likelihood};
         listed[n] = n;
         n += table == HR_TRACKER_CANDIDATES || (slots[0] | slots[1] | slots[2]) >= 0;
     }
@@ -161,7 +174,8 @@ static hr_tracker_list_rows to_columns(hr_stream *stream, const hr_tracker_list 
             made.likelihood[i] = item->likelihood;
             made.curvature[i] = item->curvature;
             made.first_value[i + 1] = made.first_value[i] + item->n_hits;
-            memcpy(made.hits + made.first_value[i], list->rows.at + item->first, sizeof(int32_t) * (size_t)item->n_hits);
+            memcpy(made.hits + made.first_value[i], list->rows.at + item->first,
+                   sizeof(int32_t) * (size_t)item->n_hits);
         }
     }
     return made;
@@ -195,11 +209,17 @@ static void note_round(hr_stream *stream, bool of_seeds, const hr_tracker_batch 
     for (int32_t i = 0; i < batch->n_listed && !hr_stream_status(stream); i++) {
         const hr_tracker_seed *seed = &seeds[listed[i]];
         const hr_tracker_candidate *candidate = of_seeds ? NULL : &candidates[listed[i]];
-        hr_tracker_item item = {slot_surface[seed->slots[1]] / batch->constants.detector.n_layers, batch->round_number, seed->name, 0,
-                                of_seeds ? 3 : candidate->n_hits, of_seeds ? seed->quality : candidate->likelihood, seed->curvature};
+        hr_tracker_item item = {slot_surface[seed->slots[1]] / batch->constants.detector.n_layers,
+                                batch->round_number,
+                                seed->name,
+                                0,
+                                of_seeds ? 3 : candidate->n_hits,
+                                of_seeds ? seed->quality : candidate->likelihood,
+                                seed->curvature};
         int32_t *rows = add_item(stream, list, item);
         for (int32_t k = 0; rows && k < item.n_hits; k++)
-            rows[k] = slot_row[of_seeds ? seed->slots[k] : entries[(int64_t)listed[i] * max_hits + hr_tracker_entry_at(candidate, k)]];
+            rows[k] = slot_row[of_seeds ? seed->slots[k]
+                                        : entries[(int64_t)listed[i] * max_hits + hr_tracker_entry_at(candidate, k)]];
     }
 }
 
@@ -210,12 +230,14 @@ void hr_tracker_note_list(hr_stream *stream, int table, const hr_tracker_batch *
         return;
     }
     const hr_tracker_list_rows *from = &batch->ordered;
-    const int32_t *first_row = VIEW(from->first_row, batch->n_events + 1), *first = VIEW(from->first_value, from->n_rows + 1);
+    const int32_t *first_row = VIEW(from->first_row, batch->n_events + 1),
+                  *first = VIEW(from->first_value, from->n_rows + 1);
     const int32_t *round = VIEW(from->round, from->n_rows), *hits = VIEW(from->hits, from->n_values);
     const float *likelihood = VIEW(from->likelihood, from->n_rows);
     for (int32_t event = 0; event < batch->n_events && !hr_stream_status(stream); event++) {
         for (int32_t i = first_row[event]; i < first_row[event + 1]; i++) {
-            int32_t n = first[i + 1] - first[i], *rows = add_item(stream, list, (hr_tracker_item){event, round[i], i, 0, n, likelihood[i], 0});
+            int32_t n = first[i + 1] - first[i],
+                    *rows = add_item(stream, list, (hr_tracker_item){event, round[i], i, 0, n, likelihood[i], 0});
             if (rows)
                 memcpy(rows, hits + first[i], sizeof *rows * (size_t)n);
         }
@@ -228,7 +250,8 @@ static int by_event_and_round(const void *first, const void *second)
     return a->event != b->event ? a->event - b->event : a->round != b->round ? a->round - b->round : a->name - b->name;
 }
 
-void hr_tracker_write_list(hr_stream *stream, hr_job *job, int table, const hr_tracker_batch *batch, hr_tracker_list *list)
+void hr_tracker_write_list(hr_stream *stream, hr_job *job, int table, const hr_tracker_batch *batch,
+                           hr_tracker_list *list)
 {
     if (table != HR_TRACKER_TUPLES && list->items.n > 0)
         qsort(list->items.at, (size_t)list->items.n, sizeof *list->items.at, by_event_and_round);
@@ -243,5 +266,6 @@ void hr_tracker_write_list(hr_stream *stream, hr_job *job, int table, const hr_t
     hr_upload(stream, to.first_row, from.first_row, sizeof(int32_t) * ((size_t)batch->n_events + 1));
     hr_upload(stream, to.first_value, from.first_value, sizeof(int32_t) * ((size_t)from.n_rows + 1));
     for (int c = 0; c < job->schemas[table].n_columns; c++) /* all have four bytes */
-        hr_upload(stream, to.rows.column[c], from.rows.column[c], 4 * (size_t)(job->schemas[table].columns[c].is_list ? from.n_values : from.n_rows));
+        hr_upload(stream, to.rows.column[c], from.rows.column[c],
+                  4 * (size_t)(job->schemas[table].columns[c].is_list ? from.n_values : from.n_rows));
 }

@@ -19,7 +19,8 @@ typedef struct {
 } hr_tracker_list;
 
 /* A row that names an unknown hit refuses its event. Without the column "round", all are of the last. */
-void hr_tracker_read_list(hr_stream *stream, const hr_job *job, int table, const hr_tracker_batch *batch, hr_tracker_list *list);
+void hr_tracker_read_list(hr_stream *stream, const hr_job *job, int table, const hr_tracker_batch *batch,
+                          hr_tracker_list *list);
 
 /* Puts a given list where its stage would have left it. Seeds and candidates are those of the batch's round. */
 void hr_tracker_give_list(hr_stream *stream, int table, const hr_tracker_list *list, hr_tracker_batch *batch);
@@ -27,7 +28,8 @@ void hr_tracker_give_list(hr_stream *stream, int table, const hr_tracker_list *l
 /* Adds what that stage has just made. */
 void hr_tracker_note_list(hr_stream *stream, int table, const hr_tracker_batch *batch, hr_tracker_list *list);
 
-void hr_tracker_write_list(hr_stream *stream, hr_job *job, int table, const hr_tracker_batch *batch, hr_tracker_list *list);
+void hr_tracker_write_list(hr_stream *stream, hr_job *job, int table, const hr_tracker_batch *batch,
+                           hr_tracker_list *list);
 
 void hr_tracker_free_list(hr_tracker_list *list);
 

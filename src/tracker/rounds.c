@@ -16,25 +16,25 @@ typedef struct {
 static const hr_option keys[] = {{"seeds", HR_TEXT, offsetof(entry, seeds), NULL, "", "", 0, 0},
                                  KEY(min_pt, HR_FLOAT, NULL, 0.01, 1e3),
                                  KEY(max_pt, HR_FLOAT, "1e9", 0.01, 1e9),
- KEY(max_tip, HR_FLOAT, "0", 0, 1e3),
+                                 KEY(max_tip, HR_FLOAT, "0", 0, 1e3),
                                  KEY(z_sigmas, HR_FLOAT, "3.5", 0, 100),
                                  KEY(extra_z, HR_FLOAT, "0", 0, 1e4),
                                  KEY(max_step, HR_FLOAT, "1000", 1, 1e3),
- KEY(seed_chi2, HR_FLOAT, "12", 0, 1e3),
+                                 KEY(seed_chi2, HR_FLOAT, "12", 0, 1e3),
                                  KEY(seed_likelihood, HR_FLOAT, "1", -100, 100),
- KEY(seed_margin, HR_FLOAT, "1.5", 0, 100),
- KEY(max_pairs, HR_FLOAT, "1e9", 1, 1e9),
- KEY(seeds_per_hit, HR_INT, "2", 1, HR_TRACKER_MAX_SEEDS_PER_HIT),
+                                 KEY(seed_margin, HR_FLOAT, "1.5", 0, 100),
+                                 KEY(max_pairs, HR_FLOAT, "1e9", 1, 1e9),
+                                 KEY(seeds_per_hit, HR_INT, "2", 1, HR_TRACKER_MAX_SEEDS_PER_HIT),
                                  KEY(scattering, HR_FLOAT, "1", 0.01, 100),
                                  KEY(max_holes, HR_INT, "100", 0, 100),
                                  KEY(holes_in_a_row, HR_INT, "2", 1, 100),
- KEY(inward_gain, HR_FLOAT, "5", 0, 1e3),
- KEY(min_layers, HR_INT, "3", 3, 100),
+                                 KEY(inward_gain, HR_FLOAT, "5", 0, 1e3),
+                                 KEY(min_layers, HR_INT, "3", 3, 100),
                                  KEY(min_likelihood, HR_FLOAT, NULL, -100, 1e3),
                                  {0}};
 
 enum { MAX_TRIPLES = 32, N_SLOPES = 600, N_ORIGINS = 5, N_MOMENTA = 3 };
-#define LONG_STEP 1.7f /* the outer hit's radius over the middle one's; the pairs grow with its square */
+#define LONG_STEP 1.7f    /* the outer hit's radius over the middle one's; the pairs grow with its square */
 #define SLOPE_STEP 1.018f /* a factor in tan(theta / 2), so that the slopes reach |eta| = 5.3 */
 
 typedef struct {
@@ -156,8 +156,9 @@ static int32_t send_helices(const hr_tracker_detector *detector, const hr_tracke
                 if (radius_of(detector, outer) > (is_last ? round->max_step : LONG_STEP) * radius_of(detector, middle))
                     continue;
                 is_served = true;
-                note_triple(&pairs[2 * (middle->layer * detector->n_layers + outer->layer) + (tangent > 1)], found[place[0]].layer, origin,
-                            slope_at(tangent / SLOPE_STEP), slope_at(tangent * SLOPE_STEP), outer->reach);
+                note_triple(&pairs[2 * (middle->layer * detector->n_layers + outer->layer) + (tangent > 1)],
+                            found[place[0]].layer, origin, slope_at(tangent / SLOPE_STEP),
+                            slope_at(tangent * SLOPE_STEP), outer->reach);
             }
         }
     }
@@ -185,7 +186,8 @@ static void join_signs(layer_pair both[2])
 
 /* A line in z that bounds the slopes of all origins, from below (side 0) or above. Without it, the tracks near a
  * layer's edge would be seeded both with that layer and without. */
-static void bound_slopes(const hr_tracker_detector *detector, const hr_tracker_round *round, const layer_pair *pair, int side, float line[2])
+static void bound_slopes(const hr_tracker_detector *detector, const hr_tracker_round *round, const layer_pair *pair,
+                         int side, float line[2])
 {
     int first = 0, last = N_ORIGINS - 1;
     while (!pair->has_origin[first])
@@ -200,7 +202,8 @@ static void bound_slopes(const hr_tracker_detector *detector, const hr_tracker_r
             line[0] = (side ? fmaxf : fminf)(line[0], pair->slopes[i][side] - line[1] * origin_at(detector, round, i));
 }
 
-static hepreco_status list_pairings(hr_setup *setup, const hr_tracker_detector *detector, layer_pair *pairs, hr_tracker_round *round, hr_error *error)
+static hepreco_status list_pairings(hr_setup *setup, const hr_tracker_detector *detector, layer_pair *pairs,
+                                    hr_tracker_round *round, hr_error *error)
 {
     int32_t n_layers = detector->n_layers;
     size_t n_used = 0;
@@ -221,9 +224,13 @@ static hepreco_status list_pairings(hr_setup *setup, const hr_tracker_detector *
                 inner[n_inner++] = layer;
         float margin = 1 + 0.03f * fmaxf(-pair->min_reach, pair->max_reach); /* cm, for the steps between the helices */
         if (pair->is_used) {
-            pairings[n] = (hr_tracker_pairing){.outer = i / 2 % n_layers, .min_slope = pair->min_slope, .max_slope = pair->max_slope,
-                                               .min_reach = pair->min_reach - margin, .max_reach = pair->max_reach + margin,
-                                               .first_inner = first_inner, .end_inner = n_inner};
+            pairings[n] = (hr_tracker_pairing){.outer = i / 2 % n_layers,
+                                               .min_slope = pair->min_slope,
+                                               .max_slope = pair->max_slope,
+                                               .min_reach = pair->min_reach - margin,
+                                               .max_reach = pair->max_reach + margin,
+                                               .first_inner = first_inner,
+                                               .end_inner = n_inner};
             bound_slopes(detector, round, pair, 0, pairings[n].least_slope);
             bound_slopes(detector, round, pair, 1, pairings[n++].greatest_slope);
         }
@@ -261,6 +268,7 @@ hepreco_status hr_read_tracker_rounds(hr_setup *setup, const json_t *list, hr_tr
         if (add_round(setup, json_array_get(list, i), config, error))
             return hr_locate(error, "entry %zu of the rounds", i + 1);
     if (config->constants.max_hits < 3 * HR_TRACKER_HITS_IN_LAYER)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "the layers cannot be ordered: no track from the beam crosses three of them");
+        return hr_fail(error, HEPRECO_ERR_INPUT,
+                       "the layers cannot be ordered: no track from the beam crosses three of them");
     return HEPRECO_OK;
 }

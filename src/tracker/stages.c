@@ -10,7 +10,8 @@ typedef struct {
 
 typedef void stage_fn(hr_stream *stream, hr_tracker_batch *batch);
 
-/* A round needs the tuples of the earlier ones, so its stages run even if an earlier table is the last that is wanted. */
+/* A round needs the tuples of the earlier ones, so its stages run even if an earlier table is the last that is wanted.
+ */
 static void run_stage(run *all, int table, stage_fn *stage)
 {
     bool is_needless = all->job->given >= HR_BIT(table + 1);

@@ -32,9 +32,12 @@ HR_INLINE sensor sensor_of(const hr_tracker_batch *batch, tuples list, hr_ints p
     hr_load_records(&detector->layers->sigma_u, HR_TRACKER_LAYER_FLOATS, (hr_ints)hit[3], 8, layer);
     hr_mask on_disc = (hr_ints)hit[3] >= detector->first_disc;
     hr_floats share = 1 / (1 + layer[4]);
-    return (sensor){{.at = {hit[0], hit[1], hit[2]}, .r = hr_sqrt(hit[0] * hit[0] + hit[1] * hit[1])}, on_disc, (hr_ints)hit[3],
+    return (sensor){{.at = {hit[0], hit[1], hit[2]}, .r = hr_sqrt(hit[0] * hit[0] + hit[1] * hit[1])},
+                    on_disc,
+                    (hr_ints)hit[3],
                     hr_errors_of_rows(batch, row, on_disc, (hr_hit_errors){layer[0] * layer[0], layer[1] * layer[1]}),
-                    layer[2] * share, layer[3] * share};
+                    layer[2] * share,
+                    layer[3] * share};
 }
 
 /* From `place` in that direction: the first hit on another layer, or else the last hit. */
@@ -51,7 +54,7 @@ HR_INLINE int32_t next_layer(const hr_tracker_batch *batch, const int32_t *rows,
 HR_INLINE hr_track_state first_guess(const hr_tracker_batch *batch, tuples list)
 {
     const hr_tracker_detector *detector = &batch->constants.detector;
-    hr_ints middle, far, before_last;
+    hr_ints middle = {0}, far = {0}, before_last = {0};
     for (int lane = 0; lane < HR_LANES; lane++) {
         const int32_t *rows = batch->ordered.hits + list.first[lane];
         int32_t n = list.n_hits[lane], near = 0, beyond = 0;
@@ -69,7 +72,8 @@ HR_INLINE hr_track_state first_guess(const hr_tracker_batch *batch, tuples list)
     hr_vector third = sensor_of(batch, list, far).point.at, previous = sensor_of(batch, list, before_last).point.at;
     sensor last = sensor_of(batch, list, list.n_hits - 1);
     hr_helix inner = hr_helix_through(second, third, hr_curvature_through(first, second, third));
-    hr_floats bending = hr_usable_bending(detector, &inner), q_over_p = hr_q_over_p_of(&batch->constants, &inner, bending);
+    hr_floats bending = hr_usable_bending(detector, &inner),
+              q_over_p = hr_q_over_p_of(&batch->constants, &inner, bending);
 
     hr_helix backwards = hr_helix_through(last.point.at, previous, hr_floats_of(0));
     hr_helix outer = {last.point.at, -backwards.cos_psi, -backwards.sin_psi, -backwards.slope, hr_floats_of(0)};
@@ -79,9 +83,12 @@ HR_INLINE hr_track_state first_guess(const hr_tracker_batch *batch, tuples list)
 
     /* About the error of the fitted q/p, from the sagitta that the hits' errors and the scattering make. */
     hr_floats length2 = hr_radius2((hr_vector){.x = third.x - first.x, .y = third.y - first.y}) + 1e-4f;
-    hr_floats var_curvature = (64 * last.errors.var_u / length2 + 4 * hr_secant2(&inner) * hr_scattering_variance(q_over_p * q_over_p, 0, last.material)) / length2;
+    hr_floats var_curvature = (64 * last.errors.var_u / length2 +
+                               4 * hr_secant2(&inner) * hr_scattering_variance(q_over_p * q_over_p, 0, last.material)) /
+                              length2;
     hr_floats var_q_over_p = PRIOR_WIDTH * PRIOR_WIDTH * var_curvature / (bending * bending);
-    hr_track_state state = hr_start_track(&batch->constants, outer, outer_bending, q_over_p, var_q_over_p, last.point, last.errors, last.on_disc);
+    hr_track_state state = hr_start_track(&batch->constants, outer, outer_bending, q_over_p, var_q_over_p, last.point,
+                                          last.errors, last.on_disc);
     hr_stretch(&state, HR_PSI, 1 + 0.5f * hr_abs(q_over_p)); /* a slow track's last step says less of its direction */
     hr_stretch(&state, HR_SLOPE, 1 + 0.5f * hr_abs(q_over_p));
     return state;
@@ -92,8 +99,8 @@ HR_ROUTINE void move(const hr_tracker_batch *batch, hr_track_state *state, hr_fl
     hr_propagate(state, &batch->constants.detector.field, path);
 }
 
-HR_INLINE void pass_material(const hr_tracker_batch *batch, hr_track_state *state, hr_floats inverse_p2, hr_mask on_disc,
-                             hr_floats material, hr_floats energy_loss)
+HR_INLINE void pass_material(const hr_tracker_batch *batch, hr_track_state *state, hr_floats inverse_p2,
+                             hr_mask on_disc, hr_floats material, hr_floats energy_loss)
 {
     hr_floats obliquity = hr_obliquity(&state->helix, hr_incidence_of(&state->helix, on_disc));
     hr_scatter(state, hr_scattering_variance(inverse_p2, batch->constants.settings.mass, material * obliquity));
@@ -109,7 +116,8 @@ HR_INLINE hr_floats filter_inwards(const hr_tracker_batch *batch, tuples list, h
         sensor next = sensor_of(batch, list, place);
         hr_track_state moved = *state;
         hr_propagate(&moved, &batch->constants.detector.field, hr_path_to_point(&moved.helix, next.point.at));
-        hr_floats q2 = moved.q_over_p * moved.q_over_p, inverse_p2 = hr_select(HR_COV(&moved, HR_Q_OVER_P, HR_Q_OVER_P) < 0.01f * q2, q2, guess2);
+        hr_floats q2 = moved.q_over_p * moved.q_over_p,
+                  inverse_p2 = hr_select(HR_COV(&moved, HR_Q_OVER_P, HR_Q_OVER_P) < 0.01f * q2, q2, guess2);
         pass_material(batch, &moved, inverse_p2, next.on_disc, next.material, next.energy_loss);
         hr_measurement hit = hr_measure(&moved, next.point, next.errors, next.on_disc, hr_floats_of(0));
         hr_update(&moved, hit.residual, hit.noise, hit.weight);
@@ -125,7 +133,8 @@ HR_INLINE void go_to_beam(const hr_tracker_batch *batch, hr_track_state *state, 
     const hr_tracker_beam *beam = &detector->beam;
     hr_floats inverse_p2 = state->q_over_p * state->q_over_p, zero = hr_floats_of(0);
     hr_navigator navigator = hr_navigate_from(detector, &state->helix, first_layer, -1);
-    for (hr_crossing next = {.exists = hr_ints_of(-1)}; hr_any((next = hr_next_crossing(detector, &navigator, -1, &state->helix, next.exists)).exists);) {
+    for (hr_crossing next = {.exists = hr_ints_of(-1)};
+         hr_any((next = hr_next_crossing(detector, &navigator, -1, &state->helix, next.exists)).exists);) {
         hr_floats place[4], layer[4]; /* position, min_reach, max_reach; sigma_u, sigma_v, material, energy_loss */
         hr_load_records(&detector->layers->position, HR_TRACKER_LAYER_FLOATS, next.layer, 4, place);
         hr_load_records(&detector->layers->sigma_u, HR_TRACKER_LAYER_FLOATS, next.layer, 4, layer);
@@ -139,7 +148,8 @@ HR_INLINE void go_to_beam(const hr_tracker_batch *batch, hr_track_state *state, 
     hr_floats to_pipe = hr_path_to_radius(&state->helix, hr_floats_of(beam->pipe_radius));
     hr_mask crosses = to_pipe < 0;
     move(batch, state, hr_select(crosses, to_pipe, zero));
-    pass_material(batch, state, inverse_p2, hr_ints_of(0), hr_select(crosses, hr_floats_of(beam->pipe_material), zero), zero);
+    pass_material(batch, state, inverse_p2, hr_ints_of(0), hr_select(crosses, hr_floats_of(beam->pipe_material), zero),
+                  zero);
     move(batch, state, hr_closest_approach(&state->helix, beam->x, beam->y).path);
     hr_drift(state, hr_closest_approach(&state->helix, beam->x, beam->y).path);
 }
@@ -169,9 +179,10 @@ HR_INLINE void write_parameters(const hr_tracker_batch *batch, int32_t first, hr
     store(out->zip, first, helix->at.z);
     store(out->q_over_pt, first, q_over_pt);
     store(out->cot_theta, first, helix->slope);
-    float *const columns[HR_N_COVARIANCES] = {out->var_tip,     out->cov_tip_zip, out->var_zip,     out->cov_phi_tip, out->cov_phi_zip,
-                                              out->var_phi,     out->cov_tip_cot, out->cov_cot_zip, out->cov_phi_cot, out->var_cot_theta,
-                                              out->cov_tip_q,   out->cov_q_zip,   out->cov_phi_q,   out->cov_q_cot,   out->var_q_over_pt};
+    float *const columns[HR_N_COVARIANCES] = {out->var_tip,     out->cov_tip_zip,   out->var_zip,      out->cov_phi_tip,
+                                              out->cov_phi_zip, out->var_phi,       out->cov_tip_cot,  out->cov_cot_zip,
+                                              out->cov_phi_cot, out->var_cot_theta, out->cov_tip_q,    out->cov_q_zip,
+                                              out->cov_phi_q,   out->cov_q_cot,     out->var_q_over_pt};
     HR_UNROLL
     for (int i = 0; i < HR_N_COVARIANCES; i++)
         store(columns[i], first, state->covariance[i]);
@@ -188,7 +199,8 @@ HR_INLINE void fit(const hr_tracker_batch *batch, int32_t block)
 
     hr_track_state state = first_guess(batch, list);
     hr_floats chi2 = filter_inwards(batch, list, &state);
-    hr_floats pt = has_field ? 1 / (hr_abs(state.q_over_p) * hr_sqrt(hr_secant2(&state.helix))) : hr_floats_of(__builtin_nanf(""));
+    hr_floats pt =
+        has_field ? 1 / (hr_abs(state.q_over_p) * hr_sqrt(hr_secant2(&state.helix))) : hr_floats_of(__builtin_nanf(""));
     store(out->chi2, first, chi2 / hr_to_floats(2 * list.n_hits - (has_field ? 5 : 4)));
     store(out->first_px, first, pt * state.helix.cos_psi);
     store(out->first_py, first, pt * state.helix.sin_psi);
@@ -219,8 +231,10 @@ void HR_NAME(hr_tracker_fit)(hr_stream *stream, hr_job *job, hr_tracker_batch *b
 {
     const hr_tracker_list_rows *list = &batch->ordered;
     batch->tracks.rows = hr_open_rows(stream, job, HR_TRACKER_TRACKS, list->n_rows, list->n_values);
-    hr_copy(stream, batch->tracks.first_row, stream->device, list->first_row, stream->device, sizeof(int32_t) * ((size_t)batch->n_events + 1));
-    hr_copy(stream, batch->tracks.first_value, stream->device, list->first_value, stream->device, sizeof(int32_t) * ((size_t)list->n_rows + 1));
+    hr_copy(stream, batch->tracks.first_row, stream->device, list->first_row, stream->device,
+            sizeof(int32_t) * ((size_t)batch->n_events + 1));
+    hr_copy(stream, batch->tracks.first_value, stream->device, list->first_value, stream->device,
+            sizeof(int32_t) * ((size_t)list->n_rows + 1));
     HR_RUN_FLAT(stream, fit, batch, hr_lane_blocks(list->n_rows));
     HR_RUN_TEAMS(stream, label, batch, batch->n_events, 1024);
 }

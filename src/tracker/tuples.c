@@ -8,7 +8,7 @@
 #include "tracker/kernels/claims.h"
 
 #define LOST_HIT_COST 7.f /* of log-likelihood */
-#define LEAST_SHARE 0.7f /* of its hits, that a candidate must keep */
+#define LEAST_SHARE 0.7f  /* of its hits, that a candidate must keep */
 
 enum { N_PASSES = 3, LEAST_HITS = 3 };
 
@@ -28,7 +28,8 @@ HR_INLINE void prefetch_ahead(const hr_tracker_batch *batch, int32_t item)
     hr_prefetch(&batch->seeds[far].name);
     hr_prefetch(entries_of(batch, far));
     hr_prefetch(entries_of(batch, far) + 15);
-    for (int32_t i = 0; batch->candidates[near].standing == HR_TRACKER_OPEN && i < batch->candidates[near].n_hits; i++) {
+    for (int32_t i = 0; batch->candidates[near].standing == HR_TRACKER_OPEN && i < batch->candidates[near].n_hits;
+         i++) {
         int32_t slot = hr_max(entries_of(batch, near)[i], 0);
         hr_prefetch(batch->claim + slot);
         hr_prefetch(batch->slot_row + slot);
@@ -51,7 +52,8 @@ HR_INLINE void claim_hits(const hr_tracker_batch *batch, int32_t item)
         }
         n_free += entries[i] != HR_TRACKER_LOST;
     }
-    if (n_free < LEAST_HITS || n_free < LEAST_SHARE * (float)candidate->n_hits || candidate->likelihood <= batch->round.min_likelihood) {
+    if (n_free < LEAST_HITS || n_free < LEAST_SHARE * (float)candidate->n_hits ||
+        candidate->likelihood <= batch->round.min_likelihood) {
         candidate->standing = HR_TRACKER_REJECTED;
         return;
     }
@@ -107,12 +109,14 @@ typedef struct {
     int32_t *first_value; /* by event */
 } ordering;
 
-/* Each thread has a run of the event's rows. It counts their tuples and hits, and then, if there is room, lists them. */
+/* Each thread has a run of the event's rows. It counts their tuples and hits, and then, if there is room, lists them.
+ */
 HR_INLINE void list_tuples(const hr_team *team, const ordering *args, int32_t event)
 {
     const hr_tracker_batch *batch = &args->batch;
     const hr_tracker_list_rows *list = &batch->ordered;
-    int32_t first = batch->first_row[event], n = batch->fault_codes[event] == HR_NO_FAULT ? batch->first_row[event + 1] - first : 0;
+    int32_t first = batch->first_row[event],
+            n = batch->fault_codes[event] == HR_NO_FAULT ? batch->first_row[event + 1] - first : 0;
     int32_t begin = first + hr_chunk_start(team, team->rank, n), end = first + hr_chunk_start(team, team->rank + 1, n);
     int32_t n_tuples = 0, n_hits = 0, all_tuples, all_hits;
     for (int32_t row = begin; row < end && (!list->hits || !hr_is_alone(team)); row++) {

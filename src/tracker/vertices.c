@@ -26,7 +26,8 @@ HR_INLINE void list_vertices(const hr_team *team, const listing *args, int32_t e
     int32_t first = out->first_row[event], n = out->first_row[event + 1] - first;
     HR_FOR (team, k, n) {
         const hr_vertex *vertex = &args->found.vertices[begin + k];
-        float *const columns[] = {out->x, out->y, out->z, out->var_x, out->cov_xy, out->var_y, out->cov_xz, out->cov_yz, out->var_z};
+        float *const columns[] = {out->x,     out->y,      out->z,      out->var_x, out->cov_xy,
+                                  out->var_y, out->cov_xz, out->cov_yz, out->var_z};
         HR_UNROLL
         for (int i = 0; i < 9; i++)
             columns[i][first + k] = i < 3 ? vertex->at[i] : vertex->covariance[i - 3];
@@ -57,18 +58,30 @@ void HR_NAME(hr_tracker_find_vertices)(hr_stream *stream, hr_job *job, hr_tracke
 {
     const hr_tracker_track_rows *tracks = &batch->tracks;
     const hr_tracker_beam *beam = &batch->constants.detector.beam;
-    hr_vertex_input input = {.n_events = batch->n_events, .n_tracks = tracks->n_rows, .first_track = tracks->first_row,
-                             .phi = tracks->phi, .tip = tracks->tip, .zip = tracks->zip, .cot_theta = tracks->cot_theta,
-                             .q_over_pt = tracks->q_over_pt, .var_tip = tracks->var_tip, .var_zip = tracks->var_zip,
-                             .cov_tip_zip = tracks->cov_tip_zip, .beam_x = beam->x, .beam_y = beam->y, .beam_sigma = beam->sigma_xy};
-    listing args = {.found = HR_NAME(hr_fit_vertices)(stream, &input, &batch->constants.settings.vertices), .tracks = *tracks,
+    hr_vertex_input input = {.n_events = batch->n_events,
+                             .n_tracks = tracks->n_rows,
+                             .first_track = tracks->first_row,
+                             .phi = tracks->phi,
+                             .tip = tracks->tip,
+                             .zip = tracks->zip,
+                             .cot_theta = tracks->cot_theta,
+                             .q_over_pt = tracks->q_over_pt,
+                             .var_tip = tracks->var_tip,
+                             .var_zip = tracks->var_zip,
+                             .cov_tip_zip = tracks->cov_tip_zip,
+                             .beam_x = beam->x,
+                             .beam_y = beam->y,
+                             .beam_sigma = beam->sigma_xy};
+    listing args = {.found = HR_NAME(hr_fit_vertices)(stream, &input, &batch->constants.settings.vertices),
+                    .tracks = *tracks,
                     .writes_tracks = hr_is_computed(job, HR_TRACKER_TRACKS)};
     args.first_value = HR_TAKE(stream, int32_t, batch->n_events + 1);
     HR_RUN_FLAT(stream, count_members, &args, batch->n_events);
     int32_t n_vertices = hr_tracker_offsets(stream, args.found.n_vertices, batch->n_events);
     int32_t n_members = hr_tracker_offsets(stream, args.first_value, batch->n_events);
     args.out.rows = hr_open_rows(stream, job, HR_TRACKER_VERTICES, n_vertices, n_members);
-    hr_copy(stream, args.out.first_row, stream->device, args.found.n_vertices, stream->device, sizeof(int32_t) * ((size_t)batch->n_events + 1));
+    hr_copy(stream, args.out.first_row, stream->device, args.found.n_vertices, stream->device,
+            sizeof(int32_t) * ((size_t)batch->n_events + 1));
     hr_upload(stream, args.out.first_value, &(int32_t){0}, sizeof(int32_t));
     HR_RUN_TEAMS(stream, list_vertices, &args, batch->n_events, 256);
 }

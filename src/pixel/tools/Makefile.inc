@@ -1,4 +1,3 @@
-tool_sources += src/pixel/tools/acts.c
 tool_sources += src/pixel/tools/count_checks.c
 tool_sources += src/pixel/tools/counts.c
 tool_sources += src/pixel/tools/explain.c
@@ -30,7 +29,6 @@ tool_sources += src/pixel/tools/tune.c
 tool_sources += src/pixel/tools/tune_search.c
 tool_sources += src/pixel/tools/tune_survey.c
 tool_sources += src/pixel/tools/tune_windows.c
-noinst_HEADERS += src/pixel/tools/acts.h
 noinst_HEADERS += src/pixel/tools/counts.h
 noinst_HEADERS += src/pixel/tools/explain_paths.h
 noinst_HEADERS += src/pixel/tools/hooks.h

@@ -1,15 +1,37 @@
 /* The pixel chain in the tools. */
 #include "pixel/tools/hooks.h"
 
+#include "io/acts_hits.h"
 #include "io/event_files.h"
 #include "io/table_files.h"
+#include "pixel/config.h"
 #include "pixel/tables.h"
-#include "pixel/tools/acts.h"
 #include "pixel/tools/score.h"
 #include "pixel/tools/simulation/raw.h"
 
 #include <limits.h>
+#include <math.h>
 #include <string.h>
+
+/* -1 if it is on none. Sensors lie a little before and behind their layer's position. */
+static int32_t layer_at(const hepreco_chain *chain, double r, double z)
+{
+    const hr_geometry *geometry = ((const hr_pixel_config *)chain->config)->host_geometry;
+    const double slack = 0.12; /* of the position; a tenth of that along the layer */
+    int32_t nearest = -1;
+    double least = INFINITY;
+    for (int32_t l = 0; l < geometry->n_layers; l++) {
+        const hr_layer *layer = &geometry->layers[l];
+        double along = layer->is_barrel ? z : r, across = fabs((layer->is_barrel ? r : z) - layer->position);
+        double beyond = fmax(0, fmax(layer->min_reach - along, along - layer->max_reach));
+        if (across <= slack * fabsf(layer->position) && beyond <= 0.5 + slack / 10 * fabs(along) &&
+            across + beyond < least) {
+            nearest = l;
+            least = across + beyond;
+        }
+    }
+    return nearest;
+}
 
 static hepreco_status open_table(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error)
 {
@@ -17,7 +39,7 @@ static hepreco_status open_table(hr_chain_setup *setup, hr_reader *reader, hr_ev
     if (!*input)
         HR_TRY(hr_open_trackml_cells(setup, reader, input, error));
     if (!*input)
-        HR_TRY(hr_open_acts_hits(setup, reader, input, error));
+        HR_TRY(hr_open_acts_hits(setup, reader, layer_at, input, error));
     return *input ? HEPRECO_OK : hr_open_fit_cases(setup, reader, input, error);
 }
 
@@ -29,7 +51,7 @@ static hepreco_status open_truth(hr_chain_setup *setup, const char *path, hr_eve
                    ? HEPRECO_OK
                    : hr_open_event_files(setup, path, open_truth, input, error);
     HR_TRY(hr_open_trackml_truth(setup, path, input, error));
-    return *input ? HEPRECO_OK : hr_open_acts_truth(setup, path, input, error);
+    return *input ? HEPRECO_OK : hr_open_acts_truth(setup, path, layer_at, input, error);
 }
 
 /* Takes that table from the folder, if the chain has no such conditions yet. */

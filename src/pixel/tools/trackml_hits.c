@@ -82,7 +82,7 @@ static hepreco_status next(hr_event_reader *input, hr_dataset *events, bool *end
     const hr_frame *owners = &files->truth.owners.rows;
     HR_TRY(hr_read_challenge_truth(&files->truth, number, hr_dataset_frame(events, "particles"), error));
     return hr_add_owners(hits, path, hr_frame_data(owners, "hit_id"), hr_frame_data(owners, "particle_id"),
-                         owners->table.n_rows, error);
+                         owners->table.n_rows, false, error);
 }
 
 static hepreco_status skip(hr_event_reader *input, int64_t *number, bool *ended, hr_error *error)

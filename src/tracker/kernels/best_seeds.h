@@ -71,7 +71,10 @@ HR_INLINE void hr_offer_new_seeds(hr_best_seeds *best)
 {
     for (int32_t i = 0; i < best->n_new; i++)
         hr_offer_seed(best, (hr_tracker_seed){{best->new_slots[0][i], best->new_slots[1][i], best->new_slots[2][i]},
-                                              best->new_values[0][i], best->new_values[1][i], best->new_values[2][i], 0});
+                                              best->new_values[0][i],
+                                              best->new_values[1][i],
+                                              best->new_values[2][i],
+                                              0});
     best->n_new = 0;
 }
 

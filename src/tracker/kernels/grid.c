@@ -38,12 +38,17 @@ HR_INLINE hr_tracker_grid grid_for(const hr_tracker_layer *layer, bool is_disc, 
                              .first_cell_bits = ((hr_floats)hr_ints_of(first_cell))[0]};
 }
 
-HR_INLINE hr_ints bin_of(hr_floats place, float n) { return hr_to_ints(hr_min(hr_max(place, hr_floats_of(0)), hr_floats_of(n - 1))); }
+HR_INLINE hr_ints bin_of(hr_floats place, float n)
+{
+    return hr_to_ints(hr_min(hr_max(place, hr_floats_of(0)), hr_floats_of(n - 1)));
+}
 
 /* Moves the rows of the free hits to the front of `to`, and returns their number. */
-HR_INLINE int32_t keep_free(const hr_team *team, const hr_tracker_batch *batch, const int32_t *from, int32_t n, int32_t *to)
+HR_INLINE int32_t keep_free(const hr_team *team, const hr_tracker_batch *batch, const int32_t *from, int32_t n,
+                            int32_t *to)
 {
-    int32_t begin = hr_chunk_start(team, team->rank, n), end = hr_chunk_start(team, team->rank + 1, n), count = 0, total;
+    int32_t begin = hr_chunk_start(team, team->rank, n), end = hr_chunk_start(team, team->rank + 1, n), count = 0,
+            total;
     for (int32_t i = begin; i < end && !hr_is_alone(team); i++)
         count += batch->owner[from[i]] == HR_TRACKER_FREE;
     int32_t place = hr_team_scan(team, count, &total);
@@ -82,7 +87,8 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
     hr_tracker_grid grid = grid_for(&detector->layers[layer], is_disc, n, first_cell_of(batch, surface));
     int32_t n_bins = (int32_t)grid.n_bins, n_cells = (int32_t)grid.n_sectors * n_bins;
     int32_t n_bands = hr_min(n / HITS_IN_DENSITY_BIN + 1, HR_TRACKER_DENSITY_BINS);
-    float bands_per_cm = (float)n_bands / (grid.max_reach - grid.min_reach), sectors_per_radian = grid.n_sectors / (2 * (float)HR_PI);
+    float bands_per_cm = (float)n_bands / (grid.max_reach - grid.min_reach),
+          sectors_per_radian = grid.n_sectors / (2 * (float)HR_PI);
 
     grid.n_bands = (float)n_bands;
     grid.bands_per_cm = bands_per_cm;
@@ -95,7 +101,8 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
     HR_FOR_LANES (team, begin, n, HR_LANES) {
         hr_ints row = hr_select(hr_count_from(begin) < n, hr_load(rows + begin), hr_ints_of(rows[begin]));
         hr_floats along = hr_gather(reach, row) - grid.min_reach, around = hr_gather(batch->phi, row) + (float)HR_PI;
-        hr_ints cell = bin_of(around * sectors_per_radian, grid.n_sectors) * n_bins + bin_of(along * grid.bins_per_cm, grid.n_bins);
+        hr_ints cell = bin_of(around * sectors_per_radian, grid.n_sectors) * n_bins +
+                       bin_of(along * grid.bins_per_cm, grid.n_bins);
         hr_ints band = bin_of(along * bands_per_cm, (float)n_bands);
         for (int32_t lane = 0; lane < hr_min(n - begin, HR_LANES); lane++) {
             cells[begin + lane] = cell[lane];
@@ -120,13 +127,16 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
 
     float *log_density = batch->log_density + (int64_t)surface * HR_TRACKER_DENSITY_BINS;
     HR_FOR_LANES (team, band, n_bands, HR_LANES) {
-        hr_floats radius = is_disc ? grid.min_reach + (hr_to_floats(hr_count_from(band)) + 0.5f) / bands_per_cm : hr_floats_of(grid.position);
-        hr_store(log_density + band, hr_log((hr_to_floats(hr_load(crowd + band)) + 1) * bands_per_cm / (2 * (float)HR_PI * radius + 1e-3f)));
+        hr_floats radius = is_disc ? grid.min_reach + (hr_to_floats(hr_count_from(band)) + 0.5f) / bands_per_cm
+                                   : hr_floats_of(grid.position);
+        hr_store(log_density + band, hr_log((hr_to_floats(hr_load(crowd + band)) + 1) * bands_per_cm /
+                                            (2 * (float)HR_PI * radius + 1e-3f)));
     }
     hr_barrier(team);
     HR_FOR (team, i, n) {
         int32_t row = sorted[i], band = (int32_t)((reach[row] - grid.min_reach) * bands_per_cm);
-        batch->points[span.first + i] = (hr_tracker_point){batch->hits[row].x, batch->hits[row].y, batch->hits[row].z, log_density[hr_min(hr_max(band, 0), n_bands - 1)]};
+        batch->points[span.first + i] = (hr_tracker_point){batch->hits[row].x, batch->hits[row].y, batch->hits[row].z,
+                                                           log_density[hr_min(hr_max(band, 0), n_bands - 1)]};
         batch->claim[span.first + i] = UINT64_MAX;
     }
     HR_SINGLE (team) {
@@ -140,8 +150,8 @@ void HR_NAME(hr_tracker_bin_hits)(hr_stream *stream, hr_tracker_batch *batch)
     int32_t n = batch->n_rows, n_surfaces = batch->n_events * batch->constants.detector.n_layers;
     if (!batch->grids) {
         batch->grids = HR_TAKE(stream, hr_tracker_grid, n_surfaces);
-        batch->density = HR_TAKE(stream, int32_t, HR_TRACKER_DENSITY_BINS * (size_t)n_surfaces);
-        batch->log_density = HR_TAKE(stream, float, HR_TRACKER_DENSITY_BINS * (size_t)n_surfaces);
+        batch->density = HR_TAKE(stream, int32_t, HR_TRACKER_DENSITY_BINS *(size_t)n_surfaces);
+        batch->log_density = HR_TAKE(stream, float, HR_TRACKER_DENSITY_BINS *(size_t)n_surfaces);
         batch->old_free_rows = HR_TAKE(stream, int32_t, n);
         batch->slot_row = HR_TAKE(stream, int32_t, n);
         batch->points = HR_TAKE(stream, hr_tracker_point, n);

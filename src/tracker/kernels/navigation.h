@@ -11,7 +11,8 @@ typedef struct {
 } hr_navigator;
 
 /* For tracks that are on `layer`, which counts as passed. `way` is 1 outwards and -1 inwards. */
-HR_INLINE hr_navigator hr_navigate_from(const hr_tracker_detector *detector, const hr_helix *helix, hr_ints layer, int32_t way)
+HR_INLINE hr_navigator hr_navigate_from(const hr_tracker_detector *detector, const hr_helix *helix, hr_ints layer,
+                                        int32_t way)
 {
     hr_mask on_disc = layer >= detector->first_disc;
     hr_floats r2 = hr_radius2(helix->at);
@@ -35,7 +36,8 @@ typedef struct {
 #define HR_EDGE_MARGIN 0.02f /* a layer counts if the track misses its edge by less than this share of the step */
 
 /* Moves on to the first barrel that the track will cross, and returns the path to it, or HR_UNREACHABLE. */
-HR_INLINE hr_floats hr_find_barrel(const hr_tracker_detector *detector, hr_navigator *navigator, int32_t way, const hr_helix *helix, hr_mask pending)
+HR_INLINE hr_floats hr_find_barrel(const hr_tracker_detector *detector, hr_navigator *navigator, int32_t way,
+                                   const hr_helix *helix, hr_mask pending)
 {
     hr_floats found = hr_floats_of(HR_UNREACHABLE), steepness = hr_abs(helix->slope);
     do {
@@ -44,7 +46,7 @@ HR_INLINE hr_floats hr_find_barrel(const hr_tracker_detector *detector, hr_navig
         hr_floats path = hr_path_to_radius(helix, barrel[0]), z = helix->at.z + helix->slope * path;
         hr_floats margin = HR_EDGE_MARGIN * (1 + steepness) * hr_abs(path) + detector->max_half_thickness * steepness;
         pending &= (path < HR_UNREACHABLE) & (barrel[0] > 0) & (barrel[0] < 1e6f);
-        hr_mask is_short = z < barrel[1] - margin, is_long = z > barrel[2] + margin;
+        hr_mask is_short = z<barrel[1] - margin, is_long = z> barrel[2] + margin;
         hr_mask misses = is_short | is_long | ((float)way * path < -2 * detector->max_half_thickness);
         found = hr_select(pending & ~misses, (float)way * path, found);
         pending &= misses;
@@ -55,11 +57,15 @@ HR_INLINE hr_floats hr_find_barrel(const hr_tracker_detector *detector, hr_navig
 }
 
 /* The same for the discs, of those that come before `longest`. */
-HR_INLINE hr_floats hr_find_disc(const hr_tracker_detector *detector, hr_navigator *navigator, int32_t way, const hr_helix *helix, hr_mask pending, hr_floats longest)
+HR_INLINE hr_floats hr_find_disc(const hr_tracker_detector *detector, hr_navigator *navigator, int32_t way,
+                                 const hr_helix *helix, hr_mask pending, hr_floats longest)
 {
-    hr_floats found = hr_floats_of(HR_UNREACHABLE), path_per_z = (float)way / helix->slope, r2 = hr_radius2(helix->at), k = helix->curvature;
-    hr_floats ahead = 2 * (float)way * hr_ahead(helix, helix->at.x, helix->at.y), bulge = 1 + k * hr_leftward(helix, helix->at.x, helix->at.y);
-    hr_floats depth = detector->max_half_thickness * hr_abs(path_per_z), share = HR_EDGE_MARGIN * (1 + hr_abs(path_per_z));
+    hr_floats found = hr_floats_of(HR_UNREACHABLE), path_per_z = (float)way / helix->slope, r2 = hr_radius2(helix->at),
+              k = helix->curvature;
+    hr_floats ahead = 2 * (float)way * hr_ahead(helix, helix->at.x, helix->at.y),
+              bulge = 1 + k * hr_leftward(helix, helix->at.x, helix->at.y);
+    hr_floats depth = detector->max_half_thickness * hr_abs(path_per_z),
+              share = HR_EDGE_MARGIN * (1 + hr_abs(path_per_z));
     do {
         hr_floats disc[4];
         hr_load_records(&detector->layers->position, HR_TRACKER_LAYER_FLOATS, navigator->disc, 4, disc);
@@ -78,7 +84,8 @@ HR_INLINE hr_floats hr_find_disc(const hr_tracker_detector *detector, hr_navigat
 }
 
 /* Inwards, tracks stop at their closest approach to the beam. */
-HR_INLINE hr_crossing hr_next_crossing(const hr_tracker_detector *detector, hr_navigator *navigator, int32_t way, const hr_helix *helix, hr_mask is_active)
+HR_INLINE hr_crossing hr_next_crossing(const hr_tracker_detector *detector, hr_navigator *navigator, int32_t way,
+                                       const hr_helix *helix, hr_mask is_active)
 {
     hr_floats longest = HR_LONGEST_TURN / (hr_abs(helix->curvature) + 1e-4f);
     if (way < 0)
@@ -87,7 +94,8 @@ HR_INLINE hr_crossing hr_next_crossing(const hr_tracker_detector *detector, hr_n
     hr_floats to_disc = hr_find_disc(detector, navigator, way, helix, is_active, hr_min(to_barrel, longest));
     hr_floats path = hr_min(to_disc, to_barrel);
     hr_mask on_disc = to_disc < to_barrel, exists = path < longest;
-    hr_crossing found = {exists, hr_select(on_disc, navigator->disc, navigator->barrel), hr_select(exists, (float)way * path, hr_floats_of(0))};
+    hr_crossing found = {exists, hr_select(on_disc, navigator->disc, navigator->barrel),
+                         hr_select(exists, (float)way * path, hr_floats_of(0))};
     navigator->barrel += way & exists & ~on_disc;
     navigator->disc += navigator->disc_step & exists & on_disc;
     return found;

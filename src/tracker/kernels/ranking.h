@@ -15,7 +15,8 @@ HR_INLINE void hr_clear_ranking(hr_ranking_of_hits *ranking) { __builtin_memset(
 HR_INLINE void hr_rank_hits(hr_ranking_of_hits *ranking, hr_found found, hr_mask fits, hr_floats rank)
 {
     hr_uints bits = (hr_uints)hr_abs(rank);
-    HR_FOR_EACH_LANE (i, fits) {
+    HR_FOR_EACH_LANE(i, fits)
+    {
         uint64_t key = (uint64_t)bits[i] << 32 | (uint32_t)found.slot[i];
         HR_UNROLL
         for (int k = 0; k < HR_TRACKER_HITS_IN_LAYER; k++) {

@@ -30,7 +30,8 @@ HR_INLINE hr_mask hr_resume(hr_waiting *waiting, HR_WAITING *tracks)
     hr_mask is_alive = hr_count_from(0) < waiting->n;
     int32_t n = waiting->n = hr_max(waiting->n - HR_LANES, 0);
     for (int i = 0; HR_LANES > 1 && i < HR_WAITING_MEMBERS; i++)
-        ((hr_any_lanes *)tracks)[i] = hr_select(is_alive, hr_load(waiting->members[i] + n), hr_ints_of(waiting->members[i][n]));
+        ((hr_any_lanes *)tracks)[i] =
+            hr_select(is_alive, hr_load(waiting->members[i] + n), hr_ints_of(waiting->members[i][n]));
     return is_alive;
 }
 

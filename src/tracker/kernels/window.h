@@ -7,6 +7,11 @@
 #include "physics/kalman.h"
 #include "tracker/batch.h"
 
+/* As in lanes.h: gcc 12 takes the write to one lane of a gather for a read of all, and here it is sure of it. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+
 /* Records, a lane for each */
 
 #define HR_LANES_OF_FLOATS(name) hr_floats name;
@@ -46,11 +51,15 @@ HR_INLINE hr_points hr_gather_points(const hr_tracker_batch *batch, hr_ints slot
 {
     hr_floats members[4];
     hr_load_records(&batch->points->x, 4, slot, 4, members);
-    return (hr_points){{members[0], members[1], members[2]}, hr_sqrt(members[0] * members[0] + members[1] * members[1]), members[3]};
+    return (hr_points){
+        {members[0], members[1], members[2]}, hr_sqrt(members[0] * members[0] + members[1] * members[1]), members[3]};
 }
 
 /* Within 0.03, which is enough for a likelihood: the bits of a float are nearly its logarithm. */
-HR_INLINE hr_floats hr_rough_log(hr_floats x) { return hr_to_floats((hr_ints)x & INT32_MAX) * (0.69314718f * 0x1p-23f) - 87.99f; }
+HR_INLINE hr_floats hr_rough_log(hr_floats x)
+{
+    return hr_to_floats((hr_ints)x & INT32_MAX) * (0.69314718f * 0x1p-23f) - 87.99f;
+}
 
 /* Its inverse, for |x| below 80. */
 HR_INLINE hr_floats hr_rough_exp(hr_floats x) { return (hr_floats)hr_to_ints((x + 87.99f) * (0x1p23f / 0.69314718f)); }
@@ -84,18 +93,23 @@ HR_INLINE hr_floats hr_clamp(hr_floats x, hr_floats least, hr_floats greatest)
     return hr_min(hr_max(x, least), greatest);
 }
 
-HR_INLINE hr_floats hr_log_density_at(const hr_tracker_batch *batch, int32_t index, const hr_surface *surface, hr_floats reach)
+HR_INLINE hr_floats hr_log_density_at(const hr_tracker_batch *batch, int32_t index, const hr_surface *surface,
+                                      hr_floats reach)
 {
-    hr_floats band = hr_clamp((reach - surface->min_reach) * surface->bands_per_cm, hr_floats_of(0), surface->n_bands - 1);
+    hr_floats band =
+        hr_clamp((reach - surface->min_reach) * surface->bands_per_cm, hr_floats_of(0), surface->n_bands - 1);
     return hr_look_up_16(batch->log_density + (int64_t)index * HR_TRACKER_DENSITY_BINS, hr_to_ints(band));
 }
 
 HR_INLINE void hr_open_search(hr_search *search, const hr_surface *surface, hr_window window, hr_mask is_active)
 {
     hr_floats zero = hr_floats_of(0), n = surface->n_sectors, last_bin = surface->n_bins - 1;
-    hr_floats middle = n + (window.phi + (float)HR_PI) * n * (float)(0.5 / HR_PI), half = window.half_phi * n * (float)(0.5 / HR_PI);
-    hr_ints n_sectors = hr_to_ints(n), n_bins = hr_to_ints(surface->n_bins), first_cell = (hr_ints)surface->first_cell_bits;
-    hr_ints first = hr_to_ints(hr_clamp(middle - half, zero, 2 * n - 1)), last = hr_to_ints(hr_clamp(middle + half, zero, 3 * n));
+    hr_floats middle = n + (window.phi + (float)HR_PI) * n * (float)(0.5 / HR_PI),
+              half = window.half_phi * n * (float)(0.5 / HR_PI);
+    hr_ints n_sectors = hr_to_ints(n), n_bins = hr_to_ints(surface->n_bins),
+            first_cell = (hr_ints)surface->first_cell_bits;
+    hr_ints first = hr_to_ints(hr_clamp(middle - half, zero, 2 * n - 1)),
+            last = hr_to_ints(hr_clamp(middle + half, zero, 3 * n));
     hr_ints low = hr_to_ints(hr_clamp((window.min_reach - surface->min_reach) * surface->bins_per_cm, zero, last_bin));
     hr_ints high = hr_to_ints(hr_clamp((window.max_reach - surface->min_reach) * surface->bins_per_cm, zero, last_bin));
     search->sectors_left = hr_min(last - first + 1, n_sectors) & is_active & (high >= low);
@@ -130,9 +144,11 @@ HR_INLINE bool hr_list_items(const hr_tracker_batch *batch, hr_search *search)
 #else
     int32_t run = search->run, n_runs = search->n_runs, n_listed = search->n_listed, n = 0;
     if (run == n_runs) {
-        for (run = n_runs = 0; n_runs <= HR_SEARCH_RUNS - HR_LANES && hr_any(search->sectors_left > 0); hr_to_next_sector(search)) {
+        for (run = n_runs = 0; n_runs <= HR_SEARCH_RUNS - HR_LANES && hr_any(search->sectors_left > 0);
+             hr_to_next_sector(search)) {
             hr_compress(search->run_cell + n_runs, search->sectors_left > 0, search->cell);
-            n_runs += hr_compress(search->run_width_and_lane + n_runs, search->sectors_left > 0, search->width * HR_LANES + hr_count_from(0));
+            n_runs += hr_compress(search->run_width_and_lane + n_runs, search->sectors_left > 0,
+                                  search->width * HR_LANES + hr_count_from(0));
         }
         if (n_runs == 0)
             return false;
@@ -189,7 +205,10 @@ HR_INLINE bool hr_next_hits(const hr_tracker_batch *batch, hr_search *search, hr
 
 /* For each hit that was found, the value of its window's lane. */
 HR_INLINE hr_floats hr_for_hits(hr_found found, hr_floats values) { return hr_permute(values, found.lane); }
-HR_INLINE hr_ints hr_ints_for_hits(hr_found found, hr_ints values) { return (hr_ints)hr_for_hits(found, (hr_floats)values); }
+HR_INLINE hr_ints hr_ints_for_hits(hr_found found, hr_ints values)
+{
+    return (hr_ints)hr_for_hits(found, (hr_floats)values);
+}
 
 HR_INLINE hr_vector hr_vector_for_hits(hr_found found, hr_vector v)
 {
@@ -215,7 +234,8 @@ HR_INLINE hr_incidence hr_incidence_of(const hr_helix *helix, hr_mask is_disc)
 }
 
 /* A hit's variances along r-phi and the reach, as seen in the track's frame. */
-HR_INLINE hr_uv_matrix hr_hit_noise(const hr_helix *helix, hr_incidence incidence, hr_mask is_disc, hr_floats var_u, hr_floats var_v)
+HR_INLINE hr_uv_matrix hr_hit_noise(const hr_helix *helix, hr_incidence incidence, hr_mask is_disc, hr_floats var_u,
+                                    hr_floats var_v)
 {
     hr_floats around_u = incidence.cos_radial, around_v = helix->slope * incidence.sin_radial;
     hr_floats along_u = hr_select(is_disc, incidence.sin_radial, hr_floats_of(0));
@@ -226,23 +246,29 @@ HR_INLINE hr_uv_matrix hr_hit_noise(const hr_helix *helix, hr_incidence incidenc
 }
 
 /* The part of a layer where a hit can lie within `half_u` and `half_v` of a helix that is near it. */
-HR_INLINE hr_window hr_window_around(const hr_helix *helix, const hr_surface *surface, hr_incidence incidence, hr_floats half_u, hr_floats half_v)
+HR_INLINE hr_window hr_window_around(const hr_helix *helix, const hr_surface *surface, hr_incidence incidence,
+                                     hr_floats half_u, hr_floats half_v)
 {
     hr_mask is_disc = surface->is_disc;
     hr_floats cosine = hr_abs(incidence.cos_radial), sine = hr_abs(incidence.sin_radial);
     hr_floats path_per_depth = 1 / incidence.depth_per_path, inverse_r = 1 / incidence.r;
-    hr_floats to_middle = hr_select(is_disc, (surface->position - helix->at.z) * hr_copysign(path_per_depth, helix->slope),
-                                    (surface->position - incidence.r) * path_per_depth);
+    hr_floats to_middle =
+        hr_select(is_disc, (surface->position - helix->at.z) * hr_copysign(path_per_depth, helix->slope),
+                  (surface->position - incidence.r) * path_per_depth);
     hr_floats half_path = (surface->half_thickness + hr_select(is_disc, half_v, half_u * sine)) * path_per_depth;
-    hr_floats reach = hr_select(is_disc, incidence.r + to_middle * incidence.cos_radial, helix->at.z + to_middle * helix->slope);
-    hr_floats half_reach = hr_select(is_disc, half_path * cosine + half_u * sine, half_path * hr_abs(helix->slope) + half_v);
+    hr_floats reach =
+        hr_select(is_disc, incidence.r + to_middle * incidence.cos_radial, helix->at.z + to_middle * helix->slope);
+    hr_floats half_reach =
+        hr_select(is_disc, half_path * cosine + half_u * sine, half_path * hr_abs(helix->slope) + half_v);
     return (hr_window){hr_atan2(helix->at.y, helix->at.x) - to_middle * incidence.sin_radial * inverse_r,
                        (half_path * sine + half_u * cosine) * inverse_r, reach - half_reach, reach + half_reach};
 }
 
 /* The lanes of a mask, one after the other. */
 #define HR_FOR_EACH_LANE(lane, mask)                                                                                   \
-    for (uint32_t lane##_bits = hr_bits(mask), lane; lane##_bits && (lane = HR_LANES == 1 ? 0 : (uint32_t)__builtin_ctz(lane##_bits), true); lane##_bits &= lane##_bits - 1)
+    for (uint32_t lane##_bits = hr_bits(mask), lane;                                                                   \
+         lane##_bits && (lane = HR_LANES == 1 ? 0 : (uint32_t)__builtin_ctz(lane##_bits), true);                       \
+         lane##_bits &= lane##_bits - 1)
 
 /* Lists the chosen lanes' seeds for the next launch. */
 HR_INLINE void hr_pass_on_lanes(const hr_tracker_batch *batch, int counter, hr_mask chosen, hr_ints values)
@@ -250,8 +276,8 @@ HR_INLINE void hr_pass_on_lanes(const hr_tracker_batch *batch, int counter, hr_m
     if (!hr_any(chosen))
         return;
     int32_t place = hr_reserve_places(batch, &batch->counters[counter], __builtin_popcount(hr_bits(chosen)));
-    HR_FOR_EACH_LANE (lane, chosen)
-        batch->next_listed[place++] = values[lane];
+    HR_FOR_EACH_LANE(lane, chosen)
+    batch->next_listed[place++] = values[lane];
 }
 
 #endif

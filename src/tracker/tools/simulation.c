@@ -1,8 +1,8 @@
 /* Proton collisions with pile-up, and their particles' way through the field and the layers. It shares no code with
  * the tracker's own propagation but the field. The defaults follow the counts of the TrackML events. */
 #include "tracker/tools/simulation.h"
-#include "physics/kalman.h"
 #include "math/random.h"
+#include "physics/kalman.h"
 
 #include <math.h>
 
@@ -20,7 +20,7 @@ const hr_option hr_tracker_simulation_options[] = {
     OPTION(tails, "0.003", "", "of the scattering angles, those that are three times as wide", 0, 1),
     {0}};
 
-#define SLOWEST 0.25 /* p / m, below which a particle stops */
+#define SLOWEST 0.25     /* p / m, below which a particle stops */
 #define LONGEST_STEP 4.0 /* cm */
 
 typedef struct {
@@ -35,10 +35,16 @@ typedef struct {
     double x, y, z;
 } vector;
 
-static vector plus(vector a, double factor, vector b) { return (vector){a.x + factor * b.x, a.y + factor * b.y, a.z + factor * b.z}; }
+static vector plus(vector a, double factor, vector b)
+{
+    return (vector){a.x + factor * b.x, a.y + factor * b.y, a.z + factor * b.z};
+}
 static vector times(double factor, vector a) { return plus((vector){0}, factor, a); }
 static double dot(vector a, vector b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
-static vector cross(vector a, vector b) { return (vector){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
+static vector cross(vector a, vector b)
+{
+    return (vector){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
 static vector unit(vector a) { return times(1 / sqrt(dot(a, a)), a); }
 static double radius(vector a) { return sqrt(a.x * a.x + a.y * a.y); }
 
@@ -56,10 +62,13 @@ static vector random_way(world *w, double cos_theta)
     return (vector){sine * way.x, sine * way.y, cos_theta};
 }
 
-static void add_particle(world *w, vector at, vector p, double mass, int32_t charge, int32_t vertex, hr_tracker_origin origin)
+static void add_particle(world *w, vector at, vector p, double mass, int32_t charge, int32_t vertex,
+                         hr_tracker_origin origin)
 {
     if (radius(p) >= w->settings->min_pt && fabs(p.z) < radius(p) * hr_sim_sinh(w->settings->max_eta))
-        w->is_short |= !hr_append(&w->event->particles, (hr_tracker_particle){{at.x, at.y, at.z}, {p.x, p.y, p.z}, mass, charge, vertex, 0, origin});
+        w->is_short |=
+            !hr_append(&w->event->particles,
+                       (hr_tracker_particle){{at.x, at.y, at.z}, {p.x, p.y, p.z}, mass, charge, vertex, 0, origin});
 }
 
 /* The collisions */
@@ -80,10 +89,12 @@ static vector draw_momentum(world *w, double mass)
 static void decay_neutral(world *w, vector at, int32_t vertex)
 {
     bool is_lambda = hr_chance(&w->random, 0.3);
-    double mass = is_lambda ? HR_LAMBDA_MASS : HR_NEUTRAL_KAON_MASS, heavier = is_lambda ? HR_PROTON_MASS : HR_PION_MASS, lifetime = is_lambda ? 7.89 : 2.68; /* cm */
+    double mass = is_lambda ? HR_LAMBDA_MASS : HR_NEUTRAL_KAON_MASS,
+           heavier = is_lambda ? HR_PROTON_MASS : HR_PION_MASS, lifetime = is_lambda ? 7.89 : 2.68; /* cm */
     vector p = draw_momentum(w, mass);
     at = plus(at, lifetime / mass * hr_exponential(&w->random), p);
-    double energy = (mass * mass + heavier * heavier - HR_PION_MASS * HR_PION_MASS) / (2 * mass), total = sqrt(mass * mass + dot(p, p));
+    double energy = (mass * mass + heavier * heavier - HR_PION_MASS * HR_PION_MASS) / (2 * mass),
+           total = sqrt(mass * mass + dot(p, p));
     double cos_theta = hr_between(&w->random, -1, 1);
     vector at_rest = times(sqrt(energy * energy - heavier * heavier), random_way(w, cos_theta));
     vector first = plus(at_rest, (dot(at_rest, p) / (total + mass) + energy) / mass, p);
@@ -103,7 +114,9 @@ static void collide(world *w, int32_t vertex)
     w->is_short |= !hr_append(&w->event->collisions, (hr_tracker_collision){{at.x, at.y, at.z}});
     double mean = 2 * settings->max_eta * settings->density * (0.2 + 0.8 * hr_exponential(&w->random));
     for (int32_t n = hr_poisson(&w->random, mean); n > 0; n--) {
-        double mass = !hr_chance(&w->random, settings->heavy_share) ? HR_PION_MASS : hr_chance(&w->random, 0.6) ? HR_KAON_MASS : HR_PROTON_MASS;
+        double mass = !hr_chance(&w->random, settings->heavy_share) ? HR_PION_MASS
+                      : hr_chance(&w->random, 0.6)                  ? HR_KAON_MASS
+                                                                    : HR_PROTON_MASS;
         int32_t charge = hr_chance(&w->random, 0.5) ? 1 : -1;
         add_particle(w, at, draw_momentum(w, mass), mass, charge, vertex, HR_FROM_COLLISION);
         if (hr_chance(&w->random, settings->neutral_decays))
@@ -120,7 +133,8 @@ typedef struct {
 
 static vector bend(const world *w, vector at, vector way, double q_over_p)
 {
-    hr_vector b = hr_field_at(&w->detector->field, (hr_vector){hr_floats_of((float)at.x), hr_floats_of((float)at.y), hr_floats_of((float)at.z)});
+    hr_vector b = hr_field_at(&w->detector->field, (hr_vector){hr_floats_of((float)at.x), hr_floats_of((float)at.y),
+                                                               hr_floats_of((float)at.z)});
     return times(HR_GEV_PER_TESLA_CM * q_over_p, cross(way, (vector){b.x[0], b.y[0], b.z[0]}));
 }
 
@@ -158,8 +172,10 @@ static void add_hit(world *w, vector at, int32_t index, int32_t particle)
     const hr_tracker_layer *layer = &w->detector->layers[index];
     vector radial = normal_at(at, false);
     double u = layer->sigma_u * hr_normal(&w->random), v = layer->sigma_v * hr_normal(&w->random);
-    at = plus(plus(at, u, (vector){-radial.y, radial.x, 0}), v, index >= w->detector->first_disc ? radial : (vector){0, 0, 1});
-    w->is_short |= !hr_append(&w->event->hits, (hr_tracker_sim_hit){(float)at.x, (float)at.y, (float)at.z, index, particle});
+    at = plus(plus(at, u, (vector){-radial.y, radial.x, 0}), v,
+              index >= w->detector->first_disc ? radial : (vector){0, 0, 1});
+    w->is_short |=
+        !hr_append(&w->event->hits, (hr_tracker_sim_hit){(float)at.x, (float)at.y, (float)at.z, index, particle});
 }
 
 static bool is_within(const hr_tracker_layer *layer, vector at, bool is_disc)
@@ -170,7 +186,8 @@ static bool is_within(const hr_tracker_layer *layer, vector at, bool is_disc)
 static void pass_material(world *w, flight *now, double mass, double radiation_lengths, double loss)
 {
     double inverse_beta2 = 1 + mass * mass / (now->p * now->p);
-    double angle = sqrt(HR_SCATTERING_VARIANCE(double, radiation_lengths, 1 / (now->p * now->p), inverse_beta2)) * (hr_chance(&w->random, w->settings->tails) ? 3 : 1);
+    double angle = sqrt(HR_SCATTERING_VARIANCE(double, radiation_lengths, 1 / (now->p * now->p), inverse_beta2)) *
+                   (hr_chance(&w->random, w->settings->tails) ? 3 : 1);
     double left = angle * hr_normal(&w->random), up = angle * hr_normal(&w->random);
     now->way = tilted(now->way, left, up);
     double spread = 1 + HR_LOSS_SPREAD * (hr_exponential(&w->random) - 1);
@@ -180,10 +197,12 @@ static void pass_material(world *w, flight *now, double mass, double radiation_l
 static void interact(world *w, flight now, int32_t vertex)
 {
     for (int32_t n = hr_poisson(&w->random, w->settings->secondaries); n > 0; n--) {
-        double p = 0.25 + 0.25 * hr_exponential(&w->random), left = 0.7 * hr_normal(&w->random), up = 0.7 * hr_normal(&w->random);
+        double p = 0.25 + 0.25 * hr_exponential(&w->random), left = 0.7 * hr_normal(&w->random),
+               up = 0.7 * hr_normal(&w->random);
         bool is_proton = hr_chance(&w->random, 0.4);
         int32_t charge = is_proton || hr_chance(&w->random, 0.5) ? 1 : -1;
-        add_particle(w, plus(now.at, 0.3, now.way), times(p, tilted(now.way, left, up)), is_proton ? HR_PROTON_MASS : HR_PION_MASS, charge, vertex, HR_FROM_MATERIAL);
+        add_particle(w, plus(now.at, 0.3, now.way), times(p, tilted(now.way, left, up)),
+                     is_proton ? HR_PROTON_MASS : HR_PION_MASS, charge, vertex, HR_FROM_MATERIAL);
     }
 }
 
@@ -195,7 +214,7 @@ static bool cross_layer(world *w, flight *now, int32_t particle, int32_t index)
     bool is_disc = index >= w->detector->first_disc, is_seen = !hr_chance(&w->random, layer->hole_chance);
     double speed = dot(now->way, normal_at(now->at, is_disc)), obliquity = 1 / fmax(fabs(speed), 0.05);
     if (speed < 0 && !is_disc)
-        return false; /* it has curled back */
+        return false;                                   /* it has curled back */
     double share = obliquity / (1 + layer->extra_hits); /* of the layer's material, in one module */
     int32_t certain = hr_below(&w->random, HR_TRACKER_HITS_IN_LAYER);
     for (int32_t k = 0; k < HR_TRACKER_HITS_IN_LAYER && now->p > SLOWEST * who.mass; k++) {
@@ -203,7 +222,8 @@ static bool cross_layer(world *w, flight *now, int32_t particle, int32_t index)
             continue;
         double depth = (k + hr_between(&w->random, 0.2, 0.8)) * 2 / HR_TRACKER_HITS_IN_LAYER - 1;
         flight there = *now;
-        if (!land(w, &there, who.charge, is_disc, layer->position + copysign(layer->half_thickness, speed) * depth) || !is_within(layer, there.at, is_disc))
+        if (!land(w, &there, who.charge, is_disc, layer->position + copysign(layer->half_thickness, speed) * depth) ||
+            !is_within(layer, there.at, is_disc))
             continue;
         *now = there;
         if (is_seen) {
@@ -248,7 +268,9 @@ static void transport(world *w, int32_t particle)
     flight now = {{who.at[0], who.at[1], who.at[2]}, unit(p), sqrt(dot(p, p))};
     bool is_in_pipe = radius(now.at) < detector->beam.pipe_radius;
     double length = 0, longest = 2 * (detector->max_r + detector->max_z);
-    for (int32_t last_layer = -1; radius(now.at) < detector->max_r && fabs(now.at.z) < detector->max_z && length < longest; length += LONGEST_STEP) {
+    for (int32_t last_layer = -1;
+         radius(now.at) < detector->max_r && fabs(now.at.z) < detector->max_z && length < longest;
+         length += LONGEST_STEP) {
         flight next = fly(w, now, who.charge, LONGEST_STEP);
         if (is_in_pipe && radius(next.at) > detector->beam.pipe_radius) {
             is_in_pipe = false;
@@ -258,7 +280,8 @@ static void transport(world *w, int32_t particle)
         }
         int32_t layer = first_passed(detector, now.at, next.at, last_layer);
         if (layer < 0) {
-            if (dot(next.way, normal_at(next.at, false)) < -0.3 * radius(next.way) && radius(next.at) < radius(now.at) && last_layer >= 0)
+            if (dot(next.way, normal_at(next.at, false)) < -0.3 * radius(next.way) &&
+                radius(next.at) < radius(now.at) && last_layer >= 0)
                 return;
             now = next;
         } else if (!land(w, &now, who.charge, layer >= detector->first_disc, detector->layers[layer].position) ||
@@ -291,8 +314,8 @@ static int by_place(const void *first, const void *second)
     return a->x != b->x ? (a->x > b->x ? 1 : -1) : a->y != b->y ? (a->y > b->y ? 1 : -1) : a->particle - b->particle;
 }
 
-bool hr_simulate_tracker_event(const hr_tracker_detector *detector, const hr_tracker_simulation *settings, uint64_t seed,
-                               int64_t number, hr_tracker_event *event)
+bool hr_simulate_tracker_event(const hr_tracker_detector *detector, const hr_tracker_simulation *settings,
+                               uint64_t seed, int64_t number, hr_tracker_event *event)
 {
     world w = {detector, settings, hr_random_for(seed, (uint64_t)number, 0), event, false};
     event->collisions.n = event->particles.n = event->hits.n = 0;

@@ -37,8 +37,8 @@ typedef struct {
 } hr_tracker_event;
 
 /* The event depends on the seed and the number alone. False if the memory has run out. */
-bool hr_simulate_tracker_event(const hr_tracker_detector *detector, const hr_tracker_simulation *settings, uint64_t seed,
-                               int64_t number, hr_tracker_event *event);
+bool hr_simulate_tracker_event(const hr_tracker_detector *detector, const hr_tracker_simulation *settings,
+                               uint64_t seed, int64_t number, hr_tracker_event *event);
 
 void hr_free_tracker_event(hr_tracker_event *event);
 

@@ -1,11 +1,10 @@
 /* The hits, measurements and space points that ACTS writes, in mm. Its volumes and layers have other numbers in each
  * detector and version, so a hit's layer is the one that it lies on. */
-#include "pixel/tools/acts.h"
+#include "io/acts_hits.h"
 
 #include "io/challenge_truth.h"
 #include "io/table_files.h"
 #include "io/trackml_names.h"
-#include "pixel/config.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -29,10 +28,11 @@ static const layout layouts[] = {
     {{"global_x", "global_y", "global_z"}, "measurement_id", {"var_r", "var_z"}, SIMULATED_HITS, "measurement_id"},
     {{"x", "y", "z"}, "geometry_id", {"var_r", "var_z"}, TRUTH_FILE, "hit_id"}, /* earlier ACTS */
     {{"x", "y", "z"}, "surface_id", {"var_r", "var_z"}, OWN_TRUTH, NULL},       /* ColliderML */
+    {{"x", "y", "z"}, "volume_id", {"var_r", "var_z"}, TRUTH_FILE, "hit_id"},   /* TrackML */
     {{"tx", "ty", "tz"}, "geometry_id", {"var_r", "var_z"}, OWN_TRUTH, NULL}};
 
 // clang-format off
-#define HITS(X) X(I32, hit, 0) X(I32, layer, 0) X(F32, x, 0) X(F32, y, 0) X(F32, z, 0) X(F32, var_r, 0) X(F32, var_z, 0)
+#define HITS(X) X(I32, layer, 0) X(I32, hit, 0) X(F32, x, 0) X(F32, y, 0) X(F32, z, 0) X(F32, var_r, 0) X(F32, var_z, 0)
 #define LINKS(X) X(I32, measurement_id, HR_REQUIRED) X(I32, hit_id, HR_REQUIRED)
 #define OWNERS(X) X(I32, hit_id, HR_REQUIRED) HR_BARCODE_COLUMNS(X)
 #define SIMULATED(X) \
@@ -50,31 +50,14 @@ typedef struct {
     hepreco_chain *chain;
     hr_reader *reader;
     const layout *layout;
+    hr_layer_fn *layer_at;
+    bool has_partial_truth;
     hr_column_spec columns[7];
     hr_schema schema;
     hr_frame points;          /* as in the file */
     hr_challenge_truth truth; /* empty unless it is wanted */
     int64_t n_points, n_left_out;
 } acts_reader;
-
-/* -1 if it is on none. Sensors lie a little before and behind their layer's position. */
-static int32_t layer_at(const hr_geometry *geometry, double r, double z)
-{
-    const double slack = 0.12; /* of the position; a tenth of that along the layer */
-    int32_t nearest = -1;
-    double least = INFINITY;
-    for (int32_t l = 0; l < geometry->n_layers; l++) {
-        const hr_layer *layer = &geometry->layers[l];
-        double along = layer->is_barrel ? z : r, across = fabs((layer->is_barrel ? r : z) - layer->position);
-        double beyond = fmax(0, fmax(layer->min_reach - along, along - layer->max_reach));
-        if (across <= slack * fabsf(layer->position) && beyond <= 0.5 + slack / 10 * fabs(along) &&
-            across + beyond < least) {
-            nearest = l;
-            least = across + beyond;
-        }
-    }
-    return nearest;
-}
 
 /* NULL if the hits are numbered by their rows. */
 static const int32_t *hit_numbers(const acts_reader *file)
@@ -88,27 +71,31 @@ static double in_cm(double mm) { return (double)(float)mm / HR_MM_PER_CM; }
 static hepreco_status add_hits(acts_reader *file, hr_frame *hits, int64_t event, hr_error *error)
 {
     const double mm = 1.0 / HR_MM_PER_CM; /* in cm */
-    const hr_geometry *geometry = ((const hr_pixel_config *)file->chain->config)->host_geometry;
     const hr_frame *points = &file->points;
     const char *const *axes = file->layout->axes, *const *variances = file->layout->variances;
     const double *x = hr_frame_data(points, axes[0]), *y = hr_frame_data(points, axes[1]);
     const double *z = hr_frame_data(points, axes[2]);
     const float *var_r = hr_frame_data(points, variances[0]), *var_z = hr_frame_data(points, variances[1]);
     const int32_t *number = hit_numbers(file);
-    int n_columns = our_hits.n_columns - (var_r && var_z ? 0 : 2);
-    HR_TRY(hr_frame_add_columns(hits, our_hits.columns, n_columns, error));
+    int first = !file->layer_at, n_columns = our_hits.n_columns - first - (var_r && var_z ? 0 : 2);
+    HR_TRY(hr_frame_add_columns(hits, our_hits.columns + first, n_columns, error));
     HR_TRY(hr_frame_begin_event(hits, event, error));
     hr_frame_share_refusal(hits, &points->table, 0);
     int64_t n = points->table.n_rows, n_left_out = 0;
     for (int64_t i = 0; i < n; i++) {
-        int32_t layer = layer_at(geometry, hypot(x[i], y[i]) / HR_MM_PER_CM, z[i] / HR_MM_PER_CM);
+        int32_t layer =
+            file->layer_at ? file->layer_at(file->chain, hypot(x[i], y[i]) / HR_MM_PER_CM, z[i] / HR_MM_PER_CM) : 0;
         n_left_out += layer < 0;
         if (layer < 0)
             continue;
-        const long double row[] = {
-            number ? number[i] : i,        layer, in_cm(x[i]), in_cm(y[i]), in_cm(z[i]), var_r ? var_r[i] * mm * mm : 0,
-            var_z ? var_z[i] * mm * mm : 0};
-        HR_TRY(hr_frame_add_row(hits, row, n_columns, error));
+        const long double row[] = {layer,
+                                   number ? number[i] : i,
+                                   in_cm(x[i]),
+                                   in_cm(y[i]),
+                                   in_cm(z[i]),
+                                   var_r ? var_r[i] * mm * mm : 0,
+                                   var_z ? var_z[i] * mm * mm : 0};
+        HR_TRY(hr_frame_add_row(hits, row + first, n_columns, error));
         HR_TRY(hr_frame_set_line(hits, points->lines[i], error));
     }
     file->n_points += n;
@@ -197,7 +184,7 @@ static hepreco_status add_truth(acts_reader *file, hr_dataset *events, int64_t e
         HR_TRY(truth->links.reader ? follow_links(truth, particle, error) : match_by_position(file, particle, error));
     }
     return hr_add_owners(hr_dataset_frame(events, "hits"), hr_reader_path(file->reader), number,
-                         hr_frame_data(owners, "particle_id"), owners->table.n_rows, error);
+                         hr_frame_data(owners, "particle_id"), owners->table.n_rows, file->has_partial_truth, error);
 }
 
 static hepreco_status skip(hr_event_reader *input, int64_t *number, bool *ended, hr_error *error)
@@ -261,7 +248,8 @@ static void choose_columns(acts_reader *file)
 }
 
 /* If it sets `*input`, that owns the reader. */
-static hepreco_status create_reader(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error)
+static hepreco_status create_reader(hr_chain_setup *setup, hr_reader *reader, hr_layer_fn *layer_at,
+                                    hr_event_reader **input, hr_error *error)
 {
     const char *path = hr_reader_path(reader);
     const layout *kind = recognise(reader);
@@ -280,7 +268,8 @@ static hepreco_status create_reader(hr_chain_setup *setup, hr_reader *reader, hr
                           .request = setup->request,
                           .chain = setup->chain,
                           .reader = reader,
-                          .layout = kind};
+                          .layout = kind,
+                          .layer_at = layer_at};
     choose_columns(file);
     *input = &file->input;
     return HEPRECO_OK;
@@ -293,9 +282,10 @@ static hepreco_status start_reading(const hr_chain_setup *setup, acts_reader *fi
     return hr_reader_select(file->reader, &selection, error);
 }
 
-hepreco_status hr_open_acts_hits(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error)
+hepreco_status hr_open_acts_hits(hr_chain_setup *setup, hr_reader *reader, hr_layer_fn *layer_at,
+                                 hr_event_reader **input, hr_error *error)
 {
-    HR_TRY(create_reader(setup, reader, input, error));
+    HR_TRY(create_reader(setup, reader, layer_at, input, error));
     return *input ? start_reading(setup, (acts_reader *)*input, error) : HEPRECO_OK;
 }
 
@@ -303,7 +293,8 @@ static hepreco_status open_truth_files(acts_reader *file, const char *path, hr_e
 {
     truth_place place = file->layout->truth;
     char owners[PATH_MAX], links[PATH_MAX];
-    if (place == TRUTH_FILE && !hr_find_trackml_sibling(owners, path, "truth"))
+    if (place == TRUTH_FILE && !hr_find_trackml_sibling(owners, path, "truth") &&
+        !(file->has_partial_truth = hr_find_trackml_sibling(owners, path, "pixel-truth")))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its -truth.csv beside it", path);
     if (place == SIMULATED_HITS && !hr_find_trackml_sibling(owners, path, "simhits") &&
         !hr_find_trackml_sibling(owners, path, "hits"))
@@ -320,16 +311,18 @@ static hepreco_status open_truth_files(acts_reader *file, const char *path, hr_e
     return HEPRECO_OK;
 }
 
-hepreco_status hr_open_acts_truth(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
+hepreco_status hr_open_acts_truth(hr_chain_setup *setup, const char *path, hr_layer_fn *layer_at,
+                                  hr_event_reader **input, hr_error *error)
 {
     char hits[PATH_MAX];
     hr_reader *reader;
     HR_TRY(hr_open_table(setup->request, &reader, path, error));
-    if (hr_reader_has(reader, "hit_id") && hr_reader_has(reader, "tx") && hr_find_trackml_sibling(hits, path, "hits")) {
+    if (hr_reader_has(reader, "hit_id") && (hr_reader_has(reader, "tx") || !hr_reader_has(reader, "x")) &&
+        hr_find_trackml_sibling(hits, path, "hits")) {
         hr_reader_close(reader); /* it is the -truth.csv */
         HR_TRY(hr_open_table(setup->request, &reader, path = hits, error));
     }
-    hepreco_status status = create_reader(setup, reader, input, error);
+    hepreco_status status = create_reader(setup, reader, layer_at, input, error);
     if (!*input)
         hr_reader_close(reader);
     if (status || !*input)

@@ -1,0 +1,133 @@
+#include "tracker/tools/matching.h"
+
+#include "io/challenge_truth.h"
+
+#include <math.h>
+#include <string.h>
+
+#define COLLISIONS(X) X(I32, vertex, HR_REQUIRED) X(F32, x, HR_REQUIRED) X(F32, y, HR_REQUIRED) X(F32, z, HR_REQUIRED)
+
+const hr_schema hr_tracker_truth[3] = {{"hits", HR_COLUMNS(HR_TRACKER_TRUE_HITS)},
+                                       {"particles", HR_COLUMNS(HR_TRACKER_PARTICLES)},
+                                       {"vertices", HR_COLUMNS(COLLISIONS)}};
+
+enum { LEAST_WEIGHTED_HITS = 4, MOST_WEIGHTED_HITS = 20 };
+
+/* The first and the last hits of a particle weigh most. */
+static double order_weight(int32_t place, int32_t n)
+{
+    static const double shape[] = {10, 8, 6, 5, 3, 3, 3, 5, 6, 6};
+    double x = 8.0 * place / (n - 1);
+    int below = (int)x;
+    return shape[below] + (x - below) * (shape[below + 1] - shape[below]);
+}
+
+/* Where the truth is partial, the hits that it knows are taken for the particle's first. */
+static void weigh_hits(hr_tracker_matching *matching, int32_t particle)
+{
+    const hr_tracker_particles *all = &matching->particles;
+    hr_matched_particle *own = &matching->of_particle[particle];
+    int32_t n = all->n_hits ? all->n_hits[particle] : own->n_hits;
+    if (n < LEAST_WEIGHTED_HITS || (all->from_material && all->from_material[particle]))
+        return;
+    n = n < MOST_WEIGHTED_HITS ? n : MOST_WEIGHTED_HITS;
+    double by_pt = fmin(fmax(0.2 + 0.32 * (all->pt[particle] - 0.5), 0.2), 1), sum = 0;
+    for (int32_t i = 0; i < n; i++)
+        sum += order_weight(i, n);
+    for (int32_t i = 0; i < n && i < own->n_hits; i++)
+        own->weight += matching->hit_weight[matching->own_hits[own->first + i]] = by_pt * order_weight(i, n) / sum;
+}
+
+static void list_own_hits(hr_tracker_matching *matching)
+{
+    const hr_truth *truth = &matching->truth;
+    for (int32_t hit = 0; hit < truth->n_hits; hit++) {
+        matching->is_partial |= matching->hits.particle[hit] == HR_UNKNOWN_PARTICLE;
+        if (truth->owner[hit] >= 0)
+            matching->of_particle[truth->owner[hit]].n_hits++;
+    }
+    for (int32_t i = 0, first = 0; i < truth->n_particles; i++) {
+        int32_t n = matching->of_particle[i].n_hits;
+        matching->of_particle[i] = (hr_matched_particle){.first = first, .track = -1};
+        first += n;
+    }
+    for (int32_t hit = 0; hit < truth->n_hits; hit++) {
+        if (truth->owner[hit] < 0)
+            continue;
+        hr_matched_particle *particle = &matching->of_particle[truth->owner[hit]];
+        int32_t *own = matching->own_hits + particle->first, place = particle->n_hits++;
+        const float *z = matching->hits.z, origin = matching->particles.vz[truth->owner[hit]];
+        for (; place > 0 && fabsf(z[own[place - 1]] - origin) > fabsf(z[hit] - origin); place--)
+            own[place] = own[place - 1];
+        own[place] = hit;
+    }
+}
+
+hepreco_status hr_match_tracker_list(const hr_tracker_matching *matching, const hepreco_table *table, int64_t row,
+                                     hr_matched_track *match, hr_error *error)
+{
+    const hepreco_column *list = hepreco_table_column(table, "hits");
+    const int32_t *numbers = (const int32_t *)list->data + list->offsets[row];
+    int32_t n = (int32_t)(list->offsets[row + 1] - list->offsets[row]), leader = -1, lead = 0;
+    *match = (hr_matched_track){0};
+    for (int32_t i = 0; i < n; i++) { /* Boyer and Moore's vote, among the known hits */
+        int32_t hit = hr_find_true_hit(&matching->truth, numbers[i]);
+        if (hit < 0)
+            return hr_fail(error, HEPRECO_ERR_INPUT,
+                           "a track has hit %d, which the truth lacks: are both from the same events?", numbers[i]);
+        if (matching->hits.particle[hit] == HR_UNKNOWN_PARTICLE)
+            continue;
+        match->n_known++;
+        leader = lead == 0 ? matching->truth.owner[hit] : leader;
+        lead += matching->truth.owner[hit] == leader ? 1 : -1;
+    }
+    match->n_own = leader < 0 ? 0 : (int32_t)hr_count_own_hits(&matching->truth, numbers, n, leader);
+    match->particle = 2 * match->n_own > match->n_known ? leader : -1;
+    match->is_good = match->particle >= 0 && 2 * match->n_own > matching->of_particle[leader].n_hits;
+    return HEPRECO_OK;
+}
+
+static void *cleared(hr_arena *memory, size_t n, size_t bytes)
+{
+    void *room = hr_arena_take(memory, n * bytes);
+    return room ? memset(room, 0, n * bytes) : NULL;
+}
+
+hepreco_status hr_match_tracker_event(hr_tracker_matching *matching, const hepreco_table *hits,
+                                      const hepreco_table *particles, const hepreco_table *tracks, int64_t event,
+                                      hr_arena *memory, hr_error *error)
+{
+    static const hr_match_rule rule = {"hit", 0.5, false};
+    *matching = (hr_tracker_matching){.hits.rows = hr_event_rows(hits, &hr_tracker_truth[0], event, NULL),
+                                      .particles.rows = hr_event_rows(particles, &hr_tracker_truth[1], event, NULL),
+                                      .n_tracks = (int32_t)(tracks->offsets[event + 1] - tracks->offsets[event])};
+    const hr_truth *truth = &matching->truth;
+    HR_TRY(hr_index_owners(&matching->truth, &rule, hits, particles, event, INT32_MAX, memory, error));
+    matching->own_hits = cleared(memory, (size_t)truth->n_hits, sizeof(int32_t));
+    matching->hit_weight = cleared(memory, (size_t)truth->n_hits, sizeof(double));
+    matching->of_particle = cleared(memory, (size_t)truth->n_particles, sizeof(hr_matched_particle));
+    matching->of_track = cleared(memory, (size_t)matching->n_tracks, sizeof(hr_matched_track));
+    if (!matching->own_hits || !matching->hit_weight || !matching->of_particle || !matching->of_track)
+        return hr_out_of_memory(error);
+    list_own_hits(matching);
+    for (int32_t particle = 0; particle < truth->n_particles; particle++)
+        weigh_hits(matching, particle);
+    const hepreco_column *list = hepreco_table_column(tracks, "hits");
+    for (int32_t track = 0; track < matching->n_tracks; track++) {
+        int64_t row = tracks->offsets[event] + track;
+        hr_matched_track *match = &matching->of_track[track];
+        HR_TRY(hr_match_tracker_list(matching, tracks, row, match, error));
+        hr_matched_particle *particle = match->is_good ? &matching->of_particle[match->particle] : NULL;
+        if (!particle || particle->track >= 0) { /* only another program's tracks can share hits */
+            match->is_good = false;
+            continue;
+        }
+        particle->track = track;
+        particle->n_found = match->n_own;
+        for (int64_t i = list->offsets[row]; i < list->offsets[row + 1]; i++) {
+            int32_t hit = hr_find_true_hit(truth, ((const int32_t *)list->data)[i]);
+            particle->found_weight += truth->owner[hit] == match->particle ? matching->hit_weight[hit] : 0;
+        }
+    }
+    return HEPRECO_OK;
+}
