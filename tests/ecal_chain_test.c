@@ -142,3 +142,22 @@ Test(ecal_chain, a_bad_id_is_named_on_every_device)
     }
     free_sample(&made);
 }
+
+Test(ecal_chain, a_refused_event_leaves_no_gap_in_the_hits)
+{
+    sample made = make_sample(ECAL_DIGIS, 3, "occupancy=0.1");
+    const hr_frame *digis = hr_dataset_find(&made.events, "digis");
+    const int64_t *offsets = digis->table.offsets;
+    ((uint32_t *)hr_frame_data(digis, "id"))[offsets[2] - 1] = 0;
+    hepreco_chain *expected = chain_for(&made, "threads=1");
+    cr_assert_eq(run_sample(expected, &made), HEPRECO_ERR_REFUSED);
+    cr_assert_eq(hepreco_output(expected, "hits")->n_rows, offsets[3] - (offsets[2] - offsets[1]));
+    for (const char *const *options = equivalent_options(); *options; options++) {
+        hepreco_chain *chain = chain_for(&made, *options);
+        cr_assert_eq(run_sample(chain, &made), HEPRECO_ERR_REFUSED);
+        assert_same_results(expected, chain, *options);
+        hepreco_chain_destroy(chain);
+    }
+    hepreco_chain_destroy(expected);
+    free_sample(&made);
+}
