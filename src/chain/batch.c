@@ -99,7 +99,29 @@ static hr_rows export_rows(hr_stream *stream, const hr_job *job, int table)
     return rows;
 }
 
-static const hr_piece *export(hr_stream *stream, const hr_job *job)
+static hr_rows place_rows(hr_run *run, hr_stream *stream, const hr_job *job, int table)
+{
+    hr_rows rows = job->tables[table];
+    int64_t first_row = job->first_input_row[__builtin_ctz(job->given)];
+    rows.first_row = offsets_on_host(stream, rows.first_row, job->n_events);
+    for (int c = 0; c < job->schemas[table].n_columns; c++) {
+        size_t bytes = hr_type_bytes(job->schemas[table].columns[c].type);
+        char **column = &run->columns[table][c];
+        if (!rows.column[c])
+            continue;
+#pragma omp critical(hr_place_rows)
+        if (!*column)
+            *column =
+                hr_take_from(stream, hr_output_arena(run->chain, stream->calls), bytes * (size_t)run->leader->n_rows);
+        if (hr_stream_status(stream))
+            break;
+        hr_download(stream, *column + bytes * (size_t)first_row, rows.column[c], bytes * (size_t)rows.n_rows);
+        rows.column[c] = *column + bytes * (size_t)first_row;
+    }
+    return rows;
+}
+
+static const hr_piece *export(hr_run *run, hr_stream *stream, const hr_job *job)
 {
     hr_piece *piece = take_on_host(stream, sizeof *piece + sizeof(hr_rows) * (size_t)__builtin_popcount(job->wanted));
     if (!piece)
@@ -107,7 +129,7 @@ static const hr_piece *export(hr_stream *stream, const hr_job *job)
     piece->n_parts = job->n_events;
     for (int t = 0, slot = 0; t < HR_MAX_TABLES; t++)
         if (hr_is_wanted(job, t))
-            piece->tables[slot++] = export_rows(stream, job, t);
+            piece->tables[slot++] = run->places_rows ? place_rows(run, stream, job, t) : export_rows(stream, job, t);
     hr_lap(stream, stream->calls ? "download" : "output");
     return piece;
 }
@@ -136,14 +158,14 @@ hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32
         else if (!hr_stream_status(stream))
             chain->run(stream, &job);
         read_fault_codes(run, stream, first, &job);
-        piece = export(stream, &job);
+        piece = export(run, stream, &job);
     } while (stream->wants_retry);
 
-    if (hr_stream_status(stream)) {
+    if (hr_stream_status(stream) || run->places_rows)
         hr_arena_rewind(&stream->kept, kept);
+    if (hr_stream_status(stream))
         hr_arena_rewind(&stream->notes, notes);
-    } else {
+    else
         run->parts[first].piece = piece;
-    }
     return hr_stream_status(stream);
 }

@@ -66,9 +66,10 @@ struct hepreco_chain {
     /* The next run's inputs, and the last one's results. */
     const hepreco_table *inputs[HR_MAX_TABLES];
     hepreco_table *outputs[HR_MAX_TABLES];
-    hr_arena results, device_results;
-    const char **refusals; /* by event */
-    hr_bad_row *bad_rows;  /* by event */
+    hr_arena results, device_results; /* the second is on a device, or pinned for one */
+    bool gives_results_away;          /* so each run needs new memory, which takes too long to pin */
+    const char **refusals;            /* by event */
+    hr_bad_row *bad_rows;             /* by event */
     int64_t n_events;
     hr_timer timer;
 };

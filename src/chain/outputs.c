@@ -72,27 +72,28 @@ static int64_t place_stretches(const hr_run *run, assembly *all, int slot, int64
     return n_values;
 }
 
-static void *take_column(hepreco_chain *chain, size_t bytes)
+hr_arena *hr_output_arena(hepreco_chain *chain, bool is_pinned)
 {
     const hr_allocator *allocator = &chain->streams[0].kept.allocator;
-    if (allocator->device == HEPRECO_HOST)
-        return hr_arena_take(&chain->results, bytes);
+    if (allocator->device == HEPRECO_HOST && !is_pinned)
+        return &chain->results;
     if (chain->device_results.allocator.device != allocator->device || !chain->device_results.first) {
         hr_arena_free(&chain->device_results);
         chain->device_results.allocator = *allocator;
     }
-    return hr_arena_take(&chain->device_results, bytes);
+    return &chain->device_results;
 }
 
 static hepreco_status add_columns(hr_run *run, hepreco_table *table, const hr_schema *schema, const hr_rows *sample,
-                                  int64_t n_values)
+                                  int64_t n_values, char *const *filled)
 {
     hepreco_chain *chain = run->chain;
     for (int c = 0; c < schema->n_columns; c++) {
         const hr_column_spec *spec = &schema->columns[c];
         if (sample ? !sample->column[c] : spec->role == HR_EXTRA)
             continue;
-        void *data = take_column(chain, hr_type_bytes(spec->type) * (size_t)(spec->is_list ? n_values : table->n_rows));
+        size_t bytes = hr_type_bytes(spec->type) * (size_t)(spec->is_list ? n_values : table->n_rows);
+        void *data = filled ? filled[c] : hr_arena_take(hr_output_arena(chain, false), bytes);
         if (!data ||
             hepreco_table_add_column(table, spec->name, spec->type, data, 0, chain->streams[0].kept.allocator.device))
             return hr_out_of_memory(&chain->error);
@@ -150,7 +151,10 @@ static hepreco_status assemble_table(hr_run *run, assembly *all, int t, int slot
     hepreco_table_set_events(table, run->n_events, offsets, all->numbers);
     table->statuses = all->statuses;
     const hr_rows *sample = all->n_stretches ? &all->stretches[0].piece->tables[slot] : NULL;
-    HR_TRY(add_columns(run, table, &chain->kind->tables[t], sample, n_values));
+    bool is_in_place = run->places_rows && sample && table->n_rows == run->leader->n_rows; /* none was dropped */
+    HR_TRY(add_columns(run, table, &chain->kind->tables[t], sample, n_values, is_in_place ? run->columns[t] : NULL));
+    if (is_in_place)
+        return HEPRECO_OK;
 
     enum { MANY_ROWS = 1 << 14 };
     int n_shares = all->n_stretches < chain->threads && table->n_rows > MANY_ROWS ? chain->threads : 1;

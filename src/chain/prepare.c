@@ -119,13 +119,13 @@ static hepreco_status choose_backend(hepreco_chain *chain, const hr_backend **ba
     return hr_choose_cpu_backend(chain->common.isa, chain->common.algebra == HR_ALGEBRA_LAPACK, backend, &chain->error);
 }
 
-/* `served` is the number of the device that pinned memory is for, and lasts as long as the chain. */
-static hr_allocator allocator_on(hepreco_chain *chain, const hr_device_calls *calls, int device, int *served)
+/* `served` is the number of the device that pinned memory is for. */
+static hr_allocator allocator_on(hepreco_chain *chain, const hr_device_calls *calls, int device, int served)
 {
     hr_allocator allocator = chain->allocator;
     if (!allocator.allocate && calls && device == HEPRECO_HOST)
-        allocator =
-            (hr_allocator){.allocate = calls->allocate_pinned, .release = calls->release_pinned, .context = served};
+        allocator = (hr_allocator){
+            .allocate = calls->allocate_pinned, .release = calls->release_pinned, .context = (void *)(intptr_t)served};
     else if (!allocator.allocate && calls)
         allocator = (hr_allocator){.allocate = calls->allocate, .release = calls->release};
     allocator.device = device;
@@ -135,18 +135,18 @@ static hr_allocator allocator_on(hepreco_chain *chain, const hr_device_calls *ca
 
 static hr_stream new_stream(hepreco_chain *chain, const hr_device_calls *calls, int place)
 {
-    int *device = &chain->setups[place].device;
+    int device = chain->setups[place].device;
     const hr_common_settings *common = &chain->common;
     return (hr_stream){
         .calls = calls,
-        .device = *device,
+        .device = device,
         .threads = 1,
         .teams = common->teams,
         .team_size = common->team_size,
-        .work.allocator = allocator_on(chain, calls, *device, device),
+        .work.allocator = allocator_on(chain, calls, device, device),
         .staging.allocator = allocator_on(chain, calls, HEPRECO_HOST, device),
-        .notes.allocator = allocator_on(chain, NULL, HEPRECO_HOST, NULL),
-        .kept.allocator = allocator_on(chain, calls, common->outputs_on_device ? *device : HEPRECO_HOST, device),
+        .notes.allocator = allocator_on(chain, NULL, HEPRECO_HOST, 0),
+        .kept.allocator = allocator_on(chain, calls, common->outputs_on_device ? device : HEPRECO_HOST, device),
     };
 }
 
@@ -171,10 +171,10 @@ static hepreco_status make_streams(hepreco_chain *chain, const hr_device_calls *
     chain->budget.ceiling = strncmp(common->device, "gpu", 3) == 0 ? 0 : hr_usable_memory();
     for (int i = 0; i < chain->n_devices; i++) {
         chain->setups[i] = new_stream(chain, calls, i);
-        chain->setups[i].staging.allocator = allocator_on(chain, NULL, HEPRECO_HOST, NULL);
+        chain->setups[i].staging.allocator = allocator_on(chain, NULL, HEPRECO_HOST, 0);
     }
     if (!chain->results.first)
-        chain->results.allocator = allocator_on(chain, NULL, HEPRECO_HOST, NULL);
+        chain->results.allocator = allocator_on(chain, NULL, HEPRECO_HOST, 0);
     return HEPRECO_OK;
 }
 

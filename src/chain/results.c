@@ -34,6 +34,7 @@ hepreco_status hepreco_take_results(hepreco_chain *chain, hepreco_results **resu
      */
     chain->results.expected = hr_arena_taken(&taken->on_host);
     taken->on_device = take_arena(&chain->device_results);
+    chain->gives_results_away = true;
     hr_drop_outputs(chain);
     return HEPRECO_OK;
 }

@@ -26,11 +26,18 @@ typedef struct {
     int64_t n_events, n_parts;
     hr_part *parts;
     int64_t *offsets[HR_MAX_TABLES]; /* each input's rows, by part */
+    /* Where each input row gives one output row, a batch's place in the outputs is known, and its rows go straight
+     * there. The first batch to need a column takes it. */
+    bool places_rows;
+    char *columns[HR_MAX_TABLES][HR_MAX_COLUMNS];
 } hr_run;
 
 /* Takes parts `first` to `first + n - 1` through the stages. After HEPRECO_ERR_MEMORY fewer may still fit, and after
  * HEPRECO_ERR_INPUT the other parts may be good. */
 hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32_t n);
+
+/* For the outputs' columns: on the device if they stay there, and pinned if a device copies into them. */
+hr_arena *hr_output_arena(hepreco_chain *chain, bool is_pinned);
 
 /* Joins the pieces into the chain's outputs. */
 hepreco_status hr_assemble_outputs(hr_run *run);

@@ -39,7 +39,7 @@ static void *allocate_pinned(void *context, size_t bytes, int host)
 {
     (void)host;
 #ifdef __clang__
-    return llvm_omp_target_alloc_host(bytes, *(const int *)context);
+    return llvm_omp_target_alloc_host(bytes, (int)(intptr_t)context);
 #else
     (void)context;
     return aligned_alloc(HR_ALIGNMENT, bytes);
@@ -50,7 +50,7 @@ static void release_pinned(void *context, void *memory, int host)
 {
     (void)host;
 #ifdef __clang__
-    llvm_omp_target_free_host(memory, *(const int *)context);
+    llvm_omp_target_free_host(memory, (int)(intptr_t)context);
 #else
     (void)context;
     free(memory);
