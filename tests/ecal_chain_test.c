@@ -48,6 +48,23 @@ Test(ecal_chain, the_same_bits_everywhere)
     free_sample(&made);
 }
 
+Test(ecal_chain, a_batch_that_fills_a_device_has_the_same_bits)
+{
+    if (!getenv("HEPRECO_DEVICE"))
+        cr_skip_test("this build has no device");
+    sample made = make_sample(ECAL_DIGIS, 1, "occupancy=0.9 signals=0.5");
+    hepreco_chain *expected = run(&made, "", "threads=1");
+    for (const char *const *options = equivalent_options(); *options; options++) {
+        if (!strstr(*options, "device="))
+            continue;
+        hepreco_chain *chain = run(&made, "", *options);
+        assert_same_results(expected, chain, *options);
+        hepreco_chain_destroy(chain);
+    }
+    hepreco_chain_destroy(expected);
+    free_sample(&made);
+}
+
 Test(ecal_chain, every_variant_measures_large_pulses)
 {
     sample made = make_sample(ECAL_DIGIS, 1, "occupancy=0.05 signals=0.6 pileup=10");

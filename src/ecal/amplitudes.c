@@ -25,8 +25,8 @@ HR_INLINE void fill_model(const hr_ecal_constants *constants, const hr_ecal_digi
 {
     hr_ecal_fetch_correlation(constants, lanes->correlation, model->noise);
     hr_reals variance = hr_widen(lanes->rms) * hr_widen(lanes->rms);
-    HR_ECAL_EACH (distance, 0, HR_ECAL_SAMPLES)
-        model->noise[distance] *= variance;
+    HR_ECAL_EACH(distance, 0, HR_ECAL_SAMPLES)
+    model->noise[distance] *= variance;
     model->covariance = lanes->covariance;
 }
 
@@ -36,48 +36,47 @@ HR_ROUTINE void pass(const hr_ecal_constants *constants, hr_ecal_model *restrict
     hr_ecal_pass(HR_ECAL_PULSES, constants, model, fit, is_first);
 }
 
-/* Takes fresh blocks of a tile's digis, or a block of those that wait, through passes while most of them still run. */
-HR_INLINE void fit_tile(const hr_ecal_batch *batch, int32_t tile)
+/* Takes blocks of fresh digis, or of those that wait, through passes until they have converged or are set aside. */
+HR_INLINE void fit_tile(const hr_ecal_round *round, int32_t tile)
 {
+    const hr_ecal_batch *batch = &round->batch;
     const hr_ecal_constants *constants = &batch->constants;
-    int32_t first = hr_ecal_first_row(batch, tile * (HR_ECAL_TILE / HR_LANES)),
-            end = first + hr_min(batch->n_rows - first, HR_ECAL_TILE);
     hr_ecal_model model;
     model.fitted = hr_ints_of(constants->pulses);
     model.unbounded = hr_ints_of(0);
     model.fetched_covariance = hr_ints_of(-1);
-    hr_ecal_queue waiting = {0};
-    do {
+    hr_ecal_queue queue = hr_ecal_open_queue(round, tile);
+    while (hr_ecal_has_work(&queue)) {
         hr_ecal_digi_fit lanes;
-        bool is_fresh = !hr_ecal_is_due(&waiting, first < end), is_first = is_fresh;
+        int32_t first;
+        bool is_fresh = hr_ecal_take_fresh(&queue, &first);
         if (is_fresh) {
             start_block(batch, first, &model, &lanes);
         } else {
-            hr_ecal_pop(&waiting, &lanes);
+            hr_ecal_take_waiting(&queue, &lanes);
             HR_ECAL_FETCH(constants->crystals, shape, lanes.crystal, model.shape);
         }
         fill_model(constants, &lanes, &model);
         hr_mask has_started = lanes.fit.is_running;
-        do {
-            pass(constants, &model, &lanes.fit, is_first);
-            is_first = false;
-        } while (hr_count_lanes(lanes.fit.is_running) >= HR_ECAL_ENOUGH_LANES);
-        if (is_fresh) {
+        int32_t n_passes = 0;
+        do
+            pass(constants, &model, &lanes.fit, is_fresh && n_passes == 0);
+        while (!hr_ecal_set_aside(&queue, &lanes, ++n_passes));
+        if (is_fresh)
             hr_ecal_store_fit(batch, first, &lanes.fit);
-            first += HR_LANES;
-        } else {
+        else
             hr_ecal_store_lanes(batch, &lanes, has_started & ~lanes.fit.is_running);
-        }
-        hr_ecal_push_running(&waiting, &lanes);
-    } while (HR_ECAL_HAS_QUEUE && (first < end || waiting.n));
+    }
 }
 
 void HR_NAME(hr_ecal_find_amplitudes)(hr_stream *stream, const hr_ecal_batch *batch)
 {
     const hr_ecal_settings *settings = &batch->constants.settings;
     if (settings->amplitude_error || settings->prefit || settings->dynamic_pedestal || settings->full_gain_noise ||
-        settings->bad_samples != HR_ECAL_TRUST_SAMPLES || settings->pedestal_uncertainty > 0)
+        settings->bad_samples != HR_ECAL_TRUST_SAMPLES || settings->pedestal_uncertainty > 0) {
         HR_NAME(hr_ecal_fit_with_options)(stream, batch);
-    else
-        HR_RUN_FLAT(stream, fit_tile, batch, batch->n_rows / HR_ECAL_TILE + (batch->n_rows % HR_ECAL_TILE > 0));
+        return;
+    }
+    for (hr_ecal_round round = {.batch = *batch}; hr_ecal_next_round(stream, &round);)
+        HR_RUN_FLAT(stream, fit_tile, &round, round.n_tiles);
 }

@@ -37,7 +37,7 @@ const hr_kind hr_ecal_kind = {
                           " \"laser_extrapolation\": \"unlimited\", \"unlisted_crystals\": \"trust\"}",
     .faults = faults,
     .cpu_batch_rows = 4096,
-    .gpu_batch_rows = 1 << 19,
+    .gpu_batch_rows = 1 << 20,
     .rows_are_independent = true,
     .prepare = hr_prepare_ecal,
 };

@@ -7,12 +7,14 @@
 #include "offload/launch.h"
 #include "offload/transpose.h"
 
+enum { HR_ECAL_MANY_ROWS = 1 << 16 }; /* they fill a GPU, so that it pays to share them out evenly */
+
 /* A batch. The tables that it lacks are all zeros. */
 typedef struct {
     hr_ecal_constants constants;
     int32_t n_rows;
     int32_t *crystal; /* by row: its index */
-    int32_t *order;   /* on a device, the row that each thread takes */
+    int32_t *order;   /* on a device, the row that each thread takes; may be NULL */
     hr_ecal_digis digis;
     hr_ecal_amplitudes amplitudes;
     hr_ecal_times times;
@@ -33,7 +35,7 @@ hr_ecal_stage HR_NAME(hr_ecal_calibrate);
 /* Where a block starts, in a kernel whose work differs much between digis. */
 HR_INLINE int32_t hr_ecal_first_row(const hr_ecal_batch *batch, int32_t block)
 {
-    return HR_DEVICE ? batch->order[block] : block * HR_LANES;
+    return HR_DEVICE && batch->order ? batch->order[block] : block * HR_LANES;
 }
 
 enum { HR_ECAL_MANTISSA_BITS = 23 }; /* of a float */

@@ -15,8 +15,8 @@ typedef struct {
 HR_INLINE int32_t key_of(const order_args *args, int32_t row)
 {
     int32_t twice_pedestal = args->samples[0][row] + args->samples[1][row], n_below = 0;
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
-        n_below += 2 * args->samples[i][row] <= twice_pedestal + 2;
+    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
+    n_below += 2 * args->samples[i][row] <= twice_pedestal + 2;
     return n_below;
 }
 
@@ -34,7 +34,7 @@ HR_INLINE void sort_tile(hr_team *team, const order_args *args, int32_t tile)
 
 void HR_NAME(hr_ecal_order_by_work)(hr_stream *stream, hr_ecal_batch *batch)
 {
-    if (!HR_DEVICE)
+    if (!HR_DEVICE || batch->n_rows <= HR_ECAL_MANY_ROWS)
         return;
     int32_t n_tiles = batch->n_rows / TILE + 1;
     order_args args = {.n_rows = batch->n_rows};
