@@ -48,7 +48,7 @@ hepreco_status HR_NAME(hr_run_ecal)(hr_stream *stream, hr_job *job)
     if (hr_is_given(job, HR_ECAL_DIGIS))
         HR_NAME(hr_ecal_order_by_work)(stream, &batch);
     hr_lap(stream, "digis");
-    for (int table = 0; table < HR_ECAL_N_TABLES; table++)
+    for (int table = HR_ECAL_AMPLITUDES; table < HR_ECAL_N_TABLES; table++)
         if (hr_is_computed(job, table)) {
             stages[table](stream, &batch);
             hr_lap(stream, job->schemas[table].name);
