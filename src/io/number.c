@@ -163,14 +163,13 @@ static char *print_decimal(char *text, uint32_t digits, int exponent)
     int before_point = is_plain && !is_small ? order : 0; /* of the rest */
     put_digits(text, 0);
     text[1] = '.';
-    text += is_small ? 1 - order : 0;
+    text += is_small * (1 - order);
     *text++ = (char)('0' + digits / 100000000);
     put_digits(text, rest);
-    if (is_small)
-        return text + n_rest;
-    text[before_point] = '.';
-    put_digits(text + before_point + 1, rest >> 4 * before_point >> 4 * before_point);
-    text += n_rest > before_point ? n_rest + 1 : before_point;
+    int point = is_small ? 8 : before_point; /* past the end, if the point came first */
+    text[point] = '.';
+    put_digits(text + point + 1, rest >> 4 * point >> 4 * point);
+    text += n_rest > before_point ? n_rest + !is_small : before_point;
     if (is_plain)
         return text;
     const char power[] = {'e', order < 0 ? '-' : '+', (char)('0' + abs(order) / 10), (char)('0' + abs(order) % 10)};
@@ -185,13 +184,18 @@ static char *print_with_libc(char *text, int digits, double value)
     return end;
 }
 
-/* Whether the digits, which stand for `back`, are enough for the float. Nine always are. A double halfway between two
- * floats would be rounded twice on its way back. */
-static bool are_enough(int64_t digits, double back, float size)
+/* Adds digits, from 10^exponent down, until they read back as the float. Nine always do. */
+static char *print_by_trial(char *text, double size, int exponent)
 {
-    uint64_t bits;
-    memcpy(&bits, &back, sizeof bits);
-    return (digits >= 100000000) | (((float)back == size) & ((bits & 0x1FFFFFFF) != 0x10000000));
+    for (;; exponent--) {
+        uint32_t digits = (uint32_t)(scale(size, -exponent) + 0.5);
+        double back = scale(digits, exponent);
+        uint64_t bits;
+        memcpy(&bits, &back, sizeof bits);
+        bool is_halfway = (bits & 0x1FFFFFFF) == 0x10000000; /* between two floats, and so rounded twice */
+        if (digits >= 100000000 || ((float)back == (float)size && !is_halfway))
+            return print_decimal(text, digits, exponent);
+    }
 }
 
 char *hr_print_float(char *text, float value)
@@ -205,20 +209,27 @@ char *hr_print_float(char *text, float value)
         return print_with_libc(text, 9, value);
     *text = '-';
     text += bits >> 31;
-    /* Six digits or seven, by the binary exponent, and then up to three more. All four are tried, since a branch on
-     * each would often be guessed wrong. */
-    int exponent = (((int)(bits >> 23 & 0xFF) - 127) * 1233 + 4096 * 20) / 4096 - 25;
-    int64_t digits[4];
+    int binary = (int)(bits >> 23 & 0xFF) - 127;
+    int exponent = (binary * 1233 + 4096 * 20) / 4096 - 25; /* leaves six digits or seven */
+    if (exponent > 0 || !(bits << 9))                      /* a power of two has a nearer neighbour below */
+        return print_by_trial(text, size, exponent);
+
+    /* Digits read back if they are off by less than half the gap to the next float. That needs no division or branch. */
+    uint64_t half_gap_bits = (uint64_t)(binary - 24 + 1023) << 52;
+    double half_gap, closest = 1;
+    memcpy(&half_gap, &half_gap_bits, sizeof half_gap);
     unsigned enough = 1 << 3;
-#pragma GCC unroll 4
-    for (int more = 0; more < 4; more++) {
-        digits[more] = (int64_t)(scale(size, more - exponent) + 0.5);
-        if (more < 3)
-            enough |= (unsigned)are_enough(digits[more], scale((double)digits[more], exponent - more), (float)size)
-                      << more;
+#pragma GCC unroll 3
+    for (int more = 0; more < 3; more++) {
+        double scaled = size * powers[more - exponent], whole = scaled + 0x1p52 - 0x1p52;
+        double margin = half_gap * powers[more - exponent] - fabs(whole - scaled);
+        enough |= (unsigned)(margin > 0) << more;
+        closest = fabs(margin) < closest ? fabs(margin) : closest;
     }
-    int more = __builtin_ctz(enough);
-    return print_decimal(text, (uint32_t)digits[more], exponent - more);
+    if (closest < 1e-6) /* rounding errors decide */
+        return print_by_trial(text, size, exponent);
+    exponent -= __builtin_ctz(enough);
+    return print_decimal(text, (uint32_t)(size * powers[-exponent] + 0.5), exponent);
 }
 
 char *hr_print_double(char *text, double value)

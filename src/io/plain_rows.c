@@ -102,6 +102,8 @@ static const char *parse_integer(const char *text, hepreco_type type, char *colu
         ((int32_t *)column)[row] = is_negative ? -(int32_t)size : (int32_t)size;
     else if (type == HEPRECO_U16 && size <= UINT16_MAX && !is_negative)
         ((uint16_t *)column)[row] = (uint16_t)size;
+    else if (type == HEPRECO_U32 && size <= UINT32_MAX && !is_negative)
+        ((uint32_t *)column)[row] = (uint32_t)size;
     else if (!hr_store_value(column, type, row, is_negative ? -(long double)size : (long double)size))
         return NULL;
     return end;
