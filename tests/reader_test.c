@@ -1,4 +1,5 @@
 /* The quick way through a CSV file gives what the ordinary way gives, and what libc makes of each number. */
+#include "io/number.h"
 #include "io/reader.h"
 
 #include <criterion/criterion.h>
@@ -97,4 +98,22 @@ Test(reader, a_callers_table_of_two_events_is_not_taken_for_one)
     cr_assert(!hepreco_input(chain, "hits", hits) && !hepreco_run(chain, NULL), "%s", hepreco_message(chain));
     hepreco_chain_destroy(chain);
     hepreco_table_destroy(hits);
+}
+
+Test(writer, floats_are_short_and_read_back_exactly)
+{
+    static const char *const known[] = {"0.1",   "-1.5",   "100",     "16777216",
+                                        "1e+09", "0.0001", "9.9e-05", "4.0959998e-07"};
+    char text[HR_NUMBER_BYTES + 1], nine[HR_NUMBER_BYTES];
+    for (int i = 0; i < HR_COUNT(known); i++) {
+        *hr_print_float(text, strtof(known[i], NULL)) = '\0';
+        cr_assert_str_eq(text, known[i]);
+    }
+    for (uint32_t bits = 1; bits < 0x7F800000; bits += 9973) {
+        float value;
+        memcpy(&value, &bits, sizeof value);
+        *hr_print_float(text, value) = '\0';
+        if (strtof(text, NULL) != value || (int)strlen(text) > snprintf(nine, sizeof nine, "%.9g", (double)value))
+            cr_assert_fail("%.9g is written as %s", (double)value, text);
+    }
 }

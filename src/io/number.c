@@ -211,10 +211,11 @@ char *hr_print_float(char *text, float value)
     text += bits >> 31;
     int binary = (int)(bits >> 23 & 0xFF) - 127;
     int exponent = (binary * 1233 + 4096 * 20) / 4096 - 25; /* leaves six digits or seven */
-    if (exponent > 0 || !(bits << 9))                      /* a power of two has a nearer neighbour below */
+    if (exponent > 0 || !(bits << 9))                       /* a power of two has a nearer neighbour below */
         return print_by_trial(text, size, exponent);
 
-    /* Digits read back if they are off by less than half the gap to the next float. That needs no division or branch. */
+    /* Digits read back if they are off by less than half the gap to the next float. That needs no division or branch.
+     */
     uint64_t half_gap_bits = (uint64_t)(binary - 24 + 1023) << 52;
     double half_gap, closest = 1;
     memcpy(&half_gap, &half_gap_bits, sizeof half_gap);

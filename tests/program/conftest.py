@@ -1,4 +1,6 @@
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 from program import SMALL, hepreco, read_rows, write_rows
@@ -34,3 +36,12 @@ def mixed(simulated):
     rows = [row for row in small if row[0] != "3"] + [row for row in read_rows("large/hits.csv") if row[0] == "3"]
     write_rows("mixed.csv", [header, *sorted(rows, key=lambda row: int(row[0]))])
     return "mixed.csv"
+
+
+@pytest.fixture
+def large_raw(simulated, has_hdf5):
+    """The words that convert 24 MB of raw data to HDF5, which is enough for its chunks to stay where they are."""
+    shutil.copytree(simulated["raw"], "raw")
+    events = Path("raw/raw.bin").read_bytes()
+    Path("raw/raw.bin").write_bytes(events * (24_000_000 // len(events)))
+    return ["pixel", "raw", "--stop-after", "raw", "--format", "hdf5"]

@@ -70,7 +70,7 @@ def read_children(task):
 def stop_after_a_checkpoint(command, stop, **more):
     """Holds the run up for longer than checkpoints are apart, lets it write one, and then stops it."""
     with subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **more) as run:
-        while not list(Path("out/.unfinished").glob("*.part")):
+        while not Path("out/.unfinished").exists():
             assert run.poll() is None
             time.sleep(0.002)
         workers = descendants(run.pid)

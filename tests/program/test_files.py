@@ -1,9 +1,11 @@
 """Tables as people save them are read right, and bad ones are refused with their place."""
 
 import gzip
+import itertools
 import os
 import random
 import re
+import struct
 from pathlib import Path
 
 import pytest
@@ -40,6 +42,7 @@ DIALECTS = {
     "comments": lambda rows: (
         b"Run 7, first try\n\n# made today\n" + joined([*rows[:9], [], ["# pause"], *rows[9:], []])
     ),
+    "numpy": lambda rows: b"# " + joined(rows, " "),
     "fortran": lambda rows: joined(with_cells(rows, fortran)),
     "whole numbers as reals": lambda rows: joined(with_cells(rows, lambda c: c + ".0" if c.isdigit() else c)),
     "gzip members": lambda rows: in_two_members(joined(rows)),
@@ -253,3 +256,39 @@ def test_hdf5_events_by_their_offsets_and_one_bad_value(simulated, has_hdf5):
         file.flush()
     assert f"mine.h5: x[{events.index(2)}]" in hepreco("pixel", "mine.h5", "-o", "out", status=3).stderr
     assert [row[1] for row in read_rows("out/events.csv")[1:]] == ["done"] * 2 + ["refused"] + ["done"] * 4
+
+
+def test_hdf5_that_is_written_in_place_holds_the_input_on_any_threads(large_raw):
+    h5py = pytest.importorskip("h5py")
+    hepreco(*large_raw, "--threads", 1, "-o", "one")
+    hepreco(*large_raw, "--threads", 3, "--max-memory", "64M", "-o", "three")
+    assert tables("one") == tables("three")
+    hepreco("pixel", "one", *large_raw[2:], "--threads", 3, "-o", "again")
+    for folder in ("one", "again"):
+        with h5py.File(f"{folder}/raw.h5") as file:
+            assert file["words/values"].chunks
+            feds, ends, words, rows = (file[name][:] for name in ("fed", "words/offsets", "words/values", "events/offsets"))
+        parts = []
+        for first, end in itertools.pairwise(rows):
+            parts.append(struct.pack("<I", end - first))
+            for row in range(first, end):
+                fragment = words[ends[row] : ends[row + 1]].tobytes()
+                parts += [struct.pack("<II", feds[row], len(fragment)), fragment]
+        assert b"".join(parts) == Path("raw/raw.bin").read_bytes()
+
+
+def test_csv_of_many_blocks_is_read_alike_on_any_threads(simulated):
+    header, *rows = read_rows(simulated["ecal"] / "digis.csv")
+    rows = [header] + [[str(event), *row[1:]] for event in range(150_000 // len(rows)) for row in rows]
+    bad = rows[100_000][0]
+    Path("digis.csv").write_bytes(with_value(rows, 100_001, "s3", "nan"))
+    for threads in (1, 3):
+        done = hepreco("ecal", "digis.csv", "--stop-after", "digis", "--threads", threads, "-o", threads, status=3)
+        assert "line 100001" in done.stderr
+        assert Path(f"{threads}/digis.csv").read_bytes() == joined(row for row in rows if row[0] != bad)
+
+
+def test_a_row_that_starts_like_a_comment_is_not_dropped(simulated):
+    rows = read_rows(simulated["pixel"] / "hits.csv")
+    Path("bad.csv").write_bytes(with_value(rows, 30, rows[0][0], "#N/A"))
+    assert "line 30" in hepreco("pixel", "bad.csv", status=2).stderr

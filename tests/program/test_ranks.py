@@ -36,6 +36,12 @@ def test_ranks_share_hdf5(mpirun, has_hdf5):
     assert tables("one") == tables("three")
 
 
+def test_ranks_write_hdf5_in_place(mpirun, large_raw):
+    hepreco(*large_raw, "-o", "one")
+    hepreco(*large_raw, "-o", "three", launcher=mpirun)
+    assert tables("one") == tables("three")
+
+
 def test_ranks_agree_on_refusals_and_errors(mixed, mpirun):
     hepreco("pixel", mixed, "--set", "max_work=1e5", "-o", "one", status=3)
     hepreco("pixel", mixed, "--set", "max_work=1e5", "-o", "three", status=3, launcher=mpirun)
@@ -63,7 +69,7 @@ def test_each_input_keeps_its_context(simulated, mpirun):
 def test_a_run_that_lost_a_rank_resumes(simulated, request, mpirun, form):
     if form == "hdf5":
         request.getfixturevalue("has_hdf5")
-    words = ["pixel", *[simulated["pixel"]] * 40, "--renumber", "--threads", 1, "--format", form, "-o"]
+    words = ["pixel", *[simulated["pixel"]] * 100, "--renumber", "--threads", 1, "--format", form, "-o"]
     hepreco(*words, "whole")
     stop_after_a_checkpoint([*mpirun, PROGRAM, *words, "out"], signal.SIGKILL)
     assert [path.name for path in Path("out").iterdir()] == [".unfinished"]

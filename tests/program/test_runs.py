@@ -6,10 +6,12 @@ import resource
 import shutil
 import signal
 import subprocess
+import threading
+import time
 from pathlib import Path
 
 import pytest
-from program import PROGRAM, hepreco, read_rows, stop_after_a_checkpoint, tables
+from program import PROGRAM, SMALL, hepreco, read_rows, report_of, stop_after_a_checkpoint, tables
 
 
 def test_a_record_repeats_its_run(simulated):
@@ -147,3 +149,32 @@ def test_tasks_that_cannot_share_their_events_are_refused(simulated, variable):
     assert "2 tasks" in hepreco(*words, env=os.environ | {variable: "2"}, status=2).stderr
     assert not Path("out").exists()
     hepreco(*words, env=os.environ | {variable: "2", "HEPRECO_ALONE": "1"})
+
+
+def test_hdf5_that_is_written_in_place_resumes(large_raw):
+    """The events come through a pipe, which is slow enough for a checkpoint, and never ends."""
+    words = [*large_raw, "--threads", 2, "--max-memory", "32M", "-o"]
+    hepreco(*words, "whole")
+    raw = Path("raw/raw.bin")
+    events = raw.read_bytes()
+    raw.unlink()
+    os.mkfifo(raw)
+    with subprocess.Popen([PROGRAM, *map(str, words), "out"]) as run, open(raw, "wb") as pipe:
+        pipe.write(events[:5_000_000])
+        time.sleep(2.1)
+        pipe.write(events[5_000_000:-1000])
+        while not Path("out/.unfinished/checkpoint").exists():
+            assert run.poll() is None
+            time.sleep(0.01)
+        run.kill()
+    threading.Thread(target=raw.write_bytes, args=[events], daemon=True).start()
+    assert "going on after" in hepreco(*words, "out", "--resume").stderr
+    assert tables("out") == tables("whole")
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_bench_times_a_run_from_file_to_file(name):
+    chain, *options = SMALL[name]
+    report = report_of("bench", chain, *options, "--files", "--seconds", 0, env=os.environ | {"TMPDIR": "."})
+    assert report["files"]["events"] == 7 and report["files"]["events_per_second"] > 0
+    assert not os.listdir()
