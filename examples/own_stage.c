@@ -4,7 +4,8 @@
  *   cc -fopenmp own_stage.c $(pkg-config --cflags --libs hepreco) -lm -shared -fPIC -o own_stage.so
  *   hepreco pixel --plugin own_stage.so -o out                                                  writes isolation.csv
  *
- * For a GPU, add your compiler's offload flags, such as --offload-arch=sm_90. */
+ * For a GPU, add your compiler's offload flags, such as --offload-arch=sm_90. For the CPU alone, a gcc
+ * that has GPU compilers installed needs -foffload=disable. */
 #include "toy_event.h"
 
 #include <hepreco/stage.h>

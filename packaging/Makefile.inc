@@ -11,7 +11,8 @@ man1dir = $(mandir)/man1
 install-data-local: hepreco$(EXEEXT)
 	for folder in docs docs/tutorials examples; do \
 	  $(MKDIR_P) '$(DESTDIR)$(docdir)'/$$folder || exit; \
-	  for file in $(srcdir)/$$folder/*.md $(srcdir)/$$folder/*.[ch] $(srcdir)/$$folder/*.cpp $(srcdir)/$$folder/*.py; do \
+	  for file in $(srcdir)/$$folder/*.md $(srcdir)/$$folder/*.[ch] $(srcdir)/$$folder/*.cpp $(srcdir)/$$folder/*.py \
+	      $(srcdir)/$$folder/*.json; do \
 	    test ! -f $$file || $(INSTALL_DATA) $$file '$(DESTDIR)$(docdir)'/$$folder || exit; \
 	  done; \
 	done
