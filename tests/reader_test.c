@@ -61,7 +61,8 @@ static void check_rows(const hr_frame *frame, const row *rows)
 Test(reader, plain_rows_are_exact_on_any_number_of_threads)
 {
     char path[] = "/tmp/hepreco-rows-XXXXXX";
-    FILE *file = fdopen(mkstemp(path), "w");
+    int descriptor = mkstemp(path);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     row *rows = calloc(N_ROWS, sizeof *rows);
     cr_assert(file && rows);
     write_file(file, rows);

@@ -38,14 +38,17 @@ static bool split_header(hr_sheet *sheet, hr_line line, char separator)
 static int rate_header(hr_sheet *sheet, const hr_line *line, const hr_line *end, char separator)
 {
     int n_names = 0, n_cells = split_header(sheet, *line, separator) ? sheet->n_cells : 0;
-    for (int i = 0; i < n_cells; i++)
+    int n_repeats = 0; /* a row of units has many */
+    for (int i = 0; i < n_cells; i++) {
         n_names += sheet->cells[i][0] && !hr_scan_number(sheet->cells[i], NULL);
+        n_repeats += i && sheet->cells[i][0] && strcmp(sheet->cells[i], sheet->cells[i - 1]) == 0;
+    }
     if (!n_names || n_names <= count_numbers(sheet))
         return 0;
     const hr_line *row = line + 1;
     while (row < end && (row->is_comment || strspn(row->start, separators) >= row->bytes))
         row++;
-    bool fits = row < end && hr_split_line(sheet, *row, separator) && count_numbers(sheet) &&
+    bool fits = n_repeats < 2 && row < end && hr_split_line(sheet, *row, separator) && count_numbers(sheet) &&
                 abs(sheet->n_cells - n_cells) <= 1;
     if (n_names == 1)
         return line->is_comment ? 0 : 1 + fits;

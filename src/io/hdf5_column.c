@@ -83,7 +83,7 @@ bool hr_hdf5_find_values(const hr_hdf5_array *array, int64_t first, int64_t n)
     for (int64_t i = first / array->in_chunk; i <= (first + n - 1) / array->in_chunk; i++) {
         if (array->chunks[i])
             continue;
-        hsize_t start = (hsize_t)(i * array->in_chunk), bytes;
+        hsize_t start = (hsize_t)i * (hsize_t)array->in_chunk, bytes;
         haddr_t place = HADDR_UNDEF;
         unsigned filters;
         if (H5Dget_chunk_info_by_coord(array->dataset, &start, &filters, &place, &bytes) < 0 || place == HADDR_UNDEF)

@@ -137,8 +137,9 @@ static const char *parse_line(const hr_plain_rows *plain, const piece *part, con
             while (!plain->ends_cell[(unsigned char)*text])
                 text++;
         }
-        if (!text || (c < last && *text++ != separator))
+        if (!text || (c < last && *text != separator))
             return NULL;
+        text += c < last;
         if (plain->cells[c].is_key) {
             *is_same_event = *is_same_event && is_same_cell(cell, text - (c < last), *keys);
             *keys++ = cell;

@@ -1,8 +1,8 @@
 /* Any bytes as a CSV file. What is read must come back the same after it is written. */
 #include "fuzz.h"
 
+#include "io/layout.h"
 #include "io/reader.h"
-#include "io/writer.h"
 
 #include <string.h>
 
@@ -17,10 +17,17 @@ static const hr_schema schema = {"hits", HR_COLUMNS(COLUMNS), .labelled_column =
 
 static char *as_text(const hr_frame *frame, size_t *bytes)
 {
-    char *text, *header = hr_csv_header(&frame->table, 0);
+    hr_row_block block = {.rows = *frame};
+    char *text, *header = hr_csv_layout.header(&frame->table, 0);
     FILE *file = open_memstream(&text, bytes);
-    REQUIRE(file && header && fputs(header, file) >= 0 && hr_write_csv_rows(file, &frame->table, 0, 1) == 0);
+    REQUIRE(file && header && fputs(header, file) >= 0 && hr_csv_layout.format(&block, NULL) == 0);
+    for (int64_t i = 0; i < block.extents.n; i++) {
+        fwrite(block.texts.at[i].at, 1, (size_t)block.extents.at[i].bytes, file);
+        free(block.texts.at[i].at);
+    }
     fclose(file);
+    free(block.texts.at);
+    free(block.extents.at);
     free(header);
     return text;
 }
