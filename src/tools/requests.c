@@ -158,7 +158,8 @@ static hepreco_status run_and_write(hepreco_request *copy, const hr_command *com
     if (!result->json_bytes)
         return hr_out_of_memory(error);
     if (copy->json && result->json) { /* it takes the place of the text */
-        rewind(result->text);
+        if (fseek(result->text, 0, SEEK_SET) != 0)
+            return hr_out_of_memory(error);
         fprintf(result->text, "%s\n", result->json_bytes);
     }
     return ferror(result->text) ? hr_out_of_memory(error) : HEPRECO_OK;
