@@ -1,5 +1,6 @@
 test_sources += tests/support.c
 test_sources += tests/core_test.c tests/own_stage_test.c
+test_sources += tests/arrow_test.c
 test_sources += tests/reader_test.c
 test_sources += tests/tools_test.c
 test_sources += tests/pixel_fit_peer_test.c

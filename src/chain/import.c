@@ -31,6 +31,17 @@ static hepreco_status refuse_unknown_columns(const hr_schema *schema, const hepr
     return HEPRECO_OK;
 }
 
+/* The stages read a label's number, so a table from elsewhere, such as Arrow's, must number its labels as they do. */
+static hepreco_status check_labels(const hr_schema *schema, const hepreco_column *column, hr_error *error)
+{
+    bool is_labelled = schema->labelled_column && strcmp(schema->labelled_column, column->name) == 0;
+    for (int i = 0; column->labels && column->labels[i]; i++)
+        if (!is_labelled || !schema->labels[i] || strcmp(schema->labels[i], column->labels[i]) != 0)
+            return hr_fail(error, HEPRECO_ERR_INPUT, "%s: the value %d of the column '%s' cannot mean '%s'",
+                           schema->name, i, column->name, column->labels[i]);
+    return HEPRECO_OK;
+}
+
 hepreco_status hr_check_columns(const hr_schema *schema, const hepreco_table *table, int device, hr_error *error)
 {
     for (int c = 0; c < schema->n_columns; c++) {
@@ -40,6 +51,7 @@ hepreco_status hr_check_columns(const hr_schema *schema, const hepreco_table *ta
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s: the column '%s' is missing", schema->name, spec->name);
         if (!column || spec->role == HR_WRITTEN)
             continue;
+        HR_TRY(check_labels(schema, column, error));
         if (spec->is_list != (column->offsets != NULL))
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s: the column '%s' must hold %s", schema->name, spec->name,
                            spec->is_list ? "lists" : "single values");

@@ -119,6 +119,7 @@ hepreco_status hr_open_challenge_truth(const hepreco_request *request, hr_challe
     if (!hr_find_trackml_sibling(particles, path, "particles_initial") &&
         !hr_find_trackml_sibling(particles, path, "particles_simulated") &&
         !hr_find_trackml_sibling(particles, path, "particles_simulation") &&
+        !hr_find_trackml_sibling(particles, path, "fatras_particles_initial") &&
         !hr_find_trackml_sibling(particles, path, "particles"))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its -particles.csv or -particles_initial.csv beside it",
                        path);

@@ -332,9 +332,19 @@ static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_
     return open_list(tables, folder, error);
 }
 
+/* The folder that ACTS writes its trees to stands for its space points or else its hits, beside which the truth is. */
+static const char *tree_of_acts(const char *path, char file[PATH_MAX])
+{
+    if (!hr_is_folder(path) || hr_find_file(file, path, "run.json") || hr_find_file(file, path, "hits.csv"))
+        return path;
+    return hr_find_file(file, path, "spacepoints.root") || hr_find_file(file, path, "hits.root") ? file : path;
+}
+
 hepreco_status hr_open_truth(hr_chain_setup *setup, const char *path, const hr_schema *schemas, int n,
                              uint32_t optional, hr_event_reader **input, hr_error *error)
 {
+    char tree[PATH_MAX];
+    path = tree_of_acts(path, tree);
     if (setup->tools->open_truth)
         HR_TRY(setup->tools->open_truth(setup, path, input, error));
     return *input ? HEPRECO_OK
@@ -347,6 +357,8 @@ hepreco_status hr_open_input(hr_chain_setup *setup, const char *path, hr_event_r
         return hr_open_truth(setup, path, setup->truth, setup->n_truth, setup->optional_truth, input, error);
     const hr_chain_tools *tools = setup->tools;
     const hr_kind *kind = setup->kind;
+    char tree[PATH_MAX];
+    path = tree_of_acts(path, tree);
     if (hr_flag_value(setup->request, "all_tables"))
         HR_TRY(hr_open_all_tables(setup, path, input, error));
     if (!*input && tools->open_path)
