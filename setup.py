@@ -1,4 +1,4 @@
-"""Builds libhepreco into the Python package, unless HEPRECO_PREFIX names an installed one."""
+"""Builds the C libraries into the Python package, unless HEPRECO_PREFIX names installed ones."""
 
 import os
 import re
@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from setuptools import Distribution, setup
+from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_py import build_py
 
 SOURCE = Path(__file__).resolve().parent
@@ -26,9 +27,9 @@ def install_library(prefix: Path) -> None:
         subprocess.run(["make", *jobs, "install"], cwd=folder, check=True)
 
     # A wheel holds no links, and the other files name this temporary prefix.
-    library = prefix / "lib/libhepreco.so.0"
-    library.resolve().replace(library)
-    for unused in [prefix / "lib/libhepreco.so", *prefix.rglob("*.la")]:
+    for library in list(prefix.glob("lib/*.so.0")):
+        library.resolve().replace(library)
+    for unused in [*(file for file in prefix.rglob("*.so") if file.is_symlink()), *prefix.rglob("*.la")]:
         unused.unlink()
     shutil.rmtree(prefix / "lib/pkgconfig")
 
@@ -47,6 +48,11 @@ class BuildWithLibrary(build_py):
         (package / "prefix.txt").write_text(os.path.abspath(installed) if installed else "native")
 
 
+class WheelForAnyPython(bdist_wheel):
+    def get_tag(self) -> tuple[str, str, str]:
+        return "py3", "none", super().get_tag()[2]
+
+
 class PlatformDistribution(Distribution):
     def has_ext_modules(self) -> bool:
         return True
@@ -54,7 +60,7 @@ class PlatformDistribution(Distribution):
 
 setup(
     version=re.findall(r"AC_INIT\(\[hepreco\], \[(.*?)\]", (SOURCE / "configure.ac").read_text())[0],
-    cmdclass={"build_py": BuildWithLibrary},
+    cmdclass={"build_py": BuildWithLibrary, "bdist_wheel": WheelForAnyPython},
     distclass=PlatformDistribution,
     options={"build": {"build_base": BUILD_FOLDER}},
 )
