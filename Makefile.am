@@ -145,6 +145,8 @@ amd_probe_la_CFLAGS = $(hepreco_device_la_CFLAGS)
 amd_probe_la_LDFLAGS = $(hepreco_device_la_LDFLAGS) -rpath $(pkglibdir)
 endif
 
+include python/Makefile.inc
+
 # The run path leads to the modules, in the build tree and once installed. A plug-in's calls reach the program's own engine.
 bin_PROGRAMS = hepreco
 hepreco_SOURCES = $(program_sources)

@@ -49,6 +49,7 @@ HEPRECO_HDF5
 HEPRECO_MPI
 HEPRECO_PLOTS
 HEPRECO_OFFLOAD
+AM_CONDITIONAL([PYTHON_MODULES], [test "$enable_shared" = yes])
 AM_CONDITIONAL([MODULES], [test "$with_lapack:$enable_offload" != no:no])
 
 AC_CONFIG_FILES([Makefile hepreco.pc hepreco-tools.pc])

@@ -4,4 +4,4 @@ CLEANFILES += bench.csv
 bench: all
 	python3 $(srcdir)/bench/run.py ./hepreco --csv bench.csv $(BENCH_FLAGS)
 .PHONY: bench
-EXTRA_DIST += bench/python_overhead.py
+EXTRA_DIST += bench/python_overhead.py bench/python_files.py

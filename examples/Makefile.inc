@@ -28,7 +28,7 @@ examples_device_hits_LDFLAGS = $(DEVICE_LDFLAGS) $(DEVICE_LIBS)
 else
 examples_own_stage_CFLAGS = $(AM_CFLAGS)
 endif
-EXTRA_DIST += examples/root_tracks.py
+EXTRA_DIST += examples/root_tracks.py examples/gpu_tracks.py
 
 tool_examples = examples/tools_cuts examples/tools_site examples/tools_source examples/tools_workbench
 noinst_HEADERS += examples/tool_check.h

@@ -26,7 +26,8 @@ static void export_tracks(exported *tracks)
 {
     struct ArrowArrayStream stream;
     struct ArrowArray end;
-    cr_assert(!hepreco_table_create(&tracks->table, 3) && !hepreco_table_set_events(tracks->table, 2, offsets, numbers));
+    cr_assert(!hepreco_table_create(&tracks->table, 3) &&
+              !hepreco_table_set_events(tracks->table, 2, offsets, numbers));
     cr_assert(!hepreco_table_add_column(tracks->table, "pt", HEPRECO_F32, pt, 0, HEPRECO_HOST));
     cr_assert(!hepreco_table_add_column(tracks->table, "quality", HEPRECO_I32, quality, 0, HEPRECO_HOST));
     cr_assert(!hepreco_table_add_list(tracks->table, "hits", HEPRECO_I32, hits, first_hit, HEPRECO_HOST));

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._library import DTYPES
+from .device import DeviceArray, from_dlpack
 from .errors import ColumnTypeError, InputError
 from .table import Array, Lists
 
@@ -42,7 +43,9 @@ def _label_numbers(array: Array, labels: tuple[str, ...], what: str) -> Array:
     return numbers
 
 
-def _values(column: Any, spec: ColumnSpec, what: str) -> Array:
+def _values(column: Any, spec: ColumnSpec, what: str) -> Any:
+    if isinstance(column := from_dlpack(column, what), DeviceArray):
+        return column
     array = _as_array(column, what)
     if len(array) == 0:
         return np.empty(0, spec.dtype)
@@ -76,12 +79,14 @@ def _lists(column: Any, spec: ColumnSpec, what: str) -> Lists:
         column = Lists(_as_array(awkward.flatten(column), what), np.concatenate([[0], np.cumsum(counts)]))
     elif not isinstance(column, Lists):
         column = _join_rows(column, what)
-    values = np.ascontiguousarray(_values(column.values, spec, what))
+    values = _values(column.values, spec, what)
+    if values.strides != (values.dtype.itemsize,):
+        values = np.ascontiguousarray(values)
     if column.offsets[-1] > len(values):
         raise InputError(f"{what} has {len(values)} values, but its offsets end at {column.offsets[-1]}")
     return Lists(values, column.offsets)
 
 
-def borrowable(column: Any, spec: ColumnSpec, what: str) -> Array | Lists:
+def borrowable(column: Any, spec: ColumnSpec, what: str) -> Any:
     """The column itself if the library can read it where it lies. `what` names it in errors."""
     return _lists(column, spec, what) if spec.is_list else _values(column, spec, what)

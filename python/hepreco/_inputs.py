@@ -1,4 +1,4 @@
-"""From dicts, frames, structured arrays and Awkward arrays to the tables of one run."""
+"""From dicts, frames, structured arrays, Awkward arrays and Arrow tables to the tables of one run."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -6,11 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from ._arrow import ArrowStream
 from ._columns import ColumnSpec, borrowable, is_awkward
-from ._event_columns import as_numbers, check_index, find_constants, find_event_column, index_levels
+from ._event_columns import as_numbers, check_index, find_constants, find_event_column, index_levels, rate
+from ._layouts import Choices, Rows
 from ._library import DTYPES
+from ._stored import as_words
+from .device import from_dlpack
 from .errors import ColumnTypeError, InputError
-from .table import Array, Integers, Lists, Table, whole_numbers
+from .table import Array, Integers, Lists, Table, concatenate, whole_numbers
 
 
 @dataclass
@@ -22,6 +26,30 @@ class Input:
     lacks_empty_events: bool = False  # an event column cannot show them
     refusals: dict[int, str] = field(default_factory=dict)  # by the run that made it
     partial: frozenset[int] = frozenset()
+
+    def as_table(self) -> Table:
+        return Table(self.columns, self.offsets, self.events)
+
+
+def _is_arrow(data: Any) -> bool:
+    return hasattr(data, "__arrow_c_stream__") and not hasattr(type(data), "keys") and not is_awkward(data)
+
+
+def _from_arrow(data: Any, name: str, specs: Mapping[str, ColumnSpec] | None = None) -> Any:
+    """A Table if it has a list for each event, and else a dict. Only several batches are copied, to join them."""
+    try:
+        rows = Rows(ArrowStream(data), Choices())
+        wanted = [key for key in rows.columns if specs is None or key.strip().lower() in specs or rate(key)]
+        wanted += [key for key in ("entry", "subentry") if key in rows.columns and key not in wanted]
+        batches = list(rows.batches(wanted)) or [rows.columns]
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    table = batches[0] if len(batches) == 1 else concatenate(batches)
+    return table if table.has_events else _with_words(table)
+
+
+def _with_words(table: Table) -> dict[str, Any]:
+    return {**table, **{key: np.array([*words, ""])[table[key]] for key, words in table.labels.items() if key in table}}
 
 
 def _field_names(data: Any, name: str) -> Iterable[Any]:
@@ -48,7 +76,8 @@ class _Fields:
     def __getitem__(self, column: str) -> Any:
         if len(self._keys.get(column, ())) > 1:
             raise InputError(f"{self._name}: two columns are called '{column}'")
-        return self._data[self._keys[column][0]] if column in self._keys else self._levels[column]
+        values = self._data[self._keys[column][0]] if column in self._keys else self._levels[column]
+        return from_dlpack(values, f"{self._name}: the column '{column}'")
 
     def pick(self, wanted: Iterable[str]) -> dict[str, Any]:
         picked = {column: self[column] for column in wanted if column in self.names}
@@ -102,7 +131,7 @@ def _borrow(given: Mapping[str, Any], specs: Mapping[str, ColumnSpec], name: str
 
 def take_conditions(name: str, data: Any, specs: Mapping[str, ColumnSpec]) -> Input:
     """Other columns of numbers go along, since the library may not want one to be passed over in silence."""
-    fields = _Fields(data, name)
+    fields = _Fields(_from_arrow(data, name) if _is_arrow(data) else data, name)
     columns = _borrow(fields.pick(specs), specs, name)
     n_rows = _count_rows(columns, name)
     for key, values in fields.pick(key for key in fields.names if key and key not in specs).items():
@@ -113,7 +142,7 @@ def take_conditions(name: str, data: Any, specs: Mapping[str, ColumnSpec]) -> In
 
 
 def take_input(name: str, data: Any, specs: Mapping[str, ColumnSpec]) -> Input:
-    taken = _take_events(name, data, specs)
+    taken = _take_events(name, _from_arrow(data, name, specs) if _is_arrow(data) else data, specs)
     if isinstance(data, Table):
         taken.refusals, taken.partial = data.refusals, data.partial
     return taken
@@ -122,6 +151,9 @@ def take_input(name: str, data: Any, specs: Mapping[str, ColumnSpec]) -> Input:
 def _take_events(name: str, data: Any, specs: Mapping[str, ColumnSpec]) -> Input:
     fields = _Fields(data, name)
     given = fields.pick(specs)
+    for key, words in data.labels.items() if isinstance(data, Table) else ():
+        if key in given and words != specs[key].labels:  # a label counts, and not its number
+            given[key] = _with_words(data)[key]
     event_name = find_event_column(fields.names)
     event = None if event_name is None else fields[event_name]
     what_events = f"{name}: the column '{event_name}'"
@@ -151,6 +183,43 @@ def _take_events(name: str, data: Any, specs: Mapping[str, ColumnSpec]) -> Input
     if events is not None and len(events) != len(offsets) - 1:
         raise InputError(f"{name}: there are {len(events)} event numbers for {len(offsets) - 1} events")
     return Input(name, columns, offsets, events)
+
+
+def _own_spec(column: Any, per_event: bool) -> ColumnSpec:
+    """How to take a column as it is. Its words become labels, unless they are lists as a CSV file has them."""
+    if isinstance(column, Lists):
+        return ColumnSpec(column.values.dtype, True, ())
+    if is_awkward(column):
+        return ColumnSpec(np.dtype(float), column.ndim > 1 + per_event, ())
+    if getattr(column, "dtype", None) in DTYPES:
+        return ColumnSpec(column.dtype, False, ())
+    first = next(iter(column), None)
+    is_list = isinstance(first, list | tuple | np.ndarray) or (isinstance(first, str) and first[:1].isdigit())
+    words = as_words(list(column)).labels if isinstance(first, str) and not is_list else ()
+    return ColumnSpec(np.dtype(np.int64), is_list, words)
+
+
+def plain_table(data: Any, name: str) -> Table:
+    """All the columns of a table of any kind, on the host, each side by side in one of the library's types."""
+    data = _from_arrow(data, name) if _is_arrow(data) else data
+    if isinstance(data, Table):
+        columns = {key: borrowable(data[key], _own_spec(data[key], False), f"{name}: '{key}'") for key in data}
+        _count_rows({**columns, "the events": np.broadcast_to(0, data.n_rows)}, name)
+        table = Table(columns, data.offsets, data.events, data.labels)
+        table.refusals, table.partial = data.refusals, data.partial
+    else:
+        fields = _Fields(data, name)
+        event = find_event_column(fields.names)
+        given = fields.pick(key for key in fields.names if key != event and not key.startswith("unnamed:"))
+        per_event = is_awkward(data) and all(column.ndim > 1 for key, column in given.items() if not rate(key))
+        specs = {key: _own_spec(column, per_event) for key, column in given.items() if not (per_event and rate(key))}
+        taken = _take_events(name, data, specs)
+        labels = {key: spec.labels for key, spec in specs.items() if spec.labels}
+        table = Table({key: taken.columns[key] for key in specs}, taken.offsets, taken.events, labels)
+    for key, column in table.items():
+        is_list = isinstance(column, Lists)
+        table[key] = Lists(np.asarray(column.values), column.offsets) if is_list else np.ascontiguousarray(column)
+    return table
 
 
 def _add_empty_events(table: Input, own: Integers, events: Integers, leader: str) -> None:

@@ -1,4 +1,4 @@
-"""hepreco_table to and from NumPy arrays. Neither way copies a column."""
+"""hepreco_table to and from Table. Neither way copies a column that the library can read where it lies."""
 
 from collections.abc import Iterator
 from itertools import count, takewhile
@@ -7,35 +7,41 @@ from typing import Any
 import numpy as np
 
 from ._columns import ColumnSpec
-from ._inputs import Input
-from ._library import DTYPES, HOST, Pointer, ffi, lib, names, text
-from .errors import OutOfMemoryError, UsageError, error_for
+from ._library import DTYPES, HOST, Pointer, address_of, ffi, lib, names, text, view
+from .device import DeviceArray
+from .errors import OutOfMemoryError, error_for
 from .table import Array, Lists, Table
 
 
-def _address(array: Array, c_type: str = "void *") -> Pointer:
-    return ffi.cast(c_type, array.ctypes.data)
+def _address(array: Array | DeviceArray, c_type: str = "void *") -> Pointer:
+    return ffi.cast(c_type, array.address if isinstance(array, DeviceArray) else array.ctypes.data)
 
 
-def borrowing_table(given: Input) -> Pointer:
-    """A table over the input's arrays, so the input must outlive it."""
+def borrowing_table(given: Table, what: str) -> Pointer:
+    """A table over arrays of the library's types, which it keeps alive. `what` names it in errors."""
     made = ffi.new("hepreco_table **")
-    if lib.hepreco_table_create(made, int(given.offsets[-1])):
+    if lib.hepreco_table_create(made, given.n_rows):
         raise OutOfMemoryError("out of memory")
-    table = ffi.gc(made[0], lib.hepreco_table_destroy)
+    words = {name: [ffi.new("char[]", word.encode()) for word in words] for name, words in given.labels.items()}
+    labels = {name: ffi.new("char *[]", [*words[name], ffi.NULL]) for name in words if name in given}
+    kept = (given.offsets, given.events, list(given.values()), words, labels)
+    table = ffi.gc(made[0], lambda pointer, _=kept: lib.hepreco_table_destroy(pointer))
 
     def check(status: int) -> None:
         if status:
-            raise error_for(status, f"{given.name}: {text(lib.hepreco_table_message(table))}")
+            raise error_for(status, f"{what}: {text(lib.hepreco_table_message(table))}")
 
     numbers = ffi.NULL if given.events is None else _address(given.events, "int64_t *")
-    check(lib.hepreco_table_set_events(table, len(given.offsets) - 1, _address(given.offsets, "int64_t *"), numbers))
-    for name, column in given.columns.items():
+    check(lib.hepreco_table_set_events(table, given.n_events, _address(given.offsets, "int64_t *"), numbers))
+    for name, column in given.items():
         if isinstance(column, Lists):
             add, values, layout = lib.hepreco_table_add_list, column.values, _address(column.offsets, "int64_t *")
         else:
             add, values, layout = lib.hepreco_table_add_column, column, column.strides[0] if len(column) > 1 else 0
-        check(add(table, name.encode(), DTYPES.index(values.dtype), _address(values), layout, HOST))
+        device = values.device if isinstance(values, DeviceArray) else HOST
+        check(add(table, name.encode(), DTYPES.index(values.dtype), _address(values), layout, device))
+        if name in labels:
+            check(lib.hepreco_table_set_labels(table, name.encode(), labels[name]))
     return table
 
 
@@ -54,36 +60,28 @@ def column_specs(table: Pointer) -> dict[str, ColumnSpec]:
     }
 
 
-class _Memory:
-    """The base of an array over the library's memory. It keeps that memory's owner alive."""
+def viewing_table(table: Pointer, owner: object, has_events: bool | None = None, on_gpu: bool = False) -> Table:
+    """Arrays over the library's table, which `owner` keeps, and a column "event" if it has events."""
 
-    def __init__(self, owner: Pointer, address: Pointer, dtype: np.dtype[Any], length: int) -> None:
-        self.owner = owner
-        data = (int(ffi.cast("uintptr_t", address)), False)
-        self.__array_interface__ = {"version": 3, "shape": (length,), "typestr": dtype.str, "data": data}
+    def values(column: Pointer, length: int) -> Any:
+        if on_gpu and column.device != HOST:
+            return DeviceArray(owner, address_of(column.data), DTYPES[column.type], length, column.device)
+        return view(owner, column.data, DTYPES[column.type], length)
 
-
-def viewing_table(table: Pointer, owner: Pointer) -> Table:
-    """Arrays over an output of a run, and a column "event"."""
-
-    def view(address: Pointer, dtype: np.dtype[Any], length: int) -> Array:
-        return np.asarray(_Memory(owner, address, dtype, length)) if length else np.empty(0, dtype)
-
-    int64 = np.dtype(np.int64)
     n_rows, n_events = lib.hepreco_table_rows(table), lib.hepreco_table_events(table)
-    offsets = view(lib.hepreco_table_offsets(table), int64, n_events + 1)
-    events = np.array([lib.hepreco_table_event_number(table, event) for event in range(n_events)], int64)
-    columns: dict[str, Array | Lists] = {"event": np.repeat(events, np.diff(offsets))}
-    labels = {}
+    offsets = view(owner, lib.hepreco_table_offsets(table), np.int64, n_events + 1)
+    columns: dict[str, Any] = {}
+    events, labels = None, {}
+    if lib.hepreco_table_has_numbers(table) if has_events is None else has_events:
+        events = np.array([lib.hepreco_table_event_number(table, event) for event in range(n_events)], np.int64)
+        columns["event"] = np.repeat(events, np.diff(offsets))
     for column in _columns(table):
-        name, dtype = text(column.name), DTYPES[column.type]
-        if column.device != HOST:
-            raise UsageError("outputs_on_device is only for the C API")
+        name = text(column.name)
         if column.offsets:
-            starts = view(column.offsets, int64, n_rows + 1)
-            columns[name] = Lists(view(column.data, dtype, int(starts[-1])), starts)
+            starts = view(owner, column.offsets, np.int64, n_rows + 1)
+            columns[name] = Lists(values(column, int(starts[-1])), starts)
         else:
-            columns[name] = view(column.data, dtype, n_rows)
+            columns[name] = values(column, n_rows)
         if column.labels:
             labels[name] = _labels(column)
     return Table(columns, offsets, events, labels)

@@ -2,64 +2,78 @@
 
 from __future__ import annotations
 
-import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from ._columns import ColumnSpec
 from ._inputs import Input, align_events, take_conditions, take_input
-from ._library import Pointer, ffi, lib, names, text
+from ._library import Pointer, chain_names, ffi, lib, names, text
 from ._native_tables import borrowing_table, column_specs, viewing_table
+from .dataset import Dataset, Option, option_text
+from .device import DeviceArray, wait_for
 from .errors import Error, InputError, RefusedError, UsageError, error_for
-from .table import Table
+from .table import Lists, concatenate
 
-Option: TypeAlias = str | float | os.PathLike[str] | Sequence[str | float] | None
-
-
-def _option_text(value: Option) -> bytes:
-    if isinstance(value, list | tuple):
-        return b",".join(map(_option_text, value))
-    if isinstance(value, bool | np.bool_):
-        return b"true" if value else b"false"
-    return os.fsencode(value if isinstance(value, os.PathLike) else str(value))
+PLACEMENT = ("threads", "isa", "device", "batch", "streams", "teams", "team_size", "outputs_on_device", "dump")
 
 
 class Chain:
-    """The chain "pixel", "its" or "ecal". Options are the keys that `hepreco options` lists.
+    """A chain, such as "pixel". Options are the keys that `hepreco options` lists.
 
-    Threads that share a chain take turns; different chains run at the same time.
+    `plugin` names shared libraries that add or replace stages. Threads that share a chain take turns; different chains
+    run at the same time.
     """
 
-    def __init__(self, name: str, /, **options: Option) -> None:
+    def __init__(self, name: str, /, *, plugin: Option = None, **options: Option) -> None:
         made = ffi.new("hepreco_chain **")
         if status := lib.hepreco_chain_create(made, name.encode()):
-            raise error_for(status, f"cannot make a chain '{name}'; the chains are pixel, its and ecal")
+            raise error_for(status, f"cannot make a chain '{name}'; the chains are {', '.join(chain_names())}")
         self._handle: Pointer = ffi.gc(made[0], lib.hepreco_chain_destroy)
+        for path in plugin if isinstance(plugin, list | tuple) else [plugin] * (plugin is not None):
+            self._check(lib.hepreco_load_plugin(self._handle, option_text(path)))
+        self._start(Dataset({}, name))
+        self.set(**options)
+
+    @classmethod
+    def _around(cls, handle: Pointer, context: Dataset) -> Chain:
+        """The chain of a source, which has that context already."""
+        chain = cls.__new__(cls)
+        chain._handle = handle
+        chain._start(context)
+        return chain
+
+    def _start(self, context: Dataset) -> None:
         self._lock = threading.RLock()
         self._specs: dict[str, dict[str, ColumnSpec]] = {}
-        self.name = name
+        self._context = context  # what its results say of their making
+        self._gpus: set[int] = set()  # on which it has shared memory with other libraries
+        self.name = context.chain_name
         self.stages = names(partial(lib.hepreco_stage_name, self._handle))
         self.conditions = names(partial(lib.hepreco_conditions_name, self._handle))
-        self.set(**options)
 
     def set(self, **options: Option) -> None:
         """Changes options. None brings back the default."""
         with self._open() as chain:
             for key, value in options.items():
-                self._check(lib.hepreco_set(chain, key.encode(), ffi.NULL if value is None else _option_text(value)))
+                self._check(lib.hepreco_set(chain, key.encode(), ffi.NULL if value is None else option_text(value)))
+                if key not in PLACEMENT:
+                    self._context = self._context.with_option(key, value)
 
     def set_conditions(self, **tables: Any) -> None:
         """Gives tables that hold for all events, such as `modules`. They are copied. None removes one."""
         with self._open() as chain:
             for name, data in tables.items():
                 known = data is not None and name in self.conditions
-                given = take_conditions(name, data, self._input_specs(name)) if known else None
-                self._check(lib.hepreco_conditions(chain, name.encode(), borrowing_table(given) if given else ffi.NULL))
+                given = take_conditions(name, data, self._input_specs(name)).as_table() if known else None
+                table = ffi.NULL if given is None else borrowing_table(given, name)
+                self._check(lib.hepreco_conditions(chain, name.encode(), table))
+                self._context.conditions.pop(name, None)
+                self._context.conditions.update({} if given is None else {name: concatenate([given])})
 
     def input_types(self, name: str) -> dict[str, np.dtype[Any]]:
         """The columns that are read from a stage's table or from conditions, in the types that need no conversion."""
@@ -70,16 +84,19 @@ class Chain:
         with self._open() as chain:
             self._check(lib.hepreco_prepare(chain))
 
-    def run(self, stage: str | None = None, /, **inputs: Any) -> dict[str, Table]:
+    def run(self, stage: str | None = None, /, **inputs: Any) -> Dataset:
         """Runs the stages between the inputs and `stage`, by default the last, and returns their tables by name.
 
-        Each input is named after its stage, and is a Table, a dict of arrays, a DataFrame, a structured array or an
-        Awkward array. The results stay valid after later runs.
+        Each input is named after its stage, and is a Table, a dict of arrays, a DataFrame, a structured array, an
+        Awkward array or an Arrow table. The results stay valid after later runs.
         """
         given = [take_input(name, data, self._input_specs(name)) for name, data in inputs.items()]
         align_events(given)
-        tables = {table.name: borrowing_table(table) for table in given}
+        tables = {table.name: borrowing_table(table.as_table(), table.name) for table in given}
         with self._open() as chain:
+            self._note_gpus(table.columns for table in given)
+            for gpu in self._gpus:
+                wait_for(gpu)
             try:
                 for name, table in tables.items():
                     self._check(lib.hepreco_input(chain, name.encode(), table))
@@ -183,9 +200,16 @@ class Chain:
             self._specs[name] = column_specs(ffi.gc(made[0], lib.hepreco_table_destroy))
         return self._specs[name]
 
-    def _take_results(self) -> dict[str, Table]:
+    def _note_gpus(self, tables: Iterable[Mapping[str, Any]]) -> None:
+        arrays = (column.values if isinstance(column, Lists) else column for t in tables for column in t.values())
+        self._gpus |= {array.device for array in arrays if isinstance(array, DeviceArray)}
+
+    def _take_results(self) -> Dataset:
         outputs = {stage: lib.hepreco_output(self._handle, stage.encode()) for stage in self.stages}
+        on_gpu = text(lib.hepreco_backend(self._handle)) == "gpu"
         taken = ffi.new("hepreco_results **")
         self._check(lib.hepreco_take_results(self._handle, taken))
         owner = ffi.gc(taken[0], lib.hepreco_results_destroy)
-        return {stage: viewing_table(table, owner) for stage, table in outputs.items() if table}
+        tables = {stage: viewing_table(table, owner, True, on_gpu) for stage, table in outputs.items() if table}
+        self._note_gpus(tables.values())
+        return self._context.with_tables(tables)

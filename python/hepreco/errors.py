@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .table import Table
+    from .dataset import Dataset
 
 
 class Error(Exception):
@@ -33,7 +33,7 @@ class RefusedError(Error):
     The events in `partial` have lost only some read-out frames. `table` and `row` name a bad row of the first event.
     """
 
-    results: dict[str, Table]
+    results: Dataset
     refusals: dict[int, str]
     partial: frozenset[int]
     table: str | None = None
@@ -48,7 +48,21 @@ class DeviceError(Error):
     """The device is missing or has failed."""
 
 
-_BY_STATUS = {1: UsageError, 2: InputError, 3: RefusedError, 4: OutOfMemoryError, 5: DeviceError}
+class HeprecoWarning(UserWarning):
+    """What the program would print as a warning, such as that an event was refused."""
+
+
+class FileSystemError(Error, OSError):
+    """The operating system failed to read or write."""
+
+
+class MissingPackageError(Error, ImportError):
+    """An optional package, which `name` names, is not installed."""
+
+
+_BY_STATUS = {1: UsageError, 2: InputError, 3: RefusedError, 4: OutOfMemoryError, 5: DeviceError, 6: FileSystemError}
+STATUS_OF: dict[type[BaseException], int] = {UsageError: 1, ImportError: 1, InputError: 2, MemoryError: 4, OSError: 6}
+STOPPED = 7
 
 
 def error_for(status: int, message: str) -> Error:

@@ -51,3 +51,15 @@ def hits(pixel):
 @pytest.fixture
 def chain(pixel):
     return pixel.chain()
+
+
+@pytest.fixture(scope="session")
+def run(sample):
+    """A chain's simulation and its results, in memory."""
+
+    @functools.cache
+    def make(name):
+        data = hepreco.read(sample(name).truth)
+        return data, hepreco.reconstruct(data)
+
+    return make

@@ -1,16 +1,35 @@
 """The program, its files, and exact comparisons of tables."""
 
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import hepreco
+from hepreco._prefix import PREFIX
+
+TOP = Path(__file__).parents[2]
+DATA = Path(os.environ.get("HEPRECO_DATA", TOP.parent / "shared/data"))
+needs_data = pytest.mark.skipif(not (DATA / "acts/odd").exists(), reason=f"there is no {DATA}")
 
 
-def program(*arguments):
-    subprocess.run([sys.executable, "-m", "hepreco", *map(str, arguments), "--quiet"], check=True)
+def _run(command, arguments, status):
+    done = subprocess.run([*command, *map(str, arguments)], capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def program(*arguments, status=0):
+    """The C program, which starts faster."""
+    return _run([PREFIX / "bin/hepreco"], arguments, status)
+
+
+def python_program(*arguments, status=0):
+    return _run([sys.executable, "-m", "hepreco"], arguments, status)
 
 
 def read_csv(path):

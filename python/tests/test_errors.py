@@ -75,7 +75,7 @@ def test_inputs_with_different_events_are_refused(chain, hits):
 
 
 def test_unknown_names(chain, hits):
-    with pytest.raises(hepreco.UsageError, match="pixel, its and ecal"):
+    with pytest.raises(hepreco.UsageError, match="pixel, its, ecal"):
         hepreco.Chain("strip")
     with pytest.raises(hepreco.UsageError, match="did you mean 'threads'"):
         chain.set(thread=2)

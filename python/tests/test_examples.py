@@ -1,13 +1,15 @@
+import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import awkward as ak
+import nbformat
 import numpy as np
 import uproot
+from nbclient import NotebookClient
 
-TOP = Path(__file__).parents[2]
+from support import TOP
 
 
 def test_the_manual(sample, tmp_path):
@@ -37,3 +39,15 @@ def test_root_in_and_out(pixel, hits, tmp_path):
     np.testing.assert_array_equal(ak.flatten(written.track_pt), tracks.pt.to_numpy("f4"))
     assert " ".join(map(str, ak.flatten(written.hits).tolist())) == " ".join(tracks.hits)
     np.testing.assert_array_equal(ak.flatten(written.vertex_z), pixel.expected("vertices").z.to_numpy("f4"))
+
+
+def test_the_notebook(tmp_path):
+    notebook = nbformat.read(TOP / "docs/tutorials/root-to-parquet.ipynb", as_version=4)
+    environment = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
+    client = NotebookClient(notebook, resources={"metadata": {"path": tmp_path}})
+    client.km = client.create_kernel_manager()
+    client.km.transport, client.km.ip = "ipc", str(tmp_path / "kernel")
+    client.execute(env=environment, cleanup_kc=True)
+    shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert sum("image/png" in output for output in shown) == 4
+    assert (tmp_path / "tracks.parquet").exists()
