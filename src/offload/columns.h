@@ -4,6 +4,8 @@
 
 #include "offload/lanes.h"
 
+#include <stddef.h>
+
 /* Rows `first` onwards of a column of n rows, which need not be padded. Lanes past its end are 0. */
 #define HR_COLUMN_LOADER(name, cell, lanes)                                                                            \
     HR_INLINE lanes name(const cell *column, int32_t first, int32_t n)                                                 \

@@ -97,7 +97,7 @@ HR_INLINE void hr_collect_seeds(hr_best_seeds *best, hr_mask chosen, hr_ints inn
 HR_INLINE bool hr_are_alike(const hr_tracker_seed *a, const hr_tracker_seed *b)
 {
     float secant = 1 + hr_abs(a->slope);
-    return (hr_abs(a->slope - b->slope) < 0.004f * secant) &
+    return (hr_abs(a->slope - b->slope) < 0.004f * secant) &&
            (hr_abs(a->curvature - b->curvature) < 0.03f * hr_abs(a->curvature) + 2e-4f * secant);
 }
 
