@@ -86,21 +86,25 @@ static int32_t *put_offsets(block *to, const int64_t *offsets, int64_t n)
 }
 
 /* Returns the first row that does not fit, or n. */
-static int64_t convert_in_shares(const hr_stream *stream, char *to, hepreco_type type, const hepreco_column *from,
-                                 int64_t n)
+static int64_t convert_in_shares(hr_stream *stream, char *to, hepreco_type type, const hepreco_column *from, int64_t n)
 {
     enum { SHARE = 1 << 16 }; /* rows */
     if (n <= SHARE || stream->copiers <= 1)
         return hr_convert(to, type, from, 0, n);
     int64_t done = n;
-#pragma omp parallel for num_threads(stream->copiers) reduction(min : done)
+    hr_region region = hr_begin_region(&stream->pacing, stream->copiers);
+    double busy = 0;
+#pragma omp parallel for num_threads(region.threads) reduction(min : done) reduction(+ : busy)
     for (int64_t first = 0; first < n; first += SHARE) {
         fenv_t callers = hr_set_default_fenv();
+        busy -= hr_region_clock(region);
         int64_t own = n - first < SHARE ? n - first : SHARE;
         int64_t fitted = hr_convert(to + hr_type_bytes(type) * (size_t)first, type, from, first, own);
         done = fitted < own && first + fitted < done ? first + fitted : done;
+        busy += hr_region_clock(region);
         fesetenv(&callers);
     }
+    hr_end_region(&stream->pacing, region, busy);
     return done;
 }
 

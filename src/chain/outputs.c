@@ -160,14 +160,19 @@ static hepreco_status assemble_table(hr_run *run, assembly *all, int t, int slot
     int n_shares = all->n_stretches < chain->threads && table->n_rows > MANY_ROWS ? chain->threads : 1;
     int64_t n_copies = all->n_stretches * n_shares;
     bool failed = false;
-#pragma omp parallel num_threads(n_copies > 1 ? chain->threads : 1) reduction(|| : failed)
+    hr_region region = hr_begin_region(&chain->streams[0].pacing, n_copies > 1 ? chain->threads : 1);
+    double busy = 0;
+#pragma omp parallel num_threads(region.threads) reduction(|| : failed) reduction(+ : busy)
     {
+        busy -= hr_region_clock(region);
         hr_stream copier = {.calls = chain->backend->calls};
 #pragma omp for schedule(dynamic) nowait
         for (int64_t i = 0; i < n_copies; i++)
             copy_stretch(&copier, table, &all->stretches[i / n_shares], slot, (int)(i % n_shares), n_shares);
         failed = hr_stream_status(&copier);
+        busy += hr_region_clock(region);
     }
+    hr_end_region(&chain->streams[0].pacing, region, busy);
     return failed ? hr_fail(&chain->error, HEPRECO_ERR_DEVICE, "the device failed to copy the outputs") : HEPRECO_OK;
 }
 

@@ -155,9 +155,10 @@ static hepreco_status make_streams(hepreco_chain *chain, const hr_device_calls *
     const hr_common_settings *common = &chain->common;
     int offered = common->threads ? common->threads : hr_default_threads();
     chain->threads = common->threads || offered < 1024 ? offered : 1024;
+    int most = chain->kind->gpu_streams ? chain->kind->gpu_streams : DEFAULT_STREAMS;
     int for_each = (chain->threads - 1) / chain->n_devices + 1;
     if (calls)
-        for_each = common->streams ? common->streams : for_each < DEFAULT_STREAMS ? for_each : DEFAULT_STREAMS;
+        for_each = common->streams ? common->streams : for_each < most ? for_each : most;
     int n = for_each * chain->n_devices;
     chain->streams = calloc((size_t)n, sizeof(hr_stream));
     if (!chain->streams)

@@ -270,7 +270,9 @@ static hepreco_status run_batches(hr_run *run)
     if (!starts)
         return HEPRECO_ERR_MEMORY;
     int64_t n_batches = cut_into_batches(run, starts);
-    int few = chain->kind->threads_share_events ? 4 * chain->threads - 1 : chain->threads / 4;
+    hr_pacing *pacing = &chain->streams[0].pacing;
+    bool is_paused = hr_begin_region(pacing, chain->threads).threads == 1;
+    int few = chain->kind->threads_share_events || is_paused ? 4 * chain->threads - 1 : chain->threads / 4;
     bool shared = !chain->backend->calls && n_batches <= few;
     int n_streams = shared ? 1 : n_batches < chain->n_streams ? (int)n_batches : chain->n_streams;
     start_streams(chain, shared ? chain->threads : 1, n_streams <= 1 ? chain->threads : 1);
@@ -280,12 +282,17 @@ static hepreco_status run_batches(hr_run *run)
     if (n_streams <= 1) {
         take_batches(run, &chain->streams[0], starts, n_batches, &next);
     } else {
-#pragma omp parallel num_threads(n_streams)
+        hr_region region = {n_streams, omp_get_wtime()};
+        double busy = 0;
+#pragma omp parallel num_threads(n_streams) reduction(+ : busy)
         {
+            busy -= omp_get_wtime();
             fenv_t callers = hr_set_default_fenv();
             take_batches(run, &chain->streams[omp_get_thread_num()], starts, n_batches, &next);
             fesetenv(&callers);
+            busy += omp_get_wtime();
         }
+        hr_end_region(pacing, region, busy);
     }
     for (int64_t batch = 0; batch < n_batches; batch++)
         if (!run->parts[starts[batch]].piece)

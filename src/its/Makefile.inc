@@ -7,6 +7,7 @@ library_sources += src/its/options.c
 stage_sources += src/its/beam.c
 stage_sources += src/its/cells.c
 stage_sources += src/its/clusters.c
+stage_sources += src/its/extension.c
 stage_sources += src/its/fits.c
 stage_sources += src/its/kernels/groups.c
 stage_sources += src/its/kernels/index.c

@@ -21,6 +21,10 @@ HR_INLINE hr_mask makes_cell(const hr_its_args *args, int32_t inner, int32_t out
     const hr_its_tracklets *tracklets = &args->graph.tracklets;
     hr_floats slope_change = hr_abs(tracklets->slope[inner] - hr_load(tracklets->slope + outer));
     hr_mask passes = HR_ITS_BEFORE(outer, end) & (slope_change < args->iteration.max_slope_change);
+    if (tracklets->bend) { /* a track from the beam turns about it at a steady rate */
+        float most = args->iteration.max_bend_change[hr_its_layer_of(args->index.place[tracklets->outer[inner]])];
+        passes &= hr_abs(tracklets->bend[inner] - hr_load(tracklets->bend + outer)) < most;
+    }
     if ((args->iteration.holes != 1 && !hr_its_limits_span(args)) || !hr_any(passes))
         return passes;
     int32_t a = tracklets->inner[inner], b = tracklets->outer[inner];

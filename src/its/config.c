@@ -44,7 +44,7 @@ static const hr_option layer_keys[] = {KEY(layer_text, radius, HR_FLOAT, NULL, "
 
 typedef struct {
     double tracklet_min_pt;
-    float slope_sigma, vertex_resolution, max_chi2_ndf;
+    float slope_sigma, max_impact, vertex_resolution, max_chi2_ndf;
     int32_t min_length, holes;
     bool diamond, upc;
     const json_t *last_layers, *min_pt;
@@ -55,6 +55,7 @@ static const hr_option iteration_keys[] = {KEY(iteration_text, tracklet_min_pt, 
                                            KEY(iteration_text, min_length, HR_INT, NULL, "", "", 4, HR_ITS_MAX_LAYERS),
                                            KEY(iteration_text, vertex_resolution, HR_FLOAT, "0.01", "cm", "", 0, 1e6),
                                            KEY(iteration_text, max_chi2_ndf, HR_FLOAT, "30", "", "", 0, 1e30),
+                                           KEY(iteration_text, max_impact, HR_FLOAT, "0", "cm", "", 0, 1e4),
                                            KEY(iteration_text, holes, HR_INT, "0", "", "", 0, HR_ITS_MAX_LAYERS),
                                            KEY(iteration_text, diamond, HR_FLAG, "false", "", "", 0, 0),
                                            KEY(iteration_text, upc, HR_FLAG, "false", "", "", 0, 0),
@@ -153,6 +154,16 @@ static void set_windows(const hr_its_constants *constants, double pt, hr_its_ite
         }
 }
 
+/* A track that misses the beam by d has dphi/dr = k/2 + d/(r1 r2) in a tracklet. A kink adds its angle over r2. */
+static void set_bend_cuts(const hr_its_constants *constants, double pt, hr_its_iteration *iteration)
+{
+    const float *r = constants->layers.radius;
+    for (int l = 1; l < constants->layers.n - 1; l++)
+        iteration->max_bend_change[l] =
+            (float)(constants->settings.n_sigma * scattering_angle(constants->layers.thickness[l], pt) / r[l + 1] +
+                    iteration->max_impact * (1.0 / r[l - 1] - 1.0 / r[l + 1]) / r[l]);
+}
+
 static void fill_in(float *cut, double value) { *cut = *cut > 0 ? *cut : (float)value; }
 
 /* The vertexer's cuts that are left at 0 are set from how far a pion of 0.3 GeV strays from a straight line. */
@@ -202,6 +213,7 @@ static hepreco_status read_iteration(const json_t *object, const hr_its_constant
         .vertex_variance = text.vertex_resolution * text.vertex_resolution,
         .max_chi2_ndf = settings->max_chi2_ndf > 0 ? settings->max_chi2_ndf : text.max_chi2_ndf,
         .min_length = settings->min_length ? settings->min_length : text.min_length,
+        .max_impact = text.max_impact,
         .holes = text.holes,
         .diamond = text.diamond,
         .upc = text.upc,
@@ -221,6 +233,7 @@ static hepreco_status read_iteration(const json_t *object, const hr_its_constant
         iteration->min_pt[n] *= (float)scale;
     double pt = settings->tracklet_min_pt > 0 ? settings->tracklet_min_pt : text.tracklet_min_pt;
     set_windows(constants, scale < 0.01 ? pt : pt * scale, iteration);
+    set_bend_cuts(constants, scale < 0.01 ? pt : pt * scale, iteration);
     return HEPRECO_OK;
 }
 

@@ -26,7 +26,7 @@ typedef struct {
     float min_multiplicity, max_multiplicity;
 
     int32_t beam, contributors, vertex, low_contributors;
-    float beam_x, beam_y, diamond_z, pair_cut, low_distance, vertex_separation;
+    float beam_x, beam_y, diamond_z, pair_cut, low_distance, vertex_separation, vertex_min_share;
     bool per_vertex, upc, find_beam, mend_vertexer, retry_partners;
     hr_its_vertexer_pass vertexer, upc_vertexer;
 
@@ -36,7 +36,7 @@ typedef struct {
 
     int32_t material, prior, reseed_if_shorter, cluster_sharing;
     float max_chi2, max_chi2_ndf;
-    bool linearise, shift_ref_to_cluster, repeat_refit_out, mend_material, share_first_cluster;
+    bool linearise, shift_ref_to_cluster, repeat_refit_out, mend_material, share_first_cluster, extend_tracks;
     bool exact_jacobians, short_steps, truncate_chi2, linearise_as_o2, assume_pt;
 } hr_its_settings;
 
@@ -56,13 +56,14 @@ typedef struct {
 } hr_its_map;
 
 typedef struct {
-    float tracklet_min_pt, max_slope_change, vertex_variance, max_chi2_ndf;
+    float tracklet_min_pt, max_slope_change, vertex_variance, max_chi2_ndf, max_impact;
     int32_t min_length, holes;
     uint32_t last_layers; /* a bit for each layer on which a road may end */
     bool diamond, upc;
     /* By the layers skipped (0 or 1) and the inner layer: the window in phi, and the variance in z from scattering. */
     float max_phi[2][HR_ITS_MAX_LAYERS], scattering2[2][HR_ITS_MAX_LAYERS];
-    float min_pt[HR_ITS_MAX_LAYERS + 1]; /* by the number of clusters */
+    float max_bend_change[HR_ITS_MAX_LAYERS]; /* rad/cm, by the layer of a cell's middle cluster */
+    float min_pt[HR_ITS_MAX_LAYERS + 1];      /* by the number of clusters */
 } hr_its_iteration;
 
 /* What kernels read. */

@@ -82,7 +82,7 @@ typedef struct {
     int32_t *first;         /* by the inner cluster's rank */
     int32_t *inner, *outer; /* slots */
     int32_t *outer_rank;
-    float *slope; /* dz/dr */
+    float *slope, *bend; /* dz/dr and dphi/dr; `bend` is NULL unless the iteration has max_impact */
     /* Unless NULL: bit k is set if k more tracklets can follow, up to a layer on which a road may end. */
     int32_t *sequels;
 } hr_its_tracklets;
@@ -119,6 +119,13 @@ typedef struct {
     hr_its_summary *summaries; /* by cell */
     int32_t *road_lengths;     /* by cell: a bit for each length that a road which starts on it could have */
 } hr_its_graph;
+
+HR_INLINE float hr_its_bend(const float *r, const float *phi, int32_t a, int32_t b)
+{
+    const float pi = (float)HR_PI;
+    float turn = phi[b] - phi[a];
+    return (turn + 2 * pi * (float)((turn < -pi) - (turn > pi))) / (r[b] - r[a]);
+}
 
 /* The rank of the first free cluster from this slot on. */
 HR_INLINE int32_t hr_its_rank_of(const hr_its_graph *graph, int32_t slot)
@@ -294,6 +301,17 @@ HR_INLINE hr_mask hr_its_span_fits(const hr_its_args *args, int32_t a, int32_t b
     return (greatest >> HR_ITS_LAYER_BITS) - (least >> HR_ITS_LAYER_BITS) <= args->constants.settings.delta_rof;
 }
 
+HR_INLINE void hr_its_copy_fit(const hr_its_args *args, int64_t fit, int64_t track)
+{
+    int32_t length = args->pass.length;
+    for (int32_t k = 0; k < length; k++)
+        args->tracks.slots[track * args->constants.layers.n + k] = args->fits.slots[fit * length + k];
+    const hr_float_quad *from = (const hr_float_quad *)(args->fits.states + fit * HR_ITS_FIT_FLOATS);
+    hr_float_quad *to = (hr_float_quad *)(args->tracks.states + track * HR_ITS_FIT_FLOATS);
+    for (int k = 0; k < HR_ITS_FIT_FLOATS / 4; k++)
+        to[k] = from[k];
+}
+
 /* With no field, the scattering is that of the slowest track that the iteration looks for. O2 takes 0.6 GeV. */
 HR_INLINE void hr_its_assume_momentum(const hr_its_args *args, hr_its_track *track)
 {
@@ -320,6 +338,7 @@ void HR_NAME(hr_its_list_free_clusters)(hr_its_frame *frame);
 void HR_NAME(hr_its_check_vertices)(hr_its_frame *frame);
 void HR_NAME(hr_its_settle_levels)(hr_its_frame *frame);
 void HR_NAME(hr_its_summarise_cells)(hr_its_frame *frame);
+void HR_NAME(hr_its_extend_tracks)(hr_its_frame *frame);
 void HR_NAME(hr_its_write_tracks)(hr_its_frame *frame);
 
 /* The stages, which stages.h lists. */

@@ -125,6 +125,7 @@ static void view_clusters(hr_its_frame *frame)
     const int32_t *number = clusters.cluster ? HR_ITS_VIEW(frame, clusters.cluster, index.n) : NULL;
     index.row = HR_ITS_VIEW(frame, index.row, index.n), index.place = HR_ITS_VIEW(frame, index.place, index.n);
     index.r = HR_ITS_VIEW(frame, index.r, index.n), index.z = HR_ITS_VIEW(frame, index.z, index.n);
+    index.phi = HR_ITS_VIEW(frame, index.phi, index.n);
     index.hits = HR_ITS_VIEW(frame, index.hits, (size_t)index.n * HR_ITS_HIT_FLOATS);
     exchange->index = index;
     exchange->by_number = HR_ITS_ON_HOST(frame, struct hr_its_numbered, index.n);
@@ -205,16 +206,18 @@ static void share_tracklets(hr_its_frame *frame, tuples pairs)
     sort_uniquely(&pairs);
     size_t n = (size_t)pairs.n;
     int32_t *inner = HR_ITS_ON_HOST(frame, int32_t, n), *outer = HR_ITS_ON_HOST(frame, int32_t, n);
-    float *slope = HR_ITS_ON_HOST(frame, float, n);
+    float *bend = HR_ITS_ON_HOST(frame, float, n), *slope = HR_ITS_ON_HOST(frame, float, n);
     for (size_t i = 0; slope && i < n; i++) {
         int32_t a = inner[i] = pairs.at[i].slot[0], b = outer[i] = pairs.at[i].slot[1];
         slope[i] = (index->z[a] - index->z[b]) / (index->r[a] - index->r[b]);
+        bend[i] = hr_its_bend(index->r, index->phi, a, b);
     }
     graph->tracklets = (hr_its_tracklets){.n = pairs.n,
                                           .first = share_offsets(frame, pairs, frame->args.index.n),
                                           .inner = SHARE(frame, inner, n),
                                           .outer = SHARE(frame, outer, n),
                                           .slope = SHARE(frame, slope, n)};
+    graph->tracklets.bend = frame->args.iteration.max_impact > 0 ? SHARE(frame, bend, n) : NULL;
     graph->tracklets.outer_rank = graph->tracklets.outer;
 }
 

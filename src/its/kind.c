@@ -23,6 +23,7 @@ static const char reference_settings[] =
     " \"mend_material\": false, \"linearise\": false, \"prior\": \"wide\", \"max_chi2\": 60,"
     " \"find_beam\": false, \"mend_vertexer\": false, \"retry_partners\": false, \"vertex_phi_cut\": 0.005,"
     " \"vertex_slope_cut\": 0.002, \"pair_cut\": 0.04, \"upc_phi_cut\": 0.015, \"upc_slope_cut\": 0.015,"
+    " \"vertex_min_share\": 0, \"extend_tracks\": false,"
     " \"truncate_chi2\": true, \"exact_jacobians\": false, \"short_steps\": true, \"assume_pt\": true}";
 
 const hr_kind hr_its_kind = {
@@ -38,6 +39,7 @@ const hr_kind hr_its_kind = {
     .reference_settings = reference_settings,
     .faults = faults,
     .threads_share_events = true,
-    .gpu_batch_rows = 8000000,
+    .gpu_batch_rows = 7000000,
+    .gpu_streams = 6,
     .prepare = hr_prepare_its,
 };

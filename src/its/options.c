@@ -38,6 +38,7 @@
     OPTION(low_distance, HR_FLOAT, "0.1", "cm", "from the beam; see low_contributors", 0, 1e3), \
     OPTION(vertex_separation, HR_FLOAT, "1", "cm", "drop a vertex this near in z to one with ten times its lines", 0, \
            1e3), \
+    OPTION(vertex_min_share, HR_FLOAT, "0.0025", "", "of its ROF's grouped lines; a smaller vertex is put down to chance", 0, 1), \
     FLAG(mend_vertexer, "true", \
          "search the whole window in phi, judge every group, and take the range in z from the detector"), \
     FLAG(retry_partners, "true", "a line whose first partner meets it far from the axis tries the next ones"), \
@@ -83,6 +84,7 @@
     FLAG(repeat_refit_out, "false", "a third pass of the fit gives the outer state"),
 
 #define TRACK_OPTIONS \
+    FLAG(extend_tracks, "true", "at the end, follow each short track, and keep the result if it has every layer"), \
     OPTION(cluster_sharing, HR_INT, "0", "clusters", "that a track may share with better ones", 0, HR_ITS_MAX_LAYERS), \
     FLAG(share_first_cluster, "false", "a cluster that is the innermost of both tracks does not count as shared"),
 // clang-format on

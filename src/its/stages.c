@@ -45,8 +45,12 @@ static void find_tracks(hr_its_frame *frame)
     hr_lap(stream, "clusters");
     if (!hr_stream_status(stream))
         HR_NAME(hr_its_run_slices)(frame);
-    if (hr_is_computed(frame->job, HR_ITS_TRACKS) && !hr_stream_status(stream))
+    if (hr_is_computed(frame->job, HR_ITS_TRACKS) && !hr_stream_status(stream)) {
+        if (args->constants.settings.extend_tracks)
+            HR_NAME(hr_its_extend_tracks)(frame);
+        hr_lap(stream, "tracks");
         HR_NAME(hr_its_write_tracks)(frame);
+    }
     if (selects && hr_is_given(frame->job, HR_ITS_VERTICES))
         check_given_vertices(frame);
 }

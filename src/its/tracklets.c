@@ -1,7 +1,6 @@
 /* The stage "tracklets". Reads the clusters and the vertices; writes the pairs of free clusters on neighbouring layers
  * that are near in phi and point to a vertex.
- * Inner clusters in neighbouring slots search much the same bins, so they share the lanes and try one partner at a
- * time. */
+ * Inner clusters in neighbouring slots search much the same bins, so they share the lanes and try the same partners. */
 #include "its/kernels/partners.h"
 
 typedef struct {
@@ -27,12 +26,6 @@ HR_INLINE hr_its_window window_of(const hr_its_args *args, const hr_its_inner_cl
                            hr_select(from->wanted, settings->n_sigma * settings->n_sigma * sigma2, hr_floats_of(0))};
 }
 
-HR_INLINE hr_mask on_line(hr_its_window line, hr_floats dr, hr_floats dz)
-{
-    hr_floats miss = hr_fma(line.slope, dr, -dz);
-    return miss * miss < line.tolerance2;
-}
-
 /* The windows of the first vertices, and the z bins of each. Those of any others are computed when needed. */
 enum { KEPT = 16 };
 
@@ -41,22 +34,34 @@ typedef struct {
     uint64_t rows[KEPT];
 } windows;
 
+/* For each lane, a bit for each of the clusters from rank `first` on that lies in its window in z. */
+HR_INLINE hr_ints on_line(const hr_its_free_clusters *free, const hr_its_inner_clusters *from, hr_its_window line,
+                          int32_t first, int32_t end)
+{
+    hr_ints bits = {0};
+    for (int32_t b = first, bit = 1; b < end; b++, bit <<= 1) {
+        hr_floats miss = hr_fma(line.slope, free->r[b] - from->r, from->z - free->z[b]);
+        bits |= (miss * miss < line.tolerance2) & bit;
+    }
+    return bits;
+}
+
 /* `touching` has a bit for each kept window that reaches these slots. */
 HR_INLINE void search_run(const hr_its_args *args, const hr_its_inner_clusters *from, const windows *kept,
-                          uint32_t touching, hr_its_range run, hr_its_partners *found)
+                          uint32_t touching, hr_its_range slots, hr_its_partners *found)
 {
-    const hr_its_graph *graph = &args->graph;
-    const float *r = graph->free.r, *z = graph->free.z, *phi = graph->free.phi;
-    hr_its_window first_line = touching ? kept->lines[__builtin_ctz(touching)] : (hr_its_window){{0}, {0}};
-    for (int32_t b = hr_its_rank_of(graph, run.begin), end = hr_its_rank_of(graph, run.end); b < end; b++) {
-        hr_floats dr = r[b] - from->r, dz = z[b] - from->z;
-        hr_mask points = on_line(first_line, dr, dz);
-        for (uint32_t others = touching & (touching - 1); others; others &= others - 1)
-            points |= on_line(kept->lines[__builtin_ctz(others)], dr, dz);
+    const hr_its_free_clusters *free = &args->graph.free;
+    int32_t last = hr_its_rank_of(&args->graph, slots.end);
+    for (int32_t first = hr_its_rank_of(&args->graph, slots.begin); first < last; first += HR_ITS_AT_ONCE) {
+        int32_t end = hr_min(first + HR_ITS_AT_ONCE, last);
+        hr_ints points = {0}, is_near = {0};
+        for (int32_t b = first, bit = 1; b < end; b++, bit <<= 1)
+            is_near |= hr_its_within_phi(from->phi, free->phi[b], from->max_phi) & bit;
+        for (uint32_t lines = touching; lines; lines &= lines - 1)
+            points |= on_line(free, from, kept->lines[__builtin_ctz(lines)], first, end);
         for (int32_t v = from->vertices.begin + KEPT; v < from->vertices.end; v++)
-            points |= on_line(window_of(args, from, v), dr, dz);
-        points &= hr_its_within_phi(from->phi, phi[b], from->max_phi);
-        hr_its_add_partner(found, points, b);
+            points |= on_line(free, from, window_of(args, from, v), first, end);
+        hr_its_add_partners(found, points & is_near, first);
     }
 }
 
@@ -82,9 +87,10 @@ HR_INLINE void search_table(const hr_its_args *args, const hr_its_inner_clusters
         uint32_t touching = 0;
         for (int32_t k = 0; k < n_vertices && k < KEPT; k++)
             touching |= (uint32_t)(kept.rows[k] >> row & 1) << k;
-        if (arcs.second.end) /* by rising slot, as given tracklets are sorted */
-            search_run(args, from, &kept, touching, (hr_its_range){first[0], first[arcs.second.end]}, found);
-        search_run(args, from, &kept, touching, (hr_its_range){first[arcs.first.begin], first[arcs.first.end]}, found);
+        hr_its_range bins =
+            arcs.second.end ? arcs.second : arcs.first; /* by rising slot, as given tracklets are sorted */
+        for (int parts = 1 + (arcs.second.end > 0); parts > 0; parts--, bins = arcs.first)
+            search_run(args, from, &kept, touching, (hr_its_range){first[bins.begin], first[bins.end]}, found);
     }
 }
 
@@ -162,6 +168,7 @@ void HR_NAME(hr_its_find_tracklets)(hr_its_frame *frame)
     tracklets->outer = HR_TAKE(stream, int32_t, tracklets->n);
     tracklets->outer_rank = HR_TAKE(stream, int32_t, tracklets->n);
     tracklets->slope = HR_TAKE(stream, float, tracklets->n);
+    tracklets->bend = args.frame.iteration.max_impact > 0 ? HR_TAKE(stream, float, tracklets->n) : NULL;
     HR_RUN_FLAT(stream, fill_tracklets, &args, hr_lane_blocks(n));
     frame->args.graph.tracklets = *tracklets;
 }

@@ -1,5 +1,5 @@
 /* The stage "tracks". Reads the fits; takes them by rising chi2, and accepts each that shares few enough clusters with
- * those accepted before it. kernels/track_table.c writes the tracks of all the passes at the end.
+ * those accepted before it. After the last pass, extension.c completes short tracks.
  * A fit's status depends only on the better fits that share a cluster with it, and never changes once it is known.
  * So threads may settle the fits in any order, round after round, and reach the result of the serial loop. */
 #include "its/frame.h"
@@ -121,15 +121,10 @@ HR_INLINE void keep_track(const selection_args *args, int32_t fit)
     if (args->first_track[fit] == args->first_track[fit + 1])
         return;
     const hr_its_args *frame = &args->frame;
-    int64_t track = frame->tracks.n + args->first_track[fit], length = frame->pass.length;
-    for (int32_t k = 0; k < length; k++)
-        frame->tracks.slots[track * frame->constants.layers.n + k] = frame->fits.slots[fit * length + k];
-    const hr_float_quad *from = (const hr_float_quad *)(frame->fits.states + (int64_t)fit * HR_ITS_FIT_FLOATS);
-    hr_float_quad *to = (hr_float_quad *)(frame->tracks.states + track * HR_ITS_FIT_FLOATS);
-    for (int k = 0; k < HR_ITS_FIT_FLOATS / 4; k++)
-        to[k] = from[k];
+    int32_t track = frame->tracks.n + args->first_track[fit];
+    hr_its_copy_fit(frame, fit, track);
     frame->tracks.origins[track] = (struct hr_its_origin){frame->pass.number, (uint8_t)frame->pass.iteration,
-                                                          (uint8_t)length, (uint8_t)args->status[fit]};
+                                                          (uint8_t)frame->pass.length, (uint8_t)args->status[fit]};
 }
 
 void HR_NAME(hr_its_select_tracks)(hr_its_frame *frame)

@@ -34,8 +34,11 @@ static void judge_rof(const hr_its_constants *constants, hr_its_groups groups, b
         line_width = settings->pair_cut / 4, max_z = hr_max(max_z, constants->layers.half_length[0]);
     float width2 = cuts->radius * cuts->radius + line_width * line_width;
     float max_distance2 = hr_min(cuts->n_sigma * cuts->n_sigma * width2, 1.98f);
-    int32_t first = found->n;
-    for (int32_t i = 0; i < groups.n; i++) {
+    int32_t first = found->n, n_lines = 0;
+    for (int32_t i = 0; i < groups.n; i++)
+        n_lines += groups.at[i].n_lines;
+    float least_lines = settings->vertex_min_share * (float)n_lines; /* in a full ROF a few lines meet by chance */
+    for (int32_t i = 0; i < groups.n && (float)groups.at[i].n_lines >= least_lines; i++) {
         const hr_its_group *group = &groups.at[i];
         float dx = group->x - found->beam.x, dy = group->y - found->beam.y, distance2 = dx * dx + dy * dy;
         if (found->n > first && group->n_lines < settings->low_contributors &&

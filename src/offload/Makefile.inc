@@ -1,10 +1,12 @@
 support_sources += src/offload/job.c
 support_sources += src/offload/lanes.c
+support_sources += src/offload/pacing.c
 support_sources += src/offload/stream.c
 stage_sources += src/offload/buckets.c
 stage_sources += src/offload/offsets.c
 noinst_HEADERS += src/offload/buckets.h
 noinst_HEADERS += src/offload/offsets.h
+noinst_HEADERS += src/offload/pacing.h
 noinst_HEADERS += src/offload/columns.h
 noinst_HEADERS += src/offload/device.h
 noinst_HEADERS += src/offload/union_find.h

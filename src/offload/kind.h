@@ -49,8 +49,8 @@ typedef struct {
 
     /* Input rows in a batch; a list's values count as rows. A batch has one event at least. */
     int64_t cpu_batch_rows, gpu_batch_rows;
+    int gpu_streams;           /* the most by default, if its batches are large; else 0 */
     bool rows_are_independent; /* so an event may be cut into parts, which the stages take for events */
-    bool takes_single_events;  /* a batch is one event, whatever the option "batch" says */
     bool threads_share_events; /* on the CPU, unless there are many more events than threads */
 
     /* Checks the description and the settings, and makes the `config` of every job. */

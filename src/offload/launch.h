@@ -132,39 +132,62 @@ HR_INLINE int64_t hr_next_chunk(int64_t *next, int32_t chunk)
 #define HR_RUN_FLAT(stream, kernel, args, n)                                                                           \
     do {                                                                                                               \
         const __typeof__(*(args)) *args_ = (args);                                                                     \
-        int32_t n_ = (n), threads_ = n_ > 1 ? (stream)->threads : 1, chunk_ = n_ / (16 * threads_) + 1;                \
+        int32_t n_ = (n);                                                                                              \
+        hr_region region_ = hr_begin_region(&(stream)->pacing, n_ > 1 ? (stream)->threads : 1);                        \
+        int32_t chunk_ = n_ / (16 * region_.threads) + 1;                                                              \
+        double busy_ = 0;                                                                                              \
         int64_t next_ = 0;                                                                                             \
         if (n_ <= 0 || hr_stream_status(stream))                                                                       \
             break;                                                                                                     \
-        HR_PRAGMA(omp parallel num_threads(threads_) firstprivate(args_, n_, chunk_))                                  \
+        HR_PRAGMA(omp parallel num_threads(region_.threads) firstprivate(args_, n_, chunk_) reduction(+ : busy_))      \
         {                                                                                                              \
             fenv_t fenv_ = hr_enter_default_fenv();                                                                    \
+            busy_ -= hr_region_clock(region_);                                                                         \
             for (int64_t begin_; (begin_ = hr_next_chunk(&next_, chunk_)) < n_;)                                       \
                 for (int32_t i_ = (int32_t)begin_, end_ = n_ - i_ > chunk_ ? i_ + chunk_ : n_; i_ < end_; i_++)        \
                     kernel(args_, i_);                                                                                 \
+            busy_ += hr_region_clock(region_);                                                                         \
             fesetenv(&fenv_);                                                                                          \
         }                                                                                                              \
+        hr_end_region(&(stream)->pacing, region_, busy_);                                                              \
     } while (0)
 
-/* With few items all the stream's threads share each one; else each thread is a team of its own. */
+/* Whether all the region's threads, which call this, are running at once. `verdict` is theirs in common. */
+HR_INLINE bool hr_threads_meet(hr_region region, bool *verdict)
+{
+    HR_PRAGMA(omp barrier)
+    if (omp_get_thread_num() == 0)
+        *verdict = hr_region_clock(region) - region.start < HR_LONGEST_MEETING;
+    HR_PRAGMA(omp barrier)
+    return *verdict;
+}
+
+/* With few items all the stream's threads share each one; else each thread is a team of its own.
+ * Time at a team's barriers is not told from work, so a shared item is taken to go just twice as fast. */
 #define HR_RUN_TEAMS(stream, kernel, args, n, team_size)                                                               \
     do {                                                                                                               \
         const __typeof__(*(args)) *args_ = (args);                                                                     \
-        int32_t n_ = (n), threads_ = (stream)->threads;                                                                \
-        bool shared_ = n_ <= threads_ / 2;                                                                             \
+        int32_t n_ = (n);                                                                                              \
+        hr_region region_ = hr_begin_region(&(stream)->pacing, (stream)->threads);                                     \
+        bool have_met_;                                                                                                \
+        double busy_ = 0;                                                                                              \
         int64_t next_ = 0;                                                                                             \
         hr_workspaces workspaces_ = (stream)->workspaces;                                                              \
         hr_shared_memory shared_memory_;                                                                               \
         if (n_ <= 0 || hr_stream_status(stream))                                                                       \
             break;                                                                                                     \
-        HR_PRAGMA(omp parallel num_threads(threads_) firstprivate(args_, n_, shared_))                                 \
+        HR_PRAGMA(omp parallel num_threads(region_.threads) firstprivate(args_, n_) reduction(+ : busy_))              \
         {                                                                                                              \
             fenv_t fenv_ = hr_enter_default_fenv();                                                                    \
+            bool shared_ = n_ <= region_.threads / 2 && hr_threads_meet(region_, &have_met_);                          \
+            busy_ -= hr_region_clock(region_);                                                                         \
             for (int64_t item_ = -1; (item_ = shared_ ? item_ + 1 : hr_next_chunk(&next_, 1)) < n_;)                   \
                 HR_WORK_AS_TEAM(kernel, args_, workspaces_, (int32_t)item_, shared_ ? omp_get_thread_num() : 0,        \
                                 shared_ ? omp_get_num_threads() : 1, &shared_memory_);                                 \
+            busy_ = (busy_ + hr_region_clock(region_)) * (shared_ ? 2.0 / region_.threads : 1);                        \
             fesetenv(&fenv_);                                                                                          \
         }                                                                                                              \
+        hr_end_region(&(stream)->pacing, region_, busy_);                                                              \
     } while (0)
 
 #endif

@@ -14,7 +14,7 @@ void HR_NAME(hr_fill_ints)(hr_stream *stream, int32_t *array, int32_t n, int32_t
 
 /* The counts are cut into tiles. One launch sums each tile; the next scans it, from the sum of the tiles before it.
  * A GPU's team goes through its tile in short steps, so that its threads read neighbouring counts. */
-enum { TEAM = 256, STEP = HR_DEVICE ? 8 * TEAM : 1 << 15, MOST_TILES = 1024 };
+enum { TEAM = 256, STEP = HR_DEVICE ? 8 * TEAM : 1 << 12, MOST_TILES = 1024 };
 
 typedef struct {
     int32_t *counts, n, n_tiles, tile_size;
@@ -67,10 +67,9 @@ HR_INLINE void scan_tile(const hr_team *team, const scan_args *args, int32_t til
 
 int64_t HR_NAME(hr_offsets)(hr_stream *stream, int32_t *counts, int32_t n)
 {
-    enum { ONE_TILE = 4 * STEP }; /* a second launch costs more than this many counts */
-    int threads = stream->threads;
+    enum { ONE_TILE = HR_DEVICE ? 4 * STEP : 1 << 17 }; /* a second launch costs more than this many counts */
     scan_args args = {.counts = counts, .n = n, .n_tiles = 1};
-    if (n > ONE_TILE && (HR_DEVICE || threads > 1)) {
+    if (n > ONE_TILE && (HR_DEVICE || stream->threads > 1)) {
         args.tile_size = ((n - 1) / (STEP * MOST_TILES) + 1) * STEP;
         args.n_tiles = (n - 1) / args.tile_size + 1;
     }
@@ -78,7 +77,8 @@ int64_t HR_NAME(hr_offsets)(hr_stream *stream, int32_t *counts, int32_t n)
     args.sums = HR_TAKE(stream, int64_t, args.n_tiles);
     hr_workspaces workspaces = stream->workspaces; /* they belong to events, not to tiles */
     stream->workspaces = (hr_workspaces){0};
-    stream->threads = hr_max(hr_min(threads, args.n_tiles - 1), 1); /* so that no CPU threads share a tile */
+    int threads = stream->threads;
+    stream->threads = args.n_tiles > 1 ? threads : 1;
     HR_RUN_TEAMS(stream, sum_tile, &args, args.n_tiles - 1, TEAM);
     HR_RUN_TEAMS(stream, scan_tile, &args, args.n_tiles, TEAM);
     stream->threads = threads, stream->workspaces = workspaces;

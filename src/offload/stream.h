@@ -5,6 +5,7 @@
 
 #include "core/arena.h"
 #include "core/error.h"
+#include "offload/pacing.h"
 
 /* What the device module offers beside its stages. A device's number is OpenMP's. */
 typedef struct {
@@ -51,6 +52,7 @@ typedef struct {
     size_t workspace_bytes; /* what recent batches needed */
     bool wants_retry;       /* the workspaces were too small: the batch runs again */
     bool is_alone;          /* no other stream holds memory, so a failure for want of it is final */
+    hr_pacing pacing;
     hr_timer timer;
     hr_error error;
 } hr_stream;

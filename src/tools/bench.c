@@ -62,7 +62,7 @@ static int64_t events_to_fill(const benchmark *bench)
                 frame->table.columns[c].offsets ? (double)frame->table.columns[c].offsets[frame->table.n_rows] : 0;
     }
     double by_weight = THREAD_WEIGHT * chain->threads / weight;
-    double in_batch = chain->kind->takes_single_events ? 1 / n : (double)chain->kind->gpu_batch_rows / weight;
+    double in_batch = (double)chain->kind->gpu_batch_rows / weight;
     double copies = strcmp(hepreco_backend(chain), "gpu") == 0
                         ? 2.0 * chain->n_streams * in_batch
                         : fmax(by_weight, fmin(THREAD_EVENTS * chain->threads / n, THREAD_EVENTS * by_weight));

@@ -12,6 +12,7 @@ typedef struct {
     hr_its_lines lines;
     float cut2;
     bool retries;
+    int32_t n_rofs;
     line_sums *sums; /* by group as found, like `size` and `found` */
     int32_t *size;
     hr_its_group *found;
@@ -162,6 +163,8 @@ HR_INLINE void absorb_neighbours(hr_finder *finder, const group_args *args, int3
 HR_INLINE void group_rof(const hr_team *team, const group_args *args, int32_t rof)
 {
     const hr_its_lines *lines = &args->lines;
+    if (rof >= args->n_rofs)
+        return;
     const hr_its_table *table = &lines->index.tables[rof * lines->n_layers + 1];
     if (!table->n_z)
         return;
@@ -199,9 +202,10 @@ HR_INLINE void group_rof(const hr_team *team, const group_args *args, int32_t ro
 hr_its_groups HR_NAME(hr_its_group_lines)(hr_its_frame *frame, const hr_its_lines *lines)
 {
     hr_stream *stream = frame->stream;
-    int32_t n = lines->n / 2, threads = stream->threads;
+    int32_t n = lines->n / 2;
     float cut = frame->args.constants.settings.pair_cut;
-    group_args args = {.lines = *lines, .cut2 = cut * cut, .sums = HR_TAKE(stream, line_sums, n)};
+    group_args args = {
+        .lines = *lines, .cut2 = cut * cut, .n_rofs = frame->args.n_rofs, .sums = HR_TAKE(stream, line_sums, n)};
     args.retries = frame->args.constants.settings.retry_partners;
     args.size = HR_TAKE(stream, int32_t, n);
     args.found = HR_TAKE(stream, hr_its_group, n);
@@ -210,9 +214,8 @@ hr_its_groups HR_NAME(hr_its_group_lines)(hr_its_frame *frame, const hr_its_line
         args.position[k] = HR_TAKE(stream, float, n);
     args.is_left = HR_TAKE(stream, int32_t, n);
     args.groups = HR_TAKE(stream, hr_its_group, n);
-    stream->threads = hr_min(threads, frame->args.n_rofs); /* a CPU's barriers cost more than one search */
-    HR_RUN_TEAMS(stream, group_rof, &args, frame->args.n_rofs, 128);
-    stream->threads = threads;
+    /* With an item for each of them, no CPU threads share a ROF: their barriers would cost more than a search. */
+    HR_RUN_TEAMS(stream, group_rof, &args, hr_max(args.n_rofs, stream->threads), 128);
     hr_its_group *groups = HR_ITS_ON_HOST(frame, hr_its_group, n);
     hr_download(stream, groups, args.groups, sizeof *groups * (size_t)n);
     int32_t n_used = 0;

@@ -3,14 +3,16 @@
 #include "its/vertexer.h"
 
 enum { MOST_LINES = 100 }; /* through one cluster on layer 1 */
+enum { SAVED = 4 };        /* of them by the count, so that the fill seldom searches again */
 
 typedef struct {
     hr_its_lines lines;
     hr_its_vertexer_pass cuts;
     bool is_mended;
-    float max_tangent;     /* of the angle between two chords */
-    const float *x, *y;    /* by row */
-    int32_t *inner, *rank; /* by line: its slot on layer 0, and the place of its confirmation in the search */
+    float max_tangent;                 /* of the angle between two chords */
+    const float *x, *y;                /* by row */
+    int32_t *saved_inner, *saved_rank; /* SAVED for each slot; see line_list */
+    int32_t *inner, *rank;             /* by line */
 } line_args;
 
 HR_INLINE uint32_t near_in_phi(const line_args *args, int32_t middle, int32_t first, int32_t end)
@@ -82,19 +84,24 @@ HR_INLINE int32_t confirm(const line_args *args, int32_t inner, int32_t middle, 
     return -1;
 }
 
-/* Keeps the first MOST_LINES in the order of their confirmations. */
-HR_INLINE void insert(const line_args *args, int32_t first, int32_t n, int32_t inner, int32_t rank)
+/* Room for some lines: each one's slot on layer 0, and the place of its confirmation in the search. */
+typedef struct {
+    int32_t *inner, *rank, room;
+} line_list;
+
+/* Keeps the first in the order of their confirmations. */
+HR_INLINE void insert(line_list list, int32_t n, int32_t inner, int32_t rank)
 {
-    int32_t *inners = args->inner + first, *ranks = args->rank + first, at = n;
-    for (; at > 0 && ranks[at - 1] > rank; at--)
-        if (at < MOST_LINES)
-            inners[at] = inners[at - 1], ranks[at] = ranks[at - 1];
-    if (at < MOST_LINES)
-        inners[at] = inner, ranks[at] = rank;
+    int32_t at = hr_min(n, list.room);
+    for (; at > 0 && list.rank[at - 1] > rank; at--)
+        if (at < list.room)
+            list.inner[at] = list.inner[at - 1], list.rank[at] = list.rank[at - 1];
+    if (at < list.room)
+        list.inner[at] = inner, list.rank[at] = rank;
 }
 
-/* Counts a cluster's lines and, unless `first_line` is negative, lists them. */
-HR_INLINE int32_t search(const line_args *args, int32_t middle, int32_t first_line)
+/* Counts a cluster's lines, and lists as many as there is room for. */
+HR_INLINE int32_t search(const line_args *args, int32_t middle, line_list list)
 {
     if (hr_its_layer_of(args->lines.index.place[middle]) != 1 ||
         (args->cuts.skipped && middle % (args->cuts.skipped + 1)))
@@ -103,31 +110,41 @@ HR_INLINE int32_t search(const line_args *args, int32_t middle, int32_t first_li
     int32_t n = 0;
     for (int part = 0; part < 2; part++) {
         hr_its_range run = part ? inner.second : inner.first;
-        for (int32_t first = run.begin; first < run.end; first += HR_LANES)
-            for (uint32_t bits = near_in_phi(args, middle, first, run.end); bits; bits &= bits - 1) {
-                int32_t slot = first + __builtin_ctz(bits), rank = confirm(args, slot, middle, outer);
-                if (rank >= 0 && first_line >= 0)
-                    insert(args, first_line, n, slot, rank);
+        for (int32_t first = run.begin; first < run.end; first += 64) {
+            uint64_t bits = 0; /* so many at once that a GPU's threads stay in step */
+            for (int32_t k = 0; k < 64 && first + k < run.end; k += HR_LANES)
+                bits |= (uint64_t)near_in_phi(args, middle, first + k, run.end) << k;
+            for (; bits; bits &= bits - 1) {
+                int32_t slot = first + __builtin_ctzll(bits), rank = confirm(args, slot, middle, outer);
+                if (rank >= 0)
+                    insert(list, n, slot, rank);
                 n += rank >= 0 && n < MOST_LINES;
             }
+        }
     }
     return n;
 }
 
+HR_INLINE line_list saved_lines(const line_args *args, int64_t middle)
+{
+    return (line_list){args->saved_inner + middle * SAVED, args->saved_rank + middle * SAVED, SAVED};
+}
+
 HR_INLINE void count_lines(const line_args *args, int32_t middle)
 {
-    args->lines.first[middle] = search(args, middle, -1);
+    args->lines.first[middle] = search(args, middle, saved_lines(args, middle));
 }
 
 HR_INLINE void fill_lines(const line_args *args, int32_t middle)
 {
     const hr_its_lines *lines = &args->lines;
     int32_t first = lines->first[middle], end = lines->first[middle + 1];
-    if (first < end)
-        search(args, middle, first);
+    line_list list = saved_lines(args, middle);
+    if (end - first > SAVED)
+        search(args, middle, list = (line_list){args->inner + first, args->rank + first, end - first});
     for (int32_t line = first; line < end; line++) {
-        int32_t from = lines->index.row[args->inner[line]], to = lines->index.row[middle];
-        float z = lines->index.z[args->inner[line]];
+        int32_t from = lines->index.row[list.inner[line - first]], to = lines->index.row[middle];
+        float z = lines->index.z[list.inner[line - first]];
         float dx = args->x[to] - args->x[from], dy = args->y[to] - args->y[from], dz = lines->index.z[middle] - z;
         float scale = 1 / hr_sqrt(dx * dx + dy * dy + dz * dz);
         lines->point[0][line] = args->x[from], lines->point[1][line] = args->y[from], lines->point[2][line] = z;
@@ -151,6 +168,8 @@ hr_its_lines HR_NAME(hr_its_find_lines)(hr_its_frame *frame, hr_its_point axis, 
     lines->index = HR_NAME(hr_its_index_clusters)(frame, true);
     lines->n_layers = frame->args.constants.layers.n;
     lines->first = HR_TAKE(stream, int32_t, lines->index.n + 1);
+    args.saved_inner = HR_TAKE(stream, int32_t, (size_t)lines->index.n *SAVED);
+    args.saved_rank = HR_TAKE(stream, int32_t, (size_t)lines->index.n *SAVED);
     HR_RUN_FLAT(stream, count_lines, &args, lines->index.n);
     int64_t n = HR_NAME(hr_offsets)(stream, lines->first, lines->index.n);
     if (n > INT32_MAX)

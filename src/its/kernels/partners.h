@@ -5,7 +5,9 @@
 #include "its/kernels/bins.h"
 
 /* The count keeps this many partners of each cluster, so that the fill seldom searches again. */
-enum { HR_ITS_SAVED = 7 };
+enum { HR_ITS_SAVED = HR_LANES > 1 ? 7 : 12 };
+/* Partners are tried this many at a time, with a bit for each. */
+enum { HR_ITS_AT_ONCE = 30 };
 
 /* Clusters of one ROF and layer. */
 typedef struct {
@@ -76,19 +78,23 @@ typedef struct {
     bool writes;
 } hr_its_partners;
 
-HR_INLINE void hr_its_add_partner(hr_its_partners *found, hr_mask pairs, int32_t rank)
+/* Bit k of a lane stands for the cluster of rank `first` + k. */
+HR_INLINE void hr_its_add_partners(hr_its_partners *found, hr_ints bits, int32_t first)
 {
-    if (found->writes) {
-        hr_ints place = found->first + found->n;
-        HR_ITS_FOR_EACH (lane, 0, pairs)
-            found->ranks[place[lane]] = rank;
-    } else { /* with no branch, which could not be predicted */
-        HR_UNROLL
-        for (int k = HR_ITS_SAVED - 1; k > 0; k--)
-            found->latest[k] = hr_select(pairs, found->latest[k - 1], found->latest[k]);
-        found->latest[0] = hr_select(pairs, hr_ints_of(rank), found->latest[0]);
+    for (hr_mask pairs; hr_any(pairs = bits != 0); bits &= bits - 1) {
+        hr_ints rank = ((hr_ints)hr_to_floats(bits & -bits) >> 23) - 127 + first; /* the lowest bit's exponent */
+        if (found->writes) {
+            hr_ints place = found->first + found->n;
+            HR_ITS_FOR_EACH (lane, 0, pairs)
+                found->ranks[place[lane]] = rank[lane];
+        } else {
+            HR_UNROLL
+            for (int k = HR_ITS_SAVED - 1; k > 0; k--)
+                found->latest[k] = hr_select(pairs, found->latest[k - 1], found->latest[k]);
+            found->latest[0] = hr_select(pairs, rank, found->latest[0]);
+        }
+        found->n -= pairs;
     }
-    found->n -= pairs;
 }
 
 HR_INLINE void hr_its_save_partners(const hr_its_partners *found, int32_t *saved, int32_t block)
@@ -106,6 +112,8 @@ HR_INLINE void hr_its_write_tracklet(const hr_its_graph *graph, int32_t tracklet
     tracklets->inner[tracklet] = hr_its_slot_of(graph, a), tracklets->outer[tracklet] = hr_its_slot_of(graph, b);
     tracklets->outer_rank[tracklet] = b;
     tracklets->slope[tracklet] = (free->z[a] - free->z[b]) / (free->r[a] - free->r[b]);
+    if (tracklets->bend)
+        tracklets->bend[tracklet] = hr_its_bend(free->r, free->phi, a, b);
 }
 
 /* Each lane's n tracklets from `first` on. If they are too many to have been saved, their outer_rank is already

@@ -1,0 +1,21 @@
+#include "offload/pacing.h"
+
+#include <math.h>
+
+void hr_end_region(hr_pacing *pacing, hr_region region, double busy)
+{
+    const double tolerated = 2e-3; /* as much as it takes to start the threads */
+    const double most_saved = 20e-3;
+    const double shortest_pause = 0.1, longest_pause = 2; /* idle threads go on spinning for tens of milliseconds */
+    if (region.threads == 1)
+        return;
+    double now = omp_get_wtime();
+    pacing->gained = fmin(pacing->gained + busy - (now - region.start), most_saved);
+    if (pacing->gained == most_saved)
+        pacing->pause = 0;
+    if (pacing->gained > -tolerated)
+        return;
+    pacing->pause = fmin(fmax(fmax(2 * pacing->pause, -16 * pacing->gained), shortest_pause), longest_pause);
+    pacing->alone_until = now + pacing->pause;
+    pacing->gained = 0;
+}
