@@ -46,13 +46,13 @@ typedef struct {
 /* A batch that does not fill the device gains less than a launch costs, and has one round. */
 static inline bool hr_ecal_next_round(hr_stream *stream, hr_ecal_round *round)
 {
-    enum { ROUNDS = 4 };
-    int32_t n_rounds = round->batch.n_rows > HR_ECAL_MANY_ROWS ? ROUNDS : 1, *counts = NULL;
+    enum { HR_ECAL_ROUNDS = 4 };
+    int32_t n_rounds = round->batch.n_rows > HR_ECAL_MANY_ROWS ? HR_ECAL_ROUNDS : 1, *counts = NULL;
     if (++round->number > n_rounds)
         return false;
     if (round->number == 1 && n_rounds > 1) {
-        counts = HR_TAKE(stream, int32_t, ROUNDS);
-        hr_upload(stream, counts, (int32_t[ROUNDS]){0}, sizeof(int32_t[ROUNDS]));
+        counts = HR_TAKE(stream, int32_t, HR_ECAL_ROUNDS);
+        hr_upload(stream, counts, (int32_t[HR_ECAL_ROUNDS]){0}, sizeof(int32_t[HR_ECAL_ROUNDS]));
     }
     round->taken = round->left;
     round->n_tiles = round->number == 1 ? round->batch.n_rows : round->taken.capacity;

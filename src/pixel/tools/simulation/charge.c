@@ -21,7 +21,7 @@ static bool deposit(const hr_raw_sim *sim, hr_random *random, const hr_crossing 
 {
     const double step = 0.002, diffusion = 0.0006; /* cm; the most that a step's charge strays */
     const hr_readout_settings *sensor = &sim->readout;
-    double thickness = sensor->sensor_thickness, drift = hr_drift(sim, crossing->layer);
+    double thickness = sensor->sensor_thickness, drift = hr_sim_drift(sim, crossing->layer);
     double path = thickness * sqrt(1.0 + crossing->slope_u * crossing->slope_u + crossing->slope_v * crossing->slope_v);
     int32_t n_rows = 0, n_cols = 0;
     hr_count_pixels(sensor, &sim->particles->geometry.modules[crossing->module], &n_rows, &n_cols);

@@ -78,7 +78,7 @@ static hepreco_status add_estimator(const hr_raw_sim *sim, hr_dataset *condition
     for (int32_t m = 0; m < geometry->n_modules; m++) {
         const hr_module *module = &geometry->modules[m];
         const hr_layer *layer = &geometry->layers[module->layer];
-        double origin[3], width = -sensor->sensor_thickness * hr_drift(sim, module->layer);
+        double origin[3], width = -sensor->sensor_thickness * hr_sim_drift(sim, module->layer);
         hr_local_origin(module, origin);
         HR_TRY(HR_FRAME_ROW(estimator, error, m, sensor->sensor_thickness, sensor->pitch_x, sensor->pitch_y, width / 2,
                             0, width, 0, origin[0], origin[1], origin[2], layer->sigma_u, 0.2 * sensor->pitch_x,

@@ -29,7 +29,7 @@ typedef struct {
 #define HR_SIM_PEDESTAL_STEP 1.0F
 
 /* The tangent of the angle at which the charge drifts along u. A nominal estimator knows of none. */
-static inline double hr_drift(const hr_raw_sim *sim, int32_t layer)
+static inline double hr_sim_drift(const hr_raw_sim *sim, int32_t layer)
 {
     return sim->plugs && sim->particles->geometry.layers[layer].is_barrel ? sim->particles->settings.lorentz : 0;
 }

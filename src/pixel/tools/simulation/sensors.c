@@ -7,7 +7,7 @@
 
 struct hr_sensors {
     const hr_module *modules;
-    hr_surface *surfaces; /* the modules, then those outside the grid */
+    hr_sim_surface *surfaces; /* the modules, then those outside the grid */
     int32_t n_modules, n_surfaces;
     double max_r, max_z;
     double corner[3], cells_per_cm;
@@ -23,7 +23,7 @@ static double extent(const hr_module *module, int axis)
 
 static void add_module(hr_sensors *sensors, const hr_module *module)
 {
-    hr_surface surface = {.kind = HR_MODULE, .layer = module->layer, .module = sensors->n_surfaces};
+    hr_sim_surface surface = {.kind = HR_MODULE, .layer = module->layer, .module = sensors->n_surfaces};
     double centre[3], far[3];
     for (int i = 0; i < 3; i++) {
         int j = (i + 1) % 3, k = (i + 2) % 3;
@@ -47,8 +47,8 @@ static void add_ideal_layers(hr_sensors *sensors, const hr_geometry *geometry)
         double reach = layer->is_barrel ? fmaxf(-layer->min_reach, layer->max_reach) : layer->max_reach;
         *across = fmax(*across, fabsf(layer->position) + 2 * OVERLAP_GAP);
         *along = fmax(*along, reach < 1e4 ? reach : fabsf(layer->position) * (layer->is_barrel ? 3 : 0.3));
-        hr_surface surface = {HR_IDEAL_LAYER,  i, -1, layer->is_barrel, layer->position, {0, 0, 1}, layer->min_reach,
-                              layer->max_reach};
+        hr_sim_surface surface = {
+            HR_IDEAL_LAYER, i, -1, layer->is_barrel, layer->position, {0, 0, 1}, layer->min_reach, layer->max_reach};
         sensors->surfaces[sensors->n_surfaces++] = surface;
         surface.kind = HR_IDEAL_OVERLAP;
         surface.position += copysign(OVERLAP_GAP, surface.position);
@@ -115,7 +115,8 @@ static bool make_grid(hr_sensors *sensors)
 hr_sensors *hr_index_sensors(const hr_geometry *geometry, double pipe_radius)
 {
     hr_sensors *sensors = calloc(1, sizeof *sensors);
-    hr_surface *surfaces = calloc((size_t)geometry->n_modules + 2 * (size_t)geometry->n_layers + 1, sizeof *surfaces);
+    hr_sim_surface *surfaces =
+        calloc((size_t)geometry->n_modules + 2 * (size_t)geometry->n_layers + 1, sizeof *surfaces);
     if (!sensors || !surfaces) {
         free(sensors);
         free(surfaces);
@@ -126,7 +127,7 @@ hr_sensors *hr_index_sensors(const hr_geometry *geometry, double pipe_radius)
         add_module(sensors, &geometry->modules[m]);
     if (geometry->n_modules == 0)
         add_ideal_layers(sensors, geometry);
-    surfaces[sensors->n_surfaces++] = (hr_surface){HR_PIPE, -1, -1, true, pipe_radius, {0}, -INFINITY, INFINITY};
+    surfaces[sensors->n_surfaces++] = (hr_sim_surface){HR_PIPE, -1, -1, true, pipe_radius, {0}, -INFINITY, INFINITY};
     if (make_grid(sensors))
         return sensors;
     hr_free_sensors(sensors);
@@ -148,12 +149,12 @@ bool hr_is_inside(const hr_sensors *sensors, const double at[3])
     return fabs(at[2]) <= sensors->max_z && at[0] * at[0] + at[1] * at[1] <= sensors->max_r * sensors->max_r;
 }
 
-static double plane_height(const hr_surface *plane, const double at[3])
+static double plane_height(const hr_sim_surface *plane, const double at[3])
 {
     return plane->normal[0] * at[0] + plane->normal[1] * at[1] + plane->normal[2] * at[2] - plane->position;
 }
 
-double hr_height_above(const hr_surface *surface, const double at[3], double normal[3])
+double hr_height_above(const hr_sim_surface *surface, const double at[3], double normal[3])
 {
     memcpy(normal, surface->normal, sizeof surface->normal);
     if (!surface->is_cylinder)
@@ -165,7 +166,7 @@ double hr_height_above(const hr_surface *surface, const double at[3], double nor
     return r - surface->position;
 }
 
-static bool covers(const hr_sensors *sensors, const hr_surface *surface, double at[3])
+static bool covers(const hr_sensors *sensors, const hr_sim_surface *surface, double at[3])
 {
     if (surface->kind != HR_MODULE) {
         double reach = surface->is_cylinder ? at[2] : hr_sim_transverse(at);
@@ -179,11 +180,12 @@ static bool covers(const hr_sensors *sensors, const hr_surface *surface, double 
 
 typedef struct {
     const double *from, *to;
-    const hr_surface *skipped, *first;
+    const hr_sim_surface *skipped, *first;
     double fraction;
 } search;
 
-static void try_surface(const hr_sensors *sensors, const hr_surface *surface, double before, double after, search *best)
+static void try_surface(const hr_sensors *sensors, const hr_sim_surface *surface, double before, double after,
+                        search *best)
 {
     double fraction = before / (before - after), at[3];
     for (int i = 0; i < 3; i++)
@@ -194,8 +196,8 @@ static void try_surface(const hr_sensors *sensors, const hr_surface *surface, do
     }
 }
 
-const hr_surface *hr_first_surface(const hr_sensors *sensors, const double from[3], const double to[3],
-                                   const hr_surface *skipped, double *fraction)
+const hr_sim_surface *hr_first_surface(const hr_sensors *sensors, const double from[3], const double to[3],
+                                       const hr_sim_surface *skipped, double *fraction)
 {
     search best = {from, to, skipped, NULL, 1};
     int32_t cell[3];
@@ -203,14 +205,14 @@ const hr_surface *hr_first_surface(const hr_sensors *sensors, const double from[
         cell[i] = cell_along(sensors, i, (from[i] + to[i]) / 2);
     const int64_t *range = &sensors->first[cell_at(sensors, cell)];
     for (int64_t i = range[0]; i < range[1]; i++) {
-        const hr_surface *plane = &sensors->surfaces[sensors->listed[i]];
+        const hr_sim_surface *plane = &sensors->surfaces[sensors->listed[i]];
         double before = plane_height(plane, from), after = plane_height(plane, to);
         if (before * after < 0)
             try_surface(sensors, plane, before, after, &best);
     }
     double r_from = hr_sim_transverse(from), r_to = hr_sim_transverse(to);
     for (int32_t i = sensors->n_modules; i < sensors->n_surfaces; i++) {
-        const hr_surface *ideal = &sensors->surfaces[i];
+        const hr_sim_surface *ideal = &sensors->surfaces[i];
         double before = (ideal->is_cylinder ? r_from : from[2]) - ideal->position;
         double after = (ideal->is_cylinder ? r_to : to[2]) - ideal->position;
         if (before * after < 0)

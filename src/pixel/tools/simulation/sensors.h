@@ -13,7 +13,7 @@ typedef struct {
     double position;             /* its radius, or the plane's distance along `normal` */
     double normal[3];            /* of a plane */
     double min_reach, max_reach; /* of an ideal layer */
-} hr_surface;
+} hr_sim_surface;
 
 /* NULL if the memory has run out. */
 hr_sensors *hr_index_sensors(const hr_geometry *geometry, double pipe_radius);
@@ -23,11 +23,11 @@ void hr_free_sensors(hr_sensors *sensors);
 bool hr_is_inside(const hr_sensors *sensors, const double at[3]);
 
 /* The first surface but `skipped` on the chord, and the fraction of the chord before it. NULL if there is none. */
-const hr_surface *hr_first_surface(const hr_sensors *sensors, const double from[3], const double to[3],
-                                   const hr_surface *skipped, double *fraction);
+const hr_sim_surface *hr_first_surface(const hr_sensors *sensors, const double from[3], const double to[3],
+                                       const hr_sim_surface *skipped, double *fraction);
 
 /* The signed distance of a point, and the normal there. */
-double hr_height_above(const hr_surface *surface, const double at[3], double normal[3]);
+double hr_height_above(const hr_sim_surface *surface, const double at[3], double normal[3]);
 
 /* The module's own half sizes, or else those of a CMS module. */
 static inline double hr_half_u(const hr_module *module) { return module->half_u > 0 ? module->half_u : 0.81; }

@@ -75,7 +75,7 @@ static void set_ideal_frame(hr_crossing *crossing, bool is_barrel, const double 
     memcpy(crossing->v_axis, is_barrel ? (float[]){0, 0, 1} : (float[]){-x, -y, 0}, sizeof crossing->v_axis);
 }
 
-static void record(transport *run, int32_t particle, const hr_surface *surface, const state *now, double cosine)
+static void record(transport *run, int32_t particle, const hr_sim_surface *surface, const state *now, double cosine)
 {
     hr_crossing crossing = {.particle = particle, .layer = surface->layer, .module = surface->module};
     if (surface->kind == HR_MODULE) {
@@ -102,7 +102,7 @@ static void record(transport *run, int32_t particle, const hr_surface *surface, 
 }
 
 /* From near the surface: Newton's steps along the helix, and then what happens there. */
-static void cross(transport *run, int32_t particle, const hr_surface *surface, state *now, double turn_per_cm)
+static void cross(transport *run, int32_t particle, const hr_sim_surface *surface, state *now, double turn_per_cm)
 {
     const hr_pixel_sim *sim = run->sim;
     double normal[3], cosine = 1;
@@ -135,7 +135,7 @@ static void follow(transport *run, int32_t particle)
 {
     const hr_sensors *sensors = run->sim->sensors;
     state now = start_of(&run->event->particles.at[particle]);
-    const hr_surface *last = NULL;
+    const hr_sim_surface *last = NULL;
     for (double turned = 0; now.p > LEAST_P && turned < LONGEST_TURN && hr_is_inside(sensors, now.at);) {
         double turn_per_cm = -now.charge * run->sim->gev_per_cm / now.p, fraction = 1;
         double path = fabs(turn_per_cm) * HR_LONGEST_STEP > HR_SIM_LARGEST_TURN
