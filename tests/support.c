@@ -56,8 +56,11 @@ const char *const *equivalent_options(void)
 void skip_without_lapack(void)
 {
     const hr_backend *backend;
-    if (hr_choose_cpu_backend(HR_ISA_AUTO, true, &backend, &(hr_error){0}))
+    hr_error error = {0};
+    hepreco_status status = hr_choose_cpu_backend(HR_ISA_AUTO, true, &backend, &error);
+    if (status == HEPRECO_ERR_USAGE)
         cr_skip_test("built without LAPACK");
+    cr_assert_eq(status, HEPRECO_OK, "%s", error.message);
 }
 
 double cell(const hepreco_table *table, const char *column, int64_t row)
