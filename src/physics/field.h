@@ -16,19 +16,19 @@ typedef struct {
     int32_t n_points[3];
     float first[3], points_per_cm[3];
     const float *values;
-} hr_field;
+} hr_magnetic_field;
 
 typedef struct {
     hr_floats x, y, z;
 } hr_vector;
 
-HR_INLINE size_t hr_field_map_bytes(const hr_field *field)
+HR_INLINE size_t hr_field_map_bytes(const hr_magnetic_field *field)
 {
     return 3 * sizeof(float) * (size_t)field->n_points[0] * (size_t)field->n_points[1] * (size_t)field->n_points[2];
 }
 
 /* The field on the axis of a current sheet, expanded to the third power of the distance from that axis. */
-HR_INLINE hr_vector hr_solenoid_at(const hr_field *field, hr_vector at)
+HR_INLINE hr_vector hr_solenoid_at(const hr_magnetic_field *field, hr_vector at)
 {
     hr_floats x = at.x - field->centre[0], y = at.y - field->centre[1], r2 = x * x + y * y;
     hr_floats axial = hr_floats_of(0), radial_over_r = axial;
@@ -45,7 +45,7 @@ HR_INLINE hr_vector hr_solenoid_at(const hr_field *field, hr_vector at)
 }
 
 /* Linear interpolation along each axis. Beyond the map's edge, the field is that at the edge. */
-HR_INLINE hr_vector hr_interpolate_map(const hr_field *field, hr_vector at)
+HR_INLINE hr_vector hr_interpolate_map(const hr_magnetic_field *field, hr_vector at)
 {
     hr_floats place[3] = {at.x, at.y, at.z}, above[3];
     hr_ints corner = hr_ints_of(0);
@@ -73,7 +73,7 @@ HR_INLINE hr_vector hr_interpolate_map(const hr_field *field, hr_vector at)
     return sum;
 }
 
-HR_INLINE hr_vector hr_field_at(const hr_field *field, hr_vector at)
+HR_INLINE hr_vector hr_field_at(const hr_magnetic_field *field, hr_vector at)
 {
     hr_floats zero = hr_floats_of(0);
     if (field->kind == HR_UNIFORM_FIELD)

@@ -13,15 +13,15 @@ typedef struct {
     hr_floats cos_psi, sin_psi; /* the direction in the xy plane */
     hr_floats slope;            /* dz/d(path), which is cot(theta) */
     hr_floats curvature;
-} hr_helix;
+} hr_helix_state;
 
 /* The components of (x, y) along the direction and to its left. */
-HR_INLINE hr_floats hr_ahead(const hr_helix *helix, hr_floats x, hr_floats y)
+HR_INLINE hr_floats hr_ahead(const hr_helix_state *helix, hr_floats x, hr_floats y)
 {
     return x * helix->cos_psi + y * helix->sin_psi;
 }
 
-HR_INLINE hr_floats hr_leftward(const hr_helix *helix, hr_floats x, hr_floats y)
+HR_INLINE hr_floats hr_leftward(const hr_helix_state *helix, hr_floats x, hr_floats y)
 {
     return y * helix->cos_psi - x * helix->sin_psi;
 }
@@ -46,7 +46,7 @@ HR_INLINE hr_arc hr_arc_of(hr_floats curvature, hr_floats path)
                     1 - 2 * sine * sine, 0.5f * chord * chord, 0.5f * chord / cosine};
 }
 
-HR_INLINE void hr_turn(hr_helix *helix, hr_floats cosine, hr_floats sine)
+HR_INLINE void hr_turn(hr_helix_state *helix, hr_floats cosine, hr_floats sine)
 {
     hr_floats cos_psi = helix->cos_psi;
     helix->cos_psi = cos_psi * cosine - helix->sin_psi * sine;
@@ -54,20 +54,20 @@ HR_INLINE void hr_turn(hr_helix *helix, hr_floats cosine, hr_floats sine)
 }
 
 /* For an angle up to 0.3 or so. */
-HR_INLINE void hr_turn_slightly(hr_helix *helix, hr_floats angle)
+HR_INLINE void hr_turn_slightly(hr_helix_state *helix, hr_floats angle)
 {
     hr_floats a2 = angle * angle;
     hr_turn(helix, 1 - a2 * (0.5f - a2 * (1.f / 24)), angle * (1 - a2 * (1.f / 6 - a2 * (1.f / 120))));
 }
 
-HR_INLINE void hr_displace(hr_helix *helix, hr_floats ahead, hr_floats left, hr_floats up)
+HR_INLINE void hr_displace(hr_helix_state *helix, hr_floats ahead, hr_floats left, hr_floats up)
 {
     helix->at.x += ahead * helix->cos_psi - left * helix->sin_psi;
     helix->at.y += ahead * helix->sin_psi + left * helix->cos_psi;
     helix->at.z += up;
 }
 
-HR_INLINE hr_helix hr_advanced(hr_helix helix, hr_floats path)
+HR_INLINE hr_helix_state hr_advanced(hr_helix_state helix, hr_floats path)
 {
     hr_arc arc = hr_arc_of(helix.curvature, path);
     hr_displace(&helix, arc.ahead, arc.left, helix.slope * path);
@@ -93,7 +93,7 @@ HR_INLINE hr_floats hr_path_under_tangents(hr_floats curvature, hr_floats above,
 
 /* To where the helix crosses a cylinder about the z axis on its way out: backwards for a cylinder inside it.
  * HR_UNREACHABLE if it does not. */
-HR_INLINE hr_floats hr_path_to_radius(const hr_helix *helix, hr_floats radius)
+HR_INLINE hr_floats hr_path_to_radius(const hr_helix_state *helix, hr_floats radius)
 {
     hr_floats ahead = hr_ahead(helix, helix->at.x, helix->at.y), left = hr_leftward(helix, helix->at.x, helix->at.y);
     hr_floats gap = radius * radius - hr_radius2(helix->at), k = helix->curvature;
@@ -104,7 +104,7 @@ HR_INLINE hr_floats hr_path_to_radius(const hr_helix *helix, hr_floats radius)
 }
 
 /* To a point on the helix or close to it. */
-HR_INLINE hr_floats hr_path_to_point(const hr_helix *helix, hr_vector point)
+HR_INLINE hr_floats hr_path_to_point(const hr_helix_state *helix, hr_vector point)
 {
     hr_floats x = point.x - helix->at.x, y = point.y - helix->at.y;
     hr_floats path = hr_path_over_chord(helix->curvature, hr_sqrt(x * x + y * y));
@@ -117,7 +117,7 @@ typedef struct {
     hr_floats offset; /* of the helix from the line, to the helix's left */
 } hr_approach;
 
-HR_INLINE hr_approach hr_closest_approach(const hr_helix *helix, float line_x, float line_y)
+HR_INLINE hr_approach hr_closest_approach(const hr_helix_state *helix, float line_x, float line_y)
 {
     hr_floats x = helix->at.x - line_x, y = helix->at.y - line_y;
     hr_floats ahead = hr_ahead(helix, x, y), left = hr_leftward(helix, x, y), k = helix->curvature;
@@ -126,12 +126,12 @@ HR_INLINE hr_approach hr_closest_approach(const hr_helix *helix, float line_x, f
 }
 
 /* The helix at `from` that has this curvature and passes through `to`, which is ahead. */
-HR_INLINE hr_helix hr_helix_through(hr_vector from, hr_vector to, hr_floats curvature)
+HR_INLINE hr_helix_state hr_helix_through(hr_vector from, hr_vector to, hr_floats curvature)
 {
     hr_floats x = to.x - from.x, y = to.y - from.y, chord = hr_sqrt(x * x + y * y + 1e-12f), inverse = 1 / chord;
     hr_floats sine = hr_min(hr_max(0.5f * curvature * chord, hr_floats_of(-1)), hr_floats_of(1));
     hr_floats cosine = hr_sqrt(1 - sine * sine);
-    hr_helix helix = {from, x * inverse, y * inverse, (to.z - from.z) * inverse * (2 + cosine) * (1.f / 3), curvature};
+    hr_helix_state helix = {from, x * inverse, y * inverse, (to.z - from.z) * inverse * (2 + cosine) * (1.f / 3), curvature};
     hr_turn(&helix, cosine, -sine);
     return helix;
 }

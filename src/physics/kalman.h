@@ -9,43 +9,43 @@
 #include "physics/helix.h"
 #include "physics/material.h"
 
-enum { HR_U, HR_V, HR_PSI, HR_SLOPE, HR_Q_OVER_P, HR_N_PARAMETERS, HR_N_COVARIANCES = 15 };
+enum { HR_U, HR_V, HR_PSI, HR_SLOPE, HR_Q_OVER_P, HR_N_STATE_PARAMETERS, HR_N_COVARIANCES = 15 };
 
 typedef struct {
-    hr_helix helix;
+    hr_helix_state helix;
     hr_floats q_over_p;
     hr_floats bending; /* the curvature for q/p = 1, over the last step */
     hr_floats covariance[HR_N_COVARIANCES];
 } hr_track_state;
 
-#define HR_COV(state, i, j) (state)->covariance[(i) > (j) ? (i) * ((i) + 1) / 2 + (j) : (j) * ((j) + 1) / 2 + (i)]
+#define HR_TRACK_COV(state, i, j) (state)->covariance[(i) > (j) ? (i) * ((i) + 1) / 2 + (j) : (j) * ((j) + 1) / 2 + (i)]
 
 /* (p / pT)^2 */
-HR_INLINE hr_floats hr_secant2(const hr_helix *helix) { return 1 + helix->slope * helix->slope; }
+HR_INLINE hr_floats hr_secant2(const hr_helix_state *helix) { return 1 + helix->slope * helix->slope; }
 
 /* The covariance after parameter i has gained `factor` times parameter j. Every Jacobian here is a few of these. */
 HR_INLINE void hr_shear(hr_track_state *state, int i, int j, hr_floats factor)
 {
-    hr_floats before = HR_COV(state, i, j);
+    hr_floats before = HR_TRACK_COV(state, i, j);
     HR_UNROLL
-    for (int k = 0; k < HR_N_PARAMETERS; k++)
+    for (int k = 0; k < HR_N_STATE_PARAMETERS; k++)
         if (k != i)
-            HR_COV(state, i, k) += factor * HR_COV(state, j, k);
-    HR_COV(state, i, i) += factor * (before + HR_COV(state, i, j));
+            HR_TRACK_COV(state, i, k) += factor * HR_TRACK_COV(state, j, k);
+    HR_TRACK_COV(state, i, i) += factor * (before + HR_TRACK_COV(state, i, j));
 }
 
 /* The covariance after parameter i has been multiplied by `factor`. */
 HR_INLINE void hr_stretch(hr_track_state *state, int i, hr_floats factor)
 {
     HR_UNROLL
-    for (int k = 0; k < HR_N_PARAMETERS; k++)
-        HR_COV(state, i, k) *= k == i ? factor * factor : factor;
+    for (int k = 0; k < HR_N_STATE_PARAMETERS; k++)
+        HR_TRACK_COV(state, i, k) *= k == i ? factor * factor : factor;
 }
 
 /* The field where the helix will be after `path`: along its direction there, to its left, and along z. */
-HR_INLINE hr_vector hr_field_on_track(const hr_field *field, const hr_helix *helix, hr_floats path)
+HR_INLINE hr_vector hr_field_on_track(const hr_magnetic_field *field, const hr_helix_state *helix, hr_floats path)
 {
-    hr_helix there = hr_advanced(*helix, path);
+    hr_helix_state there = hr_advanced(*helix, path);
     hr_vector b = hr_field_at(field, there.at);
     return (hr_vector){hr_ahead(&there, b.x, b.y), hr_leftward(&there, b.x, b.y), b.z};
 }
@@ -57,9 +57,9 @@ HR_INLINE hr_floats hr_bending_in(hr_vector field, hr_floats slope)
 }
 
 /* Moves a track along its path. The field is taken at the two Gauss points, so it may vary as a parabola. */
-HR_INLINE void hr_propagate(hr_track_state *state, const hr_field *field, hr_floats path)
+HR_INLINE void hr_propagate(hr_track_state *state, const hr_magnetic_field *field, hr_floats path)
 {
-    hr_helix *helix = &state->helix;
+    hr_helix_state *helix = &state->helix;
     bool varies = field->kind != HR_UNIFORM_FIELD;
     hr_floats zero = hr_floats_of(0), slope = helix->slope, q = state->q_over_p;
     hr_floats extra_left = zero, extra_up = zero, dip = zero;
@@ -84,8 +84,8 @@ HR_INLINE void hr_propagate(hr_track_state *state, const hr_field *field, hr_flo
         /* The terms of second order in the change of eta are left out, so they count as an error. */
         hr_floats tipping2 = dip * dip * q * q / secant2,
                   unknown = 0.4f * tipping2 * (tipping2 + arc.sin_turn * arc.sin_turn);
-        HR_COV(state, HR_PSI, HR_PSI) += unknown;
-        HR_COV(state, HR_SLOPE, HR_SLOPE) += unknown * secant2;
+        HR_TRACK_COV(state, HR_PSI, HR_PSI) += unknown;
+        HR_TRACK_COV(state, HR_SLOPE, HR_SLOPE) += unknown * secant2;
     }
     hr_displace(helix, arc.ahead, arc.left + extra_left, helix->slope * path + extra_up);
     hr_turn(helix, arc.cos_turn, arc.sin_turn);
@@ -112,7 +112,7 @@ HR_INLINE void hr_propagate(hr_track_state *state, const hr_field *field, hr_flo
 /* The same for a path within one layer. */
 HR_INLINE void hr_drift(hr_track_state *state, hr_floats path)
 {
-    hr_helix *helix = &state->helix;
+    hr_helix_state *helix = &state->helix;
     hr_floats turn = helix->curvature * path;
     hr_displace(helix, path, 0.5f * turn * path, helix->slope * path);
     hr_turn_slightly(helix, turn);
@@ -126,7 +126,7 @@ HR_INLINE void hr_drift(hr_track_state *state, hr_floats path)
 /* The uncertainty of q/p counts, so that a badly measured track is not taken for a stiff one. */
 HR_INLINE hr_floats hr_inverse_p2(const hr_track_state *state)
 {
-    return state->q_over_p * state->q_over_p + HR_COV(state, HR_Q_OVER_P, HR_Q_OVER_P);
+    return state->q_over_p * state->q_over_p + HR_TRACK_COV(state, HR_Q_OVER_P, HR_Q_OVER_P);
 }
 
 /* The variance of the angle in each plane, behind so many radiation lengths. */
@@ -138,8 +138,8 @@ HR_INLINE hr_floats hr_scattering_variance(hr_floats inverse_p2, float mass, hr_
 HR_INLINE void hr_scatter(hr_track_state *state, hr_floats angle_variance)
 {
     hr_floats secant2 = hr_secant2(&state->helix);
-    HR_COV(state, HR_PSI, HR_PSI) += angle_variance * secant2;
-    HR_COV(state, HR_SLOPE, HR_SLOPE) += angle_variance * secant2 * secant2;
+    HR_TRACK_COV(state, HR_PSI, HR_PSI) += angle_variance * secant2;
+    HR_TRACK_COV(state, HR_SLOPE, HR_SLOPE) += angle_variance * secant2 * secant2;
 }
 
 #define HR_LOSS_SPREAD 0.3f /* of an energy loss, as a share of it */
@@ -152,7 +152,7 @@ HR_INLINE void hr_lose_energy(hr_track_state *state, float mass, hr_floats loss)
     hr_floats change = q * hr_min(hr_max(share, hr_floats_of(-0.2f)), hr_floats_of(0.2f));
     state->q_over_p += change;
     state->helix.curvature = state->bending * state->q_over_p;
-    HR_COV(state, HR_Q_OVER_P, HR_Q_OVER_P) += HR_LOSS_SPREAD * HR_LOSS_SPREAD * change * change;
+    HR_TRACK_COV(state, HR_Q_OVER_P, HR_Q_OVER_P) += HR_LOSS_SPREAD * HR_LOSS_SPREAD * change * change;
 }
 
 /* Measurements */
@@ -167,7 +167,7 @@ typedef struct {
     hr_floats path, u, v;
 } hr_residual;
 
-HR_INLINE hr_residual hr_residual_of(const hr_helix *helix, hr_vector point)
+HR_INLINE hr_residual hr_residual_of(const hr_helix_state *helix, hr_vector point)
 {
     hr_floats x = point.x - helix->at.x, y = point.y - helix->at.y;
     hr_floats path = hr_ahead(helix, x, y), left = hr_leftward(helix, x, y);
@@ -177,8 +177,8 @@ HR_INLINE hr_residual hr_residual_of(const hr_helix *helix, hr_vector point)
 
 HR_INLINE hr_uv_matrix hr_residual_covariance(const hr_track_state *state, hr_uv_matrix noise)
 {
-    return (hr_uv_matrix){HR_COV(state, HR_U, HR_U) + noise.uu, HR_COV(state, HR_U, HR_V) + noise.uv,
-                          HR_COV(state, HR_V, HR_V) + noise.vv};
+    return (hr_uv_matrix){HR_TRACK_COV(state, HR_U, HR_U) + noise.uu, HR_TRACK_COV(state, HR_U, HR_V) + noise.uv,
+                          HR_TRACK_COV(state, HR_V, HR_V) + noise.vv};
 }
 
 /* Rounding must not make it negative where u and v are all but one measurement. */
@@ -195,7 +195,7 @@ HR_INLINE hr_floats hr_chi2_of(hr_residual residual, hr_uv_matrix weight)
     return residual.u * (residual.u * weight.uu + 2 * residual.v * weight.uv) + residual.v * residual.v * weight.vv;
 }
 
-HR_INLINE void hr_correct(hr_track_state *state, const hr_floats step[HR_N_PARAMETERS])
+HR_INLINE void hr_correct(hr_track_state *state, const hr_floats step[HR_N_STATE_PARAMETERS])
 {
     hr_displace(&state->helix, hr_floats_of(0), step[HR_U], step[HR_V]);
     hr_turn_slightly(&state->helix, step[HR_PSI]);
@@ -207,25 +207,25 @@ HR_INLINE void hr_correct(hr_track_state *state, const hr_floats step[HR_N_PARAM
 /* Adds a point in the track's plane. `weight` is the inverse of the residual's covariance. */
 HR_INLINE void hr_update(hr_track_state *state, hr_residual residual, hr_uv_matrix noise, hr_uv_matrix weight)
 {
-    hr_floats gain[HR_N_PARAMETERS][2], step[HR_N_PARAMETERS];
+    hr_floats gain[HR_N_STATE_PARAMETERS][2], step[HR_N_STATE_PARAMETERS];
     HR_UNROLL
-    for (int i = 0; i < HR_N_PARAMETERS; i++) {
-        gain[i][0] = HR_COV(state, i, HR_U) * weight.uu + HR_COV(state, i, HR_V) * weight.uv;
-        gain[i][1] = HR_COV(state, i, HR_U) * weight.uv + HR_COV(state, i, HR_V) * weight.vv;
+    for (int i = 0; i < HR_N_STATE_PARAMETERS; i++) {
+        gain[i][0] = HR_TRACK_COV(state, i, HR_U) * weight.uu + HR_TRACK_COV(state, i, HR_V) * weight.uv;
+        gain[i][1] = HR_TRACK_COV(state, i, HR_U) * weight.uv + HR_TRACK_COV(state, i, HR_V) * weight.vv;
         step[i] = gain[i][0] * residual.u + gain[i][1] * residual.v;
     }
     HR_UNROLL
-    for (int i = HR_PSI; i < HR_N_PARAMETERS; i++) {
+    for (int i = HR_PSI; i < HR_N_STATE_PARAMETERS; i++) {
         HR_UNROLL
         for (int j = HR_PSI; j <= i; j++)
-            HR_COV(state, i, j) -= gain[i][0] * HR_COV(state, j, HR_U) + gain[i][1] * HR_COV(state, j, HR_V);
+            HR_TRACK_COV(state, i, j) -= gain[i][0] * HR_TRACK_COV(state, j, HR_U) + gain[i][1] * HR_TRACK_COV(state, j, HR_V);
     }
     /* As the gain times the noise, these columns need no subtraction, which would cancel in single precision. */
     HR_UNROLL
-    for (int i = 0; i < HR_N_PARAMETERS; i++) {
-        HR_COV(state, i, HR_U) = gain[i][0] * noise.uu + gain[i][1] * noise.uv;
+    for (int i = 0; i < HR_N_STATE_PARAMETERS; i++) {
+        HR_TRACK_COV(state, i, HR_U) = gain[i][0] * noise.uu + gain[i][1] * noise.uv;
         if (i != HR_U)
-            HR_COV(state, i, HR_V) = gain[i][0] * noise.uv + gain[i][1] * noise.vv;
+            HR_TRACK_COV(state, i, HR_V) = gain[i][0] * noise.uv + gain[i][1] * noise.vv;
     }
     hr_correct(state, step);
 }
@@ -233,20 +233,20 @@ HR_INLINE void hr_update(hr_track_state *state, hr_residual residual, hr_uv_matr
 /* Adds a measurement of one parameter, which lies `residual` above the track's. */
 HR_INLINE void hr_constrain(hr_track_state *state, int parameter, hr_floats residual, hr_floats variance)
 {
-    hr_floats weight = 1 / (HR_COV(state, parameter, parameter) + variance);
-    hr_floats column[HR_N_PARAMETERS], step[HR_N_PARAMETERS];
+    hr_floats weight = 1 / (HR_TRACK_COV(state, parameter, parameter) + variance);
+    hr_floats column[HR_N_STATE_PARAMETERS], step[HR_N_STATE_PARAMETERS];
     HR_UNROLL
-    for (int i = 0; i < HR_N_PARAMETERS; i++) {
-        column[i] = HR_COV(state, i, parameter);
+    for (int i = 0; i < HR_N_STATE_PARAMETERS; i++) {
+        column[i] = HR_TRACK_COV(state, i, parameter);
         step[i] = column[i] * weight * residual;
     }
     HR_UNROLL
-    for (int i = 0; i < HR_N_PARAMETERS; i++) {
+    for (int i = 0; i < HR_N_STATE_PARAMETERS; i++) {
         HR_UNROLL
         for (int j = 0; j <= i; j++)
-            HR_COV(state, i, j) = i == parameter || j == parameter
-                                      ? HR_COV(state, i, j) * weight * variance
-                                      : HR_COV(state, i, j) - column[i] * weight * column[j];
+            HR_TRACK_COV(state, i, j) = i == parameter || j == parameter
+                                      ? HR_TRACK_COV(state, i, j) * weight * variance
+                                      : HR_TRACK_COV(state, i, j) - column[i] * weight * column[j];
     }
     hr_correct(state, step);
 }

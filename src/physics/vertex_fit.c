@@ -44,7 +44,7 @@ typedef struct {
 
 typedef struct {
     hr_vertex_input in;
-    hr_vertex_settings settings;
+    hr_vertex_fit_settings settings;
     hr_vertex_output out;
     sorted_tracks sorted;
     estimate *estimates;
@@ -433,7 +433,7 @@ HR_INLINE void find_vertices(const hr_team *team, const vertexing *args, int32_t
 }
 
 hr_vertex_output HR_NAME(hr_fit_vertices)(hr_stream *stream, const hr_vertex_input *input,
-                                          const hr_vertex_settings *settings)
+                                          const hr_vertex_fit_settings *settings)
 {
     size_t n = (size_t)input->n_tracks + PADDING * (size_t)input->n_events;
     vertexing args = {.in = *input, .settings = *settings};

@@ -9,11 +9,11 @@ typedef struct {
     bool beam_constraint;
     float max_chi2, max_error, separation;
     int32_t min_tracks;
-} hr_vertex_settings;
+} hr_vertex_fit_settings;
 
-/* Entries for a chain's list of options, whose settings have a hr_vertex_settings at that offset. */
+/* Entries for a chain's list of options, whose settings have a hr_vertex_fit_settings at that offset. */
 #define HR_VERTEX_FIT_OPTION(at, key, name, type, ...)                                                                 \
-    {key, type, (at) + offsetof(hr_vertex_settings, name), __VA_ARGS__}
+    {key, type, (at) + offsetof(hr_vertex_fit_settings, name), __VA_ARGS__}
 #define HR_VERTEX_FIT_OPTIONS(at)                                                                                      \
     HR_VERTEX_FIT_OPTION(at, "adaptive_beam_constraint", beam_constraint, HR_FLAG, "true", "",                         \
                          "the beam is a measurement of each vertex's x and y", 0, 0),                                  \
@@ -55,6 +55,6 @@ typedef struct {
 } hr_vertex_output;
 
 hr_vertex_output HR_NAME(hr_fit_vertices)(hr_stream *stream, const hr_vertex_input *input,
-                                          const hr_vertex_settings *settings);
+                                          const hr_vertex_fit_settings *settings);
 
 #endif

@@ -15,7 +15,7 @@
 #define GIVE_UP 5.f    /* a track is not followed further once its log-likelihood is this far below its best */
 #define BEAM_CHI2 12.f /* the most that missing the beam counts against a hit */
 
-enum { HOLES_IN_A_ROW = 2, MOMENTUM_LAYERS = 3 };
+enum { HOLES_IN_A_ROW = 2, MOST_MISSES = 3, MOMENTUM_LAYERS = 3 };
 
 /* What a track has gathered so far. */
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
     hr_track_state state;
     hr_ints index, event; /* of the seed */
     hr_navigator navigator;
-    hr_crossing next;
+    hr_layer_crossing next;
     tally sum, best;  /* now, and if the track ends at the best place so far */
     hr_ints n_misses; /* holes since the last hit */
     union {
@@ -90,7 +90,7 @@ HR_ROUTINE void start_from_seed(const hr_tracker_batch *batch, int32_t block, fo
         hr_points point = hr_gather_points(batch, slots[i]);
         hr_hit_errors errors = hr_errors_of_slots(batch, slots[i], &surface);
         if (i == 0) {
-            hr_helix helix = hr_helix_through(point.at, hr_gather_points(batch, slots[1]).at, curvature);
+            hr_helix_state helix = hr_helix_through(point.at, hr_gather_points(batch, slots[1]).at, curvature);
             hr_floats bending = hr_usable_bending(detector, &helix),
                       q_over_p = hr_q_over_p_of(&batch->constants, &helix, bending);
             hr_floats error = SEED_Q_OVER_P_ERROR * (hr_abs(q_over_p) + 1 / hr_sqrt(hr_secant2(&helix)));
@@ -101,14 +101,14 @@ HR_ROUTINE void start_from_seed(const hr_tracker_batch *batch, int32_t block, fo
         }
         hr_incidence incidence = hr_incidence_at(&state.helix, point, surface.is_disc);
         if (i == 0) { /* The start's widths are taken out again, so that the origin's own density can replace them. */
-            hr_floats volume2 = HR_COV(&state, HR_PSI, HR_PSI) * HR_COV(&state, HR_SLOPE, HR_SLOPE);
+            hr_floats volume2 = HR_TRACK_COV(&state, HR_PSI, HR_PSI) * HR_TRACK_COV(&state, HR_SLOPE, HR_SLOPE);
             if (detector->curvature_at_1_gev > 0)
                 volume2 *=
-                    0.01f * 2 * (float)HR_PI * HR_COV(&state, HR_Q_OVER_P, HR_Q_OVER_P) * hr_secant2(&state.helix);
+                    0.01f * 2 * (float)HR_PI * HR_TRACK_COV(&state, HR_Q_OVER_P, HR_Q_OVER_P) * hr_secant2(&state.helix);
             likelihood =
                 hr_rough_log(2 * (float)HR_PI * hr_sqrt(volume2) * incidence.depth_per_path) - point.log_density;
         } else {
-            hr_measurement hit = hr_measure(&state, point, errors, surface.is_disc, hr_floats_of(0));
+            hr_measurement hit = hr_measure_hit(&state, point, errors, surface.is_disc, hr_floats_of(0));
             hr_update(&state, hit.residual, hit.noise, hit.weight);
             likelihood += gain_of(&hit, incidence, point.log_density);
         }
@@ -132,11 +132,11 @@ HR_INLINE impact impact_of(const hr_track_state *state, const hr_tracker_beam *b
 {
     impact made = {.approach = hr_closest_approach(&state->helix, beam->x, beam->y)};
     hr_arc arc = hr_arc_of(state->helix.curvature, made.approach.path);
-    hr_floats with[HR_N_PARAMETERS], per_q = arc.left_per_curvature * state->bending;
+    hr_floats with[HR_N_STATE_PARAMETERS], per_q = arc.left_per_curvature * state->bending;
     HR_UNROLL
-    for (int i = 0; i < HR_N_PARAMETERS; i++)
-        with[i] = arc.cos_turn * HR_COV(state, i, HR_U) + arc.ahead * HR_COV(state, i, HR_PSI) +
-                  per_q * HR_COV(state, i, HR_Q_OVER_P);
+    for (int i = 0; i < HR_N_STATE_PARAMETERS; i++)
+        with[i] = arc.cos_turn * HR_TRACK_COV(state, i, HR_U) + arc.ahead * HR_TRACK_COV(state, i, HR_PSI) +
+                  per_q * HR_TRACK_COV(state, i, HR_Q_OVER_P);
     made.variance = arc.cos_turn * with[HR_U] + arc.ahead * with[HR_PSI] + per_q * with[HR_Q_OVER_P] +
                     beam->sigma_xy * beam->sigma_xy;
     made.with_u = with[HR_U];
@@ -165,8 +165,8 @@ HR_INLINE void nearest_hits(const hr_tracker_batch *batch, const hr_track_state 
     hr_search search;
     hr_open_search(&search, surface, window, is_active);
     for (hr_found found; hr_next_hits(batch, &search, &found);) {
-        const hr_helix *all = &state->helix;
-        hr_helix helix = {hr_vector_for_hits(found, all->at), hr_for_hits(found, all->cos_psi),
+        const hr_helix_state *all = &state->helix;
+        hr_helix_state helix = {hr_vector_for_hits(found, all->at), hr_for_hits(found, all->cos_psi),
                           hr_for_hits(found, all->sin_psi), hr_for_hits(found, all->slope),
                           hr_for_hits(found, all->curvature)};
         hr_residual residual = hr_residual_of(&helix, hr_gather_points(batch, found.slot).at);
@@ -217,7 +217,7 @@ typedef struct {
 /* Moves to a layer, takes the hit that fits best and those of overlapping modules, and passes the material. */
 HR_INLINE visit visit_layer(const hr_tracker_batch *batch, follower *track, hr_mask is_alive, bool is_inward)
 {
-    hr_crossing crossing = {is_alive, track->next.layer, track->next.path};
+    hr_layer_crossing crossing = {is_alive, track->next.layer, track->next.path};
     const hr_tracker_settings *settings = &batch->constants.settings;
     hr_track_state *state = &track->state;
     hr_surface surface = hr_gather_surface(batch, track->event * batch->constants.detector.n_layers + crossing.layer,
@@ -228,7 +228,7 @@ HR_INLINE visit visit_layer(const hr_tracker_batch *batch, follower *track, hr_m
     hr_floats angle_variance = layer_scattering(batch, state, &surface, obliquity);
     hr_uv_matrix spread = hr_residual_covariance(
         state, hr_hit_noise(&state->helix, incidence, surface.is_disc, surface.var_u, surface.var_v));
-    hr_window window = hr_window_around(&state->helix, &surface, incidence, hr_sqrt(settings->hit_chi2 * spread.uu),
+    hr_window window = hr_search_window_around(&state->helix, &surface, incidence, hr_sqrt(settings->hit_chi2 * spread.uu),
                                         hr_sqrt(settings->hit_chi2 * spread.vv));
     hr_floats quarter = 0.25f * (window.max_reach - window.min_reach);
     hr_mask is_within = (window.min_reach + quarter > surface.min_reach) &
@@ -253,7 +253,7 @@ HR_INLINE visit visit_layer(const hr_tracker_batch *batch, follower *track, hr_m
         for (int other = 0; other < k; other++)
             takes &= hr_abs(depth - taken.depth[other]) > settings->module_gap;
         hr_track_state updated = *state;
-        hr_measurement hit = hr_measure(&updated, point, hr_errors_of_slots(batch, slot, &surface), surface.is_disc,
+        hr_measurement hit = hr_measure_hit(&updated, point, hr_errors_of_slots(batch, slot, &surface), surface.is_disc,
                                         k == 0 ? zero : angle_variance);
         hr_floats gain = settings->overlap_gain - 0.1f * hit.chi2;
         if (k == 0) {
@@ -292,7 +292,7 @@ typedef struct {
 HR_INLINE origins origins_of(const hr_tracker_batch *batch, const follower *track)
 {
     const hr_tracker_beam *beam = &batch->constants.detector.beam;
-    const hr_helix *helix = &track->state.helix;
+    const hr_helix_state *helix = &track->state.helix;
     impact passing = impact_of(&track->state, beam);
     hr_floats tip = hr_abs(passing.approach.offset), variance = passing.variance, secant = hr_sqrt(hr_secant2(helix));
     hr_floats z = helix->at.z + helix->slope * passing.approach.path - beam->z;
@@ -352,7 +352,7 @@ HR_INLINE void start_outwards(const hr_tracker_batch *batch, int32_t block, foll
     origins origin = origins_of(batch, track);
     track->outward.origin = hr_max(origin.prompt, origin.displaced);
     track->outward.q_over_p = track->state.q_over_p;
-    track->outward.var_q_over_p = HR_COV(&track->state, HR_Q_OVER_P, HR_Q_OVER_P);
+    track->outward.var_q_over_p = HR_TRACK_COV(&track->state, HR_Q_OVER_P, HR_Q_OVER_P);
 }
 
 /* Returns the tracks that go on. */
@@ -367,9 +367,11 @@ HR_INLINE hr_mask step_outwards(const hr_tracker_batch *batch, follower *track, 
     hr_mask measures = found.has_hit & (track->sum.n_layers <= MOMENTUM_LAYERS);
     track->outward.q_over_p = hr_select(measures, track->state.q_over_p, track->outward.q_over_p);
     track->outward.var_q_over_p =
-        hr_select(measures, HR_COV(&track->state, HR_Q_OVER_P, HR_Q_OVER_P), track->outward.var_q_over_p);
-    return is_alive & (track->n_misses < batch->round.holes_in_a_row) & (track->sum.n_holes <= batch->round.max_holes) &
-           (track->sum.likelihood > track->best.likelihood - GIVE_UP);
+        hr_select(measures, HR_TRACK_COV(&track->state, HR_Q_OVER_P, HR_Q_OVER_P), track->outward.var_q_over_p);
+    /* A track that is already good enough is followed past any holes, so that it is never accepted with its end cut off. */
+    hr_mask is_good = track->best.likelihood + track->outward.origin > batch->round.min_likelihood - batch->round.inward_gain;
+    return is_alive & hr_select(is_good, track->n_misses < MOST_MISSES, (track->n_misses < batch->round.holes_in_a_row) & (track->sum.n_holes <= batch->round.max_holes) &
+                                (track->sum.likelihood > track->best.likelihood - GIVE_UP));
 }
 
 HR_INLINE void follow_outwards(const hr_tracker_batch *batch, int32_t run)
@@ -418,7 +420,7 @@ HR_INLINE void follow_inwards(const hr_tracker_batch *batch, int32_t block)
                  var_q_over_p + 1e-4f * q_over_p * q_over_p);
     const hr_ints *seed_layers = track.inward.seed_layers;
     track.navigator = hr_navigate_from(detector, &track.state.helix, seed_layers[2], -1);
-    track.next = (hr_crossing){lanes_in_use(batch, block), seed_layers[2], hr_floats_of(0)};
+    track.next = (hr_layer_crossing){lanes_in_use(batch, block), seed_layers[2], hr_floats_of(0)};
     tally prompt = track.best;
     hr_ints n_seed_layers = hr_ints_of(0);
     hr_track_state innermost = track.state;

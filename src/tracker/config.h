@@ -36,7 +36,7 @@ typedef struct {
     int32_t n_layers, first_disc;
     const hr_tracker_layer *layers;
     float max_r, max_z, max_half_thickness;
-    hr_field field;
+    hr_magnetic_field field;
     float curvature_at_1_gev; /* in the field at the beam; never negative */
     hr_tracker_beam beam;
 } hr_tracker_detector;
@@ -45,6 +45,24 @@ static inline bool hr_tracker_is_layer(const hr_tracker_detector *detector, int3
 {
     return layer > 0 && layer < detector->n_layers - 1 && layer != detector->first_disc - 1 &&
            layer != detector->first_disc;
+}
+
+/* The layer that each hit is nearest to in (r, z), or -1 if it is too far from all. */
+HR_INLINE hr_ints hr_tracker_layer_at(const hr_tracker_detector *detector, float tolerance, hr_floats r, hr_floats z)
+{
+    hr_floats least = hr_floats_of(tolerance);
+    hr_ints nearest = hr_ints_of(-1);
+    for (int32_t i = 0; i < detector->n_layers; i++) {
+        if (!hr_tracker_is_layer(detector, i))
+            continue;
+        const hr_tracker_layer *layer = &detector->layers[i];
+        hr_floats depth = i < detector->first_disc ? r : z, reach = i < detector->first_disc ? z : r;
+        hr_floats beyond = hr_max(layer->min_reach - reach, reach - layer->max_reach) - 5 * layer->sigma_v;
+        hr_floats distance = hr_max(hr_abs(depth - layer->position) - layer->half_thickness, beyond);
+        nearest = hr_select(distance <= least, hr_ints_of(i), nearest);
+        least = hr_min(distance, least);
+    }
+    return nearest;
 }
 
 /* Two layers whose hits are paired, for tracks with slopes in that range, and where the seed's third hit may be. */
@@ -69,7 +87,7 @@ typedef struct {
     float mass, assumed_pt, hit_tolerance, module_gap;
     float hit_chi2, overlap_chi2, overlap_gain, field_error, displaced_share;
     int32_t max_cell_hits;
-    hr_vertex_settings vertices;
+    hr_vertex_fit_settings vertices;
 } hr_tracker_settings;
 
 /* All that a kernel needs to know. Its pointers are the processor's. */

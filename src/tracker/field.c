@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #define KEY(name, member, fallback, least, greatest)                                                                   \
-    {name, HR_FLOAT, offsetof(hr_field, member), fallback, "", "", least, greatest}
+    {name, HR_FLOAT, offsetof(hr_magnetic_field, member), fallback, "", "", least, greatest}
 static const hr_option keys[] = {KEY("strength", strength, NULL, -100, 100),
                                  KEY("radius", radius, "0", 0, 1e5),
                                  KEY("half_length", half_length, "0", 0, 1e5),
@@ -21,7 +21,7 @@ static int by_value(const void *a, const void *b)
 }
 
 /* An axis of the map has its column's distinct values. */
-static hepreco_status find_axis(hr_field *field, int axis, const char *name, const float *column, int32_t n,
+static hepreco_status find_axis(hr_magnetic_field *field, int axis, const char *name, const float *column, int32_t n,
                                 float *sorted, hr_error *error)
 {
     for (int32_t i = 0; i < n; i++)
@@ -39,7 +39,7 @@ static hepreco_status find_axis(hr_field *field, int axis, const char *name, con
     return HEPRECO_OK;
 }
 
-static hepreco_status check_covered(const hr_field *field, int axis, const char *name, float low, float high,
+static hepreco_status check_covered(const hr_magnetic_field *field, int axis, const char *name, float low, float high,
                                     hr_error *error)
 {
     float first = field->first[axis], last = first + (float)(field->n_points[axis] - 1) / field->points_per_cm[axis];
@@ -53,7 +53,7 @@ static hepreco_status check_covered(const hr_field *field, int axis, const char 
 
 static hepreco_status read_map(hr_setup *setup, hr_tracker_map_rows map, hr_tracker_detector *detector, hr_error *error)
 {
-    hr_field *field = &detector->field;
+    hr_magnetic_field *field = &detector->field;
     bool is_round = map.r && map.br;
     if (!is_round && !(map.x && map.y && map.bx && map.by))
         return hr_fail(error, HEPRECO_ERR_INPUT, "a map needs the columns r, z, br, bz or x, y, z, bx, by, bz");
@@ -65,7 +65,7 @@ static hepreco_status read_map(hr_setup *setup, hr_tracker_map_rows map, hr_trac
     bool *is_set = hr_setup_take(setup, (size_t)map.n_rows);
     if (!values || !is_set)
         return hr_out_of_memory(error);
-    *field = (hr_field){.kind = is_round ? HR_RZ_FIELD_MAP : HR_XYZ_FIELD_MAP, .n_points[1] = 1, .values = values};
+    *field = (hr_magnetic_field){.kind = is_round ? HR_RZ_FIELD_MAP : HR_XYZ_FIELD_MAP, .n_points[1] = 1, .values = values};
     double n_points = 1;
     for (int axis = 0; axis < 3; axis++) {
         if (!places[axis])
@@ -102,7 +102,7 @@ hepreco_status hr_read_tracker_field(hr_setup *setup, const json_t *object, hr_t
 {
     const hr_tracker_settings *settings = setup->settings;
     hr_tracker_map_rows map = {.rows = setup->conditions[HR_TRACKER_FIELD_MAP]};
-    hr_field *field = &detector->field;
+    hr_magnetic_field *field = &detector->field;
     HR_TRY(hr_read_options(keys, object, field, error));
     if ((field->radius > 0) != (field->half_length > 0))
         return hr_fail(error, HEPRECO_ERR_INPUT, "a solenoid needs both a radius and a half_length");
@@ -111,6 +111,6 @@ hepreco_status hr_read_tracker_field(hr_setup *setup, const json_t *object, hr_t
         return map.first_row ? read_map(setup, map, detector, error) : HEPRECO_OK;
     if (map.first_row)
         return hr_fail(error, HEPRECO_ERR_INPUT, "both a map and the option field are given");
-    *field = (hr_field){.kind = HR_UNIFORM_FIELD};
+    *field = (hr_magnetic_field){.kind = HR_UNIFORM_FIELD};
     return hr_parse_option(&keys[0], settings->field, field, error);
 }

@@ -5,25 +5,6 @@
 #include "offload/sort.h"
 #include "tracker/batch.h"
 
-/* The layer that each hit is nearest to in (r, z), or -1 if it is too far from all. */
-HR_INLINE hr_ints nearest_layer(const hr_tracker_constants *constants, hr_floats r, hr_floats z)
-{
-    const hr_tracker_detector *detector = &constants->detector;
-    hr_floats least = hr_floats_of(constants->settings.hit_tolerance);
-    hr_ints nearest = hr_ints_of(-1);
-    for (int32_t i = 0; i < detector->n_layers; i++) {
-        if (!hr_tracker_is_layer(detector, i))
-            continue;
-        const hr_tracker_layer *layer = &detector->layers[i];
-        hr_floats depth = i < detector->first_disc ? r : z, reach = i < detector->first_disc ? z : r;
-        hr_floats beyond = hr_max(layer->min_reach - reach, reach - layer->max_reach) - 5 * layer->sigma_v;
-        hr_floats distance = hr_max(hr_abs(depth - layer->position) - layer->half_thickness, beyond);
-        nearest = hr_select(distance <= least, hr_ints_of(i), nearest);
-        least = hr_min(distance, least);
-    }
-    return nearest;
-}
-
 HR_INLINE bool is_bad_variance(const float *column, int32_t row)
 {
     return column && !(column[row] >= 0 && column[row] <= 100);
@@ -48,7 +29,7 @@ HR_INLINE void locate(const hr_tracker_batch *batch, int32_t block)
     hr_floats x = hr_load_column(batch->x, first, batch->n_rows), y = hr_load_column(batch->y, first, batch->n_rows);
     hr_floats r = hr_sqrt(x * x + y * y);
     hr_floats z = hr_load_column(batch->z, first, batch->n_rows);
-    hr_ints layer = nearest_layer(&batch->constants, r, z);
+    hr_ints layer = hr_tracker_layer_at(&batch->constants.detector, batch->constants.settings.hit_tolerance, r, z);
     hr_store_records(&batch->hits->x, 4, hr_count_from(first), 4, (const hr_floats[]){x, y, z, (hr_floats)layer});
     hr_store(batch->reach + first, hr_select(layer >= batch->constants.detector.first_disc, r, z));
     hr_store(batch->phi + first, hr_atan2(y, x));

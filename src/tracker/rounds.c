@@ -33,7 +33,7 @@ static const hr_option keys[] = {{"seeds", HR_TEXT, offsetof(entry, seeds), NULL
                                  KEY(min_likelihood, HR_FLOAT, NULL, -100, 1e3),
                                  {0}};
 
-enum { MAX_TRIPLES = 32, N_SLOPES = 600, N_ORIGINS = 5, N_MOMENTA = 3 };
+enum { MAX_TRIPLES = 32, N_TRIAL_SLOPES = 600, N_ORIGINS = 5, N_MOMENTA = 3 };
 #define LONG_STEP 1.7f    /* the outer hit's radius over the middle one's; the pairs grow with its square */
 #define SLOPE_STEP 1.018f /* a factor in tan(theta / 2), so that the slopes reach |eta| = 5.3 */
 
@@ -135,9 +135,9 @@ static int32_t send_helices(const hr_tracker_detector *detector, const hr_tracke
 {
     float tangent = 1;
     int32_t most = 0;
-    for (int i = 0; i < N_SLOPES / 2; i++)
+    for (int i = 0; i < N_TRIAL_SLOPES / 2; i++)
         tangent /= SLOPE_STEP;
-    for (int i = 0; i <= N_SLOPES; i++, tangent *= SLOPE_STEP) {
+    for (int i = 0; i <= N_TRIAL_SLOPES; i++, tangent *= SLOPE_STEP) {
         for (int k = 0; k < N_ORIGINS * N_MOMENTA; k++) {
             crossing found[HR_TRACKER_MAX_LAYERS];
             int origin = k / N_MOMENTA, momentum = k % N_MOMENTA;

@@ -89,7 +89,7 @@ HR_INLINE hr_mask is_pair(limits cuts, const hr_tracker_pairing *pairing, hr_poi
 /* The helices through two hits that the round allows. */
 typedef struct {
     hr_points middle, outer;
-    hr_helix helix; /* at the middle hit, with the mean of their curvatures */
+    hr_helix_state helix; /* at the middle hit, with the mean of their curvatures */
     hr_floats beam_curvature, half_range;
     hr_floats chord, from_beam, z_pull2;
 } pair;
@@ -157,7 +157,7 @@ HR_INLINE void add_inner_hits(const hr_tracker_batch *batch, limits cuts, const 
     bool on_disc = inner->is_disc[0];
     hr_floats back = on_disc ? (two->helix.at.z - inner->position) / two->helix.slope
                              : -hr_path_to_radius(&two->helix, inner->position);
-    hr_helix there = hr_advanced(two->helix, -back);
+    hr_helix_state there = hr_advanced(two->helix, -back);
     hr_incidence incidence = hr_incidence_of(&there, inner->is_disc);
     hr_floats reach = on_disc ? incidence.r : there.at.z, margin = hr_floats_of(1) + cuts.max_tip;
     is_active &= (back > 0) & (back < two->from_beam) & (reach > inner->min_reach - margin) &
@@ -175,7 +175,7 @@ HR_INLINE void add_inner_hits(const hr_tracker_batch *batch, limits cuts, const 
     is_active &= cut > 0;
     cut = hr_clamp(cut, hr_floats_of(0), hr_floats_of(batch->round.seed_chi2));
     hr_window window =
-        hr_window_around(&there, inner, incidence, tip_u + hr_sqrt(cut * (errors.fixed_u + most * errors.scattered_u)),
+        hr_search_window_around(&there, inner, incidence, tip_u + hr_sqrt(cut * (errors.fixed_u + most * errors.scattered_u)),
                          hr_sqrt(cut * (errors.fixed_v + most * errors.scattered_v)));
     hr_search search;
     hr_open_search(&search, inner, window, is_active);
@@ -286,7 +286,7 @@ HR_INLINE void drop_duplicate(const hr_tracker_batch *batch, int32_t index)
         const hr_tracker_seed *other = batch->seeds + batch->seeds_of_slot[slot] / PLACES;
         for (int32_t i = 0; i < batch->seeds_of_slot[slot] % PLACES; i++)
             is_duplicate |=
-                hr_are_alike(seed, &other[i]) & ((other[i].quality > seed->quality) |
+                hr_seeds_are_alike(seed, &other[i]) & ((other[i].quality > seed->quality) |
                                                  ((other[i].quality == seed->quality) & (other[i].name < seed->name)));
     }
     if (!is_duplicate)

@@ -71,15 +71,15 @@ HR_INLINE hr_track_state first_guess(const hr_tracker_batch *batch, tuples list)
     hr_vector first = sensor_of(batch, list, hr_ints_of(0)).point.at, second = sensor_of(batch, list, middle).point.at;
     hr_vector third = sensor_of(batch, list, far).point.at, previous = sensor_of(batch, list, before_last).point.at;
     sensor last = sensor_of(batch, list, list.n_hits - 1);
-    hr_helix inner = hr_helix_through(second, third, hr_curvature_through(first, second, third));
+    hr_helix_state inner = hr_helix_through(second, third, hr_curvature_through(first, second, third));
     hr_floats bending = hr_usable_bending(detector, &inner),
               q_over_p = hr_q_over_p_of(&batch->constants, &inner, bending);
 
-    hr_helix backwards = hr_helix_through(last.point.at, previous, hr_floats_of(0));
-    hr_helix outer = {last.point.at, -backwards.cos_psi, -backwards.sin_psi, -backwards.slope, hr_floats_of(0)};
+    hr_helix_state backwards = hr_helix_through(last.point.at, previous, hr_floats_of(0));
+    hr_helix_state outer = {last.point.at, -backwards.cos_psi, -backwards.sin_psi, -backwards.slope, hr_floats_of(0)};
     hr_floats outer_bending = hr_bending_in(hr_field_on_track(&detector->field, &outer, outer.curvature), outer.slope);
     backwards = hr_helix_through(last.point.at, previous, -outer_bending * q_over_p);
-    outer = (hr_helix){last.point.at, -backwards.cos_psi, -backwards.sin_psi, -backwards.slope, -backwards.curvature};
+    outer = (hr_helix_state){last.point.at, -backwards.cos_psi, -backwards.sin_psi, -backwards.slope, -backwards.curvature};
 
     /* About the error of the fitted q/p, from the sagitta that the hits' errors and the scattering make. */
     hr_floats length2 = hr_radius2((hr_vector){.x = third.x - first.x, .y = third.y - first.y}) + 1e-4f;
@@ -117,9 +117,9 @@ HR_INLINE hr_floats filter_inwards(const hr_tracker_batch *batch, tuples list, h
         hr_track_state moved = *state;
         hr_propagate(&moved, &batch->constants.detector.field, hr_path_to_point(&moved.helix, next.point.at));
         hr_floats q2 = moved.q_over_p * moved.q_over_p,
-                  inverse_p2 = hr_select(HR_COV(&moved, HR_Q_OVER_P, HR_Q_OVER_P) < 0.01f * q2, q2, guess2);
+                  inverse_p2 = hr_select(HR_TRACK_COV(&moved, HR_Q_OVER_P, HR_Q_OVER_P) < 0.01f * q2, q2, guess2);
         pass_material(batch, &moved, inverse_p2, next.on_disc, next.material, next.energy_loss);
-        hr_measurement hit = hr_measure(&moved, next.point, next.errors, next.on_disc, hr_floats_of(0));
+        hr_measurement hit = hr_measure_hit(&moved, next.point, next.errors, next.on_disc, hr_floats_of(0));
         hr_update(&moved, hit.residual, hit.noise, hit.weight);
         chi2 += hr_select(place >= 0, hit.chi2, hr_floats_of(0));
         hr_replace_state(state, place >= 0, &moved);
@@ -133,7 +133,7 @@ HR_INLINE void go_to_beam(const hr_tracker_batch *batch, hr_track_state *state, 
     const hr_tracker_beam *beam = &detector->beam;
     hr_floats inverse_p2 = state->q_over_p * state->q_over_p, zero = hr_floats_of(0);
     hr_navigator navigator = hr_navigate_from(detector, &state->helix, first_layer, -1);
-    for (hr_crossing next = {.exists = hr_ints_of(-1)};
+    for (hr_layer_crossing next = {.exists = hr_ints_of(-1)};
          hr_any((next = hr_next_crossing(detector, &navigator, -1, &state->helix, next.exists)).exists);) {
         hr_floats place[4], layer[4]; /* position, min_reach, max_reach; sigma_u, sigma_v, material, energy_loss */
         hr_load_records(&detector->layers->position, HR_TRACKER_LAYER_FLOATS, next.layer, 4, place);
@@ -165,7 +165,7 @@ HR_INLINE void write_parameters(const hr_tracker_batch *batch, int32_t first, hr
 {
     const hr_tracker_track_rows *out = &batch->tracks;
     const hr_tracker_beam *beam = &batch->constants.detector.beam;
-    const hr_helix *helix = &state->helix;
+    const hr_helix_state *helix = &state->helix;
     bool has_field = batch->constants.detector.curvature_at_1_gev > 0;
     hr_floats secant = hr_sqrt(hr_secant2(helix)), q_over_pt = has_field ? state->q_over_p * secant : hr_floats_of(0);
     hr_stretch(state, HR_Q_OVER_P, has_field ? secant : hr_floats_of(0));

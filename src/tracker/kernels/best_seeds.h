@@ -94,7 +94,7 @@ HR_INLINE void hr_collect_seeds(hr_best_seeds *best, hr_mask chosen, hr_ints inn
 }
 
 /* Whether two seeds with neighbouring hits have one direction, so that they would be followed to the same track. */
-HR_INLINE bool hr_are_alike(const hr_tracker_seed *a, const hr_tracker_seed *b)
+HR_INLINE bool hr_seeds_are_alike(const hr_tracker_seed *a, const hr_tracker_seed *b)
 {
     float secant = 1 + hr_abs(a->slope);
     return (hr_abs(a->slope - b->slope) < 0.004f * secant) &&
@@ -111,7 +111,7 @@ HR_INLINE void hr_write_seeds(const hr_tracker_batch *batch, hr_best_seeds *best
         for (int32_t i = 0; i < best->n_held[hit] && n < batch->round.seeds_per_hit; i++) {
             bool is_new = held[i].quality >= held[0].quality - batch->round.seed_margin;
             for (int32_t k = 0; k < n; k++)
-                is_new &= !hr_are_alike(&held[k], &held[i]);
+                is_new &= !hr_seeds_are_alike(&held[k], &held[i]);
             if (is_new)
                 held[n++] = held[i];
         }

@@ -38,14 +38,14 @@ HR_INLINE hr_hit_errors hr_errors_of_slots(const hr_tracker_batch *batch, hr_int
 }
 
 /* The curvature for q/p = 1 where a helix is, kept from 0 so that it may divide. */
-HR_INLINE hr_floats hr_usable_bending(const hr_tracker_detector *detector, const hr_helix *helix)
+HR_INLINE hr_floats hr_usable_bending(const hr_tracker_detector *detector, const hr_helix_state *helix)
 {
     hr_floats bending = hr_bending_in(hr_field_on_track(&detector->field, helix, hr_floats_of(0)), helix->slope);
     return hr_copysign(hr_max(hr_abs(bending), 0.05f * detector->curvature_at_1_gev * hr_sqrt(hr_secant2(helix))),
                        bending);
 }
 
-HR_INLINE hr_floats hr_q_over_p_of(const hr_tracker_constants *constants, const hr_helix *helix, hr_floats bending)
+HR_INLINE hr_floats hr_q_over_p_of(const hr_tracker_constants *constants, const hr_helix_state *helix, hr_floats bending)
 {
     return constants->detector.curvature_at_1_gev > 0
                ? helix->curvature / bending
@@ -53,7 +53,7 @@ HR_INLINE hr_floats hr_q_over_p_of(const hr_tracker_constants *constants, const 
 }
 
 /* A state on its first hit. With no field, q/p keeps its value. */
-HR_INLINE hr_track_state hr_start_track(const hr_tracker_constants *constants, hr_helix helix, hr_floats bending,
+HR_INLINE hr_track_state hr_start_track(const hr_tracker_constants *constants, hr_helix_state helix, hr_floats bending,
                                         hr_floats q_over_p, hr_floats var_q_over_p, hr_points hit, hr_hit_errors errors,
                                         hr_mask on_disc)
 {
@@ -61,18 +61,18 @@ HR_INLINE hr_track_state hr_start_track(const hr_tracker_constants *constants, h
     hr_floats secant2 = hr_secant2(&helix);
     hr_uv_matrix noise =
         hr_hit_noise(&helix, hr_incidence_at(&helix, hit, on_disc), on_disc, errors.var_u, errors.var_v);
-    HR_COV(&state, HR_U, HR_U) = noise.uu;
-    HR_COV(&state, HR_U, HR_V) = noise.uv;
-    HR_COV(&state, HR_V, HR_V) = noise.vv;
-    HR_COV(&state, HR_PSI, HR_PSI) = hr_floats_of(HR_PRIOR_ANGLE * HR_PRIOR_ANGLE);
-    HR_COV(&state, HR_SLOPE, HR_SLOPE) = HR_PRIOR_ANGLE * HR_PRIOR_ANGLE * secant2;
-    HR_COV(&state, HR_Q_OVER_P, HR_Q_OVER_P) =
+    HR_TRACK_COV(&state, HR_U, HR_U) = noise.uu;
+    HR_TRACK_COV(&state, HR_U, HR_V) = noise.uv;
+    HR_TRACK_COV(&state, HR_V, HR_V) = noise.vv;
+    HR_TRACK_COV(&state, HR_PSI, HR_PSI) = hr_floats_of(HR_PRIOR_ANGLE * HR_PRIOR_ANGLE);
+    HR_TRACK_COV(&state, HR_SLOPE, HR_SLOPE) = HR_PRIOR_ANGLE * HR_PRIOR_ANGLE * secant2;
+    HR_TRACK_COV(&state, HR_Q_OVER_P, HR_Q_OVER_P) =
         constants->detector.curvature_at_1_gev > 0 ? var_q_over_p : hr_floats_of(0);
     return state;
 }
 
 /* How many times its own thickness a track travels in a layer. */
-HR_INLINE hr_floats hr_obliquity(const hr_helix *helix, hr_incidence incidence)
+HR_INLINE hr_floats hr_obliquity(const hr_helix_state *helix, hr_incidence incidence)
 {
     return hr_sqrt(hr_secant2(helix)) / incidence.depth_per_path;
 }
@@ -85,7 +85,7 @@ typedef struct {
 } hr_measurement;
 
 /* `angle_variance` is the layer's scattering, some of which lies between the track's place and the hit. */
-HR_INLINE hr_measurement hr_measure(hr_track_state *state, hr_points point, hr_hit_errors errors, hr_mask on_disc,
+HR_INLINE hr_measurement hr_measure_hit(hr_track_state *state, hr_points point, hr_hit_errors errors, hr_mask on_disc,
                                     hr_floats angle_variance)
 {
     hr_measurement made = {.residual = hr_residual_of(&state->helix, point.at)};

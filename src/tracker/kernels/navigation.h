@@ -11,7 +11,7 @@ typedef struct {
 } hr_navigator;
 
 /* For tracks that are on `layer`, which counts as passed. `way` is 1 outwards and -1 inwards. */
-HR_INLINE hr_navigator hr_navigate_from(const hr_tracker_detector *detector, const hr_helix *helix, hr_ints layer,
+HR_INLINE hr_navigator hr_navigate_from(const hr_tracker_detector *detector, const hr_helix_state *helix, hr_ints layer,
                                         int32_t way)
 {
     hr_mask on_disc = layer >= detector->first_disc;
@@ -30,14 +30,14 @@ typedef struct {
     hr_mask exists;
     hr_ints layer;
     hr_floats path;
-} hr_crossing;
+} hr_layer_crossing;
 
 #define HR_LONGEST_TURN 1.6f /* radians between two layers; a track that needs more has ended */
 #define HR_EDGE_MARGIN 0.02f /* a layer counts if the track misses its edge by less than this share of the step */
 
 /* Moves on to the first barrel that the track will cross, and returns the path to it, or HR_UNREACHABLE. */
 HR_INLINE hr_floats hr_find_barrel(const hr_tracker_detector *detector, hr_navigator *navigator, int32_t way,
-                                   const hr_helix *helix, hr_mask pending)
+                                   const hr_helix_state *helix, hr_mask pending)
 {
     hr_floats found = hr_floats_of(HR_UNREACHABLE), steepness = hr_abs(helix->slope);
     do {
@@ -58,7 +58,7 @@ HR_INLINE hr_floats hr_find_barrel(const hr_tracker_detector *detector, hr_navig
 
 /* The same for the discs, of those that come before `longest`. */
 HR_INLINE hr_floats hr_find_disc(const hr_tracker_detector *detector, hr_navigator *navigator, int32_t way,
-                                 const hr_helix *helix, hr_mask pending, hr_floats longest)
+                                 const hr_helix_state *helix, hr_mask pending, hr_floats longest)
 {
     hr_floats found = hr_floats_of(HR_UNREACHABLE), path_per_z = (float)way / helix->slope, r2 = hr_radius2(helix->at),
               k = helix->curvature;
@@ -84,8 +84,8 @@ HR_INLINE hr_floats hr_find_disc(const hr_tracker_detector *detector, hr_navigat
 }
 
 /* Inwards, tracks stop at their closest approach to the beam. */
-HR_INLINE hr_crossing hr_next_crossing(const hr_tracker_detector *detector, hr_navigator *navigator, int32_t way,
-                                       const hr_helix *helix, hr_mask is_active)
+HR_INLINE hr_layer_crossing hr_next_crossing(const hr_tracker_detector *detector, hr_navigator *navigator, int32_t way,
+                                       const hr_helix_state *helix, hr_mask is_active)
 {
     hr_floats longest = HR_LONGEST_TURN / (hr_abs(helix->curvature) + 1e-4f);
     if (way < 0)
@@ -94,7 +94,7 @@ HR_INLINE hr_crossing hr_next_crossing(const hr_tracker_detector *detector, hr_n
     hr_floats to_disc = hr_find_disc(detector, navigator, way, helix, is_active, hr_min(to_barrel, longest));
     hr_floats path = hr_min(to_disc, to_barrel);
     hr_mask on_disc = to_disc < to_barrel, exists = path < longest;
-    hr_crossing found = {exists, hr_select(on_disc, navigator->disc, navigator->barrel),
+    hr_layer_crossing found = {exists, hr_select(on_disc, navigator->disc, navigator->barrel),
                          hr_select(exists, (float)way * path, hr_floats_of(0))};
     navigator->barrel += way & exists & ~on_disc;
     navigator->disc += navigator->disc_step & exists & on_disc;

@@ -22,11 +22,11 @@ typedef struct {
 
 HR_INLINE hr_surface hr_gather_surface(const hr_tracker_batch *batch, hr_ints surface, hr_mask is_disc)
 {
-    enum { N = sizeof(hr_tracker_grid) / sizeof(float) };
-    hr_floats members[N];
+    enum { N_GRID_MEMBERS = sizeof(hr_tracker_grid) / sizeof(float) };
+    hr_floats members[N_GRID_MEMBERS];
     int k = 0;
     hr_surface made = {.is_disc = is_disc};
-    hr_load_records(&batch->grids->position, N, surface, N, members);
+    hr_load_records(&batch->grids->position, N_GRID_MEMBERS, surface, N_GRID_MEMBERS, members);
 #define HR_TAKE_MEMBER(name) made.name = members[k++];
     HR_TRACKER_GRID_MEMBERS(HR_TAKE_MEMBER)
     return made;
@@ -221,20 +221,20 @@ typedef struct {
     hr_floats depth_per_path;            /* how fast it passes through the layer; never negative */
 } hr_incidence;
 
-HR_INLINE hr_incidence hr_incidence_at(const hr_helix *helix, hr_points point, hr_mask is_disc)
+HR_INLINE hr_incidence hr_incidence_at(const hr_helix_state *helix, hr_points point, hr_mask is_disc)
 {
     hr_floats inverse = 1 / point.r, cosine = hr_ahead(helix, point.at.x, point.at.y) * inverse;
     return (hr_incidence){point.r, cosine, hr_leftward(helix, point.at.x, point.at.y) * inverse,
                           hr_max(hr_abs(hr_select(is_disc, helix->slope, cosine)), hr_floats_of(0.15f))};
 }
 
-HR_INLINE hr_incidence hr_incidence_of(const hr_helix *helix, hr_mask is_disc)
+HR_INLINE hr_incidence hr_incidence_of(const hr_helix_state *helix, hr_mask is_disc)
 {
     return hr_incidence_at(helix, (hr_points){.at = helix->at, .r = hr_sqrt(hr_radius2(helix->at) + 1e-6f)}, is_disc);
 }
 
 /* A hit's variances along r-phi and the reach, as seen in the track's frame. */
-HR_INLINE hr_uv_matrix hr_hit_noise(const hr_helix *helix, hr_incidence incidence, hr_mask is_disc, hr_floats var_u,
+HR_INLINE hr_uv_matrix hr_hit_noise(const hr_helix_state *helix, hr_incidence incidence, hr_mask is_disc, hr_floats var_u,
                                     hr_floats var_v)
 {
     hr_floats around_u = incidence.cos_radial, around_v = helix->slope * incidence.sin_radial;
@@ -246,7 +246,7 @@ HR_INLINE hr_uv_matrix hr_hit_noise(const hr_helix *helix, hr_incidence incidenc
 }
 
 /* The part of a layer where a hit can lie within `half_u` and `half_v` of a helix that is near it. */
-HR_INLINE hr_window hr_window_around(const hr_helix *helix, const hr_surface *surface, hr_incidence incidence,
+HR_INLINE hr_window hr_search_window_around(const hr_helix_state *helix, const hr_surface *surface, hr_incidence incidence,
                                      hr_floats half_u, hr_floats half_v)
 {
     hr_mask is_disc = surface->is_disc;

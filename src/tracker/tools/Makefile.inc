@@ -1,9 +1,11 @@
+tool_sources += src/tracker/tools/explain.c
 tool_sources += src/tracker/tools/field_map.c
 tool_sources += src/tracker/tools/hooks.c
 tool_sources += src/tracker/tools/matching.c
 tool_sources += src/tracker/tools/score.c
 tool_sources += src/tracker/tools/simulation.c
 tool_sources += src/tracker/tools/simulator.c
+tool_sources += src/tracker/tools/tune.c
 noinst_HEADERS += src/tracker/tools/hooks.h
 noinst_HEADERS += src/tracker/tools/matching.h
 noinst_HEADERS += src/tracker/tools/simulation.h
