@@ -6,7 +6,7 @@ examples_connections_LDADD = libhepreco.la
 examples_fit_LDADD = libhepreco.la
 examples_its_cells_LDADD = libhepreco.la
 examples_multifit_LDADD = libhepreco.la
-EXTRA_DIST += examples/eleven_layers.json examples/new_pixels.json
+EXTRA_DIST += examples/eleven_layers.json examples/new_pixels.json examples/small_tracker.json
 if HAVE_CXX
 check_PROGRAMS += examples/vertices
 TESTS += examples/vertices

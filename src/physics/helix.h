@@ -131,7 +131,8 @@ HR_INLINE hr_helix_state hr_helix_through(hr_vector from, hr_vector to, hr_float
     hr_floats x = to.x - from.x, y = to.y - from.y, chord = hr_sqrt(x * x + y * y + 1e-12f), inverse = 1 / chord;
     hr_floats sine = hr_min(hr_max(0.5f * curvature * chord, hr_floats_of(-1)), hr_floats_of(1));
     hr_floats cosine = hr_sqrt(1 - sine * sine);
-    hr_helix_state helix = {from, x * inverse, y * inverse, (to.z - from.z) * inverse * (2 + cosine) * (1.f / 3), curvature};
+    hr_helix_state helix = {from, x * inverse, y * inverse, (to.z - from.z) * inverse * (2 + cosine) * (1.f / 3),
+                            curvature};
     hr_turn(&helix, cosine, -sine);
     return helix;
 }

@@ -218,7 +218,8 @@ HR_INLINE void hr_update(hr_track_state *state, hr_residual residual, hr_uv_matr
     for (int i = HR_PSI; i < HR_N_STATE_PARAMETERS; i++) {
         HR_UNROLL
         for (int j = HR_PSI; j <= i; j++)
-            HR_TRACK_COV(state, i, j) -= gain[i][0] * HR_TRACK_COV(state, j, HR_U) + gain[i][1] * HR_TRACK_COV(state, j, HR_V);
+            HR_TRACK_COV(state, i, j) -=
+                gain[i][0] * HR_TRACK_COV(state, j, HR_U) + gain[i][1] * HR_TRACK_COV(state, j, HR_V);
     }
     /* As the gain times the noise, these columns need no subtraction, which would cancel in single precision. */
     HR_UNROLL
@@ -245,8 +246,8 @@ HR_INLINE void hr_constrain(hr_track_state *state, int parameter, hr_floats resi
         HR_UNROLL
         for (int j = 0; j <= i; j++)
             HR_TRACK_COV(state, i, j) = i == parameter || j == parameter
-                                      ? HR_TRACK_COV(state, i, j) * weight * variance
-                                      : HR_TRACK_COV(state, i, j) - column[i] * weight * column[j];
+                                            ? HR_TRACK_COV(state, i, j) * weight * variance
+                                            : HR_TRACK_COV(state, i, j) - column[i] * weight * column[j];
     }
     hr_correct(state, step);
 }

@@ -103,8 +103,8 @@ HR_ROUTINE void start_from_seed(const hr_tracker_batch *batch, int32_t block, fo
         if (i == 0) { /* The start's widths are taken out again, so that the origin's own density can replace them. */
             hr_floats volume2 = HR_TRACK_COV(&state, HR_PSI, HR_PSI) * HR_TRACK_COV(&state, HR_SLOPE, HR_SLOPE);
             if (detector->curvature_at_1_gev > 0)
-                volume2 *=
-                    0.01f * 2 * (float)HR_PI * HR_TRACK_COV(&state, HR_Q_OVER_P, HR_Q_OVER_P) * hr_secant2(&state.helix);
+                volume2 *= 0.01f * 2 * (float)HR_PI * HR_TRACK_COV(&state, HR_Q_OVER_P, HR_Q_OVER_P) *
+                           hr_secant2(&state.helix);
             likelihood =
                 hr_rough_log(2 * (float)HR_PI * hr_sqrt(volume2) * incidence.depth_per_path) - point.log_density;
         } else {
@@ -167,8 +167,8 @@ HR_INLINE void nearest_hits(const hr_tracker_batch *batch, const hr_track_state 
     for (hr_found found; hr_next_hits(batch, &search, &found);) {
         const hr_helix_state *all = &state->helix;
         hr_helix_state helix = {hr_vector_for_hits(found, all->at), hr_for_hits(found, all->cos_psi),
-                          hr_for_hits(found, all->sin_psi), hr_for_hits(found, all->slope),
-                          hr_for_hits(found, all->curvature)};
+                                hr_for_hits(found, all->sin_psi), hr_for_hits(found, all->slope),
+                                hr_for_hits(found, all->curvature)};
         hr_residual residual = hr_residual_of(&helix, hr_gather_points(batch, found.slot).at);
         hr_floats rank =
             hr_chi2_of(residual, (hr_uv_matrix){hr_for_hits(found, weight.uu), hr_for_hits(found, weight.uv),
@@ -228,8 +228,9 @@ HR_INLINE visit visit_layer(const hr_tracker_batch *batch, follower *track, hr_m
     hr_floats angle_variance = layer_scattering(batch, state, &surface, obliquity);
     hr_uv_matrix spread = hr_residual_covariance(
         state, hr_hit_noise(&state->helix, incidence, surface.is_disc, surface.var_u, surface.var_v));
-    hr_window window = hr_search_window_around(&state->helix, &surface, incidence, hr_sqrt(settings->hit_chi2 * spread.uu),
-                                        hr_sqrt(settings->hit_chi2 * spread.vv));
+    hr_window window =
+        hr_search_window_around(&state->helix, &surface, incidence, hr_sqrt(settings->hit_chi2 * spread.uu),
+                                hr_sqrt(settings->hit_chi2 * spread.vv));
     hr_floats quarter = 0.25f * (window.max_reach - window.min_reach);
     hr_mask is_within = (window.min_reach + quarter > surface.min_reach) &
                         (window.max_reach - quarter < surface.max_reach) & (window.half_phi < WIDEST_PHI);
@@ -254,7 +255,7 @@ HR_INLINE visit visit_layer(const hr_tracker_batch *batch, follower *track, hr_m
             takes &= hr_abs(depth - taken.depth[other]) > settings->module_gap;
         hr_track_state updated = *state;
         hr_measurement hit = hr_measure_hit(&updated, point, hr_errors_of_slots(batch, slot, &surface), surface.is_disc,
-                                        k == 0 ? zero : angle_variance);
+                                            k == 0 ? zero : angle_variance);
         hr_floats gain = settings->overlap_gain - 0.1f * hit.chi2;
         if (k == 0) {
             gain = gain_of(&hit, incidence, point.log_density);
@@ -368,10 +369,14 @@ HR_INLINE hr_mask step_outwards(const hr_tracker_batch *batch, follower *track, 
     track->outward.q_over_p = hr_select(measures, track->state.q_over_p, track->outward.q_over_p);
     track->outward.var_q_over_p =
         hr_select(measures, HR_TRACK_COV(&track->state, HR_Q_OVER_P, HR_Q_OVER_P), track->outward.var_q_over_p);
-    /* A track that is already good enough is followed past any holes, so that it is never accepted with its end cut off. */
-    hr_mask is_good = track->best.likelihood + track->outward.origin > batch->round.min_likelihood - batch->round.inward_gain;
-    return is_alive & hr_select(is_good, track->n_misses < MOST_MISSES, (track->n_misses < batch->round.holes_in_a_row) & (track->sum.n_holes <= batch->round.max_holes) &
-                                (track->sum.likelihood > track->best.likelihood - GIVE_UP));
+    /* A track that is already good enough is followed past any holes, so that it is never accepted with its end cut
+     * off. */
+    hr_mask is_good =
+        track->best.likelihood + track->outward.origin > batch->round.min_likelihood - batch->round.inward_gain;
+    return is_alive &
+           hr_select(is_good, track->n_misses < MOST_MISSES,
+                     (track->n_misses < batch->round.holes_in_a_row) & (track->sum.n_holes <= batch->round.max_holes) &
+                         (track->sum.likelihood > track->best.likelihood - GIVE_UP));
 }
 
 HR_INLINE void follow_outwards(const hr_tracker_batch *batch, int32_t run)

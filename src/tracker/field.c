@@ -65,7 +65,8 @@ static hepreco_status read_map(hr_setup *setup, hr_tracker_map_rows map, hr_trac
     bool *is_set = hr_setup_take(setup, (size_t)map.n_rows);
     if (!values || !is_set)
         return hr_out_of_memory(error);
-    *field = (hr_magnetic_field){.kind = is_round ? HR_RZ_FIELD_MAP : HR_XYZ_FIELD_MAP, .n_points[1] = 1, .values = values};
+    *field =
+        (hr_magnetic_field){.kind = is_round ? HR_RZ_FIELD_MAP : HR_XYZ_FIELD_MAP, .n_points[1] = 1, .values = values};
     double n_points = 1;
     for (int axis = 0; axis < 3; axis++) {
         if (!places[axis])

@@ -174,9 +174,9 @@ HR_INLINE void add_inner_hits(const hr_tracker_batch *batch, limits cuts, const 
                     two->z_pull2 - hr_rough_log(area2);
     is_active &= cut > 0;
     cut = hr_clamp(cut, hr_floats_of(0), hr_floats_of(batch->round.seed_chi2));
-    hr_window window =
-        hr_search_window_around(&there, inner, incidence, tip_u + hr_sqrt(cut * (errors.fixed_u + most * errors.scattered_u)),
-                         hr_sqrt(cut * (errors.fixed_v + most * errors.scattered_v)));
+    hr_window window = hr_search_window_around(&there, inner, incidence,
+                                               tip_u + hr_sqrt(cut * (errors.fixed_u + most * errors.scattered_u)),
+                                               hr_sqrt(cut * (errors.fixed_v + most * errors.scattered_v)));
     hr_search search;
     hr_open_search(&search, inner, window, is_active);
     for (hr_found found; hr_next_hits(batch, &search, &found);) {
@@ -285,9 +285,9 @@ HR_INLINE void drop_duplicate(const hr_tracker_batch *batch, int32_t index)
          slot <= hr_min(seed->slots[1] + NEAR, span.first + span.n_free - 1); slot++) {
         const hr_tracker_seed *other = batch->seeds + batch->seeds_of_slot[slot] / PLACES;
         for (int32_t i = 0; i < batch->seeds_of_slot[slot] % PLACES; i++)
-            is_duplicate |=
-                hr_seeds_are_alike(seed, &other[i]) & ((other[i].quality > seed->quality) |
-                                                 ((other[i].quality == seed->quality) & (other[i].name < seed->name)));
+            is_duplicate |= hr_seeds_are_alike(seed, &other[i]) &
+                            ((other[i].quality > seed->quality) |
+                             ((other[i].quality == seed->quality) & (other[i].name < seed->name)));
     }
     if (!is_duplicate)
         batch->next_listed[hr_reserve_places(batch, &batch->counters[HR_TRACKER_N_UNIQUE], 1)] = index;

@@ -79,7 +79,8 @@ HR_INLINE hr_track_state first_guess(const hr_tracker_batch *batch, tuples list)
     hr_helix_state outer = {last.point.at, -backwards.cos_psi, -backwards.sin_psi, -backwards.slope, hr_floats_of(0)};
     hr_floats outer_bending = hr_bending_in(hr_field_on_track(&detector->field, &outer, outer.curvature), outer.slope);
     backwards = hr_helix_through(last.point.at, previous, -outer_bending * q_over_p);
-    outer = (hr_helix_state){last.point.at, -backwards.cos_psi, -backwards.sin_psi, -backwards.slope, -backwards.curvature};
+    outer =
+        (hr_helix_state){last.point.at, -backwards.cos_psi, -backwards.sin_psi, -backwards.slope, -backwards.curvature};
 
     /* About the error of the fitted q/p, from the sagitta that the hits' errors and the scattering make. */
     hr_floats length2 = hr_radius2((hr_vector){.x = third.x - first.x, .y = third.y - first.y}) + 1e-4f;

@@ -45,7 +45,8 @@ HR_INLINE hr_floats hr_usable_bending(const hr_tracker_detector *detector, const
                        bending);
 }
 
-HR_INLINE hr_floats hr_q_over_p_of(const hr_tracker_constants *constants, const hr_helix_state *helix, hr_floats bending)
+HR_INLINE hr_floats hr_q_over_p_of(const hr_tracker_constants *constants, const hr_helix_state *helix,
+                                   hr_floats bending)
 {
     return constants->detector.curvature_at_1_gev > 0
                ? helix->curvature / bending
@@ -86,7 +87,7 @@ typedef struct {
 
 /* `angle_variance` is the layer's scattering, some of which lies between the track's place and the hit. */
 HR_INLINE hr_measurement hr_measure_hit(hr_track_state *state, hr_points point, hr_hit_errors errors, hr_mask on_disc,
-                                    hr_floats angle_variance)
+                                        hr_floats angle_variance)
 {
     hr_measurement made = {.residual = hr_residual_of(&state->helix, point.at)};
     hr_floats secant2 = hr_secant2(&state->helix),

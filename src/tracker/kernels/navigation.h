@@ -85,7 +85,7 @@ HR_INLINE hr_floats hr_find_disc(const hr_tracker_detector *detector, hr_navigat
 
 /* Inwards, tracks stop at their closest approach to the beam. */
 HR_INLINE hr_layer_crossing hr_next_crossing(const hr_tracker_detector *detector, hr_navigator *navigator, int32_t way,
-                                       const hr_helix_state *helix, hr_mask is_active)
+                                             const hr_helix_state *helix, hr_mask is_active)
 {
     hr_floats longest = HR_LONGEST_TURN / (hr_abs(helix->curvature) + 1e-4f);
     if (way < 0)
@@ -95,7 +95,7 @@ HR_INLINE hr_layer_crossing hr_next_crossing(const hr_tracker_detector *detector
     hr_floats path = hr_min(to_disc, to_barrel);
     hr_mask on_disc = to_disc < to_barrel, exists = path < longest;
     hr_layer_crossing found = {exists, hr_select(on_disc, navigator->disc, navigator->barrel),
-                         hr_select(exists, (float)way * path, hr_floats_of(0))};
+                               hr_select(exists, (float)way * path, hr_floats_of(0))};
     navigator->barrel += way & exists & ~on_disc;
     navigator->disc += navigator->disc_step & exists & on_disc;
     return found;

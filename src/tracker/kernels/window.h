@@ -234,8 +234,8 @@ HR_INLINE hr_incidence hr_incidence_of(const hr_helix_state *helix, hr_mask is_d
 }
 
 /* A hit's variances along r-phi and the reach, as seen in the track's frame. */
-HR_INLINE hr_uv_matrix hr_hit_noise(const hr_helix_state *helix, hr_incidence incidence, hr_mask is_disc, hr_floats var_u,
-                                    hr_floats var_v)
+HR_INLINE hr_uv_matrix hr_hit_noise(const hr_helix_state *helix, hr_incidence incidence, hr_mask is_disc,
+                                    hr_floats var_u, hr_floats var_v)
 {
     hr_floats around_u = incidence.cos_radial, around_v = helix->slope * incidence.sin_radial;
     hr_floats along_u = hr_select(is_disc, incidence.sin_radial, hr_floats_of(0));
@@ -246,8 +246,8 @@ HR_INLINE hr_uv_matrix hr_hit_noise(const hr_helix_state *helix, hr_incidence in
 }
 
 /* The part of a layer where a hit can lie within `half_u` and `half_v` of a helix that is near it. */
-HR_INLINE hr_window hr_search_window_around(const hr_helix_state *helix, const hr_surface *surface, hr_incidence incidence,
-                                     hr_floats half_u, hr_floats half_v)
+HR_INLINE hr_window hr_search_window_around(const hr_helix_state *helix, const hr_surface *surface,
+                                            hr_incidence incidence, hr_floats half_u, hr_floats half_v)
 {
     hr_mask is_disc = surface->is_disc;
     hr_floats cosine = hr_abs(incidence.cos_radial), sine = hr_abs(incidence.sin_radial);

@@ -27,7 +27,8 @@ typedef struct {
 static hepreco_status trace_stages(inquiry *all, hr_error *error)
 {
     const hr_tracker_matching *matching = &all->matching;
-    const hepreco_table *seeds = hepreco_output(all->chain, "seeds"), *candidates = hepreco_output(all->chain, "candidates");
+    const hepreco_table *seeds = hepreco_output(all->chain, "seeds"),
+                        *candidates = hepreco_output(all->chain, "candidates");
     const hepreco_column *lists = hepreco_table_column(hepreco_output(all->chain, "tuples"), "hits");
     hr_matched_track match;
     for (int64_t row = 0; row < seeds->n_rows; row++) {
@@ -45,7 +46,8 @@ static hepreco_status trace_stages(inquiry *all, hr_error *error)
         if (match.particle >= 0 && match.n_own > all->of_particle[match.particle].most_in_track)
             all->of_particle[match.particle].most_in_track = match.n_own;
         for (int64_t i = lists->offsets[track]; i < lists->offsets[track + 1]; i++) {
-            int32_t owner = matching->truth.owner[hr_find_true_hit(&matching->truth, ((const int32_t *)lists->data)[i])];
+            int32_t owner =
+                matching->truth.owner[hr_find_true_hit(&matching->truth, ((const int32_t *)lists->data)[i])];
             if (owner >= 0 && owner != match.particle)
                 all->of_particle[owner].n_taken++;
         }
@@ -62,15 +64,16 @@ static int describe_layers(const inquiry *all, const hr_matched_particle *partic
     int n_layers = 0, length = snprintf(made->place, sizeof made->place, "%d hits on", particle->n_hits);
     for (int32_t i = 0, last = -1; i < particle->n_hits; i++) {
         int32_t hit = all->matching.own_hits[particle->first + i];
-        int32_t layer = hr_tracker_layer_at(detector, config->constants.settings.hit_tolerance, hr_floats_of(hypotf(hits->x[hit], hits->y[hit])),
-                                            hr_floats_of(hits->z[hit]))[0];
+        int32_t layer =
+            hr_tracker_layer_at(detector, config->constants.settings.hit_tolerance,
+                                hr_floats_of(hypotf(hits->x[hit], hits->y[hit])), hr_floats_of(hits->z[hit]))[0];
         if (layer == last || layer < 0)
             continue;
         last = layer;
         n_layers++;
         if (length < (int)sizeof made->place)
-            length += snprintf(made->place + length, sizeof made->place - (size_t)length, " %s=%.3g", layer < detector->first_disc ? "r" : "z",
-                               detector->layers[layer].position);
+            length += snprintf(made->place + length, sizeof made->place - (size_t)length, " %s=%.3g",
+                               layer < detector->first_disc ? "r" : "z", detector->layers[layer].position);
     }
     return n_layers;
 }
@@ -90,7 +93,9 @@ static bool blame_rounds(const inquiry *all, int32_t i, hr_explanation *made)
     const hr_tracker_beam *beam = &config->host_detector.beam;
     float b = hr_field_at(&config->host_detector.field, (hr_vector){0}).z[0];
     hr_helix_state helix = {{hr_floats_of(truth->vx[i]), hr_floats_of(truth->vy[i]), hr_floats_of(truth->vz[i])},
-                            hr_floats_of(cosf(truth->phi[i])), hr_floats_of(sinf(truth->phi[i])), hr_floats_of(sinhf(truth->eta[i])),
+                            hr_floats_of(cosf(truth->phi[i])),
+                            hr_floats_of(sinf(truth->phi[i])),
+                            hr_floats_of(sinhf(truth->eta[i])),
                             hr_floats_of(-(float)HR_GEV_PER_TESLA_CM * b * (float)truth->charge[i] / truth->pt[i])};
     hr_approach approach = hr_closest_approach(&helix, beam->x, beam->y);
     double tip = fabsf(approach.offset[0]), z = fabsf(truth->vz[i] + helix.slope[0] * approach.path[0] - beam->z);
@@ -100,9 +105,11 @@ static bool blame_rounds(const inquiry *all, int32_t i, hr_explanation *made)
         min_pt = fmin(min_pt, round->min_pt);
         max_tip = round->min_pt <= truth->pt[i] ? fmax(max_tip, own_tip) : max_tip;
         if (round->min_pt <= truth->pt[i] && own_tip >= tip)
-            max_z = fmax(max_z, round->z_sigmas * beam->sigma_z + round->extra_z + own_tip * (1 + fabsf(helix.slope[0])));
+            max_z =
+                fmax(max_z, round->z_sigmas * beam->sigma_z + round->extra_z + own_tip * (1 + fabsf(helix.slope[0])));
     }
-    return blame(made, truth->pt[i] < min_pt, "seeds", "min_pt", truth->pt[i], min_pt) || blame(made, tip > max_tip, "seeds", "max_tip", tip, max_tip) ||
+    return blame(made, truth->pt[i] < min_pt, "seeds", "min_pt", truth->pt[i], min_pt) ||
+           blame(made, tip > max_tip, "seeds", "max_tip", tip, max_tip) ||
            blame(made, z > max_z, "seeds", "z_sigmas", z, max_z);
 }
 
@@ -123,7 +130,8 @@ static hepreco_status set_aside(inquiry *all, const hr_matched_particle *particl
     const hr_tracker_true_hits *hits = &all->matching.hits;
     HR_TRY(hr_frame_add_columns(&all->alone, hr_tracker_truth[0].columns + 1, 3, error));
     HR_TRY(hr_frame_begin_event(&all->alone, all->alone.table.n_rows, error));
-    for (const int32_t *hit = all->matching.own_hits + particle->first; hit < all->matching.own_hits + particle->first + particle->n_hits; hit++)
+    for (const int32_t *hit = all->matching.own_hits + particle->first;
+         hit < all->matching.own_hits + particle->first + particle->n_hits; hit++)
         HR_TRY(HR_FRAME_ROW(&all->alone, error, hits->x[*hit], hits->y[*hit], hits->z[*hit]));
     return HEPRECO_OK;
 }
@@ -140,25 +148,32 @@ static hepreco_status try_alone(inquiry *all, hr_explanations *explanations, hr_
         bool has_seed = first_seed[1] > first_seed[0];
         first_seed++;
         blame(made, !has_seed, "seeds", "seed_layers/chi2", NAN, NAN);
-        blame(made, has_seed, "seeds", own->n_taken ? "hits_taken" : "seed_likelihood", own->n_taken ? (double)own->n_taken : NAN, NAN);
+        blame(made, has_seed, "seeds", own->n_taken ? "hits_taken" : "seed_likelihood",
+              own->n_taken ? (double)own->n_taken : NAN, NAN);
     }
     return HEPRECO_OK;
 }
 
-static hepreco_status inquire(inquiry *all, const hr_dataset *truth, const int64_t *only, hr_explanations *explanations, hr_error *error)
+static hepreco_status inquire(inquiry *all, const hr_dataset *truth, const int64_t *only, hr_explanations *explanations,
+                              hr_error *error)
 {
     const hepreco_table *hits = &hr_dataset_find(truth, "hits")->table;
     const hr_tracker_particles *particles = &all->matching.particles;
-    HR_TRY(hr_match_tracker_event(&all->matching, hits, &hr_dataset_find(truth, "particles")->table, hepreco_output(all->chain, "tuples"), 0,
-                                  &all->memory, error));
+    HR_TRY(hr_match_tracker_event(&all->matching, hits, &hr_dataset_find(truth, "particles")->table,
+                                  hepreco_output(all->chain, "tuples"), 0, &all->memory, error));
     if (!(all->of_particle = hr_arena_take(&all->memory, sizeof(progress) * (size_t)particles->n_rows)))
         return hr_out_of_memory(error);
     for (int32_t i = 0; i < particles->n_rows; i++)
         all->of_particle[i] = (progress){.explanation = -1};
     HR_TRY(trace_stages(all, error));
     for (int32_t i = 0; i < particles->n_rows; i++) {
-        hr_explanation made = {hepreco_table_event_number(hits, 0), particles->particle[i], particles->pt[i], particles->eta[i],
-                               hr_is_findable_particle(&all->matching.of_particle[i]), .value = NAN, .limit = NAN};
+        hr_explanation made = {hepreco_table_event_number(hits, 0),
+                               particles->particle[i],
+                               particles->pt[i],
+                               particles->eta[i],
+                               hr_is_findable_particle(&all->matching.of_particle[i]),
+                               .value = NAN,
+                               .limit = NAN};
         if (only ? *only != made.particle : !made.is_findable)
             continue;
         if (!explain(all, i, &made)) {
@@ -171,8 +186,8 @@ static hepreco_status inquire(inquiry *all, const hr_dataset *truth, const int64
     return all->alone.table.n_rows ? try_alone(all, explanations, error) : HEPRECO_OK;
 }
 
-static hepreco_status add_explanations(hepreco_chain *chain, const hr_dataset *truth, const void *findable, const int64_t *only,
-                                       hr_explanations *explanations, hr_error *error)
+static hepreco_status add_explanations(hepreco_chain *chain, const hr_dataset *truth, const void *findable,
+                                       const int64_t *only, hr_explanations *explanations, hr_error *error)
 {
     (void)findable;
     inquiry all = {.chain = chain};

@@ -39,7 +39,10 @@ typedef struct {
     json_t *description;
 } search;
 
-static const hepreco_table *table_of(const hr_chunk *event, const char *name) { return &hr_dataset_find(&event->tables, name)->table; }
+static const hepreco_table *table_of(const hr_chunk *event, const char *name)
+{
+    return &hr_dataset_find(&event->tables, name)->table;
+}
 
 static hepreco_status evaluate(search *all, outcome *result, hr_error *error)
 {
@@ -54,8 +57,10 @@ static hepreco_status evaluate(search *all, outcome *result, hr_error *error)
         }
         hr_tracker_matching matching;
         hr_arena_clear(&all->scratch);
-        HR_TRY(hr_match_tracker_event(&matching, table_of(event, "hits"), table_of(event, "particles"), hepreco_output(chain, "tuples"), 0, &all->scratch, error));
-        for (const hr_matched_particle *one = matching.of_particle; one < matching.of_particle + matching.truth.n_particles; one++) {
+        HR_TRY(hr_match_tracker_event(&matching, table_of(event, "hits"), table_of(event, "particles"),
+                                      hepreco_output(chain, "tuples"), 0, &all->scratch, error));
+        for (const hr_matched_particle *one = matching.of_particle;
+             one < matching.of_particle + matching.truth.n_particles; one++) {
             weight += one->weight;
             found_weight += one->found_weight;
             result->findable += hr_is_findable_particle(one);
@@ -98,10 +103,12 @@ static hepreco_status set_number(json_t *object, const char *key, double value, 
 /* Only a shorter beam region is tried, since the seed layers were found for the description's. */
 static hepreco_status tune_beam(search *all, hr_error *error)
 {
-    const hr_tracker_beam *beam = &((const hr_tracker_config *)all->source.setup.chain->config)->constants.detector.beam;
+    const hr_tracker_beam *beam =
+        &((const hr_tracker_config *)all->source.setup.chain->config)->constants.detector.beam;
     double sum = 0, n = 0;
     for (const hr_chunk *event = all->events.at; event < all->events.at + all->events.n; event++) {
-        hr_tracker_particles truth = {.rows = hr_event_rows(table_of(event, "particles"), &hr_tracker_truth[1], 0, NULL)};
+        hr_tracker_particles truth = {.rows =
+                                          hr_event_rows(table_of(event, "particles"), &hr_tracker_truth[1], 0, NULL)};
         for (int32_t i = 0; i < truth.n_rows; i++) {
             bool is_prompt = hypotf(truth.vx[i] - beam->x, truth.vy[i] - beam->y) < 5 * beam->sigma_xy;
             sum += is_prompt ? pow(truth.vz[i] - beam->z, 2) : 0;
@@ -112,7 +119,8 @@ static hepreco_status tune_beam(search *all, hr_error *error)
     bool is_kept = false;
     if (sigma > 0 && sigma < 0.7f * beam->sigma_z)
         HR_TRY(try_value(all, offsetof(hr_tracker_config, constants.detector.beam.sigma_z), sigma, &is_kept, error));
-    if (is_kept && !json_object_get(all->description, "beam") && json_object_set_new(all->description, "beam", json_object()))
+    if (is_kept && !json_object_get(all->description, "beam") &&
+        json_object_set_new(all->description, "beam", json_object()))
         return hr_out_of_memory(error);
     return is_kept ? set_number(json_object_get(all->description, "beam"), "sigma_z", sigma, error) : HEPRECO_OK;
 }
@@ -163,24 +171,32 @@ static bool write_description(FILE *file, const void *description)
 
 static json_t *tell_outcome(FILE *text, const char *name, outcome result)
 {
-    fprintf(text, "%-7s %7.4f %9.2f %% %8.2f %%\n", name, result.score, 100 * result.efficiency, 100 * result.fake_rate);
-    return json_pack("{sf sf sf}", "score", result.score, "efficiency", result.efficiency, "fake_rate", result.fake_rate);
+    fprintf(text, "%-7s %7.4f %9.2f %% %8.2f %%\n", name, result.score, 100 * result.efficiency,
+            100 * result.fake_rate);
+    return json_pack("{sf sf sf}", "score", result.score, "efficiency", result.efficiency, "fake_rate",
+                     result.fake_rate);
 }
 
 static hepreco_status report(const hepreco_request *request, const search *all, double efficiency, hr_error *error)
 {
     FILE *text = request->result->text;
     if (all->after.n_refused)
-        hr_tell(request, HEPRECO_WARNING, "the chain refused %" PRId64 " events, which are left out; `hepreco explain` names them and the cause", all->after.n_refused);
+        hr_tell(request, HEPRECO_WARNING,
+                "the chain refused %" PRId64 " events, which are left out; `hepreco explain` names them and the cause",
+                all->after.n_refused);
     if (all->after.efficiency < efficiency)
-        hr_tell(request, HEPRECO_WARNING, "the wanted efficiency of %g %% was not reached; `hepreco explain --detector %s` says why", 100 * efficiency, request->output);
-    fprintf(text, "%" PRId64 " event%s with %" PRId64 " findable particles, %" PRId64 " trials\n%-7s %7s %11s %10s\n", all->events.n,
-            all->events.n == 1 ? "" : "s", all->after.findable, all->n_trials, "", "score", "efficiency", "fake_rate");
+        hr_tell(request, HEPRECO_WARNING,
+                "the wanted efficiency of %g %% was not reached; `hepreco explain --detector %s` says why",
+                100 * efficiency, request->output);
+    fprintf(text, "%" PRId64 " event%s with %" PRId64 " findable particles, %" PRId64 " trials\n%-7s %7s %11s %10s\n",
+            all->events.n, all->events.n == 1 ? "" : "s", all->after.findable, all->n_trials, "", "score", "efficiency",
+            "fake_rate");
     json_t *before = tell_outcome(text, "before", all->before), *after = tell_outcome(text, "after", all->after);
     fprintf(text, "The detector is in %s. These scores flatter it: score it on other events.\n", request->output);
     return hr_give_result(request,
-                          json_pack("{sI sI sI so so}", "events", (json_int_t)all->events.n, "findable", (json_int_t)all->after.findable, "trials",
-                                    (json_int_t)all->n_trials, "before", before, "after", after),
+                          json_pack("{sI sI sI so so}", "events", (json_int_t)all->events.n, "findable",
+                                    (json_int_t)all->after.findable, "trials", (json_int_t)all->n_trials, "before",
+                                    before, "after", after),
                           all->after.n_refused ? HEPRECO_SOME_REFUSED : HEPRECO_DONE, error);
 }
 
@@ -189,7 +205,8 @@ hepreco_status hr_tune_tracker(const hepreco_request *request, double efficiency
     HR_TRY(hr_check_replaceable(request->output, MARK, request, error));
     search all = {0};
     bool failed = hr_open_truth_source(&all.source, request, hr_tracker_truth, 2, error) || run_search(&all, error) ||
-                  hr_save_file(request->output, MARK, request, write_description, all.description, error) || report(request, &all, efficiency, error);
+                  hr_save_file(request->output, MARK, request, write_description, all.description, error) ||
+                  report(request, &all, efficiency, error);
     for (int64_t i = 0; i < all.events.n; i++)
         hr_free_chunk(&all.events.at[i]);
     free(all.events.at);

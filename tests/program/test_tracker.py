@@ -1,0 +1,179 @@
+"""The tracker, on simulated events and on those of TrackML and ACTS."""
+
+import csv
+import itertools
+import json
+import math
+from pathlib import Path
+
+import pytest
+from program import TOP, hepreco, read_rows, report_of, shared, tables, write_rows
+
+INVENTED = TOP / "examples/small_tracker.json"
+PULLS = ["pull_phi", "pull_tip", "pull_zip", "pull_cot_theta", "pull_q_over_pt"]
+
+
+@pytest.fixture(scope="module")
+def sim(tmp_path_factory):
+    """Three small events, and beside them in sim-out what a plain run makes of them."""
+    folder = tmp_path_factory.mktemp("tracker") / "sim"
+    hepreco("simulate", "tracker", "--events", 3, "--set", "pileup=12", "-o", folder)
+    hepreco("tracker", folder, "-o", f"{folder}-out", "--threads", 1)
+    return folder
+
+
+def rows_of(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def scores_of_simulation(*options, pileup=15, events=2):
+    hepreco("simulate", "tracker", "--events", events, "--set", f"pileup={pileup}", *options, "-o", "sim")
+    hepreco("tracker", "sim", "-o", "out")
+    return report_of("score", "out", "sim")
+
+
+def assert_same_results(folder, other):
+    for name in ("tracks.csv", "vertices.csv"):
+        assert tables(folder)[name] == tables(other)[name], name
+
+
+def test_simulated_tracks_and_vertices_have_honest_errors():
+    found = scores_of_simulation(pileup=10, events=16)
+    assert found["score"] > 0.96 and found["fake_rate"] < 0.01 and found["vertex_efficiency"] > 0.9
+    for pull in PULLS:
+        assert 0.9 < found[pull] < 1.1, pull
+    for axis in "xyz":  # from 150 vertices, so known to 8%
+        assert 0.75 < found[f"pull_vertex_{axis}"] < 1.25, axis
+
+
+def test_an_invented_detector_needs_no_tuning():
+    assert scores_of_simulation("--detector", INVENTED, pileup=50, events=1)["score"] > 0.9
+
+
+@pytest.mark.parametrize("field", [2, -2])
+def test_a_uniform_field_of_either_sign(field):
+    found = scores_of_simulation("--set", f"field={field}")
+    assert found["score"] > 0.95 and 0.85 < found["pull_q_over_pt"] < 1.15
+
+
+def test_with_no_field_pt_is_not_measured():
+    assert scores_of_simulation("--set", "field=0")["score"] > 0.9
+    for track in rows_of("out/tracks.csv"):
+        assert math.isnan(float(track["pt"])) and track["charge"] == "0" and math.isfinite(float(track["phi"]))
+
+
+def write_map(path, kind, top=310):
+    """A field that falls along z and has no divergence, as a table in cm or as ACTS's text in mm."""
+    heights, across = range(-top, top + 1, 10), (-110, 0, 110)
+    if kind == "rz":
+        points = [(r, z, r * z / 2e5, 2 - z * z / 2e5) for r in (0, 55, 110) for z in heights]
+        return write_rows(path, [("r", "z", "br", "bz"), *points])
+    lines = [
+        f"{10 * x} {10 * y} {10 * z}\t{x * z / 2e5} {y * z / 2e5} {2 - z * z / 2e5}\n"
+        for x, y, z in itertools.product(across, across, heights)
+    ]
+    return Path(path).write_text("% x y z Bx By Bz\n" + "".join(lines))
+
+
+def test_both_kinds_of_map_give_the_same_field():
+    write_map("rz.csv", "rz")
+    write_map("xyz.txt", "xyz")
+    assert scores_of_simulation("--field-map", "rz.csv")["score"] > 0.95  # the folder hands the map on
+    hepreco("tracker", "sim/hits.csv", "--field-map", "xyz.txt", "-o", "other")
+    assert 0.85 < report_of("score", "other", "sim")["pull_q_over_pt"] < 1.15
+
+
+def test_a_map_must_cover_the_detector(sim):
+    write_map("short.txt", "xyz", top=200)
+    message = hepreco("tracker", sim, "--field-map", "short.txt", status=2).stderr
+    assert "does not cover the detector" in message and "-200 to 200" in message
+
+
+def test_layers_that_cross_are_named():
+    description = json.loads(INVENTED.read_text())
+    description["layers"][2]["positions"][0] = 20
+    Path("crossed.json").write_text(json.dumps(description))
+    message = hepreco("tracker", "--detector", "crossed.json", status=2).stderr
+    assert "cannot be ordered" in message and "r = 2.5" in message and "z = -20" in message
+
+
+@pytest.mark.parametrize("column, value, cause", [("x", "400", "on no layer"), ("hit", "0", "appears twice")])
+def test_a_bad_hit_refuses_its_event_alone(sim, column, value, cause):
+    header, *rows = read_rows(sim / "hits.csv")
+    place = [row[0] for row in rows].index("1") + 5
+    rows[place][header.index(column)] = value
+    write_rows("bad.csv", [header, *rows])
+    message = hepreco("tracker", "bad.csv", "-o", "out", status=3).stderr
+    assert cause in message and f"line {place + 2}" in message
+    assert rows_of("out/tracks.csv") == [row for row in rows_of(f"{sim}-out/tracks.csv") if row["event"] != "1"]
+
+
+@pytest.mark.parametrize("options", [("--threads", 3), ("--batch", 3), ("--threads", 16)])
+def test_one_answer(sim, options):
+    hepreco("tracker", sim, *options, "-o", "out")
+    assert_same_results("out", f"{sim}-out")
+
+
+@pytest.mark.parametrize("stage", ["seeds", "candidates", "tuples"])
+def test_a_run_goes_on_from_a_dump(sim, stage):
+    hepreco("tracker", sim, "--stop-after", stage, "-o", "dump")
+    hepreco("tracker", "dump", "-o", "out")
+    assert_same_results("out", f"{sim}-out")
+
+
+def test_vertices_from_given_tracks(sim):
+    hepreco("tracker", f"{sim}-out/tracks.csv", "-o", "out")
+    assert tables("out")["vertices.csv"] == tables(f"{sim}-out")["vertices.csv"]
+
+
+def test_a_hit_has_its_own_errors(sim):
+    header, *rows = read_rows(sim / "hits.csv")
+    write_rows("vague.csv", [[*header, "var_z"], *([*row, 0.01] for row in rows)])
+    hepreco("tracker", "vague.csv", "-o", "out")
+    central = [row for row in rows_of("out/tracks.csv") if abs(float(row["eta"])) < 0.5]
+    assert central and min(float(row["var_zip"]) for row in central) > 0.02**2
+
+
+def test_the_submission_has_each_hit_once(sim):
+    hepreco("tracker", sim, "-o", "out", "--submission", "mine.csv")
+    given = {(row["event_id"], row["hit_id"]): int(row["track_id"]) for row in rows_of("mine.csv")}
+    wanted = {(row["event"], row["hit"]): 0 for row in rows_of(sim / "hits.csv")}
+    for track in rows_of("out/tracks.csv"):
+        wanted.update(((track["event"], hit), int(track["track"]) + 1) for hit in track["hits"].split())
+    assert given == wanted and len(rows_of("mine.csv")) == len(wanted)
+
+
+def test_explain_accounts_for_every_loss(sim):
+    found, explained = report_of("score", f"{sim}-out", sim), report_of("explain", sim, "--summary")
+    assert explained["found"] / explained["studied"] == pytest.approx(found["efficiency"])
+    assert sum(cause["lost"] for cause in explained["causes"]) == explained["studied"] - explained["found"] > 0
+
+
+def test_tune_mends_a_strict_round(sim):
+    rounds = [{"seeds": "234|123", "min_pt": 0.14, "min_likelihood": 45}]
+    Path("strict.json").write_text(json.dumps({"chain": "tracker", "based_on": "trackml", "rounds": rounds}))
+    tuned = report_of("tune", "tracker", sim, "--detector", "strict.json", "-o", "tuned.json")
+    assert tuned["after"]["score"] > tuned["before"]["score"] + 0.02
+    hepreco("tracker", sim, "--detector", "tuned.json", "-o", "out")
+    assert report_of("score", "out", sim)["score"] == pytest.approx(tuned["after"]["score"], abs=1e-4)
+
+
+def test_report(sim):
+    hepreco("report", f"{sim}-out", sim, "-o", "report.html")
+    assert "vertex_z" in Path("report.html").read_text()
+
+
+@pytest.mark.parametrize("event, least", [("000000001", 0.96), ("000021000", 0.97), ("000021001", 0.97)])
+def test_trackml(event, least):
+    hits = shared(f"trackml/event{event}-hits.csv.gz")
+    hepreco("tracker", hits, "-o", "out")
+    found = report_of("score", "out", hits)
+    assert found["score"] >= least and found["fake_rate"] <= 0.012
+
+
+def test_odd_muons():
+    files = sorted(shared("acts/odd").glob("*-hits.csv.gz"))
+    hepreco("tracker", *files, "--detector", "odd", "-o", "out")
+    found = report_of("score", "out", *files)
+    assert found["complete"] >= 0.995 and found["fake_rate"] == 0 and found["pt_within_5"] >= 0.95
