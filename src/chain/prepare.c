@@ -122,10 +122,11 @@ static hepreco_status choose_backend(hepreco_chain *chain, const hr_backend **ba
 /* `served` is the number of the device that pinned memory is for. */
 static hr_allocator allocator_on(hepreco_chain *chain, const hr_device_calls *calls, int device, int served)
 {
+    void *context = (void *)(intptr_t)served; // NOLINT(performance-no-int-to-ptr): it is never dereferenced
     hr_allocator allocator = chain->allocator;
     if (!allocator.allocate && calls && device == HEPRECO_HOST)
-        allocator = (hr_allocator){
-            .allocate = calls->allocate_pinned, .release = calls->release_pinned, .context = (void *)(intptr_t)served};
+        allocator =
+            (hr_allocator){.allocate = calls->allocate_pinned, .release = calls->release_pinned, .context = context};
     else if (!allocator.allocate && calls)
         allocator = (hr_allocator){.allocate = calls->allocate, .release = calls->release};
     allocator.device = device;

@@ -107,7 +107,7 @@ HR_INLINE hr_mask hr_ecal_pivot(int n, const hr_ecal_model *model, const hr_ecal
                                 hr_ecal_fit *fit, bool is_first, hr_reals *z)
 {
     int stragglers = hr_count_lanes(is_running) / 6;
-    int solutions_left = is_first ? 3 : 2;
+    int n_solutions = 0;
     hr_ints wrong;
     HR_PRAGMA(GCC unroll 1)
     do {
@@ -121,7 +121,7 @@ HR_INLINE hr_mask hr_ecal_pivot(int n, const hr_ecal_model *model, const hr_ecal
         wrong = (wanted ^ fit->free) & present & is_running & (fit->exchanges < HR_ECAL_MOST_EXCHANGES);
         fit->free ^= hr_select(fit->exchanges < HR_ECAL_BLOCK_EXCHANGES, wrong, hr_highest_bit(wrong));
         fit->exchanges -= wrong != 0;
-    } while (hr_count_lanes(wrong != 0) > stragglers && (!HR_DEVICE || --solutions_left));
+    } while (hr_count_lanes(wrong != 0) > stragglers && (!HR_DEVICE || ++n_solutions < (is_first ? 3 : 2)));
     return is_running & (wrong == 0);
 }
 
