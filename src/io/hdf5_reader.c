@@ -149,7 +149,7 @@ static hepreco_status fill_from(const hdf5_reader *file, int cell, hr_frame *fra
     fill.source = file;
     fill.path = file->path;
     fill.number = file->reader.number;
-    return hr_hdf5_find_values(&file->columns[cell].values, fill.from, fill.n) ? hr_frame_fill(frame, fill, error)
+    return file->reader.fields.refuses_events && hr_hdf5_find_values(&file->columns[cell].values, fill.from, fill.n) ? hr_frame_fill(frame, fill, error)
                                                                                : fill.run(&fill, frame, error);
 }
 
