@@ -115,7 +115,8 @@ hepreco_status hr_time_files(const hr_chain_setup *setup, const hr_chunk *loaded
     job->request.listener = NULL;
     job->run.setup = *setup; /* it borrows all that this holds */
     job->run.setup.request = &job->request;
-    const char *scratch = getenv("TMPDIR") && getenv("TMPDIR")[0] ? getenv("TMPDIR") : "/tmp";
+    const char *scratch = getenv("TMPDIR");
+    scratch = scratch && scratch[0] ? scratch : "/tmp";
     snprintf(job->folder, sizeof job->folder, "%s/hepreco-bench-XXXXXX", scratch);
     bool has_folder = mkdtemp(job->folder);
     hepreco_status status = has_folder ? time_files(job, loaded, n_events, seconds, error)
