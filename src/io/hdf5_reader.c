@@ -149,8 +149,9 @@ static hepreco_status fill_from(const hdf5_reader *file, int cell, hr_frame *fra
     fill.source = file;
     fill.path = file->path;
     fill.number = file->reader.number;
-    return file->reader.fields.refuses_events && hr_hdf5_find_values(&file->columns[cell].values, fill.from, fill.n) ? hr_frame_fill(frame, fill, error)
-                                                                               : fill.run(&fill, frame, error);
+    return file->reader.fields.refuses_events && hr_hdf5_find_values(&file->columns[cell].values, fill.from, fill.n)
+               ? hr_frame_fill(frame, fill, error)
+               : fill.run(&fill, frame, error);
 }
 
 static hepreco_status read_values(const hdf5_reader *file, const hr_field *field, int64_t first, int64_t n,
