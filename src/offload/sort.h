@@ -64,41 +64,83 @@ static inline void hr_heapsort(int32_t *items, int32_t n, const uint64_t *key)
     }
 }
 
-/* As hr_group, with each list ordered by `key` (which may be NULL), then by item. Quickest with short lists. */
-HR_INLINE int32_t hr_sort(hr_team *team, const int32_t *bucket, const uint64_t *key, int32_t n, int32_t n_buckets,
-                          hr_lists lists)
+static inline void hr_sort_long_list(const int32_t *from, int32_t n, const uint64_t *key, int32_t *to, int32_t *is_new)
+{
+    for (int32_t i = 0; i < n; i++)
+        to[i] = from[i];
+    hr_heapsort(to, n, key);
+    for (int32_t i = 0; is_new && i < n; i++)
+        is_new[i] = i == 0 || key[to[i]] != key[to[i - 1]];
+}
+
+/* Scratch that can be read a whole register before its start, too. */
+HR_INLINE int32_t *hr_scratch_with_margin(hr_team *team, int32_t n) { return HR_SCRATCH(team, int32_t, n + HR_LANES) + HR_LANES; }
+
+/* Lists lie end to end, and `list` numbers them by place. This marks their ends for HR_FOR_LIST. */
+HR_INLINE void hr_close_lists(const hr_team *team, int32_t *list, int32_t n)
+{
+    HR_FOR (team, i, HR_LANES)
+        list[-1 - i] = list[n + i] = -1;
+    hr_barrier(team);
+}
+
+/* Goes through the other items in the lists of the lanes from `place` on, at most `most` of them to each side.
+ * The lanes from `other` on hold one for each lane that is in the mask `same`. No branch depends on a single list. */
+#define HR_FOR_LIST(other, same, list, place, most) \
+    for (int32_t step_ = -1; step_ < 2; step_ += 2) \
+        for (hr_mask own_ = hr_load((list) + (place)), same = own_ >= 0; hr_any(same); (same) &= 0) \
+            for (int32_t other = (place) + step_, left_ = (most); left_ > 0 && hr_any((same) &= hr_load((list) + (other)) == own_); (other) += step_, left_--)
+
+/* hr_sort. If `is_new` is not NULL, it says for each place whether its bucket or key differs from the one before. */
+HR_INLINE int32_t hr_sort_and_mark(hr_team *team, const int32_t *bucket, const uint64_t *key, int32_t n, int32_t n_buckets,
+                          hr_lists lists, int32_t *is_new)
 {
     enum { LONGEST_RANKED = HR_DEVICE ? 1024 : 256 };
+    if (hr_is_alone(team) && !key)
+        return hr_group(team, bucket, n, n_buckets, lists); /* one thread groups in order */
     size_t mark = team->scratch;
-    int32_t *mixed = hr_is_alone(team) && !key ? lists.values : HR_SCRATCH(team, int32_t, n);
-    int32_t *high = HR_SCRATCH(team, int32_t, key ? n : 0), *low = HR_SCRATCH(team, int32_t, key ? n : 0);
+    int32_t *mixed = hr_scratch_with_margin(team, n), *list = hr_scratch_with_margin(team, n);
+    int32_t *high = hr_scratch_with_margin(team, key ? n : 0), *low = hr_scratch_with_margin(team, key ? n : 0);
     int32_t n_listed = hr_group(team, bucket, n, n_buckets, (hr_lists){lists.first, mixed});
-    int32_t n_mixed = mixed == lists.values ? 0 : n_listed; /* one thread groups in order */
-    HR_FOR (team, slot, key ? n_mixed : 0) { /* the keys' halves side by side, as signed numbers of the same order */
-        high[slot] = (int32_t)((uint32_t)(key[mixed[slot]] >> 32) ^ UINT32_C(1) << 31);
-        low[slot] = (int32_t)((uint32_t)key[mixed[slot]] ^ UINT32_C(1) << 31);
+    HR_FOR (team, slot, n_listed) { /* the keys' halves become signed numbers of the same order */
+        int32_t item = mixed[slot];
+        uint64_t own = key ? key[item] ^ UINT64_C(0x8000000080000000) : 0;
+        list[slot] = bucket[item];
+        if (key) {
+            high[slot] = (int32_t)(own >> 32);
+            low[slot] = (int32_t)own;
+        }
     }
-    hr_barrier(team);
+    hr_close_lists(team, list, n_listed);
 
-    /* An item's place is the number of those before it: few branches, and a thread for each item. */
-    HR_FOR (team, slot, n_mixed) {
-        int32_t item = mixed[slot], begin = lists.first[bucket[item]], end = lists.first[bucket[item] + 1];
-        if (end - begin <= LONGEST_RANKED) {
-            int32_t place = begin;
-            for (int32_t other = begin; other < end; other += HR_LANES) {
-                hr_mask before = hr_load(mixed + other) < item;
-                if (key) {
-                    hr_ints highs = hr_load(high + other), lows = hr_load(low + other);
-                    before = (lows < low[slot]) | ((lows == low[slot]) & before);
-                    before = (highs < high[slot]) | ((highs == high[slot]) & before);
-                }
-                place += __builtin_popcount(hr_bits(before & (hr_count_from(other) < end)));
+    /* An item's place follows from the number of those before it. A long list is left to its first item's thread. */
+    HR_FOR_LANES (team, slot, n_listed, HR_LANES) {
+        hr_ints item = hr_load(mixed + slot), place = hr_count_from(slot), n_others = {0};
+        hr_mask is_repeat = {0};
+        HR_FOR_LIST (other, same, list, slot, LONGEST_RANKED) {
+            hr_mask before = hr_load(mixed + other) < item;
+            if (key) {
+                hr_ints highs = hr_load(high + other), lows = hr_load(low + other);
+                hr_ints own_high = hr_load(high + slot), own_low = hr_load(low + slot);
+                hr_mask tie = (highs == own_high) & (lows == own_low) & before;
+                before = (highs < own_high) | ((highs == own_high) & (lows < own_low)) | tie;
+                is_repeat |= same & tie;
             }
-            lists.values[place] = item;
-        } else if (slot == begin) {
-            for (int32_t other = begin; other < end; other++)
-                lists.values[other] = mixed[other];
-            hr_heapsort(lists.values + begin, end - begin, key);
+            place += other < slot ? same & ~before : -(same & before);
+            n_others -= same;
+        }
+        int32_t places[HR_LANES], news[HR_LANES];
+        hr_store(places, hr_select(n_others < LONGEST_RANKED, place, hr_ints_of(-1)));
+        hr_store(news, is_repeat + 1);
+        for (int32_t lane = 0, end = hr_min(n_listed - slot, HR_LANES); lane < end; lane++) {
+            int32_t at = slot + lane;
+            if (places[lane] >= 0) {
+                lists.values[places[lane]] = mixed[at];
+                if (is_new)
+                    is_new[places[lane]] = news[lane];
+            } else if (list[at - 1] != list[at]) {
+                hr_sort_long_list(mixed + at, lists.first[list[at] + 1] - at, key, lists.values + at, is_new ? is_new + at : NULL);
+            }
         }
     }
     hr_barrier(team);
@@ -106,11 +148,17 @@ HR_INLINE int32_t hr_sort(hr_team *team, const int32_t *bucket, const uint64_t *
     return n_listed;
 }
 
+/* As hr_group, with each list ordered by `key` (which may be NULL), then by item. Quickest with short lists. */
+HR_INLINE int32_t hr_sort(hr_team *team, const int32_t *bucket, const uint64_t *key, int32_t n, int32_t n_buckets, hr_lists lists)
+{
+    return hr_sort_and_mark(team, bucket, key, n, n_buckets, lists, NULL);
+}
+
 /* The distinct (bucket, key) of some items, numbered in order. All of it is scratch. */
 typedef struct {
     int32_t n_ranks;
     int32_t *rank;                 /* by item; -1 for one that is left out */
-    int32_t *item;                 /* by rank: the first item that has it */
+    int32_t *item;                 /* by rank: any one item that has it */
     int32_t *first, *ranks_before; /* bucket b starts at the rank ranks_before[first[b]] */
 } hr_ranking;
 
@@ -120,18 +168,13 @@ HR_INLINE hr_ranking hr_rank(hr_team *team, const int32_t *bucket, const uint64_
     hr_ranking ranking = {.first = sorted.first, .rank = HR_SCRATCH(team, int32_t, n)};
     ranking.item = HR_SCRATCH(team, int32_t, n);
     ranking.ranks_before = HR_SCRATCH(team, int32_t, n + 1);
-    int32_t n_sorted = hr_sort(team, bucket, key, n, n_buckets, sorted);
+    int32_t n_sorted = hr_sort_and_mark(team, bucket, key, n, n_buckets, sorted, ranking.ranks_before);
     if (n_sorted < n)
         hr_team_fill(team, ranking.rank, n, -1);
-    HR_FOR (team, place, n_sorted) {
-        int32_t item = sorted.values[place], before = sorted.values[hr_max(place - 1, 0)];
-        ranking.ranks_before[place] = (place == 0) | (bucket[item] != bucket[before]) | (key[item] != key[before]);
-    }
     ranking.n_ranks = hr_team_offsets(team, ranking.ranks_before, n_sorted);
     HR_FOR (team, place, n_sorted) {
         int32_t rank = ranking.rank[sorted.values[place]] = ranking.ranks_before[place + 1] - 1;
-        if (rank == ranking.ranks_before[place])
-            ranking.item[rank] = sorted.values[place];
+        hr_atomic_write(&ranking.item[rank], sorted.values[place]);
     }
     hr_barrier(team);
     return ranking;

@@ -61,7 +61,7 @@ HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_
     HR_FILTER_ALL(team, &filter, 0, k, 0, aligned.n,
                   is_from_beam(config, hr_gather_triplets(config, &hits, aligned.at + k, doublets.at, in.slot)))
     hr_pairs passed = hr_close_filter(team, &filter);
-    if (in.place)
+    if (config->settings.prune_connections && config->settings.min_hits > 3)
         passed = hr_drop_lone_triplets(team, in, aligned, passed);
 
     hr_count_objects(team, args, passed.n);

@@ -33,7 +33,7 @@ HR_INLINE void decode_event(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     hr_fragments list = hr_list_fragments(team, args, e);
     hr_digis digis = hr_keep_digis(team, list.n_words);
-    hr_join_payloads(team, args->raw.words, list, digis);
+    hr_join_payloads(team, args->raw.words, args->config.readout.slots, list, digis);
     int32_t n_bad_words = (int32_t)hr_team_sum(team, decode_words(team, args->config.readout.slots, digis));
     hr_raw_errors errors = hr_list_errors(team, args, list, digis, n_bad_words);
     hr_calibrate(team, &args->config, digis);

@@ -13,97 +13,130 @@ typedef enum {
     HR_N_LIKENESS_STEPS
 } hr_likeness_step;
 
+/* The tracks on each hit that several share, hit after hit. A place here is an "entry". */
 typedef struct {
-    const hr_good_tuples *good;
-    const hr_pixel_settings *settings;
-    const int32_t *layer_of_hit, *n_layers; /* the second by tuple */
-} hr_likeness;
+    int32_t n, *hit, *cell, *tuple, *n_layers, *quality;
+    float *tip, *q, *var_q, *cot, *var_cot; /* |tip|, q/pT and cot theta */
+} hr_shared_hits;
 
 /* q/pT and cot theta both agree within 5 sigma. */
-HR_INLINE bool hr_are_alike(const hr_fits_by_tuple *fits, int32_t a, int32_t b)
+HR_INLINE hr_mask hr_are_alike(const hr_shared_hits *on, int32_t a, int32_t b)
 {
-    float dq = fits->q_over_pt[a] - fits->q_over_pt[b], dcot = fits->cot_theta[a] - fits->cot_theta[b];
-    return dq * dq <= 25 * (fits->var_q_over_pt[a] + fits->var_q_over_pt[b]) &&
-           dcot * dcot <= 25 * (fits->var_cot_theta[a] + fits->var_cot_theta[b]);
+    hr_floats dq = hr_load(on->q + a) - hr_load(on->q + b), dcot = hr_load(on->cot + a) - hr_load(on->cot + b);
+    return (dq * dq <= 25 * (hr_load(on->var_q + a) + hr_load(on->var_q + b))) &
+           (dcot * dcot <= 25 * (hr_load(on->var_cot + a) + hr_load(on->var_cot + b)));
 }
 
-/* The best quality that track t may keep beside `other`, on a cell or a hit that they share. */
-HR_INLINE int32_t hr_quality_beside(const hr_likeness *all, hr_likeness_step step, int32_t t, int32_t other,
-                                    int32_t shared)
+/* The best quality that the tracks of the entries from `own` on may keep, beside those from `other` on. */
+HR_INLINE hr_ints hr_quality_beside(const hr_pixel_settings *settings, const hr_shared_hits *on, hr_likeness_step step,
+                                    int32_t own, int32_t other, hr_mask is_on_layer0)
 {
-    const hr_good_tuples *good = all->good;
-    const int32_t *quality = good->quality, *n_layers = all->n_layers;
-    int32_t duplicate = all->settings->duplicates_stay_loose ? HR_LOOSE : HR_DUPLICATE;
-    bool is_nearer = hr_tip_key(good, other) < hr_tip_key(good, t);
-    bool is_better = quality[other] != quality[t] ? quality[other] > quality[t] : is_nearer;
-    bool is_longer = n_layers[other] > n_layers[t];
-    if (step == HR_ON_CELL && is_better)
-        return hr_are_alike(good->fits, t, other) ? duplicate : HR_LOOSE;
-    if (step == HR_ALIKE_ON_HIT && (is_longer || (n_layers[other] == n_layers[t] && is_better)) &&
-        hr_are_alike(good->fits, t, other))
-        return duplicate;
-    if (step == HR_SHORTER_ON_HIT && is_longer && quality[other] == HR_HIGH_PURITY && n_layers[other] >= 4 &&
-        (all->layer_of_hit[shared] > 0 || n_layers[t] <= all->settings->layer0_sharing_above))
-        return duplicate;
-    float tip = hr_abs(good->fits->tip[t]), other_tip = hr_abs(good->fits->tip[other]);
-    if (step == HR_TRIPLET_ON_HIT && n_layers[t] == 3 && (other_tip < tip || (other_tip == tip && other > t)))
-        return HR_LOOSE;
-    return HR_HIGH_PURITY;
+    hr_ints quality = hr_load(on->quality + own), other_quality = hr_load(on->quality + other);
+    hr_ints n_layers = hr_load(on->n_layers + own), other_layers = hr_load(on->n_layers + other);
+    hr_ints tuple = hr_load(on->tuple + own), other_tuple = hr_load(on->tuple + other);
+    hr_floats tip = hr_load(on->tip + own), other_tip = hr_load(on->tip + other);
+    hr_mask is_nearer = (other_tip < tip) | ((other_tip == tip) & (other_tuple < tuple));
+    hr_mask is_better = (other_quality > quality) | ((other_quality == quality) & is_nearer);
+    hr_mask is_longer = other_layers > n_layers, is_duplicate = {0}, is_loose = {0};
+    if (step == HR_ON_CELL) {
+        hr_ints cell = hr_load(on->cell + own);
+        is_loose = is_better & (cell >= 0) & (hr_load(on->cell + other) == cell);
+        is_duplicate = is_loose & hr_are_alike(on, own, other);
+    } else if (step == HR_ALIKE_ON_HIT) {
+        is_duplicate = (is_longer | ((other_layers == n_layers) & is_better)) & hr_are_alike(on, own, other);
+    } else if (step == HR_SHORTER_ON_HIT) {
+        is_duplicate = is_longer & (other_quality == HR_HIGH_PURITY) & (other_layers >= 4) &
+                       (~is_on_layer0 | (n_layers <= settings->layer0_sharing_above));
+    } else {
+        is_loose = (n_layers == 3) & ((other_tip < tip) | ((other_tip == tip) & (other_tuple > tuple)));
+    }
+    return hr_select(is_duplicate, hr_ints_of(settings->duplicates_stay_loose ? HR_LOOSE : HR_DUPLICATE),
+                     hr_select(is_loose, hr_ints_of(HR_LOOSE), hr_ints_of(HR_HIGH_PURITY)));
 }
 
-/* Lists the good tracks on each cell or hit; `places` is good->cells or good->hits.values. */
-HR_INLINE hr_lists hr_list_sharing(hr_team *team, const hr_good_tuples *good, int32_t n_tuples, const int32_t *places,
-                                   int32_t n_places)
+HR_INLINE hr_shared_hits hr_list_shared_hits(hr_team *team, const hr_pixel_args *args, int32_t n_tuples, const hr_good_tuples *good)
 {
     int32_t n = HR_IF_RUNNING(team, good->hits.first[n_tuples]);
-    int32_t *bucket = HR_SCRATCH(team, int32_t, n), *tuple = HR_SCRATCH(team, int32_t, n);
-    hr_lists lists = hr_scratch_lists(team, n_places, n);
-    HR_FOR (team, t, n_tuples)
+    int32_t *hit = HR_SCRATCH(team, int32_t, n), *tuple = HR_SCRATCH(team, int32_t, n);
+    int32_t *n_layers = HR_SCRATCH(team, int32_t, n_tuples), *place = HR_SCRATCH(team, int32_t, n);
+    int32_t *first = HR_SCRATCH(team, int32_t, good->n_hits + 1);
+    hr_team_fill(team, first, good->n_hits, 0);
+    hr_team_fill(team, hit, n, -1);
+    HR_FOR (team, k, good->n) {
+        int32_t t = good->tuple[k], n_cells = 0;
         HR_FOR_ENTRIES (good, t, i) {
-            bucket[i] = good->quality[t] >= HR_LOOSE ? places[i] : -1;
+            hit[i] = good->hits.values[i];
             tuple[i] = t;
+            place[i] = hr_shared_add(team, &first[hit[i]], 1);
+            n_cells += good->cells[i] >= 0;
         }
-    hr_group(team, bucket, n, n_places, lists);
-    HR_FOR (team, i, lists.first[n_places])
-        lists.values[i] = tuple[lists.values[i]];
+        n_layers[t] = n_cells + 1;
+    }
     hr_barrier(team);
-    return lists;
+    int64_t work = 0;
+    HR_FOR (team, h, good->n_hits) {
+        work += (int64_t)first[h] * first[h];
+        first[h] = first[h] > 1 ? first[h] : 0;
+    }
+    hr_count_work(team, args, work);
+
+    hr_shared_hits on = {.n = hr_team_offsets(team, first, good->n_hits)};
+    int32_t *source = HR_SCRATCH(team, int32_t, on.n);
+    HR_FOR (team, i, n)
+        if (hit[i] >= 0 && first[hit[i] + 1] > first[hit[i]])
+            source[first[hit[i]] + place[i]] = i;
+    hr_barrier(team);
+#define HR_FILL(member, type, value) \
+    on.member = HR_SCRATCH(team, type, on.n + HR_LANES) + HR_LANES; \
+    HR_FOR (team, i, on.n) \
+        on.member[i] = value;
+    HR_FILL(hit, int32_t, hit[source[i]])
+    HR_FILL(cell, int32_t, good->cells[source[i]])
+    HR_FILL(tuple, int32_t, tuple[source[i]])
+    HR_FILL(n_layers, int32_t, n_layers[on.tuple[i]])
+    HR_FILL(tip, float, hr_abs(good->fits->tip[on.tuple[i]]))
+    HR_FILL(q, float, good->fits->q_over_pt[on.tuple[i]])
+    HR_FILL(var_q, float, good->fits->var_q_over_pt[on.tuple[i]])
+    HR_FILL(cot, float, good->fits->cot_theta[on.tuple[i]])
+    HR_FILL(var_cot, float, good->fits->var_cot_theta[on.tuple[i]])
+    on.quality = hr_scratch_with_margin(team, on.n);
+    hr_close_lists(team, on.hit, on.n);
+    return on;
+}
+
+HR_INLINE void hr_lower_qualities(const hr_team *team, const hr_pixel_settings *settings, const hr_shared_hits *on,
+                                  hr_likeness_step step, const int32_t *layer, int32_t *quality)
+{
+    HR_FOR (team, i, on->n)
+        on->quality[i] = quality[on->tuple[i]];
+    hr_barrier(team);
+    HR_FOR_LANES (team, own, on->n, HR_LANES) {
+        hr_ints before = hr_load(on->quality + own), after = before;
+        hr_mask is_on_layer0 = {0};
+        if (step == HR_SHORTER_ON_HIT)
+            is_on_layer0 = hr_gather(layer, hr_max(hr_load(on->hit + own), hr_ints_of(0))) == 0;
+        HR_FOR_LIST (other, same, on->hit, own, INT32_MAX)
+            after = hr_select(same & (hr_load(on->quality + other) >= HR_LOOSE),
+                              hr_min(after, hr_quality_beside(settings, on, step, own, other, is_on_layer0)), after);
+        for (uint32_t falls = hr_bits(after < before); falls; falls &= falls - 1) {
+            int lane = HR_LANES == 1 ? 0 : __builtin_ctz(falls);
+            hr_shared_min(team, &quality[on->tuple[own + lane]], after[lane]);
+        }
+    }
+    hr_barrier(team);
 }
 
 HR_INLINE void hr_clean_by_likeness(hr_team *team, const hr_pixel_args *args, int32_t e, const hr_good_tuples *good)
 {
-    int32_t n_tuples = args->events[e].tuples.n;
-    int32_t *n_layers = HR_SCRATCH(team, int32_t, n_tuples), *lowered = HR_SCRATCH(team, int32_t, good->n);
-    hr_likeness all = {good, &args->config.settings, args->events[e].hits.layer, n_layers};
-    HR_FOR (team, t, n_tuples) {
-        n_layers[t] = 1;
-        HR_FOR_ENTRIES (good, t, i)
-            n_layers[t] += good->cells[i] >= 0;
-    }
-    size_t mark = team->scratch;
-    for (hr_likeness_step step = HR_ON_CELL; step < HR_N_LIKENESS_STEPS; step++) {
-        if (!(step == HR_ON_CELL ? all.settings->doublet_cleaner : all.settings->hit_cleaner))
-            continue;
-        const int32_t *places = step == HR_ON_CELL ? good->cells : good->hits.values;
-        int32_t n_places = step == HR_ON_CELL ? good->n_cells : good->n_hits;
-        hr_lists sharing = hr_list_sharing(team, good, n_tuples, places, n_places);
-        hr_count_work(team, args, hr_count_pairs_within(team, sharing, n_places));
-        HR_FOR (team, k, good->n) {
-            int32_t t = good->tuple[k], quality = good->quality[t];
-            HR_FOR_ENTRIES (good, t, i) {
-                if (places[i] < 0)
-                    continue;
-                for (int32_t r = sharing.first[places[i]]; r < sharing.first[places[i] + 1] && quality >= HR_LOOSE; r++)
-                    quality = hr_min(quality, hr_quality_beside(&all, step, t, sharing.values[r], places[i]));
-            }
-            lowered[k] = quality;
-        }
-        hr_barrier(team);
-        HR_FOR (team, k, good->n)
-            good->quality[good->tuple[k]] = lowered[k];
-        hr_barrier(team);
-        team->scratch = mark;
-    }
+    const hr_pixel_settings *settings = &args->config.settings;
+    const int32_t *layer = args->events[e].hits.layer;
+    if (!settings->doublet_cleaner && !settings->hit_cleaner)
+        return;
+    hr_shared_hits on = hr_list_shared_hits(team, args, args->events[e].tuples.n, good);
+    HR_UNROLL
+    for (hr_likeness_step step = HR_ON_CELL; step < HR_N_LIKENESS_STEPS; step++)
+        if (step == HR_ON_CELL ? settings->doublet_cleaner : settings->hit_cleaner)
+            hr_lower_qualities(team, settings, &on, step, layer, good->quality);
 }
 
 #endif

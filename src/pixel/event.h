@@ -23,6 +23,8 @@ enum { HR_PHI_SHIFT = 7, HR_PHI_BINS = HR_TURN >> HR_PHI_SHIFT };
 typedef struct {
     int32_t *first_in_bin; /* by layer * HR_PHI_BINS + bin */
     int32_t *azimuth_of_hit;
+    /* pair_base[p + 1] + hit orders by layer pair p and then by inner hit, with few gaps. The last entry is the end. */
+    int64_t *pair_base;
     int32_t *hit, *layer;
     float *x, *y, *r, *z, *phi, *size; /* phi: 0 to HR_TURN - 1. size: NaN if unknown. Both are whole numbers */
 } hr_binned_hits;

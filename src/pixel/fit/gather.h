@@ -2,6 +2,7 @@
 #ifndef HR_PIXEL_FIT_GATHER_H
 #define HR_PIXEL_FIT_GATHER_H
 
+#include "offload/transpose.h"
 #include "pixel/event.h"
 #include "pixel/fit/fit.h"
 
@@ -78,11 +79,13 @@ HR_INLINE void hr_gather_hit(const hr_pixel_config *config, const hr_hits *hits,
         layer = hr_gather_layers(geometry, hits, index, hit);
     hr_floats u[3], v[3];
     if (has_modules) {
-        hr_ints module = hr_gather(hits->module, index);
+        enum { FLOATS = sizeof(hr_module) / sizeof(float), U = offsetof(hr_module, u) / sizeof(float), V = offsetof(hr_module, v) / sizeof(float) };
+        hr_floats module[FLOATS];
+        hr_load_records((const float *)geometry->modules, FLOATS, hr_gather(hits->module, index), FLOATS, module);
         HR_UNROLL
         for (int a = 0; a < 3; a++) {
-            u[a] = HR_GATHER_MEMBER(geometry->modules, u[a], module);
-            v[a] = HR_GATHER_MEMBER(geometry->modules, v[a], module);
+            u[a] = module[U + a];
+            v[a] = module[V + a];
         }
     } else {
         hr_guess_axes(geometry, layer, hit, u, v);

@@ -16,6 +16,34 @@ HR_INLINE void find_radii(const hr_team *team, int32_t n, const float *x, const 
         r[slot] = hr_sqrt(x[slot] * x[slot] + y[slot] * y[slot]);
 }
 
+/* A layer's hits mostly have neighbouring numbers, so a pair needs only the range from its inner layer's first to last. */
+HR_INLINE int64_t *find_pair_bases(hr_team *team, const hr_geometry *geometry, hr_hits hits)
+{
+    int64_t *base = HR_KEEP(team, int64_t, geometry->n_pairs + 2);
+    int32_t *first = HR_SCRATCH(team, int32_t, 2 * HR_MAX_LAYERS), *minus_end = first + HR_MAX_LAYERS;
+    hr_team_fill(team, first, 2 * HR_MAX_LAYERS, INT32_MAX);
+    HR_FOR (team, i, hits.n + 1) {
+        if (i > 0 && i < hits.n && hits.layer[i] == hits.layer[i - 1])
+            continue;
+        if (i < hits.n)
+            hr_shared_min(team, &first[hits.layer[i]], i);
+        if (i > 0)
+            hr_shared_min(team, &minus_end[hits.layer[i - 1]], -i);
+    }
+    hr_barrier(team);
+    HR_FOR (team, p, geometry->n_pairs + 1) {
+        int64_t end = hits.n; /* of the hits on layers that are no pair */
+        for (int32_t before = 0; before < p; before++) {
+            int32_t l = geometry->pairs[before].inner;
+            end += first[l] < hits.n ? -minus_end[l] - first[l] : 0;
+        }
+        base[p + 1] = p < geometry->n_pairs ? end - first[geometry->pairs[p].inner] : end;
+    }
+    HR_SINGLE (team)
+        base[0] = 0;
+    return base;
+}
+
 HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     const hr_hits hits = args->events[e].hits;
@@ -36,6 +64,7 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     binned.size = HR_KEEP(team, float, hits.n);
 
     bool is_irradiated = !args->config.settings.ideal_conditions && hits.module;
+    binned.pair_base = find_pair_bases(team, &args->config.geometry, hits);
     find_bins(team, hits, binned.azimuth_of_hit, bin);
     hr_group(team, bin, hits.n, n_bins, bins);
     HR_FOR (team, slot, hits.n) {

@@ -15,13 +15,13 @@ HR_INLINE int32_t hr_pair_of_hits(const hr_pixel_config *config, const hr_hits *
 HR_INLINE hr_ranking hr_rank_doublets(hr_team *team, const hr_pixel_config *config, const hr_pixel_event *event,
                                       const hr_pair *doublets, int32_t n)
 {
-    /* Buckets hold a few neighbouring inner hits, and are about twice as many as the doublets. */
+    /* Buckets hold a few neighbouring inner hits, and are at most twice as many as the doublets. */
     const hr_hits hits = event->hits;
     const int32_t *azimuth = event->binned.azimuth_of_hit;
-    int32_t n_pairs = config->geometry.n_pairs + 1, shift = 0;
-    while (shift < 24 && (int64_t)n_pairs * (hits.n >> shift) > 3 * (int64_t)n)
+    const int64_t *base = event->binned.pair_base, end = base[config->geometry.n_pairs + 1];
+    int32_t shift = 0, *bucket = HR_SCRATCH(team, int32_t, n);
+    while (shift < 24 && end >> shift > 2 * (int64_t)n)
         shift++;
-    int32_t n_blocks = (hits.n >> shift) + 1, *bucket = HR_SCRATCH(team, int32_t, n);
     uint64_t *key = HR_SCRATCH(team, uint64_t, n);
     HR_FOR (team, i, n) {
         int32_t inner = doublets[i].owner, outer = doublets[i].item;
@@ -29,10 +29,11 @@ HR_INLINE hr_ranking hr_rank_doublets(hr_team *team, const hr_pixel_config *conf
         if (inner < 0)
             continue;
         uint64_t step = (uint32_t)((azimuth[outer] >> 9) - (azimuth[inner] >> 9) + 64) & 127;
-        bucket[i] = (hr_pair_of_hits(config, &hits, inner, outer) + 1) * n_blocks + (inner >> shift);
-        key[i] = (uint64_t)(inner & ((1 << shift) - 1)) << 39 | step << 32 | (uint32_t)~outer;
+        int64_t place = base[hr_pair_of_hits(config, &hits, inner, outer) + 1] + inner;
+        bucket[i] = (int32_t)(place >> shift);
+        key[i] = (uint64_t)(place & ((1 << shift) - 1)) << 39 | step << 32 | (uint32_t)~outer;
     }
-    return hr_rank(team, bucket, key, n, n_pairs * n_blocks);
+    return hr_rank(team, bucket, key, n, (int32_t)(end >> shift) + 1);
 }
 
 /* Makes the event's cells from n connections: doublets 2k and 2k + 1 are the inner and the outer one of the k-th. */

@@ -86,11 +86,8 @@ HR_INLINE hr_components hr_find_components(hr_team *team, hr_sorted_digis sorted
     HR_PICK(team, picked, found.n, i, sorted.n, hr_load(parent + i) == hr_count_from(i));
     found.sides = HR_SCRATCH(team, hr_minima, found.n);
     found.charge = HR_SCRATCH(team, uint64_t, found.n);
-    HR_FOR (team, c, found.n) {
+    HR_FOR (team, c, found.n)
         parent[picked[c]] = ~c;
-        found.sides[c] = HR_NO_MINIMA;
-        found.charge[c] = 0;
-    }
     hr_barrier(team);
     return found;
 }
@@ -101,16 +98,38 @@ HR_INLINE hr_quad hr_corner_of(int32_t pixel)
     return (pixel & (hr_quad){UINT16_MAX, UINT16_MAX, -HR_COLUMN_STEP, -HR_COLUMN_STEP}) ^ (hr_quad) { 0, -1, 0, -1 };
 }
 
+/* One thread adds each digi to its component. Several would need atomics for that, so each takes a component and looks
+ * for its digis: they follow its root, in columns without a gap. */
 HR_INLINE void hr_measure_components(const hr_team *team, hr_sorted_digis sorted, int32_t *parent, hr_components found)
 {
-    HR_FOR (team, i, sorted.n) {
-        int32_t c = hr_settle_label(parent, i);
-        hr_note_minima(team, &found.sides[c], hr_corner_of(sorted.pixel[i]), sorted.charge[i]);
-        hr_shared_add64(team, &found.charge[c], (uint32_t)sorted.charge[i]);
-    }
+    HR_FOR (team, i, sorted.n)
+        hr_settle_label(parent, i);
     hr_barrier(team);
-    HR_FOR (team, i, hr_weighs_apart(team) ? sorted.n : 0)
-        hr_weigh_minima(&found.sides[~parent[i]], hr_corner_of(sorted.pixel[i]), sorted.charge[i]);
+    if (hr_is_alone(team)) {
+        HR_FOR (team, c, found.n) {
+            found.sides[c] = HR_NO_MINIMA;
+            found.charge[c] = 0;
+        }
+        HR_FOR (team, i, sorted.n) {
+            int32_t c = ~parent[i], charge = sorted.charge[i];
+            hr_note_minima(&found.sides[c], hr_corner_of(sorted.pixel[i]), charge);
+            found.charge[c] += (uint32_t)charge;
+        }
+        return;
+    }
+    HR_FOR (team, c, found.n) {
+        hr_minima sides = HR_NO_MINIMA;
+        uint64_t charge = 0;
+        int32_t i = found.root[c], module = sorted.module[i], end = INT32_MAX;
+        for (; sorted.module[i] == module && sorted.pixel[i] < end; i++)
+            if (parent[i] == ~c) {
+                hr_note_minima(&sides, hr_corner_of(sorted.pixel[i]), sorted.charge[i]);
+                charge += (uint32_t)sorted.charge[i];
+                end = (sorted.pixel[i] & -HR_COLUMN_STEP) + 2 * HR_COLUMN_STEP;
+            }
+        found.sides[c] = sides;
+        found.charge[c] = charge;
+    }
     hr_barrier(team);
 }
 

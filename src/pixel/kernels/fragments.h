@@ -96,12 +96,14 @@ HR_INLINE int32_t hr_sum_of_lanes(hr_ints values)
 }
 
 /* Lays the payloads end to end: each word in its digi's signal, and its FED's first slot in the module. */
-HR_INLINE void hr_join_payloads(const hr_team *team, const uint32_t *words, hr_fragments list, hr_digis digis)
+HR_INLINE void hr_join_payloads(const hr_team *team, const uint32_t *words, const int32_t *slots, hr_fragments list, hr_digis digis)
 {
     HR_FOR_RUNS (team, f, part, list.n, 32) {
         const uint32_t *restrict from = words + list.at[f].begin;
         int32_t *restrict word = digis.signal + list.first_word[f], *restrict slot = digis.module + list.first_word[f];
         int32_t first_slot = hr_cabling_slot(list.at[f].fed, 1, 1), length = list.at[f].length;
+        for (int32_t i = 0; i < HR_LINKS * HR_ROCS; i += HR_ALIGNMENT / 4) /* for the decoding */
+            hr_prefetch(slots + first_slot + i);
         HR_FOR_PART (i, part, length) {
             word[i] = (int32_t)from[i];
             slot[i] = first_slot;

@@ -8,7 +8,7 @@
 typedef struct {
     int32_t *first, *slot;
     float *r, *z;
-    int32_t *place; /* by doublet; -1 for one that is left out. NULL unless connections are pruned */
+    int32_t *place; /* by doublet; -1 for one that is left out */
     int32_t n;
 } hr_incoming;
 
@@ -17,31 +17,29 @@ HR_INLINE hr_incoming hr_group_incoming(hr_team *team, const hr_binned_hits *hit
                                         const hr_pixel_config *config)
 {
     uint64_t continuing_layers = config->continuing_layers;
-    bool prunes = config->settings.prune_connections && config->settings.min_hits > 3;
-    hr_incoming in = {HR_SCRATCH(team, int32_t, n_hits + 2),
-                      HR_SCRATCH(team, int32_t, doublets.n),
-                      HR_SCRATCH(team, float, doublets.n),
-                      HR_SCRATCH(team, float, doublets.n),
-                      prunes ? HR_SCRATCH(team, int32_t, doublets.n) : NULL,
-                      0};
-    int32_t *cursor = in.first + 1;
-    hr_team_fill(team, in.first, n_hits + 1, 0);
-    HR_FOR (team, d, doublets.n)
-        if (continuing_layers >> hits->layer[doublets.at[d].item] & 1)
-            hr_shared_add(team, &cursor[doublets.at[d].item], 1);
-    in.n = hr_team_offsets(team, cursor, n_hits);
+    hr_incoming in = {.first = HR_SCRATCH(team, int32_t, n_hits + 1), .place = HR_SCRATCH(team, int32_t, doublets.n)};
+    hr_team_fill(team, in.first, n_hits, 0);
     HR_FOR (team, d, doublets.n) {
+        int32_t outer = doublets.at[d].item;
+        in.place[d] = continuing_layers >> hits->layer[outer] & 1 ? hr_shared_add(team, &in.first[outer], 1) : -1;
+    }
+    in.n = hr_team_offsets(team, in.first, n_hits);
+    in.slot = HR_SCRATCH(team, int32_t, in.n);
+    in.r = HR_SCRATCH(team, float, in.n);
+    in.z = HR_SCRATCH(team, float, in.n);
+    HR_FOR (team, d, doublets.n) {
+        if (in.place[d] < 0)
+            continue;
         hr_pair doublet = doublets.at[d];
-        int32_t place = -1;
-        if (continuing_layers >> hits->layer[doublet.item] & 1) {
-            place = hr_shared_add(team, &cursor[doublet.item], 1);
-            in.slot[place] = doublet.owner;
+        int32_t place = in.place[d] += in.first[doublet.item];
+        in.slot[place] = doublet.owner;
+        if (!HR_DEVICE) {
+            in.r[place] = hits->r[doublet.owner];
+            in.z[place] = hits->z[doublet.owner];
         }
-        if (prunes)
-            in.place[d] = place;
     }
     hr_barrier(team);
-    HR_FOR (team, place, in.n) { /* apart, since scattered writes cost a GPU far more than scattered reads */
+    HR_FOR (team, place, HR_DEVICE ? in.n : 0) { /* scattered writes cost a GPU far more than scattered reads */
         in.r[place] = hits->r[in.slot[place]];
         in.z[place] = hits->z[in.slot[place]];
     }
