@@ -79,23 +79,31 @@ HR_INLINE void hr_store_ints(int32_t *to, hr_ints values) { *(hr_unaligned_ints 
 #define hr_load(from) _Generic(+*(from), float: hr_load_floats, int32_t: hr_load_ints)(from)
 #define hr_store(to, values) _Generic(+*(to), float: hr_store_floats, int32_t: hr_store_ints)(to, values)
 
-/* Every lane's index must be valid. Plain loads: the gather instructions are slower on most processors. */
+/* Every lane's index must be valid. Before AVX-512, plain loads are quicker than the gather instructions. */
 HR_INLINE hr_floats hr_gather_floats(const float *from, hr_ints index)
 {
+#if HR_LANES == 16
+    return _mm512_i32gather_ps((__m512i)index, from, 4);
+#else
     hr_floats values = {0};
     HR_UNROLL
     for (int lane = 0; lane < HR_LANES; lane++)
         values[lane] = from[index[lane]];
     return values;
+#endif
 }
 
 HR_INLINE hr_ints hr_gather_ints(const int32_t *from, hr_ints index)
 {
+#if HR_LANES == 16
+    return (hr_ints)_mm512_i32gather_epi32((__m512i)index, from, 4);
+#else
     hr_ints values = {0};
     HR_UNROLL
     for (int lane = 0; lane < HR_LANES; lane++)
         values[lane] = from[index[lane]];
     return values;
+#endif
 }
 
 #define hr_gather(from, index) _Generic(+*(from), float: hr_gather_floats, int32_t: hr_gather_ints)(from, index)

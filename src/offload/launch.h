@@ -5,6 +5,7 @@
  *
  * `args` is a struct on the host. It is copied to the device, so the pointers in it are the device's.
  * `team_size` is a constant: the most threads of a team on a GPU. A smaller one leaves each thread more registers.
+ * HR_RUN_TEAMS_BY takes one more constant: how many such teams should fit on one multiprocessor, at fewer registers.
  * A launch returns when its work is done. On a GPU it costs about 50 microseconds. */
 #ifndef HR_LAUNCH_H
 #define HR_LAUNCH_H
@@ -49,9 +50,11 @@ HR_INLINE void hr_leave(const hr_team *team, hr_workspaces workspaces, int32_t i
         hr_leave(&team_, workspaces, item);                                                                            \
     } while (0)
 
+#define HR_RUN_TEAMS(stream, kernel, args, n, team_size) HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, 1)
+
 #if HR_DEVICE
 
-/* Only clang's GPU passes can name memory on the chip. Elsewhere the shared_memory are in the device's main memory. */
+/* Only clang's GPU passes can name memory on the chip. Elsewhere the shared memory is in the device's main memory. */
 #if defined __clang__ && (defined __NVPTX__ || defined __AMDGCN__)
 #pragma omp begin declare target device_type(nohost)
 static hr_shared_memory hr_chip_shared_memory __attribute__((loader_uninitialized));
@@ -60,6 +63,15 @@ static hr_shared_memory hr_chip_shared_memory __attribute__((loader_uninitialize
 HR_INLINE hr_shared_memory *hr_shared_memory_of(hr_shared_memory *spare) { return (void)spare, &hr_chip_shared_memory; }
 #else
 HR_INLINE hr_shared_memory *hr_shared_memory_of(hr_shared_memory *spare) { return spare; }
+#endif
+
+/* Shares a multiprocessor's registers among so many threads. A kernel that waits for memory gains by more of them. */
+#if defined __clang__ && __clang_major__ >= 18 && defined __NVPTX__
+#define HR_REGISTERS_FOR(team_size, at_once) ompx_attribute(__attribute__((launch_bounds((team_size) * (at_once)))))
+#elif defined __clang__ && __clang_major__ >= 18 && defined __AMDGCN__
+#define HR_REGISTERS_FOR(team_size, at_once) ompx_attribute(__attribute__((launch_bounds(team_size))))
+#else
+#define HR_REGISTERS_FOR(team_size, at_once)
 #endif
 
 /* The host as a device has real threads, so a few of them stand in for a GPU's hundreds. */
@@ -89,7 +101,7 @@ HR_INLINE int hr_team_count(const hr_stream *stream, int most)
             kernel(args_, i_);                                                                                                    \
     } while (0)
 
-#define HR_RUN_TEAMS(stream, kernel, args, n, team_size)                                                               \
+#define HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, at_once)                                                   \
     do {                                                                                                               \
         const __typeof__(*(args)) *args_ = (args);                                                                     \
         int32_t n_ = (n), device_ = (stream)->device, size_ = hr_team_size(stream, team_size);                         \
@@ -101,8 +113,9 @@ HR_INLINE int hr_team_count(const hr_stream *stream, int most)
         hr_fault_code *codes_ = (stream)->workspaces.fault_codes;                                                      \
         size_t bytes_ = (stream)->workspaces.bytes;                                                                    \
         if (n_ > 0 && !hr_stream_status(stream)) {                                                                     \
-            HR_PRAGMA(omp target teams device(device_) num_teams(teams_) thread_limit(team_size) map(to : args_ [0:1]) \
-                          is_device_ptr(spare_, memory_, use_, codes_) firstprivate(n_, n_workspaces_, bytes_, size_)) \
+            HR_PRAGMA(omp target teams device(device_) num_teams(teams_) thread_limit(size_) map(to : args_ [0:1])     \
+                          HR_REGISTERS_FOR(team_size, at_once) is_device_ptr(spare_, memory_, use_, codes_)            \
+                              firstprivate(n_, n_workspaces_, bytes_, size_))                                          \
             HR_PRAGMA(omp parallel num_threads(size_)                                                                  \
                           firstprivate(n_, n_workspaces_, bytes_, spare_, memory_, use_, codes_, args_))               \
             for (int32_t item_ = omp_get_team_num(); item_ < n_; item_ += omp_get_num_teams())                         \
@@ -124,7 +137,7 @@ HR_INLINE fenv_t hr_enter_default_fenv(void)
     return callers;
 }
 
-HR_INLINE int64_t hr_next_chunk(int64_t *next, int32_t chunk)
+HR_INLINE int64_t hr_claim_items(int64_t *next, int32_t chunk)
 {
     return __atomic_fetch_add(next, chunk, __ATOMIC_RELAXED);
 }
@@ -143,7 +156,7 @@ HR_INLINE int64_t hr_next_chunk(int64_t *next, int32_t chunk)
         {                                                                                                              \
             fenv_t fenv_ = hr_enter_default_fenv();                                                                    \
             busy_ -= hr_region_clock(region_);                                                                         \
-            for (int64_t begin_; (begin_ = hr_next_chunk(&next_, chunk_)) < n_;)                                       \
+            for (int64_t begin_; (begin_ = hr_claim_items(&next_, chunk_)) < n_;)                                      \
                 for (int32_t i_ = (int32_t)begin_, end_ = n_ - i_ > chunk_ ? i_ + chunk_ : n_; i_ < end_; i_++)        \
                     kernel(args_, i_);                                                                                 \
             busy_ += hr_region_clock(region_);                                                                         \
@@ -152,19 +165,19 @@ HR_INLINE int64_t hr_next_chunk(int64_t *next, int32_t chunk)
         hr_end_region(&(stream)->pacing, region_, busy_);                                                              \
     } while (0)
 
-/* Whether all the region's threads, which call this, are running at once. `verdict` is theirs in common. */
-HR_INLINE bool hr_threads_meet(hr_region region, bool *verdict)
+/* Whether all the region's threads, which call this, are running at once. `have_met` is theirs in common. */
+HR_INLINE bool hr_threads_meet(hr_region region, bool *have_met)
 {
     HR_PRAGMA(omp barrier)
     if (omp_get_thread_num() == 0)
-        *verdict = hr_region_clock(region) - region.start < HR_LONGEST_MEETING;
+        *have_met = hr_region_clock(region) - region.start < HR_LONGEST_MEETING;
     HR_PRAGMA(omp barrier)
-    return *verdict;
+    return *have_met;
 }
 
 /* With few items all the stream's threads share each one; else each thread is a team of its own.
  * Time at a team's barriers is not told from work, so a shared item is taken to go just twice as fast. */
-#define HR_RUN_TEAMS(stream, kernel, args, n, team_size)                                                               \
+#define HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, at_once)                                                   \
     do {                                                                                                               \
         const __typeof__(*(args)) *args_ = (args);                                                                     \
         int32_t n_ = (n);                                                                                              \
@@ -181,7 +194,7 @@ HR_INLINE bool hr_threads_meet(hr_region region, bool *verdict)
             fenv_t fenv_ = hr_enter_default_fenv();                                                                    \
             bool shared_ = n_ <= region_.threads / 2 && hr_threads_meet(region_, &have_met_);                          \
             busy_ -= hr_region_clock(region_);                                                                         \
-            for (int64_t item_ = -1; (item_ = shared_ ? item_ + 1 : hr_next_chunk(&next_, 1)) < n_;)                   \
+            for (int64_t item_ = -1; (item_ = shared_ ? item_ + 1 : hr_claim_items(&next_, 1)) < n_;)                  \
                 HR_WORK_AS_TEAM(kernel, args_, workspaces_, (int32_t)item_, shared_ ? omp_get_thread_num() : 0,        \
                                 shared_ ? omp_get_num_threads() : 1, &shared_memory_);                                 \
             busy_ = (busy_ + hr_region_clock(region_)) * (shared_ ? 2.0 / region_.threads : 1);                        \

@@ -48,7 +48,7 @@ HR_INLINE bool hr_precedes(const uint64_t *key, int32_t a, int32_t b)
 }
 
 /* One thread's heapsort, by key and then by item. */
-static inline void hr_heapsort(int32_t *items, int32_t n, const uint64_t *key)
+HR_INLINE void hr_heapsort(int32_t *items, int32_t n, const uint64_t *key)
 {
     for (int32_t start = n / 2; n > 1;) {
         int32_t moved = items[start > 0 ? --start : --n], hole = start;
@@ -64,7 +64,7 @@ static inline void hr_heapsort(int32_t *items, int32_t n, const uint64_t *key)
     }
 }
 
-static inline void hr_sort_long_list(const int32_t *from, int32_t n, const uint64_t *key, int32_t *to, int32_t *is_new)
+HR_INLINE void hr_sort_long_list(const int32_t *from, int32_t n, const uint64_t *key, int32_t *to, int32_t *is_new)
 {
     for (int32_t i = 0; i < n; i++)
         to[i] = from[i];
@@ -74,7 +74,10 @@ static inline void hr_sort_long_list(const int32_t *from, int32_t n, const uint6
 }
 
 /* Scratch that can be read a whole register before its start, too. */
-HR_INLINE int32_t *hr_scratch_with_margin(hr_team *team, int32_t n) { return HR_SCRATCH(team, int32_t, n + HR_LANES) + HR_LANES; }
+HR_INLINE int32_t *hr_scratch_with_margin(hr_team *team, int32_t n)
+{
+    return HR_SCRATCH(team, int32_t, n + HR_LANES) + HR_LANES;
+}
 
 /* Lists lie end to end, and `list` numbers them by place. This marks their ends for HR_FOR_LIST. */
 HR_INLINE void hr_close_lists(const hr_team *team, int32_t *list, int32_t n)
@@ -86,14 +89,15 @@ HR_INLINE void hr_close_lists(const hr_team *team, int32_t *list, int32_t n)
 
 /* Goes through the other items in the lists of the lanes from `place` on, at most `most` of them to each side.
  * The lanes from `other` on hold one for each lane that is in the mask `same`. No branch depends on a single list. */
-#define HR_FOR_LIST(other, same, list, place, most) \
-    for (int32_t step_ = -1; step_ < 2; step_ += 2) \
-        for (hr_mask own_ = hr_load((list) + (place)), same = own_ >= 0; hr_any(same); (same) &= 0) \
-            for (int32_t other = (place) + step_, left_ = (most); left_ > 0 && hr_any((same) &= hr_load((list) + (other)) == own_); (other) += step_, left_--)
+#define HR_FOR_LIST(other, same, list, place, most)                                                                    \
+    for (int32_t step_ = -1; step_ < 2; step_ += 2)                                                                    \
+        for (hr_mask own_ = hr_load((list) + (place)), same = own_ >= 0; hr_any(same); (same) &= 0)                    \
+            for (int32_t other = (place) + step_, left_ = (most);                                                      \
+                 left_ > 0 && hr_any((same) &= hr_load((list) + (other)) == own_); (other) += step_, left_--)
 
 /* hr_sort. If `is_new` is not NULL, it says for each place whether its bucket or key differs from the one before. */
-HR_INLINE int32_t hr_sort_and_mark(hr_team *team, const int32_t *bucket, const uint64_t *key, int32_t n, int32_t n_buckets,
-                          hr_lists lists, int32_t *is_new)
+HR_INLINE int32_t hr_sort_and_mark(hr_team *team, const int32_t *bucket, const uint64_t *key, int32_t n,
+                                   int32_t n_buckets, hr_lists lists, int32_t *is_new)
 {
     enum { LONGEST_RANKED = HR_DEVICE ? 1024 : 256 };
     if (hr_is_alone(team) && !key)
@@ -139,7 +143,8 @@ HR_INLINE int32_t hr_sort_and_mark(hr_team *team, const int32_t *bucket, const u
                 if (is_new)
                     is_new[places[lane]] = news[lane];
             } else if (list[at - 1] != list[at]) {
-                hr_sort_long_list(mixed + at, lists.first[list[at] + 1] - at, key, lists.values + at, is_new ? is_new + at : NULL);
+                hr_sort_long_list(mixed + at, lists.first[list[at] + 1] - at, key, lists.values + at,
+                                  is_new ? is_new + at : NULL);
             }
         }
     }
@@ -149,7 +154,8 @@ HR_INLINE int32_t hr_sort_and_mark(hr_team *team, const int32_t *bucket, const u
 }
 
 /* As hr_group, with each list ordered by `key` (which may be NULL), then by item. Quickest with short lists. */
-HR_INLINE int32_t hr_sort(hr_team *team, const int32_t *bucket, const uint64_t *key, int32_t n, int32_t n_buckets, hr_lists lists)
+HR_INLINE int32_t hr_sort(hr_team *team, const int32_t *bucket, const uint64_t *key, int32_t n, int32_t n_buckets,
+                          hr_lists lists)
 {
     return hr_sort_and_mark(team, bucket, key, n, n_buckets, lists, NULL);
 }

@@ -108,14 +108,6 @@ HR_INLINE int32_t hr_shared_add(const hr_team *team, int32_t *counter, int32_t a
     return hr_is_alone(team) ? (*counter += amount) - amount : hr_atomic_add(counter, amount);
 }
 
-HR_INLINE void hr_shared_add64(const hr_team *team, uint64_t *place, uint64_t amount)
-{
-    if (hr_is_alone(team))
-        *place += amount;
-    else
-        __atomic_fetch_add(place, amount, __ATOMIC_RELAXED);
-}
-
 /* For a value that several threads may set to the same thing, or read while another lowers it. */
 HR_INLINE void hr_atomic_write(int32_t *place, int32_t value) { __atomic_store_n(place, value, __ATOMIC_RELAXED); }
 HR_INLINE int32_t hr_atomic_read(const int32_t *place) { return __atomic_load_n(place, __ATOMIC_RELAXED); }
@@ -211,6 +203,17 @@ HR_INLINE void hr_team_fill(const hr_team *team, int32_t *array, int32_t n, int3
     hr_barrier(team);
 }
 
+#if HR_LANES == 16
+HR_INLINE hr_ints hr_running_sums(hr_ints x)
+{
+    const __m512i zero = _mm512_setzero_si512();
+    x += (hr_ints)_mm512_alignr_epi32((__m512i)x, zero, 15);
+    x += (hr_ints)_mm512_alignr_epi32((__m512i)x, zero, 14);
+    x += (hr_ints)_mm512_alignr_epi32((__m512i)x, zero, 12);
+    return x + (hr_ints)_mm512_alignr_epi32((__m512i)x, zero, 8);
+}
+#endif
+
 /* Turns n counts into n + 1 offsets, in place, and returns the total. It syncs first, too. */
 HR_INLINE int32_t hr_team_offsets(const hr_team *team, int32_t *counts, int32_t n)
 {
@@ -221,6 +224,13 @@ HR_INLINE int32_t hr_team_offsets(const hr_team *team, int32_t *counts, int32_t 
     for (int32_t i = begin; i < end && !hr_is_alone(team); i++)
         sum += counts[i];
     sum = hr_team_scan(team, sum, &total);
+#if HR_LANES == 16
+    for (; end - begin >= HR_LANES; begin += HR_LANES) {
+        hr_ints own = hr_load(counts + begin), sums = hr_running_sums(own);
+        hr_store(counts + begin, sums - own + sum);
+        sum += sums[HR_LANES - 1];
+    }
+#endif
     for (int32_t i = begin; i < end; i++) {
         int32_t count = counts[i];
         counts[i] = sum;

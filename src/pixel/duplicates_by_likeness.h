@@ -54,7 +54,8 @@ HR_INLINE hr_ints hr_quality_beside(const hr_pixel_settings *settings, const hr_
                      hr_select(is_loose, hr_ints_of(HR_LOOSE), hr_ints_of(HR_HIGH_PURITY)));
 }
 
-HR_INLINE hr_shared_hits hr_list_shared_hits(hr_team *team, const hr_pixel_args *args, int32_t n_tuples, const hr_good_tuples *good)
+HR_INLINE hr_shared_hits hr_list_shared_hits(hr_team *team, const hr_pixel_args *args, int32_t n_tuples,
+                                             const hr_good_tuples *good)
 {
     int32_t n = HR_IF_RUNNING(team, good->hits.first[n_tuples]);
     int32_t *hit = HR_SCRATCH(team, int32_t, n), *tuple = HR_SCRATCH(team, int32_t, n);
@@ -86,9 +87,9 @@ HR_INLINE hr_shared_hits hr_list_shared_hits(hr_team *team, const hr_pixel_args 
         if (hit[i] >= 0 && first[hit[i] + 1] > first[hit[i]])
             source[first[hit[i]] + place[i]] = i;
     hr_barrier(team);
-#define HR_FILL(member, type, value) \
-    on.member = HR_SCRATCH(team, type, on.n + HR_LANES) + HR_LANES; \
-    HR_FOR (team, i, on.n) \
+#define HR_FILL(member, type, value)                                                                                   \
+    on.member = HR_SCRATCH(team, type, on.n + HR_LANES) + HR_LANES;                                                    \
+    HR_FOR (team, i, on.n)                                                                                             \
         on.member[i] = value;
     HR_FILL(hit, int32_t, hit[source[i]])
     HR_FILL(cell, int32_t, good->cells[source[i]])

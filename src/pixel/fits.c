@@ -3,17 +3,16 @@
  * Broken Line fit is unrolled here, in a launch of its own. */
 #define HR_FIT_UNROLLED
 #include "pixel/fit/broken_line.h"
+#define HR_FIT_METHOD hr_fit_broken_line
 #include "pixel/fit/tuples.h"
-
-HR_DEFINE_GROUP_FIT(fit_group, hr_fit_broken_line)
 
 HR_INLINE void fit_short_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     hr_pixel_event *event = &args->events[e];
     hr_open_fits(team, event);
     hr_lists groups = hr_group_tuples(team, &args->config.settings, &event->tuples);
-    hr_count_fits(args, e, fit_group(team, &args->config, event, groups, 3));
-    hr_count_fits(args, e, fit_group(team, &args->config, event, groups, HR_SHORT_FIT_HITS));
+    hr_count_fits(args, e, hr_fit_group(team, &args->config, event, groups, 3));
+    hr_count_fits(args, e, hr_fit_group(team, &args->config, event, groups, HR_SHORT_FIT_HITS));
 }
 
 void HR_NAME(hr_fit_tuples)(hr_stream *stream, const hr_pixel_args *args, int32_t n_events)
@@ -23,7 +22,7 @@ void HR_NAME(hr_fit_tuples)(hr_stream *stream, const hr_pixel_args *args, int32_
         HR_NAME(hr_fit_riemann_tuples)(stream, args, n_events);
         return;
     }
-    HR_RUN_TEAMS(stream, fit_short_tuples, args, n_events, 256);
+    HR_RUN_TEAMS_BY(stream, fit_short_tuples, args, n_events, 256, 2);
     if (!settings->fit_as_4 && settings->max_fit_hits > HR_SHORT_FIT_HITS)
         HR_NAME(hr_fit_long_tuples)(stream, args, n_events);
 }

@@ -47,6 +47,6 @@ const hr_kind hr_pixel_kind = {
     .reference_settings = reference_settings,
     .faults = faults,
     .cpu_batch_rows = 1,
-    .gpu_batch_rows = 2000000,
+    .gpu_batch_rows = 3000000,
     .prepare = hr_prepare_pixel,
 };

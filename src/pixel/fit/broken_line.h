@@ -226,7 +226,7 @@ HR_INLINE void hr_fit_broken_line(const hr_pixel_config *config, const hr_fit_hi
         if (i < 2)
             normal[i] = outward;
         xy.offset[i] = is_on_circle ? hr_doubles_of(0) : distance - helix.radius;
-        xy.variance[i] = hr_dot(outward, hr_spread(&hits[i], half, outward));
+        xy.variance[i] = hr_dot(outward, hr_covariance_times(&hits[i], half, outward));
         hr_planar turned = hr_along_and_across(&helix, helix.s[i], hr_to_doubles(&hits[i].z, half));
         along[i] = turned.x;
         sz.offset[i] = turned.y;

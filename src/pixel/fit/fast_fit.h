@@ -66,7 +66,7 @@ HR_INLINE hr_planar hr_along_and_across(const hr_helix *helix, hr_doubles s, hr_
 }
 
 /* Turns the line "across = offset + tilt * along" back. It comes with the covariance of (tilt, offset). */
-HR_INLINE void hr_turn_line_back(const hr_helix *helix, hr_doubles tilt, hr_doubles offset, hr_line *line)
+HR_INLINE void hr_turn_line_back(const hr_helix *helix, hr_doubles tilt, hr_doubles offset, hr_line_fit *line)
 {
     hr_doubles stretch = 1 / hr_fma(-tilt, helix->slope, hr_doubles_of(1)), *v = line->covariance;
     hr_doubles zip_by_offset = helix->gamma2 * helix->over_gamma * stretch, cot_by_tilt = zip_by_offset * zip_by_offset;

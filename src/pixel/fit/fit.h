@@ -48,11 +48,11 @@ typedef struct {
 
 typedef struct {
     hr_doubles cot_theta, zip, covariance[3], chi2;
-} hr_line;
+} hr_line_fit;
 
 typedef struct {
     hr_circle circle;
-    hr_line line;
+    hr_line_fit line;
     hr_double_mask is_good;
 } hr_fit;
 
@@ -82,7 +82,7 @@ HR_INLINE hr_planar hr_position(const hr_fit_hit *hit, int half)
 }
 
 /* The hit's covariance in xy, times a. */
-HR_INLINE hr_planar hr_spread(const hr_fit_hit *hit, int half, hr_planar a)
+HR_INLINE hr_planar hr_covariance_times(const hr_fit_hit *hit, int half, hr_planar a)
 {
     hr_doubles xx = hr_to_doubles(&hit->covariance[HR_XX], half), xy = hr_to_doubles(&hit->covariance[HR_XY], half);
     hr_doubles yy = hr_to_doubles(&hit->covariance[HR_YY], half);
@@ -93,7 +93,7 @@ HR_INLINE hr_planar hr_spread(const hr_fit_hit *hit, int half, hr_planar a)
 HR_INLINE hr_doubles hr_tilted_variance(const hr_fit_hit *hit, int half, hr_planar a)
 {
     hr_planar with_z = {hr_to_doubles(&hit->covariance[HR_XZ], half), hr_to_doubles(&hit->covariance[HR_YZ], half)};
-    return hr_dot(a, hr_step(hr_spread(hit, half, a), hr_doubles_of(2), with_z)) +
+    return hr_dot(a, hr_step(hr_covariance_times(hit, half, a), hr_doubles_of(2), with_z)) +
            hr_to_doubles(&hit->covariance[HR_ZZ], half);
 }
 

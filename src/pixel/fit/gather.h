@@ -79,7 +79,11 @@ HR_INLINE void hr_gather_hit(const hr_pixel_config *config, const hr_hits *hits,
         layer = hr_gather_layers(geometry, hits, index, hit);
     hr_floats u[3], v[3];
     if (has_modules) {
-        enum { FLOATS = sizeof(hr_module) / sizeof(float), U = offsetof(hr_module, u) / sizeof(float), V = offsetof(hr_module, v) / sizeof(float) };
+        enum {
+            FLOATS = sizeof(hr_module) / sizeof(float),
+            U = offsetof(hr_module, u) / sizeof(float),
+            V = offsetof(hr_module, v) / sizeof(float)
+        };
         hr_floats module[FLOATS];
         hr_load_records((const float *)geometry->modules, FLOATS, hr_gather(hits->module, index), FLOATS, module);
         HR_UNROLL

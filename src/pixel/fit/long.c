@@ -1,15 +1,14 @@
 /* The Broken Line fit of the tuples that fits.c leaves. */
 #include "pixel/fit/broken_line.h"
+#define HR_FIT_METHOD hr_fit_broken_line
 #include "pixel/fit/tuples.h"
-
-HR_DEFINE_GROUP_FIT(fit_group, hr_fit_broken_line)
 
 HR_INLINE void fit_long_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     const hr_pixel_event *event = &args->events[e];
     hr_lists groups = hr_group_tuples(team, &args->config.settings, &event->tuples);
     for (int n = HR_SHORT_FIT_HITS + 1; n <= args->config.settings.max_fit_hits; n++)
-        hr_count_fits(args, e, fit_group(team, &args->config, event, groups, n));
+        hr_count_fits(args, e, hr_fit_group(team, &args->config, event, groups, n));
 }
 
-HR_PIXEL_STEP(hr_fit_long_tuples, fit_long_tuples, 256)
+HR_PIXEL_STEP(hr_fit_long_tuples, fit_long_tuples, 128, 2)

@@ -1,8 +1,7 @@
 /* The Riemann fit of all tuples. */
 #include "pixel/fit/riemann.h"
+#define HR_FIT_METHOD hr_fit_riemann
 #include "pixel/fit/tuples.h"
-
-HR_DEFINE_GROUP_FIT(fit_group, hr_fit_riemann)
 
 HR_INLINE void fit_riemann_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
@@ -10,7 +9,7 @@ HR_INLINE void fit_riemann_tuples(hr_team *team, const hr_pixel_args *args, int3
     hr_open_fits(team, event);
     hr_lists groups = hr_group_tuples(team, &args->config.settings, &event->tuples);
     for (int n = 3; n <= args->config.settings.max_fit_hits; n++)
-        hr_count_fits(args, e, fit_group(team, &args->config, event, groups, n));
+        hr_count_fits(args, e, hr_fit_group(team, &args->config, event, groups, n));
 }
 
-HR_PIXEL_STEP(hr_fit_riemann_tuples, fit_riemann_tuples, 256)
+HR_PIXEL_STEP(hr_fit_riemann_tuples, fit_riemann_tuples, 256, 1)

@@ -133,7 +133,7 @@ static inline void hr_plane_covariance(const hr_fit_hit *hits, int half, int n, 
         by[2] = gradient[0];
         by[3] = hr_times(hr_doubles_of(1.0 / n), scaled);
         HR_EACH (j, 4) {
-            hr_planar spread = hr_spread(&hits[i], half, by[j]);
+            hr_planar spread = hr_covariance_times(&hits[i], half, by[j]);
             sideways[j][i] = hr_cross(by[j], position) * over_r;
             by_scale[j] += hr_dot(by[j], scaled);
             HR_EACH (l, j + 1)
@@ -226,7 +226,7 @@ static inline hr_doubles hr_variance_across(const hr_fit_hit *hit, int half, con
         along = (hr_planar){hr_select(at_origin, hr_doubles_of(1), hr_dot(position, along)),
                             hr_select(at_origin, hr_doubles_of(0), hr_cross(along, position))};
     }
-    return hr_dot(along, hr_spread(hit, half, along)) / hr_dot(along, along);
+    return hr_dot(along, hr_covariance_times(hit, half, along)) / hr_dot(along, along);
 }
 
 /* Fits the circle, and moves the helix onto it. `angles` are the variances of the scattering, for `exact`. */

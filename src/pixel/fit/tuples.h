@@ -18,8 +18,8 @@ HR_INLINE void hr_open_fits(hr_team *team, hr_pixel_event *event)
 {
     int32_t n = event->tuples.n;
     hr_fits_by_tuple fits = {.fitted = HR_KEEP(team, int32_t, n)};
-#define HR_KEEP_COLUMN(kind, name, role) fits.name = HR_KEEP(team, float, n);
-    HR_FIT_VALUES(HR_KEEP_COLUMN)
+#define HR_KEEP_FIT_COLUMN(kind, name, role) fits.name = HR_KEEP(team, float, n);
+    HR_FIT_VALUES(HR_KEEP_FIT_COLUMN)
     HR_FOR (team, t, n)
         fits.fitted[t] = 0;
 #define HR_CLEAR_COLUMN(kind, name, role)                                                                              \
@@ -123,28 +123,29 @@ HR_INLINE int32_t hr_store_fits(const hr_fits_by_tuple *fits, hr_ints tuple, int
     return __builtin_popcount(hr_bits(is_good));
 }
 
-/* Defines a function that fits the group of tuples with n hits by a method, and counts this thread's good fits.
- * A macro, since a kernel can call no function pointer. Lanes past the end repeat the last tuple. */
-#define HR_DEFINE_GROUP_FIT(name, method)                                                                              \
-    HR_INLINE int32_t name(const hr_team *team, const hr_pixel_config *config, const hr_pixel_event *event,            \
-                           hr_lists groups, int n)                                                                     \
-    {                                                                                                                  \
-        int32_t count = HR_IF_RUNNING(team, groups.first[n + 1] - groups.first[n]), n_good = 0;                        \
-        HR_FOR_LANES (team, first, count, HR_LANES) {                                                                  \
-            hr_ints tuple =                                                                                            \
-                hr_gather(groups.values + groups.first[n], hr_min(hr_count_from(first), hr_ints_of(count - 1)));       \
-            hr_fit_hit hits[HR_FIT_ROOM];                                                                              \
-            hr_fit_values values;                                                                                      \
-            hr_gather_tuples(config, event, tuple, n, hits);                                                           \
-            HR_PRAGMA(GCC unroll 1)                                                                                    \
-            for (int half = 0; half < HR_DOUBLES_IN_FLOATS; half++) {                                                  \
-                hr_fit fit;                                                                                            \
-                method(config, hits, half, n, &fit);                                                                   \
-                hr_narrow_fit(config, &fit, half, &values);                                                            \
-            }                                                                                                          \
-            n_good += hr_store_fits(&event->fits, tuple, count - first, n, &values);                                   \
-        }                                                                                                              \
-        return n_good;                                                                                                 \
+/* A kernel can call no function pointer, so a file names its method as HR_FIT_METHOD before it includes this one. */
+#ifdef HR_FIT_METHOD
+/* Fits the group of tuples with n hits, and counts this thread's good fits. Lanes past the end repeat the last tuple.
+ */
+HR_INLINE int32_t hr_fit_group(const hr_team *team, const hr_pixel_config *config, const hr_pixel_event *event,
+                               hr_lists groups, int n)
+{
+    int32_t count = HR_IF_RUNNING(team, groups.first[n + 1] - groups.first[n]), n_good = 0;
+    HR_FOR_LANES (team, first, count, HR_LANES) {
+        hr_ints tuple = hr_gather(groups.values + groups.first[n], hr_min(hr_count_from(first), hr_ints_of(count - 1)));
+        hr_fit_hit hits[HR_FIT_ROOM];
+        hr_fit_values values;
+        hr_gather_tuples(config, event, tuple, n, hits);
+        HR_PRAGMA(GCC unroll 1)
+        for (int half = 0; half < HR_DOUBLES_IN_FLOATS; half++) {
+            hr_fit fit;
+            HR_FIT_METHOD(config, hits, half, n, &fit);
+            hr_narrow_fit(config, &fit, half, &values);
+        }
+        n_good += hr_store_fits(&event->fits, tuple, count - first, n, &values);
     }
+    return n_good;
+}
+#endif
 
 #endif

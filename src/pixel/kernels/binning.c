@@ -16,7 +16,8 @@ HR_INLINE void find_radii(const hr_team *team, int32_t n, const float *x, const 
         r[slot] = hr_sqrt(x[slot] * x[slot] + y[slot] * y[slot]);
 }
 
-/* A layer's hits mostly have neighbouring numbers, so a pair needs only the range from its inner layer's first to last. */
+/* A layer's hits mostly have neighbouring numbers, so a pair needs only the range from its inner layer's first to last.
+ */
 HR_INLINE int64_t *find_pair_bases(hr_team *team, const hr_geometry *geometry, hr_hits hits)
 {
     int64_t *base = HR_KEEP(team, int64_t, geometry->n_pairs + 2);
@@ -83,4 +84,4 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
         args->events[e].binned = binned;
 }
 
-HR_PIXEL_STEP(hr_bin_hits, bin_hits, 1024)
+HR_PIXEL_STEP(hr_bin_hits, bin_hits, 1024, 2)

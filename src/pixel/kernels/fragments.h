@@ -96,7 +96,8 @@ HR_INLINE int32_t hr_sum_of_lanes(hr_ints values)
 }
 
 /* Lays the payloads end to end: each word in its digi's signal, and its FED's first slot in the module. */
-HR_INLINE void hr_join_payloads(const hr_team *team, const uint32_t *words, const int32_t *slots, hr_fragments list, hr_digis digis)
+HR_INLINE void hr_join_payloads(const hr_team *team, const uint32_t *words, const int32_t *slots, hr_fragments list,
+                                hr_digis digis)
 {
     HR_FOR_RUNS (team, f, part, list.n, 32) {
         const uint32_t *restrict from = words + list.at[f].begin;
