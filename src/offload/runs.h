@@ -18,6 +18,27 @@ HR_INLINE int32_t hr_put_picked(const hr_team *team, int32_t *to, hr_mask keep, 
 
 /* Lists in `picked`, rising, the items below n that pass `test`: a mask for the lanes first, first + 1, ...
  * Sets `n_picked`. It needs a hr_barrier before it if others wrote what the test reads, and ends with one. */
+#if HR_DEVICE
+/* A thread takes only a few neighbouring items at a time, so that the team's loads stay close together. */
+#define HR_PICK(team, picked, n_picked, first, n, test)                                                                \
+    do {                                                                                                               \
+        int32_t n_ = HR_IF_RUNNING(team, n), sum_ = 0;                                                                 \
+        for (int32_t tile_ = 0, total_; tile_ < n_; tile_ += 8 * (team)->size, sum_ += total_) {                       \
+            int32_t begin_ = tile_ + 8 * (team)->rank;                                                                 \
+            uint32_t bits_ = 0;                                                                                        \
+            HR_UNROLL                                                                                                  \
+            for (int32_t step_ = 0; step_ < 8; step_++) {                                                              \
+                int32_t first = hr_min(begin_ + step_, n_ - 1);                                                        \
+                bits_ |= (uint32_t)(((test)[0] != 0) & (begin_ + step_ < n_)) << step_;                                \
+            }                                                                                                          \
+            for (int32_t at_ = sum_ + hr_team_scan(team, __builtin_popcount(bits_), &total_); bits_;                   \
+                 bits_ &= bits_ - 1)                                                                                   \
+                (picked)[at_++] = begin_ + __builtin_ctz(bits_);                                                       \
+        }                                                                                                              \
+        hr_barrier(team);                                                                                              \
+        (n_picked) = sum_;                                                                                             \
+    } while (0)
+#else
 #define HR_PICK(team, picked, n_picked, first, n, test)                                                                \
     do {                                                                                                               \
         int32_t n_ = HR_IF_RUNNING(team, n), blocks_ = (n_ + HR_LANES - 1) / HR_LANES, at_ = 0, total_ = 0;            \
@@ -32,6 +53,7 @@ HR_INLINE int32_t hr_put_picked(const hr_team *team, int32_t *to, hr_mask keep, 
         hr_barrier(team);                                                                                              \
         (n_picked) = hr_is_alone(team) ? at_ : total_;                                                                 \
     } while (0)
+#endif
 
 /* A thread's part in a run: the places start, start + step, ... */
 typedef struct {

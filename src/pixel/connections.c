@@ -8,10 +8,10 @@ typedef struct {
     float tolerance2;   /* (max_kink / alignment_pt)^2 */
 } outer_doublet;
 
-HR_INLINE outer_doublet outer_doublet_of(const hr_pixel_config *config, const hr_binned_hits *hits, int32_t middle,
-                                         int32_t outer)
+HR_INLINE outer_doublet outer_doublet_of(const hr_layer *layers, float over_pt, const hr_binned_hits *hits,
+                                         int32_t middle, int32_t outer)
 {
-    float tolerance = config->geometry.layers[hits->layer[middle]].max_kink * (1 / config->settings.alignment_pt);
+    float tolerance = layers[hits->layer[middle]].max_kink * over_pt;
     float r = hits->r[outer], z = hits->z[outer];
     return (outer_doublet){r, z, r - hits->r[middle], z - hits->z[middle], tolerance * tolerance};
 }
@@ -37,6 +37,38 @@ HR_INLINE hr_mask is_from_beam(const hr_pixel_config *config, hr_triplets three)
            (hr_abs(hr_sqrt(cx * cx + cy * cy) - 1) < three.max_dca * hr_abs(curvature));
 }
 
+/* Joins each doublet that starts on one of these layers, a bit for each, to those that end there. If `goes_on` is not
+ * NULL, it says by place which doublets are worth it. Returns pairs of a doublet and a place among the incoming ones.
+ */
+HR_INLINE hr_pairs join(hr_team *team, const hr_pixel_config *config, const hr_pixel_event *event, hr_incoming in,
+                        uint64_t middle_layers, const uint8_t *goes_on)
+{
+    const hr_binned_hits hits = event->binned;
+    const hr_pairs doublets = event->doublets;
+    const hr_layer *layers = config->geometry.layers;
+    const float over_pt = 1 / config->settings.alignment_pt;
+    hr_filter filter;
+    hr_open_filter(team, &filter);
+    HR_FOR (team, d, doublets.n) {
+        int32_t middle = doublets.at[d].owner;
+        if (!(middle_layers >> hits.layer[middle] & 1) || (goes_on && (in.place[d] < 0 || !goes_on[in.place[d]])))
+            continue;
+        outer_doublet out = outer_doublet_of(layers, over_pt, &hits, middle, doublets.at[d].item);
+        HR_FILTER(&filter, d, place, in.first[middle], in.first[middle + 1],
+                  is_aligned(out, hr_load(in.r + place), hr_load(in.z + place)))
+    }
+    hr_pairs aligned = hr_close_filter(team, &filter);
+
+    hr_open_filter(team, &filter);
+    HR_FILTER_ALL(team, &filter, 0, k, 0, aligned.n,
+                  is_from_beam(config, hr_gather_triplets(config, &hits, aligned.at + k, doublets.at, in.slot)))
+    hr_pairs passed = hr_close_filter(team, &filter);
+    HR_FOR (team, k, passed.n)
+        passed.at[k] = aligned.at[passed.at[k].item];
+    hr_barrier(team);
+    return passed;
+}
+
 HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     const hr_pixel_config *config = &args->config;
@@ -46,29 +78,28 @@ HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_
     hr_incoming in = hr_group_incoming(team, &hits, event->hits.n, doublets, config);
     hr_count_work(team, args, hr_count_joins(team, in, event->hits.n, doublets, config->settings.max_work));
 
-    hr_filter filter;
-    hr_open_filter(team, &filter);
-    HR_FOR (team, d, doublets.n) {
-        int32_t middle = doublets.at[d].owner, begin = in.first[middle], end = in.first[middle + 1];
-        if (begin == end)
-            continue;
-        outer_doublet out = outer_doublet_of(config, &hits, middle, doublets.at[d].item);
-        HR_FILTER(&filter, d, place, begin, end, is_aligned(out, hr_load(in.r + place), hr_load(in.z + place)))
+    /* Pruning keeps the connections that another one continues. Nothing comes before those on a second layer, so
+     * they are looked for last, and only where one follows. */
+    bool prunes = config->settings.prune_connections && config->settings.min_hits > 3;
+    uint64_t reached = hr_layers_after(config, UINT64_MAX),
+             last = prunes ? reached & ~hr_layers_after(config, reached) : 0;
+    hr_continued continued = hr_open_continued(team, prunes ? in.n : 0);
+    hr_pairs passed = {0};
+    for (int round = 0; round <= (last != 0); round++) {
+        hr_pairs found =
+            join(team, config, event, in, round ? last : reached & ~last, round ? continued.outward : NULL);
+        if (prunes)
+            hr_note_continued(team, in, found, continued);
+        passed = round ? hr_concatenate(team, passed, found) : found;
     }
-    hr_pairs aligned = hr_close_filter(team, &filter);
-
-    hr_open_filter(team, &filter);
-    HR_FILTER_ALL(team, &filter, 0, k, 0, aligned.n,
-                  is_from_beam(config, hr_gather_triplets(config, &hits, aligned.at + k, doublets.at, in.slot)))
-    hr_pairs passed = hr_close_filter(team, &filter);
-    if (config->settings.prune_connections && config->settings.min_hits > 3)
-        passed = hr_drop_lone_triplets(team, in, aligned, passed);
+    if (prunes)
+        passed = hr_drop_lone_triplets(team, in, passed, continued);
 
     hr_count_objects(team, args, passed.n);
     hr_pair *both = HR_KEEP(team, hr_pair, 2 * (size_t)passed.n);
     HR_FOR (team, k, passed.n) {
-        hr_pair candidate = aligned.at[passed.at[k].item], out = doublets.at[candidate.owner];
-        both[2 * (ptrdiff_t)k] = (hr_pair){hits.hit[in.slot[candidate.item]], hits.hit[out.owner]};
+        hr_pair out = doublets.at[passed.at[k].owner];
+        both[2 * (ptrdiff_t)k] = (hr_pair){hits.hit[in.slot[passed.at[k].item]], hits.hit[out.owner]};
         both[2 * k + 1] = (hr_pair){hits.hit[out.owner], hits.hit[out.item]};
     }
     hr_free_scratch(team);
@@ -80,6 +111,7 @@ HR_PIXEL_STEP(hr_find_connections, find_connections, 1024, 2)
 bool HR_NAME(hr_is_connection)(const hr_pixel_config *config, const hr_binned_hits *few)
 {
     const hr_pair candidates[HR_LANES] = {{0}};
-    return is_aligned(outer_doublet_of(config, few, 1, 2), hr_floats_of(few->r[0]), hr_floats_of(few->z[0]))[0] &&
+    outer_doublet out = outer_doublet_of(config->geometry.layers, 1 / config->settings.alignment_pt, few, 1, 2);
+    return is_aligned(out, hr_floats_of(few->r[0]), hr_floats_of(few->z[0]))[0] &&
            is_from_beam(config, hr_gather_triplets(config, few, candidates, &(hr_pair){1, 2}, &(int32_t){0}))[0];
 }

@@ -3,6 +3,7 @@
 #ifndef HR_PIXEL_COMPONENTS_H
 #define HR_PIXEL_COMPONENTS_H
 
+#include "offload/columns.h"
 #include "offload/union_find.h"
 #include "pixel/kernels/cluster_box.h"
 #include "pixel/kernels/digi_order.h"
@@ -98,14 +99,27 @@ HR_INLINE hr_quad hr_corner_of(int32_t pixel)
     return (pixel & (hr_quad){UINT16_MAX, UINT16_MAX, -HR_COLUMN_STEP, -HR_COLUMN_STEP}) ^ (hr_quad) { 0, -1, 0, -1 };
 }
 
+/* hr_settle_label for a lone thread. A parent is in an earlier register, and so has its label, or in the same one. */
+HR_INLINE void hr_label_in_order(const hr_team *team, int32_t *parent, int32_t n)
+{
+    hr_fill_padding(team, parent, n, -1);
+    HR_FOR_LANES (team, i, n, HR_LANES) {
+        hr_ints entry = hr_load(parent + i);
+        hr_mask is_earlier = (entry >= 0) & (entry < i);
+        entry = hr_select(is_earlier, hr_gather(parent, hr_select(is_earlier, entry, hr_ints_of(0))), entry);
+        HR_UNROLL
+        for (int reach = 1; reach < HR_LANES; reach *= 2)
+            entry = hr_select(entry >= 0, (hr_ints)hr_permute((hr_floats)entry, entry), entry);
+        hr_store(parent + i, entry);
+    }
+}
+
 /* One thread adds each digi to its component. Several would need atomics for that, so each takes a component and looks
  * for its digis: they follow its root, in columns without a gap. */
 HR_INLINE void hr_measure_components(const hr_team *team, hr_sorted_digis sorted, int32_t *parent, hr_components found)
 {
-    HR_FOR (team, i, sorted.n)
-        hr_settle_label(parent, i);
-    hr_barrier(team);
     if (hr_is_alone(team)) {
+        hr_label_in_order(team, parent, sorted.n);
         HR_FOR (team, c, found.n) {
             found.sides[c] = HR_NO_MINIMA;
             found.charge[c] = 0;
@@ -117,6 +131,9 @@ HR_INLINE void hr_measure_components(const hr_team *team, hr_sorted_digis sorted
         }
         return;
     }
+    HR_FOR (team, i, sorted.n)
+        hr_settle_label(parent, i);
+    hr_barrier(team);
     HR_FOR (team, c, found.n) {
         hr_minima sides = HR_NO_MINIMA;
         uint64_t charge = 0;

@@ -90,32 +90,63 @@ HR_INLINE void hr_free_scratch(hr_team *team)
     team->scratch = 0;
 }
 
-/* Keeps the connections that another one continues, inward or outward. `passed` has places in `aligned`. */
-HR_INLINE hr_pairs hr_drop_lone_triplets(hr_team *team, hr_incoming in, hr_pairs aligned, hr_pairs passed)
+/* The layers that a pair leads to from one of these. */
+HR_INLINE uint64_t hr_layers_after(const hr_pixel_config *config, uint64_t layers)
 {
-    int32_t *leads_out = HR_SCRATCH(team, int32_t, in.n), *leads_in = HR_SCRATCH(team, int32_t, in.n);
-    int32_t *before = HR_SCRATCH(team, int32_t, passed.n + 1);
-    hr_pair *kept = HR_SCRATCH(team, hr_pair, passed.n);
-    hr_team_fill(team, leads_out, in.n, 0);
-    hr_team_fill(team, leads_in, in.n, 0);
-    HR_FOR (team, k, passed.n) {
-        hr_pair candidate = aligned.at[passed.at[k].item];
-        hr_atomic_write(&leads_out[candidate.item], 1);
-        if (in.place[candidate.owner] >= 0)
-            hr_atomic_write(&leads_in[in.place[candidate.owner]], 1);
+    uint64_t after = 0;
+    for (int32_t l = 0; l < config->geometry.n_layers; l++)
+        after |= layers >> l & 1 ? config->layers_after[l] : 0;
+    return after;
+}
+
+/* By place among the incoming doublets: whether a connection continues it. */
+typedef struct {
+    uint8_t *outward, *inward;
+} hr_continued;
+
+HR_INLINE hr_continued hr_open_continued(hr_team *team, int32_t n)
+{
+    int32_t n_words = (n + 3) / 4, *words = HR_SCRATCH(team, int32_t, 2 * n_words);
+    HR_FOR (team, i, 2 * n_words)
+        words[i] = 0;
+    return (hr_continued){(uint8_t *)words, (uint8_t *)(words + n_words)};
+}
+
+HR_INLINE void hr_note_continued(const hr_team *team, hr_incoming in, hr_pairs connections, hr_continued continued)
+{
+    HR_FOR (team, k, connections.n) {
+        int32_t outer = in.place[connections.at[k].owner];
+        __atomic_store_n(&continued.outward[connections.at[k].item], 1, __ATOMIC_RELAXED);
+        if (outer >= 0)
+            __atomic_store_n(&continued.inward[outer], 1, __ATOMIC_RELAXED);
     }
     hr_barrier(team);
+}
+
+HR_INLINE hr_pairs hr_concatenate(hr_team *team, hr_pairs a, hr_pairs b)
+{
+    hr_pairs both = {a.n + b.n, HR_SCRATCH(team, hr_pair, a.n + b.n)};
+    HR_FOR (team, k, both.n)
+        both.at[k] = k < a.n ? a.at[k] : b.at[k - a.n];
+    hr_barrier(team);
+    return both;
+}
+
+/* Keeps the connections that another one continues, inward or outward. */
+HR_INLINE hr_pairs hr_drop_lone_triplets(hr_team *team, hr_incoming in, hr_pairs passed, hr_continued continued)
+{
+    int32_t *before = HR_SCRATCH(team, int32_t, passed.n + 1);
     HR_FOR (team, k, passed.n) {
-        hr_pair candidate = aligned.at[passed.at[k].item];
-        int32_t outer = in.place[candidate.owner];
-        before[k] = leads_in[candidate.item] | (outer >= 0 ? leads_out[outer] : 0);
+        int32_t outer = in.place[passed.at[k].owner];
+        before[k] = continued.inward[passed.at[k].item] | (outer >= 0 ? continued.outward[outer] : 0);
     }
-    int32_t n = hr_team_offsets(team, before, passed.n);
+    hr_pairs kept = {.n = hr_team_offsets(team, before, passed.n)};
+    kept.at = HR_SCRATCH(team, hr_pair, kept.n);
     HR_FOR (team, k, passed.n)
         if (before[k + 1] > before[k])
-            kept[before[k]] = passed.at[k];
+            kept.at[before[k]] = passed.at[k];
     hr_barrier(team);
-    return (hr_pairs){.n = n, .at = kept};
+    return kept;
 }
 
 #endif
