@@ -18,7 +18,9 @@ typedef struct {
     hr_floats covariance[HR_N_COVARIANCES];
 } hr_track_state;
 
-#define HR_TRACK_COV(state, i, j) (state)->covariance[(i) > (j) ? (i) * ((i) + 1) / 2 + (j) : (j) * ((j) + 1) / 2 + (i)]
+HR_INLINE int hr_covariance_place(int i, int j) { return hr_max(i, j) * (hr_max(i, j) + 1) / 2 + hr_min(i, j); }
+
+#define HR_TRACK_COV(state, i, j) (state)->covariance[hr_covariance_place(i, j)]
 
 /* (p / pT)^2 */
 HR_INLINE hr_floats hr_secant2(const hr_helix_state *helix) { return 1 + helix->slope * helix->slope; }

@@ -328,7 +328,7 @@ HR_INLINE bool fit_vertex(const vertexing *args, const event *own, int32_t k, bo
                                  at.y + (float)(c[1] * g[0] + c[2] * g[1] + c[4] * g[2]),
                                  at.z + (float)(c[3] * g[0] + c[4] * g[1] + c[5] * g[2])},
                           .chi2 = sum.chi2,
-                          .ndf = 2 * sum.size - (args->settings.beam_constraint ? 1 : 3),
+                          .ndf = 2 * sum.size - (args->settings.beam_constraint ? 1.f : 3.f),
                           .sum_pt2 = sum.sum_pt2,
                           .n_tracks = sum.n_tracks};
     if (is_last) {

@@ -14,8 +14,10 @@ enum { HR_TRACKER_FREE = -1 };
 #define HR_TRACKER_GRID_MEMBERS(X)                                                                                     \
     X(position)                                                                                                        \
     X(min_reach)                                                                                                       \
-    X(max_reach) X(half_thickness) X(var_u) X(var_v) X(material) X(energy_loss) X(hole_cost) X(end_cost) X(n_sectors)  \
-        X(n_bins) X(bins_per_cm) X(first_cell_bits) X(n_bands) X(bands_per_cm)
+    X(max_reach)                                                                                                       \
+    X(half_thickness)                                                                                                  \
+    X(var_u) X(var_v) X(material) X(energy_loss) X(hole_cost) X(end_cost) X(n_sectors) X(n_bins) X(bins_per_cm)        \
+        X(first_cell_bits) X(n_bands) X(bands_per_cm)
 
 typedef int32_t hr_tracker_bits __attribute__((may_alias));
 
@@ -118,14 +120,15 @@ typedef struct {
 /* How many cells the grids may have. */
 enum { HR_TRACKER_CELLS_PER_HIT = 2, HR_TRACKER_SPARE_CELLS = 32, HR_TRACKER_DENSITY_BINS = 16 };
 
+typedef void hr_tracker_stage_fn(hr_stream *stream, hr_job *job, hr_tracker_batch *batch);
+
+hr_tracker_stage_fn HR_NAME(hr_tracker_find_seeds), HR_NAME(hr_tracker_follow_seeds), HR_NAME(hr_tracker_order_tuples),
+    HR_NAME(hr_tracker_fit), HR_NAME(hr_tracker_find_vertices);
+
+/* The steps between them, which have no table. */
 void HR_NAME(hr_tracker_place_hits)(hr_stream *stream, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_bin_hits)(hr_stream *stream, hr_tracker_batch *batch);
-void HR_NAME(hr_tracker_find_seeds)(hr_stream *stream, hr_tracker_batch *batch);
-void HR_NAME(hr_tracker_follow_seeds)(hr_stream *stream, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_select)(hr_stream *stream, hr_tracker_batch *batch);
-void HR_NAME(hr_tracker_order_tuples)(hr_stream *stream, hr_tracker_batch *batch);
-void HR_NAME(hr_tracker_fit)(hr_stream *stream, hr_job *job, hr_tracker_batch *batch);
-void HR_NAME(hr_tracker_find_vertices)(hr_stream *stream, hr_job *job, hr_tracker_batch *batch);
 
 /* Turns a count for each event, on the processor, into offsets. Returns the total. */
 static inline int32_t hr_tracker_offsets(hr_stream *stream, int32_t *counts, int32_t n_events)

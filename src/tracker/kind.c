@@ -1,19 +1,9 @@
 /* The tracker, as src/chain sees it. */
 #include "tracker/config.h"
-#include "tracker/tables.h"
+#include "tracker/stages.h"
 
-#define NEEDS(table) HR_BIT(HR_TRACKER_##table)
-
-static const hr_schema tables[HR_TRACKER_N_TABLES] = {
-    [HR_TRACKER_HITS] = {"hits", HR_COLUMNS(HR_TRACKER_HIT_COLUMNS)},
-    [HR_TRACKER_SEEDS] = {"seeds", HR_COLUMNS(HR_TRACKER_SEED_COLUMNS), .needs = NEEDS(HITS)},
-    [HR_TRACKER_CANDIDATES] = {"candidates", HR_COLUMNS(HR_TRACKER_LIST_COLUMNS), .needs = NEEDS(HITS) | NEEDS(SEEDS)},
-    [HR_TRACKER_TUPLES] = {"tuples", HR_COLUMNS(HR_TRACKER_LIST_COLUMNS), .needs = NEEDS(HITS) | NEEDS(CANDIDATES)},
-    [HR_TRACKER_TRACKS] = {"tracks", HR_COLUMNS(HR_TRACKER_TRACK_COLUMNS), .needs = NEEDS(HITS) | NEEDS(TUPLES),
-                           .is_result = true},
-    [HR_TRACKER_VERTICES] = {"vertices", HR_COLUMNS(HR_TRACKER_VERTEX_COLUMNS), .needs = NEEDS(TRACKS),
-                             .is_result = true},
-};
+static const hr_schema tables[HR_TRACKER_N_TABLES] = {[HR_TRACKER_HITS] = {"hits", HR_COLUMNS(HR_TRACKER_HIT_COLUMNS)},
+                                                      HR_TRACKER_STAGES(HR_STAGE_SCHEMA)};
 
 static const hr_schema conditions[HR_TRACKER_N_CONDITIONS] = {
     [HR_TRACKER_FIELD_MAP] = {"field_map", HR_COLUMNS(HR_TRACKER_MAP_COLUMNS)}};

@@ -206,6 +206,8 @@ static void note_round(hr_stream *stream, bool of_seeds, const hr_tracker_batch 
     const int32_t *entries = of_seeds ? NULL : VIEW(batch->entries, (size_t)batch->n_seeds * (size_t)max_hits);
     const hr_tracker_candidate *candidates = of_seeds ? NULL : VIEW(batch->candidates, batch->n_seeds);
     const hr_tracker_seed *seeds = VIEW(batch->seeds, batch->n_seeds);
+    if (!of_seeds && (!candidates || !entries))
+        return;
     for (int32_t i = 0; i < batch->n_listed && !hr_stream_status(stream); i++) {
         const hr_tracker_seed *seed = &seeds[listed[i]];
         const hr_tracker_candidate *candidate = of_seeds ? NULL : &candidates[listed[i]];

@@ -1,7 +1,18 @@
 /* The tracker's options, and the rounds of a detector that lists none. They were tuned on simulated events. */
 #include "tracker/config.h"
+#include "tracker/stages.h"
 
 #define OPTION(name, type, ...) {#name, type, offsetof(hr_tracker_settings, name), __VA_ARGS__}
+
+#define CANDIDATE_OPTIONS                                                                                              \
+    OPTION(hit_chi2, HR_FLOAT, "25", "", "of a track's first hit in a layer", 0, 1e3),                                 \
+        OPTION(overlap_chi2, HR_FLOAT, "20", "", "of its further hits there, on overlapping modules", 0, 1e3),         \
+        OPTION(overlap_gain, HR_FLOAT, "2", "", "the most that such a hit adds to the log-likelihood", 0, 100),        \
+        OPTION(module_gap, HR_FLOAT, "0.015", "cm", "hits nearer than this in depth count as on one module", 0, 10),   \
+        OPTION(field_error, HR_FLOAT, "0.01", "T", "how well the field is known, for the search", 0, 10),              \
+        OPTION(displaced_share, HR_FLOAT, "0.15", "", "of all particles, those expected away from the beam", 1e-6, 1),
+
+#define VERTEX_OPTIONS HR_VERTEX_FIT_OPTIONS(offsetof(hr_tracker_settings, vertices)),
 
 const hr_option hr_tracker_options[] = {
     OPTION(field, HR_TEXT, "", "T", "a uniform field along +z, in place of the detector's", 0, 0),
@@ -10,14 +21,7 @@ const hr_option hr_tracker_options[] = {
     OPTION(hit_tolerance, HR_FLOAT, "0.5", "cm", "a hit further than this and 5 sigma from every layer is an error", 0,
            1e3),
     OPTION(max_cell_hits, HR_INT, "1000", "hits", "an event is refused if one cell of a layer's grid has more", 1, 1e6),
-    OPTION(hit_chi2, HR_FLOAT, "25", "", "of a track's first hit in a layer", 0, 1e3),
-    OPTION(overlap_chi2, HR_FLOAT, "20", "", "of its further hits there, on overlapping modules", 0, 1e3),
-    OPTION(overlap_gain, HR_FLOAT, "2", "", "the most that such a hit adds to the log-likelihood", 0, 100),
-    OPTION(module_gap, HR_FLOAT, "0.015", "cm", "hits nearer than this in depth count as on one module", 0, 10),
-    OPTION(field_error, HR_FLOAT, "0.01", "T", "how well the field is known, for the search", 0, 10),
-    OPTION(displaced_share, HR_FLOAT, "0.15", "", "of all particles, those expected away from the beam", 1e-6, 1),
-    HR_VERTEX_FIT_OPTIONS(offsetof(hr_tracker_settings, vertices)),
-    {0}};
+    HR_TRACKER_STAGES(HR_STAGE_OPTIONS){0}};
 
 #define JSON(...) #__VA_ARGS__
 

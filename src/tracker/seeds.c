@@ -293,8 +293,9 @@ HR_INLINE void drop_duplicate(const hr_tracker_batch *batch, int32_t index)
         batch->next_listed[hr_reserve_places(batch, &batch->counters[HR_TRACKER_N_UNIQUE], 1)] = index;
 }
 
-void HR_NAME(hr_tracker_find_seeds)(hr_stream *stream, hr_tracker_batch *batch)
+void HR_NAME(hr_tracker_find_seeds)(hr_stream *stream, hr_job *job, hr_tracker_batch *batch)
 {
+    (void)job;
     size_t most = (size_t)batch->n_rows * (size_t)batch->round.seeds_per_hit;
     batch->seeds = HR_TAKE(stream, hr_tracker_seed, most);
     batch->seeds_of_slot = HR_TAKE(stream, int32_t, batch->n_rows);

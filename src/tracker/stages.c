@@ -1,4 +1,5 @@
 /* The tracker's stages, in order, for one batch. Each round searches the hits that the rounds before it have left. */
+#include "tracker/stages.h"
 #include "tracker/lists.h"
 
 typedef struct {
@@ -8,17 +9,17 @@ typedef struct {
     hr_tracker_list lists[HR_TRACKER_N_TABLES]; /* of the tables that are given or wanted */
 } run;
 
-typedef void stage_fn(hr_stream *stream, hr_tracker_batch *batch);
+static hr_tracker_stage_fn *const stages[] = {HR_TRACKER_STAGES(HR_STAGE_FUNCTION)};
 
 /* A round needs the tuples of the earlier ones, so its stages run even if an earlier table is the last that is wanted.
  */
-static void run_stage(run *all, int table, stage_fn *stage)
+static void run_stage(run *all, int table)
 {
-    bool is_needless = all->job->given >= HR_BIT(table + 1);
+    bool is_needless = table == HR_TRACKER_SEEDS && hr_is_given(all->job, HR_TRACKER_CANDIDATES);
     if (hr_is_given(all->job, table))
         hr_tracker_give_list(all->stream, table, &all->lists[table], &all->batch);
     else if (!is_needless)
-        stage(all->stream, &all->batch);
+        stages[table](all->stream, all->job, &all->batch);
     if (hr_is_wanted(all->job, table))
         hr_tracker_note_list(all->stream, table, &all->batch, &all->lists[table]);
     hr_lap(all->stream, all->job->schemas[table].name);
@@ -42,8 +43,8 @@ static void run_rounds(run *all)
         HR_NAME(hr_tracker_bin_hits)(stream, batch);
         hr_lap(stream, "hits");
         hr_mark mark = hr_arena_mark(&stream->work), host_mark = hr_arena_mark(&stream->staging);
-        run_stage(all, HR_TRACKER_SEEDS, HR_NAME(hr_tracker_find_seeds));
-        run_stage(all, HR_TRACKER_CANDIDATES, HR_NAME(hr_tracker_follow_seeds));
+        run_stage(all, HR_TRACKER_SEEDS);
+        run_stage(all, HR_TRACKER_CANDIDATES);
         HR_NAME(hr_tracker_select)(stream, batch);
         hr_lap(stream, "tuples");
         hr_arena_rewind(&stream->work, mark);
@@ -69,7 +70,7 @@ static void find_tuples(run *all)
     hr_lap(all->stream, "hits");
     if (!hr_is_given(all->job, HR_TRACKER_TUPLES))
         run_rounds(all);
-    run_stage(all, HR_TRACKER_TUPLES, HR_NAME(hr_tracker_order_tuples));
+    run_stage(all, HR_TRACKER_TUPLES);
     for (int table = HR_TRACKER_SEEDS; table <= HR_TRACKER_TUPLES; table++) {
         if (hr_is_wanted(all->job, table))
             hr_tracker_write_list(all->stream, all->job, table, batch, &all->lists[table]);
@@ -87,13 +88,11 @@ hepreco_status HR_NAME(hr_run_tracker)(hr_stream *stream, hr_job *job)
                                    .tracks.rows = job->tables[HR_TRACKER_TRACKS]};
     if (!hr_is_given(job, HR_TRACKER_TRACKS))
         find_tuples(&all);
-    if (hr_is_computed(job, HR_TRACKER_TRACKS)) {
-        HR_NAME(hr_tracker_fit)(stream, job, &all.batch);
-        hr_lap(stream, "tracks");
-    }
-    if (hr_is_computed(job, HR_TRACKER_VERTICES)) {
-        HR_NAME(hr_tracker_find_vertices)(stream, job, &all.batch);
-        hr_lap(stream, "vertices");
+    for (int table = HR_TRACKER_TRACKS; table < HR_TRACKER_N_TABLES; table++) {
+        if (!hr_is_computed(job, table))
+            continue;
+        stages[table](stream, job, &all.batch);
+        hr_lap(stream, job->schemas[table].name);
     }
     return hr_stream_status(stream);
 }

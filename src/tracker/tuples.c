@@ -52,7 +52,7 @@ HR_INLINE void claim_hits(const hr_tracker_batch *batch, int32_t item)
         }
         n_free += entries[i] != HR_TRACKER_LOST;
     }
-    if (n_free < LEAST_HITS || n_free < LEAST_SHARE * (float)candidate->n_hits ||
+    if (n_free < LEAST_HITS || (float)n_free < LEAST_SHARE * (float)candidate->n_hits ||
         candidate->likelihood <= batch->round.min_likelihood) {
         candidate->standing = HR_TRACKER_REJECTED;
         return;
@@ -149,8 +149,9 @@ HR_INLINE void list_tuples(const hr_team *team, const ordering *args, int32_t ev
     }
 }
 
-void HR_NAME(hr_tracker_order_tuples)(hr_stream *stream, hr_tracker_batch *batch)
+void HR_NAME(hr_tracker_order_tuples)(hr_stream *stream, hr_job *job, hr_tracker_batch *batch)
 {
+    (void)job;
     hr_tracker_list_rows *list = &batch->ordered;
     list->first_row = HR_TAKE(stream, int32_t, batch->n_events + 1);
     ordering args = {*batch, HR_TAKE(stream, int32_t, batch->n_events + 1)};

@@ -57,9 +57,9 @@ HR_INLINE bool hr_is_better_seed(const hr_tracker_seed *a, const hr_tracker_seed
 
 HR_INLINE void hr_offer_seed(hr_best_seeds *best, hr_tracker_seed seed)
 {
-    int32_t hit = seed.slots[1] - best->first_slot, place = best->n_held[hit];
+    int32_t hit = seed.slots[1] - best->first_slot, place = hr_min(best->n_held[hit], HR_HELD_SEEDS - 1);
     hr_tracker_seed *held = best->held[hit];
-    if (place == HR_HELD_SEEDS && !hr_is_better_seed(&seed, &held[--place]))
+    if (best->n_held[hit] == HR_HELD_SEEDS && !hr_is_better_seed(&seed, &held[place]))
         return;
     best->n_held[hit] = place + 1;
     for (; place > 0 && hr_is_better_seed(&seed, &held[place - 1]); place--)

@@ -295,7 +295,7 @@ static void transport(world *w, int32_t particle)
 static void add_noise(world *w, int32_t index, int32_t n_real)
 {
     const hr_tracker_layer *layer = &w->detector->layers[index];
-    for (int32_t n = hr_poisson(&w->random, n_real * layer->noise / (1 - layer->noise)); n > 0; n--) {
+    for (int32_t n = hr_poisson(&w->random, (float)n_real * layer->noise / (1 - layer->noise)); n > 0; n--) {
         double depth = layer->position + layer->half_thickness * hr_between(&w->random, -0.9, 0.9);
         double reach = hr_between(&w->random, layer->min_reach, layer->max_reach);
         bool is_disc = index >= w->detector->first_disc;
