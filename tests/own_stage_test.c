@@ -151,8 +151,8 @@ static hepreco_status make_slip(hepreco_batch *batch, void *context)
 
 Test(own_stage, has_its_slips_named)
 {
-    static const char *const words[] = {"'tracks' is not among", "has the hepreco_type 8", "hepreco_batch_open",
-                                        "fill the column 'count'", "must rise from 0 to 5", "too few hits"};
+    static const char *const words[] = {"'tracks' is not among",   "has the hepreco_type 8", "hepreco_batch_open",
+                                        "fill the column 'count'", "must rise from 0 to 5",  "too few hits"};
     sample made = make_sample(PIXEL_HITS, 2, NULL);
     const char *needs[] = {"hits", NULL};
     for (slip which = WRONG_TABLE; which <= BAD_DATA; which++) {

@@ -71,7 +71,8 @@ static hepreco_status enter_stage(hr_own_stages *own, const hepreco_stage *stage
     place = is_new ? kind->n_tables : place;
     if (place == HR_MAX_TABLES)
         return hr_fail(error, HEPRECO_ERR_USAGE, "a chain has room for %d tables", HR_MAX_TABLES);
-    if (hr_find_schema(kind->conditions, kind->n_conditions, stage->name) >= 0 || (!is_new && !own->tables[place].needs))
+    if (hr_find_schema(kind->conditions, kind->n_conditions, stage->name) >= 0 ||
+        (!is_new && !own->tables[place].needs))
         return hr_fail(error, HEPRECO_ERR_USAGE, "that is the name of a table that no stage makes");
     if (!is_new && stage->columns)
         return hr_fail(error, HEPRECO_ERR_USAGE, "it replaces a stage, and keeps its columns: give none");
@@ -126,7 +127,8 @@ hepreco_status hepreco_load_plugin(hepreco_chain *chain, const char *path)
     if (!path || !realpath(path, whole))
         return hr_fail(&chain->error, HEPRECO_ERR_USAGE, "cannot find the plug-in '%s'", path ? path : "");
     void *library = dlopen(whole, RTLD_NOW | RTLD_NODELETE);
-    __typeof__(&hepreco_plugin) add_stages = library ? (__typeof__(&hepreco_plugin))dlsym(library, "hepreco_plugin") : NULL;
+    __typeof__(&hepreco_plugin) add_stages =
+        library ? (__typeof__(&hepreco_plugin))dlsym(library, "hepreco_plugin") : NULL;
     if (!add_stages)
         return hr_fail(&chain->error, HEPRECO_ERR_USAGE, "cannot load the plug-in: %s", dlerror());
     hr_fail(&chain->error, HEPRECO_ERR_USAGE, "it failed to add its stages");

@@ -119,8 +119,8 @@ HR_INLINE void check_part(const cluster_args *args, run_part part)
 
 HR_INLINE void check_run(const cluster_args *args, int32_t run)
 {
-    FOR_PARTS(args, run, part)
-    check_part(args, part);
+    FOR_PARTS (args, run, part)
+        check_part(args, part);
 }
 
 HR_INLINE void hash_number(const cluster_args *args, int32_t i)
@@ -157,8 +157,7 @@ HR_INLINE void count_run(const cluster_args *args, int32_t run)
 {
     const int32_t *layer = args->rows.layer;
     int32_t *rof = args->rof_by_row;
-    FOR_PARTS(args, run, part)
-    {
+    FOR_PARTS (args, run, part) {
         hr_its_event event = args->events[part.event];
         for (int32_t i = part.begin; i < part.end && event.first_number >= 0; i++)
             rof[i] = args->rows.rof[i] - event.first_number + event.rofs.begin;

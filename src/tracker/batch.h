@@ -16,7 +16,8 @@ enum { HR_TRACKER_FREE = -1 };
     X(min_reach)                                                                                                       \
     X(max_reach)                                                                                                       \
     X(half_thickness)                                                                                                  \
-    X(var_u) X(var_v) X(material) X(energy_loss) X(hole_cost) X(end_cost) X(n_sectors) X(n_bins) X(bins_per_cm)        \
+    X(var_u)                                                                                                           \
+    X(var_v) X(material) X(energy_loss) X(hole_cost) X(end_cost) X(n_sectors) X(n_bins) X(bins_per_cm)                 \
         X(first_cell_bits) X(n_bands) X(bands_per_cm)
 
 typedef int32_t hr_tracker_bits __attribute__((may_alias));

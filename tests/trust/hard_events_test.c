@@ -94,11 +94,14 @@ static hepreco_chain *run(const barrel *detector, const hr_frame *frame, const c
     assert_ok(chain, hepreco_input(chain, detector->table, &frame->table));
     /* The ITS vertexer needs all three inner layers, and says so. Tiny ITS variances are taken for wrong units. */
     bool is_its = strcmp(detector->chain, "its") == 0;
-    cr_assert_eq(hepreco_run(chain, NULL), is_its ? HEPRECO_ERR_REFUSED : HEPRECO_OK, "%s, %s: %s", detector->chain, what, hepreco_message(chain));
+    cr_assert_eq(hepreco_run(chain, NULL), is_its ? HEPRECO_ERR_REFUSED : HEPRECO_OK, "%s, %s: %s", detector->chain,
+                 what, hepreco_message(chain));
     for (int kind = 0; kind < N_KINDS; kind++) {
         const char *refusal = hepreco_refusal(chain, kind);
-        cr_assert_eq(refusal != NULL, is_its && (kind == ONE_LAYER || kind == DEAD_LAYER || kind == ZERO_ERRORS), "%s, %s", names[kind], what);
-        cr_assert(!refusal || strstr(refusal, kind == ZERO_ERRORS ? "var_" : "inner layers has no cluster"), "%s", refusal);
+        cr_assert_eq(refusal != NULL, is_its && (kind == ONE_LAYER || kind == DEAD_LAYER || kind == ZERO_ERRORS),
+                     "%s, %s", names[kind], what);
+        cr_assert(!refusal || strstr(refusal, kind == ZERO_ERRORS ? "var_" : "inner layers has no cluster"), "%s",
+                  refusal);
     }
     assert_finite_results(chain, what);
     return chain;
