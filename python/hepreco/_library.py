@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib
+import os
 import re
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -48,6 +49,11 @@ stream_capsule = _with_gil(_capsules, "hepreco_python_stream", _object, _void, _
 column_capsules = _with_gil(_capsules, "hepreco_python_column", _object, _void, _object)
 tensor_capsule = _with_gil(_capsules, "hepreco_python_tensor", _object, _void, ctypes.c_int64, *[_int] * 4, _object)
 capsule_address = _with_gil(ctypes.pythonapi, "PyCapsule_GetPointer", _void, _object, ctypes.c_char_p)
+
+
+def show_engine_to_plugins() -> None:
+    """As the program does, so that a plug-in need not be linked with libhepreco."""
+    ctypes.CDLL("libhepreco.so.0", os.RTLD_NOLOAD | os.RTLD_GLOBAL)
 
 
 def need(module: str, purpose: str) -> Any:

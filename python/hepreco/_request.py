@@ -18,7 +18,7 @@ import numpy as np
 from ._formats import Formats
 from ._inputs import plain_table
 from ._layouts import Choices
-from ._library import Pointer, chain_names, ffi, lib, text
+from ._library import Pointer, chain_names, ffi, lib, show_engine_to_plugins, text
 from .dataset import Dataset, option_text
 from .errors import HeprecoWarning, error_for
 from .table import Table
@@ -133,6 +133,8 @@ class Request:
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         lib.hepreco_request_set_formats(self.handle, self.formats.struct)
         lib.hepreco_request_listen(self.handle, self.listener.callback, ffi.NULL)
+        if options.get("plugin"):
+            show_engine_to_plugins()
         for key, value in options.items():
             self._set(key, value)
         for place, data in enumerate(inputs, 1):

@@ -90,7 +90,9 @@ class RootStore:
     def _arrays(self, names: Sequence[str], start: int, stop: int) -> dict[str, Any]:
         if self._is_ttree:
             return {name: self._branches[name].array(entry_start=start, entry_stop=stop) for name in names}
-        fields = _leaves(self._tree.arrays(filter_name=list(names), entry_start=start, entry_stop=stop))
+        fields = _leaves(
+            self._tree.arrays(filter_field=lambda field: field.path in names, entry_start=start, entry_stop=stop)
+        )
         return {name: fields[name] for name in names}
 
     def _labelled(self, name: str, array: Any) -> Column | None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ._columns import ColumnSpec
 from ._inputs import Input, align_events, take_conditions, take_input
-from ._library import Pointer, chain_names, ffi, lib, names, text
+from ._library import Pointer, chain_names, ffi, lib, names, show_engine_to_plugins, text
 from ._native_tables import borrowing_table, column_specs, viewing_table
 from .dataset import Dataset, Option, option_text
 from .device import DeviceArray, wait_for
@@ -35,6 +35,7 @@ class Chain:
             raise error_for(status, f"cannot make a chain '{name}'; the chains are {', '.join(chain_names())}")
         self._handle: Pointer = ffi.gc(made[0], lib.hepreco_chain_destroy)
         for path in plugin if isinstance(plugin, list | tuple) else [plugin] * (plugin is not None):
+            show_engine_to_plugins()
             self._check(lib.hepreco_load_plugin(self._handle, option_text(path)))
         self._start(Dataset({}, name))
         self.set(**options)

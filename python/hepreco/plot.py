@@ -80,6 +80,7 @@ def _samples(scores: Scores, key: str) -> Samples:
 @contextmanager
 def _style() -> Iterator[Any]:
     pyplot = need("matplotlib.pyplot", "plotting")
+    pyplot.draw_if_interactive()  # starts a notebook's backend, whose settings the style's end would otherwise undo
     with pyplot.style.context([need("mplhep", "plotting").style.CMS, STYLE, FONTS]):
         yield pyplot
 

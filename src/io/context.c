@@ -183,7 +183,8 @@ static hepreco_status load_plain_settings(const hr_chain_setup *setup, json_t **
     const hepreco_chain *chain = setup->chain;
     const char *preset = hr_text_in(chain->choices, "preset");
     json_t *description = NULL;
-    HR_TRY(hr_load_description(setup->kind, hr_text_in(chain->choices, "detector"), chain->detector_file,
+    const char *detector = hr_text_in(chain->choices, "detector");
+    HR_TRY(hr_load_description(setup->kind, detector[0] ? detector : setup->kind->default_detector, chain->detector_file,
                                preset[0] ? preset : hr_find_option(hr_common_options, "preset")->fallback, &description,
                                error));
     const json_t *own = json_object_get(description, "settings");
