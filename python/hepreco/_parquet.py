@@ -56,9 +56,11 @@ def write_parquet(path: str, batches: Iterable[Table], notes: dict[str, Any]) ->
     writer, event = None, notes.get("event", "event")
     for table in batches:
         rows = _list_for_each_event(arrow, table, event) if notes["per_event"] else table.to_arrow()
+        fields = [field.with_nullable(False) for field in rows.schema]  # which saves a mark for each value
+        rows = arrow.Table.from_arrays(rows.columns, schema=arrow.schema(fields, {"hepreco": json.dumps(notes)}))
         writer = writer or parquet.ParquetWriter(
             path,
-            rows.schema.with_metadata({"hepreco": json.dumps(notes)}),
+            rows.schema,
             use_dictionary=["event", *table.labels],  # measured values do not repeat, and trying them takes long
             write_statistics=["event"],
             write_page_checksum=True,

@@ -10,7 +10,7 @@ import numpy as np
 
 from .table import Array, Integers, Lists, Table
 
-BATCH_VALUES = 1 << 16  # of each column: enough to hide Python's cost, and few enough to stay in the cache
+BATCH_VALUES = 1 << 18  # of each column: enough to hide the cost of a call into Python
 
 
 @dataclass

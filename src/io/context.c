@@ -184,9 +184,9 @@ static hepreco_status load_plain_settings(const hr_chain_setup *setup, json_t **
     const char *preset = hr_text_in(chain->choices, "preset");
     json_t *description = NULL;
     const char *detector = hr_text_in(chain->choices, "detector");
-    HR_TRY(hr_load_description(setup->kind, detector[0] ? detector : setup->kind->default_detector, chain->detector_file,
-                               preset[0] ? preset : hr_find_option(hr_common_options, "preset")->fallback, &description,
-                               error));
+    HR_TRY(hr_load_description(
+        setup->kind, detector[0] ? detector : setup->kind->default_detector, chain->detector_file,
+        preset[0] ? preset : hr_find_option(hr_common_options, "preset")->fallback, &description, error));
     const json_t *own = json_object_get(description, "settings");
     void *settings = calloc(1, setup->kind->settings_bytes);
     hepreco_status status =
