@@ -190,6 +190,8 @@ static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_
     double start = omp_get_wtime();
     HR_TRY(hr_run_chunk(&run->source, chunk, error));
     run->chain_seconds += omp_get_wtime() - start;
+    if (setup->chain->threads > 1 && !setup->simulator) /* else its idle threads spin, on the cores of the files' */
+        omp_pause_resource_all(omp_pause_soft);
     const char *step;
     double seconds;
     for (int i = 0; (step = hepreco_step_time(setup->chain, i, &seconds)); i++)
