@@ -14,6 +14,7 @@
 
 enum {
     THREAD_WEIGHT = 250000,
+    THREAD_BATCHES = 12,
     THREAD_EVENTS = 8,
     MOST_THREAD_WEIGHT = 1000000,
     BYTES_FOR_ROW = 512,
@@ -110,11 +111,15 @@ static void size_chunks(hr_event_source *source)
     int64_t most = (int64_t)(hr_memory_limit(chain) / BYTES_FOR_ROW);
     int64_t weight =
         on_gpu ? 2 * chain->kind->gpu_batch_rows * chain->n_streams : (int64_t)THREAD_WEIGHT * chain->threads;
+    bool splits_events = chain->kind->rows_are_independent;
+    if (splits_events && !on_gpu)
+        weight = THREAD_BATCHES * chain->kind->cpu_batch_rows * chain->threads;
     weight /= is_small ? 4 : 1;
     if (getenv("HRC"))
         weight = (int64_t)((double)weight * atof(getenv("HRC")));
     source->chunk_weight = weight < most ? weight : most;
-    source->shared_events = on_gpu || is_small || chain->threads == 1 ? 0 : (int64_t)THREAD_EVENTS * chain->threads;
+    source->shared_events =
+        on_gpu || is_small || splits_events || chain->threads == 1 ? 0 : (int64_t)THREAD_EVENTS * chain->threads;
     weight = (int64_t)MOST_THREAD_WEIGHT * chain->threads;
     source->most_weight = weight < most ? weight : most;
     source->workers = source->setup->simulator ? NULL : hr_workers_create(hr_reading_threads(chain));
