@@ -12,8 +12,7 @@ install-data-local: hepreco$(EXEEXT)
 	for folder in docs docs/tutorials examples; do \
 	  $(MKDIR_P) '$(DESTDIR)$(docdir)'/$$folder || exit; \
 	  for file in $(srcdir)/$$folder/*.md $(srcdir)/$$folder/*.[ch] $(srcdir)/$$folder/*.cpp $(srcdir)/$$folder/*.py \
-	      $(srcdir)/$$folder/*.json; do \
-	    $(srcdir)/$$folder/*.ipynb; do \
+	      $(srcdir)/$$folder/*.json $(srcdir)/$$folder/*.ipynb; do \
 	    test ! -f $$file || $(INSTALL_DATA) $$file '$(DESTDIR)$(docdir)'/$$folder || exit; \
 	  done; \
 	done
