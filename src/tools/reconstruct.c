@@ -184,14 +184,30 @@ static hepreco_status score_chunk(hr_reconstruction *run, const hr_chunk *chunk,
     return status;
 }
 
+/* OpenMP's idle threads spin for up to 0.2 s. That pays for a few events, but in a long run the threads that read and
+ * write need those cores. LLVM's runtime does not heed the standard call, and has its own. */
+static hepreco_status run_chain(const hr_reconstruction *run, const hr_chunk *chunk, hr_error *error)
+{
+    if (run->setup.chain->threads == 1 || run->setup.simulator || chunk->weight < run->source.chunk_weight)
+        return hr_run_chunk(&run->source, chunk, error);
+#ifdef KMP_VERSION_MAJOR
+    int callers = kmp_get_blocktime();
+    kmp_set_blocktime(0);
+    hepreco_status status = hr_run_chunk(&run->source, chunk, error);
+    kmp_set_blocktime(callers);
+#else
+    hepreco_status status = hr_run_chunk(&run->source, chunk, error);
+    omp_pause_resource_all(omp_pause_soft);
+#endif
+    return status;
+}
+
 static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_error *error)
 {
     hr_chain_setup *setup = &run->setup;
     double start = omp_get_wtime();
-    HR_TRY(hr_run_chunk(&run->source, chunk, error));
+    HR_TRY(run_chain(run, chunk, error));
     run->chain_seconds += omp_get_wtime() - start;
-    if (setup->chain->threads > 1 && !setup->simulator) /* else its idle threads spin, on the cores of the files' */
-        omp_pause_resource_all(omp_pause_soft);
     const char *step;
     double seconds;
     for (int i = 0; (step = hepreco_step_time(setup->chain, i, &seconds)); i++)
