@@ -42,6 +42,7 @@ test_sources += tests/pixel_chain_test.c
 test_sources += tests/pixel_peer_test.c
 test_sources += tests/its_frames.c tests/its_batch_test.c tests/its_chain_test.c tests/its_input_test.c tests/its_peer_test.c tests/its_physics_test.c
 noinst_HEADERS += tests/its_frames.h
+test_sources += tests/pacing_test.c
 test_sources += tests/samples.c tests/ecal_chain_test.c tests/ecal_peer_test.c
 noinst_HEADERS += tests/samples.h
 TESTS += tests/program/run

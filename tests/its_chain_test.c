@@ -47,6 +47,16 @@ Test(its_chain, the_same_bits_everywhere)
     hr_dataset_free(&dense);
 }
 
+/* Without their table, only the cells that can lie on a road are made. */
+Test(its_chain, cells_that_are_left_out_change_nothing)
+{
+    static const char *const presets[] = {"", "preset=reference", "preset=o2-2025", "preset=sync cluster_sharing=1"};
+    hr_dataset frame = its_frame("", "collision=central rofs=3 density=200 inefficiency=0.05");
+    for (int i = 0; i < HR_COUNT(presets); i++)
+        check_variants(&frame, presets[i], (const char *const[]){"dump=cells", NULL});
+    hr_dataset_free(&frame);
+}
+
 Test(its_chain, a_memory_limit_changes_nothing)
 {
     hr_dataset frame = its_frame("", "collision=central rofs=40 density=150");

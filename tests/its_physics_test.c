@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static const double edges[] = {0.3, 0.5, 1, 2, 10, 30, 100}; /* GeV */
+static const double edges[] = {0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1, 2, 10, 30, 100}; /* GeV */
 enum { N_BINS = HR_COUNT(edges) - 1 };
 
 /* By pT: the primaries with clusters on all seven layers, those with a track, and those whose track lacks some. */
@@ -47,7 +47,7 @@ static void add_run(tally *counts, const char *options, const hr_dataset *frame)
 
 Test(its_physics, whole_tracks_at_every_pt)
 {
-    static const char *const samples[] = {"rofs=60 late=0", "rofs=40 late=0 mean_pt=3", "rofs=40 late=0 mean_pt=30"};
+    static const char *const samples[] = {"rofs=40 late=0 mean_pt=0.25", "rofs=60 late=0", "rofs=40 late=0 mean_pt=3", "rofs=40 late=0 mean_pt=30"};
     tally ours = {0}, theirs = {0};
     for (int i = 0; i < HR_COUNT(samples); i++) {
         hr_dataset frame = its_frame("", samples[i]);
@@ -58,7 +58,8 @@ Test(its_physics, whole_tracks_at_every_pt)
     for (int bin = 0; bin < N_BINS; bin++) {
         cr_assert_gt(ours.all[bin], 200);
         cr_expect_leq(ours.shortened[bin] / ours.all[bin], 0.03, "from %g GeV", edges[bin]);
-        cr_expect_geq(ours.found[bin], theirs.found[bin] - 0.01 * ours.all[bin], "from %g GeV", edges[bin]);
+        if (edges[bin] >= 0.3)
+            cr_expect_geq(ours.found[bin], theirs.found[bin] - 0.01 * ours.all[bin], "from %g GeV", edges[bin]);
     }
 }
 
@@ -88,5 +89,21 @@ Test(its_physics, no_field_gives_no_pt)
     for (int64_t i = 0; i < tracks->n_rows; i++)
         cr_assert(isnan(cell(tracks, "pt", i)) && cell(tracks, "charge", i) == 0 && cell(tracks, "in_qpt", i) == 0);
     hepreco_chain_destroy(chain);
+    hr_dataset_free(&frame);
+}
+
+/* Each spurious vertex would add its own tracklets, and in so full a ROF a dozen arise by chance. */
+Test(its_physics, a_full_rof_has_only_its_true_vertices)
+{
+    hr_dataset frame = its_frame("", "collision=central rofs=1 rate=3 density=1500");
+    int64_t n_true = table_in(&frame, "vertices")->n_rows;
+    for (int keeps_all = 0; keeps_all < 2; keeps_all++) {
+        hepreco_chain *chain = new_chain("its", keeps_all ? "threads=1 vertex_min_share=0" : "threads=1");
+        assert_ok(chain, hepreco_input(chain, "clusters", table_in(&frame, "clusters")));
+        assert_ok(chain, hepreco_run(chain, "vertices"));
+        int64_t n = hepreco_output(chain, "vertices")->n_rows;
+        cr_expect(keeps_all ? n > n_true + 5 : n == n_true, "%ld of %ld", (long)n, (long)n_true);
+        hepreco_chain_destroy(chain);
+    }
     hr_dataset_free(&frame);
 }

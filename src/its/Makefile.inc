@@ -29,6 +29,7 @@ noinst_HEADERS += src/its/kernels/bins.h
 noinst_HEADERS += src/its/kernels/first.h
 noinst_HEADERS += src/its/kernels/lanes.h
 noinst_HEADERS += src/its/kernels/partners.h
+noinst_HEADERS += src/its/kernels/prefetch.h
 noinst_HEADERS += src/its/model.h
 noinst_HEADERS += src/its/passes.h
 noinst_HEADERS += src/its/reals.h

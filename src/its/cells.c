@@ -1,6 +1,6 @@
 /* The stage "cells". Reads the tracklets; writes the pairs of them that have a common cluster and like slopes, each
  * with the state of a Kalman filter from its outer cluster to its inner one. */
-#include "its/frame.h"
+#include "its/kernels/prefetch.h"
 #include "its/transport.h"
 
 typedef struct {
@@ -94,11 +94,13 @@ HR_INLINE void count_useful_cells(const hr_team *team, const cell_args *all, int
             hr_ints sequels = hr_load_column(tracklets->sequels, first, range.end);
             HR_ITS_FOR_EACH (inner, first, sequels >> 1 >> hr_load_column(all->needed, first, range.end) != 0) {
                 hr_its_range next = successors(tracklets, inner);
+                int32_t n = 0, needed_next = hr_max(all->needed[inner] - 1, 0);
                 HR_ITS_FOR_RANGE (outer, next.begin, next.end)
                     HR_ITS_FOR_EACH (useful, outer, makes_useful_cell(all, inner, outer, next.end, last)) {
-                        hr_shared_min(team, &all->needed[useful], hr_max(all->needed[inner] - 1, 0));
-                        first_cell[inner]++;
+                        hr_shared_min(team, &all->needed[useful], needed_next);
+                        n++;
                     }
+                first_cell[inner] = n;
             }
         }
         hr_barrier(team);
@@ -120,10 +122,10 @@ HR_INLINE void fill_cells(const cell_args *args, int32_t block)
 
 /* O2 starts the direction with a variance of 1, some 1e8 times what a stiff cell ends with: single precision then keeps
  * no digit of the result. This one is still hundreds of times that from scattering and the sensors' resolution. */
-HR_INLINE void mend_seed(hr_its_track *track, const hr_its_hit *middle, const hr_its_hit *outer, hr_its_reals gap)
+HR_INLINE void mend_seed(hr_its_track *track, const hr_its_hit *middle, const hr_its_hit *outer, hr_reals gap)
 {
-    hr_its_reals q = track->p[HR_QPT], blur = middle->var_y + middle->var_z + outer->var_y + outer->var_z;
-    hr_its_reals variance = hr_min(0.01f * q * q + 250 * blur / (gap * gap), hr_its_reals_of(1));
+    hr_reals q = track->p[HR_QPT], blur = middle->var_y + middle->var_z + outer->var_y + outer->var_z;
+    hr_reals variance = hr_min(0.01f * q * q + 250 * blur / (gap * gap), hr_reals_of(1));
     HR_COV(track, HR_SNP, HR_SNP) = HR_COV(track, HR_TGL, HR_TGL) = variance;
     track->p[HR_TGL] = -track->p[HR_TGL];
 }
@@ -141,25 +143,26 @@ HR_INLINE void fit_cells(const hr_its_args *args, int32_t block)
     hr_ints c = hr_gather(graph->tracklets.outer, second);
     hr_its_hit inner = hr_its_load_hit(args->index.hits, a), hit = hr_its_load_hit(args->index.hits, b);
     hr_its_hit outer = hr_its_load_hit(args->index.hits, c);
-    hr_ints innermost = hr_its_layers_of(&args->index, a), to = hr_its_layers_of(&args->index, b);
-    hr_ints from = hr_its_layers_of(&args->index, c);
+    hr_ints innermost = hr_its_layers_of(&args->index, a), to = hr_its_next_layers(args, innermost, 1, b);
+    hr_ints from = hr_its_next_layers(args, to, 1, c);
+    hr_its_prefetch_cells(args, block);
     hr_its_track track;
     hr_its_seed(&track, &inner, &hit, &outer, rules.bend);
     hr_its_assume_momentum(args, &track);
     if (args->constants.settings.mend_seed)
         mend_seed(&track, &hit, &outer, hr_its_by_layer(layers->radius, from) - hr_its_by_layer(layers->radius, to));
-    hr_its_reals chi2 = {0};
+    hr_reals chi2 = {0};
     HR_ITS_NO_UNROLL
     for (int k = 0; k < 2; k++, hit = inner, from = to, to = innermost) {
         hr_its_reach(&track, &hit, from, to, 1, &args->constants, false, &rules);
-        hr_its_reals grams =
+        hr_reals grams =
             hr_its_by_layer(layers->areal_density, args->constants.settings.own_density ? to : innermost);
         hr_its_cross_layer(&track, hr_its_by_layer(layers->thickness, to), grams, &rules);
         chi2 = hr_its_update(&track, &hit, &rules);
         track.chi2 += chi2;
     }
     hr_store(graph->cells.level + (int64_t)block * HR_LANES,
-             hr_its_narrow_mask(track.ok & (chi2 <= args->constants.settings.max_chi2)) & 1);
+             hr_narrow_mask(track.ok & (chi2 <= args->constants.settings.max_chi2)) & 1);
     hr_its_store_track(&track, graph->cells.states, HR_ITS_STATE_FLOATS, cell, HR_ITS_STATE_FLOATS);
 }
 

@@ -96,10 +96,10 @@ HR_INLINE int32_t find_cluster(const hr_its_args *args, int32_t rof, int32_t lay
 HR_INLINE hr_its_track predict(const hr_its_args *args, hr_its_track track, hr_ints from, hr_ints to, float gain,
                                const hr_its_rules *rules)
 {
-    hr_its_reals x = track.x * track.cos_alpha - track.p[HR_Y] * track.sin_alpha;
-    hr_its_reals y = track.x * track.sin_alpha + track.p[HR_Y] * track.cos_alpha, r = hr_sqrt(x * x + y * y);
+    hr_reals x = track.x * track.cos_alpha - track.p[HR_Y] * track.sin_alpha;
+    hr_reals y = track.x * track.sin_alpha + track.p[HR_Y] * track.cos_alpha, r = hr_sqrt(x * x + y * y);
     hr_its_hit plane = {.x = hr_its_by_layer(args->constants.layers.radius, to)};
-    hr_its_reals sine = 0.5f * rules->bend * track.p[HR_QPT] * (plane.x - r), cosine = hr_its_cosine(sine);
+    hr_reals sine = 0.5f * rules->bend * track.p[HR_QPT] * (plane.x - r), cosine = hr_its_cosine(sine);
     plane.cos_alpha = (x * cosine - y * sine) / r, plane.sin_alpha = (x * sine + y * cosine) / r;
     hr_its_reach(&track, &plane, from, to, gain, &args->constants, args->constants.settings.material == HR_ITS_MAP,
                  rules);
@@ -130,15 +130,15 @@ HR_INLINE void follow(const extension_args *all, hr_ints item, hr_ints from, int
         if (!hr_any(goes_on))
             return;
         hr_ints to = from + (step & goes_on);
-        track.ok &= hr_its_widen_mask(goes_on);
+        track.ok &= hr_widen_mask(goes_on);
         if (step > 0 && !uses_map) /* the outer state lies before its layer, and the inner one beyond it */
             hr_its_cross_own_layer(&track, from, gain, layers, &rules);
         hr_its_track at = predict(args, track, from, to, gain, &rules);
-        hr_its_reals cosine = hr_its_cosine(at.p[HR_SNP]);
-        hr_its_reals phi =
+        hr_reals cosine = hr_its_cosine(at.p[HR_SNP]);
+        hr_reals phi =
             hr_atan2(-at.x * at.sin_alpha - at.p[HR_Y] * at.cos_alpha, at.p[HR_Y] * at.sin_alpha - at.x * at.cos_alpha);
         hr_mask found = {0};
-        HR_ITS_FOR_EACH (lane, 0, goes_on & hr_its_narrow_mask(at.ok)) {
+        HR_ITS_FOR_EACH (lane, 0, goes_on & hr_narrow_mask(at.ok)) {
             prediction own = {(float)at.cos_alpha[lane],
                               (float)at.sin_alpha[lane],
                               (float)at.x[lane],
@@ -155,12 +155,12 @@ HR_INLINE void follow(const extension_args *all, hr_ints item, hr_ints from, int
             slot[lane] = best < 0 ? slot[lane] : best, found[lane] = -(best >= 0), (*chance)[lane] = own_chance;
         }
         hr_its_hit hit = hr_its_load_hit(args->index.hits, slot);
-        track.ok &= hr_its_widen_mask(found);
+        track.ok &= hr_widen_mask(found);
         hr_its_reach(&track, &hit, from, to, gain, &args->constants, uses_map, &rules);
         hr_its_update(&track, &hit, &rules);
         if (step < 0 && !uses_map)
             hr_its_cross_own_layer(&track, to, gain, layers, &rules);
-        hr_mask is_good = hr_its_narrow_mask(track.ok & (hr_abs(track.p[HR_QPT]) < 50));
+        hr_mask is_good = hr_narrow_mask(track.ok & (hr_abs(track.p[HR_QPT]) < 50));
         *chance = hr_select(goes_on & ~is_good, hr_floats_of(FLT_MAX), *chance);
         goes_on &= is_good, from = to;
     }

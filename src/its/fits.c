@@ -1,6 +1,6 @@
 /* The stage "fits". Reads the roads; writes, for those that are good enough to be seeds, the states at both ends from a
  * Kalman fit outwards, inwards, and perhaps outwards again. */
-#include "its/frame.h"
+#include "its/kernels/prefetch.h"
 #include "its/transport.h"
 
 typedef struct {
@@ -57,18 +57,18 @@ HR_INLINE void reseed(const hr_its_args *args, hr_ints first, hr_its_track *trac
  * Shrinking them and their limits alike keeps the limits' effect, and the prior still weighs nothing. */
 HR_INLINE void reset_covariance(hr_its_track *track, int32_t prior)
 {
-    hr_its_reals q2 = track->p[HR_QPT] * track->p[HR_QPT], one = hr_its_reals_of(1);
-    hr_its_reals shrink = hr_min((prior == HR_ITS_NARROW_PRIOR ? 0.01f : 0.1f) * (q2 + 1), one);
+    hr_reals q2 = track->p[HR_QPT] * track->p[HR_QPT], one = hr_reals_of(1);
+    hr_reals shrink = hr_min((prior == HR_ITS_NARROW_PRIOR ? 0.01f : 0.1f) * (q2 + 1), one);
     HR_UNROLL
     for (int i = 0; i < HR_TRIANGLE(HR_ITS_ORDER); i++)
-        track->c[i] = hr_its_reals_of(0);
+        track->c[i] = hr_reals_of(0);
     HR_UNROLL
     for (int i = 0; i < HR_ITS_ORDER; i++)
         HR_COV(track, i, i) = shrink * hr_its_max_variance(i);
     if (prior == HR_ITS_SCALED_PRIOR)
         HR_COV(track, HR_QPT, HR_QPT) = 1e4f * shrink * hr_min(q2, one);
     track->ceiling = prior == HR_ITS_NARROW_PRIOR ? one : shrink;
-    track->chi2 = hr_its_reals_of(0);
+    track->chi2 = hr_reals_of(0);
 }
 
 /* The track starts on the plane of its first cluster, and ends on that of its last. */
@@ -90,13 +90,13 @@ HR_INLINE void filter(const hr_its_args *args, hr_ints first, bool outwards, hr_
     hr_ints from = {0};
     for (int32_t k = 0, length = args->pass.length; k < length && hr_its_any(track->ok); k++) {
         hr_ints slot = hr_gather(args->fits.slots, first + (outwards ? k : length - 1 - k));
-        hr_ints to = hr_its_layers_of(&args->index, slot);
+        hr_ints to = k ? hr_its_next_layers(args, from, outwards ? 1 : -1, slot) : hr_its_layers_of(&args->index, slot);
         hr_its_hit hit = hr_its_load_hit(args->index.hits, slot);
         if (k > 0)
             hr_its_reach(track, &hit, from, to, gain, constants, uses_map, &rules);
         if (!uses_map && !settings->mend_material)
             hr_its_cross_own_layer(track, to, gain, &constants->layers, &rules);
-        hr_its_reals chi2 = hr_its_update(track, &hit, &rules);
+        hr_reals chi2 = hr_its_update(track, &hit, &rules);
         track->ok &= (chi2 >= 0) & (chi2 <= (k < 3 ? FLT_MAX : settings->max_chi2));
         track->chi2 += chi2;
         /* The inner state lies before its layer, as seen from the vertex; the inward pass starts before the last. */
@@ -104,10 +104,10 @@ HR_INLINE void filter(const hr_its_args *args, hr_ints first, bool outwards, hr_
             hr_its_cross_own_layer(track, to, gain, &constants->layers, &rules);
         from = to;
     }
-    hr_its_reals size = {0};
+    hr_reals size = {0};
     HR_UNROLL
     for (int i = 0; i < HR_ITS_ORDER; i++) {
-        track->p[i] += track->offset[i], track->offset[i] = hr_its_reals_of(0);
+        track->p[i] += track->offset[i], track->offset[i] = hr_reals_of(0);
         size += hr_abs(track->p[i]);
     }
     HR_UNROLL
@@ -126,20 +126,21 @@ HR_INLINE void fit_block(const fit_args *all, int32_t block)
     else
         hr_its_load_track(&track, args->roads.states, HR_ITS_SEED_FLOATS, hr_gather(all->road, fit),
                           HR_ITS_SEED_FLOATS);
-    hr_its_reals chi2 = {0};
+    hr_its_prefetch_hits(args, &args->fits, args->pass.length, block);
+    hr_reals chi2 = {0};
     for (int32_t turn = 0; turn < 2 + args->constants.settings.repeat_refit_out; turn++) {
         bool outwards = turn != 1;
         filter(args, first, outwards, &track);
         hr_its_store_track(&track, args->fits.states + (outwards ? HR_ITS_STATE_FLOATS : 0), HR_ITS_FIT_FLOATS, fit,
                            HR_ITS_STATE_FLOATS);
         if (!outwards) {
-            hr_its_reals q = hr_abs(track.p[HR_QPT]);
+            hr_reals q = hr_abs(track.p[HR_QPT]);
             track.ok &= (q < 50) & (q * args->iteration.min_pt[args->pass.length] <= 1);
             chi2 = track.chi2;
         }
     }
     hr_store(args->fits.chi2 + (int64_t)block * HR_LANES,
-             hr_its_narrow(hr_select(track.ok, chi2, hr_its_reals_of(-1))));
+             hr_narrow(hr_select(track.ok, chi2, hr_reals_of(-1))));
 }
 
 void HR_NAME(hr_its_fit_roads)(hr_its_frame *frame)

@@ -286,6 +286,12 @@ HR_INLINE bool hr_its_owns(const hr_its_args *args, int32_t slot, const float *p
             HR_ITS_IN_SECTOR((int32_t)(phi[slot] * HR_ITS_STEPS_PER_RADIAN), args->owned_sector));
 }
 
+/* The layers of the clusters that come a `step` after those on the layers `from`, in a cell, a road or a fit. */
+HR_INLINE hr_ints hr_its_next_layers(const hr_its_args *args, hr_ints from, int32_t step, hr_ints slot)
+{
+    return args->iteration.holes || args->graph.crosses_rofs ? hr_its_layers_of(&args->index, slot) : from + step;
+}
+
 HR_INLINE bool hr_its_limits_span(const hr_its_args *args)
 {
     return args->constants.settings.limit_span && args->graph.crosses_rofs;
@@ -316,7 +322,7 @@ HR_INLINE void hr_its_copy_fit(const hr_its_args *args, int64_t fit, int64_t tra
 HR_INLINE void hr_its_assume_momentum(const hr_its_args *args, hr_its_track *track)
 {
     if (hr_its_is_straight(args->constants.bend))
-        track->p[HR_QPT] = hr_its_reals_of(
+        track->p[HR_QPT] = hr_reals_of(
             1 / (args->constants.settings.assume_pt ? 0.6f : hr_max(args->iteration.tracklet_min_pt, 0.1f)));
 }
 

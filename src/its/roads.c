@@ -1,11 +1,12 @@
 /* The stage "roads". Reads the cells and their links; writes the chains of the pass's length on free clusters, each
  * followed inwards from its last cell with the Kalman filter. */
-#include "its/frame.h"
+#include "its/kernels/prefetch.h"
 #include "its/transport.h"
 
 typedef struct {
     hr_its_args frame;
     int32_t *first_road; /* by first cell */
+    int32_t *saved; /* by first cell: the further cells of its last road, so that most need no second walk */
     int32_t *last_cell;  /* by road */
 } road_args;
 
@@ -40,6 +41,20 @@ HR_INLINE bool may_follow(const hr_its_args *args, hr_its_summary cell, int32_t 
            ((to_come > 0) | args->iteration.last_layers >> layer);
 }
 
+/* `cells` are those after the first. */
+HR_INLINE void write_road(const road_args *all, int64_t road, int32_t start, const int32_t *cells)
+{
+    const hr_its_graph *graph = &all->frame.graph;
+    int32_t length = all->frame.pass.length, *slots = all->frame.roads.slots + road * length;
+    slots[0] = graph->tracklets.inner[graph->cells.inner[start]], slots[1] = graph->tracklets.outer[graph->cells.inner[start]];
+    slots[2] = graph->summaries[start].last_slot;
+    for (int32_t k = 3; k < length; k++)
+        slots[k] = graph->summaries[cells[k - 3]].last_slot;
+    all->last_cell[road] = cells[length - 4];
+}
+
+HR_INLINE int32_t *saved_cells(const road_args *all, int64_t start) { return all->saved + start * (all->frame.pass.length - 3); }
+
 /* Walks all the chains from one cell, depth first. Unless `road` is negative, it writes them from there on. */
 HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
 {
@@ -71,13 +86,10 @@ HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
             depth++, link = graph->links.first[cell], end = graph->links.first[cell + 1];
             continue;
         }
-        if (road >= 0) {
-            int32_t *slots = args->roads.slots + (int64_t)(road + n) * length;
-            slots[0] = a, slots[1] = b, slots[2] = summaries[start].last_slot;
-            for (int32_t k = 1; k <= depth; k++)
-                slots[k + 2] = summaries[graph->links.outer[path[k]]].last_slot;
-            all->last_cell[road + n] = cell;
-        }
+        for (int32_t k = 1; k <= depth; k++)
+            saved_cells(all, start)[k - 1] = graph->links.outer[path[k]];
+        if (road >= 0)
+            write_road(all, road + n, start, saved_cells(all, start));
         n++;
     }
     return INT32_MAX;
@@ -96,10 +108,13 @@ HR_INLINE void count_roads(const road_args *args, int32_t block)
 HR_INLINE void fill_roads(const road_args *args, int32_t block)
 {
     HR_ITS_FOR_EACH (cell, block * HR_LANES, hr_its_has_items(args->first_road, block, args->frame.graph.cells.n))
-        walk(args, cell, args->first_road[cell]);
+        if (args->first_road[cell + 1] - args->first_road[cell] == 1)
+            write_road(args, args->first_road[cell], cell, saved_cells(args, cell));
+        else
+            walk(args, cell, args->first_road[cell]);
 }
 
-HR_INLINE hr_its_reals read_chi2(const hr_its_constants *constants, const hr_its_track *track)
+HR_INLINE hr_reals read_chi2(const hr_its_constants *constants, const hr_its_track *track)
 {
     return constants->settings.truncate_chi2 ? hr_its_trunc(track->chi2) : track->chi2;
 }
@@ -116,20 +131,22 @@ HR_INLINE void follow_roads(const road_args *all, int32_t block)
     hr_its_track track;
     hr_its_load_track(&track, args->graph.cells.states, HR_ITS_STATE_FLOATS,
                       hr_its_load_block(all->last_cell, block, args->roads.n), HR_ITS_STATE_FLOATS);
+    hr_its_prefetch_states(&args->graph, all->last_cell, args->roads.n, block);
+    hr_its_prefetch_hits(args, &args->roads, length - 3, block);
     for (int32_t k = length - 4; k >= 0 && hr_its_any(track.ok); k--) {
-        hr_ints slot = hr_gather(args->roads.slots, first + k), to = hr_its_layers_of(&args->index, slot);
+        hr_ints slot = hr_gather(args->roads.slots, first + k), to = hr_its_next_layers(args, from, -1, slot);
         hr_its_hit hit = hr_its_load_hit(args->index.hits, slot);
         hr_its_reach(&track, &hit, from, to, 1, constants, uses_map, &rules);
         if (!uses_map)
             hr_its_cross_own_layer(&track, to, 1, &constants->layers, &rules);
-        hr_its_reals chi2 = hr_its_update(&track, &hit, &rules);
+        hr_reals chi2 = hr_its_update(&track, &hit, &rules);
         track.ok &= (chi2 >= 0) & (chi2 <= constants->settings.max_chi2);
         track.chi2 = read_chi2(constants, &track) + chi2;
         from = to;
     }
     hr_store(args->roads.chi2 + (int64_t)block * HR_LANES,
-             hr_its_narrow(
-                 hr_select(track.ok, hr_max(read_chi2(constants, &track), hr_its_reals_of(0)), hr_its_reals_of(-1))));
+             hr_narrow(
+                 hr_select(track.ok, hr_max(read_chi2(constants, &track), hr_reals_of(0)), hr_reals_of(-1))));
     hr_its_store_track(&track, args->roads.states, HR_ITS_SEED_FLOATS, road, HR_ITS_SEED_FLOATS);
 }
 
@@ -140,6 +157,7 @@ void HR_NAME(hr_its_find_roads)(hr_its_frame *frame)
     hr_its_candidates *roads = &args.frame.roads;
     int32_t n_cells = args.frame.graph.cells.n;
     args.first_road = HR_TAKE(stream, int32_t, n_cells + 1);
+    args.saved = HR_TAKE(stream, int32_t, (size_t)n_cells *(size_t)(args.frame.pass.length - 3));
     HR_RUN_FLAT(stream, count_roads, &args, hr_lane_blocks(n_cells));
     roads->n = hr_its_offsets(frame, args.first_road, n_cells);
     roads->slots = HR_TAKE(stream, int32_t, (size_t)roads->n *(size_t)args.frame.pass.length);

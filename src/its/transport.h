@@ -63,16 +63,16 @@ HR_INLINE void hr_its_mean_material(const hr_its_map *map, float r1, float r2, f
 }
 
 /* `gain` is 1 if energy is gained on the way, and -1 if it is lost. */
-HR_INLINE void hr_its_follow_map(hr_its_track *track, hr_its_reals x, float gain, const hr_its_map *map,
+HR_INLINE void hr_its_follow_map(hr_its_track *track, hr_reals x, float gain, const hr_its_map *map,
                                  const hr_its_rules *rules)
 {
-    for (hr_its_mask moves; hr_its_any(moves = track->ok & (track->x != x));) {
-        hr_its_reals x0 = track->x, y0 = track->p[HR_Y], z0 = track->p[HR_Z], step = hr_its_reals_of(HR_ITS_MAX_STEP);
+    for (hr_real_mask moves; hr_its_any(moves = track->ok & (track->x != x));) {
+        hr_reals x0 = track->x, y0 = track->p[HR_Y], z0 = track->p[HR_Z], step = hr_reals_of(HR_ITS_MAX_STEP);
         hr_its_propagate(track, hr_select(hr_abs(x - x0) > step, x0 + hr_copysign(step, x - x0), x), rules);
-        hr_its_reals x1 = track->x, y1 = track->p[HR_Y], z1 = track->p[HR_Z];
-        hr_its_reals r0 = hr_sqrt(x0 * x0 + y0 * y0), r1 = hr_sqrt(x1 * x1 + y1 * y1), thickness = {0}, grams = {0};
-        hr_its_reals length = hr_sqrt((x1 - x0) * (x1 - x0) + (y1 - y0) * (y1 - y0) + (z1 - z0) * (z1 - z0));
-        hr_its_reals phi = {0}, cosine = track->cos_alpha, sine = track->sin_alpha;
+        hr_reals x1 = track->x, y1 = track->p[HR_Y], z1 = track->p[HR_Z];
+        hr_reals r0 = hr_sqrt(x0 * x0 + y0 * y0), r1 = hr_sqrt(x1 * x1 + y1 * y1), thickness = {0}, grams = {0};
+        hr_reals length = hr_sqrt((x1 - x0) * (x1 - x0) + (y1 - y0) * (y1 - y0) + (z1 - z0) * (z1 - z0));
+        hr_reals phi = {0}, cosine = track->cos_alpha, sine = track->sin_alpha;
         if (map->n_phi > 2)
             phi = hr_atan2((x0 + x1) * sine + (y0 + y1) * cosine, (x0 + x1) * cosine - (y0 + y1) * sine);
         for (int lane = 0; lane < HR_LANES; lane++)
@@ -87,15 +87,15 @@ HR_INLINE void hr_its_follow_map(hr_its_track *track, hr_its_reals x, float gain
 }
 
 /* Stops at the thin layer that the two clusters skip, if they skip one. */
-HR_INLINE void hr_its_cross_hole(hr_its_track *track, hr_its_reals x, hr_ints from, hr_ints to, float gain,
+HR_INLINE void hr_its_cross_hole(hr_its_track *track, hr_reals x, hr_ints from, hr_ints to, float gain,
                                  const hr_its_layers *layers, const hr_its_rules *rules)
 {
-    hr_its_mask skips = track->ok & hr_its_widen_mask(hr_abs(to - from) > 1);
+    hr_real_mask skips = track->ok & hr_widen_mask(hr_abs(to - from) > 1);
     if (!hr_its_any(skips))
         return;
     hr_ints hole = (from + to) >> 1;
-    hr_its_reals start = hr_its_by_layer(layers->radius, from), none = {0};
-    hr_its_reals share =
+    hr_reals start = hr_its_by_layer(layers->radius, from), none = {0};
+    hr_reals share =
         (hr_its_by_layer(layers->radius, hole) - start) / (hr_its_by_layer(layers->radius, to) - start);
     hr_its_propagate(track, hr_select(skips, hr_fma(share, x - track->x, track->x), track->x), rules);
     hr_its_cross_layer(track, hr_select(skips, hr_its_by_layer(layers->thickness, hole), none),
