@@ -47,7 +47,8 @@ static void add_run(tally *counts, const char *options, const hr_dataset *frame)
 
 Test(its_physics, whole_tracks_at_every_pt)
 {
-    static const char *const samples[] = {"rofs=40 late=0 mean_pt=0.25", "rofs=60 late=0", "rofs=40 late=0 mean_pt=3", "rofs=40 late=0 mean_pt=30"};
+    static const char *const samples[] = {"rofs=40 late=0 mean_pt=0.25", "rofs=60 late=0", "rofs=40 late=0 mean_pt=3",
+                                          "rofs=40 late=0 mean_pt=30"};
     tally ours = {0}, theirs = {0};
     for (int i = 0; i < HR_COUNT(samples); i++) {
         hr_dataset frame = its_frame("", samples[i]);

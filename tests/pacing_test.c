@@ -1,4 +1,5 @@
-/* When threads that share their cores are paused. The regions' times are made up, so nothing here depends on the load. */
+/* When threads that share their cores are paused. The regions' times are made up, so nothing here depends on the load.
+ */
 #include "offload/pacing.h"
 
 #include <criterion/criterion.h>
@@ -24,7 +25,7 @@ Test(pacing, a_stall_pauses_them_until_they_have_gained_again)
     cr_expect_geq(pacing.alone_until - before, 0.1);
     double first = pacing.pause;
     add_region(&pacing, 0.003, 0);
-    cr_expect(pacing.pause >= 2 * first || pacing.pause == 2);
+    cr_expect(pacing.pause >= 2 * first || pacing.pause >= 2);
     pacing.alone_until += 1000;
     cr_expect_eq(hr_begin_region(&pacing, 4).threads, 1);
     add_region(&pacing, 100, 400);

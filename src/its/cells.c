@@ -155,8 +155,7 @@ HR_INLINE void fit_cells(const hr_its_args *args, int32_t block)
     HR_ITS_NO_UNROLL
     for (int k = 0; k < 2; k++, hit = inner, from = to, to = innermost) {
         hr_its_reach(&track, &hit, from, to, 1, &args->constants, false, &rules);
-        hr_reals grams =
-            hr_its_by_layer(layers->areal_density, args->constants.settings.own_density ? to : innermost);
+        hr_reals grams = hr_its_by_layer(layers->areal_density, args->constants.settings.own_density ? to : innermost);
         hr_its_cross_layer(&track, hr_its_by_layer(layers->thickness, to), grams, &rules);
         chi2 = hr_its_update(&track, &hit, &rules);
         track.chi2 += chi2;

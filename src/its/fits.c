@@ -139,8 +139,7 @@ HR_INLINE void fit_block(const fit_args *all, int32_t block)
             chi2 = track.chi2;
         }
     }
-    hr_store(args->fits.chi2 + (int64_t)block * HR_LANES,
-             hr_narrow(hr_select(track.ok, chi2, hr_reals_of(-1))));
+    hr_store(args->fits.chi2 + (int64_t)block * HR_LANES, hr_narrow(hr_select(track.ok, chi2, hr_reals_of(-1))));
 }
 
 void HR_NAME(hr_its_fit_roads)(hr_its_frame *frame)

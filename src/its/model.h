@@ -26,7 +26,7 @@ typedef struct {
     hr_reals x, cos_alpha, sin_alpha, p[HR_ITS_ORDER], c[HR_TRIANGLE(HR_ITS_ORDER)], chi2;
     hr_reals offset[HR_ITS_ORDER]; /* when linearised, p is the reference and the estimate is p + offset */
     hr_reals ceiling;              /* a factor on the variances' limits */
-    hr_real_mask ok;                    /* the other lanes hold nonsense */
+    hr_real_mask ok;               /* the other lanes hold nonsense */
 } hr_its_track;
 
 typedef struct {
@@ -238,14 +238,12 @@ HR_INLINE hr_reals hr_its_stopping_power(hr_reals bg2)
 
 /* The energy gained in `grams` per cm^2, in up to 50 slices. `ok` loses the lanes that stop.
  * Joined, those after the first are taken in four runs, each at its middle: up to five slices, that changes nothing. */
-HR_INLINE hr_reals hr_its_energy_gain(hr_reals p2, hr_reals kinetic, hr_reals grams, bool joins,
-                                          hr_real_mask *ok)
+HR_INLINE hr_reals hr_its_energy_gain(hr_reals p2, hr_reals kinetic, hr_reals grams, bool joins, hr_real_mask *ok)
 {
     const float mass = HR_O2_PION_MASS, over_mass2 = 1 / (mass * mass);
     hr_reals gain = hr_its_stopping_power(p2 * over_mass2) * grams;
     if (hr_its_any(*ok & (40 * hr_abs(gain) >= kinetic))) {
-        hr_reals left = hr_min(hr_its_trunc(40 * hr_abs(gain) / kinetic), hr_reals_of(49)),
-                     share = 1 / (left + 1);
+        hr_reals left = hr_min(hr_its_trunc(40 * hr_abs(gain) / kinetic), hr_reals_of(49)), share = 1 / (left + 1);
         hr_reals run = joins ? hr_its_trunc(0.25f * (left + 3)) : hr_reals_of(1);
         gain *= share, grams *= share;
         hr_reals each = gain;
@@ -287,8 +285,7 @@ HR_ROUTINE void hr_its_cross_material(hr_its_track *restrict track, hr_reals thi
 }
 
 /* The same for a layer in the track's plane. */
-HR_INLINE void hr_its_cross_layer(hr_its_track *track, hr_reals thickness, hr_reals grams,
-                                  const hr_its_rules *rules)
+HR_INLINE void hr_its_cross_layer(hr_its_track *track, hr_reals thickness, hr_reals grams, const hr_its_rules *rules)
 {
     hr_reals s = track->p[HR_SNP], t = track->p[HR_TGL];
     hr_reals path = hr_sqrt(hr_fma(t, t, hr_reals_of(1)) / ((1 - s) * (1 + s)));

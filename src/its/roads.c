@@ -3,10 +3,13 @@
 #include "its/kernels/prefetch.h"
 #include "its/transport.h"
 
+/* The count keeps the further cells of the first few roads from each cell, so that most need no second walk. */
+enum { SAVED = 12 };
+
 typedef struct {
     hr_its_args frame;
     int32_t *first_road; /* by first cell */
-    int32_t *saved; /* by first cell: the further cells of its last road, so that most need no second walk */
+    int32_t *saved;      /* SAVED for each first cell */
     int32_t *last_cell;  /* by road */
 } road_args;
 
@@ -46,14 +49,13 @@ HR_INLINE void write_road(const road_args *all, int64_t road, int32_t start, con
 {
     const hr_its_graph *graph = &all->frame.graph;
     int32_t length = all->frame.pass.length, *slots = all->frame.roads.slots + road * length;
-    slots[0] = graph->tracklets.inner[graph->cells.inner[start]], slots[1] = graph->tracklets.outer[graph->cells.inner[start]];
+    slots[0] = graph->tracklets.inner[graph->cells.inner[start]],
+    slots[1] = graph->tracklets.outer[graph->cells.inner[start]];
     slots[2] = graph->summaries[start].last_slot;
     for (int32_t k = 3; k < length; k++)
         slots[k] = graph->summaries[cells[k - 3]].last_slot;
     all->last_cell[road] = cells[length - 4];
 }
-
-HR_INLINE int32_t *saved_cells(const road_args *all, int64_t start) { return all->saved + start * (all->frame.pass.length - 3); }
 
 /* Walks all the chains from one cell, depth first. Unless `road` is negative, it writes them from there on. */
 HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
@@ -86,10 +88,14 @@ HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
             depth++, link = graph->links.first[cell], end = graph->links.first[cell + 1];
             continue;
         }
-        for (int32_t k = 1; k <= depth; k++)
-            saved_cells(all, start)[k - 1] = graph->links.outer[path[k]];
+        int32_t cells[HR_ITS_MAX_LAYERS], *saved = all->saved + (int64_t)start * SAVED;
+        for (int32_t k = 0; k < depth; k++) {
+            cells[k] = graph->links.outer[path[k + 1]];
+            if (n * depth + k < SAVED)
+                saved[n * depth + k] = cells[k];
+        }
         if (road >= 0)
-            write_road(all, road + n, start, saved_cells(all, start));
+            write_road(all, road + n, start, cells);
         n++;
     }
     return INT32_MAX;
@@ -107,11 +113,15 @@ HR_INLINE void count_roads(const road_args *args, int32_t block)
 
 HR_INLINE void fill_roads(const road_args *args, int32_t block)
 {
-    HR_ITS_FOR_EACH (cell, block * HR_LANES, hr_its_has_items(args->first_road, block, args->frame.graph.cells.n))
-        if (args->first_road[cell + 1] - args->first_road[cell] == 1)
-            write_road(args, args->first_road[cell], cell, saved_cells(args, cell));
+    int32_t depth = args->frame.pass.length - 3;
+    HR_ITS_FOR_EACH (cell, block * HR_LANES, hr_its_has_items(args->first_road, block, args->frame.graph.cells.n)) {
+        int32_t first = args->first_road[cell], n = args->first_road[cell + 1] - first;
+        if (n * depth > SAVED)
+            walk(args, cell, first);
         else
-            walk(args, cell, args->first_road[cell]);
+            for (int64_t i = 0; i < n; i++)
+                write_road(args, first + i, cell, args->saved + (int64_t)cell * SAVED + i * depth);
+    }
 }
 
 HR_INLINE hr_reals read_chi2(const hr_its_constants *constants, const hr_its_track *track)
@@ -145,8 +155,7 @@ HR_INLINE void follow_roads(const road_args *all, int32_t block)
         from = to;
     }
     hr_store(args->roads.chi2 + (int64_t)block * HR_LANES,
-             hr_narrow(
-                 hr_select(track.ok, hr_max(read_chi2(constants, &track), hr_reals_of(0)), hr_reals_of(-1))));
+             hr_narrow(hr_select(track.ok, hr_max(read_chi2(constants, &track), hr_reals_of(0)), hr_reals_of(-1))));
     hr_its_store_track(&track, args->roads.states, HR_ITS_SEED_FLOATS, road, HR_ITS_SEED_FLOATS);
 }
 
@@ -157,7 +166,7 @@ void HR_NAME(hr_its_find_roads)(hr_its_frame *frame)
     hr_its_candidates *roads = &args.frame.roads;
     int32_t n_cells = args.frame.graph.cells.n;
     args.first_road = HR_TAKE(stream, int32_t, n_cells + 1);
-    args.saved = HR_TAKE(stream, int32_t, (size_t)n_cells *(size_t)(args.frame.pass.length - 3));
+    args.saved = HR_TAKE(stream, int32_t, (size_t)n_cells *SAVED);
     HR_RUN_FLAT(stream, count_roads, &args, hr_lane_blocks(n_cells));
     roads->n = hr_its_offsets(frame, args.first_road, n_cells);
     roads->slots = HR_TAKE(stream, int32_t, (size_t)roads->n *(size_t)args.frame.pass.length);

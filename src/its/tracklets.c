@@ -34,34 +34,34 @@ typedef struct {
     uint64_t rows[KEPT];
 } windows;
 
-/* For each lane, a bit for each of the clusters from rank `first` on that lies in its window in z. */
-HR_INLINE hr_ints on_line(const hr_its_free_clusters *free, const hr_its_inner_clusters *from, hr_its_window line,
-                          int32_t first, int32_t end)
+HR_INLINE hr_mask on_line(hr_its_window line, hr_floats dr, hr_floats dz)
 {
-    hr_ints bits = {0};
-    for (int32_t b = first, bit = 1; b < end; b++, bit <<= 1) {
-        hr_floats miss = hr_fma(line.slope, free->r[b] - from->r, from->z - free->z[b]);
-        bits |= (miss * miss < line.tolerance2) & bit;
-    }
-    return bits;
+    hr_floats miss = hr_fma(line.slope, dr, -dz);
+    return miss * miss < line.tolerance2;
 }
 
-/* `touching` has a bit for each kept window that reaches these slots. */
+/* The cuts, for the free clusters in a run of slots: first that in phi, then that in z for each vertex.
+ * `touching` has a bit for each kept window that reaches these slots. */
 HR_INLINE void search_run(const hr_its_args *args, const hr_its_inner_clusters *from, const windows *kept,
                           uint32_t touching, hr_its_range slots, hr_its_partners *found)
 {
     const hr_its_free_clusters *free = &args->graph.free;
     int32_t last = hr_its_rank_of(&args->graph, slots.end);
     for (int32_t first = hr_its_rank_of(&args->graph, slots.begin); first < last; first += HR_ITS_AT_ONCE) {
-        int32_t end = hr_min(first + HR_ITS_AT_ONCE, last);
-        hr_ints points = {0}, is_near = {0};
-        for (int32_t b = first, bit = 1; b < end; b++, bit <<= 1)
-            is_near |= hr_its_within_phi(from->phi, free->phi[b], from->max_phi) & bit;
-        for (uint32_t lines = touching; lines; lines &= lines - 1)
-            points |= on_line(free, from, kept->lines[__builtin_ctz(lines)], first, end);
-        for (int32_t v = from->vertices.begin + KEPT; v < from->vertices.end; v++)
-            points |= on_line(free, from, window_of(args, from, v), first, end);
-        hr_its_add_partners(found, points & is_near, first);
+        hr_ints near = {0}; /* a bit for each cluster from `first` on */
+        for (int32_t b = hr_min(first + HR_ITS_AT_ONCE, last) - 1; b >= first; b--)
+            near += near - hr_its_within_phi(from->phi, free->phi[b], from->max_phi);
+        for (near &= from->wanted; hr_any(near != 0); near &= near - 1) {
+            hr_ints next = hr_its_lowest_bit(near);
+            hr_floats dr = hr_its_pick(free->r + first, next) - from->r,
+                      dz = hr_its_pick(free->z + first, next) - from->z;
+            hr_mask points = {0};
+            for (uint32_t lines = touching; lines; lines &= lines - 1)
+                points |= on_line(kept->lines[__builtin_ctz(lines)], dr, dz);
+            for (int32_t v = from->vertices.begin + KEPT; v < from->vertices.end; v++)
+                points |= on_line(window_of(args, from, v), dr, dz);
+            hr_its_add_partner(found, points & (near != 0), first + next);
+        }
     }
 }
 

@@ -95,8 +95,7 @@ HR_INLINE void hr_its_cross_hole(hr_its_track *track, hr_reals x, hr_ints from, 
         return;
     hr_ints hole = (from + to) >> 1;
     hr_reals start = hr_its_by_layer(layers->radius, from), none = {0};
-    hr_reals share =
-        (hr_its_by_layer(layers->radius, hole) - start) / (hr_its_by_layer(layers->radius, to) - start);
+    hr_reals share = (hr_its_by_layer(layers->radius, hole) - start) / (hr_its_by_layer(layers->radius, to) - start);
     hr_its_propagate(track, hr_select(skips, hr_fma(share, x - track->x, track->x), track->x), rules);
     hr_its_cross_layer(track, hr_select(skips, hr_its_by_layer(layers->thickness, hole), none),
                        hr_select(skips, gain * hr_its_by_layer(layers->areal_density, hole), none), rules);

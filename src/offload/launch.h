@@ -128,13 +128,19 @@ HR_INLINE int hr_team_count(const hr_stream *stream, int most)
 
 #else
 
-/* A caller's rounding or flush-to-zero mode must not reach our arithmetic, in any thread. */
-HR_INLINE fenv_t hr_enter_default_fenv(void)
+/* A caller's rounding or flush-to-zero mode must not reach our arithmetic. The run has seen to its own thread. */
+HR_INLINE void hr_enter_default_fenv(fenv_t *callers)
 {
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
-    return callers;
+    if (omp_get_thread_num() > 0) {
+        fegetenv(callers);
+        fesetenv(FE_DFL_ENV);
+    }
+}
+
+HR_INLINE void hr_leave_default_fenv(const fenv_t *callers)
+{
+    if (omp_get_thread_num() > 0)
+        fesetenv(callers);
 }
 
 HR_INLINE int64_t hr_claim_items(int64_t *next, int32_t chunk)
@@ -154,13 +160,14 @@ HR_INLINE int64_t hr_claim_items(int64_t *next, int32_t chunk)
             break;                                                                                                     \
         HR_PRAGMA(omp parallel num_threads(region_.threads) firstprivate(args_, n_, chunk_) reduction(+ : busy_))      \
         {                                                                                                              \
-            fenv_t fenv_ = hr_enter_default_fenv();                                                                    \
+            fenv_t fenv_;                                                                                              \
+            hr_enter_default_fenv(&fenv_);                                                                             \
             busy_ -= hr_region_clock(region_);                                                                         \
             for (int64_t begin_; (begin_ = hr_claim_items(&next_, chunk_)) < n_;)                                      \
                 for (int32_t i_ = (int32_t)begin_, end_ = n_ - i_ > chunk_ ? i_ + chunk_ : n_; i_ < end_; i_++)        \
                     kernel(args_, i_);                                                                                 \
             busy_ += hr_region_clock(region_);                                                                         \
-            fesetenv(&fenv_);                                                                                          \
+            hr_leave_default_fenv(&fenv_);                                                                             \
         }                                                                                                              \
         hr_end_region(&(stream)->pacing, region_, busy_);                                                              \
     } while (0)
@@ -175,8 +182,7 @@ HR_INLINE bool hr_threads_meet(hr_region region, bool *have_met)
     return *have_met;
 }
 
-/* With few items all the stream's threads share each one; else each thread is a team of its own.
- * Time at a team's barriers is not told from work, so a shared item is taken to go just twice as fast. */
+/* With few items all the stream's threads share each one; else each thread is a team of its own. */
 #define HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, at_once)                                                   \
     do {                                                                                                               \
         const __typeof__(*(args)) *args_ = (args);                                                                     \
@@ -191,14 +197,15 @@ HR_INLINE bool hr_threads_meet(hr_region region, bool *have_met)
             break;                                                                                                     \
         HR_PRAGMA(omp parallel num_threads(region_.threads) firstprivate(args_, n_) reduction(+ : busy_))              \
         {                                                                                                              \
-            fenv_t fenv_ = hr_enter_default_fenv();                                                                    \
+            fenv_t fenv_;                                                                                              \
+            hr_enter_default_fenv(&fenv_);                                                                             \
             bool shared_ = n_ <= region_.threads / 2 && hr_threads_meet(region_, &have_met_);                          \
-            busy_ -= hr_region_clock(region_);                                                                         \
+            busy_ -= shared_ ? hr_thread_cpu_seconds() : hr_region_clock(region_);                                     \
             for (int64_t item_ = -1; (item_ = shared_ ? item_ + 1 : hr_claim_items(&next_, 1)) < n_;)                  \
                 HR_WORK_AS_TEAM(kernel, args_, workspaces_, (int32_t)item_, shared_ ? omp_get_thread_num() : 0,        \
                                 shared_ ? omp_get_num_threads() : 1, &shared_memory_);                                 \
-            busy_ = (busy_ + hr_region_clock(region_)) * (shared_ ? 2.0 / region_.threads : 1);                        \
-            fesetenv(&fenv_);                                                                                          \
+            busy_ += shared_ ? hr_thread_cpu_seconds() : hr_region_clock(region_);                                     \
+            hr_leave_default_fenv(&fenv_);                                                                             \
         }                                                                                                              \
         hr_end_region(&(stream)->pacing, region_, busy_);                                                              \
     } while (0)

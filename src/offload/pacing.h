@@ -32,6 +32,9 @@ static inline hr_region hr_begin_region(const hr_pacing *pacing, int threads)
 /* A thread reads this before and after its work. One thread alone is not timed. */
 static inline double hr_region_clock(hr_region region) { return region.threads > 1 ? omp_get_wtime() : 0; }
 
+/* For work with barriers in it, where that clock would count a wait for a thread that is not running. */
+double hr_thread_cpu_seconds(void);
+
 /* `busy` is the time that the threads worked, summed. */
 void hr_end_region(hr_pacing *pacing, hr_region region, double busy);
 

@@ -7,7 +7,7 @@
 /* The count keeps this many partners of each cluster, so that the fill seldom searches again. */
 enum { HR_ITS_SAVED = HR_LANES > 1 ? 7 : 12 };
 /* Partners are tried this many at a time, with a bit for each. */
-enum { HR_ITS_AT_ONCE = 30 };
+enum { HR_ITS_AT_ONCE = HR_LANES > 1 ? HR_LANES : 30 };
 
 /* Clusters of one ROF and layer. */
 typedef struct {
@@ -78,23 +78,28 @@ typedef struct {
     bool writes;
 } hr_its_partners;
 
-/* Bit k of a lane stands for the cluster of rank `first` + k. */
-HR_INLINE void hr_its_add_partners(hr_its_partners *found, hr_ints bits, int32_t first)
+/* The number of each lane's lowest bit, from its exponent as a float. Nonsense where there is none. */
+HR_INLINE hr_ints hr_its_lowest_bit(hr_ints bits) { return ((hr_ints)hr_to_floats(bits & -bits) >> 23) - 127; }
+
+/* from[k] for k below HR_ITS_AT_ONCE, in a padded array. On a CPU a lane with any other k gets some value too. */
+HR_INLINE hr_floats hr_its_pick(const float *from, hr_ints k)
 {
-    for (hr_mask pairs; hr_any(pairs = bits != 0); bits &= bits - 1) {
-        hr_ints rank = ((hr_ints)hr_to_floats(bits & -bits) >> 23) - 127 + first; /* the lowest bit's exponent */
-        if (found->writes) {
-            hr_ints place = found->first + found->n;
-            HR_ITS_FOR_EACH (lane, 0, pairs)
-                found->ranks[place[lane]] = rank[lane];
-        } else {
-            HR_UNROLL
-            for (int k = HR_ITS_SAVED - 1; k > 0; k--)
-                found->latest[k] = hr_select(pairs, found->latest[k - 1], found->latest[k]);
-            found->latest[0] = hr_select(pairs, rank, found->latest[0]);
-        }
-        found->n -= pairs;
+    return HR_LANES > 1 ? hr_permute(hr_load(from), k) : hr_gather(from, k);
+}
+
+HR_INLINE void hr_its_add_partner(hr_its_partners *found, hr_mask pairs, hr_ints rank)
+{
+    if (found->writes) {
+        hr_ints place = found->first + found->n;
+        HR_ITS_FOR_EACH (lane, 0, pairs)
+            found->ranks[place[lane]] = rank[lane];
+    } else if (HR_LANES > 1 || pairs[0]) { /* a CPU could not predict the branch */
+        HR_UNROLL
+        for (int k = HR_ITS_SAVED - 1; k > 0; k--)
+            found->latest[k] = hr_select(pairs, found->latest[k - 1], found->latest[k]);
+        found->latest[0] = hr_select(pairs, rank, found->latest[0]);
     }
+    found->n -= pairs;
 }
 
 HR_INLINE void hr_its_save_partners(const hr_its_partners *found, int32_t *saved, int32_t block)

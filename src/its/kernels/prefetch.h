@@ -1,4 +1,5 @@
-/* A Kalman step takes so long that a CPU cannot look past it, so each block of lanes asks for the next one's records. */
+/* A Kalman step takes so long that a CPU cannot look past it, so each block of lanes asks for the next one's records.
+ */
 #ifndef HR_ITS_PREFETCH_H
 #define HR_ITS_PREFETCH_H
 
@@ -41,7 +42,8 @@ HR_INLINE void hr_its_prefetch_states(const hr_its_graph *graph, const int32_t *
 }
 
 /* The inner `n_hits` clusters of each road or fit. */
-HR_INLINE void hr_its_prefetch_hits(const hr_its_args *args, const hr_its_candidates *from, int32_t n_hits, int32_t block)
+HR_INLINE void hr_its_prefetch_hits(const hr_its_args *args, const hr_its_candidates *from, int32_t n_hits,
+                                    int32_t block)
 {
     hr_its_range next = hr_its_next_block(block, from->n);
     for (int64_t i = next.begin; i < next.end; i++)

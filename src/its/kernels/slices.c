@@ -226,7 +226,8 @@ static void run_independently(hr_its_frame *frame, hr_its_range rofs, hr_its_pas
 
 void HR_NAME(hr_its_run_slices)(hr_its_frame *frame)
 {
-    /* A lone thread's slice stays in its cache; several need longer launches. A GPU needs all the work that it can get in each launch. */
+    /* A lone thread's slice stays in its cache; several need longer launches. A GPU needs all the work that it can get
+     * in each launch. */
     enum { CLUSTERS_FOR_ONE_THREAD = 1 << 13, CLUSTERS_FOR_EACH_THREAD = 1 << 15, CLUSTERS_FOR_A_DEVICE = 1 << 24 };
     const hr_its_settings *settings = &frame->args.constants.settings;
     hr_its_pass pass = HR_NAME(hr_its_first_pass)(frame);
@@ -236,7 +237,8 @@ void HR_NAME(hr_its_run_slices)(hr_its_frame *frame)
             run_pooled(frame, (hr_its_range){0, n_rofs}, pass);
         return;
     }
-    int32_t threads = frame->stream->threads, size = threads == 1 ? CLUSTERS_FOR_ONE_THREAD : CLUSTERS_FOR_EACH_THREAD * threads;
+    int32_t threads = frame->stream->threads,
+            size = threads == 1 ? CLUSTERS_FOR_ONE_THREAD : CLUSTERS_FOR_EACH_THREAD * threads;
     size = frame->stream->calls ? CLUSTERS_FOR_A_DEVICE : size;
     for (hr_its_range rofs = {0, 0}; rofs.end < n_rofs; rofs.begin = rofs.end) {
         while (rofs.end < n_rofs && frame->first_slot[rofs.end] - frame->first_slot[rofs.begin] < size)
