@@ -96,7 +96,7 @@ Test(its_physics, no_field_gives_no_pt)
 /* Each spurious vertex would add its own tracklets, and in so full a ROF a dozen arise by chance. */
 Test(its_physics, a_full_rof_has_only_its_true_vertices)
 {
-    hr_dataset frame = its_frame("", "collision=central rofs=1 rate=3 density=1500");
+    hr_dataset frame = its_frame("", "collision=central rofs=1 rate=3 density=5000");
     int64_t n_true = table_in(&frame, "vertices")->n_rows;
     for (int keeps_all = 0; keeps_all < 2; keeps_all++) {
         hepreco_chain *chain = new_chain("its", keeps_all ? "threads=1 vertex_min_share=0" : "threads=1");
