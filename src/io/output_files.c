@@ -8,18 +8,13 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-enum {
-    MOST_WRITERS = 4,     /* most file systems let one thread at a time into a file */
-    SYNC_BYTES = 16 << 20 /* the disk is set to work when so many wait, so that few do at the end */
-};
+enum { SYNC_BYTES = 16 << 20 }; /* the disk is set to work when so many wait, so that few do at the end */
 
 void hr_open_output_files(hr_output_files *files)
 {
     files->copiers = hr_workers_create(files->threads);
     files->formatters = hr_workers_create(files->threads);
-    files->writers = hr_workers_create(getenv("HRW")                   ? atoi(getenv("HRW"))
-                                       : files->threads < MOST_WRITERS ? files->threads
-                                                                       : MOST_WRITERS);
+    files->writers = hr_workers_create(files->threads);
     for (int i = 0; i < HR_COUNT(files->batches); i++)
         files->batches[i].files = files;
     files->held = files->batches;
@@ -213,23 +208,19 @@ static hepreco_status place_batch(hr_row_batch *batch, hr_error *error)
     return HEPRECO_OK;
 }
 
-/* The extents of all blocks are counted as one row. */
-static void write_extent(void *context, int64_t index)
+/* ext4 and tmpfs let one thread at a time write to a file, and make the others spin. So each table has one writer. */
+static void write_block(void *context, int64_t index)
 {
     const hr_row_batch *batch = context;
-    const hr_row_block *block = batch->blocks.at;
-    for (; index >= block->extents.n; block++)
-        index -= block->extents.n;
-    block->extents.at[index].failure = batch->files->layout->write(block, index);
+    const hr_row_block *block = &batch->blocks.at[index];
+    for (int64_t e = 0; e < block->extents.n; e++)
+        block->extents.at[e].failure = batch->files->layout->write(block, e);
 }
 
 static hepreco_status write_batch(hr_row_batch *batch, hr_error *error)
 {
     hr_output_files *files = batch->files;
-    int64_t n_extents = 0;
-    for (int64_t i = 0; i < batch->n_blocks; i++)
-        n_extents += batch->blocks.at[i].extents.n;
-    hr_share_work(files->writers, n_extents, write_extent, batch);
+    hr_share_work(files->writers, batch->n_blocks, write_block, batch);
     for (int64_t i = 0; i < batch->n_blocks; i++) {
         const hr_row_block *block = &batch->blocks.at[i];
         for (int64_t e = 0; e < block->extents.n; e++)

@@ -1,5 +1,5 @@
 /* The growing files of an output. Tables are gathered in a batch. While the caller fills one, the one before it is
- * formatted and the one before that is written, each by several threads, and the disk catches up with all. */
+ * formatted and the one before that is written, each by threads of its own, and the disk catches up with all. */
 #ifndef HR_IO_OUTPUT_FILES_H
 #define HR_IO_OUTPUT_FILES_H
 

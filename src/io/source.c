@@ -115,8 +115,6 @@ static void size_chunks(hr_event_source *source)
     if (splits_events && !on_gpu)
         weight = THREAD_BATCHES * chain->kind->cpu_batch_rows * chain->threads;
     weight /= is_small ? 4 : 1;
-    if (getenv("HRC"))
-        weight = (int64_t)((double)weight * atof(getenv("HRC")));
     source->chunk_weight = weight < most ? weight : most;
     source->shared_events =
         on_gpu || is_small || splits_events || chain->threads == 1 ? 0 : (int64_t)THREAD_EVENTS * chain->threads;

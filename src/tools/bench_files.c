@@ -94,8 +94,6 @@ static hepreco_status time_files(timing *job, const hr_chunk *loaded, int64_t n_
     job->run.start = omp_get_wtime();
     hepreco_status status = reconstruct(job, error);
     *seconds = omp_get_wtime() - job->run.start;
-    if (getenv("HRC"))
-        fprintf(stderr, "chain %.3f of %.3f s; ", job->run.chain_seconds, *seconds);
     return status;
 }
 
