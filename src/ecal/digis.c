@@ -40,8 +40,8 @@ HR_INLINE void check_values(const check_args *args, int32_t first, hr_ints id)
     const hr_ecal_batch *batch = &args->batch;
     if (args->given & HR_BIT(HR_ECAL_DIGIS)) {
         hr_ints bits = {0};
-        HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
-        bits |= hr_load_column(hr_ecal_samples(batch, i), first, batch->n_rows);
+        HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+            bits |= hr_load_column(hr_ecal_samples(batch, i), first, batch->n_rows);
         report(args, HR_ECAL_WIDE_SAMPLE, first, bits > HR_ECAL_MAX_WORD);
         report(args, HR_ECAL_LONG_DIGI, first, hr_ints_of(batch->digis.s10 && first == 0 ? -1 : 0));
     }

@@ -91,8 +91,7 @@ HR_INLINE hr_ints pack_error(hr_floats error)
     const float scales[] = {1e4F, 1e3F, 1e2F, 1e1F, 1, 1e-1F, 1e-2F, 1e-3F, 1e-4F};
     hr_ints exponent = {0};
     hr_floats scale = hr_floats_of(1e5F);
-    HR_ECAL_EACH(k, 0, HR_COUNT(limits))
-    {
+    HR_ECAL_EACH (k, 0, HR_COUNT(limits)) {
         exponent -= error >= limits[k];
         scale = hr_select(error >= limits[k], hr_floats_of(scales[k]), scale);
     }

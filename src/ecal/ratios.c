@@ -11,8 +11,8 @@ HR_INLINE void read_pulse(const hr_ecal_constants *constants, const hr_ecal_bloc
 {
     hr_mask in_endcap = block->in_endcap, is_usable[HR_ECAL_SAMPLES];
     hr_ints mask = hr_to_ints(PICK(sample_mask)) & ~block->is_saturated;
-    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
-    is_usable[i] = (mask & 1 << (HR_ECAL_SAMPLES - 1 - i)) != 0;
+    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+        is_usable[i] = (mask & 1 << (HR_ECAL_SAMPLES - 1 - i)) != 0;
     hr_floats zero = {0}, one = hr_floats_of(1);
     hr_mask has_first = is_usable[0] & (block->gain[0] == HR_ECAL_GAIN_12);
     hr_mask has_second = has_first & is_usable[1] & (block->gain[1] == HR_ECAL_GAIN_12) &
@@ -22,16 +22,15 @@ HR_INLINE void read_pulse(const hr_ecal_constants *constants, const hr_ecal_bloc
     made->pedestal_share = hr_select(has_second, one / 2, one);
     made->alpha = PICK(alpha);
     made->beta = PICK(beta);
-    HR_ECAL_EACH(k, 0, HR_ECAL_POWER_TERMS)
-    made->power[k] = PICK(power[k]);
+    HR_ECAL_EACH (k, 0, HR_ECAL_POWER_TERMS)
+        made->power[k] = PICK(power[k]);
     made->octaves = (in_endcap & HR_ECAL_OCTAVES) - (FLT_MAX_EXP - 1);
     made->count = made->peak_noise = zero;
     made->n_above = hr_ints_of(0);
 
     hr_floats peak = hr_floats_of(-FLT_MAX), usual_weight = 1 / block->own.rms12;
     bool has_switch = hr_any(block->has_switch);
-    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
-    {
+    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
         hr_floats value = hr_select(block->gain[i] == HR_ECAL_GAIN_12, block->count[i] - pedestal, block->value[i]);
         hr_mask is_kept = is_usable[i] & (block->noise[i] > 1e-6F), is_peak = is_kept & (value > peak);
         peak = hr_select(is_peak, value, peak);
@@ -53,14 +52,12 @@ HR_INLINE void read_pulse(const hr_ecal_constants *constants, const hr_ecal_bloc
 HR_INLINE hr_floats null_chi2(const hr_ecal_pulse *digi)
 {
     hr_floats overlap = {0}, norm = {0}, sum = {0};
-    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
-    {
+    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
         overlap = hr_fma(digi->weight[i], digi->pull[i], overlap);
         norm = hr_fma(digi->weight[i], digi->weight[i], norm);
     }
     hr_floats level = overlap / norm;
-    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES)
-    {
+    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
         hr_floats residual = hr_fma(-level, digi->weight[i], digi->pull[i]);
         sum = hr_fma(residual, residual, sum);
     }
@@ -73,16 +70,14 @@ HR_INLINE hr_ecal_average average_neighbours(const hr_ecal_constants *constants,
 {
     hr_ecal_average sums = {0};
     hr_floats zero = {0}, terms[HR_ECAL_POLYNOMIAL];
-    HR_ECAL_EACH(k, 0, HR_ECAL_POLYNOMIAL)
-    terms[k] = PICK(polynomial[k]);
-    HR_ECAL_EACH(i, 0, HR_ECAL_SAMPLES - 1)
-    {
+    HR_ECAL_EACH (k, 0, HR_ECAL_POLYNOMIAL)
+        terms[k] = PICK(polynomial[k]);
+    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES - 1) {
         /* A true division, since ratios of whole counts land on the limits. */
         hr_floats quotient = hr_select(digi->value[i + 1] > 1, digi->value[i] / digi->value[i + 1], zero);
         hr_ecal_ratio pair = hr_ecal_ratio_of(digi, i, i + 1, quotient, PICK(max_ratio[1]));
         hr_floats x = pair.value - PICK(centre), delay = terms[HR_ECAL_POLYNOMIAL - 1], slope = zero;
-        HR_ECAL_EACH(k, 2, HR_ECAL_POLYNOMIAL + 1)
-        {
+        HR_ECAL_EACH (k, 2, HR_ECAL_POLYNOMIAL + 1) {
             slope = hr_fma(slope, x, delay);
             delay = hr_fma(delay, x, terms[HR_ECAL_POLYNOMIAL - k]);
         }

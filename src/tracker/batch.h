@@ -11,14 +11,16 @@
 enum { HR_TRACKER_FREE = -1 };
 
 /* A layer's hits are binned in sectors of phi, and each sector in fine bins of the reach. */
-#define HR_TRACKER_GRID_MEMBERS(X)                                                                                     \
-    X(position)                                                                                                        \
-    X(min_reach)                                                                                                       \
-    X(max_reach)                                                                                                       \
-    X(half_thickness)                                                                                                  \
-    X(var_u)                                                                                                           \
-    X(var_v) X(material) X(energy_loss) X(hole_cost) X(end_cost) X(n_sectors) X(n_bins) X(bins_per_cm)                 \
-        X(first_cell_bits) X(n_bands) X(bands_per_cm)
+// clang-format off
+#define HR_TRACKER_GRID_MEMBERS(X) \
+    X(position) \
+    X(min_reach) \
+    X(max_reach) \
+    X(half_thickness) \
+    X(var_u) \
+    X(var_v) X(material) X(energy_loss) X(hole_cost) X(end_cost) X(n_sectors) X(n_bins) X(bins_per_cm) \
+    X(first_cell_bits) X(n_bands) X(bands_per_cm)
+// clang-format on
 
 typedef int32_t hr_tracker_bits __attribute__((may_alias));
 
