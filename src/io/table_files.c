@@ -4,6 +4,8 @@
 #include "io/event_files.h"
 #include "io/supplied_files.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -332,10 +334,25 @@ static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_
     return open_list(tables, folder, error);
 }
 
-/* The folder that ACTS writes its trees to stands for its space points or else its hits, beside which the truth is. */
+static int is_csv_of_hits(const struct dirent *entry)
+{
+    return fnmatch("*@(hits|spacepoint|spacepoints|measurements).csv*", entry->d_name, FNM_EXTMATCH) == 0;
+}
+
+static bool has_csv_of_hits(const char *folder)
+{
+    struct dirent **entries = NULL;
+    int n = scandir(folder, &entries, is_csv_of_hits, NULL);
+    for (int i = 0; i < n; i++)
+        free(entries[i]);
+    free((void *)entries);
+    return n > 0;
+}
+
+/* A folder that has ACTS's trees alone stands for its space points or else its hits, beside which the truth is. */
 static const char *tree_of_acts(const char *path, char file[PATH_MAX])
 {
-    if (!hr_is_folder(path) || hr_find_file(file, path, "run.json") || hr_find_file(file, path, "hits.csv"))
+    if (!hr_is_folder(path) || hr_find_file(file, path, "run.json") || has_csv_of_hits(path))
         return path;
     return hr_find_file(file, path, "spacepoints.root") || hr_find_file(file, path, "hits.root") ? file : path;
 }
