@@ -94,12 +94,36 @@ HR_INLINE hr_its_fault fault_of(const cluster_args *args, int32_t i, int32_t ori
     return HR_ITS_N_FAULTS;
 }
 
+/* Whether all the lanes from row `i` on are on one layer, in the ROF of the row before, with rising numbers, and surely
+ * pass fault_of. */
+HR_INLINE bool are_plainly_good(const cluster_args *args, int32_t i, int32_t origin)
+{
+    const hr_its_cluster_rows *rows = &args->rows;
+    int32_t layer = rows->layer[i], sampled = i + ((origin - i) & 63);
+    if (layer < 0 || layer >= args->layers.n)
+        return false;
+    float radius = args->layers.radius[layer];
+    hr_floats x = hr_load(rows->x + i), y = hr_load(rows->y + i), r2 = x * x + y * y, z = hr_abs(hr_load(rows->z + i));
+    hr_floats var_y = hr_load(rows->var_y + i), var_z = hr_load(rows->var_z + i);
+    hr_floats cov_yz = rows->cov_yz ? hr_load(rows->cov_yz + i) : hr_floats_of(0);
+    hr_mask good = (hr_load(rows->layer + i) == layer) & (hr_load(rows->rof + i) == rows->rof[i - 1]) & (r2 < 9e7f) &
+                   (r2 > radius * radius / 3) & (r2 < 3 * radius * radius) &
+                   (z < hr_min(3 * args->layers.half_length[layer], 1e4f)) & (hr_abs(hr_load(rows->alpha + i)) < 6.3f) &
+                   (hr_min(var_y, var_z) > 0) & (var_y < 1e8f) & (var_z < 1e8f) & (cov_yz * cov_yz <= var_y * var_z);
+    if (rows->cluster)
+        good &= hr_load(rows->cluster + i - 1) < hr_load(rows->cluster + i);
+    return hr_all(good) && (sampled >= i + HR_LANES || faces_outwards(rows, sampled));
+}
+
 HR_INLINE void check_part(const cluster_args *args, run_part part)
 {
     const hr_its_cluster_rows *rows = &args->rows;
     summary *found = &args->found[part.event];
     int32_t first = INT32_MAX, last = 0, rise = 1, odd_y = 1, odd_z = 1;
     for (int32_t i = part.begin; i < part.end; i++) {
+        bool tries_lanes = HR_LANES > 1 && !odd_y && !odd_z && (i - part.begin) % HR_LANES == 1;
+        while (tries_lanes && i + HR_LANES < part.end && are_plainly_good(args, i, part.origin))
+            i += HR_LANES;
         hr_its_fault fault = fault_of(args, i, part.origin);
         if (fault != HR_ITS_N_FAULTS) {
             hr_atomic_min64(&found->fault, hr_fault_at(fault, i - part.origin));

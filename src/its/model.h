@@ -363,7 +363,10 @@ HR_INLINE void hr_its_seed(hr_its_track *track, const hr_its_hit *first, const h
     hr_reals curvature = 2 * (dx[0] * dy[1] - dy[0] * dx[1]) * over_sides;
     bool is_straight = hr_its_is_straight(bend);
 
-    *track = (hr_its_track){.x = third->x, .cos_alpha = third->cos_alpha, .sin_alpha = third->sin_alpha};
+    track->x = third->x, track->cos_alpha = third->cos_alpha, track->sin_alpha = third->sin_alpha;
+    HR_UNROLL
+    for (int i = 0; i < HR_TRIANGLE(HR_ITS_ORDER); i++)
+        track->c[i] = track->offset[i % HR_ITS_ORDER] = track->chi2 = hr_reals_of(0);
     track->ceiling = hr_reals_of(1);
     track->p[HR_Y] = third->y, track->p[HR_Z] = third->z;
     track->p[HR_SNP] = is_straight ? -dy[0] * over13 : (near2 * dy[0] - far2 * dy[1]) * over_sides;

@@ -3,6 +3,7 @@
  * A fit's status depends only on the better fits that share a cluster with it, and never changes once it is known.
  * So threads may settle the fits in any order, round after round, and reach the result of the serial loop. */
 #include "its/frame.h"
+#include "offload/buckets.h"
 
 enum { UNDECIDED = -2, REJECTED = -1 }; /* else accepted: the number of clusters that better tracks have too */
 enum { NO_CLAIM = -1 };
@@ -13,7 +14,6 @@ typedef struct {
     int32_t *status, *first_track; /* by fit */
     int32_t *next_claim;
     int32_t round, *last_open_round; /* the latest that left a fit undecided */
-    bool is_alone;                   /* one thread, which needs no atomic exchange */
 } selection_args;
 
 HR_INLINE void clear_claims(const selection_args *args, int32_t fit)
@@ -35,11 +35,8 @@ HR_INLINE void claim_clusters(const selection_args *args, int32_t fit)
     const hr_its_args *frame = &args->frame;
     for (int32_t k = 0, length = frame->pass.length; args->status[fit] == UNDECIDED && k < length; k++) {
         int64_t at = (int64_t)fit * length + k;
-        int32_t *first = &frame->first_claim[frame->fits.slots[at]], claim = fit << HR_ITS_LAYER_BITS | k;
-        if (args->is_alone)
-            args->next_claim[at] = *first, *first = claim;
-        else
-            args->next_claim[at] = __atomic_exchange_n(first, claim, __ATOMIC_RELAXED);
+        args->next_claim[at] = __atomic_exchange_n(&frame->first_claim[frame->fits.slots[at]],
+                                                   fit << HR_ITS_LAYER_BITS | k, __ATOMIC_RELAXED);
     }
 }
 
@@ -89,6 +86,42 @@ HR_INLINE int32_t judge(const selection_args *args, int32_t fit)
     return n_shared;
 }
 
+/* The serial loop itself, which is quicker for a lone thread. `order` is by rising chi2, then by first cluster. */
+static void judge_in_order(const selection_args *args, int32_t *order, int32_t n)
+{
+    const hr_its_args *frame = &args->frame;
+    const float *chi2 = frame->fits.chi2;
+    for (int32_t i = 1; i < n; i++)
+        for (int32_t k = i, fit = order[i];
+             k > 0 && chi2[order[k - 1]] == chi2[fit] && comes_first(frame, fit, order[k - 1]); k--)
+            order[k] = order[k - 1], order[k - 1] = fit;
+    for (int32_t i = 0, length = frame->pass.length; i < n; i++) {
+        const int32_t *slots = frame->fits.slots + (int64_t)order[i] * length;
+        bool is_free = true;
+        hr_prefetch(frame->fits.slots + (int64_t)order[hr_min(i + 8, n - 1)] * length);
+        for (int32_t k = 0; k < length; k++)
+            is_free &= frame->taken[slots[k]] == HR_ITS_FREE;
+        for (int32_t k = 0; is_free && k < length; k++)
+            frame->taken[slots[k]] = frame->pass.number;
+        args->status[order[i]] = is_free ? 0 : REJECTED;
+    }
+}
+
+static void select_serially(hr_stream *stream, const selection_args *args)
+{
+    const hr_its_candidates *fits = &args->frame.fits;
+    int32_t n = fits->n, *bucket = HR_TAKE(stream, int32_t, n);
+    uint64_t *key = HR_TAKE(stream, uint64_t, n);
+    hr_lists sorted = {HR_TAKE(stream, int32_t, n + 1), HR_TAKE(stream, int32_t, n)};
+    for (int32_t fit = 0; fit < n && !hr_stream_status(stream); fit++) {
+        float chi2 = fits->chi2[fit] + 0, share = 1 - 10 / (10 + hr_abs(chi2)); /* spreads the usual chi2 from 0 to 1 */
+        bucket[fit] = chi2 >= 0 ? hr_min((int32_t)(share * (float)n), n - 1) : -1;
+        key[fit] = (uint64_t)hr_float_key(chi2) << 32 | (uint32_t)fits->slots[(int64_t)fit * args->frame.pass.length];
+        args->status[fit] = REJECTED;
+    }
+    judge_in_order(args, sorted.values, HR_NAME(hr_sort_into_buckets)(stream, bucket, key, n, n, sorted));
+}
+
 HR_INLINE bool is_within_two_rofs(const hr_its_args *args, int32_t fit)
 {
     const int32_t *slots = args->fits.slots + (int64_t)fit * args->pass.length;
@@ -116,6 +149,20 @@ HR_INLINE void run_round(const selection_args *args, int32_t fit)
         status >= 0 && (args->frame.constants.settings.delta_rof == 0 || is_within_two_rofs(&args->frame, fit));
 }
 
+static void select_in_rounds(hr_stream *stream, selection_args *args)
+{
+    int32_t n = args->frame.fits.n;
+    args->next_claim = HR_TAKE(stream, int32_t, (size_t)n *(size_t)args->frame.pass.length);
+    args->last_open_round = HR_TAKE(stream, int32_t, 1);
+    HR_RUN_FLAT(stream, clear_claims, args, n);
+    HR_RUN_FLAT(stream, claim_clusters, args, n);
+    for (int32_t last_open = 0; last_open == args->round;) {
+        args->round++;
+        HR_RUN_FLAT(stream, run_round, args, n);
+        hr_download(stream, &last_open, args->last_open_round, sizeof last_open);
+    }
+}
+
 HR_INLINE void keep_track(const selection_args *args, int32_t fit)
 {
     if (args->first_track[fit] == args->first_track[fit + 1])
@@ -134,16 +181,13 @@ void HR_NAME(hr_its_select_tracks)(hr_its_frame *frame)
     if (n == 0)
         return;
     selection_args args = {.frame = frame->args, .status = HR_TAKE(stream, int32_t, n)};
-    args.next_claim = HR_TAKE(stream, int32_t, (size_t)n *(size_t)args.frame.pass.length);
-    args.is_alone = !stream->calls && stream->threads == 1;
     args.first_track = HR_TAKE(stream, int32_t, n + 1);
-    args.last_open_round = HR_TAKE(stream, int32_t, 1);
-    HR_RUN_FLAT(stream, clear_claims, &args, n);
-    HR_RUN_FLAT(stream, claim_clusters, &args, n);
-    for (int32_t last_open = 0; last_open == args.round;) {
-        args.round++;
+    const hr_its_settings *settings = &args.frame.constants.settings;
+    if (!HR_DEVICE && stream->threads == 1 && !settings->cluster_sharing && !settings->share_first_cluster) {
+        select_serially(stream, &args);
         HR_RUN_FLAT(stream, run_round, &args, n);
-        hr_download(stream, &last_open, args.last_open_round, sizeof last_open);
+    } else {
+        select_in_rounds(stream, &args);
     }
     int32_t n_accepted = (int32_t)HR_NAME(hr_offsets)(stream, args.first_track, n);
     HR_RUN_FLAT(stream, keep_track, &args, n);

@@ -1,4 +1,5 @@
 #include "offload/offsets.h"
+#include "offload/columns.h"
 
 typedef struct {
     int32_t *array, value;
@@ -42,6 +43,16 @@ HR_INLINE int64_t scan_step(const hr_team *team, int32_t *counts, int32_t n, int
             own += counts[i];
         after += hr_team_sum(team, own);
         offset += hr_team_scan(team, after > INT32_MAX ? 0 : (int32_t)own, &unused);
+    }
+    for (; HR_LANES >= 8 && begin + HR_LANES <= end; begin += HR_LANES) {
+        hr_ints own_counts = hr_load(counts + begin), lane = hr_count_from(0), sums = own_counts;
+        if (hr_any(own_counts > INT32_MAX / HR_LANES))
+            break;
+        HR_UNROLL
+        for (int step = 1; step < HR_LANES; step *= 2)
+            sums += (hr_ints)hr_permute((hr_floats)sums, lane - step) & (lane >= step);
+        hr_store(counts + begin, (hr_ints)((hr_uints)(sums - own_counts) + (uint32_t)offset));
+        offset += sums[HR_LANES - 1];
     }
     for (int32_t i = begin; i < end; i++) {
         int32_t count = counts[i];

@@ -31,8 +31,8 @@ HR_INLINE uint64_t hr_its_z_bins_of(const hr_its_table *table, const hr_its_inne
 {
     hr_mask is_open = line.tolerance2 > 0;
     bool any = hr_any(is_open);
-    if (!any || table->n_z == 1)
-        return any;
+    if (!any || table->n_z <= (HR_LANES > 1 ? 3 : 1)) /* many lanes would touch them all anyway */
+        return any ? (UINT64_C(1) << table->n_z) - 1 : 0;
     hr_floats z1 = hr_fma(line.slope, nearest, from->z), z2 = hr_fma(line.slope, farthest, from->z);
     hr_floats margin = hr_sqrt(line.tolerance2) + 1e-3f;
     hr_floats n_z = hr_floats_of((float)table->n_z), scale = hr_floats_of(table->z_scale);

@@ -52,6 +52,20 @@ HR_INLINE void find_first_row(const track_args *args, int32_t event)
         args->rows.first_value[args->rows.n_rows] = args->rows.n_values;
 }
 
+/* The tracks lie in the order of their passes, so every step from a row to its clusters' numbers misses the cache. */
+HR_INLINE void prefetch_hits(const track_args *args, int32_t row)
+{
+    if (HR_LANES == 1 || row + 12 >= args->rows.n_rows)
+        return;
+    int64_t far = args->order[row + 12], near = args->order[row + 4];
+    hr_prefetch(args->tracks.slots + far * args->n_layers);
+    hr_prefetch(&args->tracks.origins[far]);
+    for (int32_t k = 0; k < args->tracks.origins[near].length; k++) {
+        int32_t cluster = args->index.row[args->tracks.slots[near * args->n_layers + k]];
+        hr_prefetch(args->number ? (const void *)&args->number[cluster] : &args->alpha[cluster]);
+    }
+}
+
 HR_INLINE void write_hits(const track_args *args, int32_t row)
 {
     const hr_its_track_rows *rows = &args->rows;
@@ -59,6 +73,7 @@ HR_INLINE void write_hits(const track_args *args, int32_t row)
     const int32_t *slots = args->tracks.slots + (int64_t)args->order[row] * args->n_layers;
     int32_t event = hr_its_event_of(args->first_cluster, args->n_events, slots[0]), first = args->first_hit[row];
     int32_t least = INT32_MAX, greatest = 0;
+    prefetch_hits(args, row);
     for (int32_t k = 0; k < origin.length; k++) {
         int32_t cluster = args->index.row[slots[k]], rof = hr_its_rof_of(args->index.place[slots[k]]);
         rows->hits[first + k] = args->number ? args->number[cluster] : cluster - args->first_cluster[event];
