@@ -28,16 +28,24 @@ enum { HR_FILTER_BUFFER = HR_DEVICE ? 1 : 1024, HR_PAIR_PADDING = 16 };
 /* The items for each HR_FILTER when one long array is filtered. */
 enum { HR_FILTER_STEP = HR_DEVICE ? 1 : 256 };
 
+/* A CPU thread's pairs wait here. It lies apart, so that the filter itself can stay in registers. */
+typedef struct {
+    int32_t owners[HR_FILTER_BUFFER + HR_LANES], items[HR_FILTER_BUFFER + HR_LANES];
+} hr_filter_buffer;
+
 typedef struct {
     hr_pair *pairs;
     uint64_t capacity, own_count;
     uint32_t *count; /* NULL for a team of one */
     int32_t n_buffered;
-    int32_t owners[HR_FILTER_BUFFER + HR_LANES], items[HR_FILTER_BUFFER + HR_LANES];
+    hr_filter_buffer *buffer;
 } hr_filter;
 
-HR_INLINE void hr_open_filter(const hr_team *team, hr_filter *filter)
+#define hr_open_filter(team, filter) hr_start_filter(team, filter, &(hr_filter_buffer){0})
+
+HR_INLINE void hr_start_filter(const hr_team *team, hr_filter *filter, hr_filter_buffer *buffer)
 {
+    filter->buffer = buffer;
     filter->pairs = (hr_pair *)(team->workspace + (hr_is_running(team) ? team->used : 0));
     filter->capacity = hr_is_running(team) ? (team->capacity - team->used - team->scratch) / sizeof(hr_pair) : 0;
     filter->own_count = 0;
@@ -79,15 +87,18 @@ HR_INLINE void hr_flush_filter(hr_filter *filter) { (void)filter; }
 
 #else
 
-static __attribute__((noinline, unused)) void hr_flush_filter(hr_filter *restrict filter)
+static __attribute__((noinline, unused)) void hr_copy_pairs(hr_pair *restrict to, const hr_filter_buffer *from,
+                                                            int32_t n)
 {
-    int32_t n = filter->n_buffered;
-    hr_pair *restrict to = hr_reserve_pairs(filter, (uint32_t)n);
-    if (to)
-        for (int32_t i = 0; i < n; i++) {
-            to[i].owner = filter->owners[i];
-            to[i].item = filter->items[i];
-        }
+    for (int32_t i = 0; to && i < n; i++) {
+        to[i].owner = from->owners[i];
+        to[i].item = from->items[i];
+    }
+}
+
+HR_INLINE void hr_flush_filter(hr_filter *filter)
+{
+    hr_copy_pairs(hr_reserve_pairs(filter, (uint32_t)filter->n_buffered), filter->buffer, filter->n_buffered);
     filter->n_buffered = 0;
 }
 
@@ -97,11 +108,11 @@ static __attribute__((noinline, unused)) void hr_flush_filter(hr_filter *restric
         hr_ints owner_ = hr_ints_of(owner), items_ = hr_count_from(item);                                              \
         for (; (item) < stop_; (item) += HR_LANES, items_ += HR_LANES) {                                               \
             hr_mask keep_ = (items_ < end_) & (test);                                                                  \
-            hr_store((filter)->owners + n_, owner_);                                                                   \
-            n_ += hr_compress((filter)->items + n_, keep_, items_);                                                    \
+            hr_store((filter)->buffer->owners + n_, owner_);                                                           \
+            n_ += hr_compress((filter)->buffer->items + n_, keep_, items_);                                            \
         }                                                                                                              \
         (filter)->n_buffered = n_;                                                                                     \
-        if (n_ > HR_FILTER_BUFFER / 2)                                                                                 \
+        if (__builtin_expect(n_ > HR_FILTER_BUFFER / 2, 0))                                                            \
             hr_flush_filter(filter);                                                                                   \
     }
 

@@ -51,9 +51,10 @@ HR_INLINE void hr_count_objects(hr_team *team, const hr_pixel_args *args, int32_
     hr_count_work(team, args, team->rank == 0 ? HR_WORK_OF_AN_OBJECT * (int64_t)n : 0);
 }
 
-/* Opens the table as args->rows, by the events' sizes. A kernel then fills the columns, and first_value of each row
- * (the last, closing one is done), for every event that is not stopped. */
-void hr_open_pixel_table(hr_stream *stream, hr_job *job, hr_pixel_args *args, int table);
+/* Opens the table as args->rows, by the events' sizes and faults, which are on the host. A kernel then fills the
+ * columns, and first_value of each row (the last, closing one is done), for every event that is not stopped. */
+void hr_open_pixel_table(hr_stream *stream, hr_job *job, hr_pixel_args *args, int table, const hr_pixel_sizes *sizes,
+                         const hr_fault_code *fault_codes);
 
 /* A stage's three steps: read its table from args->rows, or compute it; and write it to args->rows. */
 typedef void hr_pixel_step(hr_stream *stream, const hr_pixel_args *args, int32_t n_events);

@@ -52,8 +52,10 @@ hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
 {
     hr_pixel_args args = {
         .config = *(const hr_pixel_config *)job->config, .fault_codes = job->fault_codes, .wanted = job->wanted};
-    args.events = take_cleared(stream, sizeof *args.events * (size_t)job->n_events);
-    args.sizes = take_cleared(stream, sizeof *args.sizes * (size_t)job->n_events);
+    size_t n = (size_t)job->n_events;
+    args.events = take_cleared(stream, (sizeof *args.events + sizeof *args.sizes) * n);
+    HR_TRY(hr_stream_status(stream));
+    args.sizes = (hr_pixel_sizes *)(args.events + n);
     hr_open_workspaces(stream, job->n_events, workspace_bytes(job), job->fault_codes);
 
     for (int t = 0; t < HR_PIXEL_N_TABLES; t++) {
@@ -70,10 +72,12 @@ hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
     }
     HR_TRY(hr_check_workspaces(stream));
 
+    const hr_pixel_sizes *sizes = hr_view(stream, args.sizes, sizeof *sizes * n);
+    const hr_fault_code *fault_codes = hr_view(stream, args.fault_codes, sizeof *fault_codes * n);
     for (int t = 0; t < HR_PIXEL_N_TABLES; t++) {
         if (!hr_is_wanted(job, t))
             continue;
-        hr_open_pixel_table(stream, job, &args, t);
+        hr_open_pixel_table(stream, job, &args, t, sizes, fault_codes);
         tables[t].write(stream, &args, job->n_events);
     }
     hepreco_status status = hr_check_workspaces(stream);

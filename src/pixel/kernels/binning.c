@@ -23,13 +23,14 @@ HR_INLINE int64_t *find_pair_bases(hr_team *team, const hr_geometry *geometry, h
     int64_t *base = HR_KEEP(team, int64_t, geometry->n_pairs + 2);
     int32_t *first = HR_SCRATCH(team, int32_t, 2 * HR_MAX_LAYERS), *minus_end = first + HR_MAX_LAYERS;
     hr_team_fill(team, first, 2 * HR_MAX_LAYERS, INT32_MAX);
-    HR_FOR (team, i, hits.n + 1) {
-        if (i > 0 && i < hits.n && hits.layer[i] == hits.layer[i - 1])
-            continue;
-        if (i < hits.n)
-            hr_shared_min(team, &first[hits.layer[i]], i);
-        if (i > 0)
-            hr_shared_min(team, &minus_end[hits.layer[i - 1]], -i);
+    HR_FOR (team, i, hits.n - 1)
+        if (hits.layer[i] != hits.layer[i + 1]) {
+            hr_shared_min(team, &minus_end[hits.layer[i]], -i - 1);
+            hr_shared_min(team, &first[hits.layer[i + 1]], i + 1);
+        }
+    HR_FOR (team, i, hr_min(hits.n, 1)) {
+        hr_shared_min(team, &first[hits.layer[0]], 0);
+        hr_shared_min(team, &minus_end[hits.layer[hits.n - 1]], -hits.n);
     }
     hr_barrier(team);
     HR_FOR (team, p, geometry->n_pairs + 1) {

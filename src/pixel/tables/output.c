@@ -10,11 +10,10 @@ static hr_rows open_hits_with_beam(hr_stream *stream, hr_job *job, int64_t n_row
     return job->tables[HR_PIXEL_HITS] = rows;
 }
 
-void hr_open_pixel_table(hr_stream *stream, hr_job *job, hr_pixel_args *args, int table)
+void hr_open_pixel_table(hr_stream *stream, hr_job *job, hr_pixel_args *args, int table, const hr_pixel_sizes *sizes,
+                         const hr_fault_code *fault_codes)
 {
     size_t n = (size_t)job->n_events, bytes = sizeof(int32_t) * (n + 1);
-    const hr_pixel_sizes *sizes = hr_view(stream, args->sizes, sizeof *sizes * n);
-    const hr_fault_code *fault_codes = hr_view(stream, args->fault_codes, sizeof *fault_codes * n);
     int32_t *first_row = hr_take_from(stream, &stream->staging, bytes);
     int32_t *first_value = hr_take_from(stream, &stream->staging, bytes), *shared_first_value = hr_take(stream, bytes);
     if (hr_stream_status(stream))
