@@ -4,20 +4,21 @@
 #include "offload/sort.h"
 #include "support.h"
 
+#include <string.h>
+
 enum { N = 3000, N_BUCKETS = 40 };
 
 typedef struct {
     int32_t bucket[N + HR_LANES];
     uint64_t key[N];
-    int32_t *rank, *n_sifted;
+    int32_t *rank, *n_passed;
 } problem;
 
+/* It checks no allocation: after an overflow its loops must be empty. */
 HR_INLINE void solve(hr_team *team, const problem *given, int32_t item)
 {
     (void)item;
     hr_ranking ranking = hr_rank(team, given->bucket, given->key, N, N_BUCKETS);
-    if (!hr_is_running(team))
-        return;
     HR_FOR (team, i, N)
         given->rank[i] = ranking.rank[i];
     hr_filter filter;
@@ -25,9 +26,8 @@ HR_INLINE void solve(hr_team *team, const problem *given, int32_t item)
     HR_FOR (team, bucket, N_BUCKETS)
         HR_FILTER(&filter, bucket, i, 0, N, hr_load(given->bucket + i) >= bucket)
     hr_pairs pairs = hr_close_filter(team, &filter);
-    if (hr_is_running(team))
-        HR_FOR (team, k, pairs.n)
-            hr_shared_add(team, &given->n_sifted[pairs.at[k].item], pairs.at[k].owner + 1);
+    HR_FOR (team, k, pairs.n)
+        hr_shared_add(team, &given->n_passed[pairs.at[k].item], pairs.at[k].owner + 1);
 }
 
 static hepreco_status run(int threads, size_t workspace_bytes, const problem *given)
@@ -47,7 +47,7 @@ static bool precedes(const problem *given, int a, int b)
     return given->bucket[a] != given->bucket[b] ? given->bucket[a] < given->bucket[b] : given->key[a] < given->key[b];
 }
 
-Test(team, ranks_and_sifts_as_plain_loops_do)
+Test(team, ranks_and_filters_as_plain_loops_do)
 {
     static problem given;
     uint32_t state = 1;
@@ -60,14 +60,15 @@ Test(team, ranks_and_sifts_as_plain_loops_do)
     const int team_sizes[] = {1, 3, 64, 96};
     for (int i = 0; i < 4; i++) {
         int threads = team_sizes[i];
-        int32_t rank[N] = {0}, n_sifted[N] = {0}, n_wrong = 0;
+        int32_t rank[N] = {0}, n_passed[N] = {0}, n_wrong = 0;
         given.rank = rank;
-        given.n_sifted = n_sifted;
+        given.n_passed = n_passed;
         cr_assert_eq(run(threads, 20000, &given), HEPRECO_ERR_MEMORY);
+        cr_assert_eq(memcmp(rank, n_passed, sizeof rank), 0, "a team that has stopped wrote its ranks");
         cr_assert_eq(run(threads, 200000, &given), HEPRECO_ERR_MEMORY);
         cr_assert_eq(run(threads, 2000000, &given), HEPRECO_OK);
         for (int a = 0; a < N; a++) {
-            n_wrong += n_sifted[a] != (given.bucket[a] + 1) * (given.bucket[a] + 2) / 2;
+            n_wrong += n_passed[a] != (given.bucket[a] + 1) * (given.bucket[a] + 2) / 2;
             n_wrong += (rank[a] < 0) != (given.bucket[a] < 0);
             for (int b = 0; b < N && rank[a] >= 0; b++)
                 n_wrong += rank[b] >= 0 && (rank[a] < rank[b]) != precedes(&given, a, b);
