@@ -122,7 +122,7 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
     HR_FOR (team, i, n)
         batch->slot_row[hr_shared_add(team, &first[cells[i] + 1], 1)] = rows[i];
     hr_barrier(team);
-    HR_FOR (team, cell, hr_is_alone(team) ? 0 : n_cells) /* one thread has kept the rows' order */
+    HR_FOR (team, cell, batch->is_alone ? 0 : n_cells) /* one thread has kept the rows' order all along */
         sort_rows(batch->slot_row + first[cell], first[cell + 1] - first[cell]);
 
     float *log_density = batch->log_density + (int64_t)surface * HR_TRACKER_DENSITY_BINS;
