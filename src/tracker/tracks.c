@@ -174,8 +174,8 @@ HR_INLINE void write_parameters(const hr_tracker_batch *batch, int32_t first, hr
     hr_stretch(state, HR_U, hr_floats_of(-1));
     hr_store(out->charge + first, (q_over_pt < 0) - (q_over_pt > 0));
     store(out->pt, first, 1 / hr_abs(q_over_pt));
-    store(out->eta, first, hr_asinh(helix->slope));
-    store(out->phi, first, hr_atan2(helix->sin_psi, helix->cos_psi));
+    store(out->eta, first, hr_asinh(helix->slope) + 0 * helix->slope); /* these two functions make numbers of a NaN */
+    store(out->phi, first, hr_atan2(helix->sin_psi, helix->cos_psi) + 0 * (helix->sin_psi + helix->cos_psi));
     store(out->tip, first, -hr_leftward(helix, helix->at.x - beam->x, helix->at.y - beam->y));
     store(out->zip, first, helix->at.z);
     store(out->q_over_pt, first, q_over_pt);
