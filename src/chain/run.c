@@ -40,6 +40,17 @@ bool hr_plan_run(const hepreco_chain *chain, int stage, uint32_t present, hr_pla
     return true;
 }
 
+/* Those of the tables that need no option, or whose option is on. */
+static uint32_t switched_on(const hepreco_chain *chain, uint32_t tables)
+{
+    for (int t = 0; t < chain->kind->n_tables; t++) {
+        const char *key = tables & HR_BIT(t) ? chain->kind->tables[t].option : NULL;
+        if (key && !*(const bool *)((const char *)chain->settings + hr_find_option(chain->kind->options, key)->offset))
+            tables &= ~HR_BIT(t);
+    }
+    return tables;
+}
+
 static hepreco_status choose_stages(hr_run *run, int stage)
 {
     hepreco_chain *chain = run->chain;
@@ -63,7 +74,7 @@ static hepreco_status choose_stages(hr_run *run, int stage)
             snprintf(missing + strlen(missing), sizeof missing - strlen(missing), "%s%s", missing[0] ? ", " : "",
                      tables[t].name);
         run->given |= tables[t].uses & present;
-        run->wanted |= tables[t].brings;
+        run->wanted |= switched_on(chain, tables[t].brings);
         if (t == stage || tables[t].is_result || chain->dumped & HR_BIT(t))
             run->wanted |= HR_BIT(t);
     }

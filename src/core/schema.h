@@ -11,7 +11,7 @@
 
 #include <stdbool.h>
 
-enum { HR_MAX_COLUMNS = 80, HR_MAX_TABLES = 16 };
+enum { HR_MAX_COLUMNS = 80, HR_MAX_TABLES = 18 };
 
 /* What a column is when its table is an input. Its stage always writes it, unless it is HR_EXTRA. */
 typedef enum {
@@ -35,6 +35,7 @@ typedef struct {
     uint32_t needs;     /* a bit for each table that its stage reads; 0 if it can only be an input */
     uint32_t uses;      /* and those that it takes if they are given, but can do without */
     uint32_t brings;    /* tables, such as a list of errors, that are kept whenever this stage runs */
+    const char *option; /* NULL, or the flag without which no stage brings this table */
     bool is_result;     /* kept whenever its stage runs */
     int event_position; /* how many columns come before "event" in a file */
     /* If not NULL, a column of numbers must be one of `columns` or of these, since a misnamed optional one would

@@ -3,6 +3,7 @@
 #define HR_ITS_CONFIG_H
 
 #include "offload/kind.h"
+#include "physics/vertex_fit.h"
 
 enum { HR_ITS_LAYER_BITS = 4, HR_ITS_MAX_LAYERS = 1 << HR_ITS_LAYER_BITS, HR_ITS_MAX_ITERATIONS = 16 };
 enum { HR_ITS_BEAM_AUTO, HR_ITS_BEAM_FIXED, HR_ITS_BEAM_VERTICES };
@@ -38,6 +39,10 @@ typedef struct {
     float max_chi2, max_chi2_ndf;
     bool linearise, shift_ref_to_cluster, repeat_refit_out, mend_material, share_first_cluster, extend_tracks;
     bool exact_jacobians, short_steps, truncate_chi2, linearise_as_o2, assume_pt;
+
+    bool adaptive_vertices;
+    float beam_spread;
+    hr_vertex_fit_settings adaptive;
 } hr_its_settings;
 
 typedef struct {
@@ -74,7 +79,7 @@ typedef struct {
     float bend; /* the curvature, in 1/cm, of q/pT = 1/GeV */
 } hr_its_constants;
 
-/* The tracker ends outside the beam pipe: only the simulation and the scores need it. */
+/* The tracker ends outside the beam pipe: only the simulation, the scores and the adaptive vertices need it. */
 typedef struct {
     float radius, thickness;
 } hr_its_pipe;

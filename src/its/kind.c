@@ -10,6 +10,7 @@ static const hr_schema tables[HR_ITS_N_TABLES] = {
         {"refused", HR_COLUMNS(HR_ITS_REFUSED_COLUMNS), .event_position = 2, .labelled_column = "limit",
          .labels = limits,
          .refusal = "even in pieces, its candidates pass max_memory or max_candidates: the table refused says which"},
+    HR_ADAPTIVE_SCHEMAS(HR_ITS_ADAPTIVE_VERTICES, HR_ITS_ADAPTIVE_LINKS, HR_ROF_VERTEX_COLUMNS),
     HR_ITS_STAGES(HR_STAGE_SCHEMA)};
 
 static const hr_schema conditions[HR_ITS_N_CONDITIONS] = {[HR_ITS_MASK] = {"mask", HR_COLUMNS(HR_ITS_MASK_COLUMNS)}};
@@ -39,7 +40,7 @@ const hr_kind hr_its_kind = {
     .reference_settings = reference_settings,
     .faults = faults,
     .threads_share_events = true,
-    .gpu_batch_rows = 7000000,
+    .gpu_batch_rows = 10000000,
     .gpu_streams = 6,
     .prepare = hr_prepare_its,
 };

@@ -86,7 +86,10 @@
 #define TRACK_OPTIONS \
     FLAG(extend_tracks, "true", "at the end, follow each short track, and keep the result if it has every layer"), \
     OPTION(cluster_sharing, HR_INT, "0", "clusters", "that a track may share with better ones", 0, HR_ITS_MAX_LAYERS), \
-    FLAG(share_first_cluster, "false", "a cluster that is the innermost of both tracks does not count as shared"),
+    FLAG(share_first_cluster, "false", "a cluster that is the innermost of both tracks does not count as shared"), \
+    FLAG(adaptive_vertices, "false", HR_ADAPTIVE_MEANING), \
+    OPTION(beam_spread, HR_FLOAT, "0.003", "cm", "of the collisions in x and y, for adaptive vertices", 1e-6, 1e3), \
+    HR_VERTEX_FIT_OPTIONS(offsetof(hr_its_settings, adaptive)),
 // clang-format on
 
 const hr_option hr_its_options[] = {

@@ -1,4 +1,5 @@
 /* The ITS chain's stages, in order, for a batch of time frames. */
+#include "its/adaptive_vertices.h"
 #include "its/passes.h"
 
 /* Every track has some clusters that no better one has, which bounds their number. */
@@ -93,5 +94,7 @@ hepreco_status HR_NAME(hr_run_its)(hr_stream *stream, hr_job *job)
         return hr_stream_status(stream);
     hr_its_write_tables(&frame);
     hr_lap(stream, "output");
+    if (config->constants.settings.adaptive_vertices && hr_is_computed(job, HR_ITS_TRACKS))
+        HR_NAME(hr_its_fit_adaptive_vertices)(&frame);
     return hr_stream_status(stream);
 }

@@ -9,6 +9,8 @@
 #define HR_ITS_MADE_FROM(tables)                                                                                       \
     .needs = HR_BIT(HR_ITS_CLUSTERS) | (tables), .uses = HR_BIT(HR_ITS_VERTICES), .brings = HR_BIT(HR_ITS_REFUSED)
 
+#define HR_ITS_ADAPTIVE_TABLES (HR_BIT(HR_ITS_ADAPTIVE_VERTICES) | HR_BIT(HR_ITS_ADAPTIVE_LINKS))
+
 // clang-format off
 #define HR_ITS_STAGES(X) \
     X(HR_ITS_VERTICES, hr_its_find_vertices, VERTEX_OPTIONS, "vertices", HR_COLUMNS(HR_ITS_VERTEX_COLUMNS), \
@@ -24,7 +26,8 @@
     X(HR_ITS_FITS, hr_its_fit_roads, FIT_OPTIONS, "fits", HR_COLUMNS(HR_ITS_FIT_COLUMNS), \
       HR_ITS_MADE_FROM(HR_BIT(HR_ITS_ROADS)), .event_position = 3) \
     X(HR_ITS_TRACKS, hr_its_select_tracks, TRACK_OPTIONS, "tracks", HR_COLUMNS(HR_ITS_TRACK_COLUMNS), \
-      HR_ITS_MADE_FROM(HR_BIT(HR_ITS_FITS)), .is_result = true, .event_position = 9)
+      .needs = HR_BIT(HR_ITS_CLUSTERS) | HR_BIT(HR_ITS_FITS), .uses = HR_BIT(HR_ITS_VERTICES), \
+      .brings = HR_BIT(HR_ITS_REFUSED) | HR_ITS_ADAPTIVE_TABLES, .is_result = true, .event_position = 9)
 // clang-format on
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef HR_ITS_TABLES_H
 #define HR_ITS_TABLES_H
 
-#include "core/schema.h"
+#include "physics/vertex_tables.h"
 
 enum {
     HR_ITS_CLUSTERS,
@@ -14,6 +14,8 @@ enum {
     HR_ITS_FITS,
     HR_ITS_TRACKS,
     HR_ITS_REFUSED,
+    HR_ITS_ADAPTIVE_VERTICES,
+    HR_ITS_ADAPTIVE_LINKS,
     HR_ITS_N_TABLES
 };
 

@@ -1,4 +1,5 @@
 stage_sources += src/physics/vertex_fit.c
+stage_sources += src/physics/vertex_tables.c
 tool_sources += src/physics/transport.c
 noinst_HEADERS += src/physics/constants.h
 noinst_HEADERS += src/physics/material.h
@@ -11,3 +12,4 @@ noinst_HEADERS += src/physics/field.h
 noinst_HEADERS += src/physics/helix.h
 noinst_HEADERS += src/physics/kalman.h
 noinst_HEADERS += src/physics/vertex_fit.h
+noinst_HEADERS += src/physics/vertex_tables.h

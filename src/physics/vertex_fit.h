@@ -2,8 +2,9 @@
 #ifndef HR_VERTEX_FIT_H
 #define HR_VERTEX_FIT_H
 
-#include "offload/stream.h"
+#include "offload/job.h"
 #include "offload/variant.h"
+#include "physics/vertex_tables.h"
 
 typedef struct {
     bool beam_constraint;
@@ -56,5 +57,36 @@ typedef struct {
 
 hr_vertex_output HR_NAME(hr_fit_vertices)(hr_stream *stream, const hr_vertex_input *input,
                                           const hr_vertex_fit_settings *settings);
+
+/* A part of an event whose tracks are fitted on their own, about its own beam. */
+typedef struct {
+    int32_t event, rof;
+    float beam_x, beam_y;
+} hr_vertex_rof;
+
+/* Where the fit's results go. The pointers are the processor's. */
+typedef struct {
+    int table;               /* of the vertices */
+    const int32_t *number;   /* by track; NULL if they count from 0 in each event */
+    int32_t *track, *vertex; /* these five by track; NULL if not wanted, the last four together */
+    float *weight, *tip, *zip;
+    const hr_vertex_rof *rofs; /* NULL, unless the input's "events" are ROFs */
+    const int32_t *first_rof;  /* then by event, and one more */
+} hr_vertex_listing;
+
+/* Opens the table of links, with a row for each track, and points the listing to its columns. */
+static inline void hr_open_vertex_links(hr_stream *stream, hr_job *job, int table, const hr_rows *tracks,
+                                        hr_vertex_listing *listing)
+{
+    hr_vertex_link_rows links = {.rows = hr_open_rows(stream, job, table, tracks->n_rows, 0)};
+    hr_copy(stream, links.first_row, stream->device, tracks->first_row, stream->device,
+            sizeof(int32_t) * ((size_t)job->n_events + 1));
+    listing->track = links.track, listing->vertex = links.vertex;
+    listing->weight = links.weight, listing->tip = links.tip, listing->zip = links.zip;
+}
+
+/* Fits the vertices, and writes their table and the tracks' links. */
+void HR_NAME(hr_write_fitted_vertices)(hr_stream *stream, hr_job *job, const hr_vertex_input *input,
+                                       const hr_vertex_fit_settings *settings, const hr_vertex_listing *listing);
 
 #endif

@@ -3,6 +3,7 @@
 #define HR_PIXEL_CONFIG_H
 
 #include "physics/constants.h"
+#include "physics/vertex_fit.h"
 #include "physics/vertex_z/settings.h"
 #include "pixel/readout.h"
 
@@ -53,6 +54,8 @@ typedef struct {
     bool vertex_counts_layers;
     float vertex_min_pt, vertex_max_pt;
     hr_vertex_settings vertices;
+    bool adaptive_vertices;
+    hr_vertex_fit_settings adaptive;
 } hr_pixel_settings;
 
 extern const hr_option hr_pixel_options[];

@@ -11,6 +11,7 @@ static const char *const causes[] = {HR_RAW_CAUSES(LABEL) NULL};
 static const hr_schema tables[HR_PIXEL_N_TABLES] = {
     [HR_PIXEL_RAW] = {"raw", HR_COLUMNS(HR_RAW_COLUMNS)},
     [HR_PIXEL_ERRORS] = {"errors", HR_COLUMNS(HR_ERROR_COLUMNS), .labelled_column = "cause", .labels = causes},
+    HR_ADAPTIVE_SCHEMAS(HR_PIXEL_ADAPTIVE_VERTICES, HR_PIXEL_ADAPTIVE_LINKS, HR_FITTED_VERTEX_COLUMNS),
     HR_PIXEL_STAGES(HR_STAGE_SCHEMA)};
 
 static const hr_schema conditions[HR_PIXEL_N_CONDITIONS] = {

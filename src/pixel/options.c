@@ -109,7 +109,7 @@
         "each layer that a track crosses between two hits adds this to its cost", 0, 1e6), \
     OPTION(hit_reward, HR_FLOAT, "12", "", "each hit after the third lowers a track's cost by this", 0, 1e6), \
     OPTION(max_beam_chi2, HR_FLOAT, "16", "", "the most that missing the beam adds to a track's cost", 0, 1e30), \
-    OPTION(beam_spread, HR_FLOAT, "0.0015", "cm", "of the collisions in x and y, for a track's cost", 1e-6, 1e3), \
+    OPTION(beam_spread, HR_FLOAT, "0.0015", "cm", "of the collisions in x and y, for costs and adaptive vertices", 1e-6, 1e3), \
     OPTION(max_size_chi2, HR_FLOAT, "9", "", "the most that one cluster's length adds to a track's cost", 0, 1e30), \
     OPTION(triplet_max_tip, HR_FLOAT, "0.3", "cm", "transverse impact parameter of a track of 3 hits", 0, 1e6), \
     OPTION(triplet_min_pt, HR_FLOAT, "0.5", "GeV", "pT of a track of 3 hits", 0, 1e6), \
@@ -151,7 +151,9 @@
     VERTEX_OPTION(split_separation2, HR_DOUBLE, "4", "", \
         "least squared distance of the two parts, in their errors", 0, 1e12), \
     VERTEX_OPTION(split_rounds, HR_INT, "20", "", \
-        "most rounds of moving tracks between the parts; 0 for no split", 0, 1000),
+        "most rounds of moving tracks between the parts; 0 for no split", 0, 1000), \
+    FLAG(adaptive_vertices, "false", HR_ADAPTIVE_MEANING), \
+    HR_VERTEX_FIT_OPTIONS(offsetof(hr_pixel_settings, adaptive)),
 // clang-format on
 
 const hr_option hr_pixel_options[] = {

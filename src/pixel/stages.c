@@ -1,4 +1,5 @@
 /* Takes a batch through the stages of stages.h. */
+#include "pixel/adaptive_vertices.h"
 #include "pixel/stage.h"
 
 #include <string.h>
@@ -74,7 +75,7 @@ hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
 
     const hr_pixel_sizes *sizes = hr_view(stream, args.sizes, sizeof *sizes * n);
     const hr_fault_code *fault_codes = hr_view(stream, args.fault_codes, sizeof *fault_codes * n);
-    for (int t = 0; t < HR_PIXEL_N_TABLES; t++) {
+    for (int t = 0; t <= HR_PIXEL_VERTICES; t++) {
         if (!hr_is_wanted(job, t))
             continue;
         hr_open_pixel_table(stream, job, &args, t, sizes, fault_codes);
@@ -82,5 +83,7 @@ hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
     }
     hepreco_status status = hr_check_workspaces(stream);
     hr_lap(stream, "output");
-    return status;
+    if (status || !args.config.settings.adaptive_vertices || !hr_is_computed(job, HR_PIXEL_VERTICES))
+        return status;
+    return HR_NAME(hr_fit_adaptive_vertices)(stream, job, &args.config.settings);
 }

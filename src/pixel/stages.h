@@ -26,7 +26,7 @@
     X(HR_PIXEL_TRACKS, hr_select_tracks, TRACK_OPTIONS, "tracks", HR_COLUMNS(HR_TRACK_COLUMNS), .is_result = true, \
       .needs = HR_NEEDS(HITS) | HR_NEEDS(TUPLES) | HR_NEEDS(FITS), .labelled_column = "quality", .labels = qualities) \
     X(HR_PIXEL_VERTICES, hr_find_vertices, VERTEX_OPTIONS, "vertices", HR_COLUMNS(HR_VERTEX_COLUMNS), .is_result = true, \
-      .needs = HR_NEEDS(TRACKS))
+      .needs = HR_NEEDS(TRACKS), .brings = HR_NEEDS(ADAPTIVE_VERTICES) | HR_NEEDS(ADAPTIVE_LINKS))
 // clang-format on
 
 #endif

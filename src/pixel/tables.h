@@ -2,6 +2,7 @@
 #ifndef HR_PIXEL_TABLES_H
 #define HR_PIXEL_TABLES_H
 
+#include "physics/vertex_tables.h"
 #include "pixel/readout.h"
 
 enum {
@@ -16,6 +17,8 @@ enum {
     HR_PIXEL_FITS,
     HR_PIXEL_TRACKS,
     HR_PIXEL_VERTICES,
+    HR_PIXEL_ADAPTIVE_VERTICES,
+    HR_PIXEL_ADAPTIVE_LINKS,
     HR_PIXEL_N_TABLES
 };
 

@@ -25,9 +25,11 @@ static const hr_identity identities[] = {
      .errors = its_errors},
     {"vertices", .keys = {"rof"}, .position = {"z"}, .number = "vertex"},
     {"tracks", .keys = {"hits"}, .number = "track", .errors = its_errors},
+    {"adaptive_vertices", .keys = {"rof"}, .position = {"z"}, .number = "vertex"},
+    {"adaptive_links", .keys = {"track"}, .grouping = "vertex"},
     {NULL, .keys = {"hits"}, .more_keys = {"iteration"}, .errors = its_errors},
 };
 
-static const hr_link links[] = {{"hits", "clusters", true}};
+static const hr_link links[] = {{"hits", "clusters", true}, {"tracks", "tracks", false}, {"track", "tracks", false}};
 
 const hr_comparison_rules hr_its_comparison = {identities, HR_COUNT(identities), links, HR_COUNT(links)};

@@ -16,10 +16,12 @@ static const hr_identity identities[] = {
     {"tracks", .keys = {"hits"}, .number = "track", .grouping = "vertex", .least_quality = HR_LOOSE,
      .errors = hr_track_errors},
     {"vertices", .position = {"z"}, .number = "vertex", .errors = hr_track_errors},
+    {"adaptive_vertices", .position = {"z"}, .number = "vertex", .errors = hr_track_errors},
+    {"adaptive_links", .keys = {"track"}, .grouping = "vertex"},
 };
 
-static const hr_link links[] = {{"digis", "digis", false},  {"inner", "hits", true}, {"middle", "hits", true},
-                                {"outer", "hits", true},    {"hits", "hits", true},  {"tuple", "tuples", false},
-                                {"tracks", "tracks", false}};
+static const hr_link links[] = {{"digis", "digis", false},   {"inner", "hits", true},   {"middle", "hits", true},
+                                {"outer", "hits", true},     {"hits", "hits", true},    {"tuple", "tuples", false},
+                                {"tracks", "tracks", false}, {"track", "tracks", false}};
 
 const hr_comparison_rules hr_pixel_comparison = {identities, HR_COUNT(identities), links, HR_COUNT(links)};
