@@ -35,18 +35,18 @@ const char hr_tracker_default_rounds[] = JSON([
      "max_holes": 1, "holes_in_a_row": 1, "inward_gain": 8, "min_likelihood": 18},
     /* The softest, and those from the ends of the beam region */
     {"seeds": "234|123", "min_pt": 0.14, "z_sigmas": 3.2, "seeds_per_hit": 3, "seed_likelihood": 0, "max_holes": 1,
-     "inward_gain": 5, "min_likelihood": 12},
+     "max_pairs": 130, "inward_gain": 5, "min_likelihood": 12},
     /* Those that lack a hit on the second to fourth layer, or end there */
     {"seeds": "123", "max_step": 1.7, "min_pt": 0.14, "max_tip": 0.05, "z_sigmas": 3.2, "scattering": 1.3,
-     "max_holes": 2, "inward_gain": 2, "min_likelihood": 6},
+     "max_pairs": 70, "max_holes": 2, "inward_gain": 2, "min_likelihood": 6},
     /* From decays near the beam */
-    {"seeds": "234 345", "max_step": 1.7, "min_pt": 0.14, "max_tip": 1.5, "z_sigmas": 2.5, "max_pairs": 70,
+    {"seeds": "234 345", "max_step": 1.7, "min_pt": 0.14, "max_tip": 1.5, "z_sigmas": 2.5, "max_pairs": 50,
      "scattering": 1.3, "inward_gain": 3, "min_likelihood": 5},
     /* Short tracks, and slow heavy particles */
-    {"seeds": "123 234", "max_step": 1.7, "min_pt": 0.14, "max_tip": 0.3, "z_sigmas": 4, "max_pairs": 50,
+    {"seeds": "123 234", "max_step": 1.7, "min_pt": 0.14, "max_tip": 0.3, "z_sigmas": 4, "max_pairs": 35,
      "scattering": 1.6, "inward_gain": 3, "min_likelihood": 0},
     /* From decays further out */
-    {"seeds": "345 456", "max_step": 1.55, "min_pt": 0.18, "max_tip": 5, "z_sigmas": 2, "max_pairs": 50,
+    {"seeds": "345 456", "max_step": 1.55, "min_pt": 0.18, "max_tip": 5, "z_sigmas": 2, "max_pairs": 35,
      "seeds_per_hit": 1, "scattering": 1.2, "inward_gain": 2, "min_likelihood": 2}
 ]);
 // clang-format on
