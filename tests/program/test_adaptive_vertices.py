@@ -51,7 +51,7 @@ def pulls(truth, output):
 @pytest.mark.parametrize("constraint", ["true", "false"])
 def test_the_vertices_are_the_true_ones_within_their_errors(samples, chain, constraint):
     hepreco(chain, samples / chain, *ON, "--set", f"adaptive_beam_constraint={constraint}", "-o", "out")
-    for axis, values in pulls(samples / chain, Path("out")).items():
+    for _axis, values in pulls(samples / chain, Path("out")).items():
         width = 1.4826 * statistics.median(map(abs, values))
         assert 0.7 < width < 1.4
         assert sum(abs(value) < 5 for value in values) > 0.9 * len(values)
@@ -71,7 +71,7 @@ def test_each_track_has_a_link_that_agrees_with_the_vertices(samples, chain):
     assert [(row["event"], row["track"]) for row in links] == [(row["event"], row["track"]) for row in tracks]
     assert all((float(link["weight"]) > 0.5) == (link["vertex"] != "-1") for link in links)
     members = {}
-    for link, track in zip(links, tracks):
+    for link, track in zip(links, tracks, strict=True):
         if link["vertex"] != "-1":
             members.setdefault((link["event"], link["vertex"], track.get("rof")), []).append(link["track"])
     vertices = records(out / "adaptive_vertices.csv")

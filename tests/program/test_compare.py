@@ -14,7 +14,7 @@ from program import PROGRAM, hepreco, read_rows, report_of, shared, write_rows
 def changed(source, column, change):
     """Writes b.csv, in whose first row `change` makes the column's value from the row's others."""
     header, first, *rest = read_rows(source)
-    values = {name: float(text) for name, text in zip(header, first) if name not in ("hits", "quality")}
+    values = {name: float(text) for name, text in zip(header, first, strict=True) if name not in ("hits", "quality")}
     first[header.index(column)] = repr(change(values))
     write_rows("b.csv", [header, first, *rest])
     return "b.csv"

@@ -267,7 +267,9 @@ def test_hdf5_that_is_written_in_place_holds_the_input_on_any_threads(large_raw)
     for folder in ("one", "again"):
         with h5py.File(f"{folder}/raw.h5") as file:
             assert file["words/values"].chunks
-            feds, ends, words, rows = (file[name][:] for name in ("fed", "words/offsets", "words/values", "events/offsets"))
+            feds, ends, words, rows = (
+                file[name][:] for name in ("fed", "words/offsets", "words/values", "events/offsets")
+            )
         parts = []
         for first, end in itertools.pairwise(rows):
             parts.append(struct.pack("<I", end - first))

@@ -35,7 +35,9 @@ def is_within_errors(ours, theirs):
     return all(abs(value) <= 0.05 * math.sqrt(float(ours[f"var_{name}"])) for name, value in differences.items())
 
 
-@pytest.mark.parametrize(("preset", "least"), [("reference", 0.999), ("cmssw-2024", 0.999), ("cmssw-2024-triplets", 0.995)])
+@pytest.mark.parametrize(
+    ("preset", "least"), [("reference", 0.999), ("cmssw-2024", 0.999), ("cmssw-2024-triplets", 0.995)]
+)
 def test_pixel(preset, least):
     hepreco("pixel", PEERS / "pixel/hits.csv.gz", "--preset", preset, "-o", "out")
     pairs = pair_tracks("out/tracks.csv", PEERS / f"pixel/{preset}-tracks.csv.gz", least)
@@ -53,7 +55,10 @@ def test_its(preset):
     hepreco("its", *inputs, "--preset", preset, "-o", "out")
     # Whole frames must reach 98.5%. On these 700 tracks that share has a statistical error of 0.5 points.
     pairs = pair_tracks("out/tracks.csv", PEERS / f"its/{preset}-tracks.csv.gz", 0.975)
-    close = [ours["charge"] == theirs["charge"] and abs(float(ours["pt"]) / float(theirs["pt"]) - 1) < 0.01 for ours, theirs in pairs]
+    close = [
+        ours["charge"] == theirs["charge"] and abs(float(ours["pt"]) / float(theirs["pt"]) - 1) < 0.01
+        for ours, theirs in pairs
+    ]
     assert sum(close) >= 0.985 * len(pairs)
 
 
@@ -61,6 +66,12 @@ def test_ecal():
     hepreco("ecal", PEERS / "ecal/digis.csv.gz", "--conditions", PEERS / "ecal", "--preset", "reference", "-o", "out")
     ours, theirs = rows_of("out/hits.csv"), rows_of(PEERS / "ecal/reference-hits.csv.gz")
     assert [row["id"] for row in ours] == [row["id"] for row in theirs]
-    for name, tolerance in {"amplitude": {"rel": 1e-3, "abs": 0.01}, "time": {"abs": 0.05}, "flags": {"abs": 0}}.items():
-        same = sum(float(a[name]) == pytest.approx(float(b[name]), **tolerance) for a, b in zip(ours, theirs, strict=True))
+    for name, tolerance in {
+        "amplitude": {"rel": 1e-3, "abs": 0.01},
+        "time": {"abs": 0.05},
+        "flags": {"abs": 0},
+    }.items():
+        same = sum(
+            float(a[name]) == pytest.approx(float(b[name]), **tolerance) for a, b in zip(ours, theirs, strict=True)
+        )
         assert same >= 0.995 * len(theirs), name

@@ -115,7 +115,10 @@ def scaled(source, name, columns, factor):
     """A copy of an output as "wrong", with some columns of one table multiplied."""
     shutil.copytree(source, "wrong")
     header, *rows = read_rows(f"wrong/{name}.csv")
-    rows = [[float(text) * factor if key in columns else text for key, text in zip(header, row)] for row in rows]
+    rows = [
+        [float(text) * factor if key in columns else text for key, text in zip(header, row, strict=True)]
+        for row in rows
+    ]
     write_rows(f"wrong/{name}.csv", [header, *rows])
     return "wrong"
 

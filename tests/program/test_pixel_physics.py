@@ -76,7 +76,7 @@ def test_misaligned_modules_cost_little_and_less_when_declared(events):
     shifts = defaultdict(lambda: [generator.gauss(0, 0.005) for _ in "xyz"])
     hits = records(events("phase1") / "hits.csv")
     for hit in hits:
-        hit.update({axis: float(hit[axis]) + shift for axis, shift in zip("xyz", shifts[hit["module"]])})
+        hit.update({axis: float(hit[axis]) + shift for axis, shift in zip("xyz", shifts[hit["module"]], strict=True)})
     write_records("hits.csv", hits)
     assert scores("hits.csv", events("phase1"))["efficiency"] > 0.85
     assert scores("hits.csv", events("phase1"), "--set", "alignment_error=0.005", output="told")["efficiency"] > 0.96
@@ -120,7 +120,7 @@ def test_a_heavy_ion_collision_is_vertex_0_among_few(events):
 
 
 def test_stiff_tracks_keep_their_direction():
-    """Their hits' errors exceed the sagitta, so the turn of the first and the last step often contradicts the circle."""
+    """Their hits' errors exceed the sagitta, so the first and the last step often turn against the circle."""
     generator, hits = random.Random(2), []
     for event in range(300):
         for layer, r in enumerate([2.9, 6.8, 10.9, 16]):

@@ -31,7 +31,9 @@ def test_its_table_is_written_beside_unchanged_results(plugin, simulated):
     assert isolation[0] == ["event", "track", "sum_pt"]
     assert [row[:2] for row in isolation[1:]] == [row[:2] for row in tracks[1:]]
     assert any(float(row[2]) > 0 for row in isolation[1:])
-    assert report_of("bench", "pixel", simulated["pixel"], "--plugin", plugin, "--seconds", 0)["stages"]["isolation"] > 0
+    assert (
+        report_of("bench", "pixel", simulated["pixel"], "--plugin", plugin, "--seconds", 0)["stages"]["isolation"] > 0
+    )
 
 
 @pytest.mark.parametrize("flags", [["--stop-after", "isolation"], ["--dump", "all"], ["--dump", "isolation"]])
