@@ -50,7 +50,7 @@ static hepreco_status add_events(conversion *job)
     }
     for (; job->n_events < arrays[HR_SPOOL_NUMBERS].n_values && table->n_rows + table->n_events < BATCH_ROWS;
          job->n_events++) {
-        int64_t number, end;
+        int64_t number = 0, end = 0;
         HR_TRY(read_array(job, HR_SPOOL_NUMBERS, job->n_events, 1, &number));
         HR_TRY(read_array(job, HR_SPOOL_OFFSETS, job->n_events + 1, 1, &end));
         HR_TRY(hr_frame_begin_event(&job->frame, number, &job->error));
