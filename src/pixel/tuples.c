@@ -94,7 +94,7 @@ HR_INLINE void find_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
     int32_t n_cells = event->cells.n, *by_cell = HR_SCRATCH(team, int32_t, n_cells);
     hr_cell_graph all = {
         event->cells, {HR_SCRATCH(team, int32_t, n_cells), HR_SCRATCH(team, int32_t, n_cells)}, settings->min_hits};
-    hr_count_work(team, args, hr_cost_of_paths(team, &args->config, &event->hits, all.cells));
+    hr_count_work(team, args, hr_cost_of_paths(team, &args->config, all.cells));
     hr_team_fill(team, all.fishbone.killed, n_cells, 0);
     hr_team_fill(team, all.fishbone.spare, n_cells, -1);
     if (settings->early_fishbone)

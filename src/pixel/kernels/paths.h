@@ -3,7 +3,6 @@
 #define HR_PIXEL_PATHS_H
 
 #include "pixel/fishbone.h"
-#include "pixel/kernels/cells.h"
 
 enum { HR_MOST_SPARE_HITS = 2 };
 
@@ -79,7 +78,7 @@ HR_INLINE hr_path_cursor hr_walk_paths(const hr_cell_graph *all, int32_t start, 
 }
 
 /* This thread's share of the paths' cost; or 0 where the busiest cell shows that they are few enough. */
-HR_INLINE int64_t hr_cost_of_paths(hr_team *team, const hr_pixel_config *config, const hr_hits *hits, hr_cells cells)
+HR_INLINE int64_t hr_cost_of_paths(hr_team *team, const hr_pixel_config *config, hr_cells cells)
 {
     int32_t most = 1;
     HR_FOR (team, cell, cells.n)
@@ -88,37 +87,24 @@ HR_INLINE int64_t hr_cost_of_paths(hr_team *team, const hr_pixel_config *config,
     for (int32_t n_hits = 3; n_hits < config->longest_path; n_hits++)
         bound *= most;
     bound = HR_WORK_OF_AN_OBJECT * (bound + cells.n);
+    int32_t *paths = HR_SCRATCH(team, int32_t, cells.n), *longer = HR_SCRATCH(team, int32_t, cells.n);
     if (!hr_team_any(team, bound > config->settings.max_work))
         return 0;
-
-    /* The cells are in the order of their layer pairs, which are taken from the outside in. */
-    const hr_geometry *geometry = &config->geometry;
-    int32_t *paths = HR_SCRATCH(team, int32_t, cells.n), *first = HR_SCRATCH(team, int32_t, geometry->n_pairs + 1);
-    HR_FOR (team, p, geometry->n_pairs + 1) {
-        int32_t low = 0;
-        for (int32_t high = cells.n; low < high;) {
-            int32_t middle = low + (high - low) / 2;
-            if (hr_pair_of_hits(config, hits, cells.inner[middle], cells.outer[middle]) < p)
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        first[p] = low;
-    }
+    hr_team_fill(team, paths, cells.n, 1);
     int64_t total = 0;
-    for (uint64_t done = 0, ready = 1; ready; done |= ready) {
+    for (int32_t n_hits = 2; n_hits < config->longest_path; n_hits++) {
+        total = 0;
+        HR_FOR (team, cell, cells.n) {
+            int64_t sum = 0;
+            for (int32_t link = cells.next.first[cell]; link < cells.next.first[cell + 1]; link++)
+                sum += paths[cells.next.values[link]];
+            longer[cell] = sum < 1 ? 1 : sum > INT32_MAX ? INT32_MAX : (int32_t)sum;
+            total += longer[cell];
+        }
         hr_barrier(team);
-        ready = 0;
-        for (int32_t l = 0; l < geometry->n_layers; l++)
-            ready |= (uint64_t)!(config->layers_after[l] & ~done) << l & ~done;
-        for (int32_t p = 0; p < geometry->n_pairs; p++)
-            if (ready >> geometry->pairs[p].inner & 1)
-                HR_FOR_RANGE (team, cell, first[p], first[p + 1]) {
-                    int64_t sum = 0;
-                    for (int32_t link = cells.next.first[cell]; link < cells.next.first[cell + 1]; link++)
-                        sum += paths[cells.next.values[link]];
-                    total += paths[cell] = sum < 1 ? 1 : sum > INT32_MAX ? INT32_MAX : (int32_t)sum;
-                }
+        int32_t *old = paths;
+        paths = longer;
+        longer = old;
     }
     return HR_WORK_OF_AN_OBJECT * total;
 }
