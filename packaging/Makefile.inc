@@ -2,7 +2,7 @@ EXTRA_DIST += packaging tests/installed
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = packaging/completion/hepreco
-dist_doc_DATA = README.md LICENSE CITATION.cff
+dist_doc_DATA = README.md CHANGELOG.md LICENSE CITATION.cff
 
 # A tarball brings its man pages, so it needs no help2man and can be cross-compiled.
 write_man_pages = HELP2MAN='$(HELP2MAN)' $(SHELL) $(srcdir)/packaging/man-pages ./hepreco$(EXEEXT)
