@@ -26,6 +26,7 @@ static hr_dataset unlike_frames(void)
                 if (number && e == RENUMBERED)
                     number[row] = 100000 - number[row];
             }
+            free((void *)from->table.numbers);
             from->table.numbers = NULL;
             must(e == EMPTY ? hr_frame_begin_event(to, e, &error) : hr_frame_append(to, &from->table, 0, 1, &error));
         }

@@ -66,10 +66,14 @@ static bool is_beam_displaced(const hr_pixel_sim *sim)
 
 hepreco_status hr_add_pixel_truth(const hr_pixel_sim *sim, hr_sim_event *event, hr_dataset *events, hr_error *error)
 {
-    for (hr_true_particle *at = event->particles.at; at < event->particles.at + event->particles.n; at++)
+    for (int64_t i = 0; i < event->particles.n; i++) {
+        hr_true_particle *at = &event->particles.at[i];
         measure_from_beam(sim, &at->vx, &at->vy, &at->vz);
-    for (hr_true_vertex *at = event->vertices.at; at < event->vertices.at + event->vertices.n; at++)
+    }
+    for (int64_t i = 0; i < event->vertices.n; i++) {
+        hr_true_vertex *at = &event->vertices.at[i];
         measure_from_beam(sim, &at->x, &at->y, &at->z);
+    }
     HR_TRY(add_records(events, &particles, event->number, event->particles.at, event->particles.n, error));
     return add_records(events, &vertices, event->number, event->vertices.at, event->vertices.n, error);
 }
@@ -101,7 +105,7 @@ static hepreco_status add_hits(const hr_pixel_sim *sim, hr_sim_event *event, hr_
     HR_TRY(add_columns(frame, &hits, sim->geometry.n_modules ? NONE : MODULE_COLUMN, error));
     if (is_beam_displaced(sim))
         HR_TRY(hr_frame_add_columns(frame, beam_columns, HR_COUNT(beam_columns), error));
-    for (hr_sim_hit *at = event->hits.at; at < event->hits.at + event->hits.n; at++)
+    for (hr_sim_hit *at = event->hits.at; at && at < event->hits.at + event->hits.n; at++)
         measure_from_beam(sim, &at->x, &at->y, &at->z);
     int64_t first = frame->table.n_rows;
     HR_TRY(add_rows(frame, &hits, event->number, event->hits.at, event->hits.n, error));
