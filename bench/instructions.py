@@ -14,6 +14,7 @@ WORKLOADS = {
     "pixel": ["pixel", "--raw", "--events", "3"],
     "its": ["its", "--events", "1", "--set", "rofs=16"],
     "ecal": ["ecal", "--events", "1"],
+    "tracker": ["tracker", "--events", "1", "--set", "pileup=20"],
 }
 
 
