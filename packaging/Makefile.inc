@@ -34,4 +34,4 @@ dist-hook: hepreco$(EXEEXT)
 installcheck-local:
 	CC='$(CC)' CXX='$(CXX)' PKG_CONFIG='$(PKG_CONFIG)' PKG_CONFIG_PATH='$(pkgconfigdir)':"$$PKG_CONFIG_PATH" \
 	  $(SHELL) $(srcdir)/tests/installed/check '$(bindir)' '$(docdir)' '$(man1dir)' '$(completiondir)' '$(DEVICE_NAME)'
-EXTRA_DIST += pyproject.toml setup.py python
+EXTRA_DIST += pyproject.toml setup.py python/hepreco python/tests
