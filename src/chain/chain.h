@@ -71,6 +71,7 @@ struct hepreco_chain {
     const char **refusals;            /* by event */
     hr_bad_row *bad_rows;             /* by event */
     int64_t n_events;
+    int threads_asked; /* of OpenMP, by the last run */
     hr_timer timer;
 };
 

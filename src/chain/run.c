@@ -287,6 +287,7 @@ static hepreco_status run_batches(hr_run *run)
     bool shared = !chain->backend->calls && n_batches <= few;
     int n_streams = shared ? 1 : n_batches < chain->n_streams ? (int)n_batches : chain->n_streams;
     start_streams(chain, shared ? chain->threads : 1, n_streams <= 1 ? chain->threads : 1);
+    chain->threads_asked = n_streams > 1 ? n_streams : chain->streams[0].threads;
     run->places_rows = chain->kind->rows_are_independent && !chain->own_stages && !shared && n_batches > 1 &&
                        !(chain->backend->calls && (chain->common.outputs_on_device || chain->gives_results_away));
 

@@ -4,9 +4,7 @@
 
 int hr_working_threads(const hepreco_chain *chain)
 {
-    int asked = 0, granted = 1;
-    for (int i = 0; i < chain->n_streams; i++)
-        asked += chain->streams[i].timer.n_steps ? chain->streams[i].threads : 0;
+    int asked = chain->threads_asked, granted = 1;
 #pragma omp parallel num_threads(asked ? asked : 1)
 #pragma omp master
     granted = omp_get_num_threads();
