@@ -4,8 +4,7 @@
 
 #include "chain/chain.h"
 
-/* The host's threads that had work in the last run: fewer than were asked for if events were few or OpenMP limits them.
- */
+/* The host's threads in the last run: fewer than were asked for if events were few or OpenMP limits them. */
 int hr_working_threads(const hepreco_chain *chain);
 
 /* The summary of a HEPScore workload, with one score, in events a second. `seconds` are the passes' for an event,
