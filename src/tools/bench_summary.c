@@ -4,8 +4,8 @@
 
 int hr_working_threads(const hepreco_chain *chain)
 {
-    int asked = chain->threads_asked, granted = 1;
-#pragma omp parallel num_threads(asked ? asked : 1)
+    int granted = 1;
+#pragma omp parallel num_threads(chain->threads_asked ? chain->threads_asked : 1)
 #pragma omp master
     granted = omp_get_num_threads();
     return granted;
