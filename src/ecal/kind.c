@@ -20,8 +20,7 @@ static const hr_schema conditions[HR_ECAL_N_CONDITIONS] = {
     [HR_ECAL_LASER_TIMES] = {"laser_times", HR_COLUMNS(HR_ECAL_LASER_TIME_COLUMNS), .ignored = places},
 };
 
-#define FAULT(name, table, column, text) [name] = {table, column, text},
-static const hr_fault faults[] = {HR_ECAL_FAULTS(FAULT)};
+static const hr_fault faults[] = {HR_ECAL_FAULTS(HR_FAULT)};
 
 const hr_kind hr_ecal_kind = {
     .name = "ecal",

@@ -15,8 +15,7 @@ static const hr_schema tables[HR_ITS_N_TABLES] = {
 
 static const hr_schema conditions[HR_ITS_N_CONDITIONS] = {[HR_ITS_MASK] = {"mask", HR_COLUMNS(HR_ITS_MASK_COLUMNS)}};
 
-#define FAULT(name, table, column, text) [name] = {table, column, text},
-static const hr_fault faults[] = {HR_ITS_FAULTS(FAULT)};
+static const hr_fault faults[] = {HR_ITS_FAULTS(HR_FAULT)};
 
 /* O2 of October 2024. */
 static const char reference_settings[] =

@@ -35,6 +35,9 @@ typedef struct {
     const char *text;
 } hr_fault;
 
+/* Turns a chain's list of X(name, table, column, text) into its `faults`. */
+#define HR_FAULT(name, table, column, text) [name] = {table, column, text},
+
 typedef struct {
     const char *name, *default_detector;
     const hr_schema *tables; /* each after those that it needs */

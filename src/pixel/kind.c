@@ -24,8 +24,7 @@ static const hr_schema conditions[HR_PIXEL_N_CONDITIONS] = {
     [HR_PIXEL_BEAM_SPOT] = {"beam_spot", HR_COLUMNS(HR_BEAM_SPOT_COLUMNS)},
 };
 
-#define FAULT(name, table, column, text) [name] = {table, column, text},
-static const hr_fault faults[] = {HR_PIXEL_FAULTS(FAULT)};
+static const hr_fault faults[] = {HR_PIXEL_FAULTS(HR_FAULT)};
 
 /* Patatrack's values of 2020, where the options' own defaults differ. */
 static const char reference_settings[] =

@@ -8,8 +8,7 @@ static const hr_schema tables[HR_TRACKER_N_TABLES] = {[HR_TRACKER_HITS] = {"hits
 static const hr_schema conditions[HR_TRACKER_N_CONDITIONS] = {
     [HR_TRACKER_FIELD_MAP] = {"field_map", HR_COLUMNS(HR_TRACKER_MAP_COLUMNS)}};
 
-#define FAULT(name, table, column, text) [name] = {table, column, text},
-static const hr_fault faults[] = {HR_TRACKER_FAULTS(FAULT)};
+static const hr_fault faults[] = {HR_TRACKER_FAULTS(HR_FAULT)};
 
 const hr_kind hr_tracker_kind = {
     .name = "tracker",
