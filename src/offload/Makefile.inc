@@ -4,6 +4,7 @@ support_sources += src/offload/pacing.c
 support_sources += src/offload/stream.c
 stage_sources += src/offload/buckets.c
 stage_sources += src/offload/offsets.c
+noinst_HEADERS += src/offload/blocks.h
 noinst_HEADERS += src/offload/buckets.h
 noinst_HEADERS += src/offload/offsets.h
 noinst_HEADERS += src/offload/pacing.h

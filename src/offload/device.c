@@ -1,8 +1,10 @@
 /* Device memory through OpenMP. */
 #include "offload/device.h"
 
+#include <dlfcn.h>
 #include <omp.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #ifdef __clang__
 void *llvm_omp_target_alloc_host(size_t bytes, int device);
@@ -11,6 +13,24 @@ void llvm_omp_target_free_host(void *memory, int device);
 
 static int count(void) { return omp_get_num_devices(); }
 
+/* On NVIDIA, LLVM's runtime has a thread sleep while it waits for a launch or a copy, and waking it takes longer than
+ * most of those do. OpenMP has no switch for that, so this asks the driver, if the runtime has loaded one, to poll. */
+static void poll_while_waiting(int device)
+{
+    enum { YIELD = 2, WAITING_BITS = 7 }; /* the driver's CU_CTX_SCHED_YIELD and CU_CTX_SCHED_MASK */
+    const char *policy = getenv("OMP_WAIT_POLICY");
+    void *driver = policy && strcasecmp(policy, "passive") == 0 ? NULL : dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    if (!driver)
+        return;
+    int (*get_flags)(int, unsigned *, int *), (*set_flags)(int, unsigned), is_active;
+    unsigned flags;
+    *(void **)&get_flags = dlsym(driver, "cuDevicePrimaryCtxGetState");
+    *(void **)&set_flags = dlsym(driver, "cuDevicePrimaryCtxSetFlags_v2");
+    if (get_flags && set_flags && get_flags(device, &flags, &is_active) == 0)
+        set_flags(device, (flags & ~(unsigned)WAITING_BITS) | (getenv("HR_WAIT") ? atoi(getenv("HR_WAIT")) : YIELD));
+    dlclose(driver);
+}
+
 /* With no usable device, OpenMP runs a target region on the host and says nothing. */
 static bool works(int device)
 {
@@ -18,6 +38,7 @@ static bool works(int device)
     if (device < count()) {
 #pragma omp target device(device) map(from : on_host)
         on_host = omp_is_initial_device();
+        poll_while_waiting(device);
     }
     return !on_host;
 }

@@ -50,7 +50,7 @@ HR_INLINE void hr_start_filter(const hr_team *team, hr_filter *filter, hr_filter
     filter->capacity = hr_is_running(team) ? (team->capacity - team->used - team->scratch) / sizeof(hr_pair) : 0;
     filter->own_count = 0;
     filter->n_buffered = 0;
-    filter->count = hr_is_alone(team) ? NULL : team->shared_memory->counter;
+    filter->count = hr_is_alone(team) ? NULL : hr_team_counter(team);
     if (team->rank == 0 && !hr_is_alone(team))
         *filter->count = 0;
     hr_barrier(team);

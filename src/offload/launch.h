@@ -6,7 +6,8 @@
  * `args` is a struct on the host. It is copied to the device, so the pointers in it are the device's.
  * `team_size` is a constant: the most threads of a team on a GPU. A smaller one leaves each thread more registers.
  * HR_RUN_TEAMS_BY takes one more constant: how many such teams should fit on one multiprocessor, at fewer registers.
- * A launch returns when its work is done. On a GPU it costs about 50 microseconds. */
+ * If its items are few, it also spreads each team over several multiprocessors, up to stream->busy_threads threads.
+ * A launch returns when its work is done. */
 #ifndef HR_LAUNCH_H
 #define HR_LAUNCH_H
 
@@ -15,10 +16,13 @@
 #include <fenv.h>
 #include <omp.h>
 
-HR_INLINE hr_team hr_join(hr_workspaces workspaces, int32_t item, int32_t rank, int32_t size,
-                          hr_shared_memory *shared_memory)
+HR_INLINE hr_team hr_team_of(int32_t thread, int32_t n_threads, hr_shared_memory *shared_memory)
 {
-    hr_team team = {.rank = rank, .size = size, .shared_memory = shared_memory};
+    return (hr_team){thread, n_threads, thread, n_threads, .shared_memory = shared_memory};
+}
+
+HR_INLINE hr_team hr_join(hr_team team, hr_workspaces workspaces, int32_t item)
+{
     if (item < workspaces.count) {
         team.workspace = workspaces.memory + workspaces.bytes * (size_t)item;
         team.capacity = workspaces.bytes;
@@ -42,15 +46,17 @@ HR_INLINE void hr_leave(const hr_team *team, hr_workspaces workspaces, int32_t i
 }
 
 /* An item whose workspace has overflowed, or that has a fault, is left alone. */
-#define HR_WORK_AS_TEAM(kernel, args, workspaces, item, rank, size, shared_memory)                                     \
+#define HR_WORK_AS_TEAM(kernel, args, workspaces, item, threads)                                                       \
     do {                                                                                                               \
-        hr_team team_ = hr_join(workspaces, item, rank, size, shared_memory);                                          \
+        hr_team team_ = hr_join(threads, workspaces, item);                                                            \
         if (hr_is_running(&team_))                                                                                     \
             kernel(&team_, args, item);                                                                                \
         hr_leave(&team_, workspaces, item);                                                                            \
     } while (0)
 
-#define HR_RUN_TEAMS(stream, kernel, args, n, team_size) HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, 1)
+#define HR_RUN_TEAMS(stream, kernel, args, n, team_size) HR_LAUNCH_TEAMS(stream, kernel, args, n, team_size, 1, false)
+#define HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, at_once)                                                   \
+    HR_LAUNCH_TEAMS(stream, kernel, args, n, team_size, at_once, true)
 
 #if HR_DEVICE
 
@@ -101,27 +107,60 @@ HR_INLINE int hr_team_count(const hr_stream *stream, int most)
             kernel(args_, i_);                                                                                                    \
     } while (0)
 
-#define HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, at_once)                                                   \
+/* The thread blocks for n items. */
+HR_INLINE int hr_block_count(const hr_stream *stream, int32_t n, int size, bool may_span)
+{
+    if (!may_span || !stream->workspaces.meetings || n < 1 || n > stream->workspaces.count)
+        return hr_team_count(stream, hr_min(n, 4096));
+    return hr_team_count(stream, n * hr_max(hr_min(stream->busy_threads / size, HR_MAX_BLOCKS / n), 1));
+}
+
+/* This block's threads as a team; or, given a meeting, as a part of one. Its size is 0 if the block came too late. */
+HR_INLINE hr_team hr_gather_blocks(hr_shared_memory *shared_memory, hr_meeting *meeting, int32_t offered)
+{
+    hr_team team = hr_team_of(omp_get_thread_num(), omp_get_num_threads(), shared_memory);
+    if (offered == 1)
+        return team;
+    if (team.thread == 0)
+        hr_enter_meeting(&shared_memory->block, meeting, (uint32_t)offered);
+    hr_block_barrier();
+    team.size *= shared_memory->block.n_blocks;
+    team.rank += team.size ? shared_memory->block.number * team.n_threads : 0;
+    team.spans_blocks = shared_memory->block.n_blocks > 1;
+    return team;
+}
+
+#define HR_LAUNCH_TEAMS(stream, kernel, args, n, team_size, at_once, may_span)                                         \
     do {                                                                                                               \
         const __typeof__(*(args)) *args_ = (args);                                                                     \
         int32_t n_ = (n), device_ = (stream)->device, size_ = hr_team_size(stream, team_size);                         \
-        int32_t teams_ = hr_team_count(stream, n_ < 4096 ? n_ : 4096), n_workspaces_ = (stream)->workspaces.count;     \
+        int32_t teams_ = hr_block_count(stream, n_, size_, may_span), n_workspaces_ = (stream)->workspaces.count;      \
         hr_mark mark_ = hr_arena_mark(&(stream)->work);                                                                \
         hr_shared_memory *spare_ = HR_TAKE(stream, hr_shared_memory, teams_);                                          \
         char *memory_ = (stream)->workspaces.memory;                                                                   \
         hr_workspace_use *use_ = (stream)->workspaces.use;                                                             \
         hr_fault_code *codes_ = (stream)->workspaces.fault_codes;                                                      \
+        hr_meeting *meetings_ = (stream)->workspaces.meetings;                                                         \
         size_t bytes_ = (stream)->workspaces.bytes;                                                                    \
         if (n_ > 0 && !hr_stream_status(stream)) {                                                                     \
             HR_PRAGMA(omp target teams device(device_) num_teams(teams_) thread_limit(size_) map(to : args_ [0:1])     \
-                          HR_REGISTERS_FOR(team_size, at_once) is_device_ptr(spare_, memory_, use_, codes_)            \
+                          HR_REGISTERS_FOR(team_size, at_once) is_device_ptr(spare_, memory_, use_, codes_, meetings_) \
                               firstprivate(n_, n_workspaces_, bytes_, size_))                                          \
             HR_PRAGMA(omp parallel num_threads(size_)                                                                  \
-                          firstprivate(n_, n_workspaces_, bytes_, spare_, memory_, use_, codes_, args_))               \
-            for (int32_t item_ = omp_get_team_num(); item_ < n_; item_ += omp_get_num_teams())                         \
-                HR_WORK_AS_TEAM(kernel, args_, ((hr_workspaces){memory_, bytes_, use_, codes_, n_workspaces_}), item_, \
-                                omp_get_thread_num(), omp_get_num_threads(),                                           \
-                                hr_shared_memory_of(spare_ + omp_get_team_num()));                                     \
+                          firstprivate(n_, n_workspaces_, bytes_, spare_, memory_, use_, codes_, meetings_, args_))    \
+            {                                                                                                          \
+                int32_t blocks_ = HR_CAN_SPAN_BLOCKS && (may_span) ? hr_max(omp_get_num_teams() / n_, 1) : 1;          \
+                for (int32_t item_ = omp_get_team_num() / blocks_; item_ < n_; item_ += omp_get_num_teams()) {         \
+                    hr_team threads_ = hr_gather_blocks(hr_shared_memory_of(spare_ + omp_get_team_num()),              \
+                                                        blocks_ > 1 ? meetings_ + item_ : NULL, blocks_);              \
+                    if (blocks_ == 1 || threads_.size)                                                                 \
+                        HR_WORK_AS_TEAM(kernel, args_,                                                                 \
+                                        ((hr_workspaces){memory_, bytes_, use_, codes_, n_workspaces_, NULL}), item_,  \
+                                        threads_);                                                                     \
+                    if (blocks_ > 1 && threads_.thread == 0)                                                           \
+                        hr_leave_meeting(meetings_ + item_, (uint32_t)blocks_);                                        \
+                }                                                                                                      \
+            }                                                                                                          \
         }                                                                                                              \
         hr_arena_rewind(&(stream)->work, mark_);                                                                       \
     } while (0)
@@ -183,7 +222,7 @@ HR_INLINE bool hr_threads_meet(hr_region region, bool *have_met)
 }
 
 /* With few items all the stream's threads share each one; else each thread is a team of its own. */
-#define HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, at_once)                                                   \
+#define HR_LAUNCH_TEAMS(stream, kernel, args, n, team_size, at_once, may_span)                                         \
     do {                                                                                                               \
         const __typeof__(*(args)) *args_ = (args);                                                                     \
         int32_t n_ = (n);                                                                                              \
@@ -202,8 +241,9 @@ HR_INLINE bool hr_threads_meet(hr_region region, bool *have_met)
             bool shared_ = n_ <= region_.threads / 2 && hr_threads_meet(region_, &have_met_);                          \
             busy_ -= shared_ ? hr_thread_cpu_seconds() : hr_region_clock(region_);                                     \
             for (int64_t item_ = -1; (item_ = shared_ ? item_ + 1 : hr_claim_items(&next_, 1)) < n_;)                  \
-                HR_WORK_AS_TEAM(kernel, args_, workspaces_, (int32_t)item_, shared_ ? omp_get_thread_num() : 0,        \
-                                shared_ ? omp_get_num_threads() : 1, &shared_memory_);                                 \
+                HR_WORK_AS_TEAM(kernel, args_, workspaces_, (int32_t)item_,                                            \
+                                hr_team_of(shared_ ? omp_get_thread_num() : 0, shared_ ? omp_get_num_threads() : 1,    \
+                                           &shared_memory_));                                                          \
             busy_ += shared_ ? hr_thread_cpu_seconds() : hr_region_clock(region_);                                     \
             hr_leave_default_fenv(&fenv_);                                                                             \
         }                                                                                                              \

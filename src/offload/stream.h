@@ -21,12 +21,21 @@ typedef struct {
     size_t used, needed;
 } hr_workspace_use;
 
+enum { HR_MAX_BLOCKS = 128 }; /* in a launch whose teams span several: about one for each multiprocessor */
+
+/* Where the thread blocks of one team meet: see blocks.h. The first four numbers are 0 between launches. */
+typedef struct {
+    uint32_t entered, n_blocks, arrived, left, counter;
+    int64_t sums[2][HR_MAX_BLOCKS];
+} hr_meeting;
+
 typedef struct {
     char *memory;
     size_t bytes; /* of each */
     hr_workspace_use *use;
     uint64_t *fault_codes; /* NULL, or one for each */
     int32_t count;
+    hr_meeting *meetings; /* one for each, if they are so few that a device has several blocks for each */
 } hr_workspaces;
 
 enum { HR_MAX_STEPS = 32 };
@@ -44,6 +53,7 @@ typedef struct {
     int threads;                  /* CPU threads that share each launch */
     int copiers;                  /* CPU threads that share a large copy of input */
     int teams, team_size;         /* the user's choice for a device; 0 leaves it to the launch */
+    int32_t busy_threads;         /* how many of a GPU's threads one item of the next launches has work for, or 0 */
     hr_arena work;                /* on the processor; cleared before each batch */
     hr_arena staging;             /* on the host, pinned for a device; cleared before each batch */
     hr_arena kept;                /* outputs; cleared before each run */

@@ -1,4 +1,4 @@
-/* A team works through one event, module or frame: one or several threads on a CPU, hundreds on a GPU.
+/* A team works through one event, module or frame: one or several threads on a CPU, hundreds or more on a GPU.
  * Every thread runs the whole kernel and takes the same branches. A loop sees what another wrote only after hr_barrier.
  *
  * A team stops when its workspace overflows or its event is refused. Its loops are then empty, without a look at their
@@ -6,19 +6,23 @@
 #ifndef HR_TEAM_H
 #define HR_TEAM_H
 
+#include "offload/blocks.h"
 #include "offload/job.h"
 #include "offload/lanes.h"
 
 enum { HR_MAX_TEAM_SIZE = 1024, HR_SCAN_GROUP = 32 };
 
-/* Memory that a team's threads share: on the chip, where the compiler allows. */
+/* Memory that a team's threads share, or those of one of its blocks: on the chip, where the compiler allows. */
 typedef struct {
     int32_t slot[HR_MAX_TEAM_SIZE], group[HR_MAX_TEAM_SIZE / HR_SCAN_GROUP];
     uint32_t counter[3];
+    hr_thread_block block;
 } hr_shared_memory;
 
 typedef struct {
     int32_t rank, size;
+    int32_t thread, n_threads; /* in this thread's block; the same as rank and size unless it `spans_blocks` */
+    bool spans_blocks;
     hr_shared_memory *shared_memory;
     /* The workspace fills from both ends. Every thread counts for itself, to the same result. */
     char *workspace;
@@ -59,11 +63,23 @@ HR_INLINE void *hr_scratch(hr_team *team, size_t bytes)
 
 HR_INLINE bool hr_is_alone(const hr_team *team) { return !HR_DEVICE && team->size == 1; }
 
+HR_INLINE bool hr_spans_blocks(const hr_team *team) { return HR_CAN_SPAN_BLOCKS && team->spans_blocks; }
+
 HR_INLINE void hr_barrier(const hr_team *team)
 {
-    if (!hr_is_alone(team)) {
-        HR_PRAGMA(omp barrier)
+    if (!hr_is_alone(team))
+        hr_block_barrier();
+    if (hr_spans_blocks(team)) {
+        if (team->thread == 0)
+            hr_wait_for_blocks(&team->shared_memory->block);
+        hr_block_barrier();
     }
+}
+
+/* A number that all the team's threads can count with, between two of its collectives. */
+HR_INLINE uint32_t *hr_team_counter(const hr_team *team)
+{
+    return hr_spans_blocks(team) ? &team->shared_memory->block.meeting->counter : team->shared_memory->counter;
 }
 
 /* Where thread `rank` starts when n items are cut into one run for each thread. */
@@ -159,21 +175,25 @@ HR_INLINE int32_t hr_team_scan(const hr_team *team, int32_t count, int32_t *tota
     if (hr_is_alone(team))
         return 0;
     hr_shared_memory *shared_memory = team->shared_memory;
-    int32_t n_groups = (team->size + HR_SCAN_GROUP - 1) / HR_SCAN_GROUP, group = team->rank / HR_SCAN_GROUP;
-    int32_t place = team->rank % HR_SCAN_GROUP, before = 0;
-    shared_memory->slot[team->rank] = count;
-    hr_barrier(team);
+    int32_t n_groups = (team->n_threads + HR_SCAN_GROUP - 1) / HR_SCAN_GROUP, group = team->thread / HR_SCAN_GROUP;
+    int32_t place = team->thread % HR_SCAN_GROUP, before = 0;
+    shared_memory->slot[team->thread] = count;
+    hr_block_barrier();
     for (int32_t i = 0; i < place; i++)
         before += shared_memory->slot[group * HR_SCAN_GROUP + i];
-    if (place == HR_SCAN_GROUP - 1 || team->rank == team->size - 1)
+    if (place == HR_SCAN_GROUP - 1 || team->thread == team->n_threads - 1)
         shared_memory->group[group] = before + count;
-    hr_barrier(team);
+    hr_block_barrier();
     *total = 0;
     for (int32_t i = 0; i < n_groups; i++) {
         before += i < group ? shared_memory->group[i] : 0;
         *total += shared_memory->group[i];
     }
-    return before;
+    if (!hr_spans_blocks(team))
+        return before;
+    hr_sum_over_blocks(&shared_memory->block, team->thread, team->n_threads, *total);
+    *total = (int32_t)shared_memory->block.total;
+    return before + (int32_t)shared_memory->block.before;
 }
 
 /* The sum over all threads of a number that is not negative. */
@@ -183,14 +203,18 @@ HR_INLINE int64_t hr_team_sum(const hr_team *team, int64_t value)
         return HR_IF_RUNNING(team, value);
     /* In three digits of 21 bits: a GPU adds only 32 bits at once on the chip. */
     uint32_t *digits = team->shared_memory->counter;
-    if (team->rank == 0)
+    if (team->thread == 0)
         digits[0] = digits[1] = digits[2] = 0;
-    hr_barrier(team);
+    hr_block_barrier();
     for (int i = 0; value; i++, value >>= 21)
         __atomic_fetch_add(&digits[i], (uint32_t)value & 0x1FFFFF, __ATOMIC_RELAXED);
-    hr_barrier(team);
+    hr_block_barrier();
     value = digits[0] + ((int64_t)digits[1] << 21) + ((int64_t)digits[2] << 42);
-    hr_barrier(team);
+    if (hr_spans_blocks(team)) {
+        hr_sum_over_blocks(&team->shared_memory->block, team->thread, team->n_threads, value);
+        return team->shared_memory->block.total;
+    }
+    hr_block_barrier();
     return value;
 }
 

@@ -2,6 +2,7 @@
 #include "pixel/adaptive_vertices.h"
 #include "pixel/stage.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static hr_pixel_step *const compute[HR_PIXEL_N_TABLES] = {HR_PIXEL_STAGES(HR_STAGE_FUNCTION)};
@@ -20,6 +21,11 @@ static const struct {
     [HR_PIXEL_TRACKS] = {HR_NAME(hr_read_tracks), HR_NAME(hr_write_tracks)},
     [HR_PIXEL_VERTICES] = {NULL, HR_NAME(hr_write_vertices)},
 };
+
+/* For few events on a GPU. More threads would only make each barrier slower. */
+static const int32_t busy_threads[HR_PIXEL_N_TABLES] = {
+    [HR_PIXEL_DIGIS] = 32768,       [HR_PIXEL_CLUSTERS] = 32768, [HR_PIXEL_HITS] = 16384, [HR_PIXEL_DOUBLETS] = 32768,
+    [HR_PIXEL_CONNECTIONS] = 32768, [HR_PIXEL_TUPLES] = 16384,   [HR_PIXEL_FITS] = 8192,  [HR_PIXEL_TRACKS] = 4096};
 
 enum {
     NEED_BINS =
@@ -64,6 +70,7 @@ hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
         if (!step)
             continue;
         args.rows = job->tables[t == HR_PIXEL_DIGIS && hr_is_computed(job, t) ? HR_PIXEL_RAW : t];
+        stream->busy_threads = getenv("HR_BUSY") ? atoi(getenv("HR_BUSY")) : busy_threads[t];
         step(stream, &args, job->n_events);
         hr_lap(stream, job->schemas[t].name);
         if (t == HR_PIXEL_HITS && job->computed & NEED_BINS) {
@@ -71,6 +78,7 @@ hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
             hr_lap(stream, "binning");
         }
     }
+    stream->busy_threads = 0;
     HR_TRY(hr_check_workspaces(stream));
 
     const hr_pixel_sizes *sizes = hr_view(stream, args.sizes, sizeof *sizes * n);
