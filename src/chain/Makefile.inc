@@ -5,6 +5,7 @@ library_sources += src/chain/backend.c
 library_sources += src/chain/batch.c
 library_sources += src/chain/chain.c
 library_sources += src/chain/detectors.c
+library_sources += src/chain/export.c
 library_sources += src/chain/import.c
 library_sources += src/chain/kinds.c
 library_sources += src/chain/names.c

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static void *take_on_host(hr_stream *stream, size_t bytes) { return hr_take_from(stream, &stream->notes, bytes); }
-
 static void import(const hr_run *run, hr_stream *stream, int64_t first, hr_job *job)
 {
     const hepreco_chain *chain = run->chain;
@@ -67,78 +65,11 @@ static void read_fault_codes(hr_run *run, hr_stream *stream, int64_t first, cons
     }
 }
 
-static int32_t *offsets_on_host(hr_stream *stream, const int32_t *offsets, int32_t n)
-{
-    size_t bytes = sizeof *offsets * ((size_t)n + 1);
-    int32_t *copy = offsets ? take_on_host(stream, bytes) : NULL;
-    if (copy)
-        hr_download(stream, copy, offsets, bytes);
-    return copy;
-}
-
-static hr_rows export_rows(hr_stream *stream, const hr_job *job, int table)
-{
-    hr_rows rows = job->tables[table];
-    if (!stream->calls)
-        return rows;
-    if (stream->kept.allocator.device == stream->device) {
-        rows.first_row = offsets_on_host(stream, rows.first_row, job->n_events);
-        rows.first_value = offsets_on_host(stream, rows.first_value, rows.n_rows);
-        return rows;
-    }
-    char *block = (char *)rows.first_row, *copy = hr_take_from(stream, &stream->kept, job->block_bytes[table]);
-    if (!copy)
-        return rows;
-    hr_download(stream, copy, block, job->block_bytes[table]);
-    rows.first_row = (int32_t *)copy;
-    if (rows.first_value)
-        rows.first_value = (int32_t *)(copy + ((char *)rows.first_value - block));
-    for (int c = 0; c < job->schemas[table].n_columns; c++)
-        if (rows.column[c])
-            rows.column[c] = copy + ((char *)rows.column[c] - block);
-    return rows;
-}
-
-static hr_rows place_rows(hr_run *run, hr_stream *stream, const hr_job *job, int table)
-{
-    hr_rows rows = job->tables[table];
-    int64_t first_row = job->first_input_row[__builtin_ctz(job->given)];
-    rows.first_row = offsets_on_host(stream, rows.first_row, job->n_events);
-    for (int c = 0; c < job->schemas[table].n_columns; c++) {
-        size_t bytes = hr_type_bytes(job->schemas[table].columns[c].type);
-        char **column = &run->columns[table][c];
-        if (!rows.column[c])
-            continue;
-#pragma omp critical(hr_place_rows)
-        if (!*column)
-            *column =
-                hr_take_from(stream, hr_output_arena(run->chain, stream->calls), bytes * (size_t)run->leader->n_rows);
-        if (hr_stream_status(stream))
-            break;
-        hr_download(stream, *column + bytes * (size_t)first_row, rows.column[c], bytes * (size_t)rows.n_rows);
-        rows.column[c] = *column + bytes * (size_t)first_row;
-    }
-    return rows;
-}
-
-static const hr_piece *export(hr_run *run, hr_stream *stream, const hr_job *job)
-{
-    hr_piece *piece = take_on_host(stream, sizeof *piece + sizeof(hr_rows) * (size_t)__builtin_popcount(job->wanted));
-    if (!piece)
-        return NULL;
-    piece->n_parts = job->n_events;
-    for (int t = 0, slot = 0; t < HR_MAX_TABLES; t++)
-        if (hr_is_wanted(job, t))
-            piece->tables[slot++] = run->places_rows ? place_rows(run, stream, job, t) : export_rows(stream, job, t);
-    hr_lap(stream, stream->calls ? "download" : "output");
-    return piece;
-}
-
 hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32_t n)
 {
     const hepreco_chain *chain = run->chain;
     hr_mark kept = hr_arena_mark(&stream->kept), notes = hr_arena_mark(&stream->notes);
-    const hr_piece *piece = NULL;
+    hr_job job;
     do {
         stream->error.status = HEPRECO_OK;
         stream->wants_retry = false;
@@ -146,22 +77,23 @@ hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32
         hr_arena_clear(&stream->work);
         hr_arena_clear(&stream->staging);
         hr_arena_rewind(&stream->kept, kept);
-        hr_job job = {.config = stream->config,
-                      .schemas = chain->kind->tables,
-                      .n_events = n,
-                      .given = run->given,
-                      .computed = run->computed,
-                      .wanted = run->wanted};
+        job = (hr_job){.config = stream->config,
+                       .schemas = chain->kind->tables,
+                       .n_events = n,
+                       .given = run->given,
+                       .computed = run->computed,
+                       .wanted = run->wanted};
         import(run, stream, first, &job);
         if (!hr_stream_status(stream) && chain->own_stages)
             hr_run_with_own_stages(chain->own_stages, chain->run, stream, &job);
         else if (!hr_stream_status(stream))
             chain->run(stream, &job);
         read_fault_codes(run, stream, first, &job);
-        piece = export(run, stream, &job);
     } while (stream->wants_retry);
 
-    if (hr_stream_status(stream) || run->places_rows)
+    bool keeps_rows = false;
+    const hr_piece *piece = hr_export_batch(run, stream, &job, first, &keeps_rows);
+    if (hr_stream_status(stream) || !keeps_rows)
         hr_arena_rewind(&stream->kept, kept);
     if (hr_stream_status(stream))
         hr_arena_rewind(&stream->notes, notes);

@@ -132,9 +132,10 @@ static void copy_stretch(hr_stream *stream, const hepreco_table *table, const st
             n = first_value[n_rows] - first;
             place = from->first_value;
         }
-        hr_copy(stream, (char *)column->data + column->stride * (size_t)place, column->device,
-                (const char *)rows->column[c] + column->stride * (size_t)first, column->device,
-                column->stride * (size_t)n);
+        char *to = (char *)column->data + column->stride * (size_t)place;
+        const char *source = (const char *)rows->column[c] + column->stride * (size_t)first;
+        if (to != source)
+            hr_copy(stream, to, column->device, source, column->device, column->stride * (size_t)n);
     }
 }
 
@@ -151,9 +152,11 @@ static hepreco_status assemble_table(hr_run *run, assembly *all, int t, int slot
     hepreco_table_set_events(table, run->n_events, offsets, all->numbers);
     table->statuses = all->statuses;
     const hr_rows *sample = all->n_stretches ? &all->stretches[0].piece->tables[slot] : NULL;
-    bool is_in_place = run->places_rows && sample && table->n_rows == run->leader->n_rows; /* none was dropped */
-    HR_TRY(add_columns(run, table, &chain->kind->tables[t], sample, n_values, is_in_place ? run->columns[t] : NULL));
-    if (is_in_place)
+    const hr_placed *placed = &run->placed[t];
+    bool is_whole = table->n_rows == placed->n_rows && n_values == placed->n_values; /* no event was dropped */
+    bool is_in_place = run->places_rows && sample && !placed->has_gap && is_whole;
+    HR_TRY(add_columns(run, table, &chain->kind->tables[t], sample, n_values, is_in_place ? placed->columns : NULL));
+    if (is_in_place && !sample->first_value)
         return HEPRECO_OK;
 
     enum { MANY_ROWS = 1 << 14 };

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <omp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void *hr_run_take(hr_run *run, size_t bytes)
@@ -163,8 +164,7 @@ static hepreco_status cut_into_parts(hr_run *run)
     return HEPRECO_OK;
 }
 
-/* The input rows and list values before a part. */
-static int64_t weight_before(const hr_run *run, int64_t part)
+int64_t hr_weight_before(const hr_run *run, int64_t part)
 {
     int64_t weight = 0;
     for (int t = 0; t < HR_MAX_TABLES; t++) {
@@ -185,9 +185,9 @@ static int64_t cut_into_batches(const hr_run *run, int64_t *starts)
     if (!chain->common.batch && !chain->backend->calls)
         most = chain->kind->rows_are_independent ? MOST_PARTS : 1;
     for (int64_t part = 0; part < run->n_parts;) {
-        int64_t start = starts[n++] = part++, before = weight_before(run, start);
+        int64_t start = starts[n++] = part++, before = hr_weight_before(run, start);
         while (part < run->n_parts && part - start < most &&
-               (chain->common.batch || weight_before(run, part + 1) - before <= batch_rows(chain)))
+               (chain->common.batch || hr_weight_before(run, part + 1) - before <= batch_rows(chain)))
             part++;
     }
     starts[n] = run->n_parts;
@@ -288,8 +288,9 @@ static hepreco_status run_batches(hr_run *run)
     int n_streams = shared ? 1 : n_batches < chain->n_streams ? (int)n_batches : chain->n_streams;
     start_streams(chain, shared ? chain->threads : 1, n_streams <= 1 ? chain->threads : 1);
     chain->threads_asked = n_streams > 1 ? n_streams : chain->streams[0].threads;
-    run->places_rows = chain->kind->rows_are_independent && !chain->own_stages && !shared && n_batches > 1 &&
-                       !(chain->backend->calls && (chain->common.outputs_on_device || chain->gives_results_away));
+    /* A CPU thread should not wait for its turn, so there only rows whose place is known from the start are placed. */
+    run->places_rows = !chain->own_stages && !shared && n_batches > 1 &&
+                       (chain->backend->calls ? !chain->common.outputs_on_device : chain->kind->rows_are_independent);
 
     if (n_streams <= 1) {
         take_batches(run, &chain->streams[0], starts, n_batches, &next);
@@ -307,8 +308,10 @@ static hepreco_status run_batches(hr_run *run)
         hr_end_region(pacing, region, busy);
     }
     for (int64_t batch = 0; batch < n_batches; batch++)
-        if (!run->parts[starts[batch]].piece)
+        if (!run->parts[starts[batch]].piece) {
+            run->places_rows = false;
             HR_TRY(run_alone(run, starts[batch], starts[batch + 1]));
+        }
     return HEPRECO_OK;
 }
 
@@ -329,7 +332,7 @@ static hepreco_status run_stages(hr_run *run, const char *name)
             hr_add_time(&chain->timer, chain->streams[i].timer.name[step], chain->streams[i].timer.seconds[step]);
     double start = omp_get_wtime();
     hepreco_status status = hr_assemble_outputs(run);
-    hr_add_time(&chain->timer, "output", omp_get_wtime() - start);
+    hr_add_time(&chain->timer, getenv("HR_BUSY") ? "join" : "output", omp_get_wtime() - start);
     return status;
 }
 

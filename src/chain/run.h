@@ -19,6 +19,13 @@ typedef struct {
     bool came_refused; /* in one input, so its rows in the others need make no sense */
 } hr_part;
 
+/* An output whose columns the batches fill themselves. */
+typedef struct {
+    char *columns[HR_MAX_COLUMNS];
+    int64_t n_rows, n_values, most_rows, most_values;
+    bool is_open, has_gap; /* a batch failed or found no room, so the table must be joined after all */
+} hr_placed;
+
 typedef struct {
     hepreco_chain *chain;
     uint32_t given, computed, wanted;
@@ -26,15 +33,20 @@ typedef struct {
     int64_t n_events, n_parts;
     hr_part *parts;
     int64_t *offsets[HR_MAX_TABLES]; /* each input's rows, by part */
-    /* Where each input row gives one output row, a batch's place in the outputs is known, and its rows go straight
-     * there. The first batch to need a column takes it. */
-    bool places_rows;
-    char *columns[HR_MAX_TABLES][HR_MAX_COLUMNS];
+    bool places_rows;                /* the batches put their rows straight into the outputs */
+    int64_t next_to_place;           /* the first part of the batch whose turn that is */
+    hr_placed placed[HR_MAX_TABLES];
 } hr_run;
 
 /* Takes parts `first` to `first + n - 1` through the stages. After HEPRECO_ERR_MEMORY fewer may still fit, and after
  * HEPRECO_ERR_INPUT the other parts may be good. */
 hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32_t n);
+
+/* The input rows and list values before a part. */
+int64_t hr_weight_before(const hr_run *run, int64_t part);
+
+/* Ends every batch, even one that failed. It sets `keeps_rows` if the piece has columns in the stream's `kept`. */
+const hr_piece *hr_export_batch(hr_run *run, hr_stream *stream, const hr_job *job, int64_t first, bool *keeps_rows);
 
 /* For the outputs' columns: on the device if they stay there, and pinned if a device copies into them. */
 hr_arena *hr_output_arena(hepreco_chain *chain, bool is_pinned);
