@@ -82,3 +82,4 @@ noinst_HEADERS += src/io/table_files.h
 noinst_HEADERS += src/io/trackml_names.h
 noinst_HEADERS += src/io/values.h
 noinst_HEADERS += src/io/workers.h
+noinst_HEADERS += src/io/trace.h

@@ -213,14 +213,17 @@ static void write_block(void *context, int64_t index)
 {
     const hr_row_batch *batch = context;
     const hr_row_block *block = &batch->blocks.at[index];
-    for (int64_t e = 0; e < block->extents.n; e++)
+    for (int64_t e = 0; e < block->extents.n; e++) {
         block->extents.at[e].failure = batch->files->layout->write(block, e);
+        if (hr_try['S'] && (e % 32 == 31 || e == block->extents.n - 1))
+            sync_file_range(block->file->data, 0, 0, SYNC_FILE_RANGE_WRITE);
+    }
 }
 
 static hepreco_status write_batch(hr_row_batch *batch, hr_error *error)
 {
     hr_output_files *files = batch->files;
-    hr_share_work(files->writers, batch->n_blocks, write_block, batch);
+    HR_TIMED("write", hr_share_work(files->writers, batch->n_blocks, write_block, batch));
     for (int64_t i = 0; i < batch->n_blocks; i++) {
         const hr_row_block *block = &batch->blocks.at[i];
         for (int64_t e = 0; e < block->extents.n; e++)
@@ -302,7 +305,8 @@ hepreco_status hr_sync_tables(hr_output_files *files, hr_error *error) { return 
 static hepreco_status run_syncing(void *context, hr_error *error)
 {
     hr_output_files *files = context;
-    hepreco_status status = sync_files(files, files->n_synced, error);
+    hepreco_status status;
+    HR_TIMED("sync", status = sync_files(files, files->n_synced, error));
     if (!status && files->synced_checkpoint)
         status = files->save(files->context, files->synced_checkpoint, error);
     json_decref(files->synced_checkpoint);
@@ -340,7 +344,8 @@ static hepreco_status run_formatting(void *context, hr_error *error)
 {
     hr_row_batch *batch = context;
     hr_output_files *files = batch->files;
-    HR_TRY(hr_wait_for(&files->writing, format_batch(batch, error), error));
+    hepreco_status status = format_batch(batch, error);
+    HR_TIMED("w_write", HR_TRY(hr_wait_for(&files->writing, status, error)));
     hr_start_background(&files->writing, files->threads > 1, run_writing, batch);
     return HEPRECO_OK;
 }
@@ -351,8 +356,8 @@ hepreco_status hr_send_tables(hr_output_files *files, json_t *checkpoint, hr_err
     json_decref(batch->checkpoint);
     batch->checkpoint = checkpoint;
     batch->n_files = files->n;
-    HR_TRY(hr_wait_for(&files->formatting, HEPRECO_OK, error));
-    hr_start_background(&files->formatting, files->threads > 1, run_formatting, batch);
+    HR_TIMED("w_format", HR_TRY(hr_wait_for(&files->formatting, HEPRECO_OK, error)));
+    hr_start_background(&files->formatting, files->threads > 1 && !hr_try['F'], run_formatting, batch);
     if (files->threads == 1)
         return hr_wait_for(&files->writing, hr_wait_for(&files->formatting, HEPRECO_OK, error), error);
     files->held = files->batches + (batch - files->batches + 1) % HR_COUNT(files->batches);

@@ -44,11 +44,12 @@ struct hr_plain_rows {
 hr_plain_rows *hr_plain_rows_create(hr_sheet *sheet, const hr_fields *fields)
 {
     hr_plain_rows *plain = calloc(1, sizeof *plain + sizeof *plain->cells * (size_t)fields->names.n);
-    if (!plain || !(plain->pieces = calloc((size_t)fields->threads * THREAD_PIECES, sizeof *plain->pieces))) {
+    if (!plain ||
+        !(plain->pieces = calloc((size_t)fields->threads * (THREAD_PIECES << hr_try['P']), sizeof *plain->pieces))) {
         free(plain);
         return NULL;
     }
-    plain->most_pieces = fields->threads * THREAD_PIECES;
+    plain->most_pieces = fields->threads * (THREAD_PIECES << hr_try['P']);
     plain->workers = hr_input_use_threads(sheet->input, fields->threads);
     plain->sheet = sheet;
     plain->fields = fields;
@@ -230,7 +231,7 @@ static hepreco_status parse_block(hr_plain_rows *plain, bool needs_values, hr_er
         plain->pieces[i].begin = i ? plain->pieces[i - 1].end : begin;
         plain->pieces[i].end = (const char *)rawmemchr(begin + (bytes - 1) * (size_t)(i + 1) / (size_t)n, '\n') + 1;
     }
-    hr_share_work(plain->workers, plain->n_pieces, parse_share, plain);
+    HR_TIMED("parse", hr_share_work(plain->workers, plain->n_pieces, parse_share, plain));
     for (int i = 0; i < plain->n_pieces; i++)
         if (plain->pieces[i].lacks_memory)
             return hr_out_of_memory(error);

@@ -188,7 +188,8 @@ static hepreco_status score_chunk(hr_reconstruction *run, const hr_chunk *chunk,
  * write need those cores. LLVM's runtime does not heed the standard call, and has its own. */
 static hepreco_status run_chain(const hr_reconstruction *run, const hr_chunk *chunk, hr_error *error)
 {
-    if (run->setup.chain->threads == 1 || run->setup.simulator || chunk->weight < run->source.chunk_weight)
+    if (run->setup.chain->threads == 1 || run->setup.simulator || chunk->weight < run->source.chunk_weight ||
+        hr_try['M'] || hr_try['K'])
         return hr_run_chunk(&run->source, chunk, error);
 #ifdef KMP_VERSION_MAJOR
     int callers = kmp_get_blocktime();
@@ -206,7 +207,11 @@ static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_
 {
     hr_chain_setup *setup = &run->setup;
     double start = omp_get_wtime();
-    HR_TRY(run_chain(run, chunk, error));
+    HR_TIMED("chain", HR_TRY(run_chain(run, chunk, error)));
+    if (setup->chain->streams[0].pacing.alone_until > start)
+        hr_trace("PAUSED", 0);
+    if (setup->chain->streams[0].threads > 1)
+        hr_trace("SHARED", 0);
     run->chain_seconds += omp_get_wtime() - start;
     const char *step;
     double seconds;
@@ -219,7 +224,7 @@ static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_
     HR_TRY(hr_count_refusals(&run->losses, &run->source, chunk, error));
     if (setup->tools->after_run)
         HR_TRY(setup->tools->after_run(setup, error));
-    HR_TRY(write_outputs(run, chunk, error));
+    HR_TIMED("hold", HR_TRY(write_outputs(run, chunk, error)));
     if (run->exported)
         HR_TRY(setup->tools->export_format->write_rows(setup, &chunk->tables, run->exported, error));
     if (run->ranks.n_ranks <= 1 && setup->simulator && !setup->request->raw && setup->tools->scorer &&
@@ -236,22 +241,25 @@ static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_
 static hepreco_status read_chunk(void *context, hr_error *error)
 {
     hr_reading *next = context;
-    return hr_next_chunk(next->source, &next->chunk, error);
+    hepreco_status status;
+    HR_TIMED("read", status = hr_next_chunk(next->source, &next->chunk, error));
+    return status;
 }
 
 /* The next chunk is read while this one is reconstructed, unless there is only one thread. */
 hepreco_status hr_process_events(hr_reconstruction *run, hr_error *error)
 {
-    bool overlaps = run->setup.chain->threads > 1 && !run->setup.simulator;
+    bool overlaps = run->setup.chain->threads > 1 && !run->setup.simulator && !hr_try['N'];
     hr_reading *now = &run->readings[0], *next = &run->readings[overlaps];
     now->source = next->source = &run->source;
-    HR_TRY(read_chunk(now, error));
+    HR_TIMED("first", HR_TRY(read_chunk(now, error)));
     while (now->chunk.n_events) {
         hr_background reading = {0};
         run->source.keeps_context = true;
         if (overlaps)
             hr_start_background(&reading, true, read_chunk, next);
-        hepreco_status status = hr_wait_for(&reading, process(run, &now->chunk, error), error);
+        hepreco_status status = process(run, &now->chunk, error);
+        HR_TIMED("w_read", status = hr_wait_for(&reading, status, error));
         run->source.keeps_context = false;
         HR_TRY(status);
         if (!overlaps || (!next->chunk.n_events && run->source.waits))
