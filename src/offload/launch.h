@@ -7,6 +7,7 @@
  * `team_size` is a constant: the most threads of a team on a GPU. A smaller one leaves each thread more registers.
  * HR_RUN_TEAMS_BY takes one more constant: how many such teams should fit on one multiprocessor, at fewer registers.
  * If its items are few, it also spreads each team over several multiprocessors, up to stream->busy_threads threads.
+ * HR_RUN_FLAT_BY takes the same constant, for its teams of 128 threads.
  * A launch returns when its work is done. */
 #ifndef HR_LAUNCH_H
 #define HR_LAUNCH_H
@@ -54,6 +55,7 @@ HR_INLINE void hr_leave(const hr_team *team, hr_workspaces workspaces, int32_t i
         hr_leave(&team_, workspaces, item);                                                                            \
     } while (0)
 
+#define HR_RUN_FLAT(stream, kernel, args, n) HR_RUN_FLAT_BY(stream, kernel, args, n, 1)
 #define HR_RUN_TEAMS(stream, kernel, args, n, team_size) HR_LAUNCH_TEAMS(stream, kernel, args, n, team_size, 1, false)
 #define HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, at_once)                                                   \
     HR_LAUNCH_TEAMS(stream, kernel, args, n, team_size, at_once, true)
@@ -94,17 +96,17 @@ HR_INLINE int hr_team_count(const hr_stream *stream, int most)
 }
 
 /* gcc gives each thread a whole warp. `simd` would use its other lanes, but crashes gcc 12 on these kernels. */
-#define HR_RUN_FLAT(stream, kernel, args, n)                                                                                      \
-    do {                                                                                                                          \
-        const __typeof__(*(args)) *args_ = (args);                                                                                \
-        int32_t n_ = (n), device_ = (stream)->device, size_ = hr_team_size(stream, 128);                                          \
-        int32_t teams_ = hr_team_count(stream, n_ / size_ + 1);                                                                   \
-        if (n_ <= 0 || hr_stream_status(stream))                                                                                  \
-            break;                                                                                                                \
-        HR_PRAGMA(omp target teams distribute parallel for device(device_) num_teams(teams_) thread_limit(128) num_threads(size_)       \
-                      map(to : args_ [0:1]))                                                                                      \
-        for (int32_t i_ = 0; i_ < n_; i_++)                                                                                       \
-            kernel(args_, i_);                                                                                                    \
+#define HR_RUN_FLAT_BY(stream, kernel, args, n, at_once)                                                                            \
+    do {                                                                                                                            \
+        const __typeof__(*(args)) *args_ = (args);                                                                                  \
+        int32_t n_ = (n), device_ = (stream)->device, size_ = hr_team_size(stream, 128);                                            \
+        int32_t teams_ = hr_team_count(stream, n_ / size_ + 1);                                                                     \
+        if (n_ <= 0 || hr_stream_status(stream))                                                                                    \
+            break;                                                                                                                  \
+        HR_PRAGMA(omp target teams distribute parallel for device(device_) num_teams(teams_) thread_limit(size_) num_threads(size_)       \
+                      map(to : args_ [0:1]) HR_REGISTERS_FOR(128, at_once))                                                         \
+        for (int32_t i_ = 0; i_ < n_; i_++)                                                                                         \
+            kernel(args_, i_);                                                                                                      \
     } while (0)
 
 /* The thread blocks for n items. */
@@ -187,7 +189,7 @@ HR_INLINE int64_t hr_claim_items(int64_t *next, int32_t chunk)
     return __atomic_fetch_add(next, chunk, __ATOMIC_RELAXED);
 }
 
-#define HR_RUN_FLAT(stream, kernel, args, n)                                                                           \
+#define HR_RUN_FLAT_BY(stream, kernel, args, n, at_once)                                                               \
     do {                                                                                                               \
         const __typeof__(*(args)) *args_ = (args);                                                                     \
         int32_t n_ = (n);                                                                                              \
