@@ -123,6 +123,27 @@ typedef struct {
 /* How many cells the grids may have. */
 enum { HR_TRACKER_CELLS_PER_HIT = 2, HR_TRACKER_SPARE_CELLS = 32, HR_TRACKER_DENSITY_BINS = 16 };
 
+/* TEMPORARY: three register budgets, chosen by HR_TRIAL or else in turn. */
+#if HR_DEVICE && !HR_DEVICE_IS_HOST
+#include <stdlib.h>
+#define HR_TRY_FLAT(name, stream, kernel, args, n, a, b, c)                                                            \
+    do {                                                                                                               \
+        static int calls_;                                                                                             \
+        const char *trial_ = getenv("HR_TRIAL");                                                                       \
+        int which_ = !trial_ ? 1 : *trial_ == 'c' ? calls_++ / 7 % 3 : *trial_ - '0';                                  \
+        hr_lap(stream, "other");                                                                                       \
+        if (which_ == 0)                                                                                               \
+            HR_RUN_FLAT_BY(stream, kernel, args, n, a);                                                                \
+        if (which_ == 1)                                                                                               \
+            HR_RUN_FLAT_BY(stream, kernel, args, n, b);                                                                \
+        if (which_ == 2)                                                                                               \
+            HR_RUN_FLAT_BY(stream, kernel, args, n, c);                                                                \
+        hr_lap(stream, which_ == 0 ? name #a : which_ == 1 ? name #b : name #c);                                       \
+    } while (0)
+#else
+#define HR_TRY_FLAT(name, stream, kernel, args, n, a, b, c) HR_RUN_FLAT(stream, kernel, args, n)
+#endif
+
 typedef void hr_tracker_stage_fn(hr_stream *stream, hr_job *job, hr_tracker_batch *batch);
 
 hr_tracker_stage_fn HR_NAME(hr_tracker_find_seeds), HR_NAME(hr_tracker_follow_seeds), HR_NAME(hr_tracker_order_tuples),

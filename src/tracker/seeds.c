@@ -117,8 +117,8 @@ typedef struct {
     hr_floats fixed_u, fixed_v, scattered_u, scattered_v;
 } spread;
 
-HR_INLINE spread spread_of(const hr_tracker_batch *batch, limits cuts, const pair *two, const hr_surface layers[3],
-                           hr_floats back, hr_incidence incidence, hr_floats inverse_pt2)
+HR_INLINE spread spread_of(const hr_tracker_batch *batch, const pair *two, const hr_surface layers[3], hr_floats back,
+                           hr_incidence incidence, hr_floats inverse_pt2)
 {
     hr_floats slope2 = two->helix.slope * two->helix.slope, secant2 = 1 + slope2, beyond = back / two->chord;
     hr_floats lever[3] = {hr_floats_of(1), 1 + beyond, beyond}, sine2 = incidence.sin_radial * incidence.sin_radial;
@@ -139,7 +139,6 @@ HR_INLINE spread spread_of(const hr_tracker_batch *batch, limits cuts, const pai
               ratio = (back + two->chord) / two->from_beam;
     made.scattered_u = angle2 * secant2 * arm * arm * (1 + 2 * ratio * ratio);
     made.scattered_v = angle2 * secant2 * secant2 * back * back;
-    (void)cuts;
     return made;
 }
 
@@ -165,7 +164,7 @@ HR_INLINE void add_inner_hits(const hr_tracker_batch *batch, limits cuts, const 
     if (!hr_any(is_active))
         return;
     hr_floats most = inverse_pt2_of(cuts, hr_abs(two->helix.curvature) + two->half_range);
-    spread errors = spread_of(batch, cuts, two, layers, back, incidence, most);
+    spread errors = spread_of(batch, two, layers, back, incidence, most);
     hr_floats tip_u = 0.5f * two->half_range * back * (back + two->chord);
     /* Where the hits are dense, a seed needs a small chi2 to reach seed_likelihood. */
     hr_floats least = inverse_pt2_of(cuts, hr_max(hr_abs(two->helix.curvature) - two->half_range, hr_floats_of(0)));
@@ -238,7 +237,8 @@ HR_INLINE void seed_from(const hr_tracker_batch *batch, int32_t surface, int32_t
         const hr_tracker_pairing *pairing = &batch->round.pairings[i];
         bool on_disc = pairing->outer >= detector->first_disc;
         hr_surface outer = hr_one_surface(batch, surface - layer + pairing->outer, on_disc);
-        hr_pair_queue queue = {0};
+        hr_pair_queue queue;
+        queue.n = 0;
         for (int32_t first = begin; first < end; first += HR_LANES) {
             hr_ints middle_slot = hr_min(hr_count_from(first), hr_ints_of(end - 1));
             hr_points middle = hr_gather_points(batch, middle_slot);
@@ -248,16 +248,17 @@ HR_INLINE void seed_from(const hr_tracker_batch *batch, int32_t surface, int32_t
                 (hr_count_from(first) < end);
             hr_search search;
             hr_open_search(&search, &outer, window, is_active);
-            for (hr_found found; hr_next_hits(batch, &search, &found);) {
-                hr_points own = {.at = hr_vector_for_hits(found, middle.at), .r = hr_for_hits(found, middle.r)};
-                hr_mask fits =
-                    found.exists & is_pair(cuts, pairing, own, hr_gather_points(batch, found.slot), detector->beam.z);
-                if (hr_push_pairs(&queue, fits, first + found.lane, found.slot))
+            for (bool has_more = true; has_more;) {
+                for (hr_found found; hr_has_room(&queue) && (has_more = hr_next_hits(batch, &search, &found));) {
+                    hr_points own = {.at = hr_vector_for_hits(found, middle.at), .r = hr_for_hits(found, middle.r)};
+                    hr_mask fits = is_pair(cuts, pairing, own, hr_gather_points(batch, found.slot), detector->beam.z);
+                    hr_push_pairs(&queue, found.exists & fits, first + found.lane, found.slot);
+                }
+                int32_t least = has_more || first + HR_LANES < end ? HR_LANES : 1; /* later hits can fill the lanes */
+                while (queue.n >= least)
                     complete_pairs(batch, cuts, pairing, surface, &queue, &best);
             }
         }
-        if (HR_LANES > 1 && queue.n > 0)
-            complete_pairs(batch, cuts, pairing, surface, &queue, &best);
     }
     hr_write_seeds(batch, &best);
 }
@@ -299,7 +300,7 @@ void HR_NAME(hr_tracker_find_seeds)(hr_stream *stream, hr_job *job, hr_tracker_b
     size_t most = (size_t)batch->n_rows * (size_t)batch->round.seeds_per_hit;
     batch->seeds = HR_TAKE(stream, hr_tracker_seed, most);
     batch->seeds_of_slot = HR_TAKE(stream, int32_t, batch->n_rows);
-    HR_RUN_FLAT(stream, seed_run, batch, (batch->n_rows + HR_MIDDLE_HITS - 1) / HR_MIDDLE_HITS);
+    HR_TRY_FLAT("seed", stream, seed_run, batch, (batch->n_rows + HR_MIDDLE_HITS - 1) / HR_MIDDLE_HITS, 3, 4, 6);
     hr_download(stream, &batch->n_seeds, batch->counters + HR_TRACKER_N_SEEDS, sizeof batch->n_seeds);
     batch->listed = HR_TAKE(stream, int32_t, batch->n_seeds);
     batch->next_listed = HR_TAKE(stream, int32_t, batch->n_seeds);

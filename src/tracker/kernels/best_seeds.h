@@ -6,25 +6,27 @@
 #include "offload/columns.h"
 #include "tracker/batch.h"
 
+/* Pairs are completed many in a row, so that a GPU's neighbouring threads do that long work together. */
+enum { HR_QUEUED_PAIRS = HR_LANES == 1 ? 32 : 8 * HR_LANES };
+
 typedef struct {
-    int32_t n, middle[2 * HR_LANES], outer[2 * HR_LANES];
+    int32_t n, middle[HR_LANES == 1 ? 1 : HR_QUEUED_PAIRS], outer[HR_QUEUED_PAIRS];
 } hr_pair_queue;
 
-/* True if there are enough for all lanes. */
-HR_INLINE bool hr_push_pairs(hr_pair_queue *queue, hr_mask chosen, hr_ints middle, hr_ints outer)
+HR_INLINE bool hr_has_room(const hr_pair_queue *queue) { return queue->n <= HR_QUEUED_PAIRS - HR_LANES; }
+
+HR_INLINE void hr_push_pairs(hr_pair_queue *queue, hr_mask chosen, hr_ints middle, hr_ints outer)
 {
-    int32_t place = HR_LANES == 1 ? 0 : queue->n;
-    hr_compress(queue->middle + place, chosen, middle);
-    queue->n += hr_compress(queue->outer + place, chosen, outer);
-    return queue->n >= HR_LANES;
+    hr_compress(queue->middle + (HR_LANES == 1 ? 0 : queue->n), chosen, middle);
+    queue->n += hr_compress(queue->outer + queue->n, chosen, outer);
 }
 
 /* Returns the lanes that got one. */
 HR_INLINE hr_mask hr_pop_pairs(hr_pair_queue *queue, hr_ints *middle, hr_ints *outer)
 {
     hr_mask has_pair = hr_count_from(0) < queue->n;
-    queue->n = HR_LANES == 1 ? 0 : hr_max(queue->n - HR_LANES, 0);
-    *middle = hr_load(queue->middle + queue->n) & has_pair;
+    queue->n = hr_max(queue->n - HR_LANES, 0);
+    *middle = hr_load(queue->middle + (HR_LANES == 1 ? 0 : queue->n)) & has_pair;
     *outer = hr_load(queue->outer + queue->n) & has_pair;
     return has_pair;
 }

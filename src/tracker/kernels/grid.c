@@ -160,5 +160,5 @@ void HR_NAME(hr_tracker_bin_hits)(hr_stream *stream, hr_tracker_batch *batch)
     int32_t *spare = batch->old_free_rows;
     batch->old_free_rows = batch->free_rows;
     batch->free_rows = spare;
-    HR_RUN_TEAMS(stream, bin_surface, batch, n_surfaces, 256);
+    HR_RUN_TEAMS_BY(stream, bin_surface, batch, n_surfaces, 256, 4);
 }
