@@ -16,6 +16,7 @@ enum {
     LOADED_WEIGHT = 20000000,
     THREAD_WEIGHT = 250000,
     THREAD_EVENTS = 8,
+    MOST_GPU_WEIGHT = 500000000, /* 2 GB */
     MOST_EVENTS = 1 << 20,
     LEAST_PASSES = 3,
     MOST_PASSES = 10000,
@@ -49,7 +50,7 @@ static double median(double *values, int n)
     return (values[(n - 1) / 2] + values[n / 2]) / 2;
 }
 
-/* Whole copies of the input: two batches for each stream of a GPU, or several events for each thread. */
+/* Whole copies of the input: two to four batches for each stream of a GPU, or several events for each thread. */
 static int64_t events_to_fill(const benchmark *bench)
 {
     const hepreco_chain *chain = bench->setup.chain;
@@ -62,9 +63,9 @@ static int64_t events_to_fill(const benchmark *bench)
                 frame->table.columns[c].offsets ? (double)frame->table.columns[c].offsets[frame->table.n_rows] : 0;
     }
     double by_weight = THREAD_WEIGHT * chain->threads / weight;
-    double in_batch = (double)chain->kind->gpu_batch_rows / weight;
+    double in_streams = (double)chain->n_streams * (double)chain->kind->gpu_batch_rows;
     double copies = strcmp(hepreco_backend(chain), "gpu") == 0
-                        ? 2.0 * chain->n_streams * in_batch
+                        ? fmax(2 * in_streams, fmin(4 * in_streams, MOST_GPU_WEIGHT)) / weight
                         : fmax(by_weight, fmin(THREAD_EVENTS * chain->threads / n, THREAD_EVENTS * by_weight));
     return (int64_t)(n * ceil(fmin(copies, MOST_EVENTS / n)));
 }
