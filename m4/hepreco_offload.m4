@@ -39,7 +39,8 @@ AC_DEFUN([HEPRECO_LLVM_OFFLOAD], [
     [hepreco_runtime=$($CC -print-resource-dir)/../..])
   hepreco_link="-lomptarget -Wl,-rpath,$hepreco_runtime"
   hepreco_arch="--offload-arch=$with_offload_arch -Wno-pass-failed"
-  # With the host as a device, the OpenMP pass of clang 19 miscompiles the tracker: it then loses most tracks.
+  # The OpenMP pass of clang 19 can take a member of a local struct for a constant although a function that a loop calls
+  # changes it. For a GPU such a struct is not yet on the stack when the pass first runs, so never add -fopenmp-cuda-mode.
   AS_CASE([$enable_offload],
     [host], [HEPRECO_TRY_OFFLOAD([-fopenmp-targets=$($CC -dumpmachine) -DHR_DEVICE_IS_HOST=1 -mllvm=-openmp-opt-disable -Wno-pass-failed], [$hepreco_link])],
     [nvptx], [HEPRECO_TRY_OFFLOAD([$hepreco_arch -foffload-lto -Wno-unknown-cuda-version], [$hepreco_link])],
@@ -55,7 +56,6 @@ AC_DEFUN([HEPRECO_OFFLOAD], [
   AC_ARG_WITH([offload-arch],
     [AS_HELP_STRING([--with-offload-arch=ARCH], [the GPU, such as sm_90 or gfx942 @<:@sm_80, gfx90a@:>@])])
   AC_ARG_VAR([OFFLOAD_CFLAGS], [more flags for the device build, such as --cuda-path=DIR])
-  # With the host as a device, the OpenMP pass of clang 19 miscompiles the tracker: it then loses most tracks.
   AS_CASE([$enable_offload],
     [no | host], [],
     [nvptx], [: ${with_offload_arch:=sm_80}],
