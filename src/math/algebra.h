@@ -12,9 +12,12 @@ enum { HR_MAX_ORDER = 32 };
 
 HR_INLINE int hr_at(int i, int j) { return i >= j ? HR_TRIANGLE(i) + j : HR_TRIANGLE(j) + i; }
 
+/* A band matrix holds only `band` diagonals below the main one, and the rest is zero. A band of HR_MAX_ORDER is a whole
+ * triangle. This is the place of element (i, j), for j from i - band to i. */
+HR_INLINE int hr_in_band(int band, int i, int j) { return (band == HR_MAX_ORDER ? HR_TRIANGLE(i) : i * band) + j; }
+
 /* Replaces a by factors that only hr_solve_band and hr_invert understand (inline: L D L^T, with n divisions and no
- * root). Only `band` diagonals below the main one are touched, and the rest counts as zero.
- * Returns the lanes that are positive definite; the others hold nonsense, perhaps NaN. */
+ * root). Returns the lanes that are positive definite; the others hold nonsense, perhaps NaN. */
 HR_INLINE hr_real_mask hr_factor_band(int n, int band, hr_reals *a);
 /* Replaces the vector b by A^-1 b. */
 HR_INLINE void hr_solve_band(int n, int band, const hr_reals *factors, hr_reals *b);

@@ -13,13 +13,13 @@ HR_INLINE hr_real_mask hr_factor_band(int n, int band, hr_reals *a)
 {
     hr_real_mask positive = hr_reals_of(1) > 0;
     HR_LOOP (int i = 0; i < n; i++) {
-        hr_reals *row = a + HR_TRIANGLE(i), pivot = row[i];
+        hr_reals *row = a + hr_in_band(band, i, 0), pivot = row[i];
         int first = hr_max(i - band, 0);
         HR_LOOP (int j = first; j < i; j++) /* a row of L D */
             HR_LOOP (int k = first; k < j; k++)
-                row[j] = hr_fma(-row[k], a[HR_TRIANGLE(j) + k], row[j]);
+                row[j] = hr_fma(-row[k], a[hr_in_band(band, j, k)], row[j]);
         HR_LOOP (int j = first; j < i; j++) {
-            hr_reals l = row[j] * a[HR_TRIANGLE(j) + j];
+            hr_reals l = row[j] * a[hr_in_band(band, j, j)];
             pivot = hr_fma(-l, row[j], pivot);
             row[j] = l;
         }
@@ -33,11 +33,11 @@ HR_INLINE void hr_solve_band(int n, int band, const hr_reals *factors, hr_reals 
 {
     HR_LOOP (int i = 1; i < n; i++)
         HR_LOOP (int k = hr_max(i - band, 0); k < i; k++)
-            b[i] = hr_fma(-factors[HR_TRIANGLE(i) + k], b[k], b[i]);
+            b[i] = hr_fma(-factors[hr_in_band(band, i, k)], b[k], b[i]);
     HR_LOOP (int i = n - 1; i >= 0; i--) {
-        b[i] *= factors[HR_TRIANGLE(i) + i];
+        b[i] *= factors[hr_in_band(band, i, i)];
         HR_LOOP (int k = hr_min(i + band, n - 1); k > i; k--)
-            b[i] = hr_fma(-factors[HR_TRIANGLE(k) + i], b[k], b[i]);
+            b[i] = hr_fma(-factors[hr_in_band(band, k, i)], b[k], b[i]);
     }
 }
 

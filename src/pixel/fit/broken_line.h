@@ -10,9 +10,10 @@ enum { HR_KINK_BAND = 2 };
 
 /* One projection of the track. Kink j is at hit j + 1. */
 typedef struct {
-    hr_doubles offset[HR_FIT_ROOM], variance[HR_FIT_ROOM];                   /* measured, by hit */
-    hr_doubles over_step[HR_FIT_ROOM - 1];                                   /* 1 / the distance to the next hit */
-    hr_doubles kink[HR_FIT_ROOM - 2], factors[HR_TRIANGLE(HR_FIT_ROOM - 2)]; /* measured; of their covariance */
+    hr_doubles offset[HR_FIT_ROOM], variance[HR_FIT_ROOM]; /* measured, by hit */
+    hr_doubles over_step[HR_FIT_ROOM - 1];                 /* 1 / the distance to the next hit */
+    hr_doubles kink[HR_FIT_ROOM - 2],
+        factors[(HR_KINK_BAND + 1) * (HR_FIT_ROOM - 2)]; /* measured; of their covariance */
 } hr_polyline;
 
 /* Measures the kinks, and factors their covariance. scattering[i] * scale is the variance that hit i adds. */
@@ -22,12 +23,12 @@ HR_INLINE hr_double_mask hr_measure_kinks(hr_polyline *line, int n, const hr_dou
     HR_EACH (j, n - 2) {
         hr_doubles b = a[j] + a[j + 1], before = a[j] * v[j], at = b * v[j + 1];
         line->kink[j] = hr_fma(a[j + 1], m[j + 2] - m[j + 1], a[j] * (m[j] - m[j + 1]));
-        line->factors[hr_at(j, j)] =
+        line->factors[hr_in_band(HR_KINK_BAND, j, j)] =
             hr_fma(scattering[j + 1], scale, hr_fma(a[j], before, hr_fma(b, at, a[j + 1] * a[j + 1] * v[j + 2])));
         if (j > 0)
-            line->factors[hr_at(j, j - 1)] = -hr_fma(a[j - 1] + a[j], before, a[j] * at);
+            line->factors[hr_in_band(HR_KINK_BAND, j, j - 1)] = -hr_fma(a[j - 1] + a[j], before, a[j] * at);
         if (j > 1)
-            line->factors[hr_at(j, j - 2)] = a[j - 1] * before;
+            line->factors[hr_in_band(HR_KINK_BAND, j, j - 2)] = a[j - 1] * before;
     }
     return hr_factor_band(n - 2, HR_KINK_BAND, line->factors);
 }

@@ -234,7 +234,7 @@ static inline void hr_fit_riemann_xy(const hr_pixel_config *config, const hr_fit
                                      const hr_doubles *angles, hr_helix *helix, hr_circle_error *errors, hr_fit *fit)
 {
     bool exact = config->settings.exact_fit;
-    hr_doubles distance[HR_FIT_ROOM], variance[HR_FIT_ROOM], scattering[HR_FIT_TRIANGLE], total[HR_FIT_TRIANGLE];
+    hr_doubles distance[HR_FIT_ROOM], variance[HR_FIT_ROOM], total[HR_FIT_TRIANGLE];
     HR_EACH (i, n)
         distance[i] = hr_abs(helix->s[i]) * helix->gamma2 * helix->over_gamma;
     if (!exact) {
@@ -242,9 +242,7 @@ static inline void hr_fit_riemann_xy(const hr_pixel_config *config, const hr_fit
         HR_EACH (i, n)
             distance[i] = hr_sqrt(hr_dot(hr_position(&hits[i], half), hr_position(&hits[i], half)));
     }
-    hr_displacements(n, distance, exact ? angles : variance, true, scattering);
-    HR_EACH (j, HR_TRIANGLE(n))
-        total[j] = scattering[j];
+    hr_displacements(n, distance, exact ? angles : variance, true, total);
     HR_EACH (i, n)
         total[hr_at(i, i)] += hr_variance_across(&hits[i], half, helix, exact);
 
@@ -272,7 +270,9 @@ static inline void hr_fit_riemann_xy(const hr_pixel_config *config, const hr_fit
         return;
     }
     hr_doubles of_plane[HR_TRIANGLE(4)];
-    hr_plane_covariance(hits, half, n, &plane, scattering, of_plane);
+    hr_displacements(n, distance, variance, true,
+                     total); /* again, since a copy would take 1 kB in each lane of a GPU */
+    hr_plane_covariance(hits, half, n, &plane, total, of_plane);
     hr_circle_errors(&plane, of_plane, errors);
     hr_propagate_errors(helix, errors, circle);
 }

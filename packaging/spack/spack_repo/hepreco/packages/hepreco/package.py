@@ -13,8 +13,9 @@ class Hepreco(AutotoolsPackage):
 
     version("main", branch="main")
 
-    variant("offload", default="none", values=("none", "nvptx", "amdgcn", "host"), description="The device build")
-    variant("offload_arch", default="default", values=str, description="The GPU, such as sm_90 or gfx942")
+    devices = ("none", "nvptx", "amdgcn", "host")
+    variant("offload", default="none", values=devices, multi=False, description="The device build")
+    variant("offload_arch", default="default", values=str, multi=False, description="The GPU, such as sm_90 or gfx942")
     variant("lapack", default=True, description="The reference algebra")
     variant("hdf5", default=True, description="Read and write HDF5")
     variant("mpi", default=False, description="Share the events among MPI ranks")
