@@ -11,6 +11,8 @@ HR_KINDS(DECLARE)
 
 #ifdef __clang__
 #define BUILD __VERSION__ ": " HR_FLAGS
+#elif defined __NVCOMPILER
+#define BUILD "nvc " QUOTED(__NVCOMPILER_MAJOR__) ": " HR_FLAGS
 #else
 #define BUILD "gcc " __VERSION__ ": " HR_FLAGS
 #endif

@@ -5,9 +5,11 @@
 
 #include <errno.h>
 #include <hepreco/formats.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 static void print_help(FILE *file)
 {
@@ -76,12 +78,22 @@ static int dispatch(int argc, char **argv, const hepreco_formats *formats)
     return HR_EXIT_USAGE;
 }
 
+/* malloc reserves 64 MiB of addresses for each thread's heap. Under `ulimit -v` the heaps get an eighth of the limit.
+ */
+static void limit_heaps(void)
+{
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur >> 29 < 1024)
+        mallopt(M_ARENA_MAX, (int)(space.rlim_cur >> 29) + 1);
+}
+
 /* The program is also built as a module, in which `python -m hepreco` calls this with its own formats. */
 HEPRECO_API int hepreco_main(int argc, char **argv, const hepreco_formats *formats);
 
 int hepreco_main(int argc, char **argv, const hepreco_formats *formats)
 {
     signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes is then an error like a full disk */
+    limit_heaps();
     if (argc < 2) {
         print_help(stderr);
         return HR_EXIT_USAGE;

@@ -34,14 +34,16 @@ HR_INLINE hr_team hr_join(hr_team team, hr_workspaces workspaces, int32_t item)
     if (item < workspaces.count && workspaces.fault_codes) {
         team.fault_code = workspaces.fault_codes + item;
         team.is_stopped |= *team.fault_code != HR_NO_FAULT;
-        hr_barrier(&team);
     }
+    if (item < workspaces.count) /* before any thread changes what all have just read */
+        hr_barrier(&team);
     return team;
 }
 
 HR_INLINE void hr_leave(const hr_team *team, hr_workspaces workspaces, int32_t item)
 {
-    hr_barrier(team);
+    if (!hr_is_alone(team))
+        hr_block_barrier(); /* the next item reuses the shared memory */
     if (team->rank == 0 && item < workspaces.count)
         workspaces.use[item] = (hr_workspace_use){team->used, team->needed};
 }

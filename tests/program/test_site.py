@@ -51,6 +51,7 @@ def test_a_run_loads_no_blas_and_fits_a_small_address_space():
         pytest.skip("AddressSanitizer reserves terabytes")
     assert b"lapack" not in libraries and b"blas" not in libraries
     output_of("pixel", "--events=2", "--threads=1", address_space=200_000 * 1024)
+    output_of("pixel", "--events=64", "--set=pileup=5", "--threads=16", address_space=600_000 * 1024)
 
 
 def test_the_portability_table_has_the_columns_of_p3(tmp_path):
