@@ -25,9 +25,8 @@ AC_DEFUN([HEPRECO_COMPILER], [
   HEPRECO_KNOWN_FLAGS([EXACT_CFLAGS], ["-fp-model=precise -no-ftz -Wno-overriding-option -Wno-recommended-option" \
     "-Kieee -Mnofma -Mnoflushz -Mnodaz" \
     -ffp-contract=off "-fno-math-errno -fno-trapping-math"])
-  # gcc would otherwise offload to every target that is installed. And gcc 12 can give two live variables one place on
-  # the stack, once its pass -fivopts has hidden the uses of one. On aarch64 it has put an inlined fit's array on top of
-  # the results of the fit before, which are declared in the enclosing block.
+  # gcc would otherwise offload to every target that is installed. And gcc 11 and 12 can give two live variables one
+  # place on the stack: tests/compiler_test.c shows how.
   HEPRECO_KNOWN_FLAGS([HOST_ONLY_CFLAGS], [-foffload=disable -fstack-reuse=none])
   # Scheduling before registers are allocated, which gcc does on aarch64, costs the ECAL fit a fifth more instructions in spills.
   AS_CASE([$host_cpu:$HOST_ONLY_CFLAGS], [aarch64:*-fstack-reuse*], [HOST_ONLY_CFLAGS="$HOST_ONLY_CFLAGS -fno-schedule-insns"])

@@ -27,7 +27,7 @@ AC_DEFUN([HEPRECO_GCC_OFFLOAD], [
     HEPRECO_TRY_OFFLOAD([-foffload=nvptx-none -foffload-options=-lm -foffload-options=-latomic \
 -foffload-options=-ffp-contract=off -foffload-options=nvptx-none=-misa=sm_$hepreco_sm \
 -foffload-options=nvptx-none=-wrapper -foffload-options=nvptx-none=$(cd "$srcdir" && pwd)/scripts/exact-ptx \
--fcf-protection=none -fno-stack-protector -fno-tree-vrp])
+-fcf-protection=none -fno-stack-protector -fno-tree-vrp -fstack-reuse=none])
   done
 ])
 

@@ -35,6 +35,7 @@ tests_unit_CFLAGS = $(AM_CFLAGS) -O1 $(TEST_CFLAGS)
 tests_unit_LDADD = libtools.la libinside.la $(TEST_LIBS)
 tests_unit_LDFLAGS = -Wl,-rpath,'$$ORIGIN/../.libs'
 endif
+test_sources += tests/compiler_test.c
 test_sources += tests/team_test.c
 test_sources += tests/job_limits_test.c
 test_sources += tests/pixel_search_test.c
