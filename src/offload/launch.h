@@ -243,6 +243,7 @@ HR_INLINE bool hr_threads_meet(hr_region region, bool *have_met)
             fenv_t fenv_;                                                                                              \
             hr_enter_default_fenv(&fenv_);                                                                             \
             bool shared_ = n_ <= region_.threads / 2 && hr_threads_meet(region_, &have_met_);                          \
+            shared_memory_.cores[omp_get_thread_num()].n_sums = 0;                                                     \
             busy_ -= shared_ ? hr_thread_cpu_seconds() : hr_region_clock(region_);                                     \
             for (int64_t item_ = -1; (item_ = shared_ ? item_ + 1 : hr_claim_items(&next_, 1)) < n_;)                  \
                 HR_WORK_AS_TEAM(kernel, args_, workspaces_, (int32_t)item_,                                            \

@@ -24,10 +24,55 @@ HR_INLINE hr_lists hr_scratch_lists(hr_team *team, int32_t n_lists, int32_t n_va
     return (hr_lists){first, HR_SCRATCH(team, int32_t, n_values)};
 }
 
+/* Collects the next items whose buckets are from `begin` to `end` - 1, and moves `next` past them. */
+enum { HR_OWN_ITEMS = 1024 };
+HR_INLINE int32_t hr_next_own_items(const int32_t *bucket, int32_t n, int32_t begin, int32_t end, int32_t *next,
+                                    int32_t own[HR_OWN_ITEMS])
+{
+    int32_t i = *next, n_own = 0;
+    for (; i + HR_LANES <= n && n_own <= HR_OWN_ITEMS - 2 * HR_LANES; i += HR_LANES)
+        n_own +=
+            hr_compress(own + n_own, (hr_load(bucket + i) >= begin) & (hr_load(bucket + i) < end), hr_count_from(i));
+    for (; i < n && n - i < HR_LANES; i++)
+        if (bucket[i] >= begin && bucket[i] < end)
+            own[n_own++] = i;
+    *next = i;
+    return n_own;
+}
+
+/* hr_group for several CPU threads. Atomics would pass the counts from core to core, so each thread takes some of the
+ * buckets, and looks through all items for its own. */
+static __attribute__((noinline, unused)) int32_t hr_group_by_owner(hr_team team, const int32_t *bucket, int32_t n,
+                                                                   int32_t n_buckets, hr_lists lists)
+{
+    int32_t begin = hr_chunk_start(&team, team.rank, n_buckets), end = hr_chunk_start(&team, team.rank + 1, n_buckets);
+    int32_t *cursor = lists.first + 1, own[HR_OWN_ITEMS], sum = 0, n_listed;
+    hr_barrier(&team);
+    for (int32_t b = begin; b < end; b++)
+        cursor[b] = 0;
+    for (int32_t next = 0; begin < end && next < n;)
+        for (int32_t k = 0, n_own = hr_next_own_items(bucket, n, begin, end, &next, own); k < n_own; k++, sum++)
+            cursor[bucket[own[k]]]++;
+    sum = hr_team_scan(&team, sum, &n_listed);
+    for (int32_t b = begin; b < end; b++) {
+        sum += cursor[b];
+        cursor[b] = sum - cursor[b];
+    }
+    for (int32_t next = 0; begin < end && next < n;)
+        for (int32_t k = 0, n_own = hr_next_own_items(bucket, n, begin, end, &next, own); k < n_own; k++)
+            lists.values[cursor[bucket[own[k]]]++] = own[k];
+    HR_SINGLE (&team)
+        lists.first[0] = 0;
+    hr_barrier(&team);
+    return n_listed;
+}
+
 /* Lists, for each bucket, the items 0 to n - 1 that are in it, IN NO FIXED ORDER. A negative bucket leaves an item out.
  * Returns the number of items listed. */
 HR_INLINE int32_t hr_group(const hr_team *team, const int32_t *bucket, int32_t n, int32_t n_buckets, hr_lists lists)
 {
+    if (!HR_DEVICE && !hr_is_alone(team) && hr_is_running(team))
+        return hr_group_by_owner(*team, bucket, n, n_buckets, lists);
     /* Each cursor runs from its list's start to its end, which is the next list's start. */
     int32_t *cursor = lists.first + 1;
     hr_team_fill(team, lists.first, n_buckets + 1, 0);
@@ -100,8 +145,8 @@ HR_INLINE int32_t hr_sort_and_mark(hr_team *team, const int32_t *bucket, const u
                                    int32_t n_buckets, hr_lists lists, int32_t *is_new)
 {
     enum { LONGEST_RANKED = HR_DEVICE ? 1024 : 256 };
-    if (hr_is_alone(team) && !key)
-        return hr_group(team, bucket, n, n_buckets, lists); /* one thread groups in order */
+    if (!HR_DEVICE && !key)
+        return hr_group(team, bucket, n, n_buckets, lists); /* a CPU groups in order */
     size_t mark = team->scratch;
     int32_t *mixed = hr_scratch_with_margin(team, n), *list = hr_scratch_with_margin(team, n);
     int32_t *high = hr_scratch_with_margin(team, key ? n : 0), *low = hr_scratch_with_margin(team, key ? n : 0);

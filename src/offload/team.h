@@ -12,11 +12,16 @@
 
 enum { HR_MAX_TEAM_SIZE = 1024, HR_SCAN_GROUP = 32 };
 
+typedef struct {
+    _Alignas(HR_DEVICE ? 8 : HR_ALIGNMENT) int64_t sum[2], n_sums;
+} hr_core_sums;
+
 /* Memory that a team's threads share, or those of one of its blocks: on the chip, where the compiler allows. */
 typedef struct {
     int32_t slot[HR_MAX_TEAM_SIZE], group[HR_MAX_TEAM_SIZE / HR_SCAN_GROUP];
     uint32_t counter[3];
     hr_thread_block block;
+    hr_core_sums cores[HR_DEVICE ? 1 : HR_MAX_TEAM_SIZE];
 } hr_shared_memory;
 
 typedef struct {
@@ -168,12 +173,33 @@ HR_INLINE void hr_shared_min64(const hr_team *team, uint64_t *place, uint64_t va
 
 /* The collectives below are called by all threads, and include a hr_barrier. */
 
+/* A barrier costs CPU threads a microsecond or more, so they sum with only one: each has a cache line to write to, and
+ * two places in it, which it uses in turn while slower threads may still be reading the other. */
+HR_INLINE int64_t hr_sum_over_cores(const hr_team *team, int64_t value, int64_t *total)
+{
+    hr_core_sums *cores = team->shared_memory->cores;
+    int64_t turn = cores[team->rank].n_sums++ % 2, before = 0, all = 0;
+    cores[team->rank].sum[turn] = value;
+    hr_barrier(team);
+    for (int32_t i = 0; i < team->size; i++) {
+        before += i < team->rank ? cores[i].sum[turn] : 0;
+        all += cores[i].sum[turn];
+    }
+    *total = all;
+    return before;
+}
+
 /* Returns the sum of `count` over the lower ranks, and gives every thread the total. */
 HR_INLINE int32_t hr_team_scan(const hr_team *team, int32_t count, int32_t *total)
 {
     *total = count;
     if (hr_is_alone(team))
         return 0;
+    if (!HR_DEVICE) {
+        int64_t all, before = hr_sum_over_cores(team, count, &all);
+        *total = (int32_t)all;
+        return (int32_t)before;
+    }
     hr_shared_memory *shared_memory = team->shared_memory;
     int32_t n_groups = (team->n_threads + HR_SCAN_GROUP - 1) / HR_SCAN_GROUP, group = team->thread / HR_SCAN_GROUP;
     int32_t place = team->thread % HR_SCAN_GROUP, before = 0;
@@ -201,6 +227,10 @@ HR_INLINE int64_t hr_team_sum(const hr_team *team, int64_t value)
 {
     if (hr_is_alone(team) || !hr_is_running(team))
         return HR_IF_RUNNING(team, value);
+    if (!HR_DEVICE) {
+        hr_sum_over_cores(team, value, &value);
+        return value;
+    }
     /* In three digits of 21 bits: a GPU adds only 32 bits at once on the chip. */
     uint32_t *digits = team->shared_memory->counter;
     if (team->thread == 0)
