@@ -188,9 +188,7 @@ void *hr_setup_take(hr_setup *setup, size_t bytes)
 
 const void *hr_setup_share(hr_setup *setup, const void *data, size_t bytes)
 {
-    void *copy = hr_take(setup->stream, bytes);
-    hr_upload(setup->stream, copy, data, bytes);
-    return copy;
+    return hr_share(setup->stream, data, bytes);
 }
 
 static hepreco_status make_config(hepreco_chain *chain, hr_stream *holder)

@@ -25,7 +25,7 @@ HR_INLINE void fill_model(const hr_ecal_constants *constants, const hr_ecal_digi
 {
     hr_ecal_fetch_correlation(constants, lanes->correlation, model->noise);
     hr_reals variance = hr_widen(lanes->rms) * hr_widen(lanes->rms);
-    HR_ECAL_EACH (distance, 0, HR_ECAL_SAMPLES)
+    HR_EACH (distance, HR_ECAL_SAMPLES)
         model->noise[distance] *= variance;
     model->covariance = lanes->covariance;
 }

@@ -15,10 +15,10 @@ HR_INLINE hr_floats correlation(const padded_shape *shape, const hr_floats *samp
     hr_floats zero = {0}, u = hr_select(is_negative, shift + 1, shift), overlap = zero, norm = zero;
     /* The mean of the parabolas through the points on each side. */
     hr_floats weights[4] = {u * (u - 1) / 4, (1 - u) * (u + 4) / 4, u * (5 - u) / 4, u * (u - 1) / 4};
-    HR_ECAL_EACH (i, 1, HR_ECAL_SAMPLES - 1) {
+    HR_EACH_RANGE (i, 1, HR_ECAL_SAMPLES - 1) {
         const hr_floats *points = &shape->point[MARGIN + i - HR_ECAL_IN_TIME + HR_ECAL_PEAK - 1];
         hr_floats height = zero;
-        HR_ECAL_EACH (k, 0, 4)
+        HR_EACH (k, 4)
             height = hr_fma(weights[k], hr_select(is_negative, points[k - 1], points[k]), height);
         height = hr_select(shape->is_slewed[i], zero, hr_max(height, zero));
         overlap = hr_fma(height, samples[i], overlap);
@@ -54,10 +54,10 @@ HR_ROUTINE hr_floats find_time(const padded_shape *shape, const hr_floats *sampl
 HR_INLINE void take_off_pileup(const hr_ecal_batch *batch, int32_t first, const hr_floats *shape, hr_floats *samples)
 {
     hr_floats share = 1 / hr_max(shape[0] + shape[1] + shape[2], hr_floats_of(0.1F));
-    HR_ECAL_EACH (b, 0, HR_ECAL_PULSES) {
+    HR_EACH (b, HR_ECAL_PULSES) {
         hr_floats amplitude =
             b == HR_ECAL_IN_TIME ? hr_floats_of(0) : hr_ecal_floats(batch, hr_ecal_oot(batch, b), first) * share;
-        HR_ECAL_EACH (i, hr_max(b - HR_ECAL_PEAK, 0), HR_ECAL_SAMPLES)
+        HR_EACH_RANGE (i, hr_max(b - HR_ECAL_PEAK, 0), HR_ECAL_SAMPLES)
             samples[i] = hr_max(hr_fma(-amplitude, shape[i - b + HR_ECAL_PEAK], samples[i]), hr_floats_of(0));
     }
 }
@@ -76,17 +76,17 @@ HR_INLINE void time_block(const hr_ecal_batch *batch, int32_t number)
     hr_floats points[HR_ECAL_SHAPE], samples[HR_ECAL_SAMPLES];
     padded_shape shape = {0};
     HR_ECAL_FETCH(batch->constants.crystals, shape, block.crystal, points);
-    HR_ECAL_EACH (k, 0, HR_ECAL_SHAPE)
+    HR_EACH (k, HR_ECAL_SHAPE)
         shape.point[MARGIN + k] = points[k];
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+    HR_EACH (i, HR_ECAL_SAMPLES)
         samples[i] = block.value[i];
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES - 1)
+    HR_EACH (i, HR_ECAL_SAMPLES - 1)
         shape.is_slewed[i] = ~block.in_endcap & (block.gain[i + 1] > block.gain[i]) &
                              -(int32_t)batch->constants.settings.slew_correction;
     found.flagged_time = find_time(&shape, samples, 0.05F);
     take_off_pileup(batch, first, points, samples);
     hr_mask has_time = {0};
-    HR_ECAL_EACH (i, 1, HR_ECAL_SAMPLES - 1)
+    HR_EACH_RANGE (i, 1, HR_ECAL_SAMPLES - 1)
         has_time |= samples[i] > 0;
     found.time = hr_select(has_time, find_time(&shape, samples, 0.01F), hr_floats_of(0));
     found.error = hr_select(has_time, hr_floats_of(0), found.error);

@@ -16,10 +16,7 @@ HR_INLINE void report(const check_args *args, int32_t fault, int32_t first, hr_m
 {
     if (!hr_any(is_bad))
         return;
-    int32_t row = first + __builtin_ctz(hr_bits(is_bad)), event = 0;
-    for (int32_t step = 1 << 30; step; step /= 2)
-        if (step < args->n_events - event && args->first_row[event + step] <= row)
-            event += step;
+    int32_t row = first + __builtin_ctz(hr_bits(is_bad)), event = hr_owner_of(args->first_row, args->n_events, row);
     hr_atomic_min64(&args->fault_codes[event], hr_fault_at(fault, row - args->first_row[event]));
 }
 
@@ -40,7 +37,7 @@ HR_INLINE void check_values(const check_args *args, int32_t first, hr_ints id)
     const hr_ecal_batch *batch = &args->batch;
     if (args->given & HR_BIT(HR_ECAL_DIGIS)) {
         hr_ints bits = {0};
-        HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+        HR_EACH (i, HR_ECAL_SAMPLES)
             bits |= hr_load_column(hr_ecal_samples(batch, i), first, batch->n_rows);
         report(args, HR_ECAL_WIDE_SAMPLE, first, bits > HR_ECAL_MAX_WORD);
         report(args, HR_ECAL_LONG_DIGI, first, hr_ints_of(batch->digis.s10 && first == 0 ? -1 : 0));

@@ -74,7 +74,7 @@ HR_INLINE hr_mask prefit(const hr_ecal_constants *constants, const hr_ecal_block
     iterate(constants, model, single, false, true);
     model->fitted = fitted;
     return was_running & (single->passes > 0) &
-           (hr_narrow(single->chi2) < HR_ECAL_PICK(constants, block->in_endcap, prefit_max_chi2));
+           (hr_narrow(single->chi2) < HR_ECAL_OF_PART(constants, block->in_endcap, prefit_max_chi2));
 }
 
 /* Refits the lanes with one more column held at a value. That column stays out of `model->fitted`. */

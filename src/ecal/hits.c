@@ -91,7 +91,7 @@ HR_INLINE hr_ints pack_error(hr_floats error)
     const float scales[] = {1e4F, 1e3F, 1e2F, 1e1F, 1, 1e-1F, 1e-2F, 1e-3F, 1e-4F};
     hr_ints exponent = {0};
     hr_floats scale = hr_floats_of(1e5F);
-    HR_ECAL_EACH (k, 0, HR_COUNT(limits)) {
+    HR_EACH (k, HR_COUNT(limits)) {
         exponent -= error >= limits[k];
         scale = hr_select(error >= limits[k], hr_floats_of(scales[k]), scale);
     }
@@ -130,8 +130,8 @@ HR_INLINE void calibrate_block(const hr_ecal_batch *batch, int32_t number)
     hr_mask is_poor = {0};
     hr_floats laser =
         constants->lasers ? laser_factor(batch, first, crystal, hr_to_ints(own.region), &is_poor) : hr_floats_of(1);
-    is_poor |= (laser < HR_ECAL_PICK(constants, in_endcap, laser_limits[0])) |
-               (laser > HR_ECAL_PICK(constants, in_endcap, laser_limits[1]));
+    is_poor |= (laser < HR_ECAL_OF_PART(constants, in_endcap, laser_limits[0])) |
+               (laser > HR_ECAL_OF_PART(constants, in_endcap, laser_limits[1]));
 
     hr_floats zero = {0}, scale = hr_min(own.gev_per_count * laser, hr_floats_of(1e15F));
     hr_floats amplitude = hr_ecal_floats(batch, from->amplitude, first),

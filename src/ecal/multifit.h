@@ -17,13 +17,13 @@ HR_INLINE void hr_ecal_start_fit(const hr_ecal_constants *constants, const hr_ec
                                  const hr_ecal_model *model, hr_ecal_fit *fit)
 {
     *fit = (hr_ecal_fit){.flags = block->flags, .is_running = hr_ints_of(-1)};
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+    HR_EACH (i, HR_ECAL_SAMPLES)
         fit->samples[i] = (hr_widen(block->count[i]) - hr_widen(block->mean[i])) * hr_widen(block->scale[i]);
     if (!hr_any(block->is_saturated | block->has_switch))
         return;
-    hr_mask uses_max = block->has_switch & (HR_ECAL_PICK(constants, block->in_endcap, uses_max_sample) > 0);
+    hr_mask uses_max = block->has_switch & (HR_ECAL_OF_PART(constants, block->in_endcap, uses_max_sample) > 0);
     hr_mask overflows_at_peak = block->gain[HR_ECAL_IN_TIME] == HR_ECAL_OVERFLOW;
-    HR_ECAL_EACH (i, 0, HR_ECAL_IN_TIME)
+    HR_EACH (i, HR_ECAL_IN_TIME)
         overflows_at_peak &= block->gain[i] != HR_ECAL_OVERFLOW;
     hr_floats peak = block->value[HR_ECAL_IN_TIME];
     hr_floats amplitude = hr_select(uses_max, peak / model->shape[HR_ECAL_PEAK], hr_floats_of(0));
@@ -38,13 +38,13 @@ HR_INLINE hr_reals hr_ecal_chi2(int n, const hr_ecal_model *model, const hr_ecal
                                 const hr_reals *samples, const hr_reals *amplitudes)
 {
     hr_reals residuals[HR_ECAL_SAMPLES], chi2 = {0};
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+    HR_EACH (i, HR_ECAL_SAMPLES)
         residuals[i] = samples[i];
-    HR_ECAL_EACH (b, 0, n)
-        HR_ECAL_EACH (i, hr_ecal_onset(b), HR_ECAL_SAMPLES)
+    HR_EACH (b, n)
+        HR_EACH_RANGE (i, hr_ecal_onset(b), HR_ECAL_SAMPLES)
             residuals[i] = hr_fma(-amplitudes[b], hr_ecal_design(model, i, b), residuals[i]);
     hr_ecal_whiten(system->factors, 0, residuals);
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+    HR_EACH (i, HR_ECAL_SAMPLES)
         chi2 = hr_fma(residuals[i] * hr_ecal_weight(system->factors, i), residuals[i], chi2);
     return chi2;
 }
@@ -60,13 +60,13 @@ HR_INLINE hr_reals hr_ecal_pass(int n, const hr_ecal_constants *constants, hr_ec
     if (is_first)
         fit->free = hr_ecal_guess_free(&system, model->fitted) | model->unbounded;
     hr_mask is_solved = hr_ecal_pivot(n, model, &system, fit->is_running & is_positive, fit, is_first, z);
-    HR_ECAL_EACH (b, 0, n)
+    HR_EACH (b, n)
         z[b] = b < HR_ECAL_PULSES ? hr_max(z[b], zero) : hr_choose(model->unbounded != 0, z[b], hr_max(z[b], zero));
     hr_reals chi2 = hr_ecal_chi2(n, model, &system, fit->samples, z);
 
     hr_mask has_failed = (fit->is_running & ~is_positive) | (is_solved & ~hr_narrow_mask(chi2 < 1e20F));
     is_solved &= ~has_failed;
-    HR_ECAL_EACH (b, 0, n) {
+    HR_EACH (b, n) {
         hr_mask is_fitted = n == HR_ECAL_PULSES ? is_solved : is_solved & ((model->fitted & 1 << b) != 0);
         fit->amplitudes[b] = hr_choose(is_fitted, z[b], fit->amplitudes[b]);
     }
@@ -99,7 +99,7 @@ HR_INLINE void hr_ecal_store_fit(const hr_ecal_batch *batch, int32_t first, cons
     if (!table->passes)
         return;
     hr_store_bytes(table->passes + first, fit->passes);
-    HR_ECAL_EACH (b, 0, HR_ECAL_PULSES)
+    HR_EACH (b, HR_ECAL_PULSES)
         hr_store(hr_ecal_oot(batch, b) + first, b == HR_ECAL_IN_TIME ? hr_floats_of(0) : hr_narrow(fit->amplitudes[b]));
 }
 

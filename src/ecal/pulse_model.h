@@ -49,12 +49,12 @@ HR_INLINE hr_reals hr_ecal_design(const hr_ecal_model *model, int sample, int co
 HR_INLINE void hr_ecal_fetch_correlation(const hr_ecal_constants *constants, hr_ints which, hr_reals *by_distance)
 {
 #if HR_LAPACK
-    HR_ECAL_EACH (distance, 0, HR_ECAL_SAMPLES)
+    HR_EACH (distance, HR_ECAL_SAMPLES)
         by_distance[distance] = hr_doubles_of(constants->correlations[which[0]].exact[distance]);
 #else
     hr_floats rho[HR_COUNT(constants->correlations->rho)];
     HR_ECAL_FETCH(constants->correlations, rho, which, rho);
-    HR_ECAL_EACH (distance, 0, HR_ECAL_SAMPLES)
+    HR_EACH (distance, HR_ECAL_SAMPLES)
         by_distance[distance] = rho[distance];
 #endif
 }

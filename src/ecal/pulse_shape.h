@@ -51,7 +51,7 @@ HR_INLINE hr_floats hr_ecal_to_the_alpha(const hr_ecal_constants *constants, con
 {
     hr_ints mantissa = ((hr_ints)x & ((1 << HR_ECAL_MANTISSA_BITS) - 1)) | (hr_ints)hr_floats_of(1);
     hr_floats offset = (hr_floats)mantissa - 1.5F, sum = terms[HR_ECAL_POWER_TERMS - 1];
-    HR_ECAL_EACH (k, 2, HR_ECAL_POWER_TERMS + 1)
+    HR_EACH_RANGE (k, 2, HR_ECAL_POWER_TERMS + 1)
         sum = hr_fma(sum, offset, terms[HR_ECAL_POWER_TERMS - k]);
     return sum * hr_look_up_8(constants->octaves, ((hr_ints)x >> HR_ECAL_MANTISSA_BITS) + octaves);
 }
@@ -66,12 +66,12 @@ HR_ROUTINE hr_ecal_shape_fit hr_ecal_fit_shape(const hr_ecal_constants *constant
     hr_floats youngest = hr_select(whole > onset, whole, whole + 1) - onset;
     hr_floats foot = hr_select(youngest > 1e-6F * rise, hr_exp(alpha * hr_log(youngest)), zero);
     hr_floats terms[HR_ECAL_POWER_TERMS];
-    HR_ECAL_EACH (k, 0, HR_ECAL_POWER_TERMS)
+    HR_EACH (k, HR_ECAL_POWER_TERMS)
         terms[k] = hr_permute(digi->power[k], source);
     hr_ints octaves = (hr_ints)hr_permute((hr_floats)digi->octaves, source);
 
     hr_floats shape[HR_ECAL_SAMPLES], pull[HR_ECAL_SAMPLES], overlap = zero, norm = zero, sum = zero;
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
+    HR_EACH (i, HR_ECAL_SAMPLES) {
         hr_floats age = (float)i - onset;
         hr_floats height =
             hr_select(age < 1, hr_select(age > 0, foot, zero), hr_ecal_to_the_alpha(constants, terms, octaves, age));
@@ -81,7 +81,7 @@ HR_ROUTINE hr_ecal_shape_fit hr_ecal_fit_shape(const hr_ecal_constants *constant
         norm = hr_fma(shape[i], shape[i], norm);
     }
     hr_floats amplitude = hr_select(norm > 0, overlap / norm, zero);
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
+    HR_EACH (i, HR_ECAL_SAMPLES) {
         hr_floats residual = hr_fma(-amplitude, shape[i], pull[i]);
         sum = hr_fma(residual, residual, sum);
     }

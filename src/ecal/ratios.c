@@ -5,13 +5,13 @@
 #include "ecal/kernels/ratio_pairs.h"
 #include "ecal/times.h"
 
-#define PICK(member) HR_ECAL_PICK(constants, in_endcap, member)
+#define OF_PART(member) HR_ECAL_OF_PART(constants, in_endcap, member)
 
 HR_INLINE void read_pulse(const hr_ecal_constants *constants, const hr_ecal_block *block, hr_ecal_pulse *made)
 {
     hr_mask in_endcap = block->in_endcap, is_usable[HR_ECAL_SAMPLES];
-    hr_ints mask = hr_to_ints(PICK(sample_mask)) & ~block->is_saturated;
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+    hr_ints mask = hr_to_ints(OF_PART(sample_mask)) & ~block->is_saturated;
+    HR_EACH (i, HR_ECAL_SAMPLES)
         is_usable[i] = (mask & 1 << (HR_ECAL_SAMPLES - 1 - i)) != 0;
     hr_floats zero = {0}, one = hr_floats_of(1);
     hr_mask has_first = is_usable[0] & (block->gain[0] == HR_ECAL_GAIN_12);
@@ -20,17 +20,17 @@ HR_INLINE void read_pulse(const hr_ecal_constants *constants, const hr_ecal_bloc
     hr_floats pedestal = hr_select(has_first, block->count[0], block->own.mean12);
     pedestal = hr_select(has_second, (block->count[0] + block->count[1]) / 2, pedestal);
     made->pedestal_share = hr_select(has_second, one / 2, one);
-    made->alpha = PICK(alpha);
-    made->beta = PICK(beta);
-    HR_ECAL_EACH (k, 0, HR_ECAL_POWER_TERMS)
-        made->power[k] = PICK(power[k]);
+    made->alpha = OF_PART(alpha);
+    made->beta = OF_PART(beta);
+    HR_EACH (k, HR_ECAL_POWER_TERMS)
+        made->power[k] = OF_PART(power[k]);
     made->octaves = (in_endcap & HR_ECAL_OCTAVES) - (FLT_MAX_EXP - 1);
     made->count = made->peak_noise = zero;
     made->n_above = hr_ints_of(0);
 
     hr_floats peak = hr_floats_of(-FLT_MAX), usual_weight = 1 / block->own.rms12;
     bool has_switch = hr_any(block->has_switch);
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
+    HR_EACH (i, HR_ECAL_SAMPLES) {
         hr_floats value = hr_select(block->gain[i] == HR_ECAL_GAIN_12, block->count[i] - pedestal, block->value[i]);
         hr_mask is_kept = is_usable[i] & (block->noise[i] > 1e-6F), is_peak = is_kept & (value > peak);
         peak = hr_select(is_peak, value, peak);
@@ -40,7 +40,7 @@ HR_INLINE void read_pulse(const hr_ecal_constants *constants, const hr_ecal_bloc
         made->value[i] = hr_select(is_kept, value, zero);
         made->noise[i] = block->noise[i];
         made->weight[i] = hr_select(is_kept, has_switch ? 1 / block->noise[i] : usual_weight, zero);
-        made->decayed_weight[i] = made->weight[i] * PICK(decay[i]);
+        made->decayed_weight[i] = made->weight[i] * OF_PART(decay[i]);
         made->pull[i] = made->value[i] * made->weight[i];
         made->reciprocal[i] = hr_select(made->value[i] > 1, 1 / hr_max(made->value[i], one), zero);
         made->n_above -= made->value[i] > 1;
@@ -52,12 +52,12 @@ HR_INLINE void read_pulse(const hr_ecal_constants *constants, const hr_ecal_bloc
 HR_INLINE hr_floats null_chi2(const hr_ecal_pulse *digi)
 {
     hr_floats overlap = {0}, norm = {0}, sum = {0};
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
+    HR_EACH (i, HR_ECAL_SAMPLES) {
         overlap = hr_fma(digi->weight[i], digi->pull[i], overlap);
         norm = hr_fma(digi->weight[i], digi->weight[i], norm);
     }
     hr_floats level = overlap / norm;
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
+    HR_EACH (i, HR_ECAL_SAMPLES) {
         hr_floats residual = hr_fma(-level, digi->weight[i], digi->pull[i]);
         sum = hr_fma(residual, residual, sum);
     }
@@ -70,20 +70,20 @@ HR_INLINE hr_ecal_average average_neighbours(const hr_ecal_constants *constants,
 {
     hr_ecal_average sums = {0};
     hr_floats zero = {0}, terms[HR_ECAL_POLYNOMIAL];
-    HR_ECAL_EACH (k, 0, HR_ECAL_POLYNOMIAL)
-        terms[k] = PICK(polynomial[k]);
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES - 1) {
+    HR_EACH (k, HR_ECAL_POLYNOMIAL)
+        terms[k] = OF_PART(polynomial[k]);
+    HR_EACH (i, HR_ECAL_SAMPLES - 1) {
         /* A true division, since ratios of whole counts land on the limits. */
         hr_floats quotient = hr_select(digi->value[i + 1] > 1, digi->value[i] / digi->value[i + 1], zero);
-        hr_ecal_ratio pair = hr_ecal_ratio_of(digi, i, i + 1, quotient, PICK(max_ratio[1]));
-        hr_floats x = pair.value - PICK(centre), delay = terms[HR_ECAL_POLYNOMIAL - 1], slope = zero;
-        HR_ECAL_EACH (k, 2, HR_ECAL_POLYNOMIAL + 1) {
+        hr_ecal_ratio pair = hr_ecal_ratio_of(digi, i, i + 1, quotient, OF_PART(max_ratio[1]));
+        hr_floats x = pair.value - OF_PART(centre), delay = terms[HR_ECAL_POLYNOMIAL - 1], slope = zero;
+        HR_EACH_RANGE (k, 2, HR_ECAL_POLYNOMIAL + 1) {
             slope = hr_fma(slope, x, delay);
             delay = hr_fma(delay, x, terms[HR_ECAL_POLYNOMIAL - k]);
         }
         hr_floats variance = slope * slope * pair.variance;
-        hr_mask counts = pair.is_kept & (pair.value >= PICK(ratio_limits[0])) & (pair.value <= PICK(ratio_limits[1])) &
-                         (variance > 1e-24F);
+        hr_mask counts = pair.is_kept & (pair.value >= OF_PART(ratio_limits[0])) &
+                         (pair.value <= OF_PART(ratio_limits[1])) & (variance > 1e-24F);
         hr_floats weight = hr_select(counts, 1 / variance, zero);
         sums.weights += weight;
         sums.weighted_times = hr_fma(weight, hr_select(counts, (float)i - delay, zero), sums.weighted_times);
@@ -125,7 +125,7 @@ HR_INLINE hr_ecal_time measure_time(const hr_ecal_constants *constants, hr_mask 
             hr_select(mixes, hr_fma(share, neighbours.weighted_times / neighbours.weights, (1 - share) * time), time);
         error = hr_select(mixes, hr_fma(share, hr_sqrt(1 / neighbours.weights), (1 - share) * error), error);
     }
-    hr_floats floor = PICK(constant_term_ns);
+    hr_floats floor = OF_PART(constant_term_ns);
     error *= HR_ECAL_CLOCK_NS;
     found.time = found.flagged_time = hr_select(has_time, (time - in_time) * HR_ECAL_CLOCK_NS, found.time);
     found.error = hr_select(has_time, hr_sqrt(hr_fma(error, error, floor * floor)), found.error);

@@ -29,7 +29,7 @@ HR_INLINE void hr_ecal_prepare_samples(const hr_ecal_batch *batch, int32_t first
     block->in_endcap = block->crystal >= HEPRECO_ECAL_BARREL_CRYSTALS;
     HR_ECAL_FETCH(constants->crystals, mean12, block->crystal, block->own);
     hr_ints gains_seen = {0};
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
+    HR_EACH (i, HR_ECAL_SAMPLES) {
         hr_ints word = hr_load_column(hr_ecal_samples(batch, i), first, batch->n_rows);
         block->gain[i] = word >> HR_ECAL_COUNT_BITS & 3;
         block->count[i] = hr_to_floats(word & HR_ECAL_MAX_COUNT);
@@ -49,7 +49,7 @@ HR_INLINE void hr_ecal_prepare_samples(const hr_ecal_batch *batch, int32_t first
         hr_floats mean6, mean1, rms6, rms1, scale6, scale1, unused[2];
     } low;
     HR_ECAL_FETCH(constants->gains, mean6, block->crystal, low);
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES) {
+    HR_EACH (i, HR_ECAL_SAMPLES) {
         block->mean[i] = hr_by_gain(block->gain[i], block->own.mean12, low.mean6, low.mean1);
         block->scale[i] = hr_by_gain(block->gain[i], hr_floats_of(1), low.scale6, low.scale1);
         block->value[i] = (block->count[i] - block->mean[i]) * block->scale[i];

@@ -40,13 +40,8 @@ HR_INLINE int32_t hr_ecal_first_row(const hr_ecal_batch *batch, int32_t block)
 
 enum { HR_ECAL_MANTISSA_BITS = 23 }; /* of a float */
 
-/* An unrolled loop. */
-#define HR_ECAL_EACH(i, begin, end)                                                                                    \
-    HR_UNROLL                                                                                                          \
-    for (int i = (begin); i < (end); i++)
-
 /* A member of hr_ecal_part, for each lane. */
-#define HR_ECAL_PICK(constants, in_endcap, member)                                                                     \
+#define HR_ECAL_OF_PART(constants, in_endcap, member)                                                                  \
     hr_select(in_endcap, hr_floats_of((float)(constants)->parts[1].member),                                            \
               hr_floats_of((float)(constants)->parts[0].member))
 
@@ -54,8 +49,6 @@ enum { HR_ECAL_MANTISSA_BITS = 23 }; /* of a float */
 #define HR_ECAL_FETCH(records, member, index, lanes)                                                                   \
     hr_load_records((const float *)&(records)->member, (int)(sizeof *(records) / sizeof(float)), index,                \
                     (int)(sizeof(lanes) / sizeof(hr_floats)), (hr_floats *)&(lanes))
-
-HR_INLINE int hr_count_lanes(hr_mask mask) { return __builtin_popcount(hr_bits(mask)); }
 
 /* Zeros for a column that an input lacks. */
 HR_INLINE hr_floats hr_ecal_floats(const hr_ecal_batch *batch, const float *column, int32_t first)

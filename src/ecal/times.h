@@ -14,15 +14,15 @@ HR_INLINE hr_mask hr_ecal_is_out_of_time(const hr_ecal_constants *constants, con
                                          hr_floats amplitude, hr_floats time)
 {
     hr_mask in_endcap = block->in_endcap;
-    hr_floats noise = HR_ECAL_PICK(constants, in_endcap, noise_term_ns) * block->own.rms12 / amplitude,
-              floor = HR_ECAL_PICK(constants, in_endcap, constant_term_ns);
+    hr_floats noise = HR_ECAL_OF_PART(constants, in_endcap, noise_term_ns) * block->own.rms12 / amplitude,
+              floor = HR_ECAL_OF_PART(constants, in_endcap, constant_term_ns);
     hr_floats sigma = hr_sqrt(hr_fma(noise, noise, floor * floor)), shifted = time + block->own.time_shift;
     hr_mask is_large = block->has_switch & (amplitude > 3000);
-    hr_floats late = hr_select(is_large, HR_ECAL_PICK(constants, in_endcap, sigmas[2]),
-                               HR_ECAL_PICK(constants, in_endcap, sigmas[0]));
-    hr_floats early = hr_select(is_large, HR_ECAL_PICK(constants, in_endcap, sigmas[3]),
-                                HR_ECAL_PICK(constants, in_endcap, sigmas[1]));
-    return (amplitude > HR_ECAL_PICK(constants, in_endcap, least_amplitude_in_rms) * block->own.rms12) &
+    hr_floats late = hr_select(is_large, HR_ECAL_OF_PART(constants, in_endcap, sigmas[2]),
+                               HR_ECAL_OF_PART(constants, in_endcap, sigmas[0]));
+    hr_floats early = hr_select(is_large, HR_ECAL_OF_PART(constants, in_endcap, sigmas[3]),
+                                HR_ECAL_OF_PART(constants, in_endcap, sigmas[1]));
+    return (amplitude > HR_ECAL_OF_PART(constants, in_endcap, least_amplitude_in_rms) * block->own.rms12) &
            ((shifted > late * sigma) | (shifted < -early * sigma));
 }
 

@@ -1,5 +1,4 @@
 /* Vertices from the tracks: each is carried in to the beam, and physics/vertex_fit.c fits those of each ROF. */
-#include "its/adaptive_vertices.h"
 #include "its/exchange.h"
 #include "its/transport.h"
 
@@ -21,11 +20,9 @@ HR_INLINE void load_inner_state(const approach_args *args, hr_ints row, hr_its_t
     hr_sincos(hr_gather(args->tracks.in_alpha, row), &sine, &cosine);
     track->x = hr_widen(hr_gather(args->tracks.in_x, row));
     track->cos_alpha = hr_widen(cosine), track->sin_alpha = hr_widen(sine);
-    HR_UNROLL
-    for (int i = 0; i < HR_ITS_ORDER; i++)
+    HR_EACH (i, HR_ITS_ORDER)
         track->p[i] = hr_widen(hr_gather((const float *)columns[i], row)), track->offset[i] = hr_reals_of(0);
-    HR_UNROLL
-    for (int i = 0; i < HR_TRIANGLE(HR_ITS_ORDER); i++)
+    HR_EACH (i, HR_TRIANGLE(HR_ITS_ORDER))
         track->c[i] = hr_widen(hr_gather((const float *)columns[HR_ITS_ORDER + i], row));
     track->ok = hr_widen_mask(hr_ints_of(-1)), track->ceiling = hr_reals_of(1);
     track->chi2 = hr_reals_of(0);
@@ -49,7 +46,7 @@ HR_INLINE void face_the_beam(hr_its_track *track, hr_reals beam_x, hr_reals beam
 HR_INLINE void cross_cylinder(hr_its_track *track, hr_real_mask crosses, hr_reals origin, float radius, float thickness,
                               float grams, const hr_its_rules *rules)
 {
-    if (!hr_its_any(crosses & track->ok))
+    if (!hr_any(crosses & track->ok))
         return;
     hr_reals sine = 0.5f * radius * rules->bend * track->p[HR_QPT], slope = track->p[HR_TGL];
     hr_reals cosine = hr_sqrt(hr_max(1 - sine * sine, hr_reals_of(0.01f))); /* of the angle of incidence */
@@ -70,7 +67,7 @@ HR_INLINE void approach_beam(const approach_args *args, int32_t block)
     hr_ints row = hr_block_items(block, args->tracks.n_rows);
     hr_reals beam_x = {0}, beam_y = {0};
     for (int lane = 0; lane < HR_LANES; lane++) {
-        const hr_vertex_rof *rof = &args->rofs[hr_its_event_of(args->first_track, args->n_rofs, row[lane])];
+        const hr_vertex_rof *rof = &args->rofs[hr_owner_of(args->first_track, args->n_rofs, row[lane])];
         beam_x[lane] = rof->beam_x, beam_y[lane] = rof->beam_y;
     }
     hr_its_track track;
@@ -100,11 +97,11 @@ HR_INLINE void approach_beam(const approach_args *args, int32_t block)
 /* Lists the ROFs that have tracks, which are in the order of their ROFs. Returns each event's first. */
 static const int32_t *list_rofs(hr_its_frame *frame, approach_args *args)
 {
-    const int32_t *first_row = HR_ITS_VIEW(frame, args->tracks.first_row, frame->n_events + 1);
-    const int32_t *number = HR_ITS_VIEW(frame, args->tracks.rof, args->tracks.n_rows);
-    hr_vertex_rof *rofs = HR_ITS_ON_HOST(frame, hr_vertex_rof, frame->args.n_rofs + 1);
-    int32_t *first_track = HR_ITS_ON_HOST(frame, int32_t, frame->args.n_rofs + 1);
-    int32_t *first_rof = HR_ITS_ON_HOST(frame, int32_t, frame->n_events + 1), n = 0;
+    const int32_t *first_row = HR_VIEW(frame->stream, args->tracks.first_row, frame->n_events + 1);
+    const int32_t *number = HR_VIEW(frame->stream, args->tracks.rof, args->tracks.n_rows);
+    hr_vertex_rof *rofs = HR_TAKE_ON_HOST(frame->stream, hr_vertex_rof, frame->args.n_rofs + 1);
+    int32_t *first_track = HR_TAKE_ON_HOST(frame->stream, int32_t, frame->args.n_rofs + 1);
+    int32_t *first_rof = HR_TAKE_ON_HOST(frame->stream, int32_t, frame->n_events + 1), n = 0;
     if (hr_stream_status(frame->stream))
         return NULL;
     for (int32_t e = 0; e < frame->n_events; e++) {
@@ -118,9 +115,9 @@ static const int32_t *list_rofs(hr_its_frame *frame, approach_args *args)
         }
     }
     first_rof[frame->n_events] = args->n_rofs = n, first_track[n] = args->tracks.n_rows;
-    args->rofs = hr_its_share(frame->stream, rofs, sizeof *rofs * (size_t)n);
-    args->first_track = hr_its_share(frame->stream, first_track, sizeof *first_track * ((size_t)n + 1));
-    return hr_its_share(frame->stream, first_rof, sizeof *first_rof * ((size_t)frame->n_events + 1));
+    args->rofs = HR_SHARE(frame->stream, rofs, n);
+    args->first_track = HR_SHARE(frame->stream, first_track, n + 1);
+    return HR_SHARE(frame->stream, first_rof, frame->n_events + 1);
 }
 
 void HR_NAME(hr_its_fit_adaptive_vertices)(hr_its_frame *frame)

@@ -20,8 +20,8 @@ static bool look_for_beam(hr_its_frame *frame, hr_its_point axis, hr_its_point *
     hr_its_lines lines = HR_NAME(hr_its_find_lines)(frame, axis, &cuts);
     const float *point[2], *direction[2];
     for (int k = 0; k < 2; k++) {
-        point[k] = HR_ITS_VIEW(frame, lines.point[k], lines.n);
-        direction[k] = HR_ITS_VIEW(frame, lines.direction[k], lines.n);
+        point[k] = HR_VIEW(frame->stream, lines.point[k], lines.n);
+        direction[k] = HR_VIEW(frame->stream, lines.direction[k], lines.n);
     }
     float tolerance = hr_max(2 * reach / GRID, constants->settings.pair_cut / 2);
     int32_t votes[GRID * GRID] = {0}, best = 0;

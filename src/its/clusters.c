@@ -2,9 +2,6 @@
 #include "its/exchange.h"
 #include "offload/buckets.h"
 
-/* Rows that one thread takes together, so that neighbours share their atomic operations. */
-enum { RUN = HR_LANES > 1 ? 256 : 4 };
-
 /* Of one time frame. Each member is a minimum over its rows. */
 typedef struct {
     hr_fault_code fault;
@@ -23,134 +20,92 @@ typedef struct {
     uint64_t *key;
 } cluster_args;
 
-/* The part of a run that lies in one time frame, whose rows start at `origin`. */
-typedef struct {
-    int32_t event, origin, begin, end;
-} run_part;
-
-HR_INLINE run_part part_from(const cluster_args *args, int32_t run, int32_t begin)
+HR_INLINE hr_mask lies_on(const hr_its_layers *layers, hr_ints layer, hr_floats r2)
 {
-    const int32_t *first_row = args->rows.first_row;
-    int32_t event = hr_its_event_of(first_row, args->n_events, begin);
-    return (run_part){event, first_row[event], begin, hr_min((run + 1) * RUN, first_row[event + 1])};
-}
-
-#define FOR_PARTS(args, run, part)                                                                                     \
-    for (run_part part = part_from(args, run, (run) * RUN); (part).begin < (part).end;                                 \
-         (part) = part_from(args, run, (part).end))
-
-HR_INLINE bool lies_on(const hr_its_layers *layers, int32_t layer, float r2)
-{
-    return layer >= 0 && layer < layers->n && 4 * r2 >= layers->radius[layer] * layers->radius[layer] &&
-           r2 <= 4 * layers->radius[layer] * layers->radius[layer];
+    hr_floats radius = hr_look_up_16(layers->radius, layer);
+    return (layer >= 0) & (layer < layers->n) & (4 * r2 >= radius * radius) & (r2 <= 4 * radius * radius);
 }
 
 /* Some clusters have large errors, but not all. A variance in mm^2 is 100 times too large, and one in m^2 1e4 times too
  * small. */
-HR_INLINE bool is_odd(float variance, float usual)
+HR_INLINE hr_mask is_odd(hr_floats variance, hr_floats usual)
 {
-    return usual > 0 && (variance > 30 * usual || variance < usual / 1000);
+    return (usual > 0) & ((variance > 30 * usual) | (variance < usual / 1000));
 }
 
-HR_INLINE bool faces_outwards(const hr_its_cluster_rows *rows, int32_t i)
+/* Each lane keeps its first fault. */
+HR_INLINE void require(hr_ints *faults, hr_mask holds, hr_its_fault fault)
 {
-    hr_floats sine, cosine;
-    hr_sincos(hr_floats_of(rows->alpha[i]), &sine, &cosine);
-    return rows->x[i] * cosine[0] + rows->y[i] * sine[0] > 0;
+    *faults = hr_select(holds | (*faults != HR_ITS_N_FAULTS), *faults, hr_ints_of(fault));
 }
 
-HR_INLINE hr_its_fault fault_of(const cluster_args *args, int32_t i, int32_t origin)
+/* Of the rows from `i` on. Another convention for alpha shows in a sample of them, so only the first may be asked. */
+HR_INLINE hr_ints faults_of(const cluster_args *args, int32_t i, int32_t end, bool is_sampled)
 {
     const hr_its_cluster_rows *rows = &args->rows;
-    if (rows->rof[i] < 0)
-        return HR_ITS_BAD_ROF;
-    if (!(hr_abs(rows->x[i]) < 1e4f))
-        return HR_ITS_BAD_X;
-    if (!(hr_abs(rows->y[i]) < 1e4f))
-        return HR_ITS_BAD_Y;
-    if (!(hr_abs(rows->z[i]) < 1e4f))
-        return HR_ITS_BAD_Z;
-    float r2 = rows->x[i] * rows->x[i] + rows->y[i] * rows->y[i];
-    int32_t layer = rows->layer[i];
-    if (!lies_on(&args->layers, layer, r2)) {
-        if (layer > 0 && lies_on(&args->layers, layer - 1, r2))
-            return HR_ITS_LAYER_FROM_ONE;
-        if (layer < 0 || layer >= args->layers.n)
-            return HR_ITS_BAD_LAYER;
-        return lies_on(&args->layers, layer, r2 / 100) ? HR_ITS_CLUSTER_IN_MM : HR_ITS_FAR_FROM_LAYER;
+    const hr_its_layers *layers = &args->layers;
+    hr_ints faults = hr_ints_of(HR_ITS_N_FAULTS), layer = hr_load_column(rows->layer, i, end);
+    hr_floats x = hr_load_column(rows->x, i, end), y = hr_load_column(rows->y, i, end), r2 = x * x + y * y;
+    hr_floats z = hr_load_column(rows->z, i, end), alpha = hr_load_column(rows->alpha, i, end), sine, cosine;
+    hr_floats var_y = hr_load_column(rows->var_y, i, end), var_z = hr_load_column(rows->var_z, i, end);
+    hr_floats cov_yz = rows->cov_yz ? hr_load_column(rows->cov_yz, i, end) : hr_floats_of(0);
+    require(&faults, hr_load_column(rows->rof, i, end) >= 0, HR_ITS_BAD_ROF);
+    require(&faults, hr_abs(x) < 1e4f, HR_ITS_BAD_X);
+    require(&faults, hr_abs(y) < 1e4f, HR_ITS_BAD_Y);
+    require(&faults, hr_abs(z) < 1e4f, HR_ITS_BAD_Z);
+    hr_mask is_on_layer = lies_on(layers, layer, r2);
+    if (!hr_all(is_on_layer)) {
+        require(&faults, is_on_layer | ~lies_on(layers, hr_max(layer, hr_ints_of(0)) - 1, r2), HR_ITS_LAYER_FROM_ONE);
+        require(&faults, (layer >= 0) & (layer < layers->n), HR_ITS_BAD_LAYER);
+        require(&faults, is_on_layer | ~lies_on(layers, layer, r2 / 100), HR_ITS_CLUSTER_IN_MM);
+        require(&faults, is_on_layer, HR_ITS_FAR_FROM_LAYER);
     }
-    if (hr_abs(rows->z[i]) > 3 * args->layers.half_length[layer])
-        return HR_ITS_FAR_Z;
-    if (!(hr_abs(rows->alpha[i]) < 6.3f))
-        return HR_ITS_BAD_ALPHA;
-    if ((i - origin) % 64 == 0 && !faces_outwards(rows, i)) /* another convention shows in a sample of the rows */
-        return HR_ITS_ALPHA_FACES_AWAY;
-    if (!(rows->var_y[i] > 0 && rows->var_y[i] < 1e8f))
-        return HR_ITS_BAD_VAR_Y;
-    if (!(rows->var_z[i] > 0 && rows->var_z[i] < 1e8f))
-        return HR_ITS_BAD_VAR_Z;
-    if (rows->cov_yz && !(rows->cov_yz[i] * rows->cov_yz[i] <= rows->var_y[i] * rows->var_z[i]))
-        return HR_ITS_BAD_COV_YZ;
-    return HR_ITS_N_FAULTS;
-}
-
-/* Whether all the lanes from row `i` on are on one layer, in the ROF of the row before, with rising numbers, and surely
- * pass fault_of. */
-HR_INLINE bool are_plainly_good(const cluster_args *args, int32_t i, int32_t origin)
-{
-    const hr_its_cluster_rows *rows = &args->rows;
-    int32_t layer = rows->layer[i], sampled = i + ((origin - i) & 63);
-    if (layer < 0 || layer >= args->layers.n)
-        return false;
-    float radius = args->layers.radius[layer];
-    hr_floats x = hr_load(rows->x + i), y = hr_load(rows->y + i), r2 = x * x + y * y, z = hr_abs(hr_load(rows->z + i));
-    hr_floats var_y = hr_load(rows->var_y + i), var_z = hr_load(rows->var_z + i);
-    hr_floats cov_yz = rows->cov_yz ? hr_load(rows->cov_yz + i) : hr_floats_of(0);
-    hr_mask good = (hr_load(rows->layer + i) == layer) & (hr_load(rows->rof + i) == rows->rof[i - 1]) & (r2 < 9e7f) &
-                   (r2 > radius * radius / 3) & (r2 < 3 * radius * radius) &
-                   (z < hr_min(3 * args->layers.half_length[layer], 1e4f)) & (hr_abs(hr_load(rows->alpha + i)) < 6.3f) &
-                   (hr_min(var_y, var_z) > 0) & (var_y < 1e8f) & (var_z < 1e8f) & (cov_yz * cov_yz <= var_y * var_z);
-    if (rows->cluster)
-        good &= hr_load(rows->cluster + i - 1) < hr_load(rows->cluster + i);
-    return hr_all(good) && (sampled >= i + HR_LANES || faces_outwards(rows, sampled));
-}
-
-HR_INLINE void check_part(const cluster_args *args, run_part part)
-{
-    const hr_its_cluster_rows *rows = &args->rows;
-    summary *found = &args->found[part.event];
-    int32_t first = INT32_MAX, last = 0, rise = 1, odd_y = 1, odd_z = 1;
-    for (int32_t i = part.begin; i < part.end; i++) {
-        bool tries_lanes = HR_LANES > 1 && !odd_y && !odd_z && (i - part.begin) % HR_LANES == 1;
-        while (tries_lanes && i + HR_LANES < part.end && are_plainly_good(args, i, part.origin))
-            i += HR_LANES;
-        hr_its_fault fault = fault_of(args, i, part.origin);
-        if (fault != HR_ITS_N_FAULTS) {
-            hr_atomic_min64(&found->fault, hr_fault_at(fault, i - part.origin));
-            return;
-        }
-        first = hr_min(first, rows->rof[i]), last = hr_max(last, rows->rof[i]);
-        rise &= !rows->cluster || i == part.origin || rows->cluster[i - 1] < rows->cluster[i];
-        odd_y = odd_y && is_odd(rows->var_y[i], args->layers.usual_variance[rows->layer[i]]);
-        odd_z = odd_z && is_odd(rows->var_z[i], args->layers.usual_variance[rows->layer[i]]);
+    require(&faults, hr_abs(z) <= 3 * hr_look_up_16(layers->half_length, layer), HR_ITS_FAR_Z);
+    require(&faults, hr_abs(alpha) < 6.3f, HR_ITS_BAD_ALPHA);
+    if (is_sampled && faults[0] == HR_ITS_N_FAULTS) {
+        hr_sincos(hr_floats_of(alpha[0]), &sine, &cosine);
+        require(&faults, (x * cosine + y * sine > 0) | (hr_count_from(0) > 0), HR_ITS_ALPHA_FACES_AWAY);
     }
-    hr_its_lower(&found->all_var_y_odd, odd_y);
-    hr_its_lower(&found->all_var_z_odd, odd_z);
-    hr_its_lower(&found->first_rof, first);
-    hr_its_lower(&found->last_rof_negated, -last);
-    hr_its_lower(&found->numbers_rise, rise);
+    require(&faults, (var_y > 0) & (var_y < 1e8f), HR_ITS_BAD_VAR_Y);
+    require(&faults, (var_z > 0) & (var_z < 1e8f), HR_ITS_BAD_VAR_Z);
+    require(&faults, cov_yz * cov_yz <= var_y * var_z, HR_ITS_BAD_COV_YZ);
+    return faults;
 }
 
-HR_INLINE void check_run(const cluster_args *args, int32_t run)
+HR_INLINE void check_frame(const hr_team *team, const cluster_args *args, int32_t event)
 {
-    FOR_PARTS (args, run, part)
-        check_part(args, part);
+    const hr_its_cluster_rows *rows = &args->rows;
+    int32_t begin = rows->first_row[event], end = rows->first_row[event + 1];
+    summary *found = &args->found[event];
+    hr_ints first_rof = hr_ints_of(begin < end ? INT32_MAX : 0), last_rof = {0};
+    hr_mask falls = {0}, has_usual_y = {0}, has_usual_z = {0};
+    HR_FOR_LANES (team, row, end - begin, HR_LANES) {
+        int32_t i = begin + row;
+        hr_mask is_row = hr_count_from(i) < end;
+        hr_ints faults = faults_of(args, i, end, row % 64 == 0), rof = hr_load_column(rows->rof, i, end);
+        HR_FOR_CHOSEN (lane, 0, is_row & (faults != HR_ITS_N_FAULTS))
+            hr_shared_min64(team, &found->fault, hr_fault_at(faults[lane], row + lane));
+        first_rof = hr_select(is_row, hr_min(first_rof, rof), first_rof), last_rof = hr_max(last_rof, rof);
+        if (rows->cluster && i + 1 < end)
+            falls |= (hr_count_from(i + 1) < end) &
+                     (hr_load_column(rows->cluster, i, end) >= hr_load_column(rows->cluster, i + 1, end));
+        if (hr_any(has_usual_y) && hr_any(has_usual_z))
+            continue;
+        hr_floats usual = hr_look_up_16(args->layers.usual_variance, hr_load_column(rows->layer, i, end));
+        has_usual_y |= is_row & ~is_odd(hr_load_column(rows->var_y, i, end), usual);
+        has_usual_z |= is_row & ~is_odd(hr_load_column(rows->var_z, i, end), usual);
+    }
+    hr_shared_min(team, &found->first_rof, hr_least(first_rof, hr_ints_of(-1)));
+    hr_shared_min(team, &found->last_rof_negated, hr_least(-last_rof, hr_ints_of(-1)));
+    hr_shared_min(team, &found->numbers_rise, !hr_any(falls));
+    hr_shared_min(team, &found->all_var_y_odd, !hr_any(has_usual_y));
+    hr_shared_min(team, &found->all_var_z_odd, !hr_any(has_usual_z));
 }
 
 HR_INLINE void hash_number(const cluster_args *args, int32_t i)
 {
     const int32_t *first_row = args->rows.first_row;
-    int32_t event = hr_its_event_of(first_row, args->n_events, i);
+    int32_t event = hr_owner_of(first_row, args->n_events, i);
     uint32_t number = (uint32_t)args->rows.cluster[i];
     args->bucket[i] = first_row[event] + (int32_t)(number % (uint32_t)(first_row[event + 1] - first_row[event]));
     args->key[i] = (uint64_t)event << 32 | number;
@@ -177,34 +132,37 @@ static void check_numbers(hr_stream *stream, cluster_args args)
     hr_arena_rewind(&stream->work, mark);
 }
 
-HR_INLINE void count_run(const cluster_args *args, int32_t run)
+/* Rows mostly come in runs of one ROF and layer. A run's length is its end less its start. */
+HR_INLINE void count_frame(const hr_team *team, const cluster_args *args, int32_t event)
 {
     const int32_t *layer = args->rows.layer;
-    int32_t *rof = args->rof_by_row;
-    FOR_PARTS (args, run, part) {
-        hr_its_event event = args->events[part.event];
-        for (int32_t i = part.begin; i < part.end && event.first_number >= 0; i++)
-            rof[i] = args->rows.rof[i] - event.first_number + event.rofs.begin;
-        for (int32_t i = part.begin; i < part.end;) {
-            int32_t start = i++;
-            while (i < part.end && rof[i] == rof[start] && layer[i] == layer[start])
-                i++;
-            hr_atomic_add(&args->n_clusters[rof[start] * args->layers.n + layer[start]], i - start);
+    int32_t begin = args->rows.first_row[event], end = args->rows.first_row[event + 1], *rof = args->rof_by_row;
+    hr_its_event own = args->events[event];
+    HR_FOR_RANGE (team, i, begin, own.first_number >= 0 ? end : begin)
+        rof[i] = args->rows.rof[i] - own.first_number + own.rofs.begin;
+    hr_barrier(team);
+    HR_FOR_RANGE (team, i, begin, end) {
+        int32_t table = rof[i] * args->layers.n + layer[i];
+        if (i > begin && (rof[i - 1] != rof[i] || layer[i - 1] != layer[i])) {
+            hr_shared_add(team, &args->n_clusters[rof[i - 1] * args->layers.n + layer[i - 1]], i - begin);
+            hr_shared_add(team, &args->n_clusters[table], begin - i);
         }
+        if (i == end - 1)
+            hr_shared_add(team, &args->n_clusters[table], end - begin);
     }
 }
 
-static void count_clusters(hr_its_frame *frame, cluster_args *args, int32_t n_runs)
+static void count_clusters(hr_its_frame *frame, cluster_args *args)
 {
     hr_stream *stream = frame->stream;
     int32_t n_rofs = frame->args.n_rofs, n_tables = n_rofs * args->layers.n;
-    args->events = hr_its_share(stream, frame->events, sizeof *frame->events * (size_t)frame->n_events);
+    args->events = HR_SHARE(stream, frame->events, frame->n_events);
     args->n_clusters = HR_TAKE(stream, int32_t, n_tables);
     HR_NAME(hr_fill_ints)(stream, args->n_clusters, n_tables, 0);
-    HR_RUN_FLAT(stream, count_run, args, n_runs);
+    HR_RUN_TEAMS(stream, count_frame, args, args->n_events, 1024);
     frame->clusters.rof = args->rof_by_row;
-    frame->n_clusters = HR_ITS_VIEW(frame, args->n_clusters, n_tables);
-    frame->first_slot = HR_ITS_ON_HOST(frame, int32_t, n_rofs + 1);
+    frame->n_clusters = HR_VIEW(frame->stream, args->n_clusters, n_tables);
+    frame->first_slot = HR_TAKE_ON_HOST(frame->stream, int32_t, n_rofs + 1);
     if (hr_stream_status(stream))
         return;
     frame->first_slot[0] = 0;
@@ -226,16 +184,15 @@ bool HR_NAME(hr_its_check_clusters)(hr_its_frame *frame)
     hr_stream *stream = frame->stream;
     const int32_t *first_row = frame->job->host_first_row[HR_ITS_CLUSTERS];
     cluster_args args = {.rows = frame->clusters, .layers = frame->args.constants.layers, .n_events = frame->n_events};
-    int32_t n_runs = (args.rows.n_rows + RUN - 1) / RUN;
     size_t bytes = sizeof(summary) * (size_t)args.n_events;
-    summary *found = HR_ITS_ON_HOST(frame, summary, args.n_events);
-    hr_its_range *numbers = HR_ITS_ON_HOST(frame, hr_its_range, args.n_events);
+    summary *found = HR_TAKE_ON_HOST(frame->stream, summary, args.n_events);
+    hr_its_range *numbers = HR_TAKE_ON_HOST(frame->stream, hr_its_range, args.n_events);
     if (!numbers)
         return false;
     for (int32_t e = 0; e < args.n_events; e++)
-        found[e] = (summary){HR_NO_FAULT, first_row[e] < first_row[e + 1] ? INT32_MAX : 0, 0, 1, 1, 1};
-    args.found = hr_its_share(stream, found, bytes);
-    HR_RUN_FLAT(stream, check_run, &args, n_runs);
+        found[e] = (summary){HR_NO_FAULT, INT32_MAX, 0, 1, 1, 1};
+    args.found = hr_share(stream, found, bytes);
+    HR_RUN_TEAMS(stream, check_frame, &args, args.n_events, 1024);
     hr_download(stream, found, args.found, bytes);
     frame->numbers_rise = true;
     for (int32_t e = 0; e < args.n_events; e++)
@@ -254,6 +211,6 @@ bool HR_NAME(hr_its_check_clusters)(hr_its_frame *frame)
     if (frame->is_at_fault || hr_stream_status(stream))
         return false;
     hr_its_list_rofs(frame, numbers, args.rof_by_row);
-    count_clusters(frame, &args, n_runs);
+    count_clusters(frame, &args);
     return !hr_stream_status(stream);
 }

@@ -44,22 +44,18 @@ void hr_its_keep_candidates(hr_its_frame *frame, int table);
 /* Opens and fills every wanted table but the tracks. */
 void hr_its_write_tables(hr_its_frame *frame);
 
-#define HR_ITS_VIEW(frame, array, n) ((__typeof__(array))hr_view((frame)->stream, array, sizeof *(array) * (size_t)(n)))
-
-/* Their clusters and their tracklets, as the host can read them. */
-static inline hr_its_tracklets hr_its_view_tracklets(hr_its_frame *frame)
+/* As the host can read them. */
+static inline hr_ordered_pairs hr_its_view_tracklets(hr_its_frame *frame)
 {
     const hr_its_tracklets *from = &frame->args.graph.tracklets;
-    return (hr_its_tracklets){from->n, .inner = HR_ITS_VIEW(frame, from->inner, from->n),
-                              .outer = HR_ITS_VIEW(frame, from->outer, from->n)};
+    return (hr_ordered_pairs){from->n, .inner = HR_VIEW(frame->stream, from->inner, from->n),
+                              .outer = HR_VIEW(frame->stream, from->outer, from->n)};
 }
 
-static inline hr_its_cells hr_its_view_cells(hr_its_frame *frame)
+static inline hr_ordered_pairs hr_its_view_pairs(hr_stream *stream, hr_ordered_pairs from, int32_t n_owners)
 {
-    const hr_its_cells *from = &frame->args.graph.cells;
-    return (hr_its_cells){from->n, HR_ITS_VIEW(frame, from->first, frame->args.graph.tracklets.n + 1),
-                          HR_ITS_VIEW(frame, from->inner, from->n), HR_ITS_VIEW(frame, from->outer, from->n),
-                          .level = HR_ITS_VIEW(frame, from->level, from->n)};
+    return (hr_ordered_pairs){from.n, HR_VIEW(stream, from.first, n_owners + 1), HR_VIEW(stream, from.inner, from.n),
+                              HR_VIEW(stream, from.outer, from.n)};
 }
 
 #endif

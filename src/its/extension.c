@@ -10,11 +10,10 @@
 
 typedef struct {
     hr_its_args frame;
-    int32_t *first_short;          /* by track */
+    int32_t *is_short;             /* by track */
     int32_t n_short, *short_track; /* by short track, like the next three */
-    int32_t *slots, *first_road;   /* a slot for each layer */
+    int32_t *slots, *is_complete;  /* a slot for each layer */
     float *seeds;
-    int32_t *track; /* by road */
 } extension_args;
 
 HR_INLINE const int32_t *slots_of(const hr_its_args *args, int32_t track)
@@ -30,20 +29,17 @@ HR_INLINE hr_its_range layers_of(const hr_its_args *args, int32_t track)
 }
 
 /* A track that skips a layer cannot be completed at its ends. */
-HR_INLINE void count_short(const extension_args *args, int32_t track)
+HR_INLINE void test_short(const extension_args *args, int32_t track)
 {
     int32_t length = args->frame.tracks.origins[track].length;
     hr_its_range layers = length < args->frame.constants.layers.n ? layers_of(&args->frame, track) : (hr_its_range){0};
-    args->first_short[track] = layers.end - layers.begin == length;
+    args->is_short[track] = layers.end - layers.begin == length;
 }
 
-HR_INLINE void list_short(const extension_args *args, int32_t track)
+HR_INLINE void copy_slots(const extension_args *args, int32_t i)
 {
-    int32_t i = args->first_short[track], n_layers = args->frame.constants.layers.n;
-    if (i == args->first_short[track + 1])
-        return;
+    int32_t track = args->short_track[i], n_layers = args->frame.constants.layers.n;
     hr_its_range layers = layers_of(&args->frame, track);
-    args->short_track[i] = track;
     for (int32_t layer = 0; layer < n_layers; layer++)
         args->slots[(int64_t)i * n_layers + layer] =
             layer >= layers.begin && layer < layers.end ? slots_of(&args->frame, track)[layer - layers.begin] : -1;
@@ -101,8 +97,8 @@ HR_INLINE hr_its_track predict(const hr_its_args *args, hr_its_track track, hr_i
     hr_its_hit plane = {.x = hr_its_by_layer(args->constants.layers.radius, to)};
     hr_reals sine = 0.5f * rules->bend * track.p[HR_QPT] * (plane.x - r), cosine = hr_its_cosine(sine);
     plane.cos_alpha = (x * cosine - y * sine) / r, plane.sin_alpha = (x * sine + y * cosine) / r;
-    hr_its_reach(&track, &plane, from, to, gain, &args->constants, args->constants.settings.material == HR_ITS_MAP,
-                 rules);
+    hr_its_move_to(&track, &plane, from, to, gain, &args->constants, args->constants.settings.material == HR_ITS_MAP,
+                   rules);
     return track;
 }
 
@@ -124,7 +120,7 @@ HR_INLINE void follow(const extension_args *all, hr_ints item, hr_ints from, int
     for (;;) {
         float seeds[HR_LANES][HR_ITS_SEED_FLOATS] __attribute__((aligned(16)));
         hr_its_store_track(&track, seeds[0], HR_ITS_SEED_FLOATS, hr_count_from(0), HR_ITS_SEED_FLOATS);
-        HR_ITS_FOR_EACH (lane, 0, goes_on & (from == 0))
+        HR_FOR_CHOSEN (lane, 0, goes_on & (from == 0))
             __builtin_memcpy(all->seeds + (int64_t)item[lane] * HR_ITS_SEED_FLOATS, seeds[lane], sizeof seeds[0]);
         goes_on &= from != (step > 0 ? layers->n - 1 : 0);
         if (!hr_any(goes_on))
@@ -138,7 +134,7 @@ HR_INLINE void follow(const extension_args *all, hr_ints item, hr_ints from, int
         hr_reals phi =
             hr_atan2(-at.x * at.sin_alpha - at.p[HR_Y] * at.cos_alpha, at.p[HR_Y] * at.sin_alpha - at.x * at.cos_alpha);
         hr_mask found = {0};
-        HR_ITS_FOR_EACH (lane, 0, goes_on & hr_narrow_mask(at.ok)) {
+        HR_FOR_CHOSEN (lane, 0, goes_on & hr_narrow_mask(at.ok)) {
             prediction own = {(float)at.cos_alpha[lane],
                               (float)at.sin_alpha[lane],
                               (float)at.x[lane],
@@ -156,7 +152,7 @@ HR_INLINE void follow(const extension_args *all, hr_ints item, hr_ints from, int
         }
         hr_its_hit hit = hr_its_load_hit(args->index.hits, slot);
         track.ok &= hr_widen_mask(found);
-        hr_its_reach(&track, &hit, from, to, gain, &args->constants, uses_map, &rules);
+        hr_its_move_to(&track, &hit, from, to, gain, &args->constants, uses_map, &rules);
         hr_its_update(&track, &hit, &rules);
         if (step < 0 && !uses_map)
             hr_its_cross_own_layer(&track, to, gain, layers, &rules);
@@ -169,53 +165,52 @@ HR_INLINE void follow(const extension_args *all, hr_ints item, hr_ints from, int
 HR_INLINE void extend_block(const extension_args *args, int32_t block)
 {
     hr_ints item = hr_block_items(block, args->n_short), first = {0}, last = {0};
-    HR_ITS_FOR_EACH (lane, 0, hr_ints_of(-1)) {
+    HR_FOR_CHOSEN (lane, 0, hr_ints_of(-1)) {
         hr_its_range layers = layers_of(&args->frame, args->short_track[item[lane]]);
         first[lane] = layers.begin, last[lane] = layers.end - 1;
     }
     hr_floats chance = hr_floats_of(1);
-    HR_ITS_NO_UNROLL
+    HR_PRAGMA(GCC unroll 1)
     for (int32_t step = 1; step >= -1; step -= 2)
         follow(args, item, step > 0 ? last : first, step, &chance);
-    hr_store(args->first_road + (int64_t)block * HR_LANES, (chance < MOST_CHANCE) & 1);
+    hr_store(args->is_complete + (int64_t)block * HR_LANES, (chance < MOST_CHANCE) & 1);
 }
 
 /* Each free cluster counts the completed tracks that want it. */
 HR_INLINE void claim_clusters(const extension_args *args, int32_t i)
 {
-    for (int32_t k = 0, n = args->frame.constants.layers.n; args->first_road[i] && k < n; k++)
-        hr_atomic_add(&args->frame.first_claim[args->slots[(int64_t)i * n + k]], 1);
+    for (int32_t k = 0, n = args->frame.constants.layers.n; args->is_complete[i] && k < n; k++)
+        hr_atomic_add(&args->frame.selection.first_claim[args->slots[(int64_t)i * n + k]], 1);
 }
 
 HR_INLINE void drop_contested(const extension_args *args, int32_t i)
 {
-    for (int32_t k = 0, n = args->frame.constants.layers.n; args->first_road[i] && k < n; k++) {
+    for (int32_t k = 0, n = args->frame.constants.layers.n; args->is_complete[i] && k < n; k++) {
         int32_t slot = args->slots[(int64_t)i * n + k];
-        args->first_road[i] = args->frame.taken[slot] != HR_ITS_FREE || args->frame.first_claim[slot] == 1;
+        args->is_complete[i] = args->frame.taken[slot] != HR_ITS_FREE || args->frame.selection.first_claim[slot] == 1;
     }
 }
 
-HR_INLINE void make_road(const extension_args *args, int32_t i)
+/* A road is `from` its short track. */
+HR_INLINE void make_road(const extension_args *args, int32_t road)
 {
     const hr_its_candidates *roads = &args->frame.roads;
-    int64_t road = args->first_road[i], n = args->frame.constants.layers.n;
-    if (road == args->first_road[i + 1])
-        return;
-    args->track[road] = args->short_track[i], roads->chi2[road] = 0;
+    int64_t i = roads->from[road], n = args->frame.constants.layers.n;
+    roads->chi2[road] = 0;
     for (int32_t k = 0; k < n; k++)
         roads->slots[road * n + k] = args->slots[i * n + k];
     for (int32_t k = 0; k < HR_ITS_SEED_FLOATS; k++)
-        roads->states[road * HR_ITS_SEED_FLOATS + k] = args->seeds[(int64_t)i * HR_ITS_SEED_FLOATS + k];
+        roads->states[(int64_t)road * HR_ITS_SEED_FLOATS + k] = args->seeds[i * HR_ITS_SEED_FLOATS + k];
 }
 
-/* Every road is a seed, so each has the fit of its own number. */
 HR_INLINE void replace_track(const extension_args *args, int32_t fit)
 {
     const hr_its_args *frame = &args->frame;
     if (frame->fits.chi2[fit] < 0)
         return;
-    hr_its_copy_fit(frame, fit, args->track[fit]);
-    frame->tracks.origins[args->track[fit]].length = (uint8_t)frame->pass.length;
+    int32_t track = args->short_track[frame->roads.from[frame->fits.from[fit]]];
+    hr_its_copy_fit(frame, fit, track);
+    frame->tracks.origins[track].length = (uint8_t)frame->pass.length;
 }
 
 void HR_NAME(hr_its_extend_tracks)(hr_its_frame *frame)
@@ -225,29 +220,26 @@ void HR_NAME(hr_its_extend_tracks)(hr_its_frame *frame)
     extension_args args = {.frame = frame->args};
     int32_t n_tracks = args.frame.tracks.n;
     size_t n_layers = (size_t)args.frame.constants.layers.n;
-    args.first_short = HR_TAKE(stream, int32_t, n_tracks + 1);
-    HR_RUN_FLAT(stream, count_short, &args, n_tracks);
-    int32_t n = args.n_short = (int32_t)HR_NAME(hr_offsets)(stream, args.first_short, n_tracks);
-    args.short_track = HR_TAKE(stream, int32_t, n);
+    args.is_short = HR_TAKE(stream, int32_t, n_tracks + 1), args.short_track = HR_TAKE(stream, int32_t, n_tracks);
+    HR_RUN_FLAT(stream, test_short, &args, n_tracks);
+    int32_t n = args.n_short = HR_NAME(hr_pick)(stream, args.is_short, n_tracks, args.short_track);
     args.slots = HR_TAKE(stream, int32_t, (size_t)n *n_layers);
     args.seeds = HR_TAKE(stream, float, (size_t)n *HR_ITS_SEED_FLOATS);
-    args.first_road = HR_TAKE(stream, int32_t, n + 1);
-    HR_RUN_FLAT(stream, list_short, &args, n_tracks);
+    args.is_complete = HR_TAKE(stream, int32_t, n + 1);
+    HR_RUN_FLAT(stream, copy_slots, &args, n);
     HR_RUN_FLAT(stream, extend_block, &args, hr_lane_blocks(n));
-    HR_NAME(hr_fill_ints)(stream, args.frame.first_claim, args.frame.index.n, 0);
+    HR_NAME(hr_fill_ints)(stream, args.frame.selection.first_claim, args.frame.index.n, 0);
     HR_RUN_FLAT(stream, claim_clusters, &args, n);
     HR_RUN_FLAT(stream, drop_contested, &args, n);
 
-    hr_its_candidates *roads = &args.frame.roads;
-    roads->n = (int32_t)HR_NAME(hr_offsets)(stream, args.first_road, n);
-    roads->slots = HR_TAKE(stream, int32_t, (size_t)roads->n *n_layers);
-    roads->states = HR_TAKE(stream, float, (size_t)roads->n *HR_ITS_SEED_FLOATS);
-    roads->chi2 = HR_TAKE(stream, float, roads->n);
-    args.track = HR_TAKE(stream, int32_t, roads->n);
-    HR_RUN_FLAT(stream, make_road, &args, n);
+    int32_t *completed = HR_TAKE(stream, int32_t, n),
+            n_roads = HR_NAME(hr_pick)(stream, args.is_complete, n, completed);
+    args.frame.roads = hr_its_open_candidates(stream, &stream->work, n_roads, (int32_t)n_layers, HR_ITS_SEED_FLOATS);
+    args.frame.roads.from = completed;
+    HR_RUN_FLAT(stream, make_road, &args, n_roads);
 
     hr_its_frame refit = *frame;
-    refit.args.roads = *roads, refit.args.fits = (hr_its_candidates){0};
+    refit.args.roads = args.frame.roads, refit.args.fits = (hr_its_candidates){0};
     refit.args.pass.length = (int32_t)n_layers, refit.args.constants.settings.max_candidates = INT32_MAX;
     refit.args.iteration = (hr_its_iteration){.max_chi2_ndf = MAX_CHI2_NDF};
     HR_NAME(hr_its_fit_roads)(&refit);

@@ -3,46 +3,30 @@
 #include "its/kernels/prefetch.h"
 #include "its/transport.h"
 
-typedef struct {
-    hr_its_args frame;
-    int32_t *first_fit; /* by road */
-    int32_t *road;      /* by fit */
-} fit_args;
-
 HR_INLINE float max_chi2(const hr_its_args *args)
 {
     return args->iteration.max_chi2_ndf * (float)(2 * args->pass.length - 5);
 }
 
-HR_INLINE void count_seed(const fit_args *args, int32_t road)
+HR_INLINE void test_seed(const hr_its_args *args, int32_t road)
 {
-    const hr_its_candidates *roads = &args->frame.roads;
-    args->first_fit[road] = roads->chi2[road] >= 0 && roads->chi2[road] <= max_chi2(&args->frame) &&
-                            roads->states[(int64_t)road * HR_ITS_SEED_FLOATS + HR_ITS_AT_PARAMETERS + HR_QPT] <= 1000;
-}
-
-HR_INLINE void take_seed(const fit_args *args, int32_t road)
-{
-    int64_t length = args->frame.pass.length, fit = args->first_fit[road];
-    if (fit == args->first_fit[road + 1])
-        return;
-    args->road[fit] = road;
-    for (int32_t k = 0; k < length; k++)
-        args->frame.fits.slots[fit * length + k] = args->frame.roads.slots[road * length + k];
+    const hr_its_candidates *roads = &args->roads;
+    args->is_seed[road] = roads->chi2[road] >= 0 && roads->chi2[road] <= max_chi2(args) &&
+                          roads->states[(int64_t)road * HR_ITS_SEED_FLOATS + HR_ITS_AT_PARAMETERS + HR_QPT] <= 1000;
 }
 
 /* From the end clusters, and the one whose layer is nearest to half-way between theirs. */
 HR_INLINE void reseed(const hr_its_args *args, hr_ints first, hr_its_track *track)
 {
     const float *radius = args->constants.layers.radius;
-    hr_ints inner = hr_gather(args->fits.slots, first), middle = inner;
-    hr_ints outer = hr_gather(args->fits.slots, first + (args->pass.length - 1));
-    hr_floats half_way = 0.5f * (hr_its_look_up(radius, hr_its_layers_of(&args->index, inner)) +
-                                 hr_its_look_up(radius, hr_its_layers_of(&args->index, outer)));
+    hr_ints inner = hr_gather(args->roads.slots, first), middle = inner;
+    hr_ints outer = hr_gather(args->roads.slots, first + (args->pass.length - 1));
+    hr_floats half_way = 0.5f * (hr_look_up_16(radius, hr_its_layers_of(&args->index, inner)) +
+                                 hr_look_up_16(radius, hr_its_layers_of(&args->index, outer)));
     hr_floats least = hr_floats_of(FLT_MAX);
     for (int32_t k = 1; k < args->pass.length - 1; k++) {
-        hr_ints slot = hr_gather(args->fits.slots, first + k);
-        hr_floats distance = hr_abs(hr_its_look_up(radius, hr_its_layers_of(&args->index, slot)) - half_way);
+        hr_ints slot = hr_gather(args->roads.slots, first + k);
+        hr_floats distance = hr_abs(hr_look_up_16(radius, hr_its_layers_of(&args->index, slot)) - half_way);
         middle = hr_select(distance < least, slot, middle);
         least = hr_min(distance, least);
     }
@@ -59,11 +43,9 @@ HR_INLINE void reset_covariance(hr_its_track *track, int32_t prior)
 {
     hr_reals q2 = track->p[HR_QPT] * track->p[HR_QPT], one = hr_reals_of(1);
     hr_reals shrink = hr_min((prior == HR_ITS_NARROW_PRIOR ? 0.01f : 0.1f) * (q2 + 1), one);
-    HR_UNROLL
-    for (int i = 0; i < HR_TRIANGLE(HR_ITS_ORDER); i++)
+    HR_EACH (i, HR_TRIANGLE(HR_ITS_ORDER))
         track->c[i] = hr_reals_of(0);
-    HR_UNROLL
-    for (int i = 0; i < HR_ITS_ORDER; i++)
+    HR_EACH (i, HR_ITS_ORDER)
         HR_COV(track, i, i) = shrink * hr_its_max_variance(i);
     if (prior == HR_ITS_SCALED_PRIOR)
         HR_COV(track, HR_QPT, HR_QPT) = 1e4f * shrink * hr_min(q2, one);
@@ -88,12 +70,12 @@ HR_INLINE void filter(const hr_its_args *args, hr_ints first, bool outwards, hr_
 
     reset_covariance(track, settings->prior);
     hr_ints from = {0};
-    for (int32_t k = 0, length = args->pass.length; k < length && hr_its_any(track->ok); k++) {
-        hr_ints slot = hr_gather(args->fits.slots, first + (outwards ? k : length - 1 - k));
+    for (int32_t k = 0, length = args->pass.length; k < length && hr_any(track->ok); k++) {
+        hr_ints slot = hr_gather(args->roads.slots, first + (outwards ? k : length - 1 - k));
         hr_ints to = k ? hr_its_next_layers(args, from, outwards ? 1 : -1, slot) : hr_its_layers_of(&args->index, slot);
         hr_its_hit hit = hr_its_load_hit(args->index.hits, slot);
         if (k > 0)
-            hr_its_reach(track, &hit, from, to, gain, constants, uses_map, &rules);
+            hr_its_move_to(track, &hit, from, to, gain, constants, uses_map, &rules);
         if (!uses_map && !settings->mend_material)
             hr_its_cross_own_layer(track, to, gain, &constants->layers, &rules);
         hr_reals chi2 = hr_its_update(track, &hit, &rules);
@@ -105,28 +87,29 @@ HR_INLINE void filter(const hr_its_args *args, hr_ints first, bool outwards, hr_
         from = to;
     }
     hr_reals size = {0};
-    HR_UNROLL
-    for (int i = 0; i < HR_ITS_ORDER; i++) {
+    HR_EACH (i, HR_ITS_ORDER) {
         track->p[i] += track->offset[i], track->offset[i] = hr_reals_of(0);
         size += hr_abs(track->p[i]);
     }
-    HR_UNROLL
-    for (int i = 0; i < HR_TRIANGLE(HR_ITS_ORDER); i++)
+    HR_EACH (i, HR_TRIANGLE(HR_ITS_ORDER))
         size += hr_abs(track->c[i]);
     track->ok &= (track->chi2 < max_chi2(args)) & (size < 1e15f); /* no NaN may reach the outputs */
 }
 
-HR_INLINE void fit_block(const fit_args *all, int32_t block)
+HR_INLINE void fit_block(const hr_its_args *args, int32_t block)
 {
-    const hr_its_args *args = &all->frame;
-    hr_ints fit = hr_block_items(block, args->fits.n), first = fit * args->pass.length;
+    int32_t length = args->pass.length;
+    hr_ints fit = hr_block_items(block, args->fits.n), road = hr_load_block(args->fits.from, block, args->fits.n);
+    hr_ints first = road * length;
+    for (int64_t i = fit[0]; i <= fit[HR_LANES - 1]; i++)
+        for (int32_t k = 0; k < length; k++)
+            args->fits.slots[i * length + k] = args->roads.slots[(int64_t)args->fits.from[i] * length + k];
     hr_its_track track;
-    if (args->pass.length < args->constants.settings.reseed_if_shorter)
+    if (length < args->constants.settings.reseed_if_shorter)
         reseed(args, first, &track);
     else
-        hr_its_load_track(&track, args->roads.states, HR_ITS_SEED_FLOATS, hr_gather(all->road, fit),
-                          HR_ITS_SEED_FLOATS);
-    hr_its_prefetch_hits(args, &args->fits, args->pass.length, block);
+        hr_its_load_track(&track, args->roads.states, HR_ITS_SEED_FLOATS, road, HR_ITS_SEED_FLOATS);
+    hr_its_prefetch_hits(args, args->fits.from, args->fits.n, length, block);
     hr_reals chi2 = {0};
     for (int32_t turn = 0; turn < 2 + args->constants.settings.repeat_refit_out; turn++) {
         bool outwards = turn != 1;
@@ -135,7 +118,7 @@ HR_INLINE void fit_block(const fit_args *all, int32_t block)
                            HR_ITS_STATE_FLOATS);
         if (!outwards) {
             hr_reals q = hr_abs(track.p[HR_QPT]);
-            track.ok &= (q < 50) & (q * args->iteration.min_pt[args->pass.length] <= 1);
+            track.ok &= (q < 50) & (q * args->iteration.min_pt[length] <= 1);
             chi2 = track.chi2;
         }
     }
@@ -145,19 +128,14 @@ HR_INLINE void fit_block(const fit_args *all, int32_t block)
 void HR_NAME(hr_its_fit_roads)(hr_its_frame *frame)
 {
     hr_stream *stream = frame->stream;
-    fit_args args = {.frame = frame->args};
-    hr_its_candidates *fits = &args.frame.fits;
-    int32_t n_roads = args.frame.roads.n;
-    if (n_roads == 0)
+    hr_its_args *args = &frame->args;
+    if (args->roads.n == 0)
         return;
-    args.first_fit = HR_TAKE(stream, int32_t, n_roads + 1);
-    HR_RUN_FLAT(stream, count_seed, &args, n_roads);
-    fits->n = hr_its_offsets(frame, args.first_fit, n_roads);
-    fits->slots = HR_TAKE(stream, int32_t, (size_t)fits->n *(size_t)args.frame.pass.length);
-    fits->states = HR_TAKE(stream, float, (size_t)fits->n *HR_ITS_FIT_FLOATS);
-    fits->chi2 = HR_TAKE(stream, float, fits->n);
-    args.road = HR_TAKE(stream, int32_t, fits->n);
-    HR_RUN_FLAT(stream, take_seed, &args, fits->n ? n_roads : 0);
-    HR_RUN_FLAT(stream, fit_block, &args, hr_lane_blocks(fits->n));
-    frame->args.fits = *fits;
+    int32_t *seeds = HR_TAKE(stream, int32_t, args->roads.n);
+    args->is_seed = HR_TAKE(stream, int32_t, args->roads.n + 1);
+    HR_RUN_FLAT(stream, test_seed, args, args->roads.n);
+    int32_t n = hr_its_limit_candidates(frame, HR_NAME(hr_pick)(stream, args->is_seed, args->roads.n, seeds));
+    args->fits = hr_its_open_candidates(stream, &stream->work, n, args->pass.length, HR_ITS_FIT_FLOATS);
+    args->fits.from = seeds;
+    HR_RUN_FLAT(stream, fit_block, args, hr_lane_blocks(n));
 }

@@ -6,9 +6,8 @@
 #define HR_ITS_FRAME_H
 
 #include "its/config.h"
-#include "its/kernels/lanes.h"
 #include "its/model.h"
-#include "its/tables.h"
+#include "its/stages.h"
 #include "offload/offsets.h"
 
 enum { HR_ITS_FREE = INT32_MAX, HR_ITS_MAX_ROFS = 1 << 24, HR_ITS_FIT_FLOATS = 2 * HR_ITS_STATE_FLOATS };
@@ -30,7 +29,7 @@ typedef struct {
     int32_t n;
     const hr_its_table *tables; /* by ROF and layer */
     int32_t *first_slot;        /* by bin */
-    int32_t *reach;             /* by layer: the bits of the least r, and the complement of those of the greatest */
+    int32_t *r_limits;          /* by layer: the bits of the least r, and the complement of those of the greatest */
     /* By slot. `place` is ROF << HR_ITS_LAYER_BITS | layer; r and phi are about the beam. */
     int32_t *row, *place;
     float *r, *phi, *z, *hits;
@@ -72,7 +71,7 @@ typedef struct {
 /* The clusters of a slice that no earlier iteration has taken, in the order of their slots. Each has a rank in it. */
 typedef struct {
     int32_t n;
-    int32_t *rank, *slot; /* by slot, from the slice's first, and by rank. Both are NULL if no cluster is taken */
+    int32_t *rank, *slot; /* each by the other, with slots from the slice's first. NULL if no cluster is taken */
     int32_t *place;       /* these by rank */
     float *r, *phi, *z;
 } hr_its_free_clusters;
@@ -83,23 +82,11 @@ typedef struct {
     int32_t *inner, *outer; /* slots */
     int32_t *outer_rank;
     float *slope, *bend; /* dz/dr and dphi/dr; `bend` is NULL unless the iteration has max_impact */
-    /* Unless NULL: bit k is set if k more tracklets can follow, up to a layer on which a road may end. */
-    int32_t *sequels;
+    int32_t *saved;      /* by the count, for the fill: see kernels/partners.h */
+    /* NULL unless the cells are pruned. Bit k of `sequels` is set if k more tracklets can follow, up to a layer on
+     * which a road may end. `needed` is how many must follow a cell that starts with this one. */
+    int32_t *sequels, *needed;
 } hr_its_tracklets;
-
-typedef struct {
-    int32_t n;
-    int32_t *first;         /* by inner tracklet */
-    int32_t *inner, *outer; /* tracklets */
-    int32_t *level;         /* 0 if it failed its fit */
-    float *states;
-} hr_its_cells;
-
-typedef struct {
-    int32_t n;
-    int32_t *first;         /* by inner cell */
-    int32_t *inner, *outer; /* cells; `outer` is -1 if they do not agree */
-} hr_its_links;
 
 /* What the search for roads asks of a cell at each step, in one load. */
 typedef struct {
@@ -114,10 +101,15 @@ typedef struct {
     bool crosses_rofs;    /* a tracklet may have its clusters in two ROFs */
     hr_its_free_clusters free;
     hr_its_tracklets tracklets;
-    hr_its_cells cells;
-    hr_its_links links;
-    hr_its_summary *summaries; /* by cell */
-    int32_t *road_lengths;     /* by cell: a bit for each length that a road which starts on it could have */
+    hr_ordered_pairs cells; /* of tracklets */
+    hr_ordered_pairs links; /* of cells; `outer` becomes -1 if their states do not agree */
+    int32_t *agreed;        /* by link, while it does */
+    /* By cell. */
+    int32_t *levels; /* 0 if it failed its fit */
+    float *states;
+    hr_its_summary *summaries;
+    int32_t *road_lengths;       /* a bit for each length that a road which starts on it could have */
+    int32_t *first_road, *saved; /* of the pass; see roads.c */
 } hr_its_graph;
 
 HR_INLINE float hr_its_bend(const float *r, const float *phi, int32_t a, int32_t b)
@@ -135,7 +127,7 @@ HR_INLINE int32_t hr_its_rank_of(const hr_its_graph *graph, int32_t slot)
 
 HR_INLINE int32_t hr_its_slot_of(const hr_its_graph *graph, int32_t rank)
 {
-    return graph->free.slot ? graph->free.slot[rank] : rank + graph->slots.begin;
+    return graph->slots.begin + (graph->free.slot ? graph->free.slot[rank] : rank);
 }
 
 /* Candidates of one length. */
@@ -144,6 +136,7 @@ typedef struct {
     int32_t *slots; /* `length` for each, inside out */
     float *states;  /* a seed for a road; the inner and the outer state for a fit */
     float *chi2;    /* negative if the candidate has failed */
+    int32_t *from;  /* what its Kalman filter starts from: a road's last cell, or a fit's road */
 } hr_its_candidates;
 
 /* The accepted tracks, in no useful order. */
@@ -152,19 +145,28 @@ typedef struct {
     int32_t *slots; /* one place for each layer */
     float *states;
     struct hr_its_origin {
-        int32_t pass;
+        uint32_t fit; /* its number among those of all passes */
         uint8_t iteration, length, shared;
     } *origins;
 } hr_its_tracks;
 
-/* What the kernels see. */
+/* A claim is fit << HR_ITS_LAYER_BITS | the cluster's place in it. Those on one cluster form a linked list. */
+typedef struct {
+    int32_t *status, *next_claim, *first_claim; /* by fit, by a fit's cluster, and by slot */
+    uint32_t n_earlier_fits;
+    int32_t round;
+    struct hr_its_progress {
+        int32_t n_tracks, last_open_round; /* the latest that left a fit undecided */
+    } *progress;
+} hr_its_selection;
+
+/* The argument of the stages' kernels. */
 typedef struct {
     hr_its_constants constants;
     hr_its_iteration iteration;
     hr_its_pass pass;
     hr_its_index index;
     int32_t *taken;              /* by slot: the first pass that took it, or HR_ITS_FREE */
-    int32_t *first_claim;        /* by slot, for the selection */
     uint8_t *rof_state;          /* HR_ITS_ACTIVE, ... */
     const int32_t *first_vertex; /* by ROF */
     const hr_its_vertex *vertices;
@@ -173,6 +175,8 @@ typedef struct {
     hr_its_range owned; /* the slots at which this slice's roads start */
     hr_its_sector owned_sector;
     hr_its_candidates roads, fits;
+    int32_t *is_seed; /* by road */
+    hr_its_selection selection;
     hr_its_tracks tracks;
 } hr_its_args;
 
@@ -209,17 +213,6 @@ typedef struct {
     hr_its_exchange *exchange;
 } hr_its_frame;
 
-#define HR_ITS_ON_HOST(frame, type, n)                                                                                 \
-    ((type *)hr_take_from((frame)->stream, &(frame)->stream->staging, sizeof(type) * (size_t)(n)))
-
-/* A copy of host data on the processor. */
-static inline void *hr_its_share(hr_stream *stream, const void *data, size_t bytes)
-{
-    void *copy = hr_take(stream, bytes);
-    hr_upload(stream, copy, data, bytes);
-    return copy;
-}
-
 /* Returns a count if it is within max_candidates. Else the stream fails, as it does for want of memory. */
 static inline int32_t hr_its_limit_candidates(hr_its_frame *frame, int64_t count)
 {
@@ -236,6 +229,24 @@ static inline int32_t hr_its_offsets(hr_its_frame *frame, int32_t *counts, int32
     return hr_its_limit_candidates(frame, HR_NAME(hr_offsets)(frame->stream, counts, n));
 }
 
+/* Makes room for the pairs that have been counted. */
+static inline void hr_its_open_pairs(hr_its_frame *frame, hr_ordered_pairs *pairs, int32_t n_owners)
+{
+    pairs->n = hr_its_offsets(frame, pairs->first, n_owners);
+    pairs->inner = HR_TAKE(frame->stream, int32_t, pairs->n);
+    pairs->outer = HR_TAKE(frame->stream, int32_t, pairs->n);
+}
+
+static inline hr_its_candidates hr_its_open_candidates(hr_stream *stream, hr_arena *arena, int32_t n, int32_t length,
+                                                       int32_t n_floats)
+{
+    hr_its_candidates made = {.n = n};
+    made.slots = hr_take_from(stream, arena, sizeof(int32_t) * (size_t)n * (size_t)length);
+    made.states = hr_take_from(stream, arena, sizeof(float) * (size_t)n * (size_t)n_floats);
+    made.chi2 = hr_take_from(stream, arena, sizeof(float) * (size_t)n);
+    return made;
+}
+
 /* Stops the time frame with one of the faults of tables.h. A batch of several fails, and is run again in halves. */
 static inline void hr_its_report(hr_its_frame *frame, hr_fault_code code)
 {
@@ -243,25 +254,6 @@ static inline void hr_its_report(hr_its_frame *frame, hr_fault_code code)
         hr_fail(&frame->stream->error, HEPRECO_ERR_INPUT, "a time frame of this batch is at fault");
     hr_upload(frame->stream, frame->job->fault_codes, &code, sizeof code);
     frame->is_at_fault = true;
-}
-
-/* hr_atomic_min, for a minimum that seldom changes. */
-HR_INLINE void hr_its_lower(int32_t *place, int32_t value)
-{
-    if (value < hr_atomic_read(place))
-        hr_atomic_min(place, value);
-}
-
-/* The time frame that has this row of the clusters, or this slot. */
-HR_INLINE int32_t hr_its_event_of(const int32_t *first_row, int32_t n_events, int32_t row)
-{
-    int32_t event = 0;
-    for (int32_t end = n_events; end - event > 1;) {
-        int32_t middle = (event + end) / 2;
-        event = first_row[middle] <= row ? middle : event;
-        end = event == middle ? end : middle;
-    }
-    return event;
 }
 
 static inline int32_t hr_its_count_on_layer(const hr_its_frame *frame, int32_t layer)
@@ -346,14 +338,9 @@ void HR_NAME(hr_its_settle_levels)(hr_its_frame *frame);
 void HR_NAME(hr_its_summarise_cells)(hr_its_frame *frame);
 void HR_NAME(hr_its_extend_tracks)(hr_its_frame *frame);
 void HR_NAME(hr_its_write_tracks)(hr_its_frame *frame);
+void HR_NAME(hr_its_fit_adaptive_vertices)(hr_its_frame *frame);
 
-/* The stages, which stages.h lists. */
-void HR_NAME(hr_its_find_vertices)(hr_its_frame *frame);
-void HR_NAME(hr_its_find_tracklets)(hr_its_frame *frame);
-void HR_NAME(hr_its_find_cells)(hr_its_frame *frame);
-void HR_NAME(hr_its_find_neighbours)(hr_its_frame *frame);
-void HR_NAME(hr_its_find_roads)(hr_its_frame *frame);
-void HR_NAME(hr_its_fit_roads)(hr_its_frame *frame);
-void HR_NAME(hr_its_select_tracks)(hr_its_frame *frame);
+#define HR_DECLARE_ITS_STAGE(table, function, ...) void HR_NAME(function)(hr_its_frame * frame);
+HR_ITS_STAGES(HR_DECLARE_ITS_STAGE)
 
 #endif

@@ -17,8 +17,6 @@ typedef struct {
     tuple *at;
 } tuples;
 
-#define SHARE(frame, array, n) hr_its_share((frame)->stream, array, sizeof *(array) * (size_t)(n))
-
 static void reject(hr_its_frame *frame, int table, int32_t row, const char *subject, const char *text)
 {
     if (hr_stream_status(frame->stream))
@@ -34,11 +32,11 @@ hr_rows hr_its_view_table(hr_its_frame *frame, int table)
     hr_rows rows = frame->job->tables[table];
     const hr_schema *schema = &frame->job->schemas[table];
     if (rows.first_value)
-        rows.first_value = HR_ITS_VIEW(frame, rows.first_value, rows.n_rows + 1);
+        rows.first_value = HR_VIEW(frame->stream, rows.first_value, rows.n_rows + 1);
     for (int c = 0; c < schema->n_columns; c++)
         if (rows.column[c])
-            rows.column[c] =
-                HR_ITS_VIEW(frame, (float *)rows.column[c], schema->columns[c].is_list ? rows.n_values : rows.n_rows);
+            rows.column[c] = HR_VIEW(frame->stream, (float *)rows.column[c],
+                                     schema->columns[c].is_list ? rows.n_values : rows.n_rows);
     return rows;
 }
 
@@ -122,13 +120,13 @@ static void view_clusters(hr_its_frame *frame)
         return;
     hr_its_cluster_rows clusters = {.rows = frame->job->tables[HR_ITS_CLUSTERS]};
     hr_its_index index = frame->args.index;
-    const int32_t *number = clusters.cluster ? HR_ITS_VIEW(frame, clusters.cluster, index.n) : NULL;
-    index.row = HR_ITS_VIEW(frame, index.row, index.n), index.place = HR_ITS_VIEW(frame, index.place, index.n);
-    index.r = HR_ITS_VIEW(frame, index.r, index.n), index.z = HR_ITS_VIEW(frame, index.z, index.n);
-    index.phi = HR_ITS_VIEW(frame, index.phi, index.n);
-    index.hits = HR_ITS_VIEW(frame, index.hits, (size_t)index.n * HR_ITS_HIT_FLOATS);
+    const int32_t *number = clusters.cluster ? HR_VIEW(frame->stream, clusters.cluster, index.n) : NULL;
+    index.row = HR_VIEW(frame->stream, index.row, index.n), index.place = HR_VIEW(frame->stream, index.place, index.n);
+    index.r = HR_VIEW(frame->stream, index.r, index.n), index.z = HR_VIEW(frame->stream, index.z, index.n);
+    index.phi = HR_VIEW(frame->stream, index.phi, index.n);
+    index.hits = HR_VIEW(frame->stream, index.hits, (size_t)index.n * HR_ITS_HIT_FLOATS);
     exchange->index = index;
-    exchange->by_number = HR_ITS_ON_HOST(frame, struct hr_its_numbered, index.n);
+    exchange->by_number = HR_TAKE_ON_HOST(frame->stream, struct hr_its_numbered, index.n);
     if (!exchange->by_number)
         return;
     for (int32_t slot = 0; slot < index.n; slot++)
@@ -156,7 +154,7 @@ static tuples read_tuples(hr_its_frame *frame, int table, const hr_rows *viewed,
 {
     hr_its_tuple_rows rows = {.rows = *viewed};
     view_clusters(frame);
-    tuples found = {0, HR_ITS_ON_HOST(frame, tuple, rows.n_rows)};
+    tuples found = {0, HR_TAKE_ON_HOST(frame->stream, tuple, rows.n_rows)};
     for (int32_t row = 0; row < rows.n_rows && !hr_stream_status(frame->stream); row++) {
         int32_t n = rows.first_value[row + 1] - rows.first_value[row];
         tuple *next = &found.at[found.n];
@@ -187,16 +185,16 @@ static void sort_uniquely(tuples *list)
     list->n = kept;
 }
 
-/* The offsets, on the processor, of a list that is sorted by its owners: slot[0]. */
-static int32_t *share_offsets(hr_its_frame *frame, tuples list, int32_t n_owners)
+/* A list of slot[0] and slot[1], sorted by the first, on the processor. */
+static hr_ordered_pairs share_pairs(hr_stream *stream, tuples list, int32_t n_owners)
 {
-    int32_t *first = HR_ITS_ON_HOST(frame, int32_t, n_owners + 1);
-    for (int32_t owner = 0, i = 0; first && owner <= n_owners; owner++) {
-        first[owner] = i;
-        while (i < list.n && list.at[i].slot[0] == owner)
-            i++;
-    }
-    return hr_its_share(frame->stream, first, sizeof *first * ((size_t)n_owners + 1));
+    int32_t *inner = HR_TAKE_ON_HOST(stream, int32_t, list.n), *outer = HR_TAKE_ON_HOST(stream, int32_t, list.n);
+    int32_t *first = HR_TAKE_ON_HOST(stream, int32_t, n_owners + 1);
+    for (int32_t owner = 0, i = 0; first && owner <= n_owners; owner++)
+        for (first[owner] = i; i < list.n && list.at[i].slot[0] == owner; i++)
+            inner[i] = owner, outer[i] = list.at[i].slot[1];
+    return (hr_ordered_pairs){list.n, HR_SHARE(stream, first, n_owners + 1), HR_SHARE(stream, inner, list.n),
+                              HR_SHARE(stream, outer, list.n)};
 }
 
 static void share_tracklets(hr_its_frame *frame, tuples pairs)
@@ -205,20 +203,17 @@ static void share_tracklets(hr_its_frame *frame, tuples pairs)
     hr_its_graph *graph = &frame->args.graph;
     sort_uniquely(&pairs);
     size_t n = (size_t)pairs.n;
-    int32_t *inner = HR_ITS_ON_HOST(frame, int32_t, n), *outer = HR_ITS_ON_HOST(frame, int32_t, n);
-    float *bend = HR_ITS_ON_HOST(frame, float, n), *slope = HR_ITS_ON_HOST(frame, float, n);
+    float *bend = HR_TAKE_ON_HOST(frame->stream, float, n), *slope = HR_TAKE_ON_HOST(frame->stream, float, n);
     for (size_t i = 0; slope && i < n; i++) {
-        int32_t a = inner[i] = pairs.at[i].slot[0], b = outer[i] = pairs.at[i].slot[1];
+        int32_t a = pairs.at[i].slot[0], b = pairs.at[i].slot[1];
         slope[i] = (index->z[a] - index->z[b]) / (index->r[a] - index->r[b]);
         bend[i] = hr_its_bend(index->r, index->phi, a, b);
     }
-    graph->tracklets = (hr_its_tracklets){.n = pairs.n,
-                                          .first = share_offsets(frame, pairs, frame->args.index.n),
-                                          .inner = SHARE(frame, inner, n),
-                                          .outer = SHARE(frame, outer, n),
-                                          .slope = SHARE(frame, slope, n)};
-    graph->tracklets.bend = frame->args.iteration.max_impact > 0 ? SHARE(frame, bend, n) : NULL;
-    graph->tracklets.outer_rank = graph->tracklets.outer;
+    hr_ordered_pairs shared = share_pairs(frame->stream, pairs, frame->args.index.n);
+    graph->tracklets =
+        (hr_its_tracklets){pairs.n, shared.first, shared.inner, shared.outer, .outer_rank = shared.outer};
+    graph->tracklets.slope = HR_SHARE(frame->stream, slope, n);
+    graph->tracklets.bend = frame->args.iteration.max_impact > 0 ? HR_SHARE(frame->stream, bend, n) : NULL;
 }
 
 static void read_tracklets(hr_its_frame *frame)
@@ -227,27 +222,21 @@ static void read_tracklets(hr_its_frame *frame)
     share_tracklets(frame, read_tuples(frame, HR_ITS_TRACKLETS, &rows, 2));
 }
 
-static int32_t find_tracklet(const hr_its_tracklets *tracklets, const int32_t *slots)
+static int32_t find_tracklet(const hr_ordered_pairs *tracklets, const int32_t *slots)
 {
-    int32_t i = 0;
-    for (int32_t end = tracklets->n; i < end;) {
-        int32_t middle = (i + end) / 2;
-        if (tracklets->inner[middle] < slots[0])
-            i = middle + 1;
-        else
-            end = middle;
-    }
-    for (; i < tracklets->n && tracklets->inner[i] == slots[0]; i++)
-        if (tracklets->outer[i] == slots[1])
+    for (int32_t i = hr_owner_of(tracklets->inner, tracklets->n, slots[0] - 1);
+         i < tracklets->n && tracklets->inner[i] <= slots[0]; i++)
+        if (tracklets->inner[i] == slots[0] && tracklets->outer[i] == slots[1])
             return i;
     return -1;
 }
 
-static int32_t find_cell(const hr_its_tracklets *tracklets, const hr_its_cells *cells, const int32_t *slots)
+static int32_t find_cell(const hr_ordered_pairs *tracklets, const hr_ordered_pairs *cells, const int32_t *levels,
+                         const int32_t *slots)
 {
     int32_t inner = find_tracklet(tracklets, slots);
     for (int32_t i = inner < 0 ? 0 : cells->first[inner]; inner >= 0 && i < cells->first[inner + 1]; i++)
-        if (cells->level[i] && tracklets->outer[cells->outer[i]] == slots[2])
+        if (levels[i] && tracklets->outer[cells->outer[i]] == slots[2])
             return i;
     return -1;
 }
@@ -269,49 +258,43 @@ static void read_cells(hr_its_frame *frame)
     tuples given = read_tuples(frame, HR_ITS_CELLS, &rows, 3), pairs = {0};
     sort_uniquely(&given);
     size_t n = (size_t)given.n;
-    pairs.at = HR_ITS_ON_HOST(frame, tuple, 2 * n);
+    pairs.at = HR_TAKE_ON_HOST(frame->stream, tuple, 2 * n);
     for (; pairs.at && pairs.n < 2 * given.n; pairs.n++) {
         const int32_t *slots = given.at[pairs.n / 2].slot + pairs.n % 2;
         pairs.at[pairs.n] = (tuple){.slot = {slots[0], slots[1]}};
     }
     share_tracklets(frame, pairs);
-    hr_its_tracklets tracklets = hr_its_view_tracklets(frame);
-    int32_t *inner = HR_ITS_ON_HOST(frame, int32_t, n), *outer = HR_ITS_ON_HOST(frame, int32_t, n);
-    int32_t *level = HR_ITS_ON_HOST(frame, int32_t, n);
-    float *states = HR_ITS_ON_HOST(frame, float, n *HR_ITS_STATE_FLOATS);
+    hr_ordered_pairs tracklets = hr_its_view_tracklets(frame);
+    int32_t *levels = HR_TAKE_ON_HOST(frame->stream, int32_t, n);
+    float *states = HR_TAKE_ON_HOST(frame->stream, float, n *HR_ITS_STATE_FLOATS);
     for (size_t i = 0; states && i < n; i++) {
         tuple *cell = &given.at[i];
         read_state(frame, &rows, cell->row, 0, cell->slot[0], HR_ITS_STATE_FLOATS, states + i * HR_ITS_STATE_FLOATS);
-        inner[i] = find_tracklet(&tracklets, cell->slot), outer[i] = find_tracklet(&tracklets, cell->slot + 1);
-        cell->slot[0] = inner[i], level[i] = 1;
+        *cell = (tuple){.slot = {find_tracklet(&tracklets, cell->slot), find_tracklet(&tracklets, cell->slot + 1)}};
+        levels[i] = 1;
     }
-    frame->args.graph.cells = (hr_its_cells){given.n,
-                                             share_offsets(frame, given, tracklets.n),
-                                             SHARE(frame, inner, n),
-                                             SHARE(frame, outer, n),
-                                             SHARE(frame, level, n),
-                                             SHARE(frame, states, n * HR_ITS_STATE_FLOATS)};
+    frame->args.graph.cells = share_pairs(frame->stream, given, tracklets.n);
+    frame->args.graph.levels = HR_SHARE(frame->stream, levels, n);
+    frame->args.graph.states = HR_SHARE(frame->stream, states, n * HR_ITS_STATE_FLOATS);
 }
 
 static void read_neighbours(hr_its_frame *frame)
 {
     hr_rows rows = view_candidates(frame, HR_ITS_NEIGHBOURS);
     tuples links = read_tuples(frame, HR_ITS_NEIGHBOURS, &rows, 4);
-    hr_its_tracklets tracklets = hr_its_view_tracklets(frame);
-    hr_its_cells cells = hr_its_view_cells(frame);
+    hr_ordered_pairs tracklets = hr_its_view_tracklets(frame);
+    hr_ordered_pairs cells = hr_its_view_pairs(frame->stream, frame->args.graph.cells, tracklets.n);
+    const int32_t *levels = HR_VIEW(frame->stream, frame->args.graph.levels, cells.n);
     for (tuple *link = links.at; !hr_stream_status(frame->stream) && link < links.at + links.n; link++) {
-        *link = (tuple){{find_cell(&tracklets, &cells, link->slot), find_cell(&tracklets, &cells, link->slot + 1)},
-                        link->row};
+        *link = (tuple){
+            {find_cell(&tracklets, &cells, levels, link->slot), find_cell(&tracklets, &cells, levels, link->slot + 1)},
+            link->row};
         if (link->slot[0] < 0 || link->slot[1] < 0)
             reject(frame, HR_ITS_NEIGHBOURS, link->row, "hits",
                    "must be two of the cells, with two clusters in common");
     }
     sort_uniquely(&links);
-    int32_t *inner = HR_ITS_ON_HOST(frame, int32_t, links.n), *outer = HR_ITS_ON_HOST(frame, int32_t, links.n);
-    for (int32_t i = 0; outer && i < links.n; i++)
-        inner[i] = links.at[i].slot[0], outer[i] = links.at[i].slot[1];
-    frame->args.graph.links = (hr_its_links){links.n, share_offsets(frame, links, cells.n),
-                                             SHARE(frame, inner, links.n), SHARE(frame, outer, links.n)};
+    frame->args.graph.links = share_pairs(frame->stream, links, cells.n);
 }
 
 static void read_roads_or_fits(hr_its_frame *frame, int table)
@@ -320,8 +303,8 @@ static void read_roads_or_fits(hr_its_frame *frame, int table)
     size_t length = (size_t)frame->args.pass.length;
     tuples given = read_tuples(frame, table, &rows, (int32_t)length);
     size_t n = (size_t)given.n, width = table == HR_ITS_FITS ? HR_ITS_FIT_FLOATS : HR_ITS_SEED_FLOATS;
-    int32_t *slots = HR_ITS_ON_HOST(frame, int32_t, n *length);
-    float *states = HR_ITS_ON_HOST(frame, float, n *width), *chi2 = HR_ITS_ON_HOST(frame, float, n);
+    int32_t *slots = HR_TAKE_ON_HOST(frame->stream, int32_t, n *length);
+    float *states = HR_TAKE_ON_HOST(frame->stream, float, n *width), *chi2 = HR_TAKE_ON_HOST(frame->stream, float, n);
     for (size_t i = 0; chi2 && i < n; i++) {
         const tuple *next = &given.at[i];
         memcpy(slots + i * length, next->slot, sizeof *slots * length);
@@ -335,8 +318,8 @@ static void read_roads_or_fits(hr_its_frame *frame, int table)
                        states + i * width + HR_ITS_STATE_FLOATS);
     }
     hr_its_candidates *to = table == HR_ITS_FITS ? &frame->args.fits : &frame->args.roads;
-    *to = (hr_its_candidates){given.n, SHARE(frame, slots, n * length), SHARE(frame, states, n * width),
-                              SHARE(frame, chi2, n)};
+    *to = (hr_its_candidates){given.n, HR_SHARE(frame->stream, slots, n * length),
+                              HR_SHARE(frame->stream, states, n * width), HR_SHARE(frame->stream, chi2, n), NULL};
 }
 
 void hr_its_read_candidates(hr_its_frame *frame, int table)

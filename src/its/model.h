@@ -3,8 +3,8 @@
 #ifndef HR_ITS_MODEL_H
 #define HR_ITS_MODEL_H
 
-#include "its/reals.h"
 #include "math/algebra.h"
+#include "offload/columns.h"
 #include "offload/transpose.h"
 #include "physics/material.h"
 
@@ -54,11 +54,9 @@ HR_INLINE void hr_its_load_track(hr_its_track *track, const float *records, int 
     hr_load_records(records, stride, index, n, f);
     track->x = hr_widen(f[0]), track->cos_alpha = hr_widen(f[1]), track->sin_alpha = hr_widen(f[2]);
     track->chi2 = hr_widen(f[HR_ITS_AT_CHI2]);
-    HR_UNROLL
-    for (int i = 0; i < HR_ITS_ORDER; i++)
+    HR_EACH (i, HR_ITS_ORDER)
         track->p[i] = hr_widen(f[HR_ITS_AT_PARAMETERS + i]), track->offset[i] = hr_reals_of(0);
-    HR_UNROLL
-    for (int i = 0; i < HR_TRIANGLE(HR_ITS_ORDER); i++)
+    HR_EACH (i, HR_TRIANGLE(HR_ITS_ORDER))
         track->c[i] = hr_widen(f[HR_ITS_AT_COVARIANCE + i]);
     track->ok = hr_widen_mask(hr_ints_of(-1)), track->ceiling = hr_reals_of(1);
 }
@@ -67,23 +65,21 @@ HR_INLINE void hr_its_store_track(const hr_its_track *track, float *records, int
 {
     hr_floats f[HR_ITS_STATE_FLOATS] = {hr_narrow(track->x), hr_narrow(track->cos_alpha),
                                         hr_narrow(track->sin_alpha), [HR_ITS_AT_CHI2] = hr_narrow(track->chi2)};
-    HR_UNROLL
-    for (int i = 0; i < HR_ITS_ORDER; i++)
+    HR_EACH (i, HR_ITS_ORDER)
         f[HR_ITS_AT_PARAMETERS + i] = hr_narrow(track->p[i]);
-    HR_UNROLL
-    for (int i = 0; i < HR_TRIANGLE(HR_ITS_ORDER); i++)
+    HR_EACH (i, HR_TRIANGLE(HR_ITS_ORDER))
         f[HR_ITS_AT_COVARIANCE + i] = hr_narrow(track->c[i]);
     hr_store_records(records, stride, index, n, f);
 }
 
+HR_INLINE hr_reals hr_its_trunc(hr_reals x) { return hr_widen(hr_trunc(hr_narrow(x))); }
 HR_INLINE hr_reals hr_its_cosine(hr_reals sine) { return hr_sqrt((1 - sine) * (1 + sine)); }
 
 /* Every Jacobian is a product of the next two. Parameter i grows by `factor` times parameter j. */
 HR_INLINE void hr_its_shear(hr_its_track *track, int i, int j, hr_reals factor)
 {
     hr_reals before = HR_COV(track, i, j);
-    HR_UNROLL
-    for (int k = 0; k < HR_ITS_ORDER; k++)
+    HR_EACH (k, HR_ITS_ORDER)
         if (k != i)
             HR_COV(track, i, k) = hr_fma(factor, HR_COV(track, j, k), HR_COV(track, i, k));
     HR_COV(track, i, i) = hr_fma(factor, before + HR_COV(track, i, j), HR_COV(track, i, i));
@@ -92,27 +88,24 @@ HR_INLINE void hr_its_shear(hr_its_track *track, int i, int j, hr_reals factor)
 
 HR_INLINE void hr_its_scale(hr_its_track *track, int i, hr_reals factor)
 {
-    HR_UNROLL
-    for (int k = 0; k < HR_ITS_ORDER; k++)
+    HR_EACH (k, HR_ITS_ORDER)
         HR_COV(track, i, k) *= k == i ? factor * factor : factor;
 }
 
 HR_INLINE float hr_its_max_variance(int i) { return i == HR_SNP || i == HR_TGL ? 1 : 1e4f; }
 
-HR_INLINE void hr_its_limit(hr_its_track *track)
+HR_INLINE void hr_its_limit_variances(hr_its_track *track)
 {
     hr_real_mask any = hr_widen_mask(hr_ints_of(0));
-    HR_UNROLL
-    for (int i = 0; i < HR_ITS_ORDER; i++) {
+    HR_EACH (i, HR_ITS_ORDER) {
         HR_COV(track, i, i) = hr_abs(HR_COV(track, i, i));
         any |= HR_COV(track, i, i) > track->ceiling * hr_its_max_variance(i);
     }
-    if (!hr_its_any(any & track->ok))
+    if (!hr_any(any & track->ok))
         return;
-    HR_UNROLL
-    for (int i = 0; i < HR_ITS_ORDER; i++) {
+    HR_EACH (i, HR_ITS_ORDER) {
         hr_reals variance = HR_COV(track, i, i), most = track->ceiling * hr_its_max_variance(i);
-        if (hr_its_any(variance > most)) {
+        if (hr_any(variance > most)) {
             hr_its_scale(track, i, hr_sqrt(most / hr_max(variance, most)));
             HR_COV(track, i, i) = hr_min(variance, most);
         }
@@ -147,7 +140,7 @@ HR_ROUTINE void hr_its_rotate(hr_its_track *restrict track, hr_reals cos_alpha, 
         track->offset[HR_Y] *= cosine;
     }
     hr_its_scale(track, HR_Y, cosine);
-    hr_its_limit(track);
+    hr_its_limit_variances(track);
 }
 
 /* The Jacobian's terms beside those of the identity: ys is dY/ds. */
@@ -167,14 +160,14 @@ HR_ROUTINE void hr_its_propagate(hr_its_track *restrict track, hr_reals x, const
     const float longest_chord = rules->linearised && !rules->follows_o2 ? 0.01f : 0.05f; /* as a change in the sine */
     hr_its_jacobian all = {.ss = one};
     hr_real_mask ok = track->ok & (hr_abs(s) <= HR_ITS_MAX_SNP);
-    for (hr_real_mask moves; hr_its_any(moves = ok & (hr_abs(left) > 1e-5f));) {
+    for (hr_real_mask moves; hr_any(moves = ok & (hr_abs(left) > 1e-5f));) {
         hr_reals d = hr_select(moves, hr_max(hr_min(left, max_step), -max_step), zero), turn = rules->bend * d;
         hr_reals s2 = hr_fma(curvature, d, s), c2 = hr_its_cosine(s2), both = 1 / (c * (c + c2));
         hr_reals over_c = both * (c + c2), over_sum = both * c, slope = (s + s2) * over_sum;
         hr_reals chord = d * hr_fma(s2, slope, c2), length = chord;
         ok &= ~moves | (hr_abs(s2) <= (rules->follows_o2 ? HR_ITS_MAX_SNP : rules->max_snp));
         hr_real_mask curls = ok & (hr_abs(s2 - s) > longest_chord);
-        if (hr_its_any(curls))
+        if (hr_any(curls))
             length = hr_select(curls, hr_atan2(c * s2 - c2 * s, hr_fma(c, c2, s * s2)) / curvature, length);
         moved_y = hr_fma(d, slope, moved_y);
         path += length;
@@ -205,7 +198,7 @@ HR_ROUTINE void hr_its_propagate(hr_its_track *restrict track, hr_reals x, const
         cov_sq = hr_fma(turn, HR_COV(track, HR_QPT, HR_QPT), cov_sq);
         var_s = hr_fma(turn, cov_before + cov_sq, var_s);
         hr_real_mask wide = ok & (var_s > track->ceiling) & (hr_abs(left) > 1e-5f);
-        if (hr_its_any(wide)) {
+        if (hr_any(wide)) {
             hr_reals factor = hr_select(wide, hr_sqrt(track->ceiling / var_s), one);
             all.ss *= factor, all.sq *= factor, cov_sq *= factor;
             var_s = hr_select(wide, track->ceiling, var_s);
@@ -222,7 +215,7 @@ HR_ROUTINE void hr_its_propagate(hr_its_track *restrict track, hr_reals x, const
     hr_its_shear(track, HR_SNP, HR_QPT, all.sq);
     if (rules->follows_o2)
         track->offset[HR_Y] = off_y, track->offset[HR_Z] = off_z, track->offset[HR_SNP] = off_s;
-    hr_its_limit(track);
+    hr_its_limit_variances(track);
 }
 
 /* Bethe's formula for silicon, in GeV cm^2/g, from (beta gamma)^2. */
@@ -242,12 +235,12 @@ HR_INLINE hr_reals hr_its_energy_gain(hr_reals p2, hr_reals kinetic, hr_reals gr
 {
     const float mass = HR_O2_PION_MASS, over_mass2 = 1 / (mass * mass);
     hr_reals gain = hr_its_stopping_power(p2 * over_mass2) * grams;
-    if (hr_its_any(*ok & (40 * hr_abs(gain) >= kinetic))) {
+    if (hr_any(*ok & (40 * hr_abs(gain) >= kinetic))) {
         hr_reals left = hr_min(hr_its_trunc(40 * hr_abs(gain) / kinetic), hr_reals_of(49)), share = 1 / (left + 1);
         hr_reals run = joins ? hr_its_trunc(0.25f * (left + 3)) : hr_reals_of(1);
         gain *= share, grams *= share;
         hr_reals each = gain;
-        for (hr_real_mask more; hr_its_any(more = *ok & (left > 0) & (kinetic + gain > 0)); left -= run) {
+        for (hr_real_mask more; hr_any(more = *ok & (left > 0) & (kinetic + gain > 0)); left -= run) {
             run = hr_min(run, left);
             hr_reals now = hr_fma(0.5f * (run - 1), each, kinetic + gain);
             hr_reals power = hr_its_stopping_power(now * (now + 2 * mass) * over_mass2);
@@ -281,7 +274,7 @@ HR_ROUTINE void hr_its_cross_material(hr_its_track *restrict track, hr_reals thi
     HR_COV(track, HR_QPT, HR_QPT) += hr_fma(angle2 * lever, lever, 0.0007f * 0.0007f * hr_abs(gain) * softness * q * q);
     hr_reals ratio = hr_select(empty, hr_reals_of(1), hr_sqrt(p2 / new_p2));
     track->p[HR_QPT] *= ratio, track->offset[HR_QPT] *= ratio;
-    hr_its_limit(track);
+    hr_its_limit_variances(track);
 }
 
 /* The same for a layer in the track's plane. */
@@ -304,18 +297,15 @@ HR_ROUTINE hr_reals hr_its_update(hr_its_track *restrict track, const hr_its_hit
     /* L^-1 times the columns of H C, but for Y and Z times those of V: that way nothing large cancels. */
     hr_reals w[HR_ITS_ORDER][2] = {{hit->var_y, hit->cov_yz}, {hit->cov_yz, hit->var_z}}, change[HR_ITS_ORDER];
     hr_forward(2, root, miss);
-    HR_UNROLL
-    for (int i = 0; i < HR_ITS_ORDER; i++) {
+    HR_EACH (i, HR_ITS_ORDER) {
         if (i >= HR_SNP)
             w[i][0] = HR_COV(track, i, HR_Y), w[i][1] = HR_COV(track, i, HR_Z);
         hr_forward(2, root, w[i]);
         change[i] = hr_fma(w[i][0], miss[0], w[i][1] * miss[1]);
     }
     track->c[0] = hit->var_y, track->c[1] = hit->cov_yz, track->c[2] = hit->var_z;
-    HR_UNROLL
-    for (int i = 0; i < HR_ITS_ORDER; i++) {
-        HR_UNROLL
-        for (int j = 0; j <= i; j++)
+    HR_EACH (i, HR_ITS_ORDER) {
+        HR_EACH (j, i + 1)
             HR_COV(track, i, j) = i >= HR_SNP && j < HR_SNP
                                       ? hr_fma(w[i][0], w[j][0], w[i][1] * w[j][1])
                                       : hr_fma(-w[i][1], w[j][1], hr_fma(-w[i][0], w[j][0], HR_COV(track, i, j)));
@@ -328,14 +318,13 @@ HR_ROUTINE hr_reals hr_its_update(hr_its_track *restrict track, const hr_its_hit
     } else {
         track->p[HR_Y] = hit->y - change[HR_Y], track->p[HR_Z] = hit->z - change[HR_Z];
     }
-    HR_UNROLL
-    for (int i = HR_SNP; i < HR_ITS_ORDER; i++)
+    HR_EACH_RANGE (i, HR_SNP, HR_ITS_ORDER)
         if (rules->linearised)
             track->offset[i] += change[i];
         else
             track->p[i] += change[i];
     track->ok &= hr_abs(track->p[HR_SNP] + track->offset[HR_SNP]) <= HR_ITS_MAX_SNP;
-    hr_its_limit(track);
+    hr_its_limit_variances(track);
     return hr_fma(miss[0], miss[0], miss[1] * miss[1]);
 }
 
@@ -348,8 +337,7 @@ HR_INLINE void hr_its_seed(hr_its_track *track, const hr_its_hit *first, const h
                            const hr_its_hit *third, float bend)
 {
     hr_reals dx[2], dy[2]; /* from the third to the first and the second, in its frame */
-    HR_UNROLL
-    for (int k = 0; k < 2; k++) {
+    HR_EACH (k, 2) {
         const hr_its_hit *hit = k ? second : first;
         hr_reals cosine = hr_fma(third->cos_alpha, hit->cos_alpha, third->sin_alpha * hit->sin_alpha);
         hr_reals sine = third->sin_alpha * hit->cos_alpha - third->cos_alpha * hit->sin_alpha;
@@ -364,8 +352,7 @@ HR_INLINE void hr_its_seed(hr_its_track *track, const hr_its_hit *first, const h
     bool is_straight = hr_its_is_straight(bend);
 
     track->x = third->x, track->cos_alpha = third->cos_alpha, track->sin_alpha = third->sin_alpha;
-    HR_UNROLL
-    for (int i = 0; i < HR_TRIANGLE(HR_ITS_ORDER); i++)
+    HR_EACH (i, HR_TRIANGLE(HR_ITS_ORDER))
         track->c[i] = track->offset[i % HR_ITS_ORDER] = track->chi2 = hr_reals_of(0);
     track->ceiling = hr_reals_of(1);
     track->p[HR_Y] = third->y, track->p[HR_Z] = third->z;

@@ -3,13 +3,8 @@
 #include "its/kernels/prefetch.h"
 #include "its/transport.h"
 
-typedef struct {
-    hr_its_args frame;
-    int32_t *successor; /* by link: its outer cell, whether or not they agree */
-} link_args;
-
 /* The cells whose inner tracklet is this one's outer tracklet. */
-HR_INLINE hr_its_range successors(const hr_its_cells *cells, int32_t inner)
+HR_INLINE hr_its_range successors(const hr_ordered_pairs *cells, int32_t inner)
 {
     const int32_t *first = cells->first + cells->outer[inner];
     return (hr_its_range){first[0], first[1]};
@@ -18,10 +13,10 @@ HR_INLINE hr_its_range successors(const hr_its_cells *cells, int32_t inner)
 /* The cuts before the states are compared, for the successors `outer`, `outer` + 1, ... below `end`. */
 HR_INLINE hr_mask may_link(const hr_its_args *args, int32_t inner, int32_t outer, int32_t end)
 {
-    const hr_its_cells *cells = &args->graph.cells;
+    const hr_ordered_pairs *cells = &args->graph.cells;
     const hr_its_tracklets *tracklets = &args->graph.tracklets;
-    hr_mask passes =
-        HR_ITS_BEFORE(outer, end) & (hr_load(cells->level + outer) != 0) & (hr_ints_of(cells->level[inner]) != 0);
+    const int32_t *levels = args->graph.levels;
+    hr_mask passes = (hr_count_from(outer) < end) & (hr_load(levels + outer) != 0) & (hr_ints_of(levels[inner]) != 0);
     if (!hr_its_limits_span(args) || !hr_any(passes))
         return passes;
     int32_t first = cells->inner[inner];
@@ -30,79 +25,58 @@ HR_INLINE hr_mask may_link(const hr_its_args *args, int32_t inner, int32_t outer
                                      hr_gather(tracklets->inner, last), hr_gather(tracklets->outer, last));
 }
 
-HR_INLINE void count_links(const hr_its_args *args, int32_t inner)
+HR_INLINE void join_cells(const hr_its_args *args, int32_t block)
 {
-    hr_its_range next = successors(&args->graph.cells, inner);
-    int32_t n = 0;
-    HR_ITS_FOR_RANGE (outer, next.begin, next.end)
-        n += hr_its_count(may_link(args, inner, outer, next.end));
-    args->graph.links.first[inner] = n;
-}
-
-HR_INLINE void fill_links(const link_args *all, int32_t block)
-{
-    const hr_its_args *args = &all->frame;
-    const hr_its_links *links = &args->graph.links;
-    HR_ITS_FOR_EACH (inner, block * HR_LANES, hr_its_has_items(links->first, block, args->graph.cells.n)) {
-        hr_its_range next = successors(&args->graph.cells, inner);
-        int32_t link = links->first[inner];
-        HR_ITS_FOR_RANGE (outer, next.begin, next.end)
-            HR_ITS_FOR_EACH (linked, outer, may_link(args, inner, outer, next.end))
-                links->inner[link] = inner, all->successor[link++] = linked;
+    const hr_its_graph *graph = &args->graph;
+    HR_FOR_OWNERS (&graph->links, inner, block, graph->cells.n) {
+        hr_its_range next = successors(&graph->cells, inner);
+        HR_FILTER_IN_ORDER(&graph->links, inner, outer, next.begin, next.end, may_link(args, inner, outer, next.end))
     }
 }
 
 /* The chi2 of the difference between the two states, on the plane of the inner one. */
-HR_INLINE void compare_states(const link_args *all, int32_t block)
+HR_INLINE void compare_states(const hr_its_args *args, int32_t block)
 {
-    const hr_its_args *args = &all->frame;
     const hr_its_graph *graph = &args->graph;
     const hr_its_rules rules = hr_its_single_step(&args->constants);
-    hr_ints inner_cell = hr_its_load_block(graph->links.inner, block, graph->links.n);
-    hr_ints outer_cell = hr_its_load_block(all->successor, block, graph->links.n);
+    hr_ints inner_cell = hr_load_block(graph->links.inner, block, graph->links.n);
+    hr_ints outer_cell = hr_load_block(graph->links.outer, block, graph->links.n);
     hr_its_track inner, outer;
-    hr_its_load_track(&outer, graph->cells.states, HR_ITS_STATE_FLOATS, outer_cell, HR_ITS_STATE_FLOATS);
-    hr_its_load_track(&inner, graph->cells.states, HR_ITS_STATE_FLOATS, inner_cell, HR_ITS_STATE_FLOATS);
-    hr_its_prefetch_states(graph, all->successor, graph->links.n, block);
+    hr_its_load_track(&outer, graph->states, HR_ITS_STATE_FLOATS, outer_cell, HR_ITS_STATE_FLOATS);
+    hr_its_load_track(&inner, graph->states, HR_ITS_STATE_FLOATS, inner_cell, HR_ITS_STATE_FLOATS);
+    hr_its_prefetch_states(graph, graph->links.outer, graph->links.n, block);
     hr_its_rotate(&outer, inner.cos_alpha, inner.sin_alpha, &rules);
     hr_its_propagate(&outer, inner.x, &rules);
 
     hr_reals sum[HR_TRIANGLE(HR_ITS_ORDER)], weighted[HR_ITS_ORDER], chi2 = {0};
-    HR_UNROLL
-    for (int i = 0; i < HR_TRIANGLE(HR_ITS_ORDER); i++)
+    HR_EACH (i, HR_TRIANGLE(HR_ITS_ORDER))
         sum[i] = inner.c[i] + outer.c[i];
-    HR_UNROLL
-    for (int i = 0; i < HR_ITS_ORDER; i++)
+    HR_EACH (i, HR_ITS_ORDER)
         weighted[i] = inner.p[i] - outer.p[i];
     hr_real_mask is_definite = hr_factor(HR_ITS_ORDER, sum); /* if rounding has spoilt it, the road decides */
     hr_solve(HR_ITS_ORDER, sum, weighted);
-    HR_UNROLL
-    for (int i = 0; i < HR_ITS_ORDER; i++)
+    HR_EACH (i, HR_ITS_ORDER)
         chi2 = hr_fma(inner.p[i] - outer.p[i], weighted[i], chi2);
     hr_real_mask agrees = outer.ok & (~is_definite | (chi2 <= args->constants.settings.max_chi2));
-    hr_store(graph->links.outer + (int64_t)block * HR_LANES, outer_cell | ~hr_narrow_mask(agrees));
+    hr_store(graph->agreed + (int64_t)block * HR_LANES, outer_cell | ~hr_narrow_mask(agrees));
 }
 
 void HR_NAME(hr_its_find_neighbours)(hr_its_frame *frame)
 {
     hr_stream *stream = frame->stream;
     hr_its_args *args = &frame->args;
-    hr_its_links *links = &args->graph.links;
-    int32_t n_cells = args->graph.cells.n;
-    links->first = HR_TAKE(stream, int32_t, n_cells + 1);
-    HR_RUN_FLAT(stream, count_links, args, n_cells);
-    links->n = hr_its_offsets(frame, links->first, n_cells);
-    links->inner = HR_TAKE(stream, int32_t, links->n);
-    links->outer = HR_TAKE(stream, int32_t, links->n);
-    hr_mark mark = hr_arena_mark(&stream->work);
-    link_args all = {*args, HR_TAKE(stream, int32_t, links->n)};
-    HR_RUN_FLAT(stream, fill_links, &all, hr_lane_blocks(n_cells));
-    HR_RUN_FLAT(stream, compare_states, &all, hr_lane_blocks(links->n));
-    hr_arena_rewind(&stream->work, mark);
+    hr_its_graph *graph = &args->graph;
+    graph->links.first = HR_TAKE(stream, int32_t, graph->cells.n + 1);
+    HR_RUN_FLAT(stream, join_cells, args, hr_lane_blocks(graph->cells.n));
+    hr_its_open_pairs(frame, &graph->links, graph->cells.n);
+    graph->agreed = HR_TAKE(stream, int32_t, graph->links.n);
+    HR_RUN_FLAT(stream, join_cells, args, hr_lane_blocks(graph->cells.n));
+    HR_RUN_FLAT(stream, compare_states, args, hr_lane_blocks(graph->links.n));
+    graph->links.outer = graph->agreed;
 }
 
 typedef struct {
-    hr_its_links links;
+    hr_ordered_pairs links;
     int32_t *level, sweep;
 } level_args;
 
@@ -125,7 +99,7 @@ void HR_NAME(hr_its_settle_levels)(hr_its_frame *frame)
 {
     hr_stream *stream = frame->stream;
     const hr_its_graph *graph = &frame->args.graph;
-    level_args args = {graph->links, graph->cells.level, 1};
+    level_args args = {graph->links, graph->levels, 1};
     if (!stream->calls && stream->threads == 1 && !graph->crosses_rofs)
         HR_RUN_FLAT(stream, raise_level_in_order, &args, args.links.n);
     else

@@ -24,7 +24,7 @@ static bool reserve(hr_its_frame *frame, int table, int32_t more)
     hr_its_kept_rows *kept = &frame->exchange->kept[table];
     if (kept->n + more > kept->capacity) {
         int64_t capacity = 2 * kept->n + more;
-        char *rows = HR_ITS_ON_HOST(frame, char, row_bytes(frame, table) * (size_t)capacity);
+        char *rows = HR_TAKE_ON_HOST(frame->stream, char, row_bytes(frame, table) * (size_t)capacity);
         if (!rows)
             return false;
         if (kept->n)
@@ -60,26 +60,27 @@ static void keep_row(hr_its_frame *frame, int table, const int32_t *slots, int32
 static void keep_graph(hr_its_frame *frame, int table)
 {
     const hr_its_graph *graph = &frame->args.graph;
-    hr_its_tracklets tracklets = hr_its_view_tracklets(frame);
+    hr_ordered_pairs tracklets = hr_its_view_tracklets(frame);
     const int32_t *from = tracklets.inner, *to = tracklets.outer;
     if (table == HR_ITS_TRACKLETS) {
         for (int32_t i = 0, n = reserve(frame, table, tracklets.n) ? tracklets.n : 0; i < n; i++)
             keep_row(frame, table, (int32_t[]){from[i], to[i]}, 2, 0, NULL);
         return;
     }
-    hr_its_cells cells = hr_its_view_cells(frame);
+    hr_ordered_pairs cells = hr_its_view_pairs(frame->stream, graph->cells, tracklets.n);
     if (table == HR_ITS_CELLS) {
-        const float *state = HR_ITS_VIEW(frame, graph->cells.states, (size_t)cells.n * HR_ITS_STATE_FLOATS);
+        const float *state = HR_VIEW(frame->stream, graph->states, (size_t)cells.n * HR_ITS_STATE_FLOATS);
+        const int32_t *levels = HR_VIEW(frame->stream, graph->levels, cells.n);
         for (int32_t i = 0, n = reserve(frame, table, cells.n) ? cells.n : 0; i < n;
              i++, state += HR_ITS_STATE_FLOATS) {
             int32_t a = cells.inner[i], b = cells.outer[i];
-            if (cells.level[i])
+            if (levels[i])
                 keep_row(frame, table, (int32_t[]){from[a], to[a], to[b]}, 3, state[HR_ITS_AT_CHI2], state);
         }
         return;
     }
-    const int32_t *inner = HR_ITS_VIEW(frame, graph->links.inner, graph->links.n);
-    const int32_t *outer = HR_ITS_VIEW(frame, graph->links.outer, graph->links.n);
+    const int32_t *inner = HR_VIEW(frame->stream, graph->links.inner, graph->links.n);
+    const int32_t *outer = HR_VIEW(frame->stream, graph->links.outer, graph->links.n);
     for (int32_t i = 0, n = reserve(frame, table, graph->links.n) ? graph->links.n : 0; i < n; i++)
         if (outer[i] >= 0) {
             int32_t a = cells.inner[inner[i]], b = cells.outer[outer[i]];
@@ -92,9 +93,9 @@ static void keep_roads_or_fits(hr_its_frame *frame, int table)
     hr_its_candidates from = table == HR_ITS_FITS ? frame->args.fits : frame->args.roads;
     size_t length = (size_t)frame->args.pass.length;
     size_t width = table == HR_ITS_FITS ? HR_ITS_FIT_FLOATS : HR_ITS_SEED_FLOATS;
-    const int32_t *slots = HR_ITS_VIEW(frame, from.slots, (size_t)from.n * length);
-    const float *states = HR_ITS_VIEW(frame, from.states, (size_t)from.n * width);
-    const float *chi2 = HR_ITS_VIEW(frame, from.chi2, from.n);
+    const int32_t *slots = HR_VIEW(frame->stream, from.slots, (size_t)from.n * length);
+    const float *states = HR_VIEW(frame->stream, from.states, (size_t)from.n * width);
+    const float *chi2 = HR_VIEW(frame->stream, from.chi2, from.n);
     for (size_t i = 0, n = reserve(frame, table, from.n) ? (size_t)from.n : 0; i < n; i++)
         if (chi2[i] >= 0)
             keep_row(frame, table, slots + i * length, (int32_t)length, chi2[i], states + i * width);
@@ -105,7 +106,7 @@ void hr_its_keep_candidates(hr_its_frame *frame, int table)
     if (!hr_is_wanted(frame->job, table))
         return;
     if (frame->args.owned_sector.width < HR_ITS_TURN && !frame->exchange->phi)
-        frame->exchange->phi = HR_ITS_VIEW(frame, frame->args.index.phi, frame->args.index.n);
+        frame->exchange->phi = HR_VIEW(frame->stream, frame->args.index.phi, frame->args.index.n);
     if (!hr_stream_status(frame->stream))
         (table < HR_ITS_ROADS ? keep_graph : keep_roads_or_fits)(frame, table);
 }
@@ -115,7 +116,7 @@ static hr_rows open_draft(hr_its_frame *frame, int table, int64_t n_rows, int64_
 {
     hr_rows rows = hr_open_rows(frame->stream, frame->job, table, n_rows, n_values);
     char *block = (char *)rows.first_row;
-    char *draft = frame->stream->calls ? HR_ITS_ON_HOST(frame, char, frame->job->block_bytes[table]) : block;
+    char *draft = frame->stream->calls ? HR_TAKE_ON_HOST(frame->stream, char, frame->job->block_bytes[table]) : block;
     if (hr_stream_status(frame->stream))
         return (hr_rows){0};
     rows.first_row = (int32_t *)draft;
@@ -163,9 +164,9 @@ static void write_candidates(hr_its_frame *frame, int table)
     hr_its_kept_rows *kept = &frame->exchange->kept[table];
     const hr_its_index *index = &frame->args.index;
     hr_its_cluster_rows clusters = {.rows = frame->job->tables[HR_ITS_CLUSTERS]};
-    const int32_t *number = clusters.cluster ? HR_ITS_VIEW(frame, clusters.cluster, index->n) : NULL;
-    const int32_t *row_of = HR_ITS_VIEW(frame, index->row, index->n),
-                  *place = HR_ITS_VIEW(frame, index->place, index->n);
+    const int32_t *number = clusters.cluster ? HR_VIEW(frame->stream, clusters.cluster, index->n) : NULL;
+    const int32_t *row_of = HR_VIEW(frame->stream, index->row, index->n),
+                  *place = HR_VIEW(frame->stream, index->place, index->n);
     size_t bytes = row_bytes(frame, table);
     int64_t n_values = 0;
     if (hr_stream_status(frame->stream))
@@ -200,7 +201,7 @@ static void write_vertices(hr_its_frame *frame)
     for (int32_t i = 0; i < rows.n_rows; i++) {
         const hr_its_vertex *vertex = &frame->vertices[i];
         rows.rof[i] = frame->rof_numbers[vertex->rof];
-        rows.vertex[i] = i - rows.first_row[hr_its_event_of(rows.first_row, frame->n_events, i)];
+        rows.vertex[i] = i - rows.first_row[hr_owner_of(rows.first_row, frame->n_events, i)];
         rows.x[i] = vertex->x, rows.y[i] = vertex->y, rows.z[i] = vertex->z;
         rows.contributors[i] = vertex->contributors, rows.upc[i] = vertex->upc;
     }

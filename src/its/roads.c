@@ -6,20 +6,13 @@
 /* The count keeps the further cells of the first few roads from each cell, so that most need no second walk. */
 enum { SAVED = 12 };
 
-typedef struct {
-    hr_its_args frame;
-    int32_t *first_road; /* by first cell */
-    int32_t *saved;      /* SAVED for each first cell */
-    int32_t *last_cell;  /* by road */
-} road_args;
-
 HR_INLINE void summarise_cell(const hr_its_args *args, int32_t cell)
 {
     const hr_its_graph *graph = &args->graph;
     const hr_its_tracklets *tracklets = &graph->tracklets;
     int32_t outer = graph->cells.outer[cell], last = tracklets->outer[outer];
     int32_t layer = hr_its_layer_of(args->index.place[last]),
-            level = hr_its_uses_levels(args) ? graph->cells.level[cell] : 0;
+            level = hr_its_uses_levels(args) ? graph->levels[cell] : 0;
     int32_t sequels = tracklets->sequels ? tracklets->sequels[outer] : (1 << (args->constants.layers.n - layer)) - 1;
     bool may_start = (graph->links.first[cell] < graph->links.first[cell + 1]) & (level <= 1);
     graph->summaries[cell] = (hr_its_summary){last, (uint16_t)sequels, (uint8_t)layer, (uint8_t)level};
@@ -45,23 +38,22 @@ HR_INLINE bool may_follow(const hr_its_args *args, hr_its_summary cell, int32_t 
 }
 
 /* `cells` are those after the first. */
-HR_INLINE void write_road(const road_args *all, int64_t road, int32_t start, const int32_t *cells)
+HR_INLINE void write_road(const hr_its_args *args, int64_t road, int32_t start, const int32_t *cells)
 {
-    const hr_its_graph *graph = &all->frame.graph;
-    int32_t length = all->frame.pass.length, *slots = all->frame.roads.slots + road * length;
+    const hr_its_graph *graph = &args->graph;
+    int32_t length = args->pass.length, *slots = args->roads.slots + road * length;
     slots[0] = graph->tracklets.inner[graph->cells.inner[start]],
     slots[1] = graph->tracklets.outer[graph->cells.inner[start]];
     slots[2] = graph->summaries[start].last_slot;
     for (int32_t k = 3; k < length; k++)
         slots[k] = graph->summaries[cells[k - 3]].last_slot;
-    all->last_cell[road] = cells[length - 4];
+    args->roads.from[road] = cells[length - 4];
 }
 
 /* Walks all the chains from one cell, depth first. Unless `road` is negative, it writes them from there on. */
-HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
+HR_INLINE int32_t walk(const hr_its_args *args, int32_t start, int32_t road)
 {
     enum { MOST_ROADS = 1 << 20, MOST_STEPS = 1 << 24 }; /* beyond these, the count passes any max_candidates */
-    const hr_its_args *args = &all->frame;
     const hr_its_graph *graph = &args->graph;
     const hr_its_summary *summaries = graph->summaries;
     int32_t tracklet = graph->cells.inner[start], length = args->pass.length;
@@ -88,39 +80,39 @@ HR_INLINE int32_t walk(const road_args *all, int32_t start, int32_t road)
             depth++, link = graph->links.first[cell], end = graph->links.first[cell + 1];
             continue;
         }
-        int32_t cells[HR_ITS_MAX_LAYERS], *saved = all->saved + (int64_t)start * SAVED;
+        int32_t cells[HR_ITS_MAX_LAYERS], *saved = graph->saved + (int64_t)start * SAVED;
         for (int32_t k = 0; k < depth; k++) {
             cells[k] = graph->links.outer[path[k + 1]];
             if (n * depth + k < SAVED)
                 saved[n * depth + k] = cells[k];
         }
         if (road >= 0)
-            write_road(all, road + n, start, cells);
+            write_road(args, road + n, start, cells);
         n++;
     }
     return INT32_MAX;
 }
 
-HR_INLINE void count_roads(const road_args *args, int32_t block)
+HR_INLINE void count_roads(const hr_its_args *args, int32_t block)
 {
-    const hr_its_graph *graph = &args->frame.graph;
+    const hr_its_graph *graph = &args->graph;
     int32_t first = block * HR_LANES;
-    hr_mask may_start = (hr_load(graph->road_lengths + first) & 1 << args->frame.pass.length) != 0;
-    hr_store(args->first_road + first, hr_ints_of(0));
-    HR_ITS_FOR_EACH (cell, first, may_start & HR_ITS_BEFORE(first, graph->cells.n))
-        args->first_road[cell] = walk(args, cell, -1);
+    hr_mask may_start = (hr_load(graph->road_lengths + first) & 1 << args->pass.length) != 0;
+    hr_store(args->graph.first_road + first, hr_ints_of(0));
+    HR_FOR_CHOSEN (cell, first, may_start & (hr_count_from(first) < graph->cells.n))
+        args->graph.first_road[cell] = walk(args, cell, -1);
 }
 
-HR_INLINE void fill_roads(const road_args *args, int32_t block)
+HR_INLINE void fill_roads(const hr_its_args *args, int32_t block)
 {
-    int32_t depth = args->frame.pass.length - 3;
-    HR_ITS_FOR_EACH (cell, block * HR_LANES, hr_its_has_items(args->first_road, block, args->frame.graph.cells.n)) {
-        int32_t first = args->first_road[cell], n = args->first_road[cell + 1] - first;
+    int32_t depth = args->pass.length - 3;
+    HR_FOR_CHOSEN (cell, block * HR_LANES, hr_have_items(args->graph.first_road, block, args->graph.cells.n)) {
+        int32_t first = args->graph.first_road[cell], n = args->graph.first_road[cell + 1] - first;
         if (n * depth > SAVED)
             walk(args, cell, first);
         else
             for (int64_t i = 0; i < n; i++)
-                write_road(args, first + i, cell, args->saved + (int64_t)cell * SAVED + i * depth);
+                write_road(args, first + i, cell, args->graph.saved + (int64_t)cell * SAVED + i * depth);
     }
 }
 
@@ -129,9 +121,8 @@ HR_INLINE hr_reals read_chi2(const hr_its_constants *constants, const hr_its_tra
     return constants->settings.truncate_chi2 ? hr_its_trunc(track->chi2) : track->chi2;
 }
 
-HR_INLINE void follow_roads(const road_args *all, int32_t block)
+HR_INLINE void follow_roads(const hr_its_args *args, int32_t block)
 {
-    const hr_its_args *args = &all->frame;
     const hr_its_constants *constants = &args->constants;
     const hr_its_rules rules = hr_its_track_rules(constants);
     bool uses_map = constants->settings.material == HR_ITS_MAP;
@@ -139,14 +130,14 @@ HR_INLINE void follow_roads(const road_args *all, int32_t block)
     hr_ints road = hr_block_items(block, args->roads.n), first = road * length;
     hr_ints from = hr_its_layers_of(&args->index, hr_gather(args->roads.slots, first + (length - 3)));
     hr_its_track track;
-    hr_its_load_track(&track, args->graph.cells.states, HR_ITS_STATE_FLOATS,
-                      hr_its_load_block(all->last_cell, block, args->roads.n), HR_ITS_STATE_FLOATS);
-    hr_its_prefetch_states(&args->graph, all->last_cell, args->roads.n, block);
-    hr_its_prefetch_hits(args, &args->roads, length - 3, block);
-    for (int32_t k = length - 4; k >= 0 && hr_its_any(track.ok); k--) {
+    hr_its_load_track(&track, args->graph.states, HR_ITS_STATE_FLOATS,
+                      hr_load_block(args->roads.from, block, args->roads.n), HR_ITS_STATE_FLOATS);
+    hr_its_prefetch_states(&args->graph, args->roads.from, args->roads.n, block);
+    hr_its_prefetch_hits(args, NULL, args->roads.n, length - 3, block);
+    for (int32_t k = length - 4; k >= 0 && hr_any(track.ok); k--) {
         hr_ints slot = hr_gather(args->roads.slots, first + k), to = hr_its_next_layers(args, from, -1, slot);
         hr_its_hit hit = hr_its_load_hit(args->index.hits, slot);
-        hr_its_reach(&track, &hit, from, to, 1, constants, uses_map, &rules);
+        hr_its_move_to(&track, &hit, from, to, 1, constants, uses_map, &rules);
         if (!uses_map)
             hr_its_cross_own_layer(&track, to, 1, &constants->layers, &rules);
         hr_reals chi2 = hr_its_update(&track, &hit, &rules);
@@ -162,18 +153,14 @@ HR_INLINE void follow_roads(const road_args *all, int32_t block)
 void HR_NAME(hr_its_find_roads)(hr_its_frame *frame)
 {
     hr_stream *stream = frame->stream;
-    road_args args = {.frame = frame->args};
-    hr_its_candidates *roads = &args.frame.roads;
-    int32_t n_cells = args.frame.graph.cells.n;
-    args.first_road = HR_TAKE(stream, int32_t, n_cells + 1);
-    args.saved = HR_TAKE(stream, int32_t, (size_t)n_cells *SAVED);
-    HR_RUN_FLAT(stream, count_roads, &args, hr_lane_blocks(n_cells));
-    roads->n = hr_its_offsets(frame, args.first_road, n_cells);
-    roads->slots = HR_TAKE(stream, int32_t, (size_t)roads->n *(size_t)args.frame.pass.length);
-    roads->states = HR_TAKE(stream, float, (size_t)roads->n *HR_ITS_SEED_FLOATS);
-    roads->chi2 = HR_TAKE(stream, float, roads->n);
-    args.last_cell = HR_TAKE(stream, int32_t, roads->n);
-    HR_RUN_FLAT(stream, fill_roads, &args, roads->n ? hr_lane_blocks(n_cells) : 0);
-    HR_RUN_FLAT(stream, follow_roads, &args, hr_lane_blocks(roads->n));
-    frame->args.roads = *roads;
+    hr_its_args *args = &frame->args;
+    int32_t n_cells = args->graph.cells.n;
+    args->graph.first_road = HR_TAKE(stream, int32_t, n_cells + 1);
+    args->graph.saved = HR_TAKE(stream, int32_t, (size_t)n_cells *SAVED);
+    HR_RUN_FLAT(stream, count_roads, args, hr_lane_blocks(n_cells));
+    int32_t n = hr_its_offsets(frame, args->graph.first_road, n_cells);
+    args->roads = hr_its_open_candidates(stream, &stream->work, n, args->pass.length, HR_ITS_SEED_FLOATS);
+    args->roads.from = HR_TAKE(stream, int32_t, n);
+    HR_RUN_FLAT(stream, fill_roads, args, n ? hr_lane_blocks(n_cells) : 0);
+    HR_RUN_FLAT(stream, follow_roads, args, hr_lane_blocks(n));
 }

@@ -67,8 +67,8 @@ hr_its_frame hr_its_time_frame(const hr_its_frame *batch, int32_t event)
 static void keep_used_rofs(hr_its_frame *one, hr_its_range span, int32_t start, int32_t *rof_by_row)
 {
     size_t n = (size_t)one->clusters.n_rows, more = (size_t)one->given_vertices.n_rows;
-    const int32_t *numbers = HR_ITS_VIEW(one, one->clusters.rof, n);
-    int32_t *used = HR_ITS_ON_HOST(one, int32_t, n + more), margin = one->args.constants.settings.delta_rof;
+    const int32_t *numbers = HR_VIEW(one->stream, one->clusters.rof, n);
+    int32_t *used = HR_TAKE_ON_HOST(one->stream, int32_t, n + more), margin = one->args.constants.settings.delta_rof;
     if (hr_stream_status(one->stream))
         return;
     memcpy(used, numbers, sizeof *used * n);
@@ -76,7 +76,7 @@ static void keep_used_rofs(hr_its_frame *one, hr_its_range span, int32_t start, 
         memcpy(used + n, one->given_vertices.rof, sizeof *used * more);
     qsort(used, n + more, sizeof *used, by_value);
     one->args.n_rofs = list_near(used, n + more, margin, span.begin, span.end, NULL);
-    one->rof_numbers = HR_ITS_ON_HOST(one, int32_t, one->args.n_rofs);
+    one->rof_numbers = HR_TAKE_ON_HOST(one->stream, int32_t, one->args.n_rofs);
     if (!one->rof_numbers || one->args.n_rofs > HR_ITS_MAX_ROFS)
         return;
     list_near(used, n + more, margin, span.begin, span.end, one->rof_numbers);
@@ -87,8 +87,8 @@ static void keep_used_rofs(hr_its_frame *one, hr_its_range span, int32_t start, 
 
 void hr_its_list_rofs(hr_its_frame *batch, const hr_its_range *spans, int32_t *rof_by_row)
 {
-    hr_its_event *events = HR_ITS_ON_HOST(batch, hr_its_event, batch->n_events);
-    int32_t **kept = HR_ITS_ON_HOST(batch, int32_t *, batch->n_events), n = 0;
+    hr_its_event *events = HR_TAKE_ON_HOST(batch->stream, hr_its_event, batch->n_events);
+    int32_t **kept = HR_TAKE_ON_HOST(batch->stream, int32_t *, batch->n_events), n = 0;
     for (int32_t e = 0; e < batch->n_events && !hr_stream_status(batch->stream); e++) {
         hr_its_frame one = with_rows_of(batch, e);
         int32_t width = spans[e].end - spans[e].begin;
@@ -101,8 +101,8 @@ void hr_its_list_rofs(hr_its_frame *batch, const hr_its_range *spans, int32_t *r
         if (n > HR_ITS_MAX_ROFS)
             hr_fail(&batch->stream->error, HEPRECO_ERR_MEMORY, "a time frame has over %d ROFs", HR_ITS_MAX_ROFS);
     }
-    batch->rof_numbers = HR_ITS_ON_HOST(batch, int32_t, n);
-    batch->rof_state = HR_ITS_ON_HOST(batch, uint8_t, n);
+    batch->rof_numbers = HR_TAKE_ON_HOST(batch->stream, int32_t, n);
+    batch->rof_state = HR_TAKE_ON_HOST(batch->stream, uint8_t, n);
     if (hr_stream_status(batch->stream))
         return;
     batch->events = events, batch->args.n_rofs = n;

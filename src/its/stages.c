@@ -1,5 +1,4 @@
 /* The ITS chain's stages, in order, for a batch of time frames. */
-#include "its/adaptive_vertices.h"
 #include "its/passes.h"
 
 /* Every track has some clusters that no better one has, which bounds their number. */
@@ -12,7 +11,8 @@ static void open_tracks(hr_its_frame *frame)
     for (int32_t i = 0; i < frame->config->n_iterations; i++)
         shortest = hr_min(shortest, frame->config->iterations[i].min_length);
     size_t most = (size_t)(args->index.n / (shortest - settings->cluster_sharing - settings->share_first_cluster));
-    args->first_claim = HR_TAKE(stream, int32_t, args->index.n);
+    args->selection.first_claim = HR_TAKE(stream, int32_t, args->index.n);
+    args->selection.progress = HR_TAKE(stream, struct hr_its_progress, 1);
     args->tracks.slots = HR_TAKE(stream, int32_t, most *(size_t)args->constants.layers.n);
     args->tracks.states = HR_TAKE(stream, float, most *HR_ITS_FIT_FLOATS);
     args->tracks.origins = HR_TAKE(stream, struct hr_its_origin, most);
@@ -23,7 +23,7 @@ static void check_given_vertices(hr_its_frame *batch)
 {
     const int32_t alone[] = {0, batch->args.tracks.n}, *first_track = alone;
     if (batch->n_events > 1)
-        first_track = HR_ITS_VIEW(batch, batch->job->tables[HR_ITS_TRACKS].first_row, batch->n_events + 1);
+        first_track = HR_VIEW(batch->stream, batch->job->tables[HR_ITS_TRACKS].first_row, batch->n_events + 1);
     for (int32_t e = 0; e < batch->n_events && !hr_stream_status(batch->stream); e++) {
         hr_its_frame frame = hr_its_time_frame(batch, e);
         if ((int64_t)(first_track[e + 1] - first_track[e]) * frame.args.constants.layers.n < frame.clusters.n_rows / 2)

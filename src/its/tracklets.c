@@ -3,11 +3,6 @@
  * Inner clusters in neighbouring slots search much the same bins, so they share the lanes and try the same partners. */
 #include "its/kernels/partners.h"
 
-typedef struct {
-    hr_its_args frame;
-    int32_t *saved; /* the partners that the count has kept for the fill */
-} tracklet_args;
-
 HR_INLINE hr_its_window window_of(const hr_its_args *args, const hr_its_inner_clusters *from, int32_t v)
 {
     const hr_its_settings *settings = &args->constants.settings;
@@ -57,8 +52,8 @@ HR_INLINE void search_run(const hr_its_args *args, const hr_its_inner_clusters *
             near += near - hr_its_within_phi(from->phi, free->phi[b], from->max_phi);
         for (near &= from->wanted; hr_any(near != 0); near &= near - 1) {
             hr_ints next = hr_its_lowest_bit(near);
-            hr_floats dr = hr_its_pick(free->r + first, next) - from->r,
-                      dz = hr_its_pick(free->z + first, next) - from->z;
+            hr_floats dr = hr_its_partner_values(free->r + first, next) - from->r,
+                      dz = hr_its_partner_values(free->z + first, next) - from->z;
             hr_mask points = {0};
             for (uint32_t lines = touching; lines; lines &= lines - 1)
                 points |= on_line(kept->lines[__builtin_ctz(lines)], dr, dz);
@@ -72,8 +67,8 @@ HR_INLINE void search_run(const hr_its_args *args, const hr_its_inner_clusters *
 HR_INLINE void search_table(const hr_its_args *args, const hr_its_inner_clusters *from, const hr_its_table *table,
                             int32_t layer, hr_its_partners *found)
 {
-    hr_floats nearest = hr_its_float_of(args->index.reach[layer]) - from->r;
-    hr_floats farthest = hr_its_float_of(~args->index.reach[HR_ITS_MAX_LAYERS + layer]) - from->r;
+    hr_floats nearest = hr_its_float_of(args->index.r_limits[layer]) - from->r;
+    hr_floats farthest = hr_its_float_of(~args->index.r_limits[HR_ITS_MAX_LAYERS + layer]) - from->r;
     int32_t n_vertices = from->vertices.end - from->vertices.begin;
     windows kept;
     uint64_t rows = 0;
@@ -134,45 +129,45 @@ HR_INLINE void search(const hr_its_args *args, int32_t first_rank, hr_mask waiti
         search_layers(args, &from, hr_its_choose_lanes(&args->graph.free, first_rank, waiting, &from), found);
 }
 
-HR_INLINE void count_tracklets(const tracklet_args *args, int32_t block)
+HR_INLINE void count_tracklets(const hr_its_args *args, int32_t block)
 {
-    const hr_its_graph *graph = &args->frame.graph;
+    const hr_its_graph *graph = &args->graph;
     int32_t rank = block * HR_LANES;
     hr_its_partners found = {.writes = false};
-    search(&args->frame, rank, hr_its_in_slice(&args->frame, rank, HR_ITS_BEFORE(rank, graph->free.n)), &found);
+    search(args, rank, hr_its_in_slice(args, rank, (hr_count_from(rank) < graph->free.n)), &found);
     hr_store(graph->tracklets.first + rank, found.n);
-    hr_its_save_partners(&found, args->saved, block);
+    hr_its_save_partners(&found, graph->tracklets.saved, block);
 }
 
-HR_INLINE void fill_tracklets(const tracklet_args *args, int32_t block)
+HR_INLINE void fill_tracklets(const hr_its_args *args, int32_t block)
 {
-    const hr_its_graph *graph = &args->frame.graph;
+    const hr_its_graph *graph = &args->graph;
     int32_t rank = block * HR_LANES;
-    hr_mask is_cluster = HR_ITS_BEFORE(rank, graph->free.n);
+    hr_mask is_cluster = (hr_count_from(rank) < graph->free.n);
     hr_ints first = hr_load(graph->tracklets.first + rank) & is_cluster;
     hr_ints n = (hr_load(graph->tracklets.first + rank + 1) & is_cluster) - first;
     if (hr_any(n > HR_ITS_SAVED)) {
         hr_its_partners all = {.first = first, .ranks = graph->tracklets.outer_rank, .writes = true};
-        search(&args->frame, rank, n > HR_ITS_SAVED, &all);
+        search(args, rank, n > HR_ITS_SAVED, &all);
     }
-    hr_its_write_tracklets(graph, args->saved, block, first, n);
+    hr_its_write_tracklets(graph, block, first, n);
 }
 
 void HR_NAME(hr_its_find_tracklets)(hr_its_frame *frame)
 {
     hr_stream *stream = frame->stream;
+    hr_its_args *args = &frame->args;
     HR_NAME(hr_its_list_free_clusters)(frame);
-    int32_t n = frame->args.graph.free.n;
-    tracklet_args args = {frame->args, HR_TAKE(stream, int32_t, (size_t)(n + HR_LANES) * HR_ITS_SAVED)};
-    hr_its_tracklets *tracklets = &args.frame.graph.tracklets;
+    int32_t n = args->graph.free.n;
+    hr_its_tracklets *tracklets = &args->graph.tracklets;
+    tracklets->saved = HR_TAKE(stream, int32_t, (size_t)(n + HR_LANES) * HR_ITS_SAVED);
     tracklets->first = HR_TAKE(stream, int32_t, n + 1);
-    HR_RUN_FLAT(stream, count_tracklets, &args, hr_lane_blocks(n));
+    HR_RUN_FLAT(stream, count_tracklets, args, hr_lane_blocks(n));
     tracklets->n = hr_its_offsets(frame, tracklets->first, n);
     tracklets->inner = HR_TAKE(stream, int32_t, tracklets->n);
     tracklets->outer = HR_TAKE(stream, int32_t, tracklets->n);
     tracklets->outer_rank = HR_TAKE(stream, int32_t, tracklets->n);
     tracklets->slope = HR_TAKE(stream, float, tracklets->n);
-    tracklets->bend = args.frame.iteration.max_impact > 0 ? HR_TAKE(stream, float, tracklets->n) : NULL;
-    HR_RUN_FLAT(stream, fill_tracklets, &args, hr_lane_blocks(n));
-    frame->args.graph.tracklets = *tracklets;
+    tracklets->bend = args->iteration.max_impact > 0 ? HR_TAKE(stream, float, tracklets->n) : NULL;
+    HR_RUN_FLAT(stream, fill_tracklets, args, hr_lane_blocks(n));
 }

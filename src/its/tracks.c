@@ -8,35 +8,25 @@
 enum { UNDECIDED = -2, REJECTED = -1 }; /* else accepted: the number of clusters that better tracks have too */
 enum { NO_CLAIM = -1 };
 
-/* A claim is fit << HR_ITS_LAYER_BITS | the cluster's place in it. Those on one cluster form a linked list. */
-typedef struct {
-    hr_its_args frame;
-    int32_t *status, *first_track; /* by fit */
-    int32_t *next_claim;
-    int32_t round, *last_open_round; /* the latest that left a fit undecided */
-} selection_args;
-
-HR_INLINE void clear_claims(const selection_args *args, int32_t fit)
+HR_INLINE void clear_claims(const hr_its_args *args, int32_t fit)
 {
-    const hr_its_args *frame = &args->frame;
     if (fit == 0)
-        *args->last_open_round = 0;
-    args->status[fit] = frame->fits.chi2[fit] >= 0 ? UNDECIDED : REJECTED;
-    for (int32_t k = 0, length = frame->pass.length; k < length; k++) {
-        int32_t slot = frame->fits.slots[(int64_t)fit * length + k];
-        hr_atomic_write(&frame->first_claim[slot], NO_CLAIM);
-        if (frame->taken[slot] != HR_ITS_FREE) /* only given fits can be on an earlier pass's clusters */
-            args->status[fit] = REJECTED;
+        *args->selection.progress = (struct hr_its_progress){args->tracks.n, 0};
+    args->selection.status[fit] = args->fits.chi2[fit] >= 0 ? UNDECIDED : REJECTED;
+    for (int32_t k = 0, length = args->pass.length; k < length; k++) {
+        int32_t slot = args->fits.slots[(int64_t)fit * length + k];
+        hr_atomic_write(&args->selection.first_claim[slot], NO_CLAIM);
+        if (args->taken[slot] != HR_ITS_FREE) /* only given fits can be on an earlier pass's clusters */
+            args->selection.status[fit] = REJECTED;
     }
 }
 
-HR_INLINE void claim_clusters(const selection_args *args, int32_t fit)
+HR_INLINE void claim_clusters(const hr_its_args *args, int32_t fit)
 {
-    const hr_its_args *frame = &args->frame;
-    for (int32_t k = 0, length = frame->pass.length; args->status[fit] == UNDECIDED && k < length; k++) {
+    for (int32_t k = 0, length = args->pass.length; args->selection.status[fit] == UNDECIDED && k < length; k++) {
         int64_t at = (int64_t)fit * length + k;
-        args->next_claim[at] = __atomic_exchange_n(&frame->first_claim[frame->fits.slots[at]],
-                                                   fit << HR_ITS_LAYER_BITS | k, __ATOMIC_RELAXED);
+        args->selection.next_claim[at] = __atomic_exchange_n(&args->selection.first_claim[args->fits.slots[at]],
+                                                             fit << HR_ITS_LAYER_BITS | k, __ATOMIC_RELAXED);
     }
 }
 
@@ -49,29 +39,28 @@ HR_INLINE bool comes_first(const hr_its_args *args, int64_t a, int64_t b)
     return a < b;
 }
 
-HR_INLINE int32_t judge(const selection_args *args, int32_t fit)
+HR_INLINE int32_t decide(const hr_its_args *args, int32_t fit)
 {
-    const hr_its_args *frame = &args->frame;
-    const hr_its_settings *settings = &frame->constants.settings;
-    int32_t length = frame->pass.length, n_shared = 0, n_counted = 0;
-    const int32_t *slots = frame->fits.slots + (int64_t)fit * length;
+    const hr_its_settings *settings = &args->constants.settings;
+    int32_t length = args->pass.length, n_shared = 0, n_counted = 0;
+    const int32_t *slots = args->fits.slots + (int64_t)fit * length;
     for (int32_t k = settings->share_first_cluster; k < length; k++)
-        n_counted += hr_atomic_read(&frame->taken[slots[k]]) != HR_ITS_FREE;
+        n_counted += hr_atomic_read(&args->taken[slots[k]]) != HR_ITS_FREE;
     if (n_counted > settings->cluster_sharing)
         return REJECTED;
 
-    float chi2 = frame->fits.chi2[fit];
+    float chi2 = args->fits.chi2[fit];
     n_counted = 0;
     for (int32_t k = 0; k < length; k++) {
         bool is_shared = false, is_excused = false;
-        for (int32_t claim = frame->first_claim[slots[k]]; claim != NO_CLAIM;) {
+        for (int32_t claim = args->selection.first_claim[slots[k]]; claim != NO_CLAIM;) {
             int32_t other = claim >> HR_ITS_LAYER_BITS, place = claim & (HR_ITS_MAX_LAYERS - 1);
-            claim = args->next_claim[(int64_t)other * length + place];
-            float other_chi2 = frame->fits.chi2[other];
+            claim = args->selection.next_claim[(int64_t)other * length + place];
+            float other_chi2 = args->fits.chi2[other];
             bool is_better = other_chi2 < chi2;
             if ((other_chi2 == chi2) & (other != fit))
-                is_better = comes_first(frame, other, fit);
-            int32_t status = hr_atomic_read(&args->status[other]);
+                is_better = comes_first(args, other, fit);
+            int32_t status = hr_atomic_read(&args->selection.status[other]);
             if (is_better & (status == UNDECIDED))
                 return UNDECIDED;
             is_shared |= is_better & (status >= 0);
@@ -82,44 +71,8 @@ HR_INLINE int32_t judge(const selection_args *args, int32_t fit)
     if (n_counted > settings->cluster_sharing)
         return REJECTED;
     for (int32_t k = 0; k < length; k++)
-        hr_atomic_write(&frame->taken[slots[k]], frame->pass.number);
+        hr_atomic_write(&args->taken[slots[k]], args->pass.number);
     return n_shared;
-}
-
-/* The serial loop itself, which is quicker for a lone thread. `order` is by rising chi2, then by first cluster. */
-static void judge_in_order(const selection_args *args, int32_t *order, int32_t n)
-{
-    const hr_its_args *frame = &args->frame;
-    const float *chi2 = frame->fits.chi2;
-    for (int32_t i = 1; i < n; i++)
-        for (int32_t k = i, fit = order[i];
-             k > 0 && chi2[order[k - 1]] == chi2[fit] && comes_first(frame, fit, order[k - 1]); k--)
-            order[k] = order[k - 1], order[k - 1] = fit;
-    for (int32_t i = 0, length = frame->pass.length; i < n; i++) {
-        const int32_t *slots = frame->fits.slots + (int64_t)order[i] * length;
-        bool is_free = true;
-        hr_prefetch(frame->fits.slots + (int64_t)order[hr_min(i + 8, n - 1)] * length);
-        for (int32_t k = 0; k < length; k++)
-            is_free &= frame->taken[slots[k]] == HR_ITS_FREE;
-        for (int32_t k = 0; is_free && k < length; k++)
-            frame->taken[slots[k]] = frame->pass.number;
-        args->status[order[i]] = is_free ? 0 : REJECTED;
-    }
-}
-
-static void select_serially(hr_stream *stream, const selection_args *args)
-{
-    const hr_its_candidates *fits = &args->frame.fits;
-    int32_t n = fits->n, *bucket = HR_TAKE(stream, int32_t, n);
-    uint64_t *key = HR_TAKE(stream, uint64_t, n);
-    hr_lists sorted = {HR_TAKE(stream, int32_t, n + 1), HR_TAKE(stream, int32_t, n)};
-    for (int32_t fit = 0; fit < n && !hr_stream_status(stream); fit++) {
-        float chi2 = fits->chi2[fit] + 0, share = 1 - 10 / (10 + hr_abs(chi2)); /* spreads the usual chi2 from 0 to 1 */
-        bucket[fit] = chi2 >= 0 ? hr_min((int32_t)(share * (float)n), n - 1) : -1;
-        key[fit] = (uint64_t)hr_float_key(chi2) << 32 | (uint32_t)fits->slots[(int64_t)fit * args->frame.pass.length];
-        args->status[fit] = REJECTED;
-    }
-    judge_in_order(args, sorted.values, HR_NAME(hr_sort_into_buckets)(stream, bucket, key, n, n, sorted));
 }
 
 HR_INLINE bool is_within_two_rofs(const hr_its_args *args, int32_t fit)
@@ -135,61 +88,99 @@ HR_INLINE bool is_within_two_rofs(const hr_its_args *args, int32_t fit)
     return true;
 }
 
-HR_INLINE void run_round(const selection_args *args, int32_t fit)
+HR_INLINE bool becomes_track(const hr_its_args *args, int32_t fit, int32_t status)
+{
+    return status >= 0 && (args->constants.settings.delta_rof == 0 || is_within_two_rofs(args, fit));
+}
+
+HR_INLINE void keep_track(const hr_its_args *args, int32_t fit, int32_t status, int32_t track)
+{
+    hr_its_copy_fit(args, fit, track);
+    args->tracks.origins[track] =
+        (struct hr_its_origin){args->selection.n_earlier_fits + (uint32_t)fit, (uint8_t)args->pass.iteration,
+                               (uint8_t)args->pass.length, (uint8_t)status};
+}
+
+HR_INLINE void run_round(const hr_its_args *args, int32_t fit)
 {
     enum { TRIES = HR_LANES > 1 ? 1 : 4 }; /* a GPU's threads run side by side, so waiting a little pays */
-    int32_t status = args->status[fit];
-    for (int attempt = 0; attempt < TRIES && status == UNDECIDED; attempt++) {
-        status = judge(args, fit);
-        hr_atomic_write(&args->status[fit], status);
-    }
-    if (status == UNDECIDED && hr_atomic_read(args->last_open_round) != args->round)
-        hr_atomic_write(args->last_open_round, args->round);
-    args->first_track[fit] =
-        status >= 0 && (args->frame.constants.settings.delta_rof == 0 || is_within_two_rofs(&args->frame, fit));
-}
-
-static void select_in_rounds(hr_stream *stream, selection_args *args)
-{
-    int32_t n = args->frame.fits.n;
-    args->next_claim = HR_TAKE(stream, int32_t, (size_t)n *(size_t)args->frame.pass.length);
-    args->last_open_round = HR_TAKE(stream, int32_t, 1);
-    HR_RUN_FLAT(stream, clear_claims, args, n);
-    HR_RUN_FLAT(stream, claim_clusters, args, n);
-    for (int32_t last_open = 0; last_open == args->round;) {
-        args->round++;
-        HR_RUN_FLAT(stream, run_round, args, n);
-        hr_download(stream, &last_open, args->last_open_round, sizeof last_open);
-    }
-}
-
-HR_INLINE void keep_track(const selection_args *args, int32_t fit)
-{
-    if (args->first_track[fit] == args->first_track[fit + 1])
+    const hr_its_selection *selection = &args->selection;
+    int32_t status = selection->status[fit];
+    if (status != UNDECIDED)
         return;
-    const hr_its_args *frame = &args->frame;
-    int32_t track = frame->tracks.n + args->first_track[fit];
-    hr_its_copy_fit(frame, fit, track);
-    frame->tracks.origins[track] = (struct hr_its_origin){frame->pass.number, (uint8_t)frame->pass.iteration,
-                                                          (uint8_t)frame->pass.length, (uint8_t)args->status[fit]};
+    for (int attempt = 0; attempt < TRIES && status == UNDECIDED; attempt++) {
+        status = decide(args, fit);
+        hr_atomic_write(&selection->status[fit], status);
+    }
+    if (status == UNDECIDED && hr_atomic_read(&selection->progress->last_open_round) != selection->round)
+        hr_atomic_write(&selection->progress->last_open_round, selection->round);
+    if (becomes_track(args, fit, status))
+        keep_track(args, fit, status, hr_atomic_add(&selection->progress->n_tracks, 1));
+}
+
+static void select_in_rounds(hr_stream *stream, hr_its_args *args)
+{
+    hr_its_selection *selection = &args->selection;
+    selection->next_claim = HR_TAKE(stream, int32_t, (size_t)args->fits.n *(size_t)args->pass.length);
+    HR_RUN_FLAT(stream, clear_claims, args, args->fits.n);
+    HR_RUN_FLAT(stream, claim_clusters, args, args->fits.n);
+    struct hr_its_progress progress = {0};
+    for (selection->round = 1; progress.last_open_round == selection->round - 1; selection->round++) {
+        HR_RUN_FLAT(stream, run_round, args, args->fits.n);
+        hr_download(stream, &progress, selection->progress, sizeof progress);
+    }
+    args->tracks.n = hr_max(args->tracks.n, progress.n_tracks); /* a failure downloads zeros */
+}
+
+/* The serial loop itself, which is quicker for a lone thread. `order` is by rising chi2, then by first cluster. */
+static void decide_in_order(const hr_its_args *args, int32_t *order, int32_t n)
+{
+    const float *chi2 = args->fits.chi2;
+    for (int32_t i = 1; i < n; i++)
+        for (int32_t k = i, fit = order[i];
+             k > 0 && chi2[order[k - 1]] == chi2[fit] && comes_first(args, fit, order[k - 1]); k--)
+            order[k] = order[k - 1], order[k - 1] = fit;
+    for (int32_t i = 0, length = args->pass.length; i < n; i++) {
+        const int32_t *slots = args->fits.slots + (int64_t)order[i] * length;
+        bool is_free = true;
+        hr_prefetch(args->fits.slots + (int64_t)order[hr_min(i + 8, n - 1)] * length);
+        for (int32_t k = 0; k < length; k++)
+            is_free &= args->taken[slots[k]] == HR_ITS_FREE;
+        for (int32_t k = 0; is_free && k < length; k++)
+            args->taken[slots[k]] = args->pass.number;
+        args->selection.status[order[i]] = is_free ? 0 : REJECTED;
+    }
+}
+
+static void select_serially(hr_stream *stream, hr_its_args *args)
+{
+    const hr_its_candidates *fits = &args->fits;
+    int32_t n = fits->n, *bucket = HR_TAKE(stream, int32_t, n);
+    uint64_t *key = HR_TAKE(stream, uint64_t, n);
+    hr_lists sorted = {HR_TAKE(stream, int32_t, n + 1), HR_TAKE(stream, int32_t, n)};
+    for (int32_t fit = 0; fit < n && !hr_stream_status(stream); fit++) {
+        float chi2 = fits->chi2[fit] + 0, share = 1 - 10 / (10 + hr_abs(chi2)); /* spreads the usual chi2 from 0 to 1 */
+        bucket[fit] = chi2 >= 0 ? hr_min((int32_t)(share * (float)n), n - 1) : -1;
+        key[fit] = (uint64_t)hr_float_key(chi2) << 32 | (uint32_t)fits->slots[(int64_t)fit * args->pass.length];
+        args->selection.status[fit] = REJECTED;
+    }
+    decide_in_order(args, sorted.values, HR_NAME(hr_sort_into_buckets)(stream, bucket, key, n, n, sorted));
+    for (int32_t fit = 0; fit < n && !hr_stream_status(stream); fit++)
+        if (becomes_track(args, fit, args->selection.status[fit]))
+            keep_track(args, fit, 0, args->tracks.n++);
 }
 
 void HR_NAME(hr_its_select_tracks)(hr_its_frame *frame)
 {
     hr_stream *stream = frame->stream;
-    int32_t n = frame->args.fits.n;
-    if (n == 0)
+    hr_its_args *args = &frame->args;
+    const hr_its_settings *settings = &args->constants.settings;
+    if (args->fits.n == 0)
         return;
-    selection_args args = {.frame = frame->args, .status = HR_TAKE(stream, int32_t, n)};
-    args.first_track = HR_TAKE(stream, int32_t, n + 1);
-    const hr_its_settings *settings = &args.frame.constants.settings;
-    if (!HR_DEVICE && stream->threads == 1 && !settings->cluster_sharing && !settings->share_first_cluster) {
-        select_serially(stream, &args);
-        HR_RUN_FLAT(stream, run_round, &args, n);
-    } else {
-        select_in_rounds(stream, &args);
-    }
-    int32_t n_accepted = (int32_t)HR_NAME(hr_offsets)(stream, args.first_track, n);
-    HR_RUN_FLAT(stream, keep_track, &args, n);
-    frame->args.tracks.n += n_accepted;
+    args->selection.status = HR_TAKE(stream, int32_t, args->fits.n);
+    if (!HR_DEVICE && stream->threads == 1 && !settings->cluster_sharing && !settings->share_first_cluster)
+        select_serially(stream, args);
+    else
+        select_in_rounds(stream, args);
+    args->selection.n_earlier_fits += (uint32_t)args->fits.n;
 }

@@ -6,7 +6,8 @@
 #include "its/model.h"
 
 #define HR_ITS_MAX_STEP 2.0f /* cm */
-#define HR_ITS_NO_UNROLL HR_PRAGMA(GCC unroll 1)
+
+HR_INLINE hr_reals hr_its_by_layer(const float *from, hr_ints layer) { return hr_widen(hr_look_up_16(from, layer)); }
 
 HR_INLINE hr_its_rules hr_its_single_step(const hr_its_constants *constants)
 {
@@ -48,13 +49,11 @@ HR_INLINE void hr_its_mean_material(const hr_its_map *map, float r1, float r2, f
     mean[0] = mean[1] = 0;
     if (!(z >= map->z[0] && z <= map->z[map->n_z - 1]))
         return;
-    HR_UNROLL
-    for (int end = 0; end < 2; end++) {
+    HR_EACH (end, 2) {
         float r = hr_min(hr_max(end ? high : low, map->r[0]), map->r[map->n_r - 1]);
         int32_t bin = hr_its_find_bin(map->r, map->n_r, r);
         float share = (r - map->r[bin]) / (map->r[bin + 1] - map->r[bin]);
-        HR_UNROLL
-        for (int k = 0; k < 2; k++) {
+        HR_EACH (k, 2) {
             const float *sums = (k ? map->areal_density : map->thickness) + row + bin;
             float sum = hr_fma(share, sums[1] - sums[0], sums[0]);
             mean[k] = end ? hr_max(sum - mean[k], 0.0f) * over_width : sum;
@@ -66,7 +65,7 @@ HR_INLINE void hr_its_mean_material(const hr_its_map *map, float r1, float r2, f
 HR_INLINE void hr_its_follow_map(hr_its_track *track, hr_reals x, float gain, const hr_its_map *map,
                                  const hr_its_rules *rules)
 {
-    for (hr_real_mask moves; hr_its_any(moves = track->ok & (track->x != x));) {
+    for (hr_real_mask moves; hr_any(moves = track->ok & (track->x != x));) {
         hr_reals x0 = track->x, y0 = track->p[HR_Y], z0 = track->p[HR_Z], step = hr_reals_of(HR_ITS_MAX_STEP);
         hr_its_propagate(track, hr_select(hr_abs(x - x0) > step, x0 + hr_copysign(step, x - x0), x), rules);
         hr_reals x1 = track->x, y1 = track->p[HR_Y], z1 = track->p[HR_Z];
@@ -91,7 +90,7 @@ HR_INLINE void hr_its_cross_hole(hr_its_track *track, hr_reals x, hr_ints from, 
                                  const hr_its_layers *layers, const hr_its_rules *rules)
 {
     hr_real_mask skips = track->ok & hr_widen_mask(hr_abs(to - from) > 1);
-    if (!hr_its_any(skips))
+    if (!hr_any(skips))
         return;
     hr_ints hole = (from + to) >> 1;
     hr_reals start = hr_its_by_layer(layers->radius, from), none = {0};
@@ -102,8 +101,8 @@ HR_INLINE void hr_its_cross_hole(hr_its_track *track, hr_reals x, hr_ints from, 
 }
 
 /* Brings the track to the plane of a cluster on layer `to`, without the thin layers at either end. */
-HR_INLINE void hr_its_reach(hr_its_track *track, const hr_its_hit *hit, hr_ints from, hr_ints to, float gain,
-                            const hr_its_constants *constants, bool uses_map, const hr_its_rules *rules)
+HR_INLINE void hr_its_move_to(hr_its_track *track, const hr_its_hit *hit, hr_ints from, hr_ints to, float gain,
+                              const hr_its_constants *constants, bool uses_map, const hr_its_rules *rules)
 {
     hr_its_rotate(track, hit->cos_alpha, hit->sin_alpha, rules);
     if (uses_map) {

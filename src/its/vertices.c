@@ -66,7 +66,7 @@ static hr_its_groups take_groups(hr_its_groups *groups, int32_t end)
 
 static hr_its_vertices add_vertices(hr_its_frame *frame, hr_its_vertices found, hr_its_groups groups, bool upc)
 {
-    hr_its_vertex *all = HR_ITS_ON_HOST(frame, hr_its_vertex, found.n + groups.n);
+    hr_its_vertex *all = HR_TAKE_ON_HOST(frame->stream, hr_its_vertex, found.n + groups.n);
     if (all && found.n)
         memcpy(all, found.at, sizeof *all * (size_t)found.n);
     found.at = all, found.n = all ? found.n : 0;
@@ -87,7 +87,7 @@ hr_its_vertices HR_NAME(hr_its_search_further)(hr_its_frame *frame, hr_its_verti
     bool seeks_beam = settings->find_beam && settings->beam != HR_ITS_BEAM_FIXED;
     hr_its_vertices found = seeks_beam ? HR_NAME(hr_its_follow_beam)(frame, first) : first;
     hr_its_frame rest = *frame; /* the ROFs without a vertex, for ultra-peripheral collisions */
-    if (!settings->upc || !(rest.rof_state = HR_ITS_ON_HOST(frame, uint8_t, frame->args.n_rofs)))
+    if (!settings->upc || !(rest.rof_state = HR_TAKE_ON_HOST(frame->stream, uint8_t, frame->args.n_rofs)))
         return found;
     memcpy(rest.rof_state, frame->rof_state, (size_t)frame->args.n_rofs);
     for (int32_t v = 0; v < found.n; v++)
@@ -134,10 +134,10 @@ static hr_its_vertices vertices_of(hr_its_frame *frame, hr_its_groups groups)
     } else if (runs_vertexer(frame)) {
         found = HR_NAME(hr_its_search_further)(frame, add_vertices(frame, found, groups, false));
     } else if (hr_is_given(frame->job, HR_ITS_VERTICES)) {
-        found.at = HR_ITS_ON_HOST(frame, hr_its_vertex, frame->given_vertices.n_rows);
+        found.at = HR_TAKE_ON_HOST(frame->stream, hr_its_vertex, frame->given_vertices.n_rows);
         found.n = hr_its_read_vertices(frame, found.at);
     } else if (hr_is_computed(frame->job, HR_ITS_VERTICES) && frame->clusters.n_rows) {
-        found.at = HR_ITS_ON_HOST(frame, hr_its_vertex, frame->args.n_rofs);
+        found.at = HR_TAKE_ON_HOST(frame->stream, hr_its_vertex, frame->args.n_rofs);
         for (; found.at && found.n < frame->args.n_rofs; found.n++)
             found.at[found.n] = (hr_its_vertex){found.n, found.n, 1, false, axis.x, axis.y, settings->diamond_z, 0};
     }
@@ -173,9 +173,9 @@ static void place_beam(hr_its_frame *frame, hr_its_vertices *found)
 static void share_vertices(hr_its_frame *batch, const hr_its_vertices *found)
 {
     hr_its_args *args = &batch->args;
-    int32_t *first = HR_ITS_ON_HOST(batch, int32_t, args->n_rofs + 1);
-    batch->beams = HR_ITS_ON_HOST(batch, hr_its_point, args->n_rofs);
-    batch->vertices = HR_ITS_ON_HOST(batch, hr_its_vertex, batch->n_vertices);
+    int32_t *first = HR_TAKE_ON_HOST(batch->stream, int32_t, args->n_rofs + 1);
+    batch->beams = HR_TAKE_ON_HOST(batch->stream, hr_its_point, args->n_rofs);
+    batch->vertices = HR_TAKE_ON_HOST(batch->stream, hr_its_vertex, batch->n_vertices);
     if (hr_stream_status(batch->stream))
         return;
     first[0] = 0, batch->first_vertex = first;
@@ -189,9 +189,9 @@ static void share_vertices(hr_its_frame *batch, const hr_its_vertices *found)
             first[rof + 1] = n, batch->beams[rof] = found[e].beam;
             batch->most_vertices = hr_max(batch->most_vertices, n - first[rof]);
         }
-    args->first_vertex = hr_its_share(batch->stream, first, sizeof *first * ((size_t)args->n_rofs + 1));
-    args->vertices = hr_its_share(batch->stream, batch->vertices, sizeof(hr_its_vertex) * (size_t)batch->n_vertices);
-    args->rof_state = hr_its_share(batch->stream, batch->rof_state, (size_t)args->n_rofs);
+    args->first_vertex = HR_SHARE(batch->stream, first, args->n_rofs + 1);
+    args->vertices = HR_SHARE(batch->stream, batch->vertices, batch->n_vertices);
+    args->rof_state = hr_share(batch->stream, batch->rof_state, (size_t)args->n_rofs);
 }
 
 void HR_NAME(hr_its_find_vertices)(hr_its_frame *batch)
@@ -204,7 +204,7 @@ void HR_NAME(hr_its_find_vertices)(hr_its_frame *batch)
     hr_its_groups groups = {0};
     if (runs_vertexer(batch))
         groups = find_groups(batch, (hr_its_point){settings->beam_x, settings->beam_y}, &settings->vertexer);
-    hr_its_vertices *found = HR_ITS_ON_HOST(batch, hr_its_vertices, batch->n_events);
+    hr_its_vertices *found = HR_TAKE_ON_HOST(batch->stream, hr_its_vertices, batch->n_events);
     for (int32_t e = 0; e < batch->n_events && !hr_stream_status(batch->stream); e++) {
         hr_its_frame frame = hr_its_time_frame(batch, e);
         groups.first_rof = batch->events[e].rofs.begin;

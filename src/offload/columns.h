@@ -77,4 +77,24 @@ HR_INLINE hr_floats hr_look_up_8(const float table[8], hr_ints index)
 #endif
 }
 
+/* table[index & 15], likewise. */
+HR_INLINE hr_floats hr_look_up_16(const float table[16], hr_ints index)
+{
+    if (HR_LANES == 8)
+        return hr_select((index & 8) == 0, hr_look_up_8(table, index), hr_look_up_8(table + 8, index));
+    return HR_LANES == 16 ? hr_permute(hr_load(table), index) : hr_gather(table, index & 15);
+}
+
+/* Of n lists that start at these offsets, the one that has the item: a row's event, for instance. */
+HR_INLINE int32_t hr_owner_of(const int32_t *first, int32_t n, int32_t item)
+{
+    int32_t owner = 0;
+    for (int32_t end = n; end - owner > 1;) {
+        int32_t middle = (owner + end) / 2;
+        owner = first[middle] <= item ? middle : owner;
+        end = owner == middle ? end : middle;
+    }
+    return owner;
+}
+
 #endif

@@ -137,8 +137,21 @@ HR_INLINE uint32_t hr_bits(hr_mask mask)
 #endif
 }
 
+/* These two also take the mask of hr_doubles. */
+#if HR_LANES == 1
+#define hr_any(mask) ((mask)[0] != 0)
+#else
 #define hr_any(mask) (hr_bits((hr_mask)(mask)) != 0)
-#define hr_all(mask) (hr_bits((hr_mask) ~(mask)) == 0)
+#endif
+#define hr_all(mask) (!hr_any(~(mask)))
+
+HR_INLINE int32_t hr_count_lanes(hr_mask mask) { return __builtin_popcount(hr_bits(mask)); }
+
+/* Runs the statement that follows for each lane of the mask, with `item` = first + the lane's number. */
+#define HR_FOR_CHOSEN(item, first, mask)                                                                               \
+    for (int32_t item##_bits = (int32_t)hr_bits(mask), item;                                                           \
+         item##_bits && ((item) = (first) + (HR_LANES > 1 ? __builtin_ctz((uint32_t)item##_bits) : 0), true);          \
+         item##_bits &= item##_bits - 1)
 
 /* Stores the kept lanes side by side and returns their number. A CPU may overwrite a whole register's worth. */
 HR_INLINE int32_t hr_compress(int32_t *to, hr_mask keep, hr_ints values)

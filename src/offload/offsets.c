@@ -19,7 +19,8 @@ enum { TEAM = 256, STEP = HR_DEVICE ? 8 * TEAM : 1 << 12, MOST_TILES = 1024 };
 
 typedef struct {
     int32_t *counts, n, n_tiles, tile_size;
-    int64_t *sums; /* by tile; then the total */
+    int64_t *sums;   /* by tile; then the total */
+    int32_t *picked; /* or NULL */
 } scan_args;
 
 HR_INLINE void sum_tile(const hr_team *team, const scan_args *args, int32_t tile)
@@ -34,9 +35,10 @@ HR_INLINE void sum_tile(const hr_team *team, const scan_args *args, int32_t tile
 }
 
 /* Returns the offset after the last. A sum past INT32_MAX spoils the offsets, but not what is returned. */
-HR_INLINE int64_t scan_step(const hr_team *team, int32_t *counts, int32_t n, int64_t offset)
+HR_INLINE int64_t scan_step(const hr_team *team, const scan_args *args, int32_t first, int32_t n, int64_t offset)
 {
-    int32_t begin = hr_chunk_start(team, team->rank, n), end = hr_chunk_start(team, team->rank + 1, n), unused;
+    int32_t begin = first + hr_chunk_start(team, team->rank, n), end = first + hr_chunk_start(team, team->rank + 1, n);
+    int32_t *counts = args->counts, *picked = args->picked, unused;
     int64_t own = 0, after = offset;
     if (!hr_is_alone(team)) {
         for (int32_t i = begin; i < end; i++)
@@ -52,11 +54,16 @@ HR_INLINE int64_t scan_step(const hr_team *team, int32_t *counts, int32_t n, int
         for (int step = 1; step < HR_LANES; step *= 2)
             sums += (hr_ints)hr_permute((hr_floats)sums, lane - step) & (lane >= step);
         hr_store(counts + begin, (hr_ints)((hr_uints)(sums - own_counts) + (uint32_t)offset));
+        int64_t place = offset;
+        HR_FOR_CHOSEN (i, begin, picked ? own_counts != 0 : hr_ints_of(0))
+            picked[place++] = i;
         offset += sums[HR_LANES - 1];
     }
     for (int32_t i = begin; i < end; i++) {
         int32_t count = counts[i];
         counts[i] = (int32_t)(uint32_t)offset;
+        if (picked && count)
+            picked[offset] = i;
         offset += count;
     }
     return hr_is_alone(team) ? offset : after;
@@ -64,22 +71,21 @@ HR_INLINE int64_t scan_step(const hr_team *team, int32_t *counts, int32_t n, int
 
 HR_INLINE void scan_tile(const hr_team *team, const scan_args *args, int32_t tile)
 {
-    int32_t *counts = args->counts + (int64_t)tile * args->tile_size;
-    int32_t n = tile == args->n_tiles - 1 ? args->n - tile * args->tile_size : args->tile_size;
+    int32_t first = tile * args->tile_size, n = tile == args->n_tiles - 1 ? args->n - first : args->tile_size;
     int64_t offset = 0;
     HR_FOR (team, before, tile)
         offset += args->sums[before];
     offset = hr_team_sum(team, offset);
     for (int32_t done = 0; done < n; done += STEP)
-        offset = scan_step(team, counts + done, hr_min(n - done, (int32_t)STEP), offset);
+        offset = scan_step(team, args, first + done, hr_min(n - done, (int32_t)STEP), offset);
     if (tile == args->n_tiles - 1 && team->rank == 0)
-        counts[n] = (int32_t)(uint32_t)offset, args->sums[tile] = offset;
+        args->counts[args->n] = (int32_t)(uint32_t)offset, args->sums[tile] = offset;
 }
 
-int64_t HR_NAME(hr_offsets)(hr_stream *stream, int32_t *counts, int32_t n)
+static int64_t scan(hr_stream *stream, int32_t *counts, int32_t n, int32_t *picked)
 {
     enum { ONE_TILE = HR_DEVICE ? 4 * STEP : 1 << 17 }; /* a second launch costs more than this many counts */
-    scan_args args = {.counts = counts, .n = n, .n_tiles = 1};
+    scan_args args = {.counts = counts, .n = n, .n_tiles = 1, .picked = picked};
     if (n > ONE_TILE && (HR_DEVICE || stream->threads > 1)) {
         args.tile_size = ((n - 1) / (STEP * MOST_TILES) + 1) * STEP;
         args.n_tiles = (n - 1) / args.tile_size + 1;
@@ -98,4 +104,11 @@ int64_t HR_NAME(hr_offsets)(hr_stream *stream, int32_t *counts, int32_t n)
         hr_download(stream, &total, args.sums + args.n_tiles - 1, sizeof total);
     hr_arena_rewind(&stream->work, mark);
     return total;
+}
+
+int64_t HR_NAME(hr_offsets)(hr_stream *stream, int32_t *counts, int32_t n) { return scan(stream, counts, n, NULL); }
+
+int32_t HR_NAME(hr_pick)(hr_stream *stream, int32_t *counts, int32_t n, int32_t *picked)
+{
+    return (int32_t)scan(stream, counts, n, picked);
 }

@@ -48,6 +48,13 @@ const void *hr_view(hr_stream *stream, const void *array, size_t bytes)
     return hr_stream_status(stream) ? NULL : array;
 }
 
+void *hr_share(hr_stream *stream, const void *array, size_t bytes)
+{
+    void *copy = hr_take(stream, bytes);
+    hr_upload(stream, copy, array, bytes);
+    return copy;
+}
+
 void hr_open_workspaces(hr_stream *stream, int32_t count, size_t least_bytes, uint64_t *fault_codes)
 {
     size_t bytes = hr_padded(stream->workspace_bytes > least_bytes ? stream->workspace_bytes : least_bytes);

@@ -76,12 +76,20 @@ void *hr_take(hr_stream *stream, size_t bytes);
 /* The same from any of the stream's arenas. */
 void *hr_take_from(hr_stream *stream, hr_arena *arena, size_t bytes);
 
+/* Host memory until the batch ends. */
+#define HR_TAKE_ON_HOST(stream, type, n) ((type *)hr_take_from(stream, &(stream)->staging, sizeof(type) * (size_t)(n)))
+
 void hr_copy(hr_stream *stream, void *to, int to_device, const void *from, int from_device, size_t bytes);
 void hr_upload(hr_stream *stream, void *to, const void *from, size_t bytes);
 void hr_download(hr_stream *stream, void *to, const void *from, size_t bytes);
 
 /* An array of the processor as the host can read it: itself on the CPU, else a copy. NULL after a failure. */
 const void *hr_view(hr_stream *stream, const void *array, size_t bytes);
+#define HR_VIEW(stream, array, n) ((__typeof__(array))hr_view(stream, array, sizeof *(array) * (size_t)(n)))
+
+/* The reverse: a copy of a host's array on the processor, until the batch ends. */
+void *hr_share(hr_stream *stream, const void *array, size_t bytes);
+#define HR_SHARE(stream, array, n) hr_share(stream, array, sizeof *(array) * (size_t)(n))
 
 /* Gives each of `count` items of the following team launches an empty workspace of at least `least_bytes`.
  * If the items are the job's events, `fault_codes` is the job's; else it is NULL. */

@@ -22,6 +22,16 @@ HR_INLINE hr_ints hr_block_items(int32_t block, int32_t n)
     return hr_min(hr_count_from(block * HR_LANES), hr_ints_of(n - 1));
 }
 
+/* from[hr_block_items(block, n)], for a padded array. */
+HR_INLINE hr_ints hr_load_block(const int32_t *from, int32_t block, int32_t n)
+{
+    int32_t first = block * HR_LANES;
+    hr_ints items = hr_load(from + first);
+    if (HR_LANES == 1 || first + HR_LANES <= n)
+        return items;
+    return hr_select(hr_count_from(first) < n, items, hr_ints_of(from[n - 1]));
+}
+
 #ifdef HR_X86
 /* Within each group of four lanes. */
 HR_INLINE void hr_transpose_quads(const hr_floats from[4], hr_floats to[4])

@@ -45,4 +45,14 @@
 #define HR_UNROLL HR_PRAGMA(GCC unroll 16)
 #endif
 
+/* Such a loop. A file in which the lengths are not constants defines HR_ORDER_VARIES before its includes. */
+#ifdef HR_ORDER_VARIES
+#define HR_EACH_RANGE(i, begin, end) for (int i = (begin); i < (end); i++)
+#else
+#define HR_EACH_RANGE(i, begin, end)                                                                                   \
+    HR_UNROLL                                                                                                          \
+    for (int i = (begin); i < (end); i++)
+#endif
+#define HR_EACH(i, n) HR_EACH_RANGE (i, 0, n)
+
 #endif

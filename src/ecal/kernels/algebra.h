@@ -61,8 +61,8 @@ HR_INLINE hr_reals hr_ecal_weight(const hr_reals *factors, int row) { return fac
 
 HR_INLINE void hr_ecal_whiten(const hr_reals *factors, int first, hr_reals *vector)
 {
-    HR_ECAL_EACH (k, 0, HR_ECAL_SAMPLES)
-        HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+    HR_EACH (k, HR_ECAL_SAMPLES)
+        HR_EACH (i, HR_ECAL_SAMPLES)
             if (k >= first && i > k)
                 vector[i] = hr_fma(-factors[hr_at(i, k)], vector[k], vector[i]);
 }
@@ -72,13 +72,13 @@ HR_INLINE void hr_ecal_solve(int n, const hr_reals *h, const hr_reals *f, hr_int
 {
     const float least_pivot = 1e-5F; /* of its diagonal element: a smaller one is mostly rounding */
     hr_reals unscaled[HR_TRIANGLE(HR_ECAL_MOST_COLUMNS)], reciprocal[HR_ECAL_MOST_COLUMNS];
-    HR_ECAL_EACH (j, 0, n) {
-        HR_ECAL_EACH (i, j, n)
+    HR_EACH (j, n) {
+        HR_EACH_RANGE (i, j, n)
             unscaled[hr_at(i, j)] = h[hr_at(i, j)];
         lean[j] = f[j];
-        HR_ECAL_EACH (k, 0, j) {
+        HR_EACH (k, j) {
             hr_reals minus_l = -unscaled[hr_at(j, k)] * reciprocal[k];
-            HR_ECAL_EACH (i, j, n)
+            HR_EACH_RANGE (i, j, n)
                 unscaled[hr_at(i, j)] = hr_fma(minus_l, unscaled[hr_at(i, k)], unscaled[hr_at(i, j)]);
             lean[j] = hr_fma(minus_l, lean[k], lean[j]);
         }
@@ -86,10 +86,10 @@ HR_INLINE void hr_ecal_solve(int n, const hr_reals *h, const hr_reals *f, hr_int
         hr_mask is_used = ((free & 1 << j) != 0) & (pivot > least_pivot * h[hr_at(j, j)]);
         reciprocal[j] = hr_select(is_used, 1 / pivot, hr_floats_of(0));
     }
-    HR_ECAL_EACH (back, 0, n) {
+    HR_EACH (back, n) {
         int i = n - 1 - back;
         z[i] = lean[i] * reciprocal[i];
-        HR_ECAL_EACH (j, 0, i)
+        HR_EACH (j, i)
             lean[j] = hr_fma(-unscaled[hr_at(i, j)], z[i], lean[j]);
     }
 }

@@ -83,7 +83,7 @@ HR_INLINE void hr_ecal_take_waiting(const hr_ecal_queue *queue, hr_ecal_digi_fit
 {
     hr_ecal_fit_list list = queue->round->taken;
     hr_ecal_fit_fields taken;
-    HR_ECAL_EACH (k, 0, HR_ECAL_FIT_FIELDS)
+    HR_EACH (k, HR_ECAL_FIT_FIELDS)
         taken.field[k][0] = list.fields[(int64_t)k * list.capacity + queue->tile];
     *lanes = taken.lanes;
 }
@@ -98,7 +98,7 @@ HR_INLINE bool hr_ecal_set_aside(const hr_ecal_queue *queue, const hr_ecal_digi_
     if (place >= list.capacity)
         return false;
     hr_ecal_fit_fields left = {*lanes};
-    HR_ECAL_EACH (k, 0, HR_ECAL_FIT_FIELDS)
+    HR_EACH (k, HR_ECAL_FIT_FIELDS)
         list.fields[(int64_t)k * list.capacity + place] = left.field[k][0];
     return true;
 }
@@ -146,7 +146,7 @@ HR_INLINE bool hr_ecal_take_fresh(hr_ecal_queue *queue, int32_t *first)
 HR_INLINE void hr_ecal_take_waiting(hr_ecal_queue *queue, hr_ecal_digi_fit *lanes)
 {
     int32_t start = hr_max(queue->n - HR_LANES, 0);
-    HR_ECAL_EACH (k, 0, HR_ECAL_FIT_FIELDS)
+    HR_EACH (k, HR_ECAL_FIT_FIELDS)
         memcpy((char *)lanes + sizeof(hr_ints) * (size_t)k, &queue->field[k][start], sizeof(hr_ints));
     lanes->fit.is_running = hr_count_from(start) < queue->n;
     queue->n = start;
@@ -159,7 +159,7 @@ HR_INLINE bool hr_ecal_set_aside(hr_ecal_queue *queue, const hr_ecal_digi_fit *l
     int n_running = hr_count_lanes(lanes->fit.is_running);
     if (n_running >= HR_ECAL_ENOUGH_LANES)
         return false;
-    HR_ECAL_EACH (k, 0, HR_ECAL_FIT_FIELDS) {
+    HR_EACH (k, HR_ECAL_FIT_FIELDS) {
         hr_ints values;
         memcpy(&values, (const char *)lanes + sizeof values * (size_t)k, sizeof values);
         hr_compress(&queue->field[k][queue->n], lanes->fit.is_running, values);
@@ -174,8 +174,7 @@ HR_INLINE void hr_ecal_store_lanes(const hr_ecal_batch *batch, const hr_ecal_dig
 {
     const hr_ecal_amplitudes *table = &batch->amplitudes;
     const hr_ecal_fit *fit = &lanes->fit;
-    for (uint32_t bits = hr_bits(which); bits; bits &= bits - 1) {
-        int lane = __builtin_ctz(bits);
+    HR_FOR_CHOSEN (lane, 0, which) {
         int32_t row = lanes->row[lane];
         table->amplitude[row] = (float)fit->amplitudes[HR_ECAL_IN_TIME][lane];
         table->chi2[row] = (float)fit->chi2[lane];
@@ -183,7 +182,7 @@ HR_INLINE void hr_ecal_store_lanes(const hr_ecal_batch *batch, const hr_ecal_dig
         if (!table->passes)
             continue;
         table->passes[row] = (uint8_t)fit->passes[lane];
-        HR_ECAL_EACH (b, 0, HR_ECAL_PULSES)
+        HR_EACH (b, HR_ECAL_PULSES)
             if (b != HR_ECAL_IN_TIME)
                 hr_ecal_oot(batch, b)[row] = (float)fit->amplitudes[b][lane];
     }

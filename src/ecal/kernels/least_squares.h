@@ -25,12 +25,12 @@ HR_INLINE void hr_ecal_add_pulse_covariances(const hr_ecal_constants *constants,
         HR_ECAL_FETCH(constants->covariances, element, model->covariance, model->pulse_covariance);
     model->fetched_covariance = model->covariance;
     hr_reals squares[HR_ECAL_PULSES];
-    HR_ECAL_EACH (b, 0, HR_ECAL_PULSES)
+    HR_EACH (b, HR_ECAL_PULSES)
         squares[b] = amplitudes[b] * amplitudes[b];
     /* A diagonal of the sum needs only the same diagonal of the pulse's, which stays in registers. */
-    HR_ECAL_EACH (distance, 0, HR_ECAL_SAMPLES)
-        HR_ECAL_EACH (b, 0, HR_ECAL_PULSES)
-            HR_ECAL_EACH (j, hr_ecal_onset(b), HR_ECAL_SAMPLES - distance) {
+    HR_EACH (distance, HR_ECAL_SAMPLES)
+        HR_EACH (b, HR_ECAL_PULSES)
+            HR_EACH_RANGE (j, hr_ecal_onset(b), HR_ECAL_SAMPLES - distance) {
                 int point = j - b + HR_ECAL_PEAK, place = hr_at(j + distance, j);
                 hr_reals element = hr_widen(model->pulse_covariance[hr_at(point + distance, point)]);
                 covariance[place] = hr_fma(squares[b], element, covariance[place]);
@@ -41,26 +41,26 @@ HR_INLINE void hr_ecal_add_pulse_covariances(const hr_ecal_constants *constants,
 HR_INLINE hr_mask hr_ecal_set_up(int n, const hr_ecal_constants *constants, hr_ecal_model *model,
                                  const hr_ecal_fit *fit, bool is_first, hr_ecal_system *system)
 {
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
-        HR_ECAL_EACH (j, 0, i + 1)
+    HR_EACH (i, HR_ECAL_SAMPLES)
+        HR_EACH (j, i + 1)
             system->factors[hr_at(i, j)] = model->noise[n == HR_ECAL_PULSES ? i - j : hr_at(i, j)];
     if (!is_first)
         hr_ecal_add_pulse_covariances(constants, model, fit->amplitudes, system->factors);
     hr_mask is_positive = hr_ecal_factor(system->factors);
 
     hr_reals samples[HR_ECAL_SAMPLES], columns[HR_ECAL_MOST_COLUMNS][HR_ECAL_SAMPLES];
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+    HR_EACH (i, HR_ECAL_SAMPLES)
         samples[i] = fit->samples[i];
     hr_ecal_whiten(system->factors, 0, samples);
-    HR_ECAL_EACH (b, 0, n) {
-        HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+    HR_EACH (b, n) {
+        HR_EACH (i, HR_ECAL_SAMPLES)
             columns[b][i] = hr_ecal_design(model, i, b);
         hr_ecal_whiten(system->factors, hr_ecal_onset(b), columns[b]);
-        HR_ECAL_EACH (i, hr_ecal_onset(b), HR_ECAL_SAMPLES) {
+        HR_EACH_RANGE (i, hr_ecal_onset(b), HR_ECAL_SAMPLES) {
             hr_reals weighted = columns[b][i] * hr_ecal_weight(system->factors, i), *row = &system->h[hr_at(b, 0)];
             bool starts = i == hr_ecal_onset(b);
             system->f[b] = starts ? weighted * samples[i] : hr_fma(weighted, samples[i], system->f[b]);
-            HR_ECAL_EACH (c, 0, b + 1)
+            HR_EACH (c, b + 1)
                 row[c] = starts ? weighted * columns[c][i] : hr_fma(weighted, columns[c][i], row[c]);
         }
     }
@@ -71,21 +71,21 @@ HR_INLINE hr_mask hr_ecal_set_up(int n, const hr_ecal_constants *constants, hr_e
 HR_INLINE hr_ints hr_ecal_guess_free(const hr_ecal_system *system, hr_ints fitted)
 {
     hr_reals zero = {0}, a[HR_ECAL_PULSES] = {0}, rest[HR_ECAL_PULSES], reciprocal[HR_ECAL_PULSES];
-    HR_ECAL_EACH (b, 0, HR_ECAL_PULSES) {
+    HR_EACH (b, HR_ECAL_PULSES) {
         rest[b] = system->f[b];
         reciprocal[b] = 1 / system->h[hr_at(b, b)];
     }
     HR_PRAGMA(GCC unroll 1)
     for (int sweep = 0; sweep < HR_ECAL_SWEEPS; sweep++)
-        HR_ECAL_EACH (b, 0, HR_ECAL_PULSES) {
+        HR_EACH (b, HR_ECAL_PULSES) {
             hr_reals best = hr_max(rest[b] * reciprocal[b], zero), fall = a[b] - best;
             a[b] = best;
-            HR_ECAL_EACH (c, 0, HR_ECAL_PULSES)
+            HR_EACH (c, HR_ECAL_PULSES)
                 if (c != b)
                     rest[c] = hr_fma(system->h[hr_at(b, c)], fall, rest[c]);
         }
     hr_ints free = {0};
-    HR_ECAL_EACH (b, 0, HR_ECAL_PULSES)
+    HR_EACH (b, HR_ECAL_PULSES)
         free |= hr_narrow_mask(rest[b] > 0) & 1 << b;
     return free & fitted;
 }
@@ -111,7 +111,7 @@ HR_INLINE hr_mask hr_ecal_pivot(int n, const hr_ecal_model *model, const hr_ecal
             present &= ~(((fit->free & HR_ECAL_ALL_PULSES) == HR_ECAL_ALL_PULSES) & 1 << HR_ECAL_EXTRA_COLUMN);
         hr_reals lean[HR_ECAL_MOST_COLUMNS];
         hr_ecal_solve(n, system->h, system->f, fit->free & present, z, lean);
-        HR_ECAL_EACH (b, 0, n)
+        HR_EACH (b, n)
             wanted |= hr_narrow_mask(lean[b] > 0) & 1 << b;
         wrong = (wanted ^ fit->free) & present & is_running & (fit->exchanges < HR_ECAL_MOST_EXCHANGES);
         fit->free ^= hr_select(fit->exchanges < HR_ECAL_BLOCK_EXCHANGES, wrong, hr_highest_bit(wrong));

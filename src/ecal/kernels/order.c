@@ -15,7 +15,7 @@ typedef struct {
 HR_INLINE int32_t key_of(const order_args *args, int32_t row)
 {
     int32_t twice_pedestal = args->samples[0][row] + args->samples[1][row], n_below = 0;
-    HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES)
+    HR_EACH (i, HR_ECAL_SAMPLES)
         n_below += 2 * args->samples[i][row] <= twice_pedestal + 2;
     return n_below;
 }

@@ -29,9 +29,9 @@ HR_INLINE void hr_ecal_list_pairs(const hr_ecal_constants *constants, hr_mask in
                                   hr_ecal_pairs *list)
 {
     int32_t n = 0;
-    HR_ECAL_EACH (distance, 1, HR_ECAL_SAMPLES) {
-        hr_floats greatest = HR_ECAL_PICK(constants, in_endcap, max_ratio[distance]);
-        HR_ECAL_EACH (i, 0, HR_ECAL_SAMPLES - distance) {
+    HR_EACH_RANGE (distance, 1, HR_ECAL_SAMPLES) {
+        hr_floats greatest = HR_ECAL_OF_PART(constants, in_endcap, max_ratio[distance]);
+        HR_EACH (i, HR_ECAL_SAMPLES - distance) {
             hr_ecal_ratio pair =
                 hr_ecal_ratio_of(digi, i, i + distance, digi->value[i] * digi->reciprocal[i + distance], greatest);
             hr_floats room = greatest - pair.value; /* if its error reaches that far, it peaks long before sample 0 */
@@ -65,7 +65,7 @@ HR_INLINE void hr_ecal_time_pairs(const hr_ecal_pulse *digi, hr_ecal_pairs *list
         hr_floats value = hr_load(&list->ratio[next]), error = hr_sqrt(hr_load(&list->variance[next]));
         hr_floats distance = hr_to_floats(source >> 16), decay = distance * hr_permute(per_betas, source);
         hr_floats limits[2] = {hr_max(value - error, hr_floats_of(HR_ECAL_LEAST_RATIO)), value + error}, delays[2];
-        HR_ECAL_EACH (side, 0, 2) {
+        HR_EACH (side, 2) {
             hr_floats growth = hr_exp((decay - hr_log(limits[side])) * hr_permute(per_alphas, source)) - 1;
             delays[side] = distance / hr_max(growth, hr_floats_of(1e-7F));
         }

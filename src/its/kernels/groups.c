@@ -216,7 +216,7 @@ hr_its_groups HR_NAME(hr_its_group_lines)(hr_its_frame *frame, const hr_its_line
     args.groups = HR_TAKE(stream, hr_its_group, n);
     /* With an item for each of them, no CPU threads share a ROF: their barriers would cost more than a search. */
     HR_RUN_TEAMS(stream, group_rof, &args, hr_max(args.n_rofs, stream->threads), 128);
-    hr_its_group *groups = HR_ITS_ON_HOST(frame, hr_its_group, n);
+    hr_its_group *groups = HR_TAKE_ON_HOST(frame->stream, hr_its_group, n);
     hr_download(stream, groups, args.groups, sizeof *groups * (size_t)n);
     int32_t n_used = 0;
     for (int32_t i = 0; groups && i < n; i++)

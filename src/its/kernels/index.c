@@ -28,7 +28,7 @@ HR_INLINE hr_floats rough_azimuth(hr_floats x, hr_floats y)
 HR_INLINE hr_ints rofs_of(const index_args *args, int32_t first)
 {
     int32_t n = args->rows.n_rows;
-    return (hr_load_column(args->rows.rof, first, n) - args->first_rof) & HR_ITS_BEFORE(first, n);
+    return (hr_load_column(args->rows.rof, first, n) - args->first_rof) & (hr_count_from(first) < n);
 }
 
 HR_INLINE void bin_block(const index_args *args, int32_t block)
@@ -46,7 +46,7 @@ HR_INLINE void bin_block(const index_args *args, int32_t block)
     hr_store(args->bin + first, (first_bin + z_bin * n_phi + column) | (n_z == 0));
     hr_store(args->r + first, hr_max(hr_sqrt(hr_fma(dx, dx, dy * dy)), hr_floats_of(1e-4f)));
     hr_store(args->phi + first, phi);
-    HR_ITS_FOR_EACH (row, first, HR_ITS_BEFORE(first, args->key ? n : 0))
+    HR_FOR_CHOSEN (row, first, (hr_count_from(first) < (args->key ? n : 0)))
         args->key[row] = (uint32_t)rows->cluster[row];
 }
 
@@ -59,10 +59,10 @@ HR_INLINE void copy_cluster(const index_args *args, int32_t slot)
     args->slot[row] = slot;
 }
 
-HR_INLINE void widen_reach(int32_t *reach, hr_ints layer, hr_ints r, hr_mask waiting)
+HR_INLINE void widen_limits(int32_t *limits, hr_ints layer, hr_ints r, hr_mask waiting)
 {
     for (hr_mask same; hr_any(waiting); waiting &= ~same) {
-        int32_t own = layer[__builtin_ctz(hr_bits(waiting))], *least = &reach[own],
+        int32_t own = layer[__builtin_ctz(hr_bits(waiting))], *least = &limits[own],
                 *greatest = least + HR_ITS_MAX_LAYERS;
         same = waiting & (layer == own);
         if (hr_any(same & (r < hr_atomic_read(least))))
@@ -77,7 +77,7 @@ HR_INLINE void write_hits(const index_args *args, int32_t block)
 {
     const hr_its_cluster_rows *rows = &args->rows;
     int32_t first = block * HR_LANES, n = rows->n_rows;
-    hr_mask is_row = HR_ITS_BEFORE(first, n);
+    hr_mask is_row = (hr_count_from(first) < n);
     hr_ints layer = hr_load_column(rows->layer, first, n);
     hr_floats x = hr_load_column(rows->x, first, n), y = hr_load_column(rows->y, first, n), sine, cosine;
     hr_sincos(hr_load_column(rows->alpha, first, n), &sine, &cosine);
@@ -87,12 +87,12 @@ HR_INLINE void write_hits(const index_args *args, int32_t block)
         sine,
         hr_fma(y, cosine, -x * sine),
         hr_load_column(rows->z, first, n),
-        hr_load_column(rows->var_y, first, n) + hr_its_look_up(args->layers.var_y, layer),
+        hr_load_column(rows->var_y, first, n) + hr_look_up_16(args->layers.var_y, layer),
         rows->cov_yz ? hr_load_column(rows->cov_yz, first, n) : hr_floats_of(0),
-        hr_load_column(rows->var_z, first, n) + hr_its_look_up(args->layers.var_z, layer)};
+        hr_load_column(rows->var_z, first, n) + hr_look_up_16(args->layers.var_z, layer)};
     hr_ints slot = hr_select(is_row, hr_load(args->slot + first), hr_ints_of(n));
     hr_store_records(args->index.hits, HR_ITS_HIT_FLOATS, slot, HR_ITS_HIT_FLOATS, hit);
-    widen_reach(args->index.reach, layer, (hr_ints)hr_load(args->r + first), is_row);
+    widen_limits(args->index.r_limits, layer, (hr_ints)hr_load(args->r + first), is_row);
 }
 
 /* About a bin for each cluster, so that an empty ROF costs nothing and a full one has short runs to search. */
@@ -119,12 +119,12 @@ hr_its_index HR_NAME(hr_its_index_clusters)(hr_its_frame *frame, bool for_vertex
     hr_stream *stream = frame->stream;
     index_args args = {.rows = frame->clusters, .layers = frame->args.constants.layers, .first_rof = frame->first_rof};
     hr_its_index *index = &args.index;
-    int32_t n_rows = args.rows.n_rows, n_tables = frame->args.n_rofs * args.layers.n, reach[2 * HR_ITS_MAX_LAYERS];
-    hr_its_table *tables = HR_ITS_ON_HOST(frame, hr_its_table, n_tables);
+    int32_t n_rows = args.rows.n_rows, n_tables = frame->args.n_rofs * args.layers.n, limits[2 * HR_ITS_MAX_LAYERS];
+    hr_its_table *tables = HR_TAKE_ON_HOST(frame->stream, hr_its_table, n_tables);
     if (!tables)
         return *index;
     int32_t n_bins = lay_out_tables(frame, for_vertexer, tables, &index->n);
-    index->tables = hr_its_share(stream, tables, sizeof *tables * (size_t)n_tables);
+    index->tables = HR_SHARE(stream, tables, n_tables);
     index->first_slot = HR_TAKE(stream, int32_t, n_bins + 1);
     index->row = HR_TAKE(stream, int32_t, n_rows);
     index->place = HR_TAKE(stream, int32_t, index->n);
@@ -132,9 +132,9 @@ hr_its_index HR_NAME(hr_its_index_clusters)(hr_its_frame *frame, bool for_vertex
     index->phi = HR_TAKE(stream, float, index->n);
     index->z = HR_TAKE(stream, float, index->n);
     if (!for_vertexer) {
-        for (int i = 0; i < HR_COUNT(reach); i++)
-            reach[i] = INT32_MAX;
-        index->reach = hr_its_share(stream, reach, sizeof reach);
+        for (int i = 0; i < HR_COUNT(limits); i++)
+            limits[i] = INT32_MAX;
+        index->r_limits = hr_share(stream, limits, sizeof limits);
         index->hits = HR_TAKE(stream, float, ((size_t)n_rows + 1) * HR_ITS_HIT_FLOATS);
     }
 
@@ -151,23 +151,19 @@ hr_its_index HR_NAME(hr_its_index_clusters)(hr_its_frame *frame, bool for_vertex
     return *index;
 }
 
-HR_INLINE void count_free(const hr_its_args *args, int32_t block)
+HR_INLINE void test_free(const hr_its_args *args, int32_t block)
 {
     int32_t i = block * HR_LANES;
     hr_store(args->graph.free.rank + i, (hr_load(args->taken + args->graph.slots.begin + i) >= args->pass.graph) & 1);
 }
 
-HR_INLINE void copy_free(const hr_its_args *args, int32_t block)
+HR_INLINE void copy_free(const hr_its_args *args, int32_t rank)
 {
     const hr_its_free_clusters *free = &args->graph.free;
     const hr_its_index *index = &args->index;
-    hr_its_range slots = args->graph.slots;
-    int32_t first = block * HR_LANES, rank = free->rank[first];
-    HR_ITS_FOR_EACH (slot, slots.begin + first, hr_its_has_items(free->rank, block, slots.end - slots.begin)) {
-        free->slot[rank] = slot, free->place[rank] = index->place[slot];
-        free->r[rank] = index->r[slot], free->phi[rank] = index->phi[slot], free->z[rank] = index->z[slot];
-        rank++;
-    }
+    int32_t slot = args->graph.slots.begin + free->slot[rank];
+    free->place[rank] = index->place[slot];
+    free->r[rank] = index->r[slot], free->phi[rank] = index->phi[slot], free->z[rank] = index->z[slot];
 }
 
 void HR_NAME(hr_its_list_free_clusters)(hr_its_frame *frame)
@@ -181,11 +177,10 @@ void HR_NAME(hr_its_list_free_clusters)(hr_its_frame *frame)
         n, NULL, NULL, index->place + first, index->r + first, index->phi + first, index->z + first};
     if (args->pass.graph == 0)
         return;
-    free->rank = HR_TAKE(stream, int32_t, n + 1);
-    HR_RUN_FLAT(stream, count_free, args, hr_lane_blocks(n));
-    free->n = (int32_t)HR_NAME(hr_offsets)(stream, free->rank, n);
-    free->slot = HR_TAKE(stream, int32_t, free->n), free->place = HR_TAKE(stream, int32_t, free->n);
-    free->r = HR_TAKE(stream, float, free->n), free->phi = HR_TAKE(stream, float, free->n);
-    free->z = HR_TAKE(stream, float, free->n);
-    HR_RUN_FLAT(stream, copy_free, args, hr_lane_blocks(n));
+    free->rank = HR_TAKE(stream, int32_t, n + 1), free->slot = HR_TAKE(stream, int32_t, n);
+    HR_RUN_FLAT(stream, test_free, args, hr_lane_blocks(n));
+    free->n = HR_NAME(hr_pick)(stream, free->rank, n, free->slot);
+    free->place = HR_TAKE(stream, int32_t, free->n), free->r = HR_TAKE(stream, float, free->n);
+    free->phi = HR_TAKE(stream, float, free->n), free->z = HR_TAKE(stream, float, free->n);
+    HR_RUN_FLAT(stream, copy_free, args, free->n);
 }

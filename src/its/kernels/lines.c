@@ -18,7 +18,7 @@ typedef struct {
 HR_INLINE uint32_t near_in_phi(const line_args *args, int32_t middle, int32_t first, int32_t end)
 {
     const float *phi = args->lines.index.phi;
-    return hr_bits(HR_ITS_BEFORE(first, end) &
+    return hr_bits((hr_count_from(first) < end) &
                    hr_its_within_phi(hr_load(phi + first), phi[middle], args->cuts.phi_cut));
 }
 
@@ -69,8 +69,7 @@ HR_INLINE int32_t confirm(const line_args *args, int32_t inner, int32_t middle, 
     const hr_its_index *index = &args->lines.index;
     float r = index->r[middle], z = index->z[middle], slope = (z - index->z[inner]) / (r - index->r[inner]);
     int32_t before = 0;
-    HR_UNROLL
-    for (int part = 0; part < 2; part++) {
+    HR_EACH (part, 2) {
         hr_its_range run = part ? outer.second : outer.first;
         for (int32_t first = run.begin; first < run.end; first += HR_LANES) {
             hr_floats dr = hr_load(index->r + first) - r, dz = hr_load(index->z + first) - z;

@@ -82,7 +82,7 @@ typedef struct {
 HR_INLINE hr_ints hr_its_lowest_bit(hr_ints bits) { return ((hr_ints)hr_to_floats(bits & -bits) >> 23) - 127; }
 
 /* from[k] for k below HR_ITS_AT_ONCE, in a padded array. On a CPU a lane with any other k gets some value too. */
-HR_INLINE hr_floats hr_its_pick(const float *from, hr_ints k)
+HR_INLINE hr_floats hr_its_partner_values(const float *from, hr_ints k)
 {
     return HR_LANES > 1 ? hr_permute(hr_load(from), k) : hr_gather(from, k);
 }
@@ -91,7 +91,7 @@ HR_INLINE void hr_its_add_partner(hr_its_partners *found, hr_mask pairs, hr_ints
 {
     if (found->writes) {
         hr_ints place = found->first + found->n;
-        HR_ITS_FOR_EACH (lane, 0, pairs)
+        HR_FOR_CHOSEN (lane, 0, pairs)
             found->ranks[place[lane]] = rank[lane];
     } else if (HR_LANES > 1 || pairs[0]) { /* a CPU could not predict the branch */
         HR_UNROLL
@@ -104,8 +104,7 @@ HR_INLINE void hr_its_add_partner(hr_its_partners *found, hr_mask pairs, hr_ints
 
 HR_INLINE void hr_its_save_partners(const hr_its_partners *found, int32_t *saved, int32_t block)
 {
-    HR_UNROLL
-    for (int k = 0; k < HR_ITS_SAVED; k++)
+    HR_EACH (k, HR_ITS_SAVED)
         if (HR_LANES > 1 || k < found->n[0])
             hr_store(saved + ((int64_t)block * HR_ITS_SAVED + k) * HR_LANES, found->latest[k]);
 }
@@ -123,17 +122,16 @@ HR_INLINE void hr_its_write_tracklet(const hr_its_graph *graph, int32_t tracklet
 
 /* Each lane's n tracklets from `first` on. If they are too many to have been saved, their outer_rank is already
  * written. */
-HR_INLINE void hr_its_write_tracklets(const hr_its_graph *graph, const int32_t *saved, int32_t block, hr_ints first,
-                                      hr_ints n)
+HR_INLINE void hr_its_write_tracklets(const hr_its_graph *graph, int32_t block, hr_ints first, hr_ints n)
 {
     int32_t rank = block * HR_LANES;
     hr_mask are_saved = n <= HR_ITS_SAVED;
     hr_ints last = first + n - 1;
-    saved += (int64_t)rank * HR_ITS_SAVED;
+    const int32_t *saved = graph->tracklets.saved + (int64_t)rank * HR_ITS_SAVED;
     for (int32_t age = 0; hr_any(are_saved & (n > age)); age++)
-        HR_ITS_FOR_EACH (lane, 0, are_saved & (n > age))
+        HR_FOR_CHOSEN (lane, 0, are_saved & (n > age))
             hr_its_write_tracklet(graph, last[lane] - age, rank + lane, saved[age * HR_LANES + lane]);
-    HR_ITS_FOR_EACH (lane, 0, ~are_saved)
+    HR_FOR_CHOSEN (lane, 0, ~are_saved)
         for (int32_t tracklet = first[lane]; tracklet <= last[lane]; tracklet++)
             hr_its_write_tracklet(graph, tracklet, rank + lane, graph->tracklets.outer_rank[tracklet]);
 }

@@ -18,7 +18,7 @@ HR_INLINE void hr_its_prefetch_hit(const hr_its_index *index, int64_t slot)
 
 HR_INLINE void hr_its_prefetch_cells(const hr_its_args *args, int32_t block)
 {
-    const hr_its_cells *cells = &args->graph.cells;
+    const hr_ordered_pairs *cells = &args->graph.cells;
     const hr_its_tracklets *tracklets = &args->graph.tracklets;
     hr_its_range next = hr_its_next_block(block, cells->n), later = hr_its_next_block(block + 1, cells->n);
     for (int32_t cell = next.begin; cell < next.end; cell++) {
@@ -35,20 +35,20 @@ HR_INLINE void hr_its_prefetch_states(const hr_its_graph *graph, const int32_t *
 {
     hr_its_range next = hr_its_next_block(block, n);
     for (int32_t i = next.begin; i < next.end; i++) {
-        const float *state = graph->cells.states + (int64_t)cells[i] * HR_ITS_STATE_FLOATS;
+        const float *state = graph->states + (int64_t)cells[i] * HR_ITS_STATE_FLOATS;
         hr_prefetch(state);
         hr_prefetch(state + HR_ITS_STATE_FLOATS - 1);
     }
 }
 
-/* The inner `n_hits` clusters of each road or fit. */
-HR_INLINE void hr_its_prefetch_hits(const hr_its_args *args, const hr_its_candidates *from, int32_t n_hits,
+/* The inner `n_hits` clusters of the n roads that a list names; with no list, of all. */
+HR_INLINE void hr_its_prefetch_hits(const hr_its_args *args, const int32_t *roads, int32_t n, int32_t n_hits,
                                     int32_t block)
 {
-    hr_its_range next = hr_its_next_block(block, from->n);
+    hr_its_range next = hr_its_next_block(block, n);
     for (int64_t i = next.begin; i < next.end; i++)
         for (int32_t k = 0; k < n_hits; k++)
-            hr_its_prefetch_hit(&args->index, from->slots[i * args->pass.length + k]);
+            hr_its_prefetch_hit(&args->index, args->roads.slots[(roads ? roads[i] : i) * args->pass.length + k]);
 }
 
 #endif

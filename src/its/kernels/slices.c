@@ -92,9 +92,8 @@ static fit_pool open_pool(hr_stream *stream, int32_t capacity, hr_its_candidates
 {
     fit_pool pool = {.arena.allocator = stream->work.allocator, .capacity = capacity};
     hr_arena_trim(&stream->work);
-    pool.fits.slots = hr_take_from(stream, &pool.arena, sizeof(int32_t) * (size_t)capacity * length);
-    pool.fits.states = hr_take_from(stream, &pool.arena, sizeof(float) * (size_t)capacity * HR_ITS_FIT_FLOATS);
-    pool.fits.chi2 = hr_take_from(stream, &pool.arena, sizeof(float) * (size_t)capacity);
+    pool.fits = hr_its_open_candidates(stream, &pool.arena, capacity, (int32_t)length, HR_ITS_FIT_FLOATS);
+    pool.fits.n = 0;
     append_fits(stream, &pool.fits, first, length);
     return pool;
 }

@@ -29,7 +29,7 @@ HR_INLINE void rank_track(const track_args *args, int32_t track)
         is_refused |= args->rof_state[hr_its_rof_of(args->index.place[slots[k]])] >= HR_ITS_PAST_MEMORY;
     }
     args->bucket[track] = is_refused ? -1 : first >> SLOT_SHIFT;
-    args->key[track] = (uint64_t)first << 32 | (uint32_t)args->tracks.origins[track].pass;
+    args->key[track] = (uint64_t)first << 32 | args->tracks.origins[track].fit;
 }
 
 HR_INLINE void count_hits(const track_args *args, int32_t row)
@@ -71,7 +71,7 @@ HR_INLINE void write_hits(const track_args *args, int32_t row)
     const hr_its_track_rows *rows = &args->rows;
     struct hr_its_origin origin = args->tracks.origins[args->order[row]];
     const int32_t *slots = args->tracks.slots + (int64_t)args->order[row] * args->n_layers;
-    int32_t event = hr_its_event_of(args->first_cluster, args->n_events, slots[0]), first = args->first_hit[row];
+    int32_t event = hr_owner_of(args->first_cluster, args->n_events, slots[0]), first = args->first_hit[row];
     int32_t least = INT32_MAX, greatest = 0;
     prefetch_hits(args, row);
     for (int32_t k = 0; k < origin.length; k++) {
@@ -102,8 +102,7 @@ HR_INLINE void write_states(const track_args *args, int32_t block)
         if (!args->has_pt)
             state[HR_ITS_AT_PARAMETERS + HR_QPT] = hr_floats_of(0);
         hr_store((float *)columns[0] + first, state[0]);
-        HR_UNROLL
-        for (int k = 0; k < HR_ITS_STATE_WIDTH - 2; k++) /* adding 0 gives a zero one sign, whatever the lanes did */
+        HR_EACH (k, HR_ITS_STATE_WIDTH - 2) /* adding 0 gives a zero one sign, whatever the lanes did */
             hr_store((float *)columns[k + 2] + first, state[HR_ITS_AT_PARAMETERS + k] + 0);
     }
     const hr_floats *p = state + HR_ITS_AT_PARAMETERS, turn = hr_floats_of((float)(2 * HR_PI));
@@ -131,7 +130,7 @@ void HR_NAME(hr_its_write_tracks)(hr_its_frame *frame)
                        .alpha = frame->clusters.alpha,
                        .n_layers = constants->layers.n,
                        .has_pt = constants->settings.assume_pt || !hr_its_is_straight(constants->bend)};
-    args.rof_numbers = hr_its_share(stream, frame->rof_numbers, sizeof(int32_t) * (size_t)frame->args.n_rofs);
+    args.rof_numbers = HR_SHARE(stream, frame->rof_numbers, frame->args.n_rofs);
     int32_t n = args.tracks.n, n_buckets = (args.index.n >> SLOT_SHIFT) + 1;
     args.bucket = HR_TAKE(stream, int32_t, n);
     args.key = HR_TAKE(stream, uint64_t, n);

@@ -13,12 +13,8 @@
 #include "pixel/kernels/precision.h"
 
 #ifdef HR_FIT_UNROLLED
-#define HR_EACH(i, n)                                                                                                  \
-    HR_UNROLL                                                                                                          \
-    for (int i = 0; i < (n); i++)
 enum { HR_FIT_ROOM = HR_SHORT_FIT_HITS };
 #else
-#define HR_EACH(i, n) for (int i = 0; i < (n); i++)
 enum { HR_FIT_ROOM = HR_MAX_FIT_HITS };
 #endif
 

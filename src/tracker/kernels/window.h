@@ -64,11 +64,6 @@ HR_INLINE hr_floats hr_rough_log(hr_floats x)
 /* Its inverse, for |x| below 80. */
 HR_INLINE hr_floats hr_rough_exp(hr_floats x) { return (hr_floats)hr_to_ints((x + 87.99f) * (0x1p23f / 0.69314718f)); }
 
-HR_INLINE hr_floats hr_look_up_16(const float table[16], hr_ints index)
-{
-    return hr_select(index < 8, hr_look_up_8(table, index), hr_look_up_8(table + 8, index));
-}
-
 /* Windows */
 
 typedef struct {
