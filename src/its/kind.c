@@ -39,7 +39,7 @@ const hr_kind hr_its_kind = {
     .reference_settings = reference_settings,
     .faults = faults,
     .threads_share_events = true,
-    .gpu_batch_rows = 10000000,
-    .gpu_streams = 6,
+    .gpu_batch_rows = 2000000,
+    .gpu_streams = 8,
     .prepare = hr_prepare_its,
 };

@@ -133,10 +133,10 @@ HR_INLINE void count_tracklets(const hr_its_args *args, int32_t block)
 {
     const hr_its_graph *graph = &args->graph;
     int32_t rank = block * HR_LANES;
-    hr_its_partners found = {.writes = false};
+    hr_its_partners found = hr_its_start_count(graph, block);
     search(args, rank, hr_its_in_slice(args, rank, (hr_count_from(rank) < graph->free.n)), &found);
     hr_store(graph->tracklets.first + rank, found.n);
-    hr_its_save_partners(&found, graph->tracklets.saved, block);
+    hr_its_end_count(&found);
 }
 
 HR_INLINE void fill_tracklets(const hr_its_args *args, int32_t block)
@@ -147,7 +147,7 @@ HR_INLINE void fill_tracklets(const hr_its_args *args, int32_t block)
     hr_ints first = hr_load(graph->tracklets.first + rank) & is_cluster;
     hr_ints n = (hr_load(graph->tracklets.first + rank + 1) & is_cluster) - first;
     if (hr_any(n > HR_ITS_SAVED)) {
-        hr_its_partners all = {.first = first, .ranks = graph->tracklets.outer_rank, .writes = true};
+        hr_its_partners all = {.first = first, .ranks = graph->tracklets.outer_rank, .room = INT32_MAX, .stride = 1};
         search(args, rank, n > HR_ITS_SAVED, &all);
     }
     hr_its_write_tracklets(graph, block, first, n);
@@ -162,12 +162,12 @@ void HR_NAME(hr_its_find_tracklets)(hr_its_frame *frame)
     hr_its_tracklets *tracklets = &args->graph.tracklets;
     tracklets->saved = HR_TAKE(stream, int32_t, (size_t)(n + HR_LANES) * HR_ITS_SAVED);
     tracklets->first = HR_TAKE(stream, int32_t, n + 1);
-    HR_RUN_FLAT(stream, count_tracklets, args, hr_lane_blocks(n));
+    HR_RUN_FLAT_BY(stream, count_tracklets, args, hr_lane_blocks(n), 8);
     tracklets->n = hr_its_offsets(frame, tracklets->first, n);
     tracklets->inner = HR_TAKE(stream, int32_t, tracklets->n);
     tracklets->outer = HR_TAKE(stream, int32_t, tracklets->n);
     tracklets->outer_rank = HR_TAKE(stream, int32_t, tracklets->n);
     tracklets->slope = HR_TAKE(stream, float, tracklets->n);
     tracklets->bend = args->iteration.max_impact > 0 ? HR_TAKE(stream, float, tracklets->n) : NULL;
-    HR_RUN_FLAT(stream, fill_tracklets, args, hr_lane_blocks(n));
+    HR_RUN_FLAT_BY(stream, fill_tracklets, args, hr_lane_blocks(n), 8);
 }

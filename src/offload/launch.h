@@ -87,7 +87,8 @@ HR_INLINE hr_shared_memory *hr_shared_memory_of(hr_shared_memory *spare) { retur
 /* The host as a device has real threads, so a few of them stand in for a GPU's hundreds. */
 HR_INLINE int hr_team_size(const hr_stream *stream, int most)
 {
-    int wanted = stream->team_size ? stream->team_size : HR_DEVICE_IS_HOST ? 2 : most;
+    int busy = stream->busy_threads ? (stream->busy_threads - 1) / 64 * 64 + 64 : most;
+    int wanted = stream->team_size ? stream->team_size : HR_DEVICE_IS_HOST ? 2 : busy;
     return wanted < most ? wanted : most;
 }
 

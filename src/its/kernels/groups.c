@@ -215,7 +215,9 @@ hr_its_groups HR_NAME(hr_its_group_lines)(hr_its_frame *frame, const hr_its_line
     args.is_left = HR_TAKE(stream, int32_t, n);
     args.groups = HR_TAKE(stream, hr_its_group, n);
     /* With an item for each of them, no CPU threads share a ROF: their barriers would cost more than a search. */
-    HR_RUN_TEAMS(stream, group_rof, &args, hr_max(args.n_rofs, stream->threads), 128);
+    stream->busy_threads = n / hr_max(args.n_rofs, 1) + 1;
+    HR_RUN_TEAMS(stream, group_rof, &args, hr_max(args.n_rofs, stream->threads), 256);
+    stream->busy_threads = 0;
     hr_its_group *groups = HR_TAKE_ON_HOST(frame->stream, hr_its_group, n);
     hr_download(stream, groups, args.groups, sizeof *groups * (size_t)n);
     int32_t n_used = 0;

@@ -71,12 +71,28 @@ HR_INLINE int32_t hr_its_choose_lanes(const hr_its_free_clusters *free, int32_t 
     return place;
 }
 
-/* Each lane's partners: written to `ranks` from its place `first` on, or else only the latest are kept. */
+/* Each lane's partners. Those that have `room` are written to `ranks`, from the lane's place `first` on and `stride`
+ * apart. A CPU that counts writes none, and keeps the latest in registers. */
 typedef struct {
     hr_ints n, first, latest[HR_ITS_SAVED];
-    int32_t *ranks;
-    bool writes;
+    int32_t *ranks, room;
+    int64_t stride;
 } hr_its_partners;
+
+/* The saved partners of one block lie this far apart: a GPU's neighbouring threads should touch neighbouring places. */
+HR_INLINE int64_t hr_its_saved_stride(const hr_its_graph *graph) { return HR_LANES > 1 ? HR_LANES : graph->free.n; }
+
+HR_INLINE int32_t *hr_its_saved_of(const hr_its_graph *graph, int64_t block)
+{
+    return graph->tracklets.saved + block * (HR_LANES > 1 ? HR_LANES * HR_ITS_SAVED : 1);
+}
+
+HR_INLINE hr_its_partners hr_its_start_count(const hr_its_graph *graph, int32_t block)
+{
+    return (hr_its_partners){.ranks = hr_its_saved_of(graph, block),
+                             .room = HR_LANES > 1 ? 0 : HR_ITS_SAVED,
+                             .stride = hr_its_saved_stride(graph)};
+}
 
 /* The number of each lane's lowest bit, from its exponent as a float. Nonsense where there is none. */
 HR_INLINE hr_ints hr_its_lowest_bit(hr_ints bits) { return ((hr_ints)hr_to_floats(bits & -bits) >> 23) - 127; }
@@ -89,11 +105,10 @@ HR_INLINE hr_floats hr_its_partner_values(const float *from, hr_ints k)
 
 HR_INLINE void hr_its_add_partner(hr_its_partners *found, hr_mask pairs, hr_ints rank)
 {
-    if (found->writes) {
-        hr_ints place = found->first + found->n;
-        HR_FOR_CHOSEN (lane, 0, pairs)
-            found->ranks[place[lane]] = rank[lane];
-    } else if (HR_LANES > 1 || pairs[0]) { /* a CPU could not predict the branch */
+    if (found->room) {
+        HR_FOR_CHOSEN (lane, 0, pairs & (found->n < found->room))
+            found->ranks[found->first[lane] + found->n[lane] * found->stride] = rank[lane];
+    } else { /* with no branch, which could not be predicted */
         HR_UNROLL
         for (int k = HR_ITS_SAVED - 1; k > 0; k--)
             found->latest[k] = hr_select(pairs, found->latest[k - 1], found->latest[k]);
@@ -102,11 +117,10 @@ HR_INLINE void hr_its_add_partner(hr_its_partners *found, hr_mask pairs, hr_ints
     found->n -= pairs;
 }
 
-HR_INLINE void hr_its_save_partners(const hr_its_partners *found, int32_t *saved, int32_t block)
+HR_INLINE void hr_its_end_count(const hr_its_partners *found)
 {
-    HR_EACH (k, HR_ITS_SAVED)
-        if (HR_LANES > 1 || k < found->n[0])
-            hr_store(saved + ((int64_t)block * HR_ITS_SAVED + k) * HR_LANES, found->latest[k]);
+    HR_EACH (k, HR_LANES > 1 ? HR_ITS_SAVED : 0)
+        hr_store(found->ranks + k * found->stride, found->latest[k]);
 }
 
 HR_INLINE void hr_its_write_tracklet(const hr_its_graph *graph, int32_t tracklet, int32_t a, int32_t b)
@@ -127,10 +141,11 @@ HR_INLINE void hr_its_write_tracklets(const hr_its_graph *graph, int32_t block, 
     int32_t rank = block * HR_LANES;
     hr_mask are_saved = n <= HR_ITS_SAVED;
     hr_ints last = first + n - 1;
-    const int32_t *saved = graph->tracklets.saved + (int64_t)rank * HR_ITS_SAVED;
-    for (int32_t age = 0; hr_any(are_saved & (n > age)); age++)
-        HR_FOR_CHOSEN (lane, 0, are_saved & (n > age))
-            hr_its_write_tracklet(graph, last[lane] - age, rank + lane, saved[age * HR_LANES + lane]);
+    const int32_t *saved = hr_its_saved_of(graph, block);
+    for (int32_t k = 0; hr_any(are_saved & (n > k)); k++)
+        HR_FOR_CHOSEN (lane, 0, are_saved & (n > k))
+            hr_its_write_tracklet(graph, HR_LANES > 1 ? last[lane] - k : first[lane] + k, rank + lane,
+                                  saved[k * hr_its_saved_stride(graph) + lane]);
     HR_FOR_CHOSEN (lane, 0, ~are_saved)
         for (int32_t tracklet = first[lane]; tracklet <= last[lane]; tracklet++)
             hr_its_write_tracklet(graph, tracklet, rank + lane, graph->tracklets.outer_rank[tracklet]);

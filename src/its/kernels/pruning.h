@@ -85,7 +85,10 @@ static inline bool hr_its_prune_cells(hr_its_frame *frame)
         return false;
     graph->tracklets.sequels = HR_TAKE(frame->stream, int32_t, graph->tracklets.n);
     graph->tracklets.needed = HR_TAKE(frame->stream, int32_t, graph->tracklets.n);
-    HR_RUN_TEAMS(frame->stream, hr_its_prune_rof, &frame->args, graph->rofs.end - graph->rofs.begin, 256);
+    int32_t n_rofs = graph->rofs.end - graph->rofs.begin;
+    frame->stream->busy_threads = graph->tracklets.n / hr_max(n_rofs, 1) / frame->args.constants.layers.n + 1;
+    HR_RUN_TEAMS(frame->stream, hr_its_prune_rof, &frame->args, n_rofs, 1024);
+    frame->stream->busy_threads = 0;
     return true;
 }
 
