@@ -6,13 +6,25 @@
 
 #include <stddef.h>
 
+#if HR_NEON
+/* gcc widens integers lane by lane unless it is given the instructions. */
+#define HR_WIDEN_CELLS(cells, lanes)                                                                                   \
+    (sizeof(cells) == sizeof(lanes) / 2 ? (lanes)vmovl_u16(vld1_u16((const uint16_t *)&(cells)))                       \
+                                        : __builtin_convertvector(cells, lanes))
+
+/* The numbers of the bytes of these floats. */
+HR_INLINE uint8x16_t hr_bytes_of_lanes(hr_ints lanes) { return (uint8x16_t)(lanes * 0x04040404 + 0x03020100); }
+#else
+#define HR_WIDEN_CELLS(cells, lanes) __builtin_convertvector(cells, lanes)
+#endif
+
 /* Rows `first` onwards of a column of n rows, which need not be padded. Lanes past its end are 0. */
 #define HR_COLUMN_LOADER(name, cell, lanes)                                                                            \
     HR_INLINE lanes name(const cell *column, int32_t first, int32_t n)                                                 \
     {                                                                                                                  \
         typedef cell cells __attribute__((vector_size(sizeof(cell) * HR_LANES), aligned(sizeof(cell))));               \
         if (HR_LANES == 1 || n - first >= HR_LANES)                                                                    \
-            return __builtin_convertvector(*(const cells *)(column + first), lanes);                                   \
+            return HR_WIDEN_CELLS(*(const cells *)(column + first), lanes);                                   \
         cells last = {0};                                                                                              \
         __builtin_memcpy(&last, column + first, sizeof(cell) * (size_t)(n - first));                                   \
         return __builtin_convertvector(last, lanes);                                                                   \
@@ -57,6 +69,8 @@ HR_INLINE hr_floats hr_permute(hr_floats values, hr_ints lanes)
     return _mm512_permutexvar_ps((__m512i)lanes, values);
 #elif HR_LANES == 8
     return _mm256_permutevar8x32_ps(values, (__m256i)lanes);
+#elif HR_NEON
+    return (hr_floats)vqtbl1q_u8((uint8x16_t)values, hr_bytes_of_lanes(lanes & 3));
 #else
     hr_floats moved = values;
     for (int lane = 0; lane < HR_LANES; lane++)
@@ -72,6 +86,8 @@ HR_INLINE hr_floats hr_look_up_8(const float table[8], hr_ints index)
     return hr_permute(_mm512_broadcast_f32x8(_mm256_loadu_ps(table)), index);
 #elif HR_LANES == 8
     return hr_permute(hr_load(table), index);
+#elif HR_NEON
+    return (hr_floats)vqtbl2q_u8(vld1q_u8_x2((const uint8_t *)table), hr_bytes_of_lanes(index & 7));
 #else
     return hr_gather(table, index & 7);
 #endif
@@ -80,9 +96,13 @@ HR_INLINE hr_floats hr_look_up_8(const float table[8], hr_ints index)
 /* table[index & 15], likewise. */
 HR_INLINE hr_floats hr_look_up_16(const float table[16], hr_ints index)
 {
+#if HR_NEON
+    return (hr_floats)vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)table), hr_bytes_of_lanes(index & 15));
+#else
     if (HR_LANES == 8)
         return hr_select((index & 8) == 0, hr_look_up_8(table, index), hr_look_up_8(table + 8, index));
     return HR_LANES == 16 ? hr_permute(hr_load(table), index) : hr_gather(table, index & 15);
+#endif
 }
 
 /* Of n lists that start at these offsets, the one that has the item: a row's event, for instance. */

@@ -140,12 +140,21 @@ HR_INLINE uint32_t hr_bits(hr_mask mask)
 /* These two also take the mask of hr_doubles. */
 #if HR_LANES == 1
 #define hr_any(mask) ((mask)[0] != 0)
+#elif HR_NEON
+#define hr_any(mask) (vmaxvq_u32((uint32x4_t)(mask)) != 0)
 #else
 #define hr_any(mask) (hr_bits((hr_mask)(mask)) != 0)
 #endif
 #define hr_all(mask) (!hr_any(~(mask)))
 
-HR_INLINE int32_t hr_count_lanes(hr_mask mask) { return __builtin_popcount(hr_bits(mask)); }
+HR_INLINE int32_t hr_count_lanes(hr_mask mask)
+{
+#if HR_NEON
+    return -vaddvq_s32(mask);
+#else
+    return __builtin_popcount(hr_bits(mask));
+#endif
+}
 
 /* Runs the statement that follows for each lane of the mask, with `item` = first + the lane's number. */
 #define HR_FOR_CHOSEN(item, first, mask)                                                                               \
@@ -175,7 +184,7 @@ HR_INLINE int32_t hr_compress(int32_t *to, hr_mask keep, hr_ints values)
         if (keep[lane])
             *to++ = values[lane];
 #endif
-    return __builtin_popcount(bits);
+    return HR_NEON ? hr_count_lanes(keep) : __builtin_popcount(bits);
 }
 
 /* Arithmetic. The generic names take hr_floats or hr_doubles, and where it is said, hr_ints or scalars. */
@@ -264,10 +273,14 @@ HR_INLINE int32_t hr_least(hr_ints values, hr_mask chosen)
 {
     int32_t least = INT32_MAX;
     values = hr_select_ints(chosen, values, hr_ints_of(least));
+#if HR_NEON
+    return vminvq_s32(values);
+#else
     HR_UNROLL
     for (int lane = 0; lane < HR_LANES; lane++)
         least = hr_min_int(least, values[lane]);
     return least;
+#endif
 }
 
 HR_INLINE int32_t hr_greatest(hr_ints values, hr_mask chosen) { return ~hr_least(~values, chosen); }

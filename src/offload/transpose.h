@@ -32,16 +32,23 @@ HR_INLINE hr_ints hr_load_block(const int32_t *from, int32_t block, int32_t n)
     return hr_select(hr_count_from(first) < n, items, hr_ints_of(from[n - 1]));
 }
 
-#ifdef HR_X86
+#if defined HR_X86 || HR_NEON
 /* Within each group of four lanes. */
 HR_INLINE void hr_transpose_quads(const hr_floats from[4], hr_floats to[4])
 {
+#if !HR_NEON
     hr_floats low01 = HR_X86(unpacklo_ps)(from[0], from[1]), high01 = HR_X86(unpackhi_ps)(from[0], from[1]);
     hr_floats low23 = HR_X86(unpacklo_ps)(from[2], from[3]), high23 = HR_X86(unpackhi_ps)(from[2], from[3]);
     to[0] = (hr_floats)HR_X86(unpacklo_pd)((hr_doubles)low01, (hr_doubles)low23);
     to[1] = (hr_floats)HR_X86(unpackhi_pd)((hr_doubles)low01, (hr_doubles)low23);
     to[2] = (hr_floats)HR_X86(unpacklo_pd)((hr_doubles)high01, (hr_doubles)high23);
     to[3] = (hr_floats)HR_X86(unpackhi_pd)((hr_doubles)high01, (hr_doubles)high23);
+#else
+    hr_floats low02 = vzip1q_f32(from[0], from[2]), high02 = vzip2q_f32(from[0], from[2]);
+    hr_floats low13 = vzip1q_f32(from[1], from[3]), high13 = vzip2q_f32(from[1], from[3]);
+    to[0] = vzip1q_f32(low02, low13), to[1] = vzip2q_f32(low02, low13);
+    to[2] = vzip1q_f32(high02, high13), to[3] = vzip2q_f32(high02, high13);
+#endif
 }
 #endif
 
@@ -71,6 +78,9 @@ HR_INLINE void hr_load_records(const float *records, int stride, hr_ints index, 
             rows[k] = low;
 #endif
         }
+        hr_transpose_quads(rows, &fields[(int64_t)quad * 4]);
+#elif HR_NEON
+        hr_floats rows[4] = {from[0][quad], from[1][quad], from[2][quad], from[3][quad]};
         hr_transpose_quads(rows, &fields[(int64_t)quad * 4]);
 #else
         HR_UNROLL
@@ -106,7 +116,7 @@ HR_INLINE void hr_store_records(float *records, int stride, hr_ints index, int n
     HR_UNROLL
     for (int quad = 0; quad < n / 4; quad++) {
         const hr_floats *four = &fields[(int64_t)quad * 4];
-#ifdef HR_X86
+#if defined HR_X86 || HR_NEON
         hr_floats rows[4];
         hr_transpose_quads(four, rows);
         HR_UNROLL
