@@ -148,7 +148,7 @@ HR_INLINE void time_block(const hr_ecal_batch *batch, int32_t number)
 void HR_NAME(hr_ecal_find_times)(hr_stream *stream, const hr_ecal_batch *batch)
 {
     if (batch->constants.settings.timing == HR_ECAL_RATIO)
-        HR_RUN_FLAT(stream, time_block, batch, hr_lane_blocks(batch->n_rows));
+        HR_RUN_FLAT_BY(stream, time_block, batch, hr_lane_blocks(batch->n_rows), 4);
     else
         HR_NAME(hr_ecal_time_by_correlation)(stream, batch);
 }

@@ -137,5 +137,5 @@ void HR_NAME(hr_its_fit_roads)(hr_its_frame *frame)
     int32_t n = hr_its_limit_candidates(frame, HR_NAME(hr_pick)(stream, args->is_seed, args->roads.n, seeds));
     args->fits = hr_its_open_candidates(stream, &stream->work, n, args->pass.length, HR_ITS_FIT_FLOATS);
     args->fits.from = seeds;
-    HR_RUN_FLAT(stream, fit_block, args, hr_lane_blocks(n));
+    HR_RUN_FLAT_BY(stream, fit_block, args, hr_lane_blocks(n), 4);
 }

@@ -161,6 +161,6 @@ void HR_NAME(hr_its_find_roads)(hr_its_frame *frame)
     int32_t n = hr_its_offsets(frame, args->graph.first_road, n_cells);
     args->roads = hr_its_open_candidates(stream, &stream->work, n, args->pass.length, HR_ITS_SEED_FLOATS);
     args->roads.from = HR_TAKE(stream, int32_t, n);
-    HR_RUN_FLAT(stream, fill_roads, args, n ? hr_lane_blocks(n_cells) : 0);
-    HR_RUN_FLAT(stream, follow_roads, args, hr_lane_blocks(n));
+    HR_RUN_FLAT_BY(stream, fill_roads, args, n ? hr_lane_blocks(n_cells) : 0, 8);
+    HR_RUN_FLAT_BY(stream, follow_roads, args, hr_lane_blocks(n), 4);
 }

@@ -162,12 +162,12 @@ void HR_NAME(hr_its_find_tracklets)(hr_its_frame *frame)
     hr_its_tracklets *tracklets = &args->graph.tracklets;
     tracklets->saved = HR_TAKE(stream, int32_t, (size_t)(n + HR_LANES) * HR_ITS_SAVED);
     tracklets->first = HR_TAKE(stream, int32_t, n + 1);
-    HR_RUN_FLAT_BY(stream, count_tracklets, args, hr_lane_blocks(n), 8);
+    HR_RUN_FLAT_BY(stream, count_tracklets, args, hr_lane_blocks(n), 6);
     tracklets->n = hr_its_offsets(frame, tracklets->first, n);
     tracklets->inner = HR_TAKE(stream, int32_t, tracklets->n);
     tracklets->outer = HR_TAKE(stream, int32_t, tracklets->n);
     tracklets->outer_rank = HR_TAKE(stream, int32_t, tracklets->n);
     tracklets->slope = HR_TAKE(stream, float, tracklets->n);
     tracklets->bend = args->iteration.max_impact > 0 ? HR_TAKE(stream, float, tracklets->n) : NULL;
-    HR_RUN_FLAT_BY(stream, fill_tracklets, args, hr_lane_blocks(n), 8);
+    HR_RUN_FLAT_BY(stream, fill_tracklets, args, hr_lane_blocks(n), 6);
 }

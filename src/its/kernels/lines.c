@@ -169,7 +169,7 @@ hr_its_lines HR_NAME(hr_its_find_lines)(hr_its_frame *frame, hr_its_point axis, 
     lines->first = HR_TAKE(stream, int32_t, lines->index.n + 1);
     args.saved_inner = HR_TAKE(stream, int32_t, (size_t)lines->index.n *SAVED);
     args.saved_rank = HR_TAKE(stream, int32_t, (size_t)lines->index.n *SAVED);
-    HR_RUN_FLAT(stream, count_lines, &args, lines->index.n);
+    HR_RUN_FLAT_BY(stream, count_lines, &args, lines->index.n, 8);
     int64_t n = HR_NAME(hr_offsets)(stream, lines->first, lines->index.n);
     if (n > INT32_MAX)
         hr_fail(&stream->error, HEPRECO_ERR_MEMORY, "the vertexer has more than 2^31 lines");
@@ -181,6 +181,6 @@ hr_its_lines HR_NAME(hr_its_find_lines)(hr_its_frame *frame, hr_its_point axis, 
     lines->is_free = HR_TAKE(stream, int32_t, lines->n);
     args.inner = HR_TAKE(stream, int32_t, lines->n);
     args.rank = HR_TAKE(stream, int32_t, lines->n);
-    HR_RUN_FLAT(stream, fill_lines, &args, lines->index.n);
+    HR_RUN_FLAT_BY(stream, fill_lines, &args, lines->index.n, 8);
     return *lines;
 }
