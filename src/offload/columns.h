@@ -24,7 +24,7 @@ HR_INLINE uint8x16_t hr_bytes_of_lanes(hr_ints lanes) { return (uint8x16_t)(lane
     {                                                                                                                  \
         typedef cell cells __attribute__((vector_size(sizeof(cell) * HR_LANES), aligned(sizeof(cell))));               \
         if (HR_LANES == 1 || n - first >= HR_LANES)                                                                    \
-            return HR_WIDEN_CELLS(*(const cells *)(column + first), lanes);                                   \
+            return HR_WIDEN_CELLS(*(const cells *)(column + first), lanes);                                            \
         cells last = {0};                                                                                              \
         __builtin_memcpy(&last, column + first, sizeof(cell) * (size_t)(n - first));                                   \
         return __builtin_convertvector(last, lanes);                                                                   \
