@@ -1,5 +1,6 @@
 #include "io/all_tables.h"
 
+#include "io/foreign_files.h"
 #include "io/record.h"
 #include "io/save.h"
 #include "io/table_files.h"
@@ -164,7 +165,7 @@ hepreco_status hr_open_all_tables(hr_chain_setup *setup, const char *path, hr_ev
     bool can_be_read_twice = hr_is_folder(path) || hr_is_plain_file(path);
     if (tools->open_path)
         HR_TRY(tools->open_path(setup, path, input, error));
-    if (!*input && can_be_read_twice && tools->open_truth && tools->open_truth(setup, path, input, &(hr_error){0})) {
+    if (!*input && can_be_read_twice && hr_open_foreign_truth(setup, path, input, &(hr_error){0})) {
         if (*input)
             (*input)->close(*input);
         *input = NULL;

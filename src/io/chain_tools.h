@@ -18,13 +18,13 @@ typedef struct hr_chain_setup hr_chain_setup; /* io/chain_setup.h */
 
 /* An open input, read event by event. A format's own struct starts with one. */
 typedef struct hr_event_reader {
-    /* Appends one event to a frame for each input stage, named after it, or sets `*ended` and appends none. */
-    hepreco_status (*next)(struct hr_event_reader *input, hr_dataset *events, bool *ended, hr_error *error);
+    /* Appends one event to a frame for each input stage, named after it, and gives its number; or sets `*ended`. If
+     * `events` is NULL, it passes over the event without parsing it. */
+    hepreco_status (*next)(struct hr_event_reader *input, hr_dataset *events, int64_t *number, bool *ended,
+                           hr_error *error);
     void (*close)(struct hr_event_reader *input);
     /* The file that a stage's rows are from, for messages. If this is NULL, they name the input. */
     const char *(*file)(const struct hr_event_reader *input, const char *stage);
-    /* Passes over one event without parsing it, or sets `*ended`. If this is NULL, the event is read and dropped. */
-    hepreco_status (*skip)(struct hr_event_reader *input, int64_t *number, bool *ended, hr_error *error);
     /* Whether `next` leaves the frames' earlier events alone, always gives the same columns, and allows their fills to
      * wait. It then reads straight into a chunk. */
     bool fills_chunks;
@@ -77,7 +77,7 @@ typedef struct hr_chain_tools {
      * chain its conditions. Like inputs of one folder share a call; `sum_up` and `end` come before the next. */
     hepreco_status (*begin)(hr_chain_setup *setup, const char *path, hr_error *error);
 
-    /* Recognises truth for `score` that is not a folder with the scorer's tables. Its frames are named as those. */
+    /* Recognises a file of truth that is not one of the scorer's tables. Its frames are named as those. */
     hepreco_status (*open_truth)(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error);
 
     /* After each run of the chain; at the end, false for the exit status 1; and last, to free the setup's `state`. */

@@ -1,6 +1,5 @@
-#include "io/challenge_truth.h"
 
-#include "io/trackml_names.h"
+#include "io/foreign_files.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -276,12 +276,12 @@ static hepreco_status hold_next_event(hr_event_source *source, bool drops, bool 
         hr_dataset_clear(&source->event);
         hr_event_reader *input = source->input;
         int64_t number = 0;
-        bool skips = drops && input->skip && !source->is_pipe;
-        HR_TRY(skips ? input->skip(input, &number, &ended, error) : input->next(input, &source->event, &ended, error));
+        bool skips = drops && !source->is_pipe;
+        HR_TRY(input->next(input, skips ? NULL : &source->event, &number, &ended, error));
         source->is_held = !ended;
         source->has_read |= !skips;
         if (!ended)
-            return take_event(source, &source->event, skips ? number : source->event.frames[0].table.numbers[0], error);
+            return take_event(source, &source->event, number, error);
         source->input->close(source->input);
         source->input = NULL;
     }
@@ -374,14 +374,14 @@ static bool can_read_straight(const hr_event_source *source, const hr_chunk *chu
 
 static hepreco_status read_straight(hr_event_source *source, hr_chunk *chunk, hr_error *error)
 {
-    const hepreco_table *first = &chunk->tables.frames[0].table;
     for (int i = 0; i < chunk->tables.n; i++)
         chunk->tables.frames[i].workers = source->workers;
     bool ended = false;
+    int64_t number;
     hepreco_status status = HEPRECO_OK;
     while (has_room(source, chunk) && !status &&
-           !(status = source->input->next(source->input, &chunk->tables, &ended, error)) && !ended) {
-        status = take_event(source, &chunk->tables, first->numbers[first->n_events - 1], error);
+           !(status = source->input->next(source->input, &chunk->tables, &number, &ended, error)) && !ended) {
+        status = take_event(source, &chunk->tables, number, error);
         status = status ? status : count_event(source, chunk, error);
     }
     HR_TRY(complete(chunk, status, error));

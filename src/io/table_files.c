@@ -1,7 +1,7 @@
 #include "io/table_files.h"
 
 #include "io/all_tables.h"
-#include "io/event_files.h"
+#include "io/foreign_files.h"
 #include "io/supplied_files.h"
 
 #include <dirent.h>
@@ -95,8 +95,10 @@ hepreco_status hr_tables_read_event(hr_event_reader *input, hr_dataset *events, 
     hr_frame_clear(&tables->listed);
     if (tables->list)
         HR_TRY(hr_reader_read_event(tables->list, &tables->listed, number, error));
-    for (int i = 0; i < tables->n; i++)
-        HR_TRY(hr_reader_read_event(tables->readers[i], hr_dataset_frame(events, tables->names[i]), number, error));
+    for (int i = 0; i < tables->n; i++) {
+        hr_frame *frame = events ? hr_dataset_frame(events, tables->names[i]) : NULL;
+        HR_TRY(hr_reader_read_event(tables->readers[i], frame, number, error));
+    }
     const uint8_t *mark = hr_frame_data(&tables->listed, "status");
     input->mark = tables->listed.table.n_rows ? (hr_event_mark)mark[0] : HR_EVENT_DONE;
     return HEPRECO_OK;
@@ -118,27 +120,12 @@ hepreco_status hr_tables_check_end(const hr_event_reader *input, const char *oth
     return HEPRECO_OK;
 }
 
-static hepreco_status next(hr_event_reader *input, hr_dataset *events, bool *ended, hr_error *error)
+static hepreco_status next(hr_event_reader *input, hr_dataset *events, int64_t *number, bool *ended, hr_error *error)
 {
-    table_reader *tables = (table_reader *)input;
-    int64_t number;
-    *ended = !hr_tables_peek(input, &number);
-    if (*ended)
-        return hr_tables_check_end(input, hr_reader_path(leader(tables)), error);
-    return hr_tables_read_event(input, events, number, error);
-}
-
-static hepreco_status skip(hr_event_reader *input, int64_t *number, bool *ended, hr_error *error)
-{
-    table_reader *tables = (table_reader *)input;
     *ended = !hr_tables_peek(input, number);
     if (*ended)
-        return hr_tables_check_end(input, hr_reader_path(leader(tables)), error);
-    if (tables->list)
-        HR_TRY(hr_reader_read_event(tables->list, NULL, *number, error));
-    for (int i = 0; i < tables->n; i++)
-        HR_TRY(hr_reader_read_event(tables->readers[i], NULL, *number, error));
-    return HEPRECO_OK;
+        return hr_tables_check_end(input, hr_reader_path(leader((table_reader *)input)), error);
+    return hr_tables_read_event(input, events, *number, error);
 }
 
 static void close_tables(hr_event_reader *input)
@@ -164,8 +151,7 @@ static table_reader *new_reader(const hepreco_request *request, hr_event_reader 
 {
     table_reader *tables = calloc(1, sizeof *tables);
     if (tables) {
-        tables->input =
-            (hr_event_reader){.next = next, .close = close_tables, .file = file_of, .skip = skip, .fills_chunks = true};
+        tables->input = (hr_event_reader){.next = next, .close = close_tables, .file = file_of, .fills_chunks = true};
         tables->request = request;
         *input = &tables->input;
     }
@@ -295,12 +281,6 @@ hr_selection hr_event_selection(const hr_chain_setup *setup, const hr_schema *sc
                           .threads = hr_reading_threads(setup->chain)};
 }
 
-static hepreco_status open_event_file(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
-{
-    HR_TRY(hr_open_input(setup, path, input, error));
-    return (*input)->skip ? HEPRECO_OK : hr_fail(error, HEPRECO_ERR_INPUT, "%s does not hold hits", path);
-}
-
 static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_event_reader **input, hr_error *error)
 {
     const hr_kind *kind = setup->kind;
@@ -313,7 +293,7 @@ static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_
     if (!used && setup->stop_after) /* the run ends with its input */
         used = present & HR_BIT(hr_last_stage(setup));
     if (!used && setup->tools->open_table) {
-        HR_TRY(hr_open_event_files(setup, folder, open_event_file, input, error));
+        HR_TRY(hr_open_event_files(setup, folder, hr_open_input, input, error));
         if (*input)
             return HEPRECO_OK;
     }
@@ -362,8 +342,7 @@ hepreco_status hr_open_truth(hr_chain_setup *setup, const char *path, const hr_s
 {
     char tree[PATH_MAX];
     path = tree_of_acts(path, tree);
-    if (setup->tools->open_truth)
-        HR_TRY(setup->tools->open_truth(setup, path, input, error));
+    HR_TRY(hr_open_foreign_truth(setup, path, input, error));
     return *input ? HEPRECO_OK
                   : hr_open_tables(setup->request, path, schemas, n, optional, setup->input_number, input, error);
 }

@@ -38,7 +38,7 @@ hepreco_status hr_add_event_list(hr_event_reader *input, const char *folder, hr_
 bool hr_tables_list_events(const hr_event_reader *input);
 bool hr_tables_peek(const hr_event_reader *input, int64_t *number);
 
-/* Appends that event, with no rows in the tables where it is not the next. */
+/* Appends that event, with no rows in the tables where it is not the next. With no `events`, it passes over it. */
 hepreco_status hr_tables_read_event(hr_event_reader *input, hr_dataset *events, int64_t number, hr_error *error);
 
 /* Fails if rows are left, whose events `others` lacks. */

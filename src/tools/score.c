@@ -55,10 +55,10 @@ static hepreco_status score_truth(scoring *run, const char *path, hr_error *erro
     for (bool ended = false;;) {
         hr_dataset_clear(&run->true_event);
         hr_dataset_clear(&run->found);
-        HR_TRY(run->truth->next(run->truth, &run->true_event, &ended, error));
+        int64_t number, next;
+        HR_TRY(run->truth->next(run->truth, &run->true_event, &number, &ended, error));
         if (ended)
             break;
-        int64_t number = run->true_event.frames[0].table.numbers[0], next;
         HR_TRY(hr_number_event(&run->numbering, &number, error));
         for (int i = 0; i < run->true_event.n; i++) /* as the results have it */
             if (run->true_event.frames[i].table.n_events)

@@ -1,9 +1,7 @@
 /* The pixel chain in the tools. */
 #include "pixel/tools/hooks.h"
 
-#include "io/acts_hits.h"
-#include "io/event_files.h"
-#include "io/table_files.h"
+#include "io/foreign_files.h"
 #include "pixel/config.h"
 #include "pixel/tables.h"
 #include "pixel/tools/score.h"
@@ -45,11 +43,6 @@ static hepreco_status open_table(hr_chain_setup *setup, hr_reader *reader, hr_ev
 
 static hepreco_status open_truth(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
 {
-    char own[PATH_MAX];
-    if (hr_is_folder(path))
-        return hr_find_table(setup->request, own, path, "particles")
-                   ? HEPRECO_OK
-                   : hr_open_event_files(setup, path, open_truth, input, error);
     HR_TRY(hr_open_trackml_truth(setup, path, input, error));
     return *input ? HEPRECO_OK : hr_open_acts_truth(setup, path, layer_at, input, error);
 }

@@ -1,9 +1,7 @@
 /* The tracker in the tools. */
 #include "tracker/tools/hooks.h"
 
-#include "io/acts_hits.h"
-#include "io/event_files.h"
-#include "io/table_files.h"
+#include "io/foreign_files.h"
 #include "tools/compare/identity.h"
 
 #include <inttypes.h>
@@ -17,12 +15,7 @@ static hepreco_status open_table(hr_chain_setup *setup, hr_reader *reader, hr_ev
 
 static hepreco_status open_truth(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
 {
-    char own[PATH_MAX];
-    if (!hr_is_folder(path))
-        return hr_open_acts_truth(setup, path, NULL, input, error);
-    return hr_find_table(setup->request, own, path, "particles")
-               ? HEPRECO_OK
-               : hr_open_event_files(setup, path, open_truth, input, error);
+    return hr_open_acts_truth(setup, path, NULL, input, error);
 }
 
 static hepreco_status begin(hr_chain_setup *setup, const char *input, hr_error *error)
