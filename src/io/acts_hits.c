@@ -91,7 +91,7 @@ static hepreco_status add_hits(hr_converter *file, hr_frame *hits, int64_t event
                                    var_r ? var_r[i] * mm * mm : 0,
                                    var_z ? var_z[i] * mm * mm : 0};
         HR_TRY(hr_frame_add_row(hits, row + first, n_columns, error));
-        HR_TRY(hr_frame_set_line(hits, points->lines[i], error));
+        HR_TRY(hr_frame_set_line(hits, hr_line_of(points, i), error));
     }
     file->n_left_out += n_left_out < n ? n_left_out : 0;
     snprintf(file->why_left_out, sizeof file->why_left_out, "lie on no layer of the detector %s",
@@ -100,7 +100,7 @@ static hepreco_status add_hits(hr_converter *file, hr_frame *hits, int64_t event
         hr_fail(error, HEPRECO_ERR_INPUT,
                 "%s, line %" PRId64 ": no hit of this event lies on a layer of the detector %s; name its own with "
                 "--detector",
-                hr_reader_path(file->reader), points->lines[0], chain->common.detector);
+                hr_reader_path(file->reader), hr_line_of(points, 0), chain->common.detector);
         hr_frame_refuse_data(hits, error);
     }
     return HEPRECO_OK;
@@ -115,7 +115,7 @@ static hepreco_status follow_links(const hr_challenge_truth *truth, uint64_t *of
     for (int64_t i = 0; i < links->table.n_rows; i++) {
         if (hit[i] < 0 || hit[i] >= simulated->table.n_rows)
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s, line %" PRId64 ": there is no simulated hit %d",
-                           hr_reader_path(truth->links.reader), links->lines[i], hit[i]);
+                           hr_reader_path(truth->links.reader), hr_line_of(links, i), hit[i]);
         of_link[i] = of_hit[hit[i]];
     }
     return HEPRECO_OK;

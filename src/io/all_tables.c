@@ -2,7 +2,6 @@
 
 #include "io/foreign_files.h"
 #include "io/record.h"
-#include "io/save.h"
 #include "io/table_files.h"
 
 #include <limits.h>
@@ -21,23 +20,14 @@ static int list_schemas(const hr_chain_tools *tools, const hr_kind *kind, hr_sch
     return n;
 }
 
-static int count_columns(const hr_reader *reader, const hr_schema *schema)
-{
-    int n = 0;
-    for (int c = 0; c < schema->n_columns; c++)
-        n += hr_reader_has(reader, schema->columns[c].name);
-    return n;
-}
-
 /* The schema that has most of the file's columns, and how many; that of its name first. */
 static int fit_file(const hr_reader *reader, const hr_schema *schemas, int n, int *most)
 {
-    const char *file = basename(hr_reader_path(reader));
     int best = 0;
     *most = 0;
     for (int t = 0; t < n; t++) {
-        int fit = count_columns(reader, &schemas[t]);
-        bool is_named = strcspn(file, ".") == strlen(schemas[t].name) && strstr(file, schemas[t].name) == file;
+        int fit = hr_count_columns(reader, &schemas[t]);
+        bool is_named = hr_is_same_table(basename(hr_reader_path(reader)), schemas[t].name);
         if (fit > *most || (fit && is_named))
             best = t, *most = fit;
         if (fit && is_named)
@@ -46,47 +36,47 @@ static int fit_file(const hr_reader *reader, const hr_schema *schemas, int n, in
     return best;
 }
 
-static int fit_folder(const hepreco_request *request, const char *folder, const hr_schema *schemas, int n)
+const hr_chain_tools *hr_recorded_chain(const char *path)
 {
-    int fit = 0;
-    for (int t = 0; t < n; t++) {
-        char path[PATH_MAX];
-        hr_reader *reader = NULL;
-        if (hr_find_table(request, path, folder, schemas[t].name) &&
-            !hr_open_table(request, &reader, path, &(hr_error){0}))
-            fit += count_columns(reader, &schemas[t]);
-        hr_reader_close(reader);
-    }
-    return fit;
+    json_t *record = NULL;
+    hr_find_record(path, NULL, &record, &(hr_error){0});
+    const hr_chain_tools *tools = hr_find_chain_tools(hr_text_in(record, "chain"));
+    json_decref(record);
+    return tools;
+}
+
+hr_reader *hr_try_table(const hepreco_request *request, const char *path, const char *name)
+{
+    char file[PATH_MAX];
+    hr_reader *reader = NULL;
+    if (hr_find_table(file, path, name) || hr_is_plain_file(path))
+        hr_open_table(request, &reader, hr_is_folder(path) ? file : path, &(hr_error){0});
+    return reader;
 }
 
 /* TrackML's and ACTS's hits, which more than one chain reads, go to the first. */
-hepreco_status hr_recognise_chain(const hepreco_request *request, const char *path, const hr_chain_tools **tools,
-                                  hr_error *error)
+const hr_chain_tools *hr_recognise_chain(const hepreco_request *request, const char *path)
 {
-    json_t *record = NULL;
-    HR_TRY(hr_find_record(path, NULL, &record, error));
-    *tools = hr_find_chain_tools(hr_text_in(record, "chain"));
-    json_decref(record);
-    if (*tools)
-        return HEPRECO_OK;
-    *tools = hr_all_chain_tools[0];
-    hr_reader *reader = NULL;
-    if (hr_is_plain_file(path) && hr_open_table(request, &reader, path, &(hr_error){0}))
-        return HEPRECO_OK; /* the chain may know it, or else says what is wrong */
-    bool is_foreign = reader && (hr_reader_has(reader, "volume_id") || hr_reader_has(reader, "geometry_id"));
+    const hr_chain_tools *best = hr_recorded_chain(path);
+    if (best)
+        return best;
+    hr_reader *file = hr_is_folder(path) ? NULL : hr_try_table(request, path, "");
+    bool is_foreign = file && (hr_reader_has(file, "volume_id") || hr_reader_has(file, "geometry_id"));
     for (int k = 0, most = 0; hr_all_chain_tools[k] && !is_foreign; k++) {
         hr_schema schemas[MOST_SCHEMAS];
-        int fit, n = list_schemas(hr_all_chain_tools[k], hr_all_chain_tools[k]->kind, schemas);
-        if (reader)
-            fit_file(reader, schemas, n, &fit);
-        else
-            fit = fit_folder(request, path, schemas, n);
+        int fit = 0, n = list_schemas(hr_all_chain_tools[k], hr_all_chain_tools[k]->kind, schemas);
+        if (file)
+            fit_file(file, schemas, n, &fit);
+        for (int t = 0; hr_is_folder(path) && t < n; t++) {
+            hr_reader *table = hr_try_table(request, path, schemas[t].name);
+            fit += hr_count_columns(table, &schemas[t]);
+            hr_reader_close(table);
+        }
         if (fit > most)
-            *tools = hr_all_chain_tools[k], most = fit;
+            best = hr_all_chain_tools[k], most = fit;
     }
-    hr_reader_close(reader);
-    return HEPRECO_OK;
+    hr_reader_close(file);
+    return best ? best : hr_all_chain_tools[0];
 }
 
 /* Only the chain's usual input must have the columns that the chain needs. Takes the reader. */
@@ -151,7 +141,7 @@ static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_
     for (int t = 0; t < n; t++) {
         char path[PATH_MAX];
         hr_reader *reader;
-        if (setup->leftovers & HR_BIT(t) || !hr_find_table(setup->request, path, folder, schemas[t].name))
+        if (setup->leftovers & HR_BIT(t) || !hr_find_table(path, folder, schemas[t].name))
             continue;
         HR_TRY(hr_open_table(setup->request, &reader, path, error));
         HR_TRY(add_table(setup, input, reader, schemas[t], error));

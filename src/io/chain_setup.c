@@ -138,7 +138,7 @@ hepreco_status hr_blame_line(hr_error *error, const hr_frame *frame, const char 
         memmove(error->message, error->message + length, strlen(error->message + length) + 1);
     if (error->row < 0 || error->row >= frame->table.n_rows)
         return hr_locate(error, "%s", file);
-    if (frame->lines && frame->lines[error->row])
+    if (hr_line_of(frame, error->row))
         return hr_locate(error, "%s, line %" PRId64, file, frame->lines[error->row]);
     int64_t event = hr_find_range(frame->table.offsets, frame->table.n_events, error->row);
     return hr_locate(error, "%s, event %" PRId64 ", row %" PRId64 " of its %s", file, frame->table.numbers[event],
@@ -167,7 +167,7 @@ hepreco_status hr_load_conditions(hr_chain_setup *setup, const char *name, const
     free(*file);
     if (!(*file = strdup(path)))
         return hr_out_of_memory(error);
-    HR_TRY(hr_load_table(setup->request, path, &(hr_selection){.schema = schema, .event_column = "", .for_chain = true},
+    HR_TRY(hr_read_table(setup->request, path, &(hr_selection){.schema = schema, .event_column = "", .for_chain = true},
                          frame, error));
     if (hr_chain_status(setup->chain, hepreco_conditions(setup->chain, name, &frame->table), error))
         return blame_conditions(setup, error);

@@ -141,7 +141,7 @@ hepreco_status hr_open_foreign_truth(hr_chain_setup *setup, const char *path, hr
 {
     char own[PATH_MAX];
     hr_open_fn *open = setup->tools->open_truth;
-    if (!open || hr_find_table(setup->request, own, path, "particles"))
+    if (!open || hr_find_table(own, path, "particles"))
         return HEPRECO_OK;
     return hr_is_folder(path) ? hr_open_event_files(setup, path, open, input, error) : open(setup, path, input, error);
 }

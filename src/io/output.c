@@ -5,7 +5,7 @@
 #include "io/hdf5_files.h"
 #include "io/record.h"
 #include "io/save.h"
-#include "io/supplied_files.h"
+#include "io/spool.h"
 #include "io/table_files.h"
 
 #include <dirent.h>
@@ -26,20 +26,6 @@ static path join(const char *folder, const char *name, const char *ending)
     path joined;
     snprintf(joined.text, sizeof joined.text, "%.*s/%.64s%s", PATH_MAX, folder, name, ending);
     return joined;
-}
-
-static const char *format_of(const hr_output *output)
-{
-    const hepreco_request *request = output->source->setup->request;
-    return request->format;
-}
-
-static const char *ending_of(const char *format)
-{
-    return strcmp(format, "hdf5") == 0      ? ".h5"
-           : strcmp(format, "parquet") == 0 ? ".parquet"
-           : strcmp(format, "root") == 0    ? ".root"
-                                            : ".csv";
 }
 
 static bool exists(const char *file)
@@ -84,10 +70,9 @@ static hepreco_status check_file(const hr_output *output, const char *name, cons
 /* A table in another form would be hidden by ours, or taken for it. */
 static hepreco_status check_table(const hr_output *output, const char *name, hr_error *error)
 {
-    static const char *const endings[] = {".csv", ".csv.gz", ".h5", ".parquet", ".root"};
-    for (int i = 0; i < HR_COUNT(endings); i++)
-        HR_TRY(check_file(output, name, endings[i], error));
-    return HEPRECO_OK;
+    for (int format = 0; format < HR_N_FORMATS; format++)
+        HR_TRY(check_file(output, name, hr_format_endings[format], error));
+    return check_file(output, name, ".csv.gz", error);
 }
 
 /* The names of the folder's files that the earlier run wrote. A copy that the user has packed or renamed is not one. */
@@ -142,9 +127,9 @@ static hepreco_status check_earlier_run(hr_output *output, const char *command, 
 /* Most runs end before their first checkpoint, and need not read their files twice. */
 static json_t *fingerprint(hr_output *output)
 {
+    const hepreco_request *request = output->source->setup->request;
     if (!output->fingerprint)
-        output->fingerprint =
-            json_pack("[so]", format_of(output), hr_fingerprint_files(output->source->setup->request));
+        output->fingerprint = json_pack("[io]", request->format, hr_fingerprint_files(request));
     return output->fingerprint;
 }
 
@@ -256,10 +241,10 @@ void hr_join_output(hr_output *output, const hr_event_source *source)
     if (snprintf(output->work, PATH_MAX, "%s/.unfinished", output->folder) >= PATH_MAX)
         output->work[0] = '\0';
     output->files = (hr_output_files){
-        .layout = strcmp(request->format, "csv") == 0 ? &hr_csv_layout : &hr_spool_layout,
+        .layout = request->format == HR_CSV ? &hr_csv_layout : &hr_spool_layout,
         .work = output->work,
         .folder = output->folder,
-        .ending = ending_of(request->format),
+        .ending = hr_format_endings[request->format],
         .threads = hr_reading_threads(setup->chain),
         .most_batch_bytes = most < MOST_BATCH_BYTES ? (int64_t)most : (int64_t)MOST_BATCH_BYTES << hr_try['A'],
         .save = save_checkpoint,
@@ -419,10 +404,10 @@ static hepreco_status convert_spool(const hr_output *output, const hr_output_fil
 {
     const hepreco_request *request = output->source->setup->request;
     path name = join(output->work, spool->name, ".copy");
-    bool is_hdf5 = strcmp(request->format, "hdf5") == 0;
+    bool is_hdf5 = request->format == HR_HDF5;
     *is_copied = true;
     if (!is_hdf5)
-        HR_TRY(hr_write_supplied(request->formats, request->format, name.text, spool, record, error));
+        HR_TRY(hr_write_supplied(request->formats, hr_format_names[request->format], name.text, spool, record, error));
     int copy = open(name.text, O_RDWR | O_CREAT | O_CLOEXEC | (is_hdf5 ? O_TRUNC : 0), 0666);
     hepreco_status status = copy >= 0 && is_hdf5 ? hr_write_hdf5(spool, copy, is_copied, record, error) : HEPRECO_OK;
     if (!status && (copy < 0 || hr_sync_file(*is_copied ? copy : spool->data)))

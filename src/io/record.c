@@ -2,7 +2,6 @@
 
 #include "core/json_file.h"
 #include "io/hdf5_files.h"
-#include "io/save.h"
 #include "io/table_files.h"
 
 #include <limits.h>
@@ -114,22 +113,15 @@ hepreco_status hr_read_record(const char *path, json_t **record, hr_error *error
     return load_record(path, false, record, error);
 }
 
-/* tracks.csv, tracks.csv.gz and tracks.h5 are one table. */
-static bool is_same_table(const char *a, const char *b)
-{
-    size_t length = strcspn(a, ".");
-    return length == strcspn(b, ".") && strncmp(a, b, length) == 0;
-}
-
 /* The records of 0.1.0 have no list of files, which follows from what they say. */
 static bool implies_file(const json_t *record, const hr_chain_tools *tools, const char *name)
 {
     const json_t *flags = json_object_get(record, "flags"), *count;
     bool is_simulation = strcmp(hr_text_in(record, "command"), "simulate") == 0,
-         found = is_same_table(name, hr_event_list.name);
+         found = hr_is_same_table(name, hr_event_list.name);
     const char *table;
     json_object_foreach (json_object_get(record, "rows"), table, count)
-        found |= is_same_table(name, table);
+        found |= hr_is_same_table(name, table);
     if (!tools)
         return found;
     if (is_simulation && tools->native_format && json_is_true(json_object_get(flags, "raw"))) {
@@ -137,7 +129,7 @@ static bool implies_file(const json_t *record, const hr_chain_tools *tools, cons
             found |= strcmp(name, *file) == 0;
     } else if (is_simulation || json_object_get(flags, "dump") || json_object_get(flags, "stop_after")) {
         for (int i = 0; i < tools->kind->n_conditions; i++)
-            found |= is_same_table(name, tools->kind->conditions[i].name);
+            found |= hr_is_same_table(name, tools->kind->conditions[i].name);
     }
     return found;
 }
@@ -147,7 +139,7 @@ bool hr_record_has_file(const json_t *record, const hr_chain_tools *tools, const
     const json_t *files = json_object_get(record, "files"), *file;
     size_t i;
     json_array_foreach (files, i, file)
-        if (json_is_string(file) && is_same_table(name, json_string_value(file)))
+        if (json_is_string(file) && hr_is_same_table(name, json_string_value(file)))
             return true;
     return record && !files && implies_file(record, tools, name);
 }
@@ -190,7 +182,7 @@ uint32_t hr_find_leftovers(const hr_chain_setup *setup, const char *folder)
     for (int t = 0; record && t < kind->n_tables; t++) {
         char path[PATH_MAX];
         if (hr_record_has_file(record, NULL, kind->tables[t].name) ||
-            !hr_find_table(setup->request, path, folder, kind->tables[t].name))
+            !hr_find_table(path, folder, kind->tables[t].name))
             continue;
         bool is_input = false;
         const json_t *input;

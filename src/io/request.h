@@ -75,7 +75,8 @@ struct hepreco_request {
 
     /* Only in a tool's copy. */
     hr_settings flags;
-    const char *output, *format, *stop_after;
+    const char *output, *stop_after;
+    int format;          /* HR_CSV or another */
     double events, seed; /* events is -1 unless it is given */
     bool resume, renumber, json, raw;
     const char *repeat;     /* the name of the record of a run */

@@ -1,25 +1,11 @@
 #include "io/save.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { MARKED_BYTES = 1 << 16 }; /* a mark is this near to the start */
-
-bool hr_is_plain_file(const char *path)
-{
-    struct stat about;
-    return strcmp(path, "-") != 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode);
-}
-
-bool hr_is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return a && b && (strcmp(a, "-") == 0 ? fstat(STDIN_FILENO, &first) : stat(a, &first)) == 0 &&
-           stat(b, &second) == 0 && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
 
 bool hr_reads_file(const hepreco_request *request, const char *path)
 {

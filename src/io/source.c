@@ -3,7 +3,6 @@
 #include "io/context.h"
 #include "io/fingerprint.h"
 #include "io/record.h"
-#include "io/save.h"
 #include "io/table_files.h"
 
 #include <inttypes.h>

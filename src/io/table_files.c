@@ -2,7 +2,6 @@
 
 #include "io/all_tables.h"
 #include "io/foreign_files.h"
-#include "io/supplied_files.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -24,61 +23,6 @@ typedef struct {
     hr_reader *readers[HR_MAX_TABLES], *list;
     hr_frame listed;
 } table_reader;
-
-hepreco_status hr_open_table(const hepreco_request *request, hr_reader **reader, const char *path, hr_error *error)
-{
-    HR_TRY(hr_open_supplied(reader, path, request->formats, error));
-    return *reader ? HEPRECO_OK : hr_reader_open(reader, path, error);
-}
-
-hepreco_status hr_load_table(const hepreco_request *request, const char *path, const hr_selection *selection,
-                             hr_frame *frame, hr_error *error)
-{
-    hr_reader *reader;
-    HR_TRY(hr_open_table(request, &reader, path, error));
-    hepreco_status status = hr_reader_select(reader, selection, error);
-    status = status ? status : hr_reader_read(reader, frame, INT64_MAX, error);
-    hr_reader_close(reader);
-    return status;
-}
-
-bool hr_is_folder(const char *path)
-{
-    struct stat about;
-    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
-}
-
-void hr_folder_of(char *folder, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    if (hr_is_folder(path))
-        snprintf(folder, PATH_MAX, "%s", path);
-    else
-        snprintf(folder, PATH_MAX, "%.*s", slash ? (int)(slash - path) + (slash == path) : 1, slash ? path : ".");
-}
-
-bool hr_find_table(const hepreco_request *request, char *path, const char *folder, const char *name)
-{
-    (void)request;
-    char file[100];
-    snprintf(file, sizeof file, "%s.csv", name);
-    bool has_csv = hr_find_file(path, folder, file);
-    struct stat newest, about;
-    bool is_found = has_csv && stat(path, &newest) == 0;
-    static const char *const endings[] = {"h5", "parquet", "root"};
-    for (int i = 0; i < HR_COUNT(endings); i++) {
-        char other[PATH_MAX];
-        if (snprintf(other, PATH_MAX, "%s/%s.%s", folder, name, endings[i]) >= PATH_MAX || stat(other, &about) != 0)
-            continue;
-        if (!is_found || newest.st_mtim.tv_sec < about.st_mtim.tv_sec ||
-            (newest.st_mtim.tv_sec == about.st_mtim.tv_sec && newest.st_mtim.tv_nsec < about.st_mtim.tv_nsec)) {
-            memcpy(path, other, PATH_MAX);
-            newest = about;
-        }
-        is_found = true;
-    }
-    return is_found;
-}
 
 static hr_reader *leader(const table_reader *tables) { return tables->list ? tables->list : tables->readers[0]; }
 
@@ -172,7 +116,7 @@ static hepreco_status add_table(table_reader *tables, hr_reader *reader, const c
 static hepreco_status open_list(table_reader *tables, const char *folder, hr_error *error)
 {
     char path[PATH_MAX];
-    if (!hr_find_table(tables->request, path, folder, hr_event_list.name))
+    if (!hr_find_table(path, folder, hr_event_list.name))
         return HEPRECO_OK;
     HR_TRY(hr_open_table(tables->request, &tables->list, path, error));
     if (hr_reader_has(tables->list, "event") && hr_reader_has(tables->list, "status"))
@@ -198,12 +142,6 @@ hepreco_status hr_add_event_list(hr_event_reader *input, const char *folder, hr_
     return open_list((table_reader *)input, folder, error);
 }
 
-static bool is_named(const hr_reader *reader, const char *name)
-{
-    const char *file = basename(hr_reader_path(reader));
-    return strncmp(file, name, strlen(name)) == 0 && file[strlen(name)] == '.';
-}
-
 int hr_recognise_table(const hr_reader *reader, const hr_schema *schemas, int n)
 {
     int best = -1, most = 0;
@@ -214,7 +152,8 @@ int hr_recognise_table(const hr_reader *reader, const hr_schema *schemas, int n)
             n_required += spec->role == HR_REQUIRED;
             n_present += spec->role == HR_REQUIRED && hr_reader_has(reader, spec->name);
         }
-        if (n_present == n_required && n_required && is_named(reader, schemas[t].name))
+        if (n_present == n_required && n_required &&
+            hr_is_same_table(basename(hr_reader_path(reader)), schemas[t].name))
             return t;
         if (n_present == n_required && n_required > most) {
             most = n_required;
@@ -242,7 +181,7 @@ hepreco_status hr_open_tables(const hepreco_request *request, const char *path, 
         if (t == place) {
             status = add_table(tables, named, NULL, &selection, error);
             named = NULL;
-        } else if (hr_find_table(request, file, folder, schemas[t].name))
+        } else if (hr_find_table(file, folder, schemas[t].name))
             status = add_table(tables, NULL, file, &selection, error);
         else if (!(optional & HR_BIT(t)))
             status = hr_fail(error, HEPRECO_ERR_INPUT, "%s has no %s.csv", folder, schemas[t].name);
@@ -287,7 +226,7 @@ static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_
     char path[PATH_MAX], names[200] = "";
     uint32_t present = 0;
     for (int t = 0; t < kind->n_tables; t++)
-        present |= hr_find_table(setup->request, path, folder, kind->tables[t].name) ? HR_BIT(t) : 0;
+        present |= hr_find_table(path, folder, kind->tables[t].name) ? HR_BIT(t) : 0;
     present &= ~setup->leftovers;
     uint32_t used = choose_tables(setup->chain, hr_last_stage(setup), present);
     if (!used && setup->stop_after) /* the run ends with its input */
@@ -305,7 +244,7 @@ static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_
         return hr_out_of_memory(error);
     for (int t = 0; t < kind->n_tables; t++) {
         hr_selection selection = hr_event_selection(setup, &kind->tables[t]);
-        if (used & HR_BIT(t) && hr_find_table(setup->request, path, folder, kind->tables[t].name)) {
+        if (used & HR_BIT(t) && hr_find_table(path, folder, kind->tables[t].name)) {
             HR_TRY(add_table(tables, NULL, path, &selection, error));
             snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", names[0] ? ", " : "", basename(path));
         }
@@ -375,7 +314,7 @@ hepreco_status hr_open_input(hr_chain_setup *setup, const char *path, hr_event_r
     /* A table that cannot start the chain alone is more likely the usual input with a column missing. */
     int place = hr_recognise_table(reader, kind->tables, kind->n_tables);
     if (place < 0 || (!trace_inputs(setup->chain, hr_last_stage(setup), HR_BIT(place)) &&
-                      !is_named(reader, kind->tables[place].name)))
+                      !hr_is_same_table(basename(hr_reader_path(reader)), kind->tables[place].name)))
         place = hr_find_schema(kind->tables, kind->n_tables, tools->input);
     hr_selection selection = hr_event_selection(setup, &kind->tables[place]);
     return add_table(tables, reader, NULL, &selection, error);

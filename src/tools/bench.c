@@ -182,9 +182,9 @@ static hepreco_status report(benchmark *bench, hr_error *error)
         double rate = (double)bench->n_file_events / bench->file_seconds;
         json_object_set_new(figures, "files",
                             json_pack("{sf sI ss}", "events_per_second", rate, "events",
-                                      (json_int_t)bench->n_file_events, "format", request->format));
+                                      (json_int_t)bench->n_file_events, "format", hr_format_names[request->format]));
         fprintf(text, "%.1f events/s from file to file (%s, %" PRId64 " events), %.0f %% of that\n", rate,
-                request->format, bench->n_file_events, 100 * rate * typical);
+                hr_format_names[request->format], bench->n_file_events, 100 * rate * typical);
     }
     fprintf(text, "median of %d passes over %" PRId64 " events, %" PRId64 " of them distinct; checksum %s\n",
             bench->n_passes, bench->n_events, bench->n_distinct, checksum);

@@ -1,4 +1,5 @@
 /* `hepreco score`. */
+#include "io/all_tables.h"
 #include "io/context.h"
 #include "io/numbering.h"
 #include "io/record.h"
@@ -8,8 +9,6 @@
 #include "tools/scores.h"
 
 #include <inttypes.h>
-#include <limits.h>
-#include <string.h>
 
 typedef struct {
     hr_chain_setup *setup;
@@ -19,30 +18,6 @@ typedef struct {
     int64_t n_events, n_skipped;
     hr_left_out *left_out;
 } scoring;
-
-const hr_chain_tools *hr_guess_chain(const hepreco_request *request, const char *output)
-{
-    const hr_chain_tools *best = hr_all_chain_tools[0];
-    int most = 0;
-    for (const hr_chain_tools *const *tools = hr_all_chain_tools; *tools; tools++) {
-        const hr_kind *kind = (*tools)->kind;
-        if (!(*tools)->scorer)
-            continue;
-        const hr_schema *schema =
-            &kind->tables[hr_find_schema(kind->tables, kind->n_tables, (*tools)->scorer->results[0].name)];
-        char path[PATH_MAX];
-        hr_reader *reader = NULL;
-        hr_error ignored;
-        hr_open_table(request, &reader, hr_find_table(request, path, output, schema->name) ? path : output, &ignored);
-        int n = 0;
-        for (int c = 0; reader && c < schema->n_columns; c++)
-            n += hr_reader_has(reader, schema->columns[c].name);
-        hr_reader_close(reader);
-        best = n > most ? *tools : best;
-        most = n > most ? n : most;
-    }
-    return best;
-}
 
 /* The context is the run's. An output with no record, such as another program's, has that of its truth. */
 static hepreco_status score_truth(scoring *run, const char *path, hr_error *error)
@@ -159,7 +134,7 @@ static hepreco_status score(hr_chain_setup *setup, hepreco_request *request, hr_
     const hr_chain_tools *recorded = hr_find_chain_tools(hr_text_in(request->record, "chain"));
     if (recorded && request->tools && recorded != request->tools)
         return hr_fail(error, HEPRECO_ERR_USAGE, "%s is an output of %s", output, recorded->kind->name);
-    request->tools = request->tools ? request->tools : recorded ? recorded : hr_guess_chain(request, output);
+    request->tools = request->tools ? request->tools : hr_recognise_chain(request, output);
     if (!request->tools->scorer)
         return hr_fail(error, HEPRECO_ERR_USAGE, "this chain has no scores");
     HR_TRY(hr_open_setup(setup, request, false, true, error));

@@ -53,7 +53,7 @@ static hepreco_status open_source(hepreco_source *source, const hepreco_request 
     double most = 0;
     hepreco_request named = *given;
     if (!named.tools && named.n_inputs)
-        HR_TRY(hr_recognise_chain(given, given->inputs[0], &named.tools, error));
+        named.tools = hr_recognise_chain(given, given->inputs[0]);
     HR_TRY(hr_read_request(request, &named, &source_command, error));
     HR_TRY(hr_parse_whole_flag(hr_flag_value(request, "chunk"), "chunk", 1, HR_MOST_EVENTS, &most, error));
     HR_TRY(hr_open_setup(&source->setup, request, !request->n_inputs, true, error));

@@ -1,15 +1,12 @@
 #include "tools/true_events.h"
 
-#include "io/record.h"
+#include "io/all_tables.h"
 
 void hr_choose_chain(hepreco_request *request)
 {
-    json_t *record = NULL;
     if (!request->tools && request->n_inputs)
-        hr_find_record(request->inputs[0], NULL, &record, &(hr_error){0});
-    const hr_chain_tools *recorded = hr_find_chain_tools(hr_text_in(record, "chain"));
-    request->tools = request->tools ? request->tools : recorded ? recorded : hr_all_chain_tools[0];
-    json_decref(record);
+        request->tools = hr_recorded_chain(request->inputs[0]);
+    request->tools = request->tools ? request->tools : hr_all_chain_tools[0];
 }
 
 hepreco_status hr_open_truth_source(hr_truth_source *source, const hepreco_request *request, const hr_schema *tables,

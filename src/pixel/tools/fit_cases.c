@@ -14,7 +14,7 @@ static hepreco_status convert(hr_converter *file, hr_dataset *events, int64_t nu
     if (hr_frame_share_refusal(tuples, &hits->table, 0))
         return HEPRECO_OK;
     HR_TRY(hr_frame_add_rows(tuples, 1, error));
-    HR_TRY(hr_frame_set_line(tuples, hits->lines[0], error));
+    HR_TRY(hr_frame_set_line(tuples, hr_line_of(hits, 0), error));
     const int32_t *numbers = hr_frame_data(hits, "hit");
     for (int32_t row = 0; row < hits->table.n_rows; row++)
         HR_TRY(hr_frame_extend_list(tuples, 0, numbers ? &numbers[row] : &row, 1, error));

@@ -52,7 +52,7 @@ static hepreco_status take_table(hr_chain_setup *setup, int conditions, const ch
 {
     const char *name = hr_pixel_kind.conditions[conditions].name;
     char path[PATH_MAX];
-    if (setup->chain->conditions[conditions].rows.first_row || !hr_find_table(setup->request, path, folder, name))
+    if (setup->chain->conditions[conditions].rows.first_row || !hr_find_table(path, folder, name))
         return HEPRECO_OK;
     hr_tell(setup->request, HEPRECO_NOTE, "using the %s of %s", name, path);
     return hr_load_conditions(setup, name, path, error);

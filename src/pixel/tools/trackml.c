@@ -85,7 +85,7 @@ static hepreco_status convert_hits(hr_converter *file, hr_dataset *events, int64
     file_hits from = {.rows = hr_frame_rows(rows)};
     for (int32_t i = 0, module; i < from.n_rows; i++) {
         const int32_t id[] = {from.volume_id[i], from.layer_id[i], from.module_id[i]};
-        if (find_module(id, path, rows->lines[i], &module, error)) {
+        if (find_module(id, path, hr_line_of(rows, i), &module, error)) {
             hr_frame_refuse_data(hits, error);
             break;
         }
@@ -94,7 +94,7 @@ static hepreco_status convert_hits(hr_converter *file, hr_dataset *events, int64
             continue;
         HR_TRY(HR_FRAME_ROW(hits, error, from.hit_id[i], module, layer_of(id[0], id[1]), from.x[i] / HR_MM_PER_CM,
                             from.y[i] / HR_MM_PER_CM, from.z[i] / HR_MM_PER_CM));
-        HR_TRY(hr_frame_set_line(hits, rows->lines[i], error));
+        HR_TRY(hr_frame_set_line(hits, hr_line_of(rows, i), error));
     }
     if (!file->truth.owners.reader)
         return HEPRECO_OK;
@@ -164,8 +164,8 @@ static hepreco_status place_hits(hr_converter *file, const char *path, const hr_
     places->n = (size_t)from.n_rows;
     for (int32_t i = 0; i < from.n_rows; i++) {
         places->at[i].hit = from.hit_id[i];
-        HR_TRY(find_module((int32_t[]){from.volume_id[i], from.layer_id[i], from.module_id[i]}, path, hits->lines[i],
-                           &places->at[i].module, error));
+        HR_TRY(find_module((int32_t[]){from.volume_id[i], from.layer_id[i], from.module_id[i]}, path,
+                           hr_line_of(hits, i), &places->at[i].module, error));
     }
     qsort(places->at, places->n, sizeof *places->at, compare_places);
     return HEPRECO_OK;
@@ -184,7 +184,7 @@ static hepreco_status convert_cells(hr_converter *file, hr_dataset *events, int6
             bsearch(&(hit_place){from.hit_id[i], 0}, places->at, places->n, sizeof *place, compare_places);
         if (!place || !(from.value[i] >= 0)) {
             hr_fail(error, HEPRECO_ERR_INPUT, "%s, line %" PRId64 ": %s", hr_reader_path(file->reader),
-                    file->rows.lines[i], place ? "value is negative" : "the hits file lacks this hit_id");
+                    hr_line_of(&file->rows, i), place ? "value is negative" : "the hits file lacks this hit_id");
             hr_frame_refuse_data(digis, error);
             break;
         }
@@ -192,7 +192,7 @@ static hepreco_status convert_cells(hr_converter *file, hr_dataset *events, int6
             continue;
         HR_TRY(HR_FRAME_ROW(digis, error, place->module, from.ch0[i], from.ch1[i],
                             fmin(round(ELECTRONS_PER_MM * from.value[i]), UINT16_MAX)));
-        HR_TRY(hr_frame_set_line(digis, file->rows.lines[i], error));
+        HR_TRY(hr_frame_set_line(digis, hr_line_of(&file->rows, i), error));
     }
     return HEPRECO_OK;
 }
@@ -224,7 +224,7 @@ hepreco_status hr_open_trackml_cells(hr_chain_setup *setup, hr_reader *reader, h
     HR_TRY(hr_open_converter(setup, reader, convert_cells, input, error));
     hr_frame hits = {0};
     hepreco_status status =
-        hr_load_table(setup->request, hits_path, &(hr_selection){.schema = &places_file}, &hits, error);
+        hr_read_table(setup->request, hits_path, &(hr_selection){.schema = &places_file}, &hits, error);
     status = status ? status : place_hits((hr_converter *)*input, hits_path, &hits, error);
     hr_frame_free(&hits);
     return status ? status : hr_start_converter(*input, &cells_file, error);
@@ -237,12 +237,12 @@ static hepreco_status give_modules(hr_chain_setup *setup, const char *path, hr_d
     hr_frame *file = hr_dataset_frame(tables, "file"), *modules = hr_pixel_frame(tables, "modules", error);
     if (!modules)
         return error->status;
-    HR_TRY(hr_load_table(setup->request, path, &(hr_selection){.schema = &modules_file}, file, error));
+    HR_TRY(hr_read_table(setup->request, path, &(hr_selection){.schema = &modules_file}, file, error));
     file_modules from = {.rows = hr_frame_rows(file)};
     for (int32_t i = 0; i < from.n_rows; i++) {
         int32_t module;
-        HR_TRY(find_module((int32_t[]){from.volume_id[i], from.layer_id[i], from.module_id[i]}, path, file->lines[i],
-                           &module, error));
+        HR_TRY(find_module((int32_t[]){from.volume_id[i], from.layer_id[i], from.module_id[i]}, path,
+                           hr_line_of(file, i), &module, error));
         if (module != NOT_A_PIXEL)
             HR_TRY(HR_FRAME_ROW(modules, error, module, layer_of(from.volume_id[i], from.layer_id[i]),
                                 from.cx[i] / HR_MM_PER_CM, from.cy[i] / HR_MM_PER_CM, from.cz[i] / HR_MM_PER_CM,

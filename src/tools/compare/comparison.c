@@ -39,7 +39,7 @@ static uint32_t choose_tables(hr_comparison *run, json_t *result)
 static bool holds(const hr_comparison *run, int side, const char *name)
 {
     char path[PATH_MAX];
-    return hr_find_table(run->request->given, path, run->outputs[side].path, name);
+    return hr_find_table(path, run->outputs[side].path, name);
 }
 
 /* Adds to `tables` those that the records of two folders list and their chain lacks, such as a plug-in's. */

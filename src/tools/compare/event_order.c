@@ -2,17 +2,13 @@
 
 #include "io/table_files.h"
 
-#include <sys/stat.h>
-
 bool hr_scan_events(const hepreco_request *request, const char *path, hr_event_numbers *events)
 {
-    struct stat about;
     hr_reader *reader = NULL;
     hr_error ignored;
     events->n = 0;
-    bool is_good = strcmp(path, "-") != 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode) &&
-                   !hr_open_table(request, &reader, path, &ignored) && hr_reader_has(reader, "event") &&
-                   !hr_reader_select(reader, &(hr_selection){0}, &ignored);
+    bool is_good = hr_is_plain_file(path) && !hr_open_table(request, &reader, path, &ignored) &&
+                   hr_reader_has(reader, "event") && !hr_reader_select(reader, &(hr_selection){0}, &ignored);
     for (int64_t number; is_good && hr_reader_peek(reader, &number);)
         is_good = hr_append(events, number) && !hr_reader_read_event(reader, NULL, number, &ignored);
     hr_reader_close(reader);

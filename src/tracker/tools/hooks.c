@@ -27,7 +27,7 @@ static hepreco_status begin(hr_chain_setup *setup, const char *input, hr_error *
     if (!input || !(setup->has_record || hr_is_folder(input)))
         return HEPRECO_OK;
     hr_folder_of(folder, input);
-    if (!hr_find_table(setup->request, path, folder, "field_map"))
+    if (!hr_find_table(path, folder, "field_map"))
         return HEPRECO_OK;
     hr_tell(setup->request, HEPRECO_NOTE, "using the field of %s", path);
     return hr_load_conditions(setup, "field_map", path, error);
