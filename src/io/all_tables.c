@@ -36,13 +36,20 @@ static int fit_file(const hr_reader *reader, const hr_schema *schemas, int n, in
     return best;
 }
 
-const hr_chain_tools *hr_recorded_chain(const char *path)
+static const hr_chain_tools *recorded_chain(const char *path)
 {
     json_t *record = NULL;
     hr_find_record(path, NULL, &record, &(hr_error){0});
-    const hr_chain_tools *tools = hr_find_chain_tools(hr_text_in(record, "chain"));
+    const hr_chain_tools *tools = hr_find_chain_tools(hr_json_string(record, "chain"));
     json_decref(record);
     return tools;
+}
+
+void hr_choose_chain(hepreco_request *request)
+{
+    if (!request->tools && request->n_inputs)
+        request->tools = recorded_chain(request->inputs[0]);
+    request->tools = request->tools ? request->tools : hr_all_chain_tools[0];
 }
 
 hr_reader *hr_try_table(const hepreco_request *request, const char *path, const char *name)
@@ -57,7 +64,7 @@ hr_reader *hr_try_table(const hepreco_request *request, const char *path, const 
 /* TrackML's and ACTS's hits, which more than one chain reads, go to the first. */
 const hr_chain_tools *hr_recognise_chain(const hepreco_request *request, const char *path)
 {
-    const hr_chain_tools *best = hr_recorded_chain(path);
+    const hr_chain_tools *best = recorded_chain(path);
     if (best)
         return best;
     hr_reader *file = hr_is_folder(path) ? NULL : hr_try_table(request, path, "");

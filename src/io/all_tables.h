@@ -8,10 +8,10 @@
  * if that is beside them. Leaves `*input` NULL for what only the chain's usual way opens. */
 hepreco_status hr_open_all_tables(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error);
 
-/* The chain of the record that a file or a folder has, or NULL. */
-const hr_chain_tools *hr_recorded_chain(const char *path);
+/* If the request names no chain, gives it that of its first input's record, or else the first of all. */
+void hr_choose_chain(hepreco_request *request);
 
-/* That chain or, with no record, the one that has most of its columns. */
+/* The chain of the record of a file or a folder or, with none, the one that has most of its columns. */
 const hr_chain_tools *hr_recognise_chain(const hepreco_request *request, const char *path);
 
 /* Opens a folder's table of that name, or a plain file whatever its name. NULL on any failure. */

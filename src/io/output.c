@@ -101,7 +101,7 @@ static hepreco_status check_earlier_run(hr_output *output, const char *command, 
         return HEPRECO_OK;
     if (hr_read_record(record.text, &output->earlier, error))
         return hr_locate(error, "choose another folder for -o, since this one has a run.json that is not ours");
-    const char *made_by = hr_text_in(output->earlier, "command"), *chain = hr_text_in(output->earlier, "chain");
+    const char *made_by = hr_json_string(output->earlier, "command"), *chain = hr_json_string(output->earlier, "chain");
     if (is_input(output, record.text))
         return hr_fail(error, HEPRECO_ERR_USAGE, "%s is part of the input: choose another folder for -o", record.text);
     if (strcmp(made_by, "write") == 0 && strcmp(command, "write") != 0)
@@ -167,11 +167,6 @@ static void empty_work(const hr_output *output)
         closedir(folder);
 }
 
-static hepreco_status move(path part, path target, hr_error *error)
-{
-    return rename(part.text, target.text) == 0 ? HEPRECO_OK : hr_file_error(error, "write", target.text);
-}
-
 /* A finished run's last checkpoint lists the moves that put its files in place, so that the next run can end them after
  * a kill. The record comes last: a folder has one only while its tables are all of one run. */
 static hepreco_status move_into_place(const hr_output *output, const json_t *moves, hr_error *error)
@@ -180,10 +175,13 @@ static hepreco_status move_into_place(const hr_output *output, const json_t *mov
         unlink(join(output->folder, "run.json", "").text);
     const char *part;
     json_t *name;
-    json_object_foreach ((json_t *)moves, part, name)
-        if (json_is_string(name) && !strchr(json_string_value(name), '/') && !strchr(part, '/') &&
-            exists(join(output->work, part, "").text))
-            HR_TRY(move(join(output->work, part, ""), join(output->folder, json_string_value(name), ""), error));
+    json_object_foreach ((json_t *)moves, part, name) {
+        if (!json_is_string(name) || strchr(json_string_value(name), '/') || strchr(part, '/'))
+            continue;
+        path from = join(output->work, part, ""), to = join(output->folder, json_string_value(name), "");
+        if (exists(from.text) && rename(from.text, to.text) != 0)
+            return hr_file_error(error, "write", to.text);
+    }
     unlinkat(output->lock, "checkpoint", 0);
     return HEPRECO_OK;
 }
@@ -202,20 +200,16 @@ static hepreco_status resume(hr_output *output, json_t *checkpoint, json_t **pro
     return HEPRECO_OK;
 }
 
-static bool make_last(FILE *file) { return fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL); }
+static bool dump_json(FILE *file, const void *object)
+{
+    return json_dumpf(object, file, JSON_INDENT(2)) == 0 && fputc('\n', file) >= 0;
+}
 
 /* Writes a file in the hidden folder, whole or not at all. */
 static hepreco_status write_json(const hr_output *output, const char *name, const json_t *object, hr_error *error)
 {
-    if (!object)
-        return hr_out_of_memory(error);
-    path part = join(output->work, name, ".new");
-    FILE *file = fopen(part.text, "we");
-    bool is_whole = file && json_dumpf(object, file, JSON_INDENT(2)) == 0 && fputc('\n', file) >= 0 && make_last(file);
-    if (file && fclose(file) != 0)
-        is_whole = false;
-    return is_whole ? move(part, join(output->work, name, ""), error)
-                    : hr_file_error(error, "write in", output->folder);
+    return object ? hr_save_file(join(output->work, name, "").text, "", NULL, dump_json, object, error)
+                  : hr_out_of_memory(error);
 }
 
 static hepreco_status save_checkpoint(void *context, json_t *checkpoint, hr_error *error)
@@ -235,7 +229,7 @@ void hr_join_output(hr_output *output, const hr_event_source *source)
     const hr_chain_setup *setup = source->setup;
     const hepreco_request *request = setup->request;
     size_t most = hr_memory_limit(setup->chain) / BATCHES_IN_MEMORY + 1;
-    *output = (hr_output){.source = source, .folder = request->output};
+    *output = (hr_output){.source = source, .folder = request->output, .rows = json_object()};
     if (!output->folder)
         return;
     if (snprintf(output->work, PATH_MAX, "%s/.unfinished", output->folder) >= PATH_MAX)
@@ -287,31 +281,40 @@ hepreco_status hr_open_output(hr_output *output, const hr_event_source *source, 
     return status;
 }
 
-hepreco_status hr_write_table(hr_output *output, const char *name, const hepreco_table *table, int event_position,
-                              hr_error *error)
+hepreco_status hr_write_table(hr_output *output, const char *name, const hepreco_table *table, hr_error *error)
 {
-    if (!output->folder)
+    const hr_kind *kind = output->source->setup->kind;
+    int stage = hr_find_schema(kind->tables, kind->n_tables, name);
+    bool has_events = hr_find_schema(kind->conditions, kind->n_conditions, name) < 0;
+    if (has_events && strcmp(name, hr_event_list.name) != 0 && !hr_json_add(output->rows, name, table->n_rows))
+        return hr_out_of_memory(error);
+    bool is_new = !hr_has_output_file(&output->files, name);
+    if (!output->folder || (!has_events && !is_new))
         return HEPRECO_OK;
-    if (output->is_open && !hr_has_output_file(&output->files, name))
+    if (output->is_open && is_new)
         HR_TRY(check_table(output, name, error));
+    int event_position = !has_events ? -1 : stage < 0 ? 0 : kind->tables[stage].event_position;
     return hr_hold_table(&output->files, name, table, event_position, error);
 }
 
-hepreco_status hr_add_event(hr_output *output, int64_t number, hr_event_mark mark, hr_error *error)
+hepreco_status hr_write_events(hr_output *output, const hepreco_table *table, const hr_chunk *chunk, hr_error *error)
 {
-    HR_TRY(hr_frame_add_columns(&output->events, hr_event_list.columns, hr_event_list.n_columns, error));
-    HR_TRY(hr_frame_begin_event(&output->events, number, error));
-    return HR_FRAME_ROW(&output->events, error, mark);
-}
-
-hepreco_status hr_write_events(hr_output *output, hr_error *error)
-{
-    hr_frame *events = &output->events;
-    HR_TRY(hr_frame_add_columns(events, hr_event_list.columns, hr_event_list.n_columns, error));
-    events->table.columns[0].labels = hr_event_list.labels;
-    HR_TRY(hr_write_table(output, hr_event_list.name, &events->table, 0, error));
-    hr_frame_clear(events);
-    return HEPRECO_OK;
+    hr_frame list = {0};
+    hepreco_status status = hr_frame_add_columns(&list, hr_event_list.columns, hr_event_list.n_columns, error);
+    for (int64_t event = 0; event < table->n_events && !status; event++) {
+        hr_error why;
+        hr_event_mark mark = chunk                                      ? hr_mark_of(output->source, chunk, event, &why)
+                             : hepreco_table_event_status(table, event) ? HR_EVENT_REFUSED
+                                                                        : HR_EVENT_DONE;
+        status = hr_frame_begin_event(&list, hepreco_table_event_number(table, event), error);
+        status = status ? status : HR_FRAME_ROW(&list, error, mark);
+    }
+    if (!status) {
+        list.table.columns[0].labels = hr_event_list.labels;
+        status = hr_write_table(output, hr_event_list.name, &list.table, error);
+    }
+    hr_frame_free(&list);
+    return status;
 }
 
 hepreco_status hr_write_conditions(hr_output *output, hr_error *error)
@@ -322,10 +325,8 @@ hepreco_status hr_write_conditions(hr_output *output, hr_error *error)
     for (int i = 0; i < setup->kind->n_conditions; i++) {
         const hr_schema *schema = &setup->kind->conditions[i];
         hr_conditions_view view;
-        if (setup->chain->conditions[i].rows.first_row &&
-            hr_lists_word(setup->tools->dumped_conditions, schema->name) &&
-            !hr_has_output_file(&output->files, schema->name))
-            HR_TRY(hr_write_table(output, schema->name, hr_view_conditions(&view, setup->chain, i), -1, error));
+        if (setup->chain->conditions[i].rows.first_row && hr_lists_word(setup->tools->dumped_conditions, schema->name))
+            HR_TRY(hr_write_table(output, schema->name, hr_view_conditions(&view, setup->chain, i), error));
     }
     if (!setup->overlay)
         return HEPRECO_OK;
@@ -491,5 +492,5 @@ void hr_close_output(hr_output *output, hepreco_status status)
     json_decref(output->run);
     json_decref(output->fingerprint);
     json_decref(output->earlier);
-    hr_frame_free(&output->events);
+    json_decref(output->rows);
 }

@@ -10,12 +10,6 @@
 
 enum { RECORD_FORMAT = 1 };
 
-const char *hr_text_in(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 /* Only the folder is resolved: the name of a link may say what the file is. JSON is UTF-8, which a name need not be. */
 json_t *hr_path_as_json(const char *path)
 {
@@ -71,7 +65,7 @@ const json_t *hr_context_in(const json_t *record, int64_t input)
     const json_t *context = record, *later;
     size_t i;
     json_array_foreach (json_object_get(record, "later_contexts"), i, later)
-        if (json_integer_value(json_object_get(later, "from_input")) <= input)
+        if (hr_json_count(later, "from_input") <= input)
             context = later;
     return context;
 }
@@ -92,11 +86,9 @@ static hepreco_status check_record(json_t *record, const char *path, hr_error *e
 static hepreco_status load_record(const char *path, bool may_be_foreign, json_t **record, hr_error *error)
 {
     char *text = hr_read_hdf5_record(path);
-    FILE *file = text ? NULL : fopen(path, "re");
     *record = NULL;
-    hepreco_status status = text   ? hr_parse_json(path, text, strlen(text), record, error)
-                            : file ? hr_read_json(path, file, record, error)
-                                   : hr_file_error(error, "read", path);
+    hepreco_status status =
+        text ? hr_parse_json(path, text, strlen(text), record, error) : hr_load_json(path, record, error);
     free(text);
     HR_TRY(status);
     bool is_foreign = may_be_foreign && !json_object_get(*record, "hepreco");
@@ -117,7 +109,7 @@ hepreco_status hr_read_record(const char *path, json_t **record, hr_error *error
 static bool implies_file(const json_t *record, const hr_chain_tools *tools, const char *name)
 {
     const json_t *flags = json_object_get(record, "flags"), *count;
-    bool is_simulation = strcmp(hr_text_in(record, "command"), "simulate") == 0,
+    bool is_simulation = strcmp(hr_json_string(record, "command"), "simulate") == 0,
          found = hr_is_same_table(name, hr_event_list.name);
     const char *table;
     json_object_foreach (json_object_get(record, "rows"), table, count)
@@ -167,7 +159,7 @@ hepreco_status hr_find_record(const char *path, const hr_chain_tools *tools, jso
 hepreco_status hr_find_run_record(const char *path, json_t **record, hr_error *error)
 {
     HR_TRY(hr_find_record(path, NULL, record, error));
-    if (strcmp(hr_text_in(*record, "command"), "reconstruct") != 0) {
+    if (strcmp(hr_json_string(*record, "command"), "reconstruct") != 0) {
         json_decref(*record);
         *record = NULL;
     }
@@ -237,7 +229,7 @@ hepreco_status hr_repeat_record(hepreco_request *request, json_t *record, const 
                                 hr_error *error)
 {
     const hr_kind *kind = request->tools->kind;
-    const char *made_by = hr_text_in(record, "command"), *chain = hr_text_in(record, "chain"), *key;
+    const char *made_by = hr_json_string(record, "command"), *chain = hr_json_string(record, "chain"), *key;
     request->record = json_incref(record);
     request->repeat = name;
     if (strcmp(made_by, command) != 0 || strcmp(chain, kind->name) != 0)

@@ -61,7 +61,7 @@ hepreco_status hr_save_file(const char *path, const char *mark, const hepreco_re
     if (!file)
         return hr_file_error(error, "write", path);
     bool is_whole =
-        write(file, content) && fflush(file) == 0 && !ferror(file) && (is_direct || fsync(fileno(file)) == 0);
+        write(file, content) && fflush(file) == 0 && !ferror(file) && (is_direct || !hr_sync_file(fileno(file)));
     if (fclose(file) == 0 && is_whole && (is_direct || rename(part, target) == 0))
         return HEPRECO_OK;
     hr_file_error(error, "write", path);

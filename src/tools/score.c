@@ -1,11 +1,10 @@
 /* `hepreco score`. */
 #include "io/all_tables.h"
 #include "io/context.h"
-#include "io/numbering.h"
+#include "io/event_set.h"
 #include "io/record.h"
 #include "io/table_files.h"
 #include "tools/command.h"
-#include "tools/sample_table.h"
 #include "tools/scores.h"
 
 #include <inttypes.h>
@@ -131,7 +130,7 @@ static hepreco_status score(hr_chain_setup *setup, hepreco_request *request, hr_
     const char *output = request->inputs[0];
     HR_TRY(hr_find_run_record(output, &request->record, error));
     request->repeat = output;
-    const hr_chain_tools *recorded = hr_find_chain_tools(hr_text_in(request->record, "chain"));
+    const hr_chain_tools *recorded = hr_find_chain_tools(hr_json_string(request->record, "chain"));
     if (recorded && request->tools && recorded != request->tools)
         return hr_fail(error, HEPRECO_ERR_USAGE, "%s is an output of %s", output, recorded->kind->name);
     request->tools = request->tools ? request->tools : hr_recognise_chain(request, output);

@@ -1,7 +1,5 @@
 #include "tools/scores.h"
 
-#include "tools/json.h"
-
 #include <string.h>
 
 /* A copy of the table's columns in the schema's types. */

@@ -1,6 +1,6 @@
 /* `hepreco tune`. The search is each chain's own. */
+#include "io/all_tables.h"
 #include "tools/command.h"
-#include "tools/true_events.h"
 
 #include <stdlib.h>
 

@@ -72,12 +72,12 @@ static hepreco_status report(const hepreco_request *request, const hr_tuning *re
 hepreco_status hr_tune_pixel_detector(const hepreco_request *request, double efficiency, hr_error *error)
 {
     HR_TRY(hr_check_replaceable(request->output, HR_TUNED_MARK, request, error));
-    hr_truth_source source;
+    hr_source source;
     hr_tuning result = {0};
     bool failed = hr_open_truth_source(&source, request, hr_pixel_truth, HR_N_TRUTH_TABLES, error) ||
                   hr_tune(&source, efficiency, &result, error) ||
                   hr_save_file(request->output, HR_TUNED_MARK, request, write_description, result.description, error);
-    hr_close_truth_source(&source);
+    hr_free_source(&source);
     json_decref(result.description);
     return failed ? error->status : report(request, &result, efficiency, error);
 }

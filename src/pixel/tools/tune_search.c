@@ -1,7 +1,7 @@
 #include "pixel/tools/tune_search.h"
 
+#include "io/json.h"
 #include "pixel/tools/tune_windows.h"
-#include "tools/json.h"
 #include "tools/scores.h"
 
 #include <math.h>
@@ -22,7 +22,7 @@ static const knob knobs[] = {{"settings", "max_cost", 6, 14, {-12, -6, -2, 2, 5,
                              {"settings", "max_shared_hits", 0, 3, {0, 1, 2}}};
 
 typedef struct {
-    hr_truth_source *source;
+    hr_source *source;
     hepreco_chain *chain;
     hr_tuning *result; /* has the best description so far */
     HR_LIST(hr_chunk) events;
@@ -281,7 +281,7 @@ static hepreco_status run_search(search *all, double efficiency, hr_error *error
     return finish_description(all, error);
 }
 
-hepreco_status hr_tune(hr_truth_source *source, double efficiency, hr_tuning *result, hr_error *error)
+hepreco_status hr_tune(hr_source *source, double efficiency, hr_tuning *result, hr_error *error)
 {
     search all = {.source = source, .chain = source->setup.chain, .result = result};
     hepreco_status status = run_search(&all, efficiency, error);

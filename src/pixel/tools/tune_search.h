@@ -2,7 +2,7 @@
 #ifndef HR_PIXEL_TOOLS_TUNE_SEARCH_H
 #define HR_PIXEL_TOOLS_TUNE_SEARCH_H
 
-#include "tools/true_events.h"
+#include "io/source.h"
 
 typedef struct {
     double efficiency, fake_rate, duplicate_rate, pull; /* the last of q/pT */
@@ -22,6 +22,6 @@ typedef struct {
 } hr_tuning;
 
 /* Reads all the source's events. It changes the chain's options. */
-hepreco_status hr_tune(hr_truth_source *source, double efficiency, hr_tuning *result, hr_error *error);
+hepreco_status hr_tune(hr_source *source, double efficiency, hr_tuning *result, hr_error *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "tools/compare/differences.h"
 
-#include "tools/json.h"
+#include "io/json.h"
 
 #include <math.h>
 #include <stdlib.h>

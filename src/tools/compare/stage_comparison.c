@@ -1,7 +1,5 @@
 #include "tools/compare/stage_comparison.h"
 
-#include "tools/json.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 

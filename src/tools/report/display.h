@@ -18,9 +18,7 @@ typedef struct {
 
 /* The chosen event, read or simulated again. */
 typedef struct {
-    hr_chain_setup setup;
-    hr_event_source source;
-    hr_chunk chunk;
+    hr_source source;
     bool is_ours; /* hepreco made the run, so the chain here gives the same tables */
 } hr_replay;
 

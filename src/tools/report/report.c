@@ -4,7 +4,6 @@
 #include "io/table_files.h"
 #include "tools/assets.h"
 #include "tools/command.h"
-#include "tools/json.h"
 #include "tools/report/report_run.h"
 
 #include <stdlib.h>

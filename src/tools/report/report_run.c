@@ -3,7 +3,6 @@
 #include "io/context.h"
 #include "io/record.h"
 #include "io/table_files.h"
-#include "tools/json.h"
 #include "tools/report/plots.h"
 #include "tools/scores.h"
 

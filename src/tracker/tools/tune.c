@@ -4,7 +4,7 @@
 
 #include "core/json_file.h"
 #include "io/save.h"
-#include "tools/true_events.h"
+#include "io/source.h"
 #include "tracker/config.h"
 #include "tracker/tools/matching.h"
 
@@ -31,7 +31,7 @@ typedef struct {
 } outcome;
 
 typedef struct {
-    hr_truth_source source;
+    hr_source source;
     HR_LIST(hr_chunk) events;
     hr_arena scratch;
     outcome before, after;
@@ -210,7 +210,7 @@ hepreco_status hr_tune_tracker(const hepreco_request *request, double efficiency
     for (int64_t i = 0; i < all.events.n; i++)
         hr_free_chunk(&all.events.at[i]);
     free(all.events.at);
-    hr_close_truth_source(&all.source);
+    hr_free_source(&all.source);
     hr_arena_free(&all.scratch);
     json_decref(all.description);
     return failed ? error->status : HEPRECO_OK;
