@@ -62,8 +62,6 @@ hepreco_status hr_open_setup(hr_chain_setup *setup, const hepreco_request *reque
                               .kind = request->tools->kind,
                               .stop_after = request->stop_after,
                               .generator = request->raw ? request->tools->raw_simulator : request->tools->simulator};
-    if (request->raw && !simulates)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "--raw is for simulated events: an input's format is recognised");
     if (hepreco_chain_create(&setup->chain, setup->kind->name))
         return hr_out_of_memory(error);
     for (const hr_setting *flag = request->flags.at; flag < request->flags.at + request->flags.n; flag++)
@@ -87,7 +85,7 @@ void hr_drop_context(hr_chain_setup *setup)
     if (setup->tools && setup->tools->end)
         setup->tools->end(setup);
     setup->state = NULL;
-    setup->has_record = false;
+    setup->has_record = setup->stands_alone = false;
     setup->leftovers = 0;
     hr_dataset_free(&setup->conditions);
     for (int i = 0; i < HR_MAX_TABLES; i++) {
@@ -196,11 +194,7 @@ const hepreco_table *hr_view_conditions(hr_conditions_view *view, const hepreco_
 hepreco_status hr_prepare_setup(hr_chain_setup *setup, hr_error *error)
 {
     hepreco_chain *chain = setup->chain;
-    if (hr_chain_status(chain, hepreco_prepare(chain), error))
-        return blame_conditions(setup, error);
-    if (chain->common.outputs_on_device && chain->backend->calls)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "outputs_on_device is only for the C API");
-    return HEPRECO_OK;
+    return hr_chain_status(chain, hepreco_prepare(chain), error) ? blame_conditions(setup, error) : HEPRECO_OK;
 }
 
 /* A description's "simulation" has defaults for the simulator, and a repeated record the values that it had.

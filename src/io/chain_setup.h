@@ -30,6 +30,7 @@ struct hr_chain_setup {
     int64_t number_shift; /* the running events' numbers less their own, where an earlier input has taken those */
     bool has_record;      /* the input is from a run of ours, so all its conditions are in its folder */
     uint32_t leftovers;   /* a bit for each stage whose table in the input's folder is not from the folder's run */
+    bool stands_alone;    /* `begin` may set this: what it has found holds for no other input */
     void *state;          /* the hooks' own */
     const char *extra_stage, *extra_file; /* `begin` may set these: a file with the input's events, as that table */
     hr_dataset conditions;                /* those from CSV files or from the simulator */

@@ -1,5 +1,5 @@
-/* What the tools need to know of a chain beyond its hr_kind. Each chain NAME of chain/kinds.h defines `hr_NAME_tools`
- * in src/NAME/tools/hooks.c. Any hook may be NULL.
+/* What the tools need to know of a chain beyond its hr_kind. Each chain of chain/kinds.h defines one in its
+ * tools/hooks.c. Any hook may be NULL.
  *
  * With no hook, a file is the table whose required columns it has, and a folder holds a file for each stage.
  * A file with no "event" column is one event, numbered by its place among the inputs. */
@@ -60,12 +60,12 @@ typedef struct hr_chain_tools {
     /* NULL, or the options, separated by spaces, that describe the data and not the cuts: a simulation hands them on.
      */
     const char *condition_options;
-    /* NULL, or the option that names a JSON file which is laid over the description. Dumps have it as HR_OVERLAY_FILE.
-     */
-    const char *overlay_option;
+    /* NULL, or the option that names a JSON file which is laid over the description. Dumps have it as HR_OVERLAY_FILE,
+     * and so may the folder that the flag names. */
+    const char *overlay_option, *overlay_flag;
 
-    /* Adds the options that its flags imply. `tool` is a bit such as HR_SIMULATE. */
-    void (*complete_request)(hepreco_request *request, unsigned tool);
+    /* Checks its flags, and adds what they imply. `tool` is a bit such as HR_SIMULATE. */
+    hepreco_status (*complete_request)(hepreco_request *request, unsigned tool, hr_error *error);
 
     /* Recognises an input that is no table: a folder, or a binary file. Leaves `*input` NULL if it is not its. */
     hepreco_status (*open_path)(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error);
@@ -85,7 +85,7 @@ typedef struct hr_chain_tools {
     bool (*sum_up)(const hr_chain_setup *setup);
     void (*end)(hr_chain_setup *setup);
 
-    const hr_simulator *simulator, *raw_simulator; /* the second for --raw */
+    const hr_simulator *simulator, *raw_simulator; /* the second if the request is for `raw` data */
     const hr_native_format *native_format;
     const hr_export_format *export_format;
     const hr_scorer *scorer;
@@ -101,7 +101,7 @@ typedef struct hr_chain_tools {
     const char *const *selftest_cases;
 } hr_chain_tools;
 
-#define HR_DECLARE_TOOLS(name) extern const hr_chain_tools hr_##name##_tools;
+#define HR_DECLARE_TOOLS(kind, run, tools) extern const hr_chain_tools tools;
 HR_KINDS(HR_DECLARE_TOOLS)
 
 /* In the order of hr_kinds, and ended by NULL. */

@@ -149,8 +149,8 @@ static hepreco_status adopt_description(const adoption *from, bool is_whole, hr_
     json_t *description = json_object_get(from->configuration, "description"),
            *file = json_object_get(from->configuration, "detector_file"), **stand_in = &setup->chain->detector_file;
     setup->detector_file = json_incref(file);
-    bool has_other_constants =
-        setup->tools->overlay_option && hr_flag_value(setup->request, "conditions") && !setup->request->record;
+    bool has_other_constants = setup->tools->overlay_option &&
+                               hr_flag_value(setup->request, setup->tools->overlay_flag) && !setup->request->record;
     bool can_start_afresh =
         file || hr_builtin_description(detector) || (asked(from, "preset") && hr_is_plain_file(detector));
     if (!json_is_object(description) || (can_start_afresh && (!is_whole || has_other_constants))) {
@@ -231,11 +231,11 @@ static void note_contradicted_settings(const adoption *from)
 static hepreco_status adopt_old_overlay(const adoption *from, hr_error *error)
 {
     hr_chain_setup *setup = from->setup;
-    const char *key = setup->tools->overlay_option;
+    const char *key = setup->tools->overlay_option, *flag = setup->tools->overlay_flag;
     const char *named = key ? hr_json_string(json_object_get(from->configuration, "settings"), key) : "";
-    if (!named[0] || hr_flag_value(setup->request, "conditions") || asked(from, key))
+    if (!named[0] || hr_flag_value(setup->request, flag) || asked(from, key))
         return HEPRECO_OK;
-    const char *folders[] = {hr_json_string(json_object_get(from->record, "flags"), "conditions"),
+    const char *folders[] = {hr_json_string(json_object_get(from->record, "flags"), flag),
                              json_string_value(json_array_get(json_object_get(from->record, "inputs"), 0))};
     char path[PATH_MAX];
     for (int i = 0; i < HR_COUNT(folders) && !json_object_get(json_object_get(from->context, "options"), key); i++)
@@ -243,8 +243,8 @@ static hepreco_status adopt_old_overlay(const adoption *from, hr_error *error)
             return hr_suggest_option(setup, key, path, error);
     if (hr_is_plain_file(named))
         return hr_suggest_option(setup, key, named, error);
-    return hr_fail(error, HEPRECO_ERR_INPUT, "its constants were in %s, which is gone: name them with --conditions",
-                   named);
+    return hr_fail(error, HEPRECO_ERR_INPUT, "its constants were in %s, which is gone: name them with --%s", named,
+                   flag);
 }
 
 static hepreco_status adopt(const adoption *from, hr_error *error)

@@ -38,12 +38,9 @@ static bool is_input(const hr_output *output, const char *file)
 {
     const hr_chain_setup *setup = output->source->setup;
     const hepreco_request *request = setup->request;
-    bool is_read =
-        hr_reads_file(request, file) || hr_is_same_file(hr_flag_value(request, "conditions"), output->folder);
+    bool is_read = hr_reads_file(request, file) || hr_is_input(request, output->folder);
     for (int t = 0; t < HR_MAX_TABLES; t++)
         is_read |= hr_is_same_file(setup->condition_files[t], file);
-    for (int i = 0; i < request->n_inputs; i++)
-        is_read |= hr_is_same_file(request->inputs[i], output->folder);
     return is_read;
 }
 

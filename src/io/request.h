@@ -79,7 +79,8 @@ struct hepreco_request {
     const char *output, *stop_after;
     int format;          /* HR_CSV or another */
     double events, seed; /* events is -1 unless it is given */
-    bool resume, renumber, json, raw;
+    bool resume, renumber, json;
+    bool raw;               /* the simulation gives raw data; a chain's `complete_request` or a record says so */
     const char *repeat;     /* the name of the record of a run */
     json_t *record;         /* NULL, or that record, which then gives each input's context */
     char **recorded_inputs; /* what `inputs` points to, if they are the record's */

@@ -7,13 +7,19 @@
 
 enum { MARKED_BYTES = 1 << 16 }; /* a mark is this near to the start */
 
-bool hr_reads_file(const hepreco_request *request, const char *path)
+bool hr_is_input(const hepreco_request *request, const char *path)
 {
     bool reads = hr_is_same_file(request->repeat, path);
     for (int i = 0; i < request->flags.n; i++)
         reads |= request->flags.at[i].is_input && hr_is_same_file(request->flags.at[i].value, path);
     for (int i = 0; i < request->n_inputs; i++)
         reads |= hr_is_same_file(request->inputs[i], path);
+    return reads;
+}
+
+bool hr_reads_file(const hepreco_request *request, const char *path)
+{
+    bool reads = hr_is_input(request, path);
     for (int i = 0; i < request->settings.n; i++)
         reads |= hr_is_same_file(request->settings.at[i].value, path);
     return reads;

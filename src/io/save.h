@@ -15,7 +15,9 @@ hepreco_status hr_check_replaceable(const char *path, const char *mark, const he
 hepreco_status hr_save_file(const char *path, const char *mark, const hepreco_request *request,
                             bool (*write)(FILE *file, const void *content), const void *content, hr_error *error);
 
-/* Whether the request names this file: as an input, a record, a detector or conditions. */
+/* Whether the request names this file or folder as an input, a record or conditions; or as those or any option's value.
+ */
+bool hr_is_input(const hepreco_request *request, const char *path);
 bool hr_reads_file(const hepreco_request *request, const char *path);
 
 #endif

@@ -59,7 +59,7 @@ static bool shares_context(const hr_event_source *source)
     const hepreco_request *request = source->setup->request;
     int place = source->n_opened;
     const char *last = request->inputs[place - 1], *next = request->inputs[place];
-    if (hr_flag_value(request, "validate") ||
+    if (source->setup->stands_alone ||
         hr_context_in(request->record, place - 1) != hr_context_in(request->record, place))
         return false;
     if (!hr_is_plain_file(last) || !hr_is_plain_file(next))
@@ -142,7 +142,7 @@ hepreco_status hr_open_source_in_context(hr_event_source *source, hr_chain_setup
     return open_next_input(source, false, error);
 }
 
-hepreco_status hr_open_source(hr_event_source *source, hr_chain_setup *setup, hr_error *error)
+hepreco_status hr_open_source_for_caller(hr_event_source *source, hr_chain_setup *setup, hr_error *error)
 {
     const hepreco_request *request = setup->request;
     start_source(source, setup);
@@ -158,6 +158,15 @@ hepreco_status hr_open_source(hr_event_source *source, hr_chain_setup *setup, hr
             source->most_events = setup->generator->default_events;
     }
     size_chunks(source);
+    return HEPRECO_OK;
+}
+
+hepreco_status hr_open_source(hr_event_source *source, hr_chain_setup *setup, hr_error *error)
+{
+    HR_TRY(hr_open_source_for_caller(source, setup, error));
+    if (setup->chain->common.outputs_on_device && setup->chain->backend->calls)
+        return hr_fail(error, HEPRECO_ERR_USAGE,
+                       "outputs_on_device is only for the API: a tool reads them on the host");
     return HEPRECO_OK;
 }
 

@@ -53,6 +53,9 @@ typedef struct {
 hepreco_status hr_open_source(hr_event_source *source, hr_chain_setup *setup, hr_error *error);
 void hr_close_source(hr_event_source *source);
 
+/* The same for a caller of the API, who may leave the chain's outputs on a device. */
+hepreco_status hr_open_source_for_caller(hr_event_source *source, hr_chain_setup *setup, hr_error *error);
+
 /* Opens the first input for a chain that is prepared already, and keeps its context. */
 hepreco_status hr_open_source_in_context(hr_event_source *source, hr_chain_setup *setup, hr_error *error);
 

@@ -129,7 +129,6 @@ static hepreco_status read_common_flags(hepreco_request *copy, hr_error *error)
     copy->repeat = hr_flag_value(copy, "repeat");
     copy->resume = hr_flag_value(copy, "resume");
     copy->renumber = hr_flag_value(copy, "renumber");
-    copy->raw = hr_flag_value(copy, "raw");
     if (copy->format == HR_N_FORMATS)
         return hr_fail(error, HEPRECO_ERR_USAGE, "the format must be csv, hdf5, parquet or root, not '%s'", format);
     if (copy->format > HR_HDF5 && !copy->formats)
@@ -181,7 +180,7 @@ hepreco_status hr_read_request(hepreco_request *copy, const hepreco_request *giv
     if (command->kind & WRITES)
         HR_TRY(repeat_record(copy, command->kind == HR_SIMULATE ? "simulate" : "reconstruct", error));
     if (copy->tools && copy->tools->complete_request)
-        copy->tools->complete_request(copy, command->kind);
+        HR_TRY(copy->tools->complete_request(copy, command->kind, error));
     copy->seed = copy->seed < 0 ? 1 : copy->seed;
     return HEPRECO_OK;
 }

@@ -56,7 +56,7 @@ static hepreco_status open_source(hepreco_source *source, const hepreco_request 
     HR_TRY(hr_open_setup(&source->in.setup, request, !request->n_inputs, true, error));
     if (hr_flag_value(request, "truth"))
         ask_for_truth(source);
-    HR_TRY(hr_open_source(&source->in.events, &source->in.setup, error));
+    HR_TRY(hr_open_source_for_caller(&source->in.events, &source->in.setup, error));
     if (most)
         source->in.events.chunk_events = source->in.events.most_chunk_events = (int64_t)most;
     return HEPRECO_OK;

@@ -114,6 +114,7 @@ const hr_chain_tools hr_ecal_tools = {
     .input = "digis",
     .dumped_conditions = "channels covariances laser_times",
     .overlay_option = "parameters",
+    .overlay_flag = "conditions",
     .begin = begin,
     .after_run = count_doubts,
     .sum_up = tell_doubts,

@@ -93,10 +93,14 @@ static hepreco_status begin(hr_chain_setup *setup, const char *input, hr_error *
 }
 
 /* Count files are pixeltrack-standalone's, so they are written and checked with its cuts. */
-static void complete_request(hepreco_request *request, unsigned tool)
+static hepreco_status complete_request(hepreco_request *request, unsigned tool, hr_error *error)
 {
+    request->raw |= hr_flag_value(request, "raw") != NULL;
+    if (request->raw && request->n_inputs && tool & HR_RUNS)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "--raw is for simulated events: an input's format is recognised");
     if (hr_flag_value(request, "validate") || (tool == HR_SIMULATE && request->raw && !request->record))
         hr_offer_setting(&request->settings, (hr_setting){.key = "preset", .value = "reference"});
+    return HEPRECO_OK;
 }
 
 static const hr_flag flags[] = {

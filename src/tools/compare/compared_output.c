@@ -18,7 +18,7 @@ static bool has_all(const hr_reader *reader, const char *const *names)
 
 static int count_columns(const hr_reader *reader, const hr_kind *kind, const hr_schema *schema)
 {
-    const hr_identity *identity = hr_find_identity(kind->name, schema->name);
+    const hr_identity *identity = hr_find_identity(hr_rules_of(kind), schema->name);
     int n = hr_count_columns(reader, schema);
     bool is_enough =
         identity ? has_all(reader, identity->keys) && has_all(reader, identity->position) : n == schema->n_columns;

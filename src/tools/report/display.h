@@ -28,7 +28,7 @@ hepreco_status hr_replayed_table(hr_replay *again, const char *name, const hepre
 enum { HR_MAX_DISTRIBUTIONS = 16 };
 
 typedef struct hr_drawing {
-    const char *key; /* of the event in a run's JSON, by which page.js knows how to draw it */
+    const char *key; /* of the event in a run's JSON. The asset KEY.js, if there is one, draws it in `drawOwnEvent` */
     /* `input` is the event's table of the chain's usual input. */
     hepreco_status (*draw)(hr_replay *again, const hepreco_table *input, const hr_dataset *results,
                            hr_display_choice *choice, json_t **drawn, hr_error *error);

@@ -51,7 +51,10 @@ static bool write_page(FILE *file, const void *report)
 {
     fprintf(file, "%s<script type=\"application/json\" id=\"data\">", hr_asset("page.html"));
     bool is_whole = json_dump_callback(report, write_data, file, JSON_COMPACT | JSON_REAL_PRECISION(6)) == 0;
-    fprintf(file, "</script>\n<script>%s</script>\n<script>%s</script>\n", hr_asset("chart.js"), hr_asset("page.js"));
+    char own[64];
+    snprintf(own, sizeof own, "%s.js", hr_drawing_of(hr_find_chain_tools(hr_json_string(report, "chain")))->key);
+    fprintf(file, "</script>\n<script>%s</script>\n<script>%s%s</script>\n", hr_asset("chart.js"), hr_asset("page.js"),
+            hr_asset(own) ? hr_asset(own) : "");
     return fflush(file) == 0 && !ferror(file) && is_whole;
 }
 

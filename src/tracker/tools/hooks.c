@@ -122,7 +122,7 @@ const hr_chain_tools hr_tracker_tools = {
     .simulator = &hr_tracker_simulator,
     .export_format = &(const hr_export_format){"submission", "event_id,hit_id,track_id", write_submission},
     .scorer = &hr_tracker_scorer,
-    .comparison = &(const hr_comparison_rules){identities, HR_COUNT(identities), links, HR_COUNT(links)},
+    .comparison = &(const hr_comparison_rules){identities, HR_COUNT(identities), links, .n_links = HR_COUNT(links)},
     .explainer = &hr_tracker_explainer,
     .tune = hr_tune_tracker,
     .selftest_cases = selftest_cases,
