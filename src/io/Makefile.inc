@@ -57,7 +57,6 @@ noinst_HEADERS += src/io/foreign_files.h
 noinst_HEADERS += src/io/frame.h
 noinst_HEADERS += src/io/hdf5_calls.h
 noinst_HEADERS += src/io/hdf5_column.h
-noinst_HEADERS += src/io/hdf5_driver.h
 noinst_HEADERS += src/io/hdf5_files.h
 noinst_HEADERS += src/io/input.h
 noinst_HEADERS += src/io/json.h

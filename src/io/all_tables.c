@@ -100,26 +100,20 @@ static hepreco_status add_table(const hr_chain_setup *setup, hr_event_reader **i
     hr_selection selection = hr_event_selection(setup, &schema);
     selection.for_chain = false;
     selection.other_columns = true;
-    return hr_add_table_file(setup->request, input, reader, &selection, error);
+    return hr_add_table(setup->request, input, reader, &selection, error);
 }
 
-static hepreco_status open_file(hr_chain_setup *setup, const char *path, const hr_schema *schemas, int n,
-                                hr_event_reader **input, hr_error *error)
+hepreco_status hr_add_any_table(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error)
 {
     enum { FEWEST_COLUMNS = 3 }; /* with fewer, it is more likely the usual input under other names */
-    hr_reader *reader;
-    HR_TRY(hr_open_table(setup->request, &reader, path, error));
-    hepreco_status status =
-        setup->tools->open_table ? setup->tools->open_table(setup, reader, input, error) : HEPRECO_OK;
-    if (*input)
-        return status;
-    if (!status && hr_reader_has(reader, "px") && hr_reader_has(reader, "q"))
-        status = hr_fail(error, HEPRECO_ERR_INPUT, "%s has true particles, which are read with their hits: name those",
-                         path);
-    if (status) {
+    if (hr_reader_has(reader, "px") && hr_reader_has(reader, "q")) {
+        hr_fail(error, HEPRECO_ERR_INPUT, "%s has true particles, which are read with their hits: name those",
+                hr_reader_path(reader));
         hr_reader_close(reader);
-        return status;
+        return error->status;
     }
+    hr_schema schemas[MOST_SCHEMAS];
+    int n = list_schemas(setup->tools, setup->kind, schemas);
     int fit, place = fit_file(reader, schemas, n, &fit);
     if (fit < FEWEST_COLUMNS && fit < schemas[place].n_columns - 1)
         place = hr_find_schema(schemas, n, setup->tools->input);
@@ -141,36 +135,24 @@ static int add_recorded(hr_chain_setup *setup, hr_schema schemas[MOST_SCHEMAS], 
     return n;
 }
 
-static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_schema schemas[MOST_SCHEMAS], int n,
-                                  hr_event_reader **input, hr_error *error)
-{
-    n = add_recorded(setup, schemas, n);
-    for (int t = 0; t < n; t++) {
-        char path[PATH_MAX];
-        hr_reader *reader;
-        if (setup->leftovers & HR_BIT(t) || !hr_find_table(path, folder, schemas[t].name))
-            continue;
-        HR_TRY(hr_open_table(setup->request, &reader, path, error));
-        HR_TRY(add_table(setup, input, reader, schemas[t], error));
-    }
-    return *input ? hr_add_event_list(*input, folder, error) : HEPRECO_OK;
-}
-
 hepreco_status hr_open_all_tables(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
 {
-    const hr_chain_tools *tools = setup->tools;
     bool can_be_read_twice = hr_is_folder(path) || hr_is_plain_file(path);
-    if (tools->open_path)
-        HR_TRY(tools->open_path(setup, path, input, error));
-    if (!*input && can_be_read_twice && hr_open_foreign_truth(setup, path, input, &(hr_error){0})) {
-        if (*input)
-            (*input)->close(*input);
+    if (can_be_read_twice && hr_open_foreign_truth(setup, path, input, &(hr_error){0}) && *input) {
+        (*input)->close(*input);
         *input = NULL;
     }
-    if (*input)
+    if (*input || !hr_is_folder(path))
         return HEPRECO_OK;
     hr_schema schemas[MOST_SCHEMAS];
-    int n = list_schemas(tools, setup->kind, schemas);
-    return hr_is_folder(path) ? open_folder(setup, path, schemas, n, input, error)
-                              : open_file(setup, path, schemas, n, input, error);
+    int n = add_recorded(setup, schemas, list_schemas(setup->tools, setup->kind, schemas));
+    for (int t = 0; t < n; t++) {
+        char file[PATH_MAX];
+        hr_reader *reader;
+        if (setup->leftovers & HR_BIT(t) || !hr_find_table(file, path, schemas[t].name))
+            continue;
+        HR_TRY(hr_open_table(setup->request, &reader, file, error));
+        HR_TRY(add_table(setup, input, reader, schemas[t], error));
+    }
+    return hr_add_event_list(*input, path, error);
 }

@@ -4,9 +4,12 @@
 
 #include "io/chain_setup.h"
 
-/* Opens every table of a folder, or a file's one, with all their columns, and another project's hits with their truth
- * if that is beside them. Leaves `*input` NULL for what only the chain's usual way opens. */
+/* Opens every table of a folder with all its columns, or another project's hits with their truth if that is beside
+ * them. Else it leaves `*input` NULL. */
 hepreco_status hr_open_all_tables(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error);
+
+/* Takes a file's reader, for the table that fits it best, with all its columns. */
+hepreco_status hr_add_any_table(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error);
 
 /* If the request names no chain, gives it that of its first input's record, or else the first of all. */
 void hr_choose_chain(hepreco_request *request);

@@ -54,6 +54,21 @@ static hepreco_status apply_settings(hr_chain_setup *setup, bool simulates, bool
     return HEPRECO_OK;
 }
 
+hr_tally *hr_create_tally(const hr_scorer *scorer, const void *settings)
+{
+    hr_tally *state = calloc(1, scorer->state_bytes);
+    if (state)
+        state->settings = settings;
+    return state;
+}
+
+void hr_destroy_tally(hr_tally *state)
+{
+    if (state)
+        hr_arena_free(&state->scratch);
+    free(state);
+}
+
 hepreco_status hr_open_setup(hr_chain_setup *setup, const hepreco_request *request, bool simulates, bool scores,
                              hr_error *error)
 {
@@ -104,8 +119,7 @@ void hr_close_setup(hr_chain_setup *setup)
 {
     if (setup->simulator)
         setup->generator->destroy(setup->simulator);
-    if (setup->scorer)
-        setup->tools->scorer->destroy(setup->scorer);
+    hr_destroy_tally(setup->scorer);
     hr_drop_context(setup);
     free(setup->simulator_settings);
     free(setup->scorer_settings);
@@ -172,23 +186,24 @@ hepreco_status hr_load_conditions(hr_chain_setup *setup, const char *name, const
     return HEPRECO_OK;
 }
 
-const hepreco_table *hr_view_conditions(hr_conditions_view *view, const hepreco_chain *chain, int place)
+/* The chain keeps the offsets of a column of lists in 32 bits. */
+hepreco_status hr_copy_conditions(hr_frame *copy, const hepreco_chain *chain, int place, hr_error *error)
 {
     const hr_schema *schema = &chain->kind->conditions[place];
     const hr_rows *rows = &chain->conditions[place].rows;
-    hepreco_table *table = &view->table;
-    *table = (hepreco_table){.n_rows = rows->n_rows,
-                             .n_events = 1,
-                             .offsets = table->one_event,
-                             .columns = view->columns,
-                             .one_event = {0, rows->n_rows}};
+    HR_TRY(hr_frame_add_rows(copy, rows->n_rows, error));
     for (int c = 0; c < schema->n_columns; c++) {
         const hr_column_spec *spec = &schema->columns[c];
-        if (rows->column[c])
-            view->columns[table->n_columns++] = (hepreco_column){
-                spec->name, spec->type, HEPRECO_HOST, rows->column[c], hr_type_bytes(spec->type), NULL, NULL};
+        if (!rows->column[c])
+            continue;
+        HR_TRY(hr_frame_add_columns(copy, spec, 1, error));
+        int own = hr_frame_find(copy, spec->name);
+        HR_TRY(spec->is_list ? hr_frame_extend_list(copy, own, rows->column[c], rows->n_values, error)
+                             : hr_frame_copy(copy, own, 0, rows->column[c], rows->n_rows, error));
+        for (int32_t row = 0; spec->is_list && row < rows->n_rows; row++)
+            ((int64_t *)copy->table.columns[own].offsets)[row] = rows->first_value[row];
     }
-    return table;
+    return HEPRECO_OK;
 }
 
 hepreco_status hr_prepare_setup(hr_chain_setup *setup, hr_error *error)

@@ -90,12 +90,10 @@ typedef struct hr_chain_tools {
     const hr_export_format *export_format;
     const hr_scorer *scorer;
     const struct hr_explainer *explainer;         /* tools/explainer.h */
+    const struct hr_tuner *tuner;                 /* tools/tuner.h */
     const struct hr_comparison_rules *comparison; /* tools/compare/identity.h */
     const struct hr_drawing *drawing;             /* tools/report/display.h; NULL for hits with tracks */
     const struct hr_command *own_command;         /* tools/command.h */
-
-    /* Chooses cuts for that efficiency from the request's events, writes its output, and gives the result. */
-    hepreco_status (*tune)(const hepreco_request *request, double efficiency, hr_error *error);
 
     /* The flags of each run of `hepreco selftest`, ended by NULL. Together they take every fit and every variant. */
     const char *const *selftest_cases;

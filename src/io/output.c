@@ -320,10 +320,15 @@ hepreco_status hr_write_conditions(hr_output *output, hr_error *error)
     if (!output->folder)
         return HEPRECO_OK;
     for (int i = 0; i < setup->kind->n_conditions; i++) {
-        const hr_schema *schema = &setup->kind->conditions[i];
-        hr_conditions_view view;
-        if (setup->chain->conditions[i].rows.first_row && hr_lists_word(setup->tools->dumped_conditions, schema->name))
-            HR_TRY(hr_write_table(output, schema->name, hr_view_conditions(&view, setup->chain, i), error));
+        const char *name = setup->kind->conditions[i].name;
+        if (!setup->chain->conditions[i].rows.first_row || !hr_lists_word(setup->tools->dumped_conditions, name))
+            continue;
+        hr_frame copy = {0};
+        bool failed =
+            hr_copy_conditions(&copy, setup->chain, i, error) || hr_write_table(output, name, &copy.table, error);
+        hr_frame_free(&copy);
+        if (failed)
+            return error->status;
     }
     if (!setup->overlay)
         return HEPRECO_OK;

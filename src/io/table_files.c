@@ -91,32 +91,36 @@ static const char *file_of(const hr_event_reader *input, const char *stage)
     return NULL;
 }
 
-static table_reader *new_reader(const hepreco_request *request, hr_event_reader **input)
+hepreco_status hr_add_table(const hepreco_request *request, hr_event_reader **input, hr_reader *reader,
+                            const hr_selection *selection, hr_error *error)
 {
-    table_reader *tables = calloc(1, sizeof *tables);
-    if (tables) {
-        tables->input = (hr_event_reader){.next = next, .close = close_tables, .file = file_of, .fills_chunks = true};
-        tables->request = request;
-        *input = &tables->input;
+    table_reader *tables = *input ? (table_reader *)*input : calloc(1, sizeof *tables);
+    if (!tables || tables->n == HR_MAX_TABLES) {
+        hr_reader_close(reader);
+        return tables ? hr_fail(error, HEPRECO_ERR_INPUT, "there are more than %d tables", HR_MAX_TABLES)
+                      : hr_out_of_memory(error);
     }
-    return tables;
-}
-
-/* Takes the reader, or opens the path if there is none. */
-static hepreco_status add_table(table_reader *tables, hr_reader *reader, const char *path,
-                                const hr_selection *selection, hr_error *error)
-{
-    if (!reader)
-        HR_TRY(hr_open_table(tables->request, &reader, path, error));
+    *input = &tables->input;
+    tables->input = (hr_event_reader){.next = next, .close = close_tables, .file = file_of, .fills_chunks = true};
+    tables->request = request;
     tables->names[tables->n] = selection->schema->name;
     tables->readers[tables->n++] = reader;
     return hr_reader_select(reader, selection, error);
 }
 
-static hepreco_status open_list(table_reader *tables, const char *folder, hr_error *error)
+static hepreco_status add_file(const hepreco_request *request, hr_event_reader **input, const char *path,
+                               const hr_selection *selection, hr_error *error)
 {
+    hr_reader *reader;
+    HR_TRY(hr_open_table(request, &reader, path, error));
+    return hr_add_table(request, input, reader, selection, error);
+}
+
+hepreco_status hr_add_event_list(hr_event_reader *input, const char *folder, hr_error *error)
+{
+    table_reader *tables = (table_reader *)input;
     char path[PATH_MAX];
-    if (!hr_find_table(path, folder, hr_event_list.name))
+    if (!tables || !hr_find_table(path, folder, hr_event_list.name))
         return HEPRECO_OK;
     HR_TRY(hr_open_table(tables->request, &tables->list, path, error));
     if (hr_reader_has(tables->list, "event") && hr_reader_has(tables->list, "status"))
@@ -124,22 +128,6 @@ static hepreco_status open_list(table_reader *tables, const char *folder, hr_err
     hr_reader_close(tables->list);
     tables->list = NULL;
     return HEPRECO_OK;
-}
-
-hepreco_status hr_add_table_file(const hepreco_request *request, hr_event_reader **input, hr_reader *reader,
-                                 const hr_selection *selection, hr_error *error)
-{
-    table_reader *tables = *input ? (table_reader *)*input : new_reader(request, input);
-    if (tables && tables->n < HR_MAX_TABLES)
-        return add_table(tables, reader, NULL, selection, error);
-    hr_reader_close(reader);
-    return tables ? hr_fail(error, HEPRECO_ERR_INPUT, "there are more than %d tables", HR_MAX_TABLES)
-                  : hr_out_of_memory(error);
-}
-
-hepreco_status hr_add_event_list(hr_event_reader *input, const char *folder, hr_error *error)
-{
-    return open_list((table_reader *)input, folder, error);
 }
 
 int hr_recognise_table(const hr_reader *reader, const hr_schema *schemas, int n)
@@ -167,27 +155,25 @@ hepreco_status hr_open_tables(const hepreco_request *request, const char *path, 
                               uint32_t optional, int64_t number, hr_event_reader **input, hr_error *error)
 {
     char folder[PATH_MAX], file[PATH_MAX];
-    table_reader *tables = new_reader(request, input);
-    if (!tables)
-        return hr_out_of_memory(error);
     hr_folder_of(folder, path);
     hr_reader *named = NULL;
-    HR_TRY(hr_is_folder(path) ? open_list(tables, folder, error) : hr_open_table(request, &named, path, error));
+    if (!hr_is_folder(path))
+        HR_TRY(hr_open_table(request, &named, path, error));
     int place = named ? hr_recognise_table(named, schemas, n) : -1;
     place = named && place < 0 ? 0 : place;
     hepreco_status status = HEPRECO_OK;
     for (int t = 0; t < n && !status; t++) {
         hr_selection selection = {.schema = &schemas[t], .event_number = number};
         if (t == place) {
-            status = add_table(tables, named, NULL, &selection, error);
+            status = hr_add_table(request, input, named, &selection, error);
             named = NULL;
         } else if (hr_find_table(file, folder, schemas[t].name))
-            status = add_table(tables, NULL, file, &selection, error);
+            status = add_file(request, input, file, &selection, error);
         else if (!(optional & HR_BIT(t)))
             status = hr_fail(error, HEPRECO_ERR_INPUT, "%s has no %s.csv", folder, schemas[t].name);
     }
     hr_reader_close(named);
-    return status;
+    return status ? status : hr_add_event_list(*input, path, error);
 }
 
 /* The tables that a run to the last stage would read, or 0 if those that are there fall short. The last stage is made
@@ -239,18 +225,15 @@ static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_
     if (!used)
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s has no %s.csv, nor other tables that the %s can be made from",
                        folder, setup->tools->input, kind->tables[hr_last_stage(setup)].name);
-    table_reader *tables = new_reader(setup->request, input);
-    if (!tables)
-        return hr_out_of_memory(error);
     for (int t = 0; t < kind->n_tables; t++) {
         hr_selection selection = hr_event_selection(setup, &kind->tables[t]);
         if (used & HR_BIT(t) && hr_find_table(path, folder, kind->tables[t].name)) {
-            HR_TRY(add_table(tables, NULL, path, &selection, error));
+            HR_TRY(add_file(setup->request, input, path, &selection, error));
             snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", names[0] ? ", " : "", basename(path));
         }
     }
     hr_tell(setup->request, HEPRECO_NOTE, "%s: reading %s", folder, names);
-    return open_list(tables, folder, error);
+    return hr_add_event_list(*input, folder, error);
 }
 
 static int is_csv_of_hits(const struct dirent *entry)
@@ -294,28 +277,28 @@ hepreco_status hr_open_input(hr_chain_setup *setup, const char *path, hr_event_r
     const hr_kind *kind = setup->kind;
     char tree[PATH_MAX];
     path = tree_of_acts(path, tree);
-    if (hr_flag_value(setup->request, "all_tables"))
-        HR_TRY(hr_open_all_tables(setup, path, input, error));
-    if (!*input && tools->open_path)
+    bool wants_all = hr_flag_value(setup->request, "all_tables");
+    if (tools->open_path)
         HR_TRY(tools->open_path(setup, path, input, error));
+    if (!*input && wants_all)
+        HR_TRY(hr_open_all_tables(setup, path, input, error));
     if (*input || hr_is_folder(path))
         return *input ? HEPRECO_OK : open_folder(setup, path, input, error);
 
     hr_reader *reader;
     HR_TRY(hr_open_table(setup->request, &reader, path, error));
     hepreco_status status = tools->open_table ? tools->open_table(setup, reader, input, error) : HEPRECO_OK;
-    if (*input)
-        return status;
-    table_reader *tables = status ? NULL : new_reader(setup->request, input);
-    if (!tables) {
+    if (status && !*input)
         hr_reader_close(reader);
-        return status ? status : hr_out_of_memory(error);
-    }
+    if (status || *input)
+        return status;
+    if (wants_all)
+        return hr_add_any_table(setup, reader, input, error);
     /* A table that cannot start the chain alone is more likely the usual input with a column missing. */
     int place = hr_recognise_table(reader, kind->tables, kind->n_tables);
     if (place < 0 || (!trace_inputs(setup->chain, hr_last_stage(setup), HR_BIT(place)) &&
                       !hr_is_same_table(basename(hr_reader_path(reader)), kind->tables[place].name)))
         place = hr_find_schema(kind->tables, kind->n_tables, tools->input);
     hr_selection selection = hr_event_selection(setup, &kind->tables[place]);
-    return add_table(tables, reader, NULL, &selection, error);
+    return hr_add_table(setup->request, input, reader, &selection, error);
 }

@@ -23,8 +23,8 @@ hepreco_status hr_open_tables(const hepreco_request *request, const char *path, 
 
 /* The same, a file at a time, from `*input` NULL on: takes the reader. Then the folder's list of events, if it has one.
  */
-hepreco_status hr_add_table_file(const hepreco_request *request, hr_event_reader **input, hr_reader *reader,
-                                 const hr_selection *selection, hr_error *error);
+hepreco_status hr_add_table(const hepreco_request *request, hr_event_reader **input, hr_reader *reader,
+                            const hr_selection *selection, hr_error *error);
 hepreco_status hr_add_event_list(hr_event_reader *input, const char *folder, hr_error *error);
 
 /* For what comes from hr_open_tables: whether its folder has a list of events, and whether an event follows. */

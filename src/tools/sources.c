@@ -107,28 +107,6 @@ const char *hepreco_source_table_name(const hepreco_source *source, int index)
     return index >= 0 && index < source->in.chunk.tables.n ? source->in.chunk.tables.names[index] : NULL;
 }
 
-/* The chain keeps the offsets of a column of lists in 32 bits. */
-static hepreco_status copy_conditions(hr_frame *copy, const hepreco_chain *chain, int place, hr_error *error)
-{
-    const hr_schema *schema = &chain->kind->conditions[place];
-    const hr_rows *rows = &chain->conditions[place].rows;
-    hr_conditions_view view;
-    const hepreco_table *table = hr_view_conditions(&view, chain, place);
-    int64_t *offsets = calloc((size_t)rows->n_rows + 1, sizeof *offsets);
-    if (!offsets)
-        return hr_out_of_memory(error);
-    for (int c = 0, given = 0; c < schema->n_columns; given += rows->column[c++] != NULL) {
-        if (!rows->column[c] || !schema->columns[c].is_list)
-            continue;
-        for (int32_t row = 0; row <= rows->n_rows; row++)
-            offsets[row] = rows->first_value[row];
-        view.columns[given].offsets = offsets;
-    }
-    hepreco_status status = hr_frame_append(copy, table, 0, 1, error);
-    free(offsets);
-    return status;
-}
-
 const hepreco_table *hepreco_source_table(hepreco_source *source, const char *name)
 {
     const hr_kind *kind = source->in.setup.kind;
@@ -137,7 +115,8 @@ const hepreco_table *hepreco_source_table(hepreco_source *source, const char *na
     if (frame || place < 0 || !source->in.setup.chain->conditions[place].rows.first_row)
         return frame ? &frame->table : NULL;
     hr_frame *copy = hr_dataset_frame(&source->conditions, kind->conditions[place].name);
-    if (!copy->table.n_events && copy_conditions(copy, source->in.setup.chain, place, &source->request.result->error)) {
+    if (!copy->table.n_events &&
+        hr_copy_conditions(copy, source->in.setup.chain, place, &source->request.result->error)) {
         hr_frame_free(copy);
         return NULL;
     }

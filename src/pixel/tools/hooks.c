@@ -153,6 +153,6 @@ const hr_chain_tools hr_pixel_tools = {
     .scorer = &hr_pixel_scorer,
     .comparison = &hr_pixel_comparison,
     .explainer = &hr_pixel_explainer,
-    .tune = hr_tune_pixel_detector,
+    .tuner = &hr_pixel_tuner,
     .selftest_cases = selftest_cases,
 };

@@ -206,7 +206,7 @@ bool hr_is_refused(const hr_compared_output *output, int64_t event, int64_t part
                                          (size_t)output->refusals.n, sizeof(hr_refusal_mark), by_event_and_part);
 }
 
-static int by_number(const void *a, const void *b)
+int hr_compare_events(const void *a, const void *b)
 {
     return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
@@ -222,7 +222,7 @@ hepreco_status hr_add_events(hr_compared_output *output, const int64_t *events, 
     for (int64_t i = 0, next = output->n_events; i < n; i++)
         if (i == 0 || events[i] != events[i - 1])
             all[next++] = events[i];
-    qsort(all, (size_t)total, sizeof *all, by_number);
+    qsort(all, (size_t)total, sizeof *all, hr_compare_events);
     output->events = all;
     output->n_events = 0;
     for (int64_t i = 0; i < total; i++)
@@ -233,5 +233,6 @@ hepreco_status hr_add_events(hr_compared_output *output, const int64_t *events, 
 
 bool hr_has_event(const hr_compared_output *output, int64_t event)
 {
-    return output->n_events && bsearch(&event, output->events, (size_t)output->n_events, sizeof event, by_number);
+    return output->n_events &&
+           bsearch(&event, output->events, (size_t)output->n_events, sizeof event, hr_compare_events);
 }

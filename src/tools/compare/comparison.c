@@ -2,7 +2,6 @@
 
 #include "io/record.h"
 #include "io/table_files.h"
-#include "tools/compare/stage_comparison.h"
 
 #include <inttypes.h>
 

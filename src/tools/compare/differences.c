@@ -1,4 +1,4 @@
-#include "tools/compare/differences.h"
+#include "tools/compare/tolerance.h"
 
 #include "io/json.h"
 

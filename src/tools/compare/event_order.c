@@ -1,4 +1,4 @@
-#include "tools/compare/event_order.h"
+#include "tools/compare/compared_output.h"
 
 #include "io/table_files.h"
 
@@ -15,18 +15,13 @@ bool hr_scan_events(const hepreco_request *request, const char *path, hr_event_n
     return is_good;
 }
 
-static int by_number(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 /* `known` holds the old events, sorted. A new event goes just after the one before it in its own file. */
 static bool merge(hr_event_order *order, const int64_t *known, const hr_event_numbers *events, int64_t *merged)
 {
     const hr_event_numbers *old = &order->events;
     int64_t n = 0, next = 0;
     for (const int64_t *event = events->at; event < events->at + events->n; event++) {
-        bool is_known = bsearch(event, known, (size_t)old->n, sizeof *event, by_number);
+        bool is_known = bsearch(event, known, (size_t)old->n, sizeof *event, hr_compare_events);
         while (is_known && next < old->n && old->at[next] != *event)
             merged[n++] = old->at[next++];
         if (is_known && next++ == old->n)
@@ -58,10 +53,10 @@ hepreco_status hr_merge_order(hr_event_order *order, const hr_event_numbers *eve
     }
     bool both_ascend = ascends(old) && ascends(events);
     memcpy(known, old->at, sizeof *known * (size_t)old->n);
-    qsort(known, (size_t)old->n, sizeof *known, by_number);
+    qsort(known, (size_t)old->n, sizeof *known, hr_compare_events);
     order->is_lost |= !merge(order, known, events, known + old->n);
     if (both_ascend) /* then later files most likely do too */
-        qsort(old->at, (size_t)old->n, sizeof *old->at, by_number);
+        qsort(old->at, (size_t)old->n, sizeof *old->at, hr_compare_events);
     free(known);
     return HEPRECO_OK;
 }

@@ -1,4 +1,4 @@
-#include "tools/compare/stage_comparison.h"
+#include "tools/compare/comparison.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -47,6 +47,11 @@ const hr_drawing *hr_drawing_of(const hr_chain_tools *tools);
 hepreco_status hr_add_display(json_t *run, const hepreco_request *request, bool is_ours, const hr_dataset *results,
                               hr_display_choice *choice, hr_error *error);
 
+/* report_run.c: all that the report shows of one run. It fills the object `run`. The inputs of `given` are the truth
+ * that the user named, if any. */
+hepreco_status hr_summarise_run(json_t *run, const char *output, const hepreco_request *given,
+                                hr_display_choice *choice, hr_error *error);
+
 /* A cell of a column of single values, or `otherwise` if the table lacks the column. */
 static inline double hr_cell_or(const hepreco_table *table, const char *name, int64_t row, double otherwise)
 {

@@ -4,7 +4,7 @@
 #include "io/table_files.h"
 #include "tools/assets.h"
 #include "tools/command.h"
-#include "tools/report/report_run.h"
+#include "tools/report/display.h"
 
 #include <stdlib.h>
 #include <string.h>

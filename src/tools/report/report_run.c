@@ -1,4 +1,4 @@
-#include "tools/report/report_run.h"
+#include "tools/report/display.h"
 
 #include "io/context.h"
 #include "io/record.h"

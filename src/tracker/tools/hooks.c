@@ -124,6 +124,6 @@ const hr_chain_tools hr_tracker_tools = {
     .scorer = &hr_tracker_scorer,
     .comparison = &(const hr_comparison_rules){identities, HR_COUNT(identities), links, .n_links = HR_COUNT(links)},
     .explainer = &hr_tracker_explainer,
-    .tune = hr_tune_tracker,
+    .tuner = &hr_tracker_tuner,
     .selftest_cases = selftest_cases,
 };
