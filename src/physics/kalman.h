@@ -144,8 +144,6 @@ HR_INLINE void hr_scatter(hr_track_state *state, hr_floats angle_variance)
     HR_TRACK_COV(state, HR_SLOPE, HR_SLOPE) += angle_variance * secant2 * secant2;
 }
 
-#define HR_LOSS_SPREAD 0.3f /* of an energy loss, as a share of it */
-
 /* `loss` is in GeV for a fast particle, and negative backwards. A slow one loses 1 / beta^2 times as much. */
 HR_INLINE void hr_lose_energy(hr_track_state *state, float mass, hr_floats loss)
 {

@@ -11,6 +11,9 @@
 #define HR_HIGHLAND_GEV 0.0136
 #define HR_HIGHLAND_LOG_FACTOR 0.038
 
+#define HR_SILICON_LOSS 0.04 /* GeV in a radiation length of silicon and carbon, at least ionisation */
+#define HR_LOSS_SPREAD 0.3f  /* of an energy loss, as a share of it */
+
 /* The width, for one particle. */
 static inline double hr_scattering_angle(double x, double beta_p)
 {

@@ -2,6 +2,13 @@
 
 #include "physics/material.h"
 
+static void normalise(double v[3])
+{
+    double length = hr_sim_length(v);
+    for (int k = 0; k < 3; k++)
+        v[k] /= length;
+}
+
 void hr_sim_turn(double v[3], double angle)
 {
     double sine, cosine, x = v[0], y = v[1];
@@ -24,6 +31,34 @@ void hr_sim_advance(double at[3], double direction[3], double path, double turn)
     direction[1] = cosine * y + sine * x;
 }
 
+/* How fast the direction changes along the path. */
+static void find_bend(const hr_magnetic_field *field, const double at[3], const double d[3], double q_over_p, double bend[3])
+{
+    hr_vector b = hr_field_at(field, (hr_vector){hr_floats_of((float)at[0]), hr_floats_of((float)at[1]), hr_floats_of((float)at[2])});
+    bend[0] = HR_GEV_PER_TESLA_CM * q_over_p * (d[1] * b.z[0] - d[2] * b.y[0]);
+    bend[1] = HR_GEV_PER_TESLA_CM * q_over_p * (d[2] * b.x[0] - d[0] * b.z[0]);
+    bend[2] = HR_GEV_PER_TESLA_CM * q_over_p * (d[0] * b.y[0] - d[1] * b.x[0]);
+}
+
+void hr_sim_fly(const hr_magnetic_field *field, double at[3], double direction[3], double q_over_p, double path)
+{
+    static const double shares[4] = {0, 0.5, 0.5, 1};
+    double bend[5][3] = {{0}}; /* none, and then those of the four trials */
+    for (int trial = 0; trial < 4; trial++) {
+        double step = shares[trial] * path, there[3], way[3];
+        for (int k = 0; k < 3; k++) {
+            there[k] = at[k] + step * (direction[k] + step / 2 * bend[trial][k]);
+            way[k] = direction[k] + step * bend[trial][k];
+        }
+        find_bend(field, there, way, q_over_p, bend[trial + 1]);
+    }
+    for (int k = 0; k < 3; k++) {
+        at[k] += path * (direction[k] + path / 6 * (bend[1][k] + bend[2][k] + bend[3][k]));
+        direction[k] += path / 6 * (bend[1][k] + 2 * (bend[2][k] + bend[3][k]) + bend[4][k]);
+    }
+    normalise(direction);
+}
+
 void hr_sim_decay(hr_random *random, const double p[3], double mass, double first_mass, double second_mass,
                   double first_p[3])
 {
@@ -38,14 +73,13 @@ void hr_sim_decay(hr_random *random, const double p[3], double mass, double firs
         first_p[k] = rest[k] + boost * p[k];
 }
 
-static void tilt(double d[3], double sideways, double upwards)
+void hr_sim_tilt(double direction[3], double sideways, double upwards)
 {
-    double sine = hr_sim_sin_theta(d), x = d[0] / sine, y = d[1] / sine;
-    double tilted[3] = {d[0] - sideways * y - upwards * d[2] * x, d[1] + sideways * x - upwards * d[2] * y,
-                        d[2] + upwards * sine};
-    double length = hr_sim_length(tilted);
-    for (int k = 0; k < 3; k++)
-        d[k] = tilted[k] / length;
+    double sine = hr_sim_sin_theta(direction), x = direction[0] / sine, y = direction[1] / sine, z = direction[2];
+    direction[0] = direction[0] - sideways * y - upwards * z * x;
+    direction[1] = direction[1] + sideways * x - upwards * z * y;
+    direction[2] = z + upwards * sine;
+    normalise(direction);
 }
 
 static void rotate(double d[3], double sideways, double upwards)
@@ -70,23 +104,27 @@ static double bethe_loss(hr_random *random, double x, double grams, double mass,
 hr_material_outcome hr_sim_cross_material(const hr_material_model *model, hr_random *random, double x, double grams,
                                           double mass, double direction[3], double *p)
 {
-    const double mean_loss = 0.04;     /* GeV in a radiation length of silicon and carbon, at least ionisation */
     const double least_kinetic = 1e-3; /* GeV */
-    if (x <= 0)
+    if (x <= 0 && model->given_loss <= 0)
         return HR_GOES_ON;
     if (model->interactions > 0 && mass != HR_ELECTRON_MASS && hr_chance(random, model->interactions * x))
         return HR_INTERACTS;
     double energy = sqrt(*p * *p + mass * mass);
     if (model->scatters) {
-        double width = hr_scattering_angle(x, *p / energy * *p);
+        double width = model->is_effective ? sqrt(HR_SCATTERING_VARIANCE(double, x, 1 / (*p * *p), 1 / hr_sim_beta2(*p, mass)))
+ : hr_scattering_angle(x, *p / energy * *p);
         width *= model->tails > 0 && hr_chance(random, model->tails) ? 3 : 1;
         double sideways = width * hr_normal(random);
         double upwards = width * hr_normal(random);
-        (model->deflection == HR_SMALL_ANGLES ? tilt : rotate)(direction, sideways, upwards);
+        (model->deflection == HR_SMALL_ANGLES ? hr_sim_tilt : rotate)(direction, sideways, upwards);
     }
     if (model->loses_energy) {
-        energy -= model->loss == HR_MEAN_LOSS ? mean_loss * x / hr_sim_beta2(*p, mass)
-                                              : bethe_loss(random, x, grams, mass, *p, energy);
+        if (model->loss == HR_MEAN_LOSS)
+            energy -= HR_SILICON_LOSS * x / hr_sim_beta2(*p, mass);
+        else if (model->loss == HR_BETHE_LOSS)
+            energy -= bethe_loss(random, x, grams, mass, *p, energy);
+        else
+            energy -= model->given_loss / hr_sim_beta2(*p, mass) * (1 + HR_LOSS_SPREAD * (hr_exponential(random) - 1));
         if (energy < mass + least_kinetic)
             return HR_STOPS;
         *p = sqrt(energy * energy - mass * mass);

@@ -1,5 +1,6 @@
 /* Reads a description's layers and puts them in order. */
 #include "tracker/config.h"
+#include "physics/material.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -31,8 +32,6 @@ static const hr_option keys[] = {{"kind", HR_CHOICE, offsetof(group, is_disc), N
                                  KEY(noise, "0.05", 0, 0.99),
                                  {0}};
 
-#define SILICON_LOSS 0.04f /* GeV in a radiation length, for a fast particle */
-
 typedef struct {
     int32_t n[2];
     hr_tracker_layer of_kind[2][HR_TRACKER_MAX_LAYERS];
@@ -51,7 +50,7 @@ static hepreco_status add_group(layer_lists *lists, const json_t *object, hr_err
     group found = {0};
     HR_TRY(hr_read_options(keys, object, &found, error));
     hr_tracker_layer layer = found.layer;
-    layer.energy_loss = layer.energy_loss < 0 ? SILICON_LOSS * layer.material : layer.energy_loss;
+    layer.energy_loss = layer.energy_loss < 0 ? (float)HR_SILICON_LOSS * layer.material : layer.energy_loss;
     if (layer.min_reach >= layer.max_reach || (found.is_disc && layer.min_reach <= 0))
         return hr_fail(error, HEPRECO_ERR_INPUT, "min_reach must be below max_reach, and above 0 for a disc");
     if (json_array_size(found.positions) == 0)

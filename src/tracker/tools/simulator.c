@@ -2,9 +2,7 @@
 #include "tracker/tools/hooks.h"
 #include "tracker/tools/simulation.h"
 
-#include "math/scalar.h"
-
-#include <math.h>
+#include "physics/transport.h"
 
 // clang-format off
 #define HITS(X) X(I32, hit, 0) X(F32, x, 0) X(F32, y, 0) X(F32, z, 0) X(I64, particle, 0)
@@ -58,7 +56,7 @@ static hepreco_status write_event(const hr_tracker_event *event, int64_t number,
     for (int64_t i = 0; i < event->particles.n; i++) {
         const hr_tracker_particle *one = &event->particles.at[i];
         const double *p = one->momentum;
-        double pt = sqrt(p[0] * p[0] + p[1] * p[1]);
+        double pt = hr_sim_transverse(p);
         HR_TRY(HR_FRAME_ROW(tables[1], error, i, one->vertex, one->charge, pt, hr_sim_asinh(p[2] / pt),
                             hr_sim_atan2(p[1], p[0]), one->at[0], one->at[1], one->at[2], one->n_hits,
                             one->origin == HR_FROM_MATERIAL, one->mass));
