@@ -53,9 +53,13 @@ class Dataset(dict[str, Table]):
         """A chain with this detector, these conditions, and these options unless others are given."""
         from ._source import Source
 
+        on_device = options.pop("outputs_on_device", None)  # a source itself needs its outputs on the host
         source = Source([self], None, {**options, "all_tables": True})
         source.drop_stand_ins()
-        return source.chain()
+        chain = source.chain()
+        if on_device is not None:
+            chain.set(outputs_on_device=on_device)
+        return chain
 
     def with_tables(self, tables: Mapping[str, Table]) -> Dataset:
         """Other tables with this context."""

@@ -8,4 +8,7 @@ endif
 if !MPI
 program_sources += src/cli/ranks_none.c
 endif
-noinst_HEADERS += src/cli/program.h
+noinst_HEADERS += src/cli/arguments.h
+noinst_HEADERS += src/cli/launcher.h
+noinst_HEADERS += src/cli/messages.h
+noinst_HEADERS += src/cli/ranks.h

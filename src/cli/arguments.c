@@ -1,4 +1,6 @@
-#include "cli/program.h"
+#include "cli/arguments.h"
+
+#include "cli/messages.h"
 
 #include <argp.h>
 #include <hepreco/bindings.h>

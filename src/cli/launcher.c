@@ -1,4 +1,6 @@
-#include "cli/program.h"
+#include "cli/launcher.h"
+
+#include "cli/messages.h"
 
 #include <glob.h>
 #include <stdio.h>

@@ -1,5 +1,7 @@
 /* Chooses the command, runs its tool and prints the result. */
-#include "cli/program.h"
+#include "cli/arguments.h"
+#include "cli/messages.h"
+#include "cli/ranks.h"
 
 #include <errno.h>
 #include <hepreco/formats.h>

@@ -1,4 +1,4 @@
-#include "cli/program.h"
+#include "cli/messages.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>

@@ -1,6 +1,7 @@
 /* A build without MPI has one rank. */
+#include "cli/ranks.h"
 
-#include "cli/program.h"
+#include "cli/launcher.h"
 
 int hr_join_ranks(hepreco_ranks *ranks, int argc, char **argv)
 {

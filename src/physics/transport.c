@@ -32,9 +32,11 @@ void hr_sim_advance(double at[3], double direction[3], double path, double turn)
 }
 
 /* How fast the direction changes along the path. */
-static void find_bend(const hr_magnetic_field *field, const double at[3], const double d[3], double q_over_p, double bend[3])
+static void find_bend(const hr_magnetic_field *field, const double at[3], const double d[3], double q_over_p,
+                      double bend[3])
 {
-    hr_vector b = hr_field_at(field, (hr_vector){hr_floats_of((float)at[0]), hr_floats_of((float)at[1]), hr_floats_of((float)at[2])});
+    hr_vector b = hr_field_at(
+        field, (hr_vector){hr_floats_of((float)at[0]), hr_floats_of((float)at[1]), hr_floats_of((float)at[2])});
     bend[0] = HR_GEV_PER_TESLA_CM * q_over_p * (d[1] * b.z[0] - d[2] * b.y[0]);
     bend[1] = HR_GEV_PER_TESLA_CM * q_over_p * (d[2] * b.x[0] - d[0] * b.z[0]);
     bend[2] = HR_GEV_PER_TESLA_CM * q_over_p * (d[0] * b.y[0] - d[1] * b.x[0]);
@@ -111,8 +113,9 @@ hr_material_outcome hr_sim_cross_material(const hr_material_model *model, hr_ran
         return HR_INTERACTS;
     double energy = sqrt(*p * *p + mass * mass);
     if (model->scatters) {
-        double width = model->is_effective ? sqrt(HR_SCATTERING_VARIANCE(double, x, 1 / (*p * *p), 1 / hr_sim_beta2(*p, mass)))
- : hr_scattering_angle(x, *p / energy * *p);
+        double width = model->is_effective
+                           ? sqrt(HR_SCATTERING_VARIANCE(double, x, 1 / (*p * *p), 1 / hr_sim_beta2(*p, mass)))
+                           : hr_scattering_angle(x, *p / energy * *p);
         width *= model->tails > 0 && hr_chance(random, model->tails) ? 3 : 1;
         double sideways = width * hr_normal(random);
         double upwards = width * hr_normal(random);

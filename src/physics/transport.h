@@ -1,5 +1,6 @@
-/* What happens to a simulated particle: its way through the field, its decay, and its way through a thin layer. A detector's simulation
- * only adds where the layers are. The reconstruction uses none of this, so that it cannot share a mistake with it. */
+/* What happens to a simulated particle: its way through the field, its decay, and its way through a thin layer. A
+ * detector's simulation only adds where the layers are. The reconstruction uses none of this, so that it cannot share a
+ * mistake with it. */
 #ifndef HR_PHYSICS_TRANSPORT_H
 #define HR_PHYSICS_TRANSPORT_H
 
@@ -39,12 +40,12 @@ void hr_sim_decay(hr_random *random, const double p[3], double mass, double firs
 /* How much of the physics of a layer a simulation has. */
 typedef struct {
     bool scatters, loses_energy;
-    bool is_effective; /* x is chosen so that the scattering angle needs no logarithm */
+    bool is_effective;   /* x is chosen so that the scattering angle needs no logarithm */
     double interactions; /* nuclear ones, in a radiation length */
     double tails;        /* the share of the crossings that scatter three times as widely */
-    enum { HR_SMALL_ANGLES, HR_ANY_ANGLES } deflection; /* small angles need a direction of length 1 */
+    enum { HR_SMALL_ANGLES, HR_ANY_ANGLES } deflection;       /* small angles need a direction of length 1 */
     enum { HR_MEAN_LOSS, HR_BETHE_LOSS, HR_GIVEN_LOSS } loss; /* by radiation lengths, by grams, or as follows */
-    double given_loss; /* GeV, on average, for a fast particle */
+    double given_loss;                                        /* GeV, on average, for a fast particle */
 } hr_material_model;
 
 typedef enum { HR_GOES_ON, HR_STOPS, HR_INTERACTS } hr_material_outcome;

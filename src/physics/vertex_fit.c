@@ -3,7 +3,8 @@
  * The vertices start at the peaks of the tracks' density along the beam. Each track then shares a weight of at most 1
  * between the vertex on either side of it, by its chi2 to each and their sizes, and each vertex is the weighted least
  * squares of its tracks. The two steps take turns while a temperature falls. A vertex with too few tracks is dropped.
- * The covariance allows for the doubt in the weights (T. A. Louis, J. R. Stat. Soc. B 44 (1982) 226). */
+ * The covariance allows for the doubt in the weights (T. A. Louis, J. R. Stat. Soc. B 44 (1982) 226), and for the
+ * chance that the vertex is two collisions too close to part. */
 #include "physics/vertex_fit.h"
 #include "math/elementary.h"
 #include "offload/launch.h"
@@ -11,7 +12,7 @@
 #include "offload/transpose.h"
 
 #define FREE_BEAM_SIGMA 1.f /* cm. Without the constraint, this only keeps the fit of parallel tracks solvable */
-#define LEAST_GAP 6.f       /* sigmas, between two vertices */
+#define LEAST_GAP 5.f       /* sigmas, between two vertices */
 #define LEAST_WEIGHT 1e-3f
 
 enum { N_ITERATIONS = 6, N_BINS = 4096 };
@@ -258,6 +259,8 @@ HR_INLINE bool invert(const double m[6], double inverse[6])
 typedef struct {
     double information[6], gradient[3];
     float doubt[6], size, chi2, sum_pt2;
+    float best;                  /* the most information on z that one track gives */
+    float excess, excess_weight; /* their ratio is the variance of the tracks' z beyond their errors */
     int32_t n_tracks;
 } sums;
 
@@ -279,6 +282,8 @@ HR_INLINE void add_quality(const vertexing *args, const sorted_tracks *tracks, i
         for (int b = 0; b <= a; b++)
             sum->doubt[a * (a + 1) / 2 + b] += weight * (1 - weight) * pull[a] * pull[b];
     }
+    sum->excess += weight * (pull[2] * pull[2] - t[5]);
+    sum->excess_weight += weight * t[5] * t[5];
     sum->chi2 += weight * (tip * (tip * tracks->weight_tt[i] + 2 * zip * tracks->weight_tz[i]) +
                            zip * zip * tracks->weight_zz[i]);
     sum->sum_pt2 += weight > 0.5f && hr_abs(q_over_pt) > 1e-6f ? 1 / (q_over_pt * q_over_pt) : 0;
@@ -299,6 +304,7 @@ HR_INLINE sums add_tracks(const vertexing *args, const event *own, int32_t k, bo
                 times_z[j] += weighted_z * own->tracks.terms[i].term[j];
             }
             sum.n_tracks += weight > 0.5f;
+            sum.best = hr_max(sum.best, weight * own->tracks.terms[i].term[5]);
             if (is_last && weight > LEAST_WEIGHT)
                 add_quality(args, &own->tracks, i, weight, at, &sum);
         }
@@ -311,6 +317,23 @@ HR_INLINE sums add_tracks(const vertexing *args, const event *own, int32_t k, bo
     sum.gradient[2] = t[GRADIENT + 2] + times_z[5] - t[3] * at.x - t[4] * at.y;
     sum.size = t[COUNT_OF_TRACKS];
     return sum;
+}
+
+/* A vertex of two collisions lies between them, and its tracks spread in z by more than their errors. The odds for two
+ * are those of another collision within the fit's resolving power, times the likelihood ratio of that excess. The
+ * factors are from simulated collisions, where the nearer one lies about 0.8 of that spread from the vertex. */
+HR_INLINE void allow_for_merging(const vertexing *args, const event *own, int32_t k, const sums *sum, hr_vertex *vertex)
+{
+    enum { NEIGHBOURS = 4 };
+    int32_t low = hr_max(k - NEIGHBOURS, 0), high = hr_min(k + NEIGHBOURS, own->n_vertices - 1);
+    float per_cm = ((float)(high - low) + 0.1f) / (hr_abs(own->vertices[high].z - own->vertices[low].z) + 0.1f);
+    float excess = hr_max(sum->excess / sum->excess_weight, 0.f), its_error = hr_sqrt(2 / sum->excess_weight);
+    float sigmas = hr_min(excess / its_error, 6.f);
+    float odds = 14 * hr_sqrt(its_error) * per_cm * hr_exp(hr_floats_of(0.5f * sigmas * sigmas))[0];
+    float chance = odds / (1 + odds), across = 0.4f * chance * args->in.beam_sigma * args->in.beam_sigma;
+    vertex->covariance[0] += across;
+    vertex->covariance[2] += across;
+    vertex->covariance[5] += 0.65f * chance * excess;
 }
 
 /* Leaves the vertex in the output, from the beam, and returns whether it stays. */
@@ -331,20 +354,24 @@ HR_INLINE bool fit_vertex(const vertexing *args, const event *own, int32_t k, bo
                           .ndf = 2 * sum.size - (args->settings.beam_constraint ? 1.f : 3.f),
                           .sum_pt2 = sum.sum_pt2,
                           .n_tracks = sum.n_tracks};
-    if (is_last) {
-        HR_UNROLL
-        for (int i = 0; i < 6; i++)
-            sum.information[i] -= sum.doubt[i];
-        if (!invert(sum.information, c))
-            return false; /* it is no minimum of the chi2 */
+    if (!is_last) { /* for is_satellite */
+        vertex->covariance[5] = 1 / hr_max((float)sum.information[5] - sum.best, 1e-6f);
+        return true;
     }
     HR_UNROLL
     for (int i = 0; i < 6; i++)
+        sum.information[i] -= sum.doubt[i];
+    if (!invert(sum.information, c))
+        return false; /* it is no minimum of the chi2 */
+    HR_UNROLL
+    for (int i = 0; i < 6; i++)
         vertex->covariance[i] = (float)c[i];
+    allow_for_merging(args, own, k, &sum, vertex);
     return true;
 }
 
-/* Tracks in the tails of a vertex make small ones beside it. */
+/* Tracks in the tails of a vertex make small ones beside it. Those often rest on one wrong track, so the gap is
+ * judged by the errors without the best track of each. */
 HR_INLINE bool is_satellite(const vertexing *args, const event *own, int32_t k)
 {
     const hr_vertex *vertices = args->out.vertices + own->first, *vertex = &vertices[k];

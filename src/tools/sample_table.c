@@ -1,4 +1,4 @@
-#include "tools/samples.h"
+#include "tools/sample_table.h"
 
 // clang-format off
 #define SAMPLE_COLUMNS(X) \

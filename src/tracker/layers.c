@@ -1,6 +1,6 @@
 /* Reads a description's layers and puts them in order. */
-#include "tracker/config.h"
 #include "physics/material.h"
+#include "tracker/config.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -37,7 +37,7 @@ enum { HR_TRACKER_FIELD_MAP, HR_TRACKER_N_CONDITIONS };
     X(F32, cov_phi_cot, HR_WRITTEN) X(F32, cov_phi_zip, HR_WRITTEN) X(F32, cov_tip_cot, HR_WRITTEN) \
     X(F32, cov_tip_zip, HR_OPTIONAL) X(F32, cov_q_cot, HR_WRITTEN) X(F32, cov_q_zip, HR_WRITTEN) \
     X(F32, first_px, HR_WRITTEN) X(F32, first_py, HR_WRITTEN) X(F32, first_pz, HR_WRITTEN) \
-    X(I32, round, HR_WRITTEN) X(F32, likelihood, HR_WRITTEN) \
+    X(I32, n_fitted_hits, HR_WRITTEN) X(I32, round, HR_WRITTEN) X(F32, likelihood, HR_WRITTEN) \
     X(F32, vertex_weight, HR_WRITTEN) X(F32, vertex_tip, HR_WRITTEN) X(F32, vertex_zip, HR_WRITTEN)
 
 #define HR_TRACKER_VERTEX_COLUMNS(X) \

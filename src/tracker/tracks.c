@@ -1,12 +1,14 @@
 /* Tracks: a Kalman fit of each tuple, with the field, scattering and energy loss.
  *
  * The filter runs inwards from the last hit, and on through any layers that have no hit and the beam pipe, to the
- * closest approach to the beam. It cuts nothing.
+ * closest approach to the beam. It drops no track. The errors grow with a chi2 that is too high.
  * Reads the ordered tuples and the hits. Writes the table of tracks. */
 #include "tracker/kernels/filter.h"
 #include "tracker/kernels/navigation.h"
 
 #define PRIOR_WIDTH 10.f /* of q/p, in its expected errors, so that the first guess has no weight in the result */
+
+#define FAILED_CHI2 20.f /* for each degree of freedom */
 
 enum { GUESS_LAYERS = 5 };
 
@@ -128,6 +130,43 @@ HR_INLINE hr_floats filter_inwards(const hr_tracker_batch *batch, tuples list, h
     return chi2;
 }
 
+HR_INLINE hr_floats degrees_of_freedom(const hr_tracker_batch *batch, hr_ints n_hits)
+{
+    return hr_to_floats(2 * n_hits - (batch->constants.detector.curvature_at_1_gev > 0 ? 5 : 4));
+}
+
+/* A slow track that grazes its last layer may take wrong hits there, from which the filter cannot start. So a fit that
+ * fails is tried again without its last hits, a third of them at most. Returns the chi2 for each degree of freedom. */
+HR_INLINE hr_floats fit_hits(const hr_tracker_batch *batch, tuples list, hr_track_state *state, hr_ints *n_fitted)
+{
+    hr_floats best = hr_floats_of(0);
+    tuples trial = list;
+    for (hr_mask has_failed = hr_ints_of(-1); hr_any(has_failed); trial.n_hits += has_failed) {
+        hr_track_state tried = first_guess(batch, trial);
+        hr_floats chi2 = filter_inwards(batch, trial, &tried) / degrees_of_freedom(batch, trial.n_hits);
+        chi2 = hr_select(chi2 >= 0, chi2, hr_floats_of(__builtin_inff()));
+        hr_mask is_better = has_failed & ((trial.n_hits == list.n_hits) | (chi2 < 0.5f * best));
+        hr_replace_state(state, is_better, &tried);
+        best = hr_select(is_better, chi2, best);
+        *n_fitted = hr_select(is_better, trial.n_hits, *n_fitted);
+        has_failed &= (best > FAILED_CHI2) & (trial.n_hits > 3) & (3 * (trial.n_hits - 1) >= 2 * list.n_hits);
+    }
+    return best;
+}
+
+/* A chi2 more than its own spread above 1 is a sign of a wrong hit or of a heavier particle. As in the Particle Data
+ * Group's averages, the covariance grows by that factor. That of q/p does so twice if a proton would be slow, since
+ * its loss of energy is then wrong too. */
+HR_INLINE void widen_errors(hr_track_state *state, hr_floats chi2, hr_floats ndf)
+{
+    hr_floats scale = hr_max(chi2 - hr_sqrt(2 / ndf), hr_floats_of(1));
+    hr_floats slowness = (float)(HR_PROTON_MASS * HR_PROTON_MASS) * state->q_over_p * state->q_over_p;
+    HR_UNROLL
+    for (int i = 0; i < HR_N_COVARIANCES; i++)
+        state->covariance[i] *= scale;
+    HR_TRACK_COV(state, HR_Q_OVER_P, HR_Q_OVER_P) *= (1 + scale * slowness) / (1 + slowness);
+}
+
 HR_INLINE void go_to_beam(const hr_tracker_batch *batch, hr_track_state *state, hr_ints first_layer)
 {
     const hr_tracker_detector *detector = &batch->constants.detector;
@@ -198,16 +237,19 @@ HR_INLINE void fit(const hr_tracker_batch *batch, int32_t block)
     tuples list = {.first = hr_gather(batch->ordered.first_value, tuple)};
     list.n_hits = hr_gather(batch->ordered.first_value + 1, tuple) - list.first;
 
-    hr_track_state state = first_guess(batch, list);
-    hr_floats chi2 = filter_inwards(batch, list, &state);
+    hr_track_state state = {0};
+    hr_ints n_fitted = list.n_hits;
+    hr_floats chi2 = fit_hits(batch, list, &state, &n_fitted);
     hr_floats pt =
         has_field ? 1 / (hr_abs(state.q_over_p) * hr_sqrt(hr_secant2(&state.helix))) : hr_floats_of(__builtin_nanf(""));
-    store(out->chi2, first, chi2 / hr_to_floats(2 * list.n_hits - (has_field ? 5 : 4)));
+    store(out->chi2, first, chi2);
     store(out->first_px, first, pt * state.helix.cos_psi);
     store(out->first_py, first, pt * state.helix.sin_psi);
     store(out->first_pz, first, pt * state.helix.slope);
     hr_store(out->n_hits + first, list.n_hits);
+    hr_store(out->n_fitted_hits + first, n_fitted);
     go_to_beam(batch, &state, sensor_of(batch, list, hr_ints_of(0)).layer);
+    widen_errors(&state, chi2, degrees_of_freedom(batch, n_fitted));
     write_parameters(batch, first, &state);
 }
 

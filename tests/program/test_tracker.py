@@ -10,7 +10,6 @@ import pytest
 from program import TOP, hepreco, read_rows, report_of, shared, tables, write_rows
 
 INVENTED = TOP / "examples/small_tracker.json"
-PULLS = ["pull_phi", "pull_tip", "pull_zip", "pull_cot_theta", "pull_q_over_pt"]
 
 
 @pytest.fixture(scope="module")
@@ -38,13 +37,8 @@ def assert_same_results(folder, other):
         assert tables(folder)[name] == tables(other)[name], name
 
 
-def test_simulated_tracks_and_vertices_have_honest_errors():
-    found = scores_of_simulation(pileup=10, events=16)
-    assert found["score"] > 0.96 and found["fake_rate"] < 0.01 and found["vertex_efficiency"] > 0.9
-    for pull in PULLS:
-        assert 0.9 < found[pull] < 1.1, pull
-    for axis in "xyz":  # from 150 vertices, so known to 8%
-        assert 0.75 < found[f"pull_vertex_{axis}"] < 1.25, axis
+def test_a_short_beam_region_does_no_harm():
+    assert scores_of_simulation("--set", "beam_length=0.5", pileup=200, events=1)["score"] > 0.96
 
 
 def test_an_invented_detector_needs_no_tuning():

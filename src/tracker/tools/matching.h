@@ -12,7 +12,7 @@
 #define HR_TRACKER_PARTICLES(X) \
     X(I64, particle, HR_REQUIRED) X(I32, charge, HR_REQUIRED) X(F32, pt, HR_REQUIRED) X(F32, eta, HR_REQUIRED) \
     X(F32, phi, HR_REQUIRED) X(F32, vx, HR_REQUIRED) X(F32, vy, HR_REQUIRED) X(F32, vz, HR_REQUIRED) \
-    X(I32, vertex, HR_OPTIONAL) X(I32, n_hits, HR_OPTIONAL) X(I32, from_material, HR_OPTIONAL) X(F32, mass, HR_OPTIONAL)
+    X(I32, vertex, HR_OPTIONAL) X(I32, n_hits, HR_OPTIONAL) X(I32, from_material, HR_OPTIONAL)
 // clang-format on
 
 HR_DECLARE_TABLE(hr_tracker_true_hits, HR_TRACKER_TRUE_HITS)

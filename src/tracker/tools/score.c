@@ -8,6 +8,7 @@
 #include "tracker/tools/matching.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 // clang-format off
 #define TRACKS(X) \
@@ -49,13 +50,13 @@ static const char *const pull_names[N_PULLS][4] = {{"phi", "rad", "pull_phi", "w
 #define VERTEX_DISTANCE 0.05 /* cm in z */
 
 typedef struct {
-    hr_tally base;
     hr_tracker_beam beam;
-    float mass;
     bool is_partial;
     double weight, found_weight;
     hr_rate rates[N_RATES];
     hr_spread pulls[N_PULLS], pt_error, vertex_error;
+    hr_arena scratch;
+    hr_samples *samples;
 } tally;
 
 static void count(tally *sums, int rate, bool passes, hr_sample object)
@@ -63,7 +64,7 @@ static void count(tally *sums, int rate, bool passes, hr_sample object)
     hr_count(&sums->rates[rate], passes);
     object.key = rate_names[rate][0], object.unit = "%", object.value = passes;
     if (rate != COMPLETE && rate != GOOD_PT)
-        hr_add_sample(sums->base.samples, object);
+        hr_add_sample(sums->samples, object);
 }
 
 static void add_pull(tally *sums, int pull, double residual, double variance, hr_sample object)
@@ -72,7 +73,7 @@ static void add_pull(tally *sums, int pull, double residual, double variance, hr
     object.error = sqrt(variance);
     if (variance > 0 && isfinite(residual)) {
         hr_add_to_spread(&sums->pulls[pull], residual / object.error);
-        hr_add_sample(sums->base.samples, object);
+        hr_add_sample(sums->samples, object);
     }
 }
 
@@ -82,13 +83,13 @@ static void add_fit(tally *sums, const hr_tracker_particles *truth, int32_t i, c
 {
     double x = truth->vx[i] - sums->beam.x, y = truth->vy[i] - sums->beam.y, phi = truth->phi[i],
            slope = sinh((double)truth->eta[i]);
-    if (hypot(x, y) > PROMPT + 5 * sums->beam.sigma_xy || (truth->mass && fabsf(truth->mass[i] - sums->mass) > 0.05f))
+    if (hypot(x, y) > PROMPT + 5 * sums->beam.sigma_xy)
         return;
     hr_sample object = {"pt", "relative", .size = truth->pt[i], .eta = truth->eta[i]};
     if (tracks->pt && !isnan(tracks->pt[track])) {
         object.value = tracks->pt[track] / truth->pt[i] - 1;
         hr_add_to_spread(&sums->pt_error, object.value);
-        hr_add_sample(sums->base.samples, object);
+        hr_add_sample(sums->samples, object);
         count(sums, GOOD_PT, fabs(object.value) <= 0.05, object);
     }
     const double expected[N_TRACK_PULLS] = {phi, x * sin(phi) - y * cos(phi),
@@ -115,14 +116,14 @@ static void add_tracks(tally *sums, const hr_tracker_matching *matching, const t
             continue;
         count(sums, FOUND, particle->track >= 0, object);
         count(sums, COMPLETE, 10 * particle->n_found >= 9 * particle->n_hits, object);
-        if (particle->track >= 0 && particle->n_found == matching->of_track[particle->track].n_known)
+        if (particle->track >= 0)
             add_fit(sums, truth, i, tracks, particle->track);
     }
     for (int32_t i = 0; i < matching->n_tracks; i++) {
         const hr_matched_track *track = &matching->of_track[i];
         hr_sample object = {.size = tracks->pt ? tracks->pt[i] : NAN, .eta = tracks->eta ? tracks->eta[i] : NAN};
         if (track->particle >= 0)
-            hr_add_match(sums->base.samples, i, truth->particle[track->particle]);
+            hr_add_match(sums->samples, i, truth->particle[track->particle]);
         if (track->n_known < HR_TRACKER_LEAST_HITS)
             continue;
         count(sums, FAKE, track->particle < 0, object);
@@ -149,12 +150,10 @@ static void add_vertices(tally *sums, const hr_tracker_matching *matching, const
         for (int32_t k = 0; matching->particles.vertex && k < matching->particles.n_rows; k++)
             object.size += matching->particles.vertex[k] == collisions->vertex[i] &&
                            hr_is_findable_particle(&matching->of_particle[k]);
-        int32_t v = nearest_in_z(found, collisions->z[i]), n_near = 0;
+        int32_t v = nearest_in_z(found, collisions->z[i]);
         bool is_matched = v >= 0 && nearest_in_z(collisions, found->z[v]) == i;
         count(sums, COLLISION, is_matched, object);
-        for (int32_t k = 0; k < collisions->n_rows; k++)
-            n_near += fabsf(collisions->z[k] - collisions->z[i]) < 2 * VERTEX_DISTANCE;
-        if (!is_matched || n_near > 1)
+        if (!is_matched)
             continue;
         const float *variances[3] = {found->var_x, found->var_y, found->var_z};
         double residuals[3] = {found->x[v] - collisions->x[i], found->y[v] - collisions->y[i],
@@ -177,8 +176,8 @@ static hepreco_status add(void *state, const hepreco_table *const *truth, const 
     tally *sums = state;
     for (int64_t event = 0; event < results[0]->n_events; event++) {
         hr_tracker_matching matching;
-        hr_arena_clear(&sums->base.scratch);
-        if (hr_match_tracker_event(&matching, truth[0], truth[1], results[0], event, &sums->base.scratch, error))
+        hr_arena_clear(&sums->scratch);
+        if (hr_match_tracker_event(&matching, truth[0], truth[1], results[0], event, &sums->scratch, error))
             return hr_locate(error, "event %" PRId64, hepreco_table_event_number(results[0], event));
         sums->is_partial |= matching.is_partial;
         add_tracks(sums, &matching,
@@ -200,10 +199,8 @@ static int summarise(void *state, hr_score *scores)
     const char *track_cuts = sums->is_partial ? FINDABLE
                                  ". The truth covers only some hits, such as the pixels', and only those count"
                                               : FINDABLE;
-    const char *fit_cuts =
-        "Tracks with no wrong hit, of particles from the beam that have the fit's mass, where the truth tells it";
+    const char *fit_cuts = "The good tracks of particles from the beam";
     const char *vertex_cuts = "A collision and a vertex match if each is the other's nearest in z, within 0.5 mm";
-    const char *vertex_fit_cuts = "Matched collisions with no other within 1 mm";
     int n = 0;
     scores[n++] = (hr_score){"score", "the TrackML challenge's score",
                              sums->weight > 0 ? sums->found_weight / sums->weight : NAN, "", .cuts = track_cuts};
@@ -217,8 +214,8 @@ static int summarise(void *state, hr_score *scores)
         scores[n++] =
             hr_rate_score(rate_names[k][0], rate_names[k][1], sums->rates[k], k == GOOD_PT ? fit_cuts : vertex_cuts);
     for (int k = N_TRACK_PULLS; k < N_PULLS; k++)
-        scores[n++] = hr_width_score(pull_names[k][2], pull_names[k][3], &sums->pulls[k], vertex_fit_cuts);
-    scores[n++] = hr_resolution_score("vertex_resolution", "cm", &sums->vertex_error, vertex_fit_cuts);
+        scores[n++] = hr_width_score(pull_names[k][2], pull_names[k][3], &sums->pulls[k], vertex_cuts);
+    scores[n++] = hr_resolution_score("vertex_resolution", "cm", &sums->vertex_error, vertex_cuts);
     return n;
 }
 
@@ -227,7 +224,24 @@ static void use_chain(void *state, const hepreco_chain *chain)
     const hr_tracker_config *config = chain->config;
     tally *sums = state;
     sums->beam = config->host_detector.beam;
-    sums->mass = config->constants.settings.mass;
+}
+
+static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_error *error)
+{
+    (void)settings;
+    if (!(*state = calloc(1, sizeof(tally))))
+        return hr_out_of_memory(error);
+    use_chain(*state, chain);
+    return HEPRECO_OK;
+}
+
+static void keep_samples(void *state, hr_samples *samples) { ((tally *)state)->samples = samples; }
+
+static void destroy(void *state)
+{
+    if (state)
+        hr_arena_free(&((tally *)state)->scratch);
+    free(state);
 }
 
 const hr_scorer hr_tracker_scorer = {
@@ -237,8 +251,10 @@ const hr_scorer hr_tracker_scorer = {
     .results = result_schemas,
     .n_results = HR_COUNT(result_schemas),
     .optional_results = HR_BIT(1),
-    .state_bytes = sizeof(tally),
+    .create = create,
     .use_chain = use_chain,
     .add = add,
     .summarise = summarise,
+    .destroy = destroy,
+    .keep_samples = keep_samples,
 };

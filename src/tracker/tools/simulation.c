@@ -215,7 +215,8 @@ static bool cross_layer(world *w, flight *now, int32_t particle, int32_t index)
 }
 
 /* The layer whose middle surface a step passes first, or -1. */
-static int32_t first_passed(const hr_tracker_detector *detector, const double from[3], const double to[3], int32_t last_layer)
+static int32_t first_passed(const hr_tracker_detector *detector, const double from[3], const double to[3],
+                            int32_t last_layer)
 {
     int32_t found = -1;
     double earliest = 2, depths[2][2] = {{hr_sim_transverse(from), hr_sim_transverse(to)}, {from[2], to[2]}};
@@ -243,8 +244,8 @@ static void transport(world *w, int32_t particle)
         now.at[k] = who.at[k], now.way[k] = who.momentum[k] / now.p;
     bool is_in_pipe = hr_sim_transverse(now.at) < detector->beam.pipe_radius;
     double length = 0, longest = 2 * (detector->max_r + detector->max_z);
-    for (int32_t last_layer = -1;
-         now.p > 0 && hr_sim_transverse(now.at) < detector->max_r && fabs(now.at[2]) < detector->max_z && length < longest;
+    for (int32_t last_layer = -1; now.p > 0 && hr_sim_transverse(now.at) < detector->max_r &&
+                                  fabs(now.at[2]) < detector->max_z && length < longest;
          length += LONGEST_STEP) {
         flight next = fly(w, now, LONGEST_STEP);
         if (is_in_pipe && hr_sim_transverse(next.at) > detector->beam.pipe_radius) {
