@@ -11,7 +11,7 @@ static hr_frame read_whole(const char *name, const char *event_column)
     hr_frame frame = {0};
     hr_error error = {0};
     hr_selection request = {.event_column = event_column, .other_columns = true};
-    cr_assert_eq(hr_read_table(shared_data(name), &request, &frame, &error), HEPRECO_OK, "%s", error.message);
+    cr_assert_eq(hr_read_table(NULL, shared_data(name), &request, &frame, &error), HEPRECO_OK, "%s", error.message);
     return frame;
 }
 

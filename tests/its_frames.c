@@ -52,12 +52,12 @@ double its_score(hepreco_chain *chain, const hr_dataset *truth, const hepreco_ta
     hr_error error = {0};
     hr_its_score_settings settings;
     hr_score scores[HR_MAX_SCORES];
-    void *state = NULL;
+    hr_tally *state = hr_create_tally(scorer, &settings);
     must(hr_default_options(scorer->options, &settings, &error));
-    must(scorer->create(&state, chain, &settings, &error));
+    scorer->use_chain(state, chain);
     must(scorer->add(state, tables, tables + 3, &error));
     int i = scorer->summarise(state, scores) - 1;
-    scorer->destroy(state);
+    hr_destroy_tally(state);
     for (int k = 0; k < HR_COUNT(frames); k++)
         hr_frame_free(&frames[k]);
     while (i > 0 && strcmp(scores[i].key, key) != 0)

@@ -13,7 +13,7 @@ static hr_frame read_file(const char *folder, const char *name)
     hr_frame frame = {0};
     hr_error error;
     hr_selection request = {.other_columns = true};
-    cr_assert_eq(hr_read_table(shared_data(path), &request, &frame, &error), HEPRECO_OK, "%s", error.message);
+    cr_assert_eq(hr_read_table(NULL, shared_data(path), &request, &frame, &error), HEPRECO_OK, "%s", error.message);
     return frame;
 }
 

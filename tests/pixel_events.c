@@ -69,13 +69,13 @@ pixel_scores score_pixel(hepreco_chain *chain, const hr_dataset *truth, const he
     hr_error error = {0};
     hr_pixel_score_settings settings;
     hr_score all[HR_MAX_SCORES];
-    void *state = NULL;
+    hr_tally *state = hr_create_tally(scorer, &settings);
     assert_ok(chain, hepreco_prepare(chain));
     must(hr_default_options(scorer->options, &settings, &error));
-    must(scorer->create(&state, chain, &settings, &error));
+    scorer->use_chain(state, chain);
     must(scorer->add(state, tables, tables + 2, &error));
     scorer->summarise(state, all);
-    scorer->destroy(state);
+    hr_destroy_tally(state);
     for (int i = 0; i < HR_COUNT(frames); i++)
         hr_frame_free(&frames[i]);
     pixel_scores scores = {all[0].value, all[1].value, all[2].value, all[3].value, {0}, all[0].of, all[1].of};

@@ -16,7 +16,7 @@ static hr_frame read_cases(const char *name)
     hr_frame frame = {0};
     hr_error error;
     hr_selection request = {.event_column = "case", .other_columns = true};
-    cr_assert_eq(hr_read_table(shared_data(name), &request, &frame, &error), HEPRECO_OK, "%s", name);
+    cr_assert_eq(hr_read_table(NULL, shared_data(name), &request, &frame, &error), HEPRECO_OK, "%s", name);
     return frame;
 }
 

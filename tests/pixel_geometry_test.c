@@ -57,7 +57,7 @@ Test(pixel_geometry, nominal_modules_are_near_those_of_cms, .description = "and 
     hr_frame given = {0};
     hr_error error = {0};
     hr_selection request = {.other_columns = true};
-    cr_assert_eq(hr_read_table(shared_data("pixel/modules.csv.gz"), &request, &given, &error), HEPRECO_OK);
+    cr_assert_eq(hr_read_table(NULL, shared_data("pixel/modules.csv.gz"), &request, &given, &error), HEPRECO_OK);
     hepreco_chain *chain = new_chain("pixel", "");
     for (int is_given = 0; is_given < 2; is_given++) {
         const hr_geometry *geometry = geometry_of(chain);

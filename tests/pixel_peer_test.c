@@ -23,7 +23,7 @@ static hr_frame read_file(const char *folder, const char *name, const char *vari
     snprintf(path, sizeof path, "%s/%s%s%s", folder, name, variant, ending);
     hr_frame frame = {0};
     hr_error error;
-    cr_assert(!hr_read_table(shared_data(path), &(hr_selection){.other_columns = true}, &frame, &error), "%s",
+    cr_assert(!hr_read_table(NULL, shared_data(path), &(hr_selection){.other_columns = true}, &frame, &error), "%s",
               error.message);
     return frame;
 }

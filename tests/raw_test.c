@@ -11,7 +11,7 @@ static hr_frame read_shared(const char *name)
 {
     hr_frame frame = {0};
     hr_error error = {0};
-    assert_done(error, hr_read_table(shared_data(name), &(hr_selection){.other_columns = true}, &frame, &error));
+    assert_done(error, hr_read_table(NULL, shared_data(name), &(hr_selection){.other_columns = true}, &frame, &error));
     return frame;
 }
 

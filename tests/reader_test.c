@@ -71,7 +71,7 @@ Test(reader, plain_rows_are_exact_on_any_number_of_threads)
         hr_frame frame = {0};
         hr_error error = {0};
         hr_selection request = {.schema = &schema, .for_chain = true, .max_memory = 1 << 30, .threads = threads};
-        cr_assert_eq(hr_read_table(path, &request, &frame, &error), HEPRECO_OK, "%s", error.message);
+        cr_assert_eq(hr_read_table(NULL, path, &request, &frame, &error), HEPRECO_OK, "%s", error.message);
         check_rows(&frame, rows);
         hr_frame_free(&frame);
     }

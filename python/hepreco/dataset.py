@@ -53,13 +53,9 @@ class Dataset(dict[str, Table]):
         """A chain with this detector, these conditions, and these options unless others are given."""
         from ._source import Source
 
-        on_device = options.pop("outputs_on_device", None)  # a source itself needs its outputs on the host
         source = Source([self], None, {**options, "all_tables": True})
         source.drop_stand_ins()
-        chain = source.chain()
-        if on_device is not None:
-            chain.set(outputs_on_device=on_device)
-        return chain
+        return source.chain()
 
     def with_tables(self, tables: Mapping[str, Table]) -> Dataset:
         """Other tables with this context."""

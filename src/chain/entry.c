@@ -3,8 +3,8 @@
 #include "offload/device.h"
 #include "offload/variant.h"
 
-#define DECLARE(name) hr_run_fn HR_NAME(hr_run_##name);
-#define LIST(name) HR_NAME(hr_run_##name),
+#define DECLARE(kind, run, tools) hr_run_fn HR_NAME(run);
+#define LIST(kind, run, tools) HR_NAME(run),
 #define QUOTED(name) HR_QUOTE(name)
 
 HR_KINDS(DECLARE)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define ADDRESS(name) &hr_##name##_kind,
+#define ADDRESS(kind, run, tools) &(kind),
 const hr_kind *const hr_kinds[HR_N_KINDS] = {HR_KINDS(ADDRESS)};
 
 const hr_kind *hr_find_kind(const char *name)

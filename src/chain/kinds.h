@@ -1,4 +1,4 @@
-/* The chains. Each NAME has `hr_NAME_kind`, and in every variant `HR_NAME(hr_run_NAME)`. */
+/* The chains. Each has its hr_kind, its function in every variant, and its hr_chain_tools. */
 #ifndef HR_KINDS_H
 #define HR_KINDS_H
 
@@ -6,18 +6,18 @@
 
 // clang-format off
 #define HR_KINDS(X) \
-    X(pixel) \
-    X(its) \
-    X(ecal) \
-    X(tracker) \
+    X(hr_pixel_kind, hr_run_pixel, hr_pixel_tools) \
+    X(hr_its_kind, hr_run_its, hr_its_tools) \
+    X(hr_ecal_kind, hr_run_ecal, hr_ecal_tools) \
+    X(hr_tracker_kind, hr_run_tracker, hr_tracker_tools) \
     /* the end of the list */
 // clang-format on
 
-#define HR_DECLARE_KIND(name) extern const hr_kind hr_##name##_kind;
+#define HR_DECLARE_KIND(kind, run, tools) extern const hr_kind kind;
 HR_KINDS(HR_DECLARE_KIND)
 
-#define HR_NUMBER_KIND(name) HR_KIND_NUMBER_##name,
-enum { HR_KINDS(HR_NUMBER_KIND) HR_N_KINDS };
+#define HR_ONE_KIND(kind, run, tools) 1,
+enum { HR_N_KINDS = sizeof((char[]){HR_KINDS(HR_ONE_KIND)}) };
 
 extern const hr_kind *const hr_kinds[HR_N_KINDS];
 

@@ -8,7 +8,4 @@ endif
 if !MPI
 program_sources += src/cli/ranks_none.c
 endif
-noinst_HEADERS += src/cli/arguments.h
-noinst_HEADERS += src/cli/launcher.h
-noinst_HEADERS += src/cli/messages.h
-noinst_HEADERS += src/cli/ranks.h
+noinst_HEADERS += src/cli/program.h

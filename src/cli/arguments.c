@@ -1,6 +1,4 @@
-#include "cli/arguments.h"
-
-#include "cli/messages.h"
+#include "cli/program.h"
 
 #include <argp.h>
 #include <hepreco/bindings.h>

@@ -1,6 +1,4 @@
-#include "cli/launcher.h"
-
-#include "cli/messages.h"
+#include "cli/program.h"
 
 #include <glob.h>
 #include <stdio.h>

@@ -1,7 +1,5 @@
 /* Chooses the command, runs its tool and prints the result. */
-#include "cli/arguments.h"
-#include "cli/messages.h"
-#include "cli/ranks.h"
+#include "cli/program.h"
 
 #include <errno.h>
 #include <hepreco/formats.h>

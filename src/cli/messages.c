@@ -1,4 +1,4 @@
-#include "cli/messages.h"
+#include "cli/program.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>

@@ -1,8 +1,6 @@
 /* The ranks under MPI. Only the main thread calls it, and its default error handler aborts the job. */
-#include "cli/ranks.h"
 
-#include "cli/launcher.h"
-#include "cli/messages.h"
+#include "cli/program.h"
 
 #include <mpi.h>
 #include <stdio.h>

@@ -1,7 +1,6 @@
 /* A build without MPI has one rank. */
-#include "cli/ranks.h"
 
-#include "cli/launcher.h"
+#include "cli/program.h"
 
 int hr_join_ranks(hepreco_ranks *ranks, int argc, char **argv)
 {

@@ -1,10 +1,7 @@
 /* The hits, measurements and space points that ACTS writes, in mm. Its volumes and layers have other numbers in each
  * detector and version, so a hit's layer is the one that it lies on. */
-#include "io/acts_hits.h"
 
-#include "io/challenge_truth.h"
-#include "io/table_files.h"
-#include "io/trackml_names.h"
+#include "io/foreign_files.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -44,47 +41,45 @@ static const hr_schema owner_files[] = {[OWN_TRUTH] = {"hits", HR_COLUMNS(HR_BAR
                                         [TRUTH_FILE] = {"truth", HR_COLUMNS(OWNERS)},
                                         [SIMULATED_HITS] = {"hits", HR_COLUMNS(SIMULATED)}};
 
+/* The converter's state. */
 typedef struct {
-    hr_event_reader input;
-    const hepreco_request *request;
-    hepreco_chain *chain;
-    hr_reader *reader;
     const layout *layout;
     hr_layer_fn *layer_at;
     bool has_partial_truth;
     hr_column_spec columns[7];
     hr_schema schema;
-    hr_frame points;          /* as in the file */
-    hr_challenge_truth truth; /* empty unless it is wanted */
-    int64_t n_points, n_left_out;
-} acts_reader;
+} acts_file;
+
+static acts_file *state_of(const hr_converter *file) { return file->state; }
 
 /* NULL if the hits are numbered by their rows. */
-static const int32_t *hit_numbers(const acts_reader *file)
+static const int32_t *hit_numbers(const hr_converter *file)
 {
-    return file->layout->number ? hr_frame_data(&file->points, file->layout->number) : NULL;
+    return hr_frame_data(&file->rows, state_of(file)->layout->number);
 }
 
 /* ACTS has floats, so this gives the same hits from its CSV files as from its ROOT files. */
 static double in_cm(double mm) { return (double)(float)mm / HR_MM_PER_CM; }
 
-static hepreco_status add_hits(acts_reader *file, hr_frame *hits, int64_t event, hr_error *error)
+static hepreco_status add_hits(hr_converter *file, hr_frame *hits, int64_t event, hr_error *error)
 {
     const double mm = 1.0 / HR_MM_PER_CM; /* in cm */
-    const hr_frame *points = &file->points;
-    const char *const *axes = file->layout->axes, *const *variances = file->layout->variances;
+    const acts_file *acts = state_of(file);
+    const hepreco_chain *chain = file->setup->chain;
+    const hr_frame *points = &file->rows;
+    const char *const *axes = acts->layout->axes, *const *variances = acts->layout->variances;
     const double *x = hr_frame_data(points, axes[0]), *y = hr_frame_data(points, axes[1]);
     const double *z = hr_frame_data(points, axes[2]);
     const float *var_r = hr_frame_data(points, variances[0]), *var_z = hr_frame_data(points, variances[1]);
     const int32_t *number = hit_numbers(file);
-    int first = !file->layer_at, n_columns = our_hits.n_columns - first - (var_r && var_z ? 0 : 2);
+    int first = !acts->layer_at, n_columns = our_hits.n_columns - first - (var_r && var_z ? 0 : 2);
     HR_TRY(hr_frame_add_columns(hits, our_hits.columns + first, n_columns, error));
     HR_TRY(hr_frame_begin_event(hits, event, error));
     hr_frame_share_refusal(hits, &points->table, 0);
     int64_t n = points->table.n_rows, n_left_out = 0;
     for (int64_t i = 0; i < n; i++) {
         int32_t layer =
-            file->layer_at ? file->layer_at(file->chain, hypot(x[i], y[i]) / HR_MM_PER_CM, z[i] / HR_MM_PER_CM) : 0;
+            acts->layer_at ? acts->layer_at(chain, hypot(x[i], y[i]) / HR_MM_PER_CM, z[i] / HR_MM_PER_CM) : 0;
         n_left_out += layer < 0;
         if (layer < 0)
             continue;
@@ -96,15 +91,16 @@ static hepreco_status add_hits(acts_reader *file, hr_frame *hits, int64_t event,
                                    var_r ? var_r[i] * mm * mm : 0,
                                    var_z ? var_z[i] * mm * mm : 0};
         HR_TRY(hr_frame_add_row(hits, row + first, n_columns, error));
-        HR_TRY(hr_frame_set_line(hits, points->lines[i], error));
+        HR_TRY(hr_frame_set_line(hits, hr_line_of(points, i), error));
     }
-    file->n_points += n;
-    file->n_left_out += n_left_out;
+    file->n_left_out += n_left_out < n ? n_left_out : 0;
+    snprintf(file->why_left_out, sizeof file->why_left_out, "lie on no layer of the detector %s",
+             chain->common.detector);
     if (n > 0 && n_left_out == n) {
         hr_fail(error, HEPRECO_ERR_INPUT,
                 "%s, line %" PRId64 ": no hit of this event lies on a layer of the detector %s; name its own with "
                 "--detector",
-                hr_reader_path(file->reader), points->lines[0], file->chain->common.detector);
+                hr_reader_path(file->reader), hr_line_of(points, 0), chain->common.detector);
         hr_frame_refuse_data(hits, error);
     }
     return HEPRECO_OK;
@@ -119,7 +115,7 @@ static hepreco_status follow_links(const hr_challenge_truth *truth, uint64_t *of
     for (int64_t i = 0; i < links->table.n_rows; i++) {
         if (hit[i] < 0 || hit[i] >= simulated->table.n_rows)
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s, line %" PRId64 ": there is no simulated hit %d",
-                           hr_reader_path(truth->links.reader), links->lines[i], hit[i]);
+                           hr_reader_path(truth->links.reader), hr_line_of(links, i), hit[i]);
         of_link[i] = of_hit[hit[i]];
     }
     return HEPRECO_OK;
@@ -133,15 +129,15 @@ static int by_module(const void *first, const void *second, void *modules)
 }
 
 /* Without links, each point is the particle's of the nearest simulated hit on its module. */
-static hepreco_status match_by_position(const acts_reader *file, uint64_t *of_point, hr_error *error)
+static hepreco_status match_by_position(const hr_converter *file, uint64_t *of_point, hr_error *error)
 {
-    const hr_frame *points = &file->points, *simulated = &file->truth.owners.rows;
+    const hr_frame *points = &file->rows, *simulated = &file->truth.owners.rows;
     const uint64_t *module = hr_frame_data(points, "geometry_id"), *of_hit = hr_frame_data(simulated, "particle_id");
     uint64_t *true_module = hr_frame_data(simulated, "geometry_id");
     const double *at[3],
         *true_at[] = {hr_frame_data(simulated, "tx"), hr_frame_data(simulated, "ty"), hr_frame_data(simulated, "tz")};
     for (int axis = 0; axis < 3; axis++)
-        at[axis] = hr_frame_data(points, file->layout->axes[axis]);
+        at[axis] = hr_frame_data(points, state_of(file)->layout->axes[axis]);
     int64_t n = simulated->table.n_rows, *order = calloc((size_t)n + 1, sizeof *order);
     if (!order)
         return hr_out_of_memory(error);
@@ -170,56 +166,31 @@ static hepreco_status match_by_position(const acts_reader *file, uint64_t *of_po
     return HEPRECO_OK;
 }
 
-static hepreco_status add_truth(acts_reader *file, hr_dataset *events, int64_t event, hr_error *error)
+static hepreco_status add_truth(hr_converter *file, hr_dataset *events, int64_t event, hr_error *error)
 {
     hr_challenge_truth *truth = &file->truth;
     HR_TRY(hr_read_challenge_truth(truth, event, hr_dataset_frame(events, "particles"), error));
     hr_frame *owners = &truth->owners.rows;
     const int32_t *number = hr_frame_data(owners, "hit_id");
-    if (file->layout->truth == SIMULATED_HITS) {
-        owners = truth->links.reader ? &truth->links.rows : &file->points;
+    if (state_of(file)->layout->truth == SIMULATED_HITS) {
+        owners = truth->links.reader ? &truth->links.rows : &file->rows;
         number = truth->links.reader ? hr_frame_data(owners, "measurement_id") : hit_numbers(file);
         HR_TRY(hr_frame_add_columns(owners, owner_files[OWN_TRUTH].columns, 1, error));
         uint64_t *particle = hr_frame_data(owners, "particle_id");
         HR_TRY(truth->links.reader ? follow_links(truth, particle, error) : match_by_position(file, particle, error));
     }
     return hr_add_owners(hr_dataset_frame(events, "hits"), hr_reader_path(file->reader), number,
-                         hr_frame_data(owners, "particle_id"), owners->table.n_rows, file->has_partial_truth, error);
+                         hr_frame_data(owners, "particle_id"), owners->table.n_rows, state_of(file)->has_partial_truth,
+                         error);
 }
 
-static hepreco_status skip(hr_event_reader *input, int64_t *number, bool *ended, hr_error *error)
+static hepreco_status convert(hr_converter *file, hr_dataset *events, int64_t number, hr_error *error)
 {
-    hr_reader *reader = ((acts_reader *)input)->reader;
-    *ended = !hr_reader_peek(reader, number);
-    return *ended ? HEPRECO_OK : hr_reader_read_event(reader, NULL, *number, error);
-}
-
-static hepreco_status next(hr_event_reader *input, hr_dataset *events, bool *ended, hr_error *error)
-{
-    acts_reader *file = (acts_reader *)input;
-    int64_t number;
-    *ended = !hr_reader_peek(file->reader, &number);
-    if (*ended && file->n_left_out && file->n_left_out < file->n_points && !file->truth.owners.reader)
-        hr_tell(file->request, HEPRECO_NOTE,
-                "%s: %" PRId64 " of %" PRId64 " hits lie on no layer of the detector %s, and are left out",
-                hr_reader_path(file->reader), file->n_left_out, file->n_points, file->chain->common.detector);
-    if (*ended)
-        return HEPRECO_OK;
-    if (!hepreco_backend(file->chain))
-        HR_TRY(hr_chain_status(file->chain, hepreco_prepare(file->chain), error));
-    hr_frame_clear(&file->points);
-    HR_TRY(hr_reader_read_event(file->reader, &file->points, number, error));
+    hepreco_chain *chain = file->setup->chain;
+    if (!hepreco_backend(chain))
+        HR_TRY(hr_chain_status(chain, hepreco_prepare(chain), error));
     HR_TRY(add_hits(file, hr_dataset_frame(events, "hits"), number, error));
     return file->truth.owners.reader ? add_truth(file, events, number, error) : HEPRECO_OK;
-}
-
-static void close_file(hr_event_reader *input)
-{
-    acts_reader *file = (acts_reader *)input;
-    hr_reader_close(file->reader);
-    hr_frame_free(&file->points);
-    hr_close_challenge_truth(&file->truth);
-    free(file);
 }
 
 static const layout *recognise(const hr_reader *reader)
@@ -232,10 +203,10 @@ static const layout *recognise(const hr_reader *reader)
     return NULL;
 }
 
-static void choose_columns(acts_reader *file)
+static void choose_columns(acts_file *acts)
 {
-    const layout *kind = file->layout;
-    hr_column_spec *column = file->columns;
+    const layout *kind = acts->layout;
+    hr_column_spec *column = acts->columns;
     for (int axis = 0; axis < 3; axis++)
         *column++ = (hr_column_spec){kind->axes[axis], HR_KIND_F64, HR_REQUIRED};
     for (int i = 0; i < 2; i++)
@@ -244,7 +215,7 @@ static void choose_columns(acts_reader *file)
         *column++ = (hr_column_spec){kind->number, HR_KIND_I32, HR_OPTIONAL};
     if (kind->truth == SIMULATED_HITS)
         *column++ = (hr_column_spec){"geometry_id", HR_KIND_U64, HR_WRITTEN}; /* only the truth may need it */
-    file->schema = (hr_schema){"hits", .columns = file->columns, .n_columns = (int)(column - file->columns)};
+    acts->schema = (hr_schema){"hits", .columns = acts->columns, .n_columns = (int)(column - acts->columns)};
 }
 
 /* If it sets `*input`, that owns the reader. */
@@ -261,53 +232,43 @@ static hepreco_status create_reader(hr_chain_setup *setup, hr_reader *reader, hr
         return HEPRECO_OK;
     if (hr_suggest_option(setup, "detector", "trackml", error)) /* ACTS's generic detector */
         return hr_locate(error, "%s", path);
-    acts_reader *file = malloc(sizeof *file);
-    if (!file)
+    HR_TRY(hr_open_converter(setup, reader, convert, input, error));
+    acts_file *acts = ((hr_converter *)*input)->state = malloc(sizeof *acts);
+    if (!acts)
         return hr_out_of_memory(error);
-    *file = (acts_reader){.input = {.next = next, .close = close_file, .skip = skip},
-                          .request = setup->request,
-                          .chain = setup->chain,
-                          .reader = reader,
-                          .layout = kind,
-                          .layer_at = layer_at};
-    choose_columns(file);
-    *input = &file->input;
+    *acts = (acts_file){.layout = kind, .layer_at = layer_at};
+    choose_columns(acts);
     return HEPRECO_OK;
-}
-
-static hepreco_status start_reading(const hr_chain_setup *setup, acts_reader *file, hr_error *error)
-{
-    hr_selection selection = hr_event_selection(setup, &file->schema);
-    selection.event_number = hr_trackml_number(hr_reader_path(file->reader), selection.event_number);
-    return hr_reader_select(file->reader, &selection, error);
 }
 
 hepreco_status hr_open_acts_hits(hr_chain_setup *setup, hr_reader *reader, hr_layer_fn *layer_at,
                                  hr_event_reader **input, hr_error *error)
 {
     HR_TRY(create_reader(setup, reader, layer_at, input, error));
-    return *input ? start_reading(setup, (acts_reader *)*input, error) : HEPRECO_OK;
+    return *input ? hr_start_converter(*input, &state_of((hr_converter *)*input)->schema, error) : HEPRECO_OK;
 }
 
-static hepreco_status open_truth_files(acts_reader *file, const char *path, hr_error *error)
+static hepreco_status open_truth_files(hr_converter *file, const char *path, hr_error *error)
 {
-    truth_place place = file->layout->truth;
+    const hepreco_request *request = file->setup->request;
+    acts_file *acts = state_of(file);
+    truth_place place = acts->layout->truth;
     char owners[PATH_MAX], links[PATH_MAX];
     if (place == TRUTH_FILE && !hr_find_trackml_sibling(owners, path, "truth") &&
-        !(file->has_partial_truth = hr_find_trackml_sibling(owners, path, "pixel-truth")))
+        !(acts->has_partial_truth = hr_find_trackml_sibling(owners, path, "pixel-truth")))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its -truth.csv beside it", path);
     if (place == SIMULATED_HITS && !hr_find_trackml_sibling(owners, path, "simhits") &&
         !hr_find_trackml_sibling(owners, path, "hits"))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its -hits.csv or -simhits.csv beside it", path);
-    HR_TRY(hr_open_challenge_truth(file->request, &file->truth, path, place == OWN_TRUTH ? path : owners,
-                                   &owner_files[place], error));
+    HR_TRY(hr_open_challenge_truth(request, &file->truth, path, place == OWN_TRUTH ? path : owners, &owner_files[place],
+                                   error));
     if (place != SIMULATED_HITS)
         return HEPRECO_OK;
     if (hr_find_trackml_sibling(links, path, "measurement-simhit-map"))
-        return hr_open_truth_file(file->request, &file->truth.links, links, &links_file, error);
+        return hr_open_truth_file(request, &file->truth.links, links, &links_file, error);
     if (!hr_reader_has(file->reader, "geometry_id"))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s needs its -measurement-simhit-map.csv beside it", path);
-    file->columns[file->schema.n_columns - 1].role = HR_REQUIRED;
+    acts->columns[acts->schema.n_columns - 1].role = HR_REQUIRED;
     return HEPRECO_OK;
 }
 
@@ -327,6 +288,6 @@ hepreco_status hr_open_acts_truth(hr_chain_setup *setup, const char *path, hr_la
         hr_reader_close(reader);
     if (status || !*input)
         return status;
-    HR_TRY(open_truth_files((acts_reader *)*input, path, error));
-    return start_reading(setup, (acts_reader *)*input, error);
+    HR_TRY(open_truth_files((hr_converter *)*input, path, error));
+    return hr_start_converter(*input, &state_of((hr_converter *)*input)->schema, error);
 }

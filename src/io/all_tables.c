@@ -1,7 +1,7 @@
 #include "io/all_tables.h"
 
+#include "io/foreign_files.h"
 #include "io/record.h"
-#include "io/save.h"
 #include "io/table_files.h"
 
 #include <limits.h>
@@ -20,23 +20,14 @@ static int list_schemas(const hr_chain_tools *tools, const hr_kind *kind, hr_sch
     return n;
 }
 
-static int count_columns(const hr_reader *reader, const hr_schema *schema)
-{
-    int n = 0;
-    for (int c = 0; c < schema->n_columns; c++)
-        n += hr_reader_has(reader, schema->columns[c].name);
-    return n;
-}
-
 /* The schema that has most of the file's columns, and how many; that of its name first. */
 static int fit_file(const hr_reader *reader, const hr_schema *schemas, int n, int *most)
 {
-    const char *file = basename(hr_reader_path(reader));
     int best = 0;
     *most = 0;
     for (int t = 0; t < n; t++) {
-        int fit = count_columns(reader, &schemas[t]);
-        bool is_named = strcspn(file, ".") == strlen(schemas[t].name) && strstr(file, schemas[t].name) == file;
+        int fit = hr_count_columns(reader, &schemas[t]);
+        bool is_named = hr_is_same_table(basename(hr_reader_path(reader)), schemas[t].name);
         if (fit > *most || (fit && is_named))
             best = t, *most = fit;
         if (fit && is_named)
@@ -45,47 +36,54 @@ static int fit_file(const hr_reader *reader, const hr_schema *schemas, int n, in
     return best;
 }
 
-static int fit_folder(const hepreco_request *request, const char *folder, const hr_schema *schemas, int n)
+static const hr_chain_tools *recorded_chain(const char *path)
 {
-    int fit = 0;
-    for (int t = 0; t < n; t++) {
-        char path[PATH_MAX];
-        hr_reader *reader = NULL;
-        if (hr_find_table(request, path, folder, schemas[t].name) &&
-            !hr_open_table(request, &reader, path, &(hr_error){0}))
-            fit += count_columns(reader, &schemas[t]);
-        hr_reader_close(reader);
-    }
-    return fit;
+    json_t *record = NULL;
+    hr_find_record(path, NULL, &record, &(hr_error){0});
+    const hr_chain_tools *tools = hr_find_chain_tools(hr_json_string(record, "chain"));
+    json_decref(record);
+    return tools;
+}
+
+void hr_choose_chain(hepreco_request *request)
+{
+    if (!request->tools && request->n_inputs)
+        request->tools = recorded_chain(request->inputs[0]);
+    request->tools = request->tools ? request->tools : hr_all_chain_tools[0];
+}
+
+hr_reader *hr_try_table(const hepreco_request *request, const char *path, const char *name)
+{
+    char file[PATH_MAX];
+    hr_reader *reader = NULL;
+    if (hr_find_table(file, path, name) || hr_is_plain_file(path))
+        hr_open_table(request, &reader, hr_is_folder(path) ? file : path, &(hr_error){0});
+    return reader;
 }
 
 /* TrackML's and ACTS's hits, which more than one chain reads, go to the first. */
-hepreco_status hr_recognise_chain(const hepreco_request *request, const char *path, const hr_chain_tools **tools,
-                                  hr_error *error)
+const hr_chain_tools *hr_recognise_chain(const hepreco_request *request, const char *path)
 {
-    json_t *record = NULL;
-    HR_TRY(hr_find_record(path, NULL, &record, error));
-    *tools = hr_find_chain_tools(hr_text_in(record, "chain"));
-    json_decref(record);
-    if (*tools)
-        return HEPRECO_OK;
-    *tools = hr_all_chain_tools[0];
-    hr_reader *reader = NULL;
-    if (hr_is_plain_file(path) && hr_open_table(request, &reader, path, &(hr_error){0}))
-        return HEPRECO_OK; /* the chain may know it, or else says what is wrong */
-    bool is_foreign = reader && (hr_reader_has(reader, "volume_id") || hr_reader_has(reader, "geometry_id"));
+    const hr_chain_tools *best = recorded_chain(path);
+    if (best)
+        return best;
+    hr_reader *file = hr_is_folder(path) ? NULL : hr_try_table(request, path, "");
+    bool is_foreign = file && (hr_reader_has(file, "volume_id") || hr_reader_has(file, "geometry_id"));
     for (int k = 0, most = 0; hr_all_chain_tools[k] && !is_foreign; k++) {
         hr_schema schemas[MOST_SCHEMAS];
-        int fit, n = list_schemas(hr_all_chain_tools[k], hr_all_chain_tools[k]->kind, schemas);
-        if (reader)
-            fit_file(reader, schemas, n, &fit);
-        else
-            fit = fit_folder(request, path, schemas, n);
+        int fit = 0, n = list_schemas(hr_all_chain_tools[k], hr_all_chain_tools[k]->kind, schemas);
+        if (file)
+            fit_file(file, schemas, n, &fit);
+        for (int t = 0; hr_is_folder(path) && t < n; t++) {
+            hr_reader *table = hr_try_table(request, path, schemas[t].name);
+            fit += hr_count_columns(table, &schemas[t]);
+            hr_reader_close(table);
+        }
         if (fit > most)
-            *tools = hr_all_chain_tools[k], most = fit;
+            best = hr_all_chain_tools[k], most = fit;
     }
-    hr_reader_close(reader);
-    return HEPRECO_OK;
+    hr_reader_close(file);
+    return best ? best : hr_all_chain_tools[0];
 }
 
 /* Only the chain's usual input must have the columns that the chain needs. Takes the reader. */
@@ -102,26 +100,20 @@ static hepreco_status add_table(const hr_chain_setup *setup, hr_event_reader **i
     hr_selection selection = hr_event_selection(setup, &schema);
     selection.for_chain = false;
     selection.other_columns = true;
-    return hr_add_table_file(setup->request, input, reader, &selection, error);
+    return hr_add_table(setup->request, input, reader, &selection, error);
 }
 
-static hepreco_status open_file(hr_chain_setup *setup, const char *path, const hr_schema *schemas, int n,
-                                hr_event_reader **input, hr_error *error)
+hepreco_status hr_add_any_table(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error)
 {
     enum { FEWEST_COLUMNS = 3 }; /* with fewer, it is more likely the usual input under other names */
-    hr_reader *reader;
-    HR_TRY(hr_open_table(setup->request, &reader, path, error));
-    hepreco_status status =
-        setup->tools->open_table ? setup->tools->open_table(setup, reader, input, error) : HEPRECO_OK;
-    if (*input)
-        return status;
-    if (!status && hr_reader_has(reader, "px") && hr_reader_has(reader, "q"))
-        status = hr_fail(error, HEPRECO_ERR_INPUT, "%s has true particles, which are read with their hits: name those",
-                         path);
-    if (status) {
+    if (hr_reader_has(reader, "px") && hr_reader_has(reader, "q")) {
+        hr_fail(error, HEPRECO_ERR_INPUT, "%s has true particles, which are read with their hits: name those",
+                hr_reader_path(reader));
         hr_reader_close(reader);
-        return status;
+        return error->status;
     }
+    hr_schema schemas[MOST_SCHEMAS];
+    int n = list_schemas(setup->tools, setup->kind, schemas);
     int fit, place = fit_file(reader, schemas, n, &fit);
     if (fit < FEWEST_COLUMNS && fit < schemas[place].n_columns - 1)
         place = hr_find_schema(schemas, n, setup->tools->input);
@@ -143,36 +135,24 @@ static int add_recorded(hr_chain_setup *setup, hr_schema schemas[MOST_SCHEMAS], 
     return n;
 }
 
-static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_schema schemas[MOST_SCHEMAS], int n,
-                                  hr_event_reader **input, hr_error *error)
-{
-    n = add_recorded(setup, schemas, n);
-    for (int t = 0; t < n; t++) {
-        char path[PATH_MAX];
-        hr_reader *reader;
-        if (setup->leftovers & HR_BIT(t) || !hr_find_table(setup->request, path, folder, schemas[t].name))
-            continue;
-        HR_TRY(hr_open_table(setup->request, &reader, path, error));
-        HR_TRY(add_table(setup, input, reader, schemas[t], error));
-    }
-    return *input ? hr_add_event_list(*input, folder, error) : HEPRECO_OK;
-}
-
 hepreco_status hr_open_all_tables(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
 {
-    const hr_chain_tools *tools = setup->tools;
     bool can_be_read_twice = hr_is_folder(path) || hr_is_plain_file(path);
-    if (tools->open_path)
-        HR_TRY(tools->open_path(setup, path, input, error));
-    if (!*input && can_be_read_twice && tools->open_truth && tools->open_truth(setup, path, input, &(hr_error){0})) {
-        if (*input)
-            (*input)->close(*input);
+    if (can_be_read_twice && hr_open_foreign_truth(setup, path, input, &(hr_error){0}) && *input) {
+        (*input)->close(*input);
         *input = NULL;
     }
-    if (*input)
+    if (*input || !hr_is_folder(path))
         return HEPRECO_OK;
     hr_schema schemas[MOST_SCHEMAS];
-    int n = list_schemas(tools, setup->kind, schemas);
-    return hr_is_folder(path) ? open_folder(setup, path, schemas, n, input, error)
-                              : open_file(setup, path, schemas, n, input, error);
+    int n = add_recorded(setup, schemas, list_schemas(setup->tools, setup->kind, schemas));
+    for (int t = 0; t < n; t++) {
+        char file[PATH_MAX];
+        hr_reader *reader;
+        if (setup->leftovers & HR_BIT(t) || !hr_find_table(file, path, schemas[t].name))
+            continue;
+        HR_TRY(hr_open_table(setup->request, &reader, file, error));
+        HR_TRY(add_table(setup, input, reader, schemas[t], error));
+    }
+    return hr_add_event_list(*input, path, error);
 }

@@ -4,12 +4,20 @@
 
 #include "io/chain_setup.h"
 
-/* Opens every table of a folder, or a file's one, with all their columns, and another project's hits with their truth
- * if that is beside them. Leaves `*input` NULL for what only the chain's usual way opens. */
+/* Opens every table of a folder with all its columns, or another project's hits with their truth if that is beside
+ * them. Else it leaves `*input` NULL. */
 hepreco_status hr_open_all_tables(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error);
 
-/* The chain of the input's record or, with none, the one that has most of its columns. */
-hepreco_status hr_recognise_chain(const hepreco_request *request, const char *path, const hr_chain_tools **tools,
-                                  hr_error *error);
+/* Takes a file's reader, for the table that fits it best, with all its columns. */
+hepreco_status hr_add_any_table(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error);
+
+/* If the request names no chain, gives it that of its first input's record, or else the first of all. */
+void hr_choose_chain(hepreco_request *request);
+
+/* The chain of the record of a file or a folder or, with none, the one that has most of its columns. */
+const hr_chain_tools *hr_recognise_chain(const hepreco_request *request, const char *path);
+
+/* Opens a folder's table of that name, or a plain file whatever its name. NULL on any failure. */
+hr_reader *hr_try_table(const hepreco_request *request, const char *path, const char *name);
 
 #endif

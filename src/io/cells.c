@@ -124,7 +124,7 @@ static size_t squeeze(char *text, size_t bytes)
     return kept - (kept && text[kept - 1] == ' ');
 }
 
-bool hr_split_line(hr_sheet *sheet, hr_line line, char separator)
+bool hr_split_line(hr_sheet *sheet, hr_text_line line, char separator)
 {
     memcpy(sheet->scratch, line.start, line.bytes);
     size_t bytes = separator == ' ' ? squeeze(sheet->scratch, line.bytes) : line.bytes;
@@ -133,15 +133,15 @@ bool hr_split_line(hr_sheet *sheet, hr_line line, char separator)
            sheet->n_cells <= HR_MAX_CELLS;
 }
 
-hr_line hr_classify_line(const char *start, size_t bytes)
+hr_text_line hr_classify_line(const char *start, size_t bytes)
 {
     const char *first = start, *end = start + bytes;
     while (first < end && is_blank(*first))
         first++;
     if (*first != '#')
-        return (hr_line){start, bytes, false};
+        return (hr_text_line){start, bytes, false};
     bool is_name = first[1] == ',' || first[1] == ';' || first[1] == '\t'; /* of a column of row numbers */
-    return (hr_line){first + !is_name, (size_t)(end - first - !is_name), true};
+    return (hr_text_line){first + !is_name, (size_t)(end - first - !is_name), true};
 }
 
 static hepreco_status check_encoding(hr_sheet *sheet, hr_error *error)
@@ -203,7 +203,7 @@ static bool has_odd_quotes(const char *text, size_t bytes)
 }
 
 /* A line, or several if a quoted cell has line breaks. Leaves `start` NULL at the end of the file. */
-static hepreco_status next_line(hr_sheet *sheet, hr_line *line, hr_error *error)
+static hepreco_status next_line(hr_sheet *sheet, hr_text_line *line, hr_error *error)
 {
     size_t bytes = 0;
     sheet->line = ++sheet->n_lines;
@@ -215,7 +215,7 @@ static hepreco_status next_line(hr_sheet *sheet, hr_line *line, hr_error *error)
         size_t before = bytes += hr_break_bytes(line->start + bytes);
         sheet->n_lines++;
         HR_TRY(find_break(sheet, &bytes, error));
-        *line = (hr_line){sheet->buffer + sheet->begin, bytes, false};
+        *line = (hr_text_line){sheet->buffer + sheet->begin, bytes, false};
         is_open = !has_odd_quotes(line->start + before, bytes - before);
     }
     size_t break_bytes = hr_break_bytes(sheet->buffer + sheet->begin + bytes);
@@ -236,7 +236,7 @@ static bool has_content(const hr_sheet *sheet)
 hepreco_status hr_sheet_next(hr_sheet *sheet, hr_error *error)
 {
     for (;;) {
-        hr_line line = {0};
+        hr_text_line line = {0};
         sheet->n_cells = 0;
         HR_TRY(next_line(sheet, &line, error));
         if (!line.start)

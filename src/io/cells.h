@@ -55,14 +55,14 @@ typedef struct {
     const char *start; /* after a comment's mark */
     size_t bytes;
     bool is_comment;
-} hr_line;
+} hr_text_line;
 
-hr_line hr_classify_line(const char *start, size_t bytes);
+hr_text_line hr_classify_line(const char *start, size_t bytes);
 
 /* The length of the line break at `end`. */
 static inline size_t hr_break_bytes(const char *end) { return !*end ? 0 : end[0] == '\r' && end[1] == '\n' ? 2 : 1; }
 
 /* Makes the line the current row. False if its quotes do not pair up, or it has too many cells. */
-bool hr_split_line(hr_sheet *sheet, hr_line line, char separator);
+bool hr_split_line(hr_sheet *sheet, hr_text_line line, char separator);
 
 #endif

@@ -54,6 +54,21 @@ static hepreco_status apply_settings(hr_chain_setup *setup, bool simulates, bool
     return HEPRECO_OK;
 }
 
+hr_tally *hr_create_tally(const hr_scorer *scorer, const void *settings)
+{
+    hr_tally *state = calloc(1, scorer->state_bytes);
+    if (state)
+        state->settings = settings;
+    return state;
+}
+
+void hr_destroy_tally(hr_tally *state)
+{
+    if (state)
+        hr_arena_free(&state->scratch);
+    free(state);
+}
+
 hepreco_status hr_open_setup(hr_chain_setup *setup, const hepreco_request *request, bool simulates, bool scores,
                              hr_error *error)
 {
@@ -62,8 +77,6 @@ hepreco_status hr_open_setup(hr_chain_setup *setup, const hepreco_request *reque
                               .kind = request->tools->kind,
                               .stop_after = request->stop_after,
                               .generator = request->raw ? request->tools->raw_simulator : request->tools->simulator};
-    if (request->raw && !simulates)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "--raw is for simulated events: an input's format is recognised");
     if (hepreco_chain_create(&setup->chain, setup->kind->name))
         return hr_out_of_memory(error);
     for (const hr_setting *flag = request->flags.at; flag < request->flags.at + request->flags.n; flag++)
@@ -87,7 +100,7 @@ void hr_drop_context(hr_chain_setup *setup)
     if (setup->tools && setup->tools->end)
         setup->tools->end(setup);
     setup->state = NULL;
-    setup->has_record = false;
+    setup->has_record = setup->stands_alone = false;
     setup->leftovers = 0;
     hr_dataset_free(&setup->conditions);
     for (int i = 0; i < HR_MAX_TABLES; i++) {
@@ -106,8 +119,7 @@ void hr_close_setup(hr_chain_setup *setup)
 {
     if (setup->simulator)
         setup->generator->destroy(setup->simulator);
-    if (setup->scorer)
-        setup->tools->scorer->destroy(setup->scorer);
+    hr_destroy_tally(setup->scorer);
     hr_drop_context(setup);
     free(setup->simulator_settings);
     free(setup->scorer_settings);
@@ -138,7 +150,7 @@ hepreco_status hr_blame_line(hr_error *error, const hr_frame *frame, const char 
         memmove(error->message, error->message + length, strlen(error->message + length) + 1);
     if (error->row < 0 || error->row >= frame->table.n_rows)
         return hr_locate(error, "%s", file);
-    if (frame->lines && frame->lines[error->row])
+    if (hr_line_of(frame, error->row))
         return hr_locate(error, "%s, line %" PRId64, file, frame->lines[error->row]);
     int64_t event = hr_find_range(frame->table.offsets, frame->table.n_events, error->row);
     return hr_locate(error, "%s, event %" PRId64 ", row %" PRId64 " of its %s", file, frame->table.numbers[event],
@@ -167,40 +179,37 @@ hepreco_status hr_load_conditions(hr_chain_setup *setup, const char *name, const
     free(*file);
     if (!(*file = strdup(path)))
         return hr_out_of_memory(error);
-    HR_TRY(hr_load_table(setup->request, path, &(hr_selection){.schema = schema, .event_column = "", .for_chain = true},
+    HR_TRY(hr_read_table(setup->request, path, &(hr_selection){.schema = schema, .event_column = "", .for_chain = true},
                          frame, error));
     if (hr_chain_status(setup->chain, hepreco_conditions(setup->chain, name, &frame->table), error))
         return blame_conditions(setup, error);
     return HEPRECO_OK;
 }
 
-const hepreco_table *hr_view_conditions(hr_conditions_view *view, const hepreco_chain *chain, int place)
+/* The chain keeps the offsets of a column of lists in 32 bits. */
+hepreco_status hr_copy_conditions(hr_frame *copy, const hepreco_chain *chain, int place, hr_error *error)
 {
     const hr_schema *schema = &chain->kind->conditions[place];
     const hr_rows *rows = &chain->conditions[place].rows;
-    hepreco_table *table = &view->table;
-    *table = (hepreco_table){.n_rows = rows->n_rows,
-                             .n_events = 1,
-                             .offsets = table->one_event,
-                             .columns = view->columns,
-                             .one_event = {0, rows->n_rows}};
+    HR_TRY(hr_frame_add_rows(copy, rows->n_rows, error));
     for (int c = 0; c < schema->n_columns; c++) {
         const hr_column_spec *spec = &schema->columns[c];
-        if (rows->column[c])
-            view->columns[table->n_columns++] = (hepreco_column){
-                spec->name, spec->type, HEPRECO_HOST, rows->column[c], hr_type_bytes(spec->type), NULL, NULL};
+        if (!rows->column[c])
+            continue;
+        HR_TRY(hr_frame_add_columns(copy, spec, 1, error));
+        int own = hr_frame_find(copy, spec->name);
+        HR_TRY(spec->is_list ? hr_frame_extend_list(copy, own, rows->column[c], rows->n_values, error)
+                             : hr_frame_copy(copy, own, 0, rows->column[c], rows->n_rows, error));
+        for (int32_t row = 0; spec->is_list && row < rows->n_rows; row++)
+            ((int64_t *)copy->table.columns[own].offsets)[row] = rows->first_value[row];
     }
-    return table;
+    return HEPRECO_OK;
 }
 
 hepreco_status hr_prepare_setup(hr_chain_setup *setup, hr_error *error)
 {
     hepreco_chain *chain = setup->chain;
-    if (hr_chain_status(chain, hepreco_prepare(chain), error))
-        return blame_conditions(setup, error);
-    if (chain->common.outputs_on_device && chain->backend->calls)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "outputs_on_device is only for the C API");
-    return HEPRECO_OK;
+    return hr_chain_status(chain, hepreco_prepare(chain), error) ? blame_conditions(setup, error) : HEPRECO_OK;
 }
 
 /* A description's "simulation" has defaults for the simulator, and a repeated record the values that it had.

@@ -15,7 +15,8 @@ struct hr_chain_setup {
     uint32_t optional_truth;       /* a bit for each that may be absent */
     const hr_simulator *generator; /* the chain's simulator that the request chooses */
     void *simulator_settings, *scorer_settings;
-    void *simulator, *scorer;   /* their states, once they are started */
+    void *simulator; /* the states of the two, once they are started */
+    hr_tally *scorer;
     struct hr_samples *samples; /* NULL, or what gets each object that the scorer judges */
     bool only_scores;           /* the chain will not run, so it needs no conditions */
     bool differs;               /* an input has failed the chain's own checks */
@@ -30,6 +31,7 @@ struct hr_chain_setup {
     int64_t number_shift; /* the running events' numbers less their own, where an earlier input has taken those */
     bool has_record;      /* the input is from a run of ours, so all its conditions are in its folder */
     uint32_t leftovers;   /* a bit for each stage whose table in the input's folder is not from the folder's run */
+    bool stands_alone;    /* `begin` may set this: what it has found holds for no other input */
     void *state;          /* the hooks' own */
     const char *extra_stage, *extra_file; /* `begin` may set these: a file with the input's events, as that table */
     hr_dataset conditions;                /* those from CSV files or from the simulator */
@@ -60,13 +62,8 @@ hepreco_status hr_suggest_option(hr_chain_setup *setup, const char *key, const c
  * hr_error.table and row), the message has the file and the line. */
 hepreco_status hr_load_conditions(hr_chain_setup *setup, const char *name, const char *path, hr_error *error);
 
-typedef struct {
-    hepreco_table table;
-    hepreco_column columns[HR_MAX_COLUMNS];
-} hr_conditions_view;
-
-/* The chain's conditions at that place in its kind's list, as a table that lasts as long as both. */
-const hepreco_table *hr_view_conditions(hr_conditions_view *view, const hepreco_chain *chain, int place);
+/* Fills an empty frame with the chain's conditions at that place in its kind's list. */
+hepreco_status hr_copy_conditions(hr_frame *copy, const hepreco_chain *chain, int place, hr_error *error);
 
 /* The stage that the run ends with, as a place among the kind's tables. */
 int hr_last_stage(const hr_chain_setup *setup);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define ADDRESS(name) &hr_##name##_tools,
+#define ADDRESS(kind, run, tools) &(tools),
 const hr_chain_tools *const hr_all_chain_tools[] = {HR_KINDS(ADDRESS) NULL};
 
 const hr_chain_tools *hr_find_chain_tools(const char *name)

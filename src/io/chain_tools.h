@@ -1,5 +1,5 @@
-/* What the tools need to know of a chain beyond its hr_kind. Each chain NAME of chain/kinds.h defines `hr_NAME_tools`
- * in src/NAME/tools/hooks.c. Any hook may be NULL.
+/* What the tools need to know of a chain beyond its hr_kind. Each chain of chain/kinds.h defines one in its
+ * tools/hooks.c. Any hook may be NULL.
  *
  * With no hook, a file is the table whose required columns it has, and a folder holds a file for each stage.
  * A file with no "event" column is one event, numbered by its place among the inputs. */
@@ -18,13 +18,13 @@ typedef struct hr_chain_setup hr_chain_setup; /* io/chain_setup.h */
 
 /* An open input, read event by event. A format's own struct starts with one. */
 typedef struct hr_event_reader {
-    /* Appends one event to a frame for each input stage, named after it, or sets `*ended` and appends none. */
-    hepreco_status (*next)(struct hr_event_reader *input, hr_dataset *events, bool *ended, hr_error *error);
+    /* Appends one event to a frame for each input stage, named after it, and gives its number; or sets `*ended`. If
+     * `events` is NULL, it passes over the event without parsing it. */
+    hepreco_status (*next)(struct hr_event_reader *input, hr_dataset *events, int64_t *number, bool *ended,
+                           hr_error *error);
     void (*close)(struct hr_event_reader *input);
     /* The file that a stage's rows are from, for messages. If this is NULL, they name the input. */
     const char *(*file)(const struct hr_event_reader *input, const char *stage);
-    /* Passes over one event without parsing it, or sets `*ended`. If this is NULL, the event is read and dropped. */
-    hepreco_status (*skip)(struct hr_event_reader *input, int64_t *number, bool *ended, hr_error *error);
     /* Whether `next` leaves the frames' earlier events alone, always gives the same columns, and allows their fills to
      * wait. It then reads straight into a chunk. */
     bool fills_chunks;
@@ -60,12 +60,12 @@ typedef struct hr_chain_tools {
     /* NULL, or the options, separated by spaces, that describe the data and not the cuts: a simulation hands them on.
      */
     const char *condition_options;
-    /* NULL, or the option that names a JSON file which is laid over the description. Dumps have it as HR_OVERLAY_FILE.
-     */
-    const char *overlay_option;
+    /* NULL, or the option that names a JSON file which is laid over the description. Dumps have it as HR_OVERLAY_FILE,
+     * and so may the folder that the flag names. */
+    const char *overlay_option, *overlay_flag;
 
-    /* Adds the options that its flags imply. `tool` is a bit such as HR_SIMULATE. */
-    void (*complete_request)(hepreco_request *request, unsigned tool);
+    /* Checks its flags, and adds what they imply. `tool` is a bit such as HR_SIMULATE. */
+    hepreco_status (*complete_request)(hepreco_request *request, unsigned tool, hr_error *error);
 
     /* Recognises an input that is no table: a folder, or a binary file. Leaves `*input` NULL if it is not its. */
     hepreco_status (*open_path)(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error);
@@ -77,7 +77,7 @@ typedef struct hr_chain_tools {
      * chain its conditions. Like inputs of one folder share a call; `sum_up` and `end` come before the next. */
     hepreco_status (*begin)(hr_chain_setup *setup, const char *path, hr_error *error);
 
-    /* Recognises truth for `score` that is not a folder with the scorer's tables. Its frames are named as those. */
+    /* Recognises a file of truth that is not one of the scorer's tables. Its frames are named as those. */
     hepreco_status (*open_truth)(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error);
 
     /* After each run of the chain; at the end, false for the exit status 1; and last, to free the setup's `state`. */
@@ -85,23 +85,21 @@ typedef struct hr_chain_tools {
     bool (*sum_up)(const hr_chain_setup *setup);
     void (*end)(hr_chain_setup *setup);
 
-    const hr_simulator *simulator, *raw_simulator; /* the second for --raw */
+    const hr_simulator *simulator, *raw_simulator; /* the second if the request is for `raw` data */
     const hr_native_format *native_format;
     const hr_export_format *export_format;
     const hr_scorer *scorer;
     const struct hr_explainer *explainer;         /* tools/explainer.h */
+    const struct hr_tuner *tuner;                 /* tools/tuner.h */
     const struct hr_comparison_rules *comparison; /* tools/compare/identity.h */
     const struct hr_drawing *drawing;             /* tools/report/display.h; NULL for hits with tracks */
     const struct hr_command *own_command;         /* tools/command.h */
-
-    /* Chooses cuts for that efficiency from the request's events, writes its output, and gives the result. */
-    hepreco_status (*tune)(const hepreco_request *request, double efficiency, hr_error *error);
 
     /* The flags of each run of `hepreco selftest`, ended by NULL. Together they take every fit and every variant. */
     const char *const *selftest_cases;
 } hr_chain_tools;
 
-#define HR_DECLARE_TOOLS(name) extern const hr_chain_tools hr_##name##_tools;
+#define HR_DECLARE_TOOLS(kind, run, tools) extern const hr_chain_tools tools;
 HR_KINDS(HR_DECLARE_TOOLS)
 
 /* In the order of hr_kinds, and ended by NULL. */

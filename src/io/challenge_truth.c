@@ -1,6 +1,5 @@
-#include "io/challenge_truth.h"
 
-#include "io/trackml_names.h"
+#include "io/foreign_files.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -203,6 +202,6 @@ hepreco_status hr_add_owners(hr_frame *hits, const char *path, const int32_t *hi
     free(owners);
     if (row < hits->table.n_rows)
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s, line %" PRId64 ": the truth has no hit_id %d", path,
-                       hits->lines[row], number[row]);
+                       hr_line_of(hits, row), number[row]);
     return HEPRECO_OK;
 }

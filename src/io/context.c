@@ -3,7 +3,6 @@
 #include "chain/detectors.h"
 #include "core/json_file.h"
 #include "io/record.h"
-#include "io/save.h"
 #include "io/table_files.h"
 
 #include <inttypes.h>
@@ -18,13 +17,6 @@ bool hr_lists_word(const char *list, const char *word)
         if ((length = strcspn(list, " ")) == strlen(word) && strncmp(list, word, length) == 0)
             return true;
     return false;
-}
-
-/* JSON is UTF-8, which an option's text need not be. */
-static json_t *as_text(const char *text)
-{
-    json_t *string = text ? json_string(text) : json_null();
-    return string ? string : json_string("(not UTF-8)");
 }
 
 static json_t *value_of(const hr_option *option, const void *settings)
@@ -48,7 +40,7 @@ static json_t *value_of(const hr_option *option, const void *settings)
         return json_stringn(name, strcspn(name, "|"));
     }
     case HR_TEXT:
-        return as_text(*(const char *const *)value);
+        return hr_json_text(*(const char *const *)value);
     default:
         return json_null();
     }
@@ -76,12 +68,6 @@ static spelling spell(const hr_option *option, const json_t *value)
         json_dumpb(value, spelt.text, sizeof spelt.text - 1,
                    JSON_ENCODE_ANY | JSON_REAL_PRECISION(option->type == HR_FLOAT ? 9 : 17));
     return spelt;
-}
-
-static hepreco_status read_json_file(const char *path, json_t **root, hr_error *error)
-{
-    FILE *file = fopen(path, "re");
-    return file ? hr_read_json(path, file, root, error) : hr_file_error(error, "read", path);
 }
 
 /* ---- From a record to the chain ---- */
@@ -120,14 +106,14 @@ static bool has_changed(const char *path, const json_t *copy)
 {
     json_t *now = NULL;
     bool differs =
-        copy && hr_is_plain_file(path) && (read_json_file(path, &now, &(hr_error){0}) || !json_equal(now, copy));
+        copy && hr_is_plain_file(path) && (hr_load_json(path, &now, &(hr_error){0}) || !json_equal(now, copy));
     json_decref(now);
     return differs;
 }
 
 static bool keeps_detector(const adoption *from)
 {
-    const char *recorded = hr_text_in(from->context, "detector"), *wanted = asked(from, "detector");
+    const char *recorded = hr_json_string(from->context, "detector"), *wanted = asked(from, "detector");
     const json_t *copy = json_object_get(from->configuration, "detector_file");
     if (!wanted && has_changed(recorded, copy))
         hr_tell(from->setup->request, HEPRECO_NOTE, "%s has changed since %s was made: the record's copy is used",
@@ -147,7 +133,7 @@ static bool keeps_detector(const adoption *from)
 
 static bool keeps_preset(const adoption *from)
 {
-    const char *recorded = hr_text_in(from->context, "preset"), *wanted = asked(from, "preset");
+    const char *recorded = hr_json_string(from->context, "preset"), *wanted = asked(from, "preset");
     if (from->gives_cuts && wanted && strcmp(wanted, recorded) != 0) {
         note_contradiction(from, "preset", recorded);
         return false;
@@ -159,12 +145,12 @@ static bool keeps_preset(const adoption *from)
 static hepreco_status adopt_description(const adoption *from, bool is_whole, hr_error *error)
 {
     hr_chain_setup *setup = from->setup;
-    const char *detector = hr_text_in(from->context, "detector");
+    const char *detector = hr_json_string(from->context, "detector");
     json_t *description = json_object_get(from->configuration, "description"),
            *file = json_object_get(from->configuration, "detector_file"), **stand_in = &setup->chain->detector_file;
     setup->detector_file = json_incref(file);
-    bool has_other_constants =
-        setup->tools->overlay_option && hr_flag_value(setup->request, "conditions") && !setup->request->record;
+    bool has_other_constants = setup->tools->overlay_option &&
+                               hr_flag_value(setup->request, setup->tools->overlay_flag) && !setup->request->record;
     bool can_start_afresh =
         file || hr_builtin_description(detector) || (asked(from, "preset") && hr_is_plain_file(detector));
     if (!json_is_object(description) || (can_start_afresh && (!is_whole || has_other_constants))) {
@@ -172,7 +158,7 @@ static hepreco_status adopt_description(const adoption *from, bool is_whole, hr_
         return HEPRECO_OK;
     }
     *stand_in = json_copy(description);
-    if (json_object_set_new(*stand_in, "presets", json_pack("{s{}}", hr_text_in(from->context, "preset"))) != 0)
+    if (json_object_set_new(*stand_in, "presets", json_pack("{s{}}", hr_json_string(from->context, "preset"))) != 0)
         return hr_out_of_memory(error);
     return HEPRECO_OK;
 }
@@ -181,9 +167,9 @@ static hepreco_status adopt_description(const adoption *from, bool is_whole, hr_
 static hepreco_status load_plain_settings(const hr_chain_setup *setup, json_t **values, hr_error *error)
 {
     const hepreco_chain *chain = setup->chain;
-    const char *preset = hr_text_in(chain->choices, "preset");
+    const char *preset = hr_json_string(chain->choices, "preset");
     json_t *description = NULL;
-    const char *detector = hr_text_in(chain->choices, "detector");
+    const char *detector = hr_json_string(chain->choices, "detector");
     HR_TRY(hr_load_description(
         setup->kind, detector[0] ? detector : setup->kind->default_detector, chain->detector_file,
         preset[0] ? preset : hr_find_option(hr_common_options, "preset")->fallback, &description, error));
@@ -210,7 +196,7 @@ static hepreco_status adopt_settings(const adoption *from, hr_error *error)
     HR_TRY(load_plain_settings(setup, &plain, error));
     hepreco_status status = hr_parse_json(setup->kind->name, setup->kind->reference_settings,
                                           strlen(setup->kind->reference_settings), &former, error);
-    bool is_reference = strcmp(hr_text_in(from->context, "preset"), "reference") == 0;
+    bool is_reference = strcmp(hr_json_string(from->context, "preset"), "reference") == 0;
     for (const hr_option *option = setup->kind->options; option->key && !status; option++) {
         const json_t *value = json_object_get(recorded, option->key);
         if (!value && recorded && from->gives_cuts && !is_reference)
@@ -234,7 +220,7 @@ static void note_contradicted_settings(const adoption *from)
             hr_parse_option(&alone, asked(from, option->key), &parsed, &(hr_error){0}))
             continue;
         json_t *wanted = value_of(&alone, &parsed);
-        const char *typed = hr_text_in(json_object_get(from->context, "options"), option->key);
+        const char *typed = hr_json_string(json_object_get(from->context, "options"), option->key);
         if (!json_equal(wanted, recorded))
             note_contradiction(from, option->key, typed[0] ? typed : spell(option, recorded).text);
         json_decref(wanted);
@@ -245,11 +231,11 @@ static void note_contradicted_settings(const adoption *from)
 static hepreco_status adopt_old_overlay(const adoption *from, hr_error *error)
 {
     hr_chain_setup *setup = from->setup;
-    const char *key = setup->tools->overlay_option;
-    const char *named = key ? hr_text_in(json_object_get(from->configuration, "settings"), key) : "";
-    if (!named[0] || hr_flag_value(setup->request, "conditions") || asked(from, key))
+    const char *key = setup->tools->overlay_option, *flag = setup->tools->overlay_flag;
+    const char *named = key ? hr_json_string(json_object_get(from->configuration, "settings"), key) : "";
+    if (!named[0] || hr_flag_value(setup->request, flag) || asked(from, key))
         return HEPRECO_OK;
-    const char *folders[] = {hr_text_in(json_object_get(from->record, "flags"), "conditions"),
+    const char *folders[] = {hr_json_string(json_object_get(from->record, "flags"), flag),
                              json_string_value(json_array_get(json_object_get(from->record, "inputs"), 0))};
     char path[PATH_MAX];
     for (int i = 0; i < HR_COUNT(folders) && !json_object_get(json_object_get(from->context, "options"), key); i++)
@@ -257,8 +243,8 @@ static hepreco_status adopt_old_overlay(const adoption *from, hr_error *error)
             return hr_suggest_option(setup, key, path, error);
     if (hr_is_plain_file(named))
         return hr_suggest_option(setup, key, named, error);
-    return hr_fail(error, HEPRECO_ERR_INPUT, "its constants were in %s, which is gone: name them with --conditions",
-                   named);
+    return hr_fail(error, HEPRECO_ERR_INPUT, "its constants were in %s, which is gone: name them with --%s", named,
+                   flag);
 }
 
 static hepreco_status adopt(const adoption *from, hr_error *error)
@@ -266,9 +252,9 @@ static hepreco_status adopt(const adoption *from, hr_error *error)
     hr_chain_setup *setup = from->setup;
 
     bool has_detector = keeps_detector(from), has_preset = keeps_preset(from);
-    HR_TRY(hr_suggest_option(setup, "detector", hr_text_in(from->context, "detector"), error));
+    HR_TRY(hr_suggest_option(setup, "detector", hr_json_string(from->context, "detector"), error));
     if (has_preset)
-        HR_TRY(hr_suggest_option(setup, "preset", hr_text_in(from->context, "preset"), error));
+        HR_TRY(hr_suggest_option(setup, "preset", hr_json_string(from->context, "preset"), error));
     const char *key;
     json_t *value;
     json_object_foreach (json_object_get(from->context, "options"), key, value)
@@ -312,7 +298,7 @@ static hepreco_status find_input_record(hr_chain_setup *setup, const char *input
 {
 
     HR_TRY(hr_find_record(input, setup->tools, &setup->input_record, error));
-    if (strcmp(hr_text_in(setup->input_record, "chain"), setup->kind->name) != 0) {
+    if (strcmp(hr_json_string(setup->input_record, "chain"), setup->kind->name) != 0) {
         json_decref(setup->input_record);
         setup->input_record = NULL;
     }
@@ -342,7 +328,7 @@ hepreco_status hr_enter_context(hr_chain_setup *setup, const char *input, hr_err
     if (from.record) {
         from.context = hr_context_in(from.record, setup->input_number);
         from.configuration = json_object_get(from.context, "configuration");
-        from.gives_cuts = request->record || strcmp(hr_text_in(from.record, "command"), "simulate") != 0;
+        from.gives_cuts = request->record || strcmp(hr_json_string(from.record, "command"), "simulate") != 0;
         setup->recorded_conditions = from.gives_cuts ? json_object_get(from.configuration, "conditions") : NULL;
         if (adopt(&from, error))
             return hr_locate(error, "%s", from.name);
@@ -377,11 +363,11 @@ static json_t *chosen_options(const hr_chain_setup *setup)
     const char *key;
     json_object_foreach (setup->chain->choices, key, value)
         if ((!hr_find_option(hr_common_options, key) && !is_overlay(setup, key)) || strcmp(key, "algebra") == 0)
-            json_object_set_new(options, key, as_text(json_string_value(value)));
+            json_object_set_new(options, key, hr_json_text(json_string_value(value)));
     for (int i = 0; i < setup->request->settings.n; i++) {
         key = setup->request->settings.at[i].key;
         if (!hr_find_option(hr_common_options, key) && !hr_find_option(setup->kind->options, key))
-            json_object_set_new(options, key, as_text(setup->request->settings.at[i].value));
+            json_object_set_new(options, key, hr_json_text(setup->request->settings.at[i].value));
     }
     return options;
 }
@@ -392,18 +378,18 @@ static hepreco_status describe_context(hr_chain_setup *setup, json_t **context, 
     const char *detector = chain->common.detector, *overlay_key = setup->tools->overlay_option;
     bool is_builtin = hr_builtin_description(detector);
     if (!is_builtin && !chain->detector_file && hr_is_plain_file(detector))
-        HR_TRY(read_json_file(detector, &setup->detector_file, error));
-    const char *overlay = overlay_key ? hr_text_in(chain->choices, overlay_key) : "";
+        HR_TRY(hr_load_json(detector, &setup->detector_file, error));
+    const char *overlay = overlay_key ? hr_json_string(chain->choices, overlay_key) : "";
     if (overlay[0])
-        HR_TRY(read_json_file(overlay, &setup->overlay, error));
+        HR_TRY(hr_load_json(overlay, &setup->overlay, error));
     json_t *settings = all_settings(setup->kind->options, chain->settings),
            *description = json_deep_copy(chain->description);
     if (overlay_key)
         json_object_del(settings, overlay_key);
     bool failed = setup->overlay && json_object_update_recursive(description, setup->overlay) != 0;
     *context = json_pack(
-        "{so so so s{so so* so sO* so}}", "detector", is_builtin ? as_text(detector) : hr_path_as_json(detector),
-        "preset", as_text(chain->common.preset), "options", chosen_options(setup), "configuration", "settings",
+        "{so so so s{so so* so sO* so}}", "detector", is_builtin ? hr_json_text(detector) : hr_path_as_json(detector),
+        "preset", hr_json_text(chain->common.preset), "options", chosen_options(setup), "configuration", "settings",
         settings, "simulation",
         setup->simulator ? all_settings(setup->generator->options, setup->simulator_settings) : NULL, "description",
         description, "detector_file", setup->detector_file, "conditions", checksums_of_conditions(chain));
@@ -418,8 +404,8 @@ static void check_conditions(const hr_chain_setup *setup, const json_t *context,
 {
     const json_t *sums = json_object_get(json_object_get(context, "configuration"), "conditions");
     for (int i = 0; setup->recorded_conditions && i < setup->kind->n_conditions; i++) {
-        const char *name = setup->kind->conditions[i].name, *now = hr_text_in(sums, name);
-        if (strcmp(now, hr_text_in(setup->recorded_conditions, name)) != 0 && (now[0] || setup->request->record))
+        const char *name = setup->kind->conditions[i].name, *now = hr_json_string(sums, name);
+        if (strcmp(now, hr_json_string(setup->recorded_conditions, name)) != 0 && (now[0] || setup->request->record))
             hr_tell(setup->request, setup->request->record ? HEPRECO_WARNING : HEPRECO_NOTE,
                     "the conditions '%s' are not those that %s was made with", name,
                     setup->request->record ? setup->request->repeat : input);
@@ -450,8 +436,8 @@ hepreco_status hr_record_context(hr_chain_setup *setup, const char *input, hr_er
     check_conditions(setup, context, input);
     const json_t *last = json_array_get(setup->contexts, json_array_size(setup->contexts) - 1);
     if (json_equal(json_object_get(last, "configuration"), json_object_get(context, "configuration")) &&
-        strcmp(hr_text_in(json_object_get(last, "options"), "algebra"),
-               hr_text_in(json_object_get(context, "options"), "algebra")) == 0) {
+        strcmp(hr_json_string(json_object_get(last, "options"), "algebra"),
+               hr_json_string(json_object_get(context, "options"), "algebra")) == 0) {
         json_decref(context);
         return HEPRECO_OK;
     }

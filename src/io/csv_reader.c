@@ -19,11 +19,6 @@ typedef struct {
     hr_plain_rows *plain; /* NULL if no row can be plain */
 } csv_reader;
 
-static hepreco_status locate(const hr_reader *reader, hr_error *error)
-{
-    return hr_locate(error, "%s, line %" PRId64, reader->path, ((const csv_reader *)reader)->sheet.line);
-}
-
 /* Files that were joined with cat have the header again. */
 static bool repeats_header(const hr_sheet *sheet, hr_names names)
 {
@@ -178,7 +173,7 @@ static hepreco_status take_event(hr_reader *reader, hr_frame *frame, hr_error *e
         HR_TRY(take_plain_rows(csv, frame, stores, error));
         if (stores && !hr_fields_fit(fields, frame->table.n_rows - first_row, list_bytes)) {
             if (hr_fields_overflow(fields, frame, frame->table.n_rows - first_row, error))
-                return locate(reader, error);
+                return hr_reader_locate(reader, error);
             stores = false;
         }
         if (!stores && reader->is_one_event) { /* so the rest of the file is of no use */
@@ -205,7 +200,7 @@ hepreco_status hr_open_csv(hr_reader **reader, const char *path, hr_error *error
     csv_reader *csv = calloc(1, sizeof *csv);
     if (!csv)
         return hr_out_of_memory(error);
-    csv->reader = (hr_reader){.start = start, .take_event = take_event, .locate = locate, .close = close_csv};
+    csv->reader = (hr_reader){.start = start, .take_event = take_event, .line = &csv->sheet.line, .close = close_csv};
     *reader = &csv->reader;
     hr_sheet *sheet = &csv->sheet;
     HR_TRY(hr_sheet_open(sheet, path, error));

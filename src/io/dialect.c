@@ -22,20 +22,20 @@ static int count_numbers(const hr_sheet *sheet)
     return n;
 }
 
-static bool is_row_of_numbers(hr_sheet *sheet, hr_line line, int width)
+static bool is_row_of_numbers(hr_sheet *sheet, hr_text_line line, int width)
 {
     return hr_split_line(sheet, line, sheet->separator) && sheet->n_cells == width && 2 * count_numbers(sheet) >= width;
 }
 
 /* TTree::ReadFile's header is "x/F:y/F", whatever separates the values. */
-static bool split_header(hr_sheet *sheet, hr_line line, char separator)
+static bool split_header(hr_sheet *sheet, hr_text_line line, char separator)
 {
     bool is_leaf_list = memchr(line.start, ':', line.bytes) && strcspn(line.start, separators) >= line.bytes;
     return hr_split_line(sheet, line, (char)(is_leaf_list ? ':' : separator));
 }
 
 /* 0 if the line cannot be a header. It fits the next row if that has a number, and at most one cell more or less. */
-static int rate_header(hr_sheet *sheet, const hr_line *line, const hr_line *end, char separator)
+static int rate_header(hr_sheet *sheet, const hr_text_line *line, const hr_text_line *end, char separator)
 {
     int n_names = 0, n_cells = split_header(sheet, *line, separator) ? sheet->n_cells : 0;
     int n_repeats = 0; /* a row of units has many */
@@ -45,7 +45,7 @@ static int rate_header(hr_sheet *sheet, const hr_line *line, const hr_line *end,
     }
     if (!n_names || n_names <= count_numbers(sheet))
         return 0;
-    const hr_line *row = line + 1;
+    const hr_text_line *row = line + 1;
     while (row < end && (row->is_comment || strspn(row->start, separators) >= row->bytes))
         row++;
     bool fits = n_repeats < 2 && row < end && hr_split_line(sheet, *row, separator) && count_numbers(sheet) &&
@@ -57,7 +57,7 @@ static int rate_header(hr_sheet *sheet, const hr_line *line, const hr_line *end,
 
 hepreco_status hr_find_header(hr_sheet *sheet, hr_error *error)
 {
-    hr_line lines[MOST_LINES];
+    hr_text_line lines[MOST_LINES];
     int n_lines = 0, header = 0, best = 0;
     for (const char *next = sheet->buffer + sheet->begin; *next && n_lines < MOST_LINES;) {
         size_t bytes = strcspn(next, "\r\n");
@@ -91,7 +91,7 @@ hepreco_status hr_find_header(hr_sheet *sheet, hr_error *error)
 }
 
 /* "#0,1.5" is a row that was commented out, if rows start with a number. */
-hepreco_status hr_check_comment(hr_sheet *sheet, hr_line line, hr_error *error)
+hepreco_status hr_check_comment(hr_sheet *sheet, hr_text_line line, hr_error *error)
 {
     if (line.start[0] == ' ' || !is_row_of_numbers(sheet, line, sheet->width) ||
         (sheet->starts_with_number && hr_scan_number(sheet->cells[0], NULL)))

@@ -9,7 +9,7 @@
 hepreco_status hr_find_header(hr_sheet *sheet, hr_error *error);
 
 /* Fails if the comment may be a row instead, such as one that starts with a spreadsheet's #N/A. */
-hepreco_status hr_check_comment(hr_sheet *sheet, hr_line line, hr_error *error);
+hepreco_status hr_check_comment(hr_sheet *sheet, hr_text_line line, hr_error *error);
 
 typedef struct {
     char **at;

@@ -1,4 +1,4 @@
-#include "io/event_files.h"
+#include "io/foreign_files.h"
 
 #include "io/event_set.h"
 
@@ -81,28 +81,16 @@ static hepreco_status check_number(folder_reader *files, int64_t number, hr_erro
     return HEPRECO_OK;
 }
 
-static hepreco_status next(hr_event_reader *input, hr_dataset *events, bool *ended, hr_error *error)
+static hepreco_status next(hr_event_reader *input, hr_dataset *events, int64_t *number, bool *ended, hr_error *error)
 {
     folder_reader *files = (folder_reader *)input;
     for (*ended = true; files->current;) {
-        HR_TRY(files->current->next(files->current, events, ended, error));
-        if (!*ended)
-            return check_number(files, events->frames[0].table.numbers[events->frames[0].table.n_events - 1], error);
-        HR_TRY(open_next_file(files, error));
-        if (events->n && !events->frames[0].table.n_events) /* the next file may have other columns */
-            hr_dataset_free(events);
-    }
-    return HEPRECO_OK;
-}
-
-static hepreco_status skip(hr_event_reader *input, int64_t *number, bool *ended, hr_error *error)
-{
-    folder_reader *files = (folder_reader *)input;
-    for (*ended = true; files->current;) {
-        HR_TRY(files->current->skip(files->current, number, ended, error));
+        HR_TRY(files->current->next(files->current, events, number, ended, error));
         if (!*ended)
             return check_number(files, *number, error);
         HR_TRY(open_next_file(files, error));
+        if (events && events->n && !events->frames[0].table.n_events) /* the next file may have other columns */
+            hr_dataset_free(events);
     }
     return HEPRECO_OK;
 }
@@ -130,7 +118,7 @@ hepreco_status hr_open_event_files(hr_chain_setup *setup, const char *folder, hr
     folder_reader *files = calloc(1, sizeof *files);
     if (!files)
         return hr_out_of_memory(error);
-    files->input = (hr_event_reader){.next = next, .close = close_files, .file = file_of, .skip = skip};
+    files->input = (hr_event_reader){.next = next, .close = close_files, .file = file_of};
     files->setup = setup;
     files->open = open;
     snprintf(files->folder, sizeof files->folder, "%s", folder);
@@ -147,4 +135,13 @@ hepreco_status hr_open_event_files(hr_chain_setup *setup, const char *folder, hr
     }
     close_files(&files->input);
     return HEPRECO_OK;
+}
+
+hepreco_status hr_open_foreign_truth(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
+{
+    char own[PATH_MAX];
+    hr_open_fn *open = setup->tools->open_truth;
+    if (!open || hr_find_table(own, path, "particles"))
+        return HEPRECO_OK;
+    return hr_is_folder(path) ? hr_open_event_files(setup, path, open, input, error) : open(setup, path, input, error);
 }

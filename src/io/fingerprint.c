@@ -1,12 +1,7 @@
 #include "io/fingerprint.h"
 
-#include "io/table_files.h"
-
 #include <dirent.h>
 #include <fnmatch.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <zlib.h>
@@ -52,8 +47,6 @@ static int is_data(const struct dirent *entry)
 
 static void add_path(json_t *prints, const char *path, off_t *budget)
 {
-    if (!path)
-        return;
     add_file(prints, path, budget);
     struct dirent **entries = NULL;
     for (int i = 0, n = hr_is_folder(path) ? scandir(path, &entries, is_data, alphasort) : 0; i < n; i++) {
@@ -69,32 +62,37 @@ json_t *hr_fingerprint_files(const hepreco_request *request)
 {
     json_t *prints = json_array();
     off_t budget = CHECKED_BYTES;
-    for (const hr_flag *flag = request->tools->flags; flag && flag->shown.name; flag++)
-        if (flag->role == HR_INPUT_FLAG)
-            add_path(prints, hr_flag_value(request, flag->shown.name), &budget);
     for (int i = 0; i < request->flags.n; i++)
-        if (strcmp(request->flags.at[i].key, "plugin") == 0)
+        if (request->flags.at[i].is_input)
             add_path(prints, request->flags.at[i].value, &budget);
     for (int i = 0; i < request->n_inputs; i++)
         add_path(prints, request->inputs[i], &budget);
     return prints;
 }
 
-static uint32_t add_bytes(uint32_t checksum, const void *data, size_t bytes)
+static uint32_t add(uint32_t checksum, const void *data, size_t bytes)
 {
     return bytes ? (uint32_t)crc32_z(checksum, data, bytes) : checksum;
 }
 
+uint32_t hr_checksum(uint32_t checksum, const hepreco_table *table, int64_t n_events)
+{
+    size_t n_rows = (size_t)table->offsets[n_events];
+    checksum = add(checksum, table->offsets, sizeof(int64_t) * ((size_t)n_events + 1));
+    for (const hepreco_column *column = table->columns; column < table->columns + table->n_columns; column++) {
+        if (column->offsets)
+            checksum = add(checksum, column->offsets, sizeof(int64_t) * (n_rows + 1));
+        checksum =
+            add(checksum, column->data, column->stride * (column->offsets ? (size_t)column->offsets[n_rows] : n_rows));
+    }
+    return checksum;
+}
+
 uint32_t hr_fingerprint_event(uint32_t checksum, const hr_dataset *event)
 {
-    for (int i = 0; i < event->n; i++) {
-        const hepreco_table *table = &event->frames[i].table;
-        checksum = add_bytes(checksum, table->numbers, sizeof(int64_t) * (size_t)table->n_events);
-        for (int c = 0; table->n_rows && c < table->n_columns; c++) {
-            const hepreco_column *column = &table->columns[c];
-            size_t n = (size_t)(column->offsets ? column->offsets[table->n_rows] : table->n_rows);
-            checksum = add_bytes(checksum, column->data, n * hr_type_bytes(column->type));
-        }
+    for (const hr_frame *frame = event->frames; frame < event->frames + event->n; frame++) {
+        checksum = add(checksum, frame->table.numbers, sizeof(int64_t) * (size_t)frame->table.n_events);
+        checksum = frame->table.n_events ? hr_checksum(checksum, &frame->table, frame->table.n_events) : checksum;
     }
     return checksum;
 }

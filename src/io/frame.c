@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_ROOM = 64, MOST_LABELS = 256, SHARE_VALUES = 1 << 16 };
+enum { FIRST_ROOM = 64, SHARE_VALUES = 1 << 16 };
 
 struct hr_frame_column {
     int64_t value_room; /* of a list */
@@ -224,18 +224,11 @@ static hepreco_status number_lines(const hr_fill *fill, const hr_frame *frame, h
     return (void)error, HEPRECO_OK;
 }
 
-static hepreco_status clear_lines(const hr_fill *fill, const hr_frame *frame, hr_error *error)
-{
-    memset(frame->lines + fill->to, 0, sizeof *frame->lines * (size_t)fill->n);
-    return (void)error, HEPRECO_OK;
-}
-
 hepreco_status hr_frame_number_lines(hr_frame *frame, int64_t line, int64_t n, hr_error *error)
 {
     int64_t to = frame->table.n_rows - n;
-    HR_TRY(hr_frame_set_line(frame, line ? line + n - 1 : 0, error));
-    return hr_frame_fill(frame, (hr_fill){.run = line ? number_lines : clear_lines, .to = to, .from = line, .n = n},
-                         error);
+    HR_TRY(hr_frame_set_line(frame, line + n - 1, error));
+    return hr_frame_fill(frame, (hr_fill){.run = number_lines, .to = to, .from = line, .n = n}, error);
 }
 
 typedef struct {
@@ -429,16 +422,16 @@ hepreco_status hr_frame_make_list(hr_frame *frame, int column, hr_error *error)
 hepreco_status hr_frame_label(hr_frame *frame, int column, const char *name, int64_t *place, hr_error *error)
 {
     char **labels = frame->owned[column].labels;
-    if (!labels && !(labels = (char **)calloc(MOST_LABELS + 1, sizeof *labels)))
+    if (!labels && !(labels = (char **)calloc(HR_MOST_LABELS + 1, sizeof *labels)))
         return hr_out_of_memory(error);
     frame->owned[column].labels = labels;
     frame->table.columns[column].labels = (const char *const *)labels;
     for (*place = 0; labels[*place]; ++*place)
         if (strcmp(labels[*place], name) == 0)
             return HEPRECO_OK;
-    if (*place == MOST_LABELS)
+    if (*place == HR_MOST_LABELS)
         return hr_fail(error, HEPRECO_ERR_INPUT, "column '%s' has more than %d different names",
-                       frame->table.columns[column].name, MOST_LABELS);
+                       frame->table.columns[column].name, HR_MOST_LABELS);
     labels[*place] = strdup(name);
     return labels[*place] ? HEPRECO_OK : hr_out_of_memory(error);
 }

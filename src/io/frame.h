@@ -13,7 +13,10 @@
 #include "core/list.h"
 #include "core/schema.h"
 #include "core/table.h"
+#include "io/files.h"
 #include "io/workers.h"
+
+enum { HR_MOST_LABELS = 256 }; /* of one column */
 
 typedef struct hr_frame hr_frame;
 
@@ -65,8 +68,7 @@ hepreco_status hr_frame_grow(hr_frame *frame, int64_t n, hr_error *error);
 /* Runs a fill of the last event, or keeps it for later. Its source must last until the frame is complete. */
 hepreco_status hr_frame_fill(hr_frame *frame, hr_fill fill, hr_error *error);
 
-/* The fills that copy n values of the column's type, and that number the last n rows' lines from `line`, or say with 0
- * that they are on none. */
+/* The fills that copy n values of the column's type, and that number the last n rows' lines from `line`. */
 hepreco_status hr_frame_copy(hr_frame *frame, int column, int64_t to, const void *values, int64_t n, hr_error *error);
 hepreco_status hr_frame_number_lines(hr_frame *frame, int64_t line, int64_t n, hr_error *error);
 
@@ -92,6 +94,8 @@ hepreco_status hr_frame_append(hr_frame *frame, const hepreco_table *from, int64
 
 /* The last row's line. Rows that are never given one have 0. */
 hepreco_status hr_frame_set_line(hr_frame *frame, int64_t line, hr_error *error);
+
+static inline int64_t hr_line_of(const hr_frame *frame, int64_t row) { return frame->lines ? frame->lines[row] : 0; }
 
 /* Makes a column of single values one of lists of one value each. */
 hepreco_status hr_frame_make_list(hr_frame *frame, int column, hr_error *error);

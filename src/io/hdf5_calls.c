@@ -1,12 +1,9 @@
 #include "io/hdf5_calls.h"
 
-#include "core/table.h"
-
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static _Thread_local char cause[200];
@@ -76,10 +73,8 @@ hid_t hr_hdf5_access(void)
 /* The signature is at the start, or after a user block of 512 bytes or a power of two times that. */
 bool hr_is_hdf5(const char *path)
 {
-    struct stat about;
-    if (strcmp(path, "-") == 0 || stat(path, &about) != 0 || !S_ISREG(about.st_mode))
-        return false; /* a look at a pipe would take its bytes */
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    int file =
+        hr_is_plain_file(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1; /* a look at a pipe would take its bytes */
     if (file < 0)
         return false;
     char found[8];

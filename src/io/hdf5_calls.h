@@ -30,4 +30,18 @@ bool hr_is_hdf5(const char *path);
 bool hr_hdf5_read(hid_t dataset, hid_t type, int64_t first, int64_t n, void *values);
 bool hr_hdf5_write(hid_t dataset, hid_t type, int64_t first, int64_t n, const void *values);
 
+/* hdf5_driver.c: a file driver through which HDF5 describes values that are in the file already. When the library asks
+ * for room for a dataset's chunks, it is told where they lie. All else goes to the end of the file. */
+typedef struct {
+    int file;
+    int64_t end;           /* of what is in use, and so where new objects go */
+    const int64_t *chunks; /* the places to give out next */
+    int64_t n_chunks;
+    int failure; /* errno's value */
+} hr_hdf5_space;
+
+/* Creates an HDF5 file in that space, which must outlive it, and whose first 4096 bytes must be free. Close the
+ * `registered` driver after the file. */
+hid_t hr_hdf5_create_in(hr_hdf5_space *space, hid_t creation, hid_t *registered);
+
 #endif

@@ -1,6 +1,6 @@
 #include "io/hdf5_column.h"
 
-#include "io/layout.h"
+#include "io/files.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,10 +1,8 @@
 /* HDF5 behind io/reader.h. It reads an event's rows only when they are asked for. */
-#include "io/cells.h"
 #include "io/hdf5_column.h"
 #include "io/reader_format.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,8 +25,6 @@ typedef struct {
     hr_error *error;                                       /* while the columns are listed */
     char path[];
 } hdf5_reader;
-
-static hepreco_status locate(const hr_reader *reader, hr_error *error) { return hr_locate(error, "%s", reader->path); }
 
 static hepreco_status look_up_event(hdf5_reader *file, int64_t row, int64_t *number, hr_error *error)
 {
@@ -106,27 +102,11 @@ static hepreco_status start(hr_reader *reader, hr_error *error)
     const char *first_name = NULL;
     for (int f = fields->event.cell < 0 ? 0 : -1; f < fields->n; f++)
         if (check_field(file, f < 0 ? &fields->event : &fields->at[f], &first_name, error))
-            return locate(reader, error);
+            return hr_reader_locate(reader, error);
     file->uses_index =
         strcmp(fields->event.spec.name, "event") == 0 && file->index[NUMBERS].dataset && file->index[OFFSETS].dataset;
     reader->is_one_event &= !file->uses_index;
-    return find_event(file, error) ? locate(reader, error) : HEPRECO_OK;
-}
-
-/* The first value that is not finite, or n. */
-static int64_t count_finite(const void *values, hepreco_type type, int64_t n)
-{
-    int are_finite = 1;
-    if (type == HEPRECO_F32) {
-#pragma omp simd reduction(& : are_finite)
-        for (int64_t i = 0; i < n; i++)
-            are_finite &= (((const uint32_t *)values)[i] & 0x7F800000) != 0x7F800000;
-    }
-    int64_t i = type == HEPRECO_F32 && are_finite ? n : 0;
-    while (i < n &&
-           (type == HEPRECO_F32 ? isfinite(((const float *)values)[i]) : isfinite(((const double *)values)[i])))
-        i++;
-    return i;
+    return find_event(file, error) ? hr_reader_locate(reader, error) : HEPRECO_OK;
 }
 
 static hepreco_status fill_values(const hr_fill *fill, const hr_frame *frame, hr_error *error)
@@ -137,7 +117,7 @@ static hepreco_status fill_values(const hr_fill *fill, const hr_frame *frame, hr
     void *to = (char *)filled->data + filled->stride * (size_t)fill->to;
     HR_TRY(hr_hdf5_read_array(&file->columns[field->cell].values, &field->spec, field->labels, fill->from, fill->n, to,
                               error));
-    int64_t n = field->needs_value && hr_is_real(filled->type) ? count_finite(to, filled->type, fill->n) : fill->n;
+    int64_t n = field->needs_value ? hr_count_finite(to, filled->type, fill->n) : fill->n;
     return n == fill->n ? HEPRECO_OK
                         : hr_fail(error, HEPRECO_ERR_REFUSED, "%s[%" PRId64 "] is not a finite number",
                                   field->spec.name, fill->from + n);
@@ -249,8 +229,7 @@ static hepreco_status read_rows(hdf5_reader *file, hr_frame *frame, hr_error *er
     if (n == 0)
         return HEPRECO_OK;
     HR_TRY(check_rows_are_one_event(file, frame, error));
-    HR_TRY((frame->table.n_columns > fields->n ? hr_frame_add_rows : hr_frame_grow)(frame, n, error));
-    HR_TRY(hr_frame_number_lines(frame, 0, n, error));
+    HR_TRY((frame->table.n_columns > fields->n || frame->lines ? hr_frame_add_rows : hr_frame_grow)(frame, n, error));
     for (const hr_field *field = fields->at; field < fields->at + fields->n; field++) {
         HR_TRY(field->spec.is_list ? read_lists(file, field, frame, n, &bytes, error)
                                    : read_values(file, field, file->first_row, n, frame, before, error));
@@ -265,7 +244,7 @@ static hepreco_status take_event(hr_reader *reader, hr_frame *frame, hr_error *e
     hdf5_reader *file = (hdf5_reader *)reader;
     if (frame && read_rows(file, frame, error))
         HR_TRY(hr_reader_fault(reader, frame, error));
-    return find_event(file, error) ? locate(reader, error) : HEPRECO_OK;
+    return find_event(file, error) ? hr_reader_locate(reader, error) : HEPRECO_OK;
 }
 
 static void close_column(column *unused)
@@ -374,8 +353,8 @@ hepreco_status hr_open_hdf5(hr_reader **reader, const char *path, hr_error *erro
     hdf5_reader *file = calloc(1, sizeof *file + strlen(path) + 1);
     if (!file)
         return hr_out_of_memory(error);
-    file->reader = (hr_reader){.start = start, .take_event = take_event, .locate = locate, .close = close_file};
+    file->reader = (hr_reader){.start = start, .take_event = take_event, .close = close_file};
     file->reader.path = memcpy(file->path, path, strlen(path) + 1);
     *reader = &file->reader;
-    return open_file(file, error) ? locate(*reader, error) : HEPRECO_OK;
+    return open_file(file, error) ? hr_reader_locate(*reader, error) : HEPRECO_OK;
 }

@@ -1,6 +1,6 @@
 /* Makes a spool an HDF5 file. Its values stay where they are, and the library adds what describes them. Only a spool
  * whose chunks are largely empty, and which is therefore small, is copied. */
-#include "io/hdf5_driver.h"
+#include "io/hdf5_calls.h"
 #include "io/spool.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* zlib's own gzread would do, but that it drops in silence whatever follows a member and does not look like another. */
 #include "io/input.h"
 
-#include "io/layout.h"
+#include "io/files.h"
 
 #include <errno.h>
 #include <stdbool.h>

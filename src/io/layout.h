@@ -54,14 +54,4 @@ typedef struct {
 
 extern const hr_layout hr_csv_layout, hr_spool_layout;
 
-/* All the bytes, or errno's value. */
-int hr_write_at(int file, const void *bytes, size_t n, int64_t place);
-int hr_read_at(int file, void *bytes, size_t n, int64_t place);
-
-/* Waits until a file, if there is one, is on the disk. Returns 0, or errno's value. */
-int hr_sync_file(int file);
-
-/* Makes a file so long. ENODATA if it is shorter than `least`. */
-int hr_cut_file(int file, int64_t least, int64_t bytes);
-
 #endif

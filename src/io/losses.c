@@ -1,7 +1,5 @@
 #include "io/losses.h"
 
-#include "io/record.h"
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -21,15 +19,6 @@ static bool make_room(hr_losses *losses)
     return losses->listed && losses->inputs;
 }
 
-/* A message may quote a file's bytes, and JSON takes only UTF-8. */
-static json_t *as_text(char *message)
-{
-    json_t *text = json_string(message);
-    for (char *c = message; !text && *c; c++)
-        *c = (char)((unsigned char)*c > '~' ? '?' : *c);
-    return text ? text : json_string(message);
-}
-
 static void judge_input(hr_losses *losses, const char *place, json_t *verdict)
 {
     if (json_is_true(verdict) || !json_object_get(losses->inputs, place))
@@ -45,11 +34,11 @@ hepreco_status hr_count_refusals(hr_losses *losses, const hr_event_source *sourc
     for (int64_t event = 0, judged = -1; event < chunk->n_events; event++) {
         hr_error why;
         hr_event_mark mark = hr_mark_of(source, chunk, event, &why);
-        int32_t input = hr_input_of(chunk, event);
+        int32_t input = chunk->origins.at[event].input;
         if (mark == HR_EVENT_DONE && input == judged)
             continue;
         bool is_bad = mark != HR_EVENT_DONE && why.status == HEPRECO_ERR_INPUT;
-        json_t *reason = mark == HR_EVENT_DONE ? NULL : as_text(why.message);
+        json_t *reason = mark == HR_EVENT_DONE ? NULL : hr_json_text(why.message);
         char place[16];
         snprintf(place, sizeof place, "%" PRId32, input);
         judge_input(losses, place, is_bad ? reason : json_true());
@@ -80,24 +69,24 @@ void hr_add_losses(hr_losses *losses, const json_t *others)
     json_t *value;
     size_t i;
     make_room(losses);
-    losses->n_refused += json_integer_value(json_object_get(others, "refused"));
-    losses->n_partial += json_integer_value(json_object_get(others, "partly_refused"));
+    losses->n_refused += hr_json_count(others, "refused");
+    losses->n_partial += hr_json_count(others, "partly_refused");
     json_array_foreach (json_object_get(others, "refusals"), i, value)
         if (json_array_size(losses->listed) < MOST_LISTED)
             json_array_append(losses->listed, value);
     json_object_foreach (json_object_get(others, "good_inputs"), place, value)
         judge_input(losses, place, value);
     if (!losses->emptiness.status && json_object_get(others, "emptiness"))
-        hr_fail(&losses->emptiness, HEPRECO_ERR_INPUT, "%s", hr_text_in(others, "emptiness"));
+        hr_fail(&losses->emptiness, HEPRECO_ERR_INPUT, "%s", hr_json_string(others, "emptiness"));
 }
 
 void hr_tell_refusals(hr_losses *losses, const hepreco_request *request, bool is_last)
 {
     for (; losses->n_told < json_array_size(losses->listed) && losses->n_told < MOST_TOLD; losses->n_told++) {
         const json_t *refusal = json_array_get(losses->listed, losses->n_told);
-        hr_tell(request, HEPRECO_WARNING, "event %lld was %srefused: %s",
-                json_integer_value(json_object_get(refusal, "event")),
-                strcmp(hr_text_in(refusal, "status"), "partial") == 0 ? "partly " : "", hr_text_in(refusal, "reason"));
+        hr_tell(request, HEPRECO_WARNING, "event %lld was %srefused: %s", hr_json_count(refusal, "event"),
+                strcmp(hr_json_string(refusal, "status"), "partial") == 0 ? "partly " : "",
+                hr_json_string(refusal, "reason"));
     }
     if (is_last && losses->n_refused > (int64_t)losses->n_told)
         hr_tell(request, HEPRECO_WARNING, "%" PRId64 " more events were refused: the list of events marks them all",
@@ -161,7 +150,7 @@ void hr_explain_emptiness(hr_losses *losses, const hr_event_source *source, cons
             hr_fail(&losses->emptiness, HEPRECO_ERR_INPUT,
                     "in the first %" PRId64 " event%s, %" PRId64 " %s gave no %s (detector %s, preset %s)%s",
                     chunk->n_events, chunk->n_events == 1 ? "" : "s", n_before, before, name,
-                    hr_text_in(chain->description, "name"), chain->common.preset, layers);
+                    hr_json_string(chain->description, "name"), chain->common.preset, layers);
             return;
         }
         before = name, n_before = table->n_rows;

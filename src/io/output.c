@@ -5,7 +5,7 @@
 #include "io/hdf5_files.h"
 #include "io/record.h"
 #include "io/save.h"
-#include "io/supplied_files.h"
+#include "io/spool.h"
 #include "io/table_files.h"
 
 #include <dirent.h>
@@ -28,20 +28,6 @@ static path join(const char *folder, const char *name, const char *ending)
     return joined;
 }
 
-static const char *format_of(const hr_output *output)
-{
-    const hepreco_request *request = output->source->setup->request;
-    return request->format;
-}
-
-static const char *ending_of(const char *format)
-{
-    return strcmp(format, "hdf5") == 0      ? ".h5"
-           : strcmp(format, "parquet") == 0 ? ".parquet"
-           : strcmp(format, "root") == 0    ? ".root"
-                                            : ".csv";
-}
-
 static bool exists(const char *file)
 {
     struct stat about;
@@ -52,12 +38,9 @@ static bool is_input(const hr_output *output, const char *file)
 {
     const hr_chain_setup *setup = output->source->setup;
     const hepreco_request *request = setup->request;
-    bool is_read =
-        hr_reads_file(request, file) || hr_is_same_file(hr_flag_value(request, "conditions"), output->folder);
+    bool is_read = hr_reads_file(request, file) || hr_is_input(request, output->folder);
     for (int t = 0; t < HR_MAX_TABLES; t++)
         is_read |= hr_is_same_file(setup->condition_files[t], file);
-    for (int i = 0; i < request->n_inputs; i++)
-        is_read |= hr_is_same_file(request->inputs[i], output->folder);
     return is_read;
 }
 
@@ -84,10 +67,9 @@ static hepreco_status check_file(const hr_output *output, const char *name, cons
 /* A table in another form would be hidden by ours, or taken for it. */
 static hepreco_status check_table(const hr_output *output, const char *name, hr_error *error)
 {
-    static const char *const endings[] = {".csv", ".csv.gz", ".h5", ".parquet", ".root"};
-    for (int i = 0; i < HR_COUNT(endings); i++)
-        HR_TRY(check_file(output, name, endings[i], error));
-    return HEPRECO_OK;
+    for (int format = 0; format < HR_N_FORMATS; format++)
+        HR_TRY(check_file(output, name, hr_format_endings[format], error));
+    return check_file(output, name, ".csv.gz", error);
 }
 
 /* The names of the folder's files that the earlier run wrote. A copy that the user has packed or renamed is not one. */
@@ -116,7 +98,7 @@ static hepreco_status check_earlier_run(hr_output *output, const char *command, 
         return HEPRECO_OK;
     if (hr_read_record(record.text, &output->earlier, error))
         return hr_locate(error, "choose another folder for -o, since this one has a run.json that is not ours");
-    const char *made_by = hr_text_in(output->earlier, "command"), *chain = hr_text_in(output->earlier, "chain");
+    const char *made_by = hr_json_string(output->earlier, "command"), *chain = hr_json_string(output->earlier, "chain");
     if (is_input(output, record.text))
         return hr_fail(error, HEPRECO_ERR_USAGE, "%s is part of the input: choose another folder for -o", record.text);
     if (strcmp(made_by, "write") == 0 && strcmp(command, "write") != 0)
@@ -142,9 +124,9 @@ static hepreco_status check_earlier_run(hr_output *output, const char *command, 
 /* Most runs end before their first checkpoint, and need not read their files twice. */
 static json_t *fingerprint(hr_output *output)
 {
+    const hepreco_request *request = output->source->setup->request;
     if (!output->fingerprint)
-        output->fingerprint =
-            json_pack("[so]", format_of(output), hr_fingerprint_files(output->source->setup->request));
+        output->fingerprint = json_pack("[io]", request->format, hr_fingerprint_files(request));
     return output->fingerprint;
 }
 
@@ -182,11 +164,6 @@ static void empty_work(const hr_output *output)
         closedir(folder);
 }
 
-static hepreco_status move(path part, path target, hr_error *error)
-{
-    return rename(part.text, target.text) == 0 ? HEPRECO_OK : hr_file_error(error, "write", target.text);
-}
-
 /* A finished run's last checkpoint lists the moves that put its files in place, so that the next run can end them after
  * a kill. The record comes last: a folder has one only while its tables are all of one run. */
 static hepreco_status move_into_place(const hr_output *output, const json_t *moves, hr_error *error)
@@ -195,10 +172,13 @@ static hepreco_status move_into_place(const hr_output *output, const json_t *mov
         unlink(join(output->folder, "run.json", "").text);
     const char *part;
     json_t *name;
-    json_object_foreach ((json_t *)moves, part, name)
-        if (json_is_string(name) && !strchr(json_string_value(name), '/') && !strchr(part, '/') &&
-            exists(join(output->work, part, "").text))
-            HR_TRY(move(join(output->work, part, ""), join(output->folder, json_string_value(name), ""), error));
+    json_object_foreach ((json_t *)moves, part, name) {
+        if (!json_is_string(name) || strchr(json_string_value(name), '/') || strchr(part, '/'))
+            continue;
+        path from = join(output->work, part, ""), to = join(output->folder, json_string_value(name), "");
+        if (exists(from.text) && rename(from.text, to.text) != 0)
+            return hr_file_error(error, "write", to.text);
+    }
     unlinkat(output->lock, "checkpoint", 0);
     return HEPRECO_OK;
 }
@@ -217,20 +197,16 @@ static hepreco_status resume(hr_output *output, json_t *checkpoint, json_t **pro
     return HEPRECO_OK;
 }
 
-static bool make_last(FILE *file) { return fflush(file) == 0 && (fsync(fileno(file)) == 0 || errno == EINVAL); }
+static bool dump_json(FILE *file, const void *object)
+{
+    return json_dumpf(object, file, JSON_INDENT(2)) == 0 && fputc('\n', file) >= 0;
+}
 
 /* Writes a file in the hidden folder, whole or not at all. */
 static hepreco_status write_json(const hr_output *output, const char *name, const json_t *object, hr_error *error)
 {
-    if (!object)
-        return hr_out_of_memory(error);
-    path part = join(output->work, name, ".new");
-    FILE *file = fopen(part.text, "we");
-    bool is_whole = file && json_dumpf(object, file, JSON_INDENT(2)) == 0 && fputc('\n', file) >= 0 && make_last(file);
-    if (file && fclose(file) != 0)
-        is_whole = false;
-    return is_whole ? move(part, join(output->work, name, ""), error)
-                    : hr_file_error(error, "write in", output->folder);
+    return object ? hr_save_file(join(output->work, name, "").text, "", NULL, dump_json, object, error)
+                  : hr_out_of_memory(error);
 }
 
 static hepreco_status save_checkpoint(void *context, json_t *checkpoint, hr_error *error)
@@ -250,16 +226,16 @@ void hr_join_output(hr_output *output, const hr_event_source *source)
     const hr_chain_setup *setup = source->setup;
     const hepreco_request *request = setup->request;
     size_t most = hr_memory_limit(setup->chain) / BATCHES_IN_MEMORY + 1;
-    *output = (hr_output){.source = source, .folder = request->output};
+    *output = (hr_output){.source = source, .folder = request->output, .rows = json_object()};
     if (!output->folder)
         return;
     if (snprintf(output->work, PATH_MAX, "%s/.unfinished", output->folder) >= PATH_MAX)
         output->work[0] = '\0';
     output->files = (hr_output_files){
-        .layout = strcmp(request->format, "csv") == 0 ? &hr_csv_layout : &hr_spool_layout,
+        .layout = request->format == HR_CSV ? &hr_csv_layout : &hr_spool_layout,
         .work = output->work,
         .folder = output->folder,
-        .ending = ending_of(request->format),
+        .ending = hr_format_endings[request->format],
         .threads = hr_reading_threads(setup->chain),
         .most_batch_bytes = most < MOST_BATCH_BYTES ? (int64_t)most : (int64_t)MOST_BATCH_BYTES << hr_try['A'],
         .save = save_checkpoint,
@@ -302,31 +278,40 @@ hepreco_status hr_open_output(hr_output *output, const hr_event_source *source, 
     return status;
 }
 
-hepreco_status hr_write_table(hr_output *output, const char *name, const hepreco_table *table, int event_position,
-                              hr_error *error)
+hepreco_status hr_write_table(hr_output *output, const char *name, const hepreco_table *table, hr_error *error)
 {
-    if (!output->folder)
+    const hr_kind *kind = output->source->setup->kind;
+    int stage = hr_find_schema(kind->tables, kind->n_tables, name);
+    bool has_events = hr_find_schema(kind->conditions, kind->n_conditions, name) < 0;
+    if (has_events && strcmp(name, hr_event_list.name) != 0 && !hr_json_add(output->rows, name, table->n_rows))
+        return hr_out_of_memory(error);
+    bool is_new = !hr_has_output_file(&output->files, name);
+    if (!output->folder || (!has_events && !is_new))
         return HEPRECO_OK;
-    if (output->is_open && !hr_has_output_file(&output->files, name))
+    if (output->is_open && is_new)
         HR_TRY(check_table(output, name, error));
+    int event_position = !has_events ? -1 : stage < 0 ? 0 : kind->tables[stage].event_position;
     return hr_hold_table(&output->files, name, table, event_position, error);
 }
 
-hepreco_status hr_add_event(hr_output *output, int64_t number, hr_event_mark mark, hr_error *error)
+hepreco_status hr_write_events(hr_output *output, const hepreco_table *table, const hr_chunk *chunk, hr_error *error)
 {
-    HR_TRY(hr_frame_add_columns(&output->events, hr_event_list.columns, hr_event_list.n_columns, error));
-    HR_TRY(hr_frame_begin_event(&output->events, number, error));
-    return HR_FRAME_ROW(&output->events, error, mark);
-}
-
-hepreco_status hr_write_events(hr_output *output, hr_error *error)
-{
-    hr_frame *events = &output->events;
-    HR_TRY(hr_frame_add_columns(events, hr_event_list.columns, hr_event_list.n_columns, error));
-    events->table.columns[0].labels = hr_event_list.labels;
-    HR_TRY(hr_write_table(output, hr_event_list.name, &events->table, 0, error));
-    hr_frame_clear(events);
-    return HEPRECO_OK;
+    hr_frame list = {0};
+    hepreco_status status = hr_frame_add_columns(&list, hr_event_list.columns, hr_event_list.n_columns, error);
+    for (int64_t event = 0; event < table->n_events && !status; event++) {
+        hr_error why;
+        hr_event_mark mark = chunk                                      ? hr_mark_of(output->source, chunk, event, &why)
+                             : hepreco_table_event_status(table, event) ? HR_EVENT_REFUSED
+                                                                        : HR_EVENT_DONE;
+        status = hr_frame_begin_event(&list, hepreco_table_event_number(table, event), error);
+        status = status ? status : HR_FRAME_ROW(&list, error, mark);
+    }
+    if (!status) {
+        list.table.columns[0].labels = hr_event_list.labels;
+        status = hr_write_table(output, hr_event_list.name, &list.table, error);
+    }
+    hr_frame_free(&list);
+    return status;
 }
 
 hepreco_status hr_write_conditions(hr_output *output, hr_error *error)
@@ -335,12 +320,15 @@ hepreco_status hr_write_conditions(hr_output *output, hr_error *error)
     if (!output->folder)
         return HEPRECO_OK;
     for (int i = 0; i < setup->kind->n_conditions; i++) {
-        const hr_schema *schema = &setup->kind->conditions[i];
-        hr_conditions_view view;
-        if (setup->chain->conditions[i].rows.first_row &&
-            hr_lists_word(setup->tools->dumped_conditions, schema->name) &&
-            !hr_has_output_file(&output->files, schema->name))
-            HR_TRY(hr_write_table(output, schema->name, hr_view_conditions(&view, setup->chain, i), -1, error));
+        const char *name = setup->kind->conditions[i].name;
+        if (!setup->chain->conditions[i].rows.first_row || !hr_lists_word(setup->tools->dumped_conditions, name))
+            continue;
+        hr_frame copy = {0};
+        bool failed =
+            hr_copy_conditions(&copy, setup->chain, i, error) || hr_write_table(output, name, &copy.table, error);
+        hr_frame_free(&copy);
+        if (failed)
+            return error->status;
     }
     if (!setup->overlay)
         return HEPRECO_OK;
@@ -419,10 +407,10 @@ static hepreco_status convert_spool(const hr_output *output, const hr_output_fil
 {
     const hepreco_request *request = output->source->setup->request;
     path name = join(output->work, spool->name, ".copy");
-    bool is_hdf5 = strcmp(request->format, "hdf5") == 0;
+    bool is_hdf5 = request->format == HR_HDF5;
     *is_copied = true;
     if (!is_hdf5)
-        HR_TRY(hr_write_supplied(request->formats, request->format, name.text, spool, record, error));
+        HR_TRY(hr_write_supplied(request->formats, hr_format_names[request->format], name.text, spool, record, error));
     int copy = open(name.text, O_RDWR | O_CREAT | O_CLOEXEC | (is_hdf5 ? O_TRUNC : 0), 0666);
     hepreco_status status = copy >= 0 && is_hdf5 ? hr_write_hdf5(spool, copy, is_copied, record, error) : HEPRECO_OK;
     if (!status && (copy < 0 || hr_sync_file(*is_copied ? copy : spool->data)))
@@ -506,5 +494,5 @@ void hr_close_output(hr_output *output, hepreco_status status)
     json_decref(output->run);
     json_decref(output->fingerprint);
     json_decref(output->earlier);
-    hr_frame_free(&output->events);
+    json_decref(output->rows);
 }

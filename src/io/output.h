@@ -19,7 +19,7 @@ typedef struct {
     json_t *earlier;           /* NULL, or the record that the folder has */
     hr_output_files files;
     const char *const *other_files; /* NULL, or files that others have written in `work`, ended by NULL */
-    hr_frame events;
+    json_t *rows;                   /* how many each table of events has */
 } hr_output;
 
 /* With --resume, `*progress` is what the last checkpoint was given, if there is one. Close it in any case. */
@@ -29,13 +29,11 @@ hepreco_status hr_open_output(hr_output *output, const hr_event_source *source, 
 /* The output of a rank other than 0, which only adds rows to the files that rank 0 looks after. */
 void hr_join_output(hr_output *output, const hr_event_source *source);
 
-/* Appends to the file of that name. A negative position leaves the column "event" out. */
-hepreco_status hr_write_table(hr_output *output, const char *name, const hepreco_table *table, int event_position,
-                              hr_error *error);
+/* Appends to the file of that name, with a column "event" unless it holds conditions, which are written once. */
+hepreco_status hr_write_table(hr_output *output, const char *name, const hepreco_table *table, hr_error *error);
 
-/* Appends an event to the list of events; hr_write_events then writes those that were added. */
-hepreco_status hr_add_event(hr_output *output, int64_t number, hr_event_mark mark, hr_error *error);
-hepreco_status hr_write_events(hr_output *output, hr_error *error);
+/* Appends the table's events to the list of events. `chunk` is NULL, or that of the run that made the table. */
+hepreco_status hr_write_events(hr_output *output, const hepreco_table *table, const hr_chunk *chunk, hr_error *error);
 
 /* Writes those of the chain's conditions that a dump needs, and that are not written yet. */
 hepreco_status hr_write_conditions(hr_output *output, hr_error *error);

@@ -22,8 +22,8 @@ typedef struct {
 typedef struct {
     const char *begin, *end;
     char **columns; /* by field */
-    plain_run *runs;
-    int64_t n_rows, row_room, n_runs, run_room;
+    HR_LIST(plain_run) runs;
+    int64_t n_rows, row_room;
     bool lacks_memory;
 } piece;
 
@@ -74,7 +74,7 @@ void hr_plain_rows_destroy(hr_plain_rows *plain)
         for (int f = 0; part->columns && f < plain->fields->n; f++)
             free(part->columns[f]);
         free((void *)part->columns);
-        free(part->runs);
+        free(part->runs.at);
     }
     free(plain->pieces);
     free(plain);
@@ -170,18 +170,11 @@ static bool grow_rows(const hr_fields *fields, piece *part)
 /* Makes the line between these places of the file the last of a run. */
 static bool add_row(piece *part, int64_t begin, int64_t end)
 {
-    if (!part->n_runs || part->runs[part->n_runs - 1].end != begin) {
-        if (part->n_runs == part->run_room) {
-            plain_run *more = reallocarray(part->runs, (size_t)(2 * part->run_room + FIRST_ROOM), sizeof *more);
-            if (!more)
-                return false;
-            part->runs = more;
-            part->run_room = 2 * part->run_room + FIRST_ROOM;
-        }
-        part->runs[part->n_runs++] = (plain_run){.begin = begin, .first_row = part->n_rows};
-    }
-    part->runs[part->n_runs - 1].end = end;
-    part->runs[part->n_runs - 1].n_rows++;
+    bool goes_on = part->runs.n && part->runs.at[part->runs.n - 1].end == begin;
+    if (!goes_on && !hr_append(&part->runs, (plain_run){.begin = begin, .first_row = part->n_rows}))
+        return false;
+    part->runs.at[part->runs.n - 1].end = end;
+    part->runs.at[part->runs.n - 1].n_rows++;
     part->n_rows++;
     return true;
 }
@@ -192,7 +185,7 @@ static bool parse_piece(const hr_plain_rows *plain, piece *part)
     const hr_sheet *sheet = plain->sheet;
     const char *keys[HR_MAX_CELLS];
     bool has_keys = false;
-    part->n_rows = part->n_runs = 0;
+    part->n_rows = part->runs.n = 0;
     for (const char *line = part->begin, *next; line < part->end; line = next) {
         if (plain->has_values && part->n_rows == part->row_room && !grow_rows(plain->fields, part))
             return false;
@@ -243,9 +236,9 @@ static const plain_run *find_run(hr_plain_rows *plain, int64_t place)
 {
     for (; plain->next_piece < plain->n_pieces; plain->next_piece++, plain->next_run = 0) {
         const piece *part = &plain->pieces[plain->next_piece];
-        for (; plain->next_run < part->n_runs; plain->next_run++)
-            if (part->runs[plain->next_run].begin >= place)
-                return part->runs[plain->next_run].begin == place ? &part->runs[plain->next_run] : NULL;
+        for (; plain->next_run < part->runs.n; plain->next_run++)
+            if (part->runs.at[plain->next_run].begin >= place)
+                return part->runs.at[plain->next_run].begin == place ? &part->runs.at[plain->next_run] : NULL;
     }
     return NULL;
 }

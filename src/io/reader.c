@@ -2,15 +2,13 @@
 #include "io/reader_format.h"
 
 #include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
-hepreco_status hr_reader_open(hr_reader **reader, const char *path, hr_error *error)
+hepreco_status hr_open_table(const hepreco_request *request, hr_reader **reader, const char *path, hr_error *error)
 {
     *reader = NULL;
-    hepreco_status status = hr_open_hdf5(reader, path, error);
+    hepreco_status status = hr_open_supplied(reader, path, request ? request->formats : NULL, error);
+    if (!status && !*reader)
+        status = hr_open_hdf5(reader, path, error);
     if (!status && !*reader)
         status = hr_open_csv(reader, path, error);
     if (status) {
@@ -37,9 +35,23 @@ bool hr_reader_has(const hr_reader *reader, const char *column)
     return hr_find_name(reader->fields.names, column, NULL) >= 0;
 }
 
+int hr_count_columns(const hr_reader *reader, const hr_schema *schema)
+{
+    int n = 0;
+    for (int c = 0; reader && c < schema->n_columns; c++)
+        n += hr_reader_has(reader, schema->columns[c].name);
+    return n;
+}
+
+hepreco_status hr_reader_locate(const hr_reader *reader, hr_error *error)
+{
+    return reader->line ? hr_locate(error, "%s, line %" PRId64, reader->path, *reader->line)
+                        : hr_locate(error, "%s", reader->path);
+}
+
 hepreco_status hr_reader_fault(const hr_reader *reader, hr_frame *frame, hr_error *error)
 {
-    if (reader->locate(reader, error) != HEPRECO_ERR_REFUSED)
+    if (hr_reader_locate(reader, error) != HEPRECO_ERR_REFUSED)
         return error->status;
     if (!frame || !reader->fields.refuses_events)
         return error->status = HEPRECO_ERR_INPUT;
@@ -50,7 +62,7 @@ hepreco_status hr_reader_fault(const hr_reader *reader, hr_frame *frame, hr_erro
 hepreco_status hr_reader_select(hr_reader *reader, const hr_selection *request, hr_error *error)
 {
     if (hr_fields_choose(&reader->fields, request, error))
-        return reader->locate(reader, error);
+        return hr_reader_locate(reader, error);
     reader->number = request->event_number;
     reader->is_one_event = reader->fields.event.cell < 0;
     HR_TRY(reader->start(reader, error));
@@ -73,7 +85,7 @@ static hepreco_status take_event(hr_reader *reader, hr_frame *frame, hr_error *e
         hr_fail(error, HEPRECO_ERR_INPUT,
                 "%s %" PRId64 " comes again after another: its rows must be together, so sort the file",
                 reader->fields.event.spec.name, reader->number);
-        return reader->locate(reader, error);
+        return hr_reader_locate(reader, error);
     }
     if (!frame && reader->is_one_event) {
         reader->has_event = false;
@@ -103,21 +115,13 @@ hepreco_status hr_reader_read_event(hr_reader *reader, hr_frame *frame, int64_t 
 
 bool hr_reader_ends_abruptly(const hr_reader *reader) { return reader->ends_abruptly; }
 
-hepreco_status hr_read_table(const char *path, const hr_selection *request, hr_frame *frame, hr_error *error)
+hepreco_status hr_read_table(const hepreco_request *request, const char *path, const hr_selection *selection,
+                             hr_frame *frame, hr_error *error)
 {
     hr_reader *reader;
-    HR_TRY(hr_reader_open(&reader, path, error));
-    hepreco_status status = hr_reader_select(reader, request, error);
+    HR_TRY(hr_open_table(request, &reader, path, error));
+    hepreco_status status = hr_reader_select(reader, selection, error);
     status = status ? status : hr_reader_read(reader, frame, INT64_MAX, error);
     hr_reader_close(reader);
     return status;
-}
-
-bool hr_find_file(char *path, const char *folder, const char *name)
-{
-    for (int packed = 0; packed < 2; packed++)
-        if (snprintf(path, PATH_MAX, "%s/%s%s", folder, name, packed ? ".gz" : "") < PATH_MAX &&
-            access(path, F_OK) == 0)
-            return true;
-    return false;
 }

@@ -2,7 +2,7 @@
 #ifndef HR_READER_H
 #define HR_READER_H
 
-#include "io/frame.h"
+#include "io/request.h"
 
 typedef struct hr_reader hr_reader;
 
@@ -36,15 +36,19 @@ typedef struct {
 /* For `threads`: as many as the chain has, or will have once it is prepared. */
 int hr_reading_threads(const hepreco_chain *chain);
 
-/* Reads a whole file into an empty frame, which the caller frees in any case. */
-hepreco_status hr_read_table(const char *path, const hr_selection *request, hr_frame *frame, hr_error *error);
-
-/* Opens a file, or standard input for "-", and finds its header. */
-hepreco_status hr_reader_open(hr_reader **reader, const char *path, hr_error *error);
+/* Opens a file, or standard input for "-", and finds its header. The request may supply formats, or be NULL. */
+hepreco_status hr_open_table(const hepreco_request *request, hr_reader **reader, const char *path, hr_error *error);
 void hr_reader_close(hr_reader *reader);
+
+/* Reads a whole file into an empty frame, which the caller frees in any case. */
+hepreco_status hr_read_table(const hepreco_request *request, const char *path, const hr_selection *selection,
+                             hr_frame *frame, hr_error *error);
 
 const char *hr_reader_path(const hr_reader *reader);
 bool hr_reader_has(const hr_reader *reader, const char *column);
+
+/* How many of the schema's columns the file has. 0 if the reader is NULL. */
+int hr_count_columns(const hr_reader *reader, const hr_schema *schema);
 
 /* Chooses the columns, once, before any is read. The schema must outlive the reader. */
 hepreco_status hr_reader_select(hr_reader *reader, const hr_selection *request, hr_error *error);
@@ -62,8 +66,5 @@ hepreco_status hr_reader_read_event(hr_reader *reader, hr_frame *frame, int64_t 
 
 /* Whether the file, read to its end, stops without a line break in a cell that was used. It may have been cut off. */
 bool hr_reader_ends_abruptly(const hr_reader *reader);
-
-/* "<folder>/<name>" or, failing that, "<folder>/<name>.gz", in a buffer of PATH_MAX. False if neither is there. */
-bool hr_find_file(char *path, const char *folder, const char *name);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "core/json_file.h"
 #include "io/hdf5_files.h"
-#include "io/save.h"
 #include "io/table_files.h"
 
 #include <limits.h>
@@ -10,12 +9,6 @@
 #include <string.h>
 
 enum { RECORD_FORMAT = 1 };
-
-const char *hr_text_in(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
 
 /* Only the folder is resolved: the name of a link may say what the file is. JSON is UTF-8, which a name need not be. */
 json_t *hr_path_as_json(const char *path)
@@ -72,7 +65,7 @@ const json_t *hr_context_in(const json_t *record, int64_t input)
     const json_t *context = record, *later;
     size_t i;
     json_array_foreach (json_object_get(record, "later_contexts"), i, later)
-        if (json_integer_value(json_object_get(later, "from_input")) <= input)
+        if (hr_json_count(later, "from_input") <= input)
             context = later;
     return context;
 }
@@ -93,11 +86,9 @@ static hepreco_status check_record(json_t *record, const char *path, hr_error *e
 static hepreco_status load_record(const char *path, bool may_be_foreign, json_t **record, hr_error *error)
 {
     char *text = hr_read_hdf5_record(path);
-    FILE *file = text ? NULL : fopen(path, "re");
     *record = NULL;
-    hepreco_status status = text   ? hr_parse_json(path, text, strlen(text), record, error)
-                            : file ? hr_read_json(path, file, record, error)
-                                   : hr_file_error(error, "read", path);
+    hepreco_status status =
+        text ? hr_parse_json(path, text, strlen(text), record, error) : hr_load_json(path, record, error);
     free(text);
     HR_TRY(status);
     bool is_foreign = may_be_foreign && !json_object_get(*record, "hepreco");
@@ -114,22 +105,15 @@ hepreco_status hr_read_record(const char *path, json_t **record, hr_error *error
     return load_record(path, false, record, error);
 }
 
-/* tracks.csv, tracks.csv.gz and tracks.h5 are one table. */
-static bool is_same_table(const char *a, const char *b)
-{
-    size_t length = strcspn(a, ".");
-    return length == strcspn(b, ".") && strncmp(a, b, length) == 0;
-}
-
 /* The records of 0.1.0 have no list of files, which follows from what they say. */
 static bool implies_file(const json_t *record, const hr_chain_tools *tools, const char *name)
 {
     const json_t *flags = json_object_get(record, "flags"), *count;
-    bool is_simulation = strcmp(hr_text_in(record, "command"), "simulate") == 0,
-         found = is_same_table(name, hr_event_list.name);
+    bool is_simulation = strcmp(hr_json_string(record, "command"), "simulate") == 0,
+         found = hr_is_same_table(name, hr_event_list.name);
     const char *table;
     json_object_foreach (json_object_get(record, "rows"), table, count)
-        found |= is_same_table(name, table);
+        found |= hr_is_same_table(name, table);
     if (!tools)
         return found;
     if (is_simulation && tools->native_format && json_is_true(json_object_get(flags, "raw"))) {
@@ -137,7 +121,7 @@ static bool implies_file(const json_t *record, const hr_chain_tools *tools, cons
             found |= strcmp(name, *file) == 0;
     } else if (is_simulation || json_object_get(flags, "dump") || json_object_get(flags, "stop_after")) {
         for (int i = 0; i < tools->kind->n_conditions; i++)
-            found |= is_same_table(name, tools->kind->conditions[i].name);
+            found |= hr_is_same_table(name, tools->kind->conditions[i].name);
     }
     return found;
 }
@@ -147,7 +131,7 @@ bool hr_record_has_file(const json_t *record, const hr_chain_tools *tools, const
     const json_t *files = json_object_get(record, "files"), *file;
     size_t i;
     json_array_foreach (files, i, file)
-        if (json_is_string(file) && is_same_table(name, json_string_value(file)))
+        if (json_is_string(file) && hr_is_same_table(name, json_string_value(file)))
             return true;
     return record && !files && implies_file(record, tools, name);
 }
@@ -175,7 +159,7 @@ hepreco_status hr_find_record(const char *path, const hr_chain_tools *tools, jso
 hepreco_status hr_find_run_record(const char *path, json_t **record, hr_error *error)
 {
     HR_TRY(hr_find_record(path, NULL, record, error));
-    if (strcmp(hr_text_in(*record, "command"), "reconstruct") != 0) {
+    if (strcmp(hr_json_string(*record, "command"), "reconstruct") != 0) {
         json_decref(*record);
         *record = NULL;
     }
@@ -190,7 +174,7 @@ uint32_t hr_find_leftovers(const hr_chain_setup *setup, const char *folder)
     for (int t = 0; record && t < kind->n_tables; t++) {
         char path[PATH_MAX];
         if (hr_record_has_file(record, NULL, kind->tables[t].name) ||
-            !hr_find_table(setup->request, path, folder, kind->tables[t].name))
+            !hr_find_table(path, folder, kind->tables[t].name))
             continue;
         bool is_input = false;
         const json_t *input;
@@ -245,7 +229,7 @@ hepreco_status hr_repeat_record(hepreco_request *request, json_t *record, const 
                                 hr_error *error)
 {
     const hr_kind *kind = request->tools->kind;
-    const char *made_by = hr_text_in(record, "command"), *chain = hr_text_in(record, "chain"), *key;
+    const char *made_by = hr_json_string(record, "command"), *chain = hr_json_string(record, "chain"), *key;
     request->record = json_incref(record);
     request->repeat = name;
     if (strcmp(made_by, command) != 0 || strcmp(chain, kind->name) != 0)

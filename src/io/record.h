@@ -25,9 +25,6 @@ uint32_t hr_find_leftovers(const hr_chain_setup *setup, const char *folder);
 /* The part of the record with the detector, preset, options and configuration of the input at that place. */
 const json_t *hr_context_in(const json_t *record, int64_t input);
 
-/* The text under a key, or "". */
-const char *hr_text_in(const json_t *object, const char *key);
-
 /* Fills in from the record what the request leaves open, so that it repeats that run. The request keeps the record
  * until hr_forget_record, which is for a failure too. `name` is for messages. */
 hepreco_status hr_repeat_record(hepreco_request *request, json_t *record, const char *name, const char *command,

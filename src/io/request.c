@@ -1,5 +1,7 @@
 #include "io/request.h"
 
+#include "core/json_file.h"
+
 #include <errno.h>
 #include <math.h>
 #include <omp.h>
@@ -12,11 +14,6 @@ static const char *last_value(const hr_settings *list, const char *key)
         if (strcmp(list->at[i].key, key) == 0)
             return list->at[i].value;
     return NULL;
-}
-
-const char *hr_setting_of(const hepreco_request *request, const char *key)
-{
-    return last_value(&request->settings, key);
 }
 
 const char *hr_flag_value(const hepreco_request *request, const char *key) { return last_value(&request->flags, key); }
@@ -73,6 +70,12 @@ hepreco_status hr_give_result(const hepreco_request *request, json_t *json, hepr
     request->result->json = json;
     request->result->outcome = outcome;
     return json ? HEPRECO_OK : hr_out_of_memory(error);
+}
+
+hepreco_status hr_load_json(const char *path, json_t **root, hr_error *error)
+{
+    FILE *file = fopen(path, "re");
+    return file ? hr_read_json(path, file, root, error) : hr_file_error(error, "read", path);
 }
 
 hepreco_status hr_chain_status(const hepreco_chain *chain, hepreco_status status, hr_error *error)

@@ -5,6 +5,7 @@
 #include "chain/chain.h"
 #include "hepreco/formats.h"
 #include "io/frame.h"
+#include "io/json.h"
 
 #include <stdio.h>
 
@@ -75,16 +76,17 @@ struct hepreco_request {
 
     /* Only in a tool's copy. */
     hr_settings flags;
-    const char *output, *format, *stop_after;
+    const char *output, *stop_after;
+    int format;          /* HR_CSV or another */
     double events, seed; /* events is -1 unless it is given */
-    bool resume, renumber, json, raw;
+    bool resume, renumber, json;
+    bool raw;               /* the simulation gives raw data; a chain's `complete_request` or a record says so */
     const char *repeat;     /* the name of the record of a run */
     json_t *record;         /* NULL, or that record, which then gives each input's context */
     char **recorded_inputs; /* what `inputs` points to, if they are the record's */
 };
 
-/* The last value of an option, or of a flag; NULL if it is not given. */
-const char *hr_setting_of(const hepreco_request *request, const char *key);
+/* The last value of a flag; NULL if it is not given. */
 const char *hr_flag_value(const hepreco_request *request, const char *key);
 
 /* Adds a setting to the list unless its key has one. False if there is no room or no value. */
@@ -111,5 +113,7 @@ hepreco_status hr_chain_status(const hepreco_chain *chain, hepreco_status status
 
 /* The failure of a system call on a file, from errno. */
 hepreco_status hr_file_error(hr_error *error, const char *action, const char *path);
+
+hepreco_status hr_load_json(const char *path, json_t **root, hr_error *error);
 
 #endif

@@ -1,6 +1,5 @@
 #include "io/save.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,26 +7,19 @@
 
 enum { MARKED_BYTES = 1 << 16 }; /* a mark is this near to the start */
 
-bool hr_is_plain_file(const char *path)
-{
-    struct stat about;
-    return strcmp(path, "-") != 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode);
-}
-
-bool hr_is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return a && b && (strcmp(a, "-") == 0 ? fstat(STDIN_FILENO, &first) : stat(a, &first)) == 0 &&
-           stat(b, &second) == 0 && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-bool hr_reads_file(const hepreco_request *request, const char *path)
+bool hr_is_input(const hepreco_request *request, const char *path)
 {
     bool reads = hr_is_same_file(request->repeat, path);
     for (int i = 0; i < request->flags.n; i++)
         reads |= request->flags.at[i].is_input && hr_is_same_file(request->flags.at[i].value, path);
     for (int i = 0; i < request->n_inputs; i++)
         reads |= hr_is_same_file(request->inputs[i], path);
+    return reads;
+}
+
+bool hr_reads_file(const hepreco_request *request, const char *path)
+{
+    bool reads = hr_is_input(request, path);
     for (int i = 0; i < request->settings.n; i++)
         reads |= hr_is_same_file(request->settings.at[i].value, path);
     return reads;
@@ -75,7 +67,7 @@ hepreco_status hr_save_file(const char *path, const char *mark, const hepreco_re
     if (!file)
         return hr_file_error(error, "write", path);
     bool is_whole =
-        write(file, content) && fflush(file) == 0 && !ferror(file) && (is_direct || fsync(fileno(file)) == 0);
+        write(file, content) && fflush(file) == 0 && !ferror(file) && (is_direct || !hr_sync_file(fileno(file)));
     if (fclose(file) == 0 && is_whole && (is_direct || rename(part, target) == 0))
         return HEPRECO_OK;
     hr_file_error(error, "write", path);

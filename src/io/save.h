@@ -4,8 +4,6 @@
 
 #include "io/request.h"
 
-#include <stdio.h>
-
 /* Fails unless the command may write there: the file is new or empty, or its text has `mark`, which every file of this
  * command has, and it is none of those that the request reads. `request` may be NULL. Call it before the work starts.
  */
@@ -17,13 +15,9 @@ hepreco_status hr_check_replaceable(const char *path, const char *mark, const he
 hepreco_status hr_save_file(const char *path, const char *mark, const hepreco_request *request,
                             bool (*write)(FILE *file, const void *content), const void *content, hr_error *error);
 
-/* Whether it is a regular file, which can be read twice. */
-bool hr_is_plain_file(const char *path);
-
-/* Whether both paths lead to one file. Either may be NULL. */
-bool hr_is_same_file(const char *a, const char *b);
-
-/* Whether the request names this file: as an input, a record, a detector or conditions. */
+/* Whether the request names this file or folder as an input, a record or conditions; or as those or any option's value.
+ */
+bool hr_is_input(const hepreco_request *request, const char *path);
 bool hr_reads_file(const hepreco_request *request, const char *path);
 
 #endif

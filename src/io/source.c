@@ -3,7 +3,6 @@
 #include "io/context.h"
 #include "io/fingerprint.h"
 #include "io/record.h"
-#include "io/save.h"
 #include "io/table_files.h"
 
 #include <inttypes.h>
@@ -20,9 +19,6 @@ enum {
     BYTES_FOR_ROW = 512,
     MOST_CHUNK_EVENTS = 1 << 16
 };
-
-static const hr_column_spec origin_columns[] = {{"input", HR_KIND_I32, HR_REQUIRED},
-                                                {"mark", HR_KIND_I32, HR_REQUIRED}};
 
 /* All that the hook `begin` can tell apart in two files of one folder, once they are open. */
 static json_t *describe_opening(const hr_chain_setup *setup, const hr_event_reader *input)
@@ -63,7 +59,7 @@ static bool shares_context(const hr_event_source *source)
     const hepreco_request *request = source->setup->request;
     int place = source->n_opened;
     const char *last = request->inputs[place - 1], *next = request->inputs[place];
-    if (hr_flag_value(request, "validate") ||
+    if (source->setup->stands_alone ||
         hr_context_in(request->record, place - 1) != hr_context_in(request->record, place))
         return false;
     if (!hr_is_plain_file(last) || !hr_is_plain_file(next))
@@ -146,7 +142,7 @@ hepreco_status hr_open_source_in_context(hr_event_source *source, hr_chain_setup
     return open_next_input(source, false, error);
 }
 
-hepreco_status hr_open_source(hr_event_source *source, hr_chain_setup *setup, hr_error *error)
+hepreco_status hr_open_source_for_caller(hr_event_source *source, hr_chain_setup *setup, hr_error *error)
 {
     const hepreco_request *request = setup->request;
     start_source(source, setup);
@@ -165,6 +161,15 @@ hepreco_status hr_open_source(hr_event_source *source, hr_chain_setup *setup, hr
     return HEPRECO_OK;
 }
 
+hepreco_status hr_open_source(hr_event_source *source, hr_chain_setup *setup, hr_error *error)
+{
+    HR_TRY(hr_open_source_for_caller(source, setup, error));
+    if (setup->chain->common.outputs_on_device && setup->chain->backend->calls)
+        return hr_fail(error, HEPRECO_ERR_USAGE,
+                       "outputs_on_device is only for the API: a tool reads them on the host");
+    return HEPRECO_OK;
+}
+
 void hr_close_source(hr_event_source *source)
 {
     if (source->input)
@@ -177,12 +182,20 @@ void hr_close_source(hr_event_source *source)
     hr_event_set_free(&source->numbering.taken);
 }
 
+static void clear_chunk(hr_chunk *chunk)
+{
+    hr_dataset_clear(&chunk->tables);
+    while (chunk->origins.n)
+        json_decref(chunk->origins.at[--chunk->origins.n].files);
+    chunk->n_events = chunk->weight = 0;
+}
+
 void hr_free_chunk(hr_chunk *chunk)
 {
+    clear_chunk(chunk);
     hr_dataset_free(&chunk->tables);
-    hr_frame_free(&chunk->origins);
-    json_decref(chunk->files);
-    chunk->files = NULL;
+    free(chunk->origins.at);
+    *chunk = (hr_chunk){0};
 }
 
 static hepreco_status read_extra(hr_event_source *source, int64_t number, hr_error *error)
@@ -276,12 +289,12 @@ static hepreco_status hold_next_event(hr_event_source *source, bool drops, bool 
         hr_dataset_clear(&source->event);
         hr_event_reader *input = source->input;
         int64_t number = 0;
-        bool skips = drops && input->skip && !source->is_pipe;
-        HR_TRY(skips ? input->skip(input, &number, &ended, error) : input->next(input, &source->event, &ended, error));
+        bool skips = drops && !source->is_pipe;
+        HR_TRY(input->next(input, skips ? NULL : &source->event, &number, &ended, error));
         source->is_held = !ended;
         source->has_read |= !skips;
         if (!ended)
-            return take_event(source, &source->event, skips ? number : source->event.frames[0].table.numbers[0], error);
+            return take_event(source, &source->event, number, error);
         source->input->close(source->input);
         source->input = NULL;
     }
@@ -324,10 +337,9 @@ static hepreco_status count_event(hr_event_source *source, hr_chunk *chunk, hr_e
         chunk->number_shift = source->number_shift;
     source->n_events++;
     chunk->checksum = source->checksum;
-    if (source->files && json_array_append(chunk->files, source->files) != 0)
-        return hr_out_of_memory(error);
-    HR_TRY(hr_frame_add_columns(&chunk->origins, origin_columns, HR_COUNT(origin_columns), error));
-    return HR_FRAME_ROW(&chunk->origins, error, source->n_opened - 1, source->mark);
+    return hr_append(&chunk->origins, (hr_origin){source->n_opened - 1, source->mark, json_incref(source->files)})
+               ? HEPRECO_OK
+               : hr_out_of_memory(error);
 }
 
 static hepreco_status complete(hr_chunk *chunk, hepreco_status status, hr_error *error)
@@ -374,14 +386,14 @@ static bool can_read_straight(const hr_event_source *source, const hr_chunk *chu
 
 static hepreco_status read_straight(hr_event_source *source, hr_chunk *chunk, hr_error *error)
 {
-    const hepreco_table *first = &chunk->tables.frames[0].table;
     for (int i = 0; i < chunk->tables.n; i++)
         chunk->tables.frames[i].workers = source->workers;
     bool ended = false;
+    int64_t number;
     hepreco_status status = HEPRECO_OK;
     while (has_room(source, chunk) && !status &&
-           !(status = source->input->next(source->input, &chunk->tables, &ended, error)) && !ended) {
-        status = take_event(source, &chunk->tables, first->numbers[first->n_events - 1], error);
+           !(status = source->input->next(source->input, &chunk->tables, &number, &ended, error)) && !ended) {
+        status = take_event(source, &chunk->tables, number, error);
         status = status ? status : count_event(source, chunk, error);
     }
     HR_TRY(complete(chunk, status, error));
@@ -419,12 +431,7 @@ static hepreco_status simulate_events(hr_event_source *source, hr_chunk *chunk, 
 
 hepreco_status hr_next_chunk(hr_event_source *source, hr_chunk *chunk, hr_error *error)
 {
-    hr_dataset_clear(&chunk->tables);
-    hr_frame_clear(&chunk->origins);
-    json_array_clear(chunk->files);
-    if (!chunk->files && !(chunk->files = json_array()))
-        return hr_out_of_memory(error);
-    chunk->n_events = chunk->weight = 0;
+    clear_chunk(chunk);
     while (has_room(source, chunk)) {
         if (can_read_straight(source, chunk)) {
             HR_TRY(read_straight(source, chunk, error));
@@ -468,11 +475,6 @@ const hr_frame *hr_chunk_input(const hr_chain_setup *setup, const hr_chunk *chun
     return is_input ? hr_dataset_find(&chunk->tables, name) : NULL;
 }
 
-int32_t hr_input_of(const hr_chunk *chunk, int64_t event)
-{
-    return ((const int32_t *)hr_frame_data(&chunk->origins, "input"))[event];
-}
-
 /* Puts the file and the line before a message about the chunk's data. */
 static hepreco_status blame_input(const hr_event_source *source, const hr_chunk *chunk, hr_error *error)
 {
@@ -482,12 +484,12 @@ static hepreco_status blame_input(const hr_event_source *source, const hr_chunk 
     if (setup->simulator || !chunk->n_events || error->status != HEPRECO_ERR_INPUT)
         return error->status;
     if (!frame)
-        return hr_input_of(chunk, 0) == hr_input_of(chunk, chunk->n_events - 1)
-                   ? hr_locate(error, "%s", setup->request->inputs[hr_input_of(chunk, 0)])
+        return chunk->origins.at[0].input == chunk->origins.at[chunk->n_events - 1].input
+                   ? hr_locate(error, "%s", setup->request->inputs[chunk->origins.at[0].input])
                    : error->status;
     int64_t event = hr_find_range(frame->table.offsets, frame->table.n_events, error->row) % chunk->n_events;
-    const char *file = hr_text_in(json_array_get(chunk->files, (size_t)event), error->table);
-    return hr_blame_line(error, frame, file[0] ? file : setup->request->inputs[hr_input_of(chunk, event)]);
+    const char *file = hr_json_string(chunk->origins.at[event].files, error->table);
+    return hr_blame_line(error, frame, file[0] ? file : setup->request->inputs[chunk->origins.at[event].input]);
 }
 
 hepreco_status hr_run_stage(const hr_event_source *source, const hr_chunk *chunk, const char *stage, hr_error *error)
@@ -525,7 +527,7 @@ hr_event_mark hr_mark_of(const hr_event_source *source, const hr_chunk *chunk, i
     const hepreco_chain *chain = setup->chain;
     const hepreco_table *last = hr_last_table(setup, chunk);
     const char *refusal = hepreco_refusal(chain, event);
-    hr_event_mark before = (hr_event_mark)((const int32_t *)hr_frame_data(&chunk->origins, "mark"))[event];
+    hr_event_mark before = chunk->origins.at[event].mark;
     hr_event_mark mark = hepreco_table_event_status(last, event) ? HR_EVENT_REFUSED
                          : refusal                               ? HR_EVENT_PARTIAL
                                                                  : before;
@@ -535,7 +537,7 @@ hr_event_mark hr_mark_of(const hr_event_source *source, const hr_chunk *chunk, i
     const hr_bad_row *bad = refusal ? &chain->bad_rows[event] : &(hr_bad_row){0};
     if (before == HR_EVENT_REFUSED || (before && !refusal)) {
         hr_fail(why, HEPRECO_ERR_REFUSED, "it was so in the run that wrote %s",
-                setup->request->inputs[hr_input_of(chunk, event)]);
+                setup->request->inputs[chunk->origins.at[event].input]);
     } else if (bad->cause) {
         hr_fail(why, HEPRECO_ERR_INPUT, "%s", bad->cause);
         why->table = bad->table;
@@ -551,16 +553,31 @@ hr_event_mark hr_mark_of(const hr_event_source *source, const hr_chunk *chunk, i
     return mark;
 }
 
-int64_t hr_report_refusals(const hr_chain_setup *setup)
+void hr_free_source(hr_source *source)
 {
-    const hepreco_chain *chain = setup->chain;
-    const hepreco_table *last = chain->outputs[hr_last_stage(setup)];
-    int64_t n = 0;
-    for (int64_t event = 0; last && event < hepreco_table_events(last); event++)
-        if (hepreco_refusal(chain, event)) {
-            hr_tell(setup->request, HEPRECO_WARNING, "event %" PRId64 " was refused: %s",
-                    hepreco_table_event_number(last, event), hepreco_refusal(chain, event));
-            n++;
-        }
-    return n;
+    hr_free_chunk(&source->chunk);
+    hr_close_source(&source->events);
+    hr_close_setup(&source->setup);
+}
+
+hepreco_status hr_open_truth_source(hr_source *source, const hepreco_request *request, const hr_schema *tables,
+                                    int n_tables, hr_error *error)
+{
+    enum { SIMULATED_EVENTS = 4 };
+    *source = (hr_source){0};
+    HR_TRY(hr_open_setup(&source->setup, request, !request->n_inputs, true, error));
+    source->setup.truth = tables;
+    source->setup.n_truth = n_tables;
+    HR_TRY(hr_open_source(&source->events, &source->setup, error));
+    source->setup.chain->keeps_going = false; /* a bad row is a failure */
+    source->events.most_chunk_events = 1;
+    if (!request->n_inputs && request->events < 0)
+        source->events.most_events = SIMULATED_EVENTS;
+    return HEPRECO_OK;
+}
+
+hepreco_status hr_next_true_event(hr_source *source, hr_chunk *event, hr_error *error)
+{
+    HR_TRY(hr_tell_progress(source->setup.request, "events", source->events.n_events, 0, error));
+    return hr_next_chunk(&source->events, event, error);
 }

@@ -4,16 +4,22 @@
 #define HR_IO_SOURCE_H
 
 #include "io/chain_setup.h"
-#include "io/numbering.h"
+#include "io/event_set.h"
+
+/* Where an event is from. */
+typedef struct {
+    int32_t input;      /* its place among the inputs; -1 if it is simulated */
+    hr_event_mark mark; /* there */
+    json_t *files;      /* by stage; NULL if it is simulated */
+} hr_origin;
 
 /* Events whose frames have the same columns. Empty when it is all zeros. */
 typedef struct {
     hr_dataset tables;
-    hr_frame origins;         /* one row for each event: the place of its input, and its mark there */
-    json_t *files;            /* for each event, an object of its files by stage */
-    int64_t number_shift;     /* of the first event */
-    uint32_t checksum;        /* the source's, after the last event */
-    int64_t n_events, weight; /* rows and list values */
+    HR_LIST(hr_origin) origins; /* by event */
+    int64_t number_shift;       /* of the first event */
+    uint32_t checksum;          /* the source's, after the last event */
+    int64_t n_events, weight;   /* rows and list values */
 } hr_chunk;
 
 typedef struct {
@@ -47,6 +53,9 @@ typedef struct {
 hepreco_status hr_open_source(hr_event_source *source, hr_chain_setup *setup, hr_error *error);
 void hr_close_source(hr_event_source *source);
 
+/* The same for a caller of the API, who may leave the chain's outputs on a device. */
+hepreco_status hr_open_source_for_caller(hr_event_source *source, hr_chain_setup *setup, hr_error *error);
+
 /* Opens the first input for a chain that is prepared already, and keeps its context. */
 hepreco_status hr_open_source_in_context(hr_event_source *source, hr_chain_setup *setup, hr_error *error);
 
@@ -69,13 +78,23 @@ hepreco_status hr_run_stage(const hr_event_source *source, const hr_chunk *chunk
 /* The table that the run on this chunk has ended with. */
 const hepreco_table *hr_last_table(const hr_chain_setup *setup, const hr_chunk *chunk);
 
-/* The place of the input that an event of the chunk is from; -1 if it is simulated. */
-int32_t hr_input_of(const hr_chunk *chunk, int64_t event);
-
 /* What became of an event in that run. Unless it is done, `why` has the cause, with HEPRECO_ERR_INPUT for bad data. */
 hr_event_mark hr_mark_of(const hr_event_source *source, const hr_chunk *chunk, int64_t event, hr_error *why);
 
-/* Warns of the last run's refusals, and returns how many there were. */
-int64_t hr_report_refusals(const hr_chain_setup *setup);
+/* A source with the setup that it reads for, and its present chunk. Empty when it is all zeros. */
+typedef struct {
+    hr_chain_setup setup;
+    hr_event_source events;
+    hr_chunk chunk;
+} hr_source;
+
+void hr_free_source(hr_source *source);
+
+/* Opens a source of single events with these tables of their truth. Free it in any case. */
+hepreco_status hr_open_truth_source(hr_source *source, const hepreco_request *request, const hr_schema *tables,
+                                    int n_tables, hr_error *error);
+
+/* Replaces the chunk with the next event, or with none at the end. Tells of the progress. */
+hepreco_status hr_next_true_event(hr_source *source, hr_chunk *event, hr_error *error);
 
 #endif

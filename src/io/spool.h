@@ -6,11 +6,12 @@
 #ifndef HR_SPOOL_H
 #define HR_SPOOL_H
 
+#include "hepreco/formats.h"
 #include "io/layout.h"
 
 #include <jansson.h>
 
-enum { HR_SPOOL_START = 4096, HR_SPOOL_CHUNK = 1 << 19, HR_MOST_LABELS = 256 };
+enum { HR_SPOOL_START = 4096, HR_SPOOL_CHUNK = 1 << 19 };
 
 /* The arrays: each row's event, which is not in tables without events, as the next three are not; each event's number,
  * status and offset; and then each column's values, after its lists' offsets if it has those. */
@@ -38,5 +39,9 @@ typedef struct {
 int hr_open_spool(hr_spool *spool, const hr_output_file *file);
 int hr_read_spool(const hr_spool *spool, int array, int64_t first, int64_t n, void *values);
 void hr_close_spool(hr_spool *spool);
+
+/* Writes a whole spool in a format that the caller supplies. The message has the cause alone. */
+hepreco_status hr_write_supplied(const hepreco_formats *formats, const char *format, const char *path,
+                                 const hr_output_file *spool, const char *record, hr_error *error);
 
 #endif

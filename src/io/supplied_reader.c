@@ -1,14 +1,11 @@
 /* A supplied format behind io/reader.h. The format gives batches of rows, and this finds and checks their events. */
 #include "io/reader_format.h"
-#include "io/request.h"
-#include "io/supplied_files.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct {
     hr_reader reader;
@@ -22,8 +19,6 @@ typedef struct {
     int64_t rows_before;    /* the batch, in the file */
     char path[];
 } supplied_reader;
-
-static hepreco_status locate(const hr_reader *reader, hr_error *error) { return hr_locate(error, "%s", reader->path); }
 
 static const hepreco_column *column_at(const supplied_reader *file, int cell)
 {
@@ -107,18 +102,6 @@ static hepreco_status copy_labels(const hr_field *field, const hepreco_column *f
     return HEPRECO_OK;
 }
 
-/* The first that is NaN or infinite, or n. */
-static int64_t count_finite(const void *values, hepreco_type type, int64_t n)
-{
-    int is_any_bad = type == HEPRECO_F64;
-    for (int64_t i = 0; type == HEPRECO_F32 && i < n; i++) /* without an exit, so that it is vectorised */
-        is_any_bad |= !(fabsf(((const float *)values)[i]) < INFINITY);
-    for (int64_t i = 0; is_any_bad && i < n; i++)
-        if (!isfinite(type == HEPRECO_F32 ? ((const float *)values)[i] : ((const double *)values)[i]))
-            return i;
-    return n;
-}
-
 /* Fills the field's column in the frame's last n rows. */
 static hepreco_status copy_field(const supplied_reader *file, const hr_field *field, hr_frame *frame, int64_t n,
                                  hr_error *error)
@@ -138,7 +121,7 @@ static hepreco_status copy_field(const supplied_reader *file, const hr_field *fi
     }
     void *values = (char *)to->data + to->stride * (size_t)place;
     int64_t n_good = hr_convert(values, to->type, from, first, n);
-    n_good = field->needs_value ? count_finite(values, to->type, n_good) : n_good;
+    n_good = field->needs_value ? hr_count_finite(values, to->type, n_good) : n_good;
     if (n_good == n)
         return HEPRECO_OK;
     long double bad = hr_column_value(from, first + n_good);
@@ -174,14 +157,7 @@ static hepreco_status copy_rows(supplied_reader *file, hr_frame *frame, int64_t 
     if (!hr_fields_fit(fields, n_held, 0))
         return hr_fields_overflow(fields, frame, n_held, error);
     HR_TRY(check_constants(file, n, before == event_start, error));
-    HR_TRY(hr_frame_grow(frame, n, error));
-    HR_TRY(hr_frame_set_line(frame, 0, error));
-    memset(frame->lines + before, 0, sizeof *frame->lines * (size_t)n); /* the rows are on no lines */
-    for (int c = 0; c < frame->table.n_columns; c++) {
-        const hepreco_column *column = &frame->table.columns[c];
-        for (int64_t i = 1; column->offsets && i <= n; i++)
-            ((int64_t *)column->offsets)[before + i] = column->offsets[before];
-    }
+    HR_TRY(hr_frame_add_rows(frame, n, error));
     for (const hr_field *field = fields->at; field < fields->at + fields->n; field++)
         HR_TRY(copy_field(file, field, frame, n, error));
     return HEPRECO_OK;
@@ -198,7 +174,7 @@ static hepreco_status take_event(hr_reader *reader, hr_frame *frame, hr_error *e
         file->row = end;
         file->event++;
         if (fill_batch(file, false, error) || find_event(file, error))
-            return locate(reader, error);
+            return hr_reader_locate(reader, error);
         if (file->has_whole_events || reader->number != number)
             return HEPRECO_OK;
     }
@@ -241,7 +217,7 @@ static hepreco_status start(hr_reader *reader, hr_error *error)
 {
     supplied_reader *file = (supplied_reader *)reader;
     if (choose_fields(file, error) || fill_batch(file, true, error) || find_event(file, error))
-        return locate(reader, error);
+        return hr_reader_locate(reader, error);
     return HEPRECO_OK;
 }
 
@@ -259,8 +235,7 @@ static hepreco_status refuse_python_formats(const char *path, hr_error *error)
         const char *start, *name;
     } formats[] = {{"PAR1\x15", "Parquet"}, {"root\0", "ROOT"}};
     char start[5] = "";
-    struct stat about;
-    FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "rbe") : NULL;
+    FILE *file = hr_is_plain_file(path) ? fopen(path, "rbe") : NULL;
     bool is_read = file && fread(start, sizeof start, 1, file);
     if (file)
         fclose(file);
@@ -274,7 +249,6 @@ static hepreco_status refuse_python_formats(const char *path, hr_error *error)
 
 hepreco_status hr_open_supplied(hr_reader **reader, const char *path, const hepreco_formats *formats, hr_error *error)
 {
-    *reader = NULL;
     if (!formats)
         return refuse_python_formats(path, error);
     void *opened = NULL;
@@ -288,21 +262,17 @@ hepreco_status hr_open_supplied(hr_reader **reader, const char *path, const hepr
         formats->close(opened);
         return hr_out_of_memory(error);
     }
-    *file =
-        (supplied_reader){.reader = {.start = start, .take_event = take_event, .locate = locate, .close = close_file},
-                          .formats = formats,
-                          .file = opened,
-                          .columns = columns,
-                          .wanted = calloc((size_t)columns->n_columns + 1, sizeof *file->wanted),
-                          .constants = calloc((size_t)columns->n_columns + 1, sizeof *file->constants)};
+    *file = (supplied_reader){.reader = {.start = start, .take_event = take_event, .close = close_file},
+                              .formats = formats,
+                              .file = opened,
+                              .columns = columns,
+                              .wanted = calloc((size_t)columns->n_columns + 1, sizeof *file->wanted),
+                              .constants = calloc((size_t)columns->n_columns + 1, sizeof *file->constants)};
     file->reader.path = memcpy(file->path, path, strlen(path) + 1);
+    *reader = &file->reader;
     status = file->wanted && file->constants ? HEPRECO_OK : hr_out_of_memory(error);
     for (int c = 0; c < columns->n_columns && !status; c++)
         status = hr_fields_add_name(&file->reader.fields, columns->columns[c].name, error);
-    if (status)
-        hr_reader_close(&file->reader);
-    else
-        *reader = &file->reader;
     return status;
 }
 

@@ -1,6 +1,5 @@
 /* From a spool to a supplied format. */
 #include "io/spool.h"
-#include "io/supplied_files.h"
 
 enum { BATCH_ROWS = 1 << 16 }; /* a batch ends with the event that brings it to this many */
 

@@ -1,8 +1,7 @@
 #include "io/table_files.h"
 
 #include "io/all_tables.h"
-#include "io/event_files.h"
-#include "io/supplied_files.h"
+#include "io/foreign_files.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
@@ -25,61 +24,6 @@ typedef struct {
     hr_frame listed;
 } table_reader;
 
-hepreco_status hr_open_table(const hepreco_request *request, hr_reader **reader, const char *path, hr_error *error)
-{
-    HR_TRY(hr_open_supplied(reader, path, request->formats, error));
-    return *reader ? HEPRECO_OK : hr_reader_open(reader, path, error);
-}
-
-hepreco_status hr_load_table(const hepreco_request *request, const char *path, const hr_selection *selection,
-                             hr_frame *frame, hr_error *error)
-{
-    hr_reader *reader;
-    HR_TRY(hr_open_table(request, &reader, path, error));
-    hepreco_status status = hr_reader_select(reader, selection, error);
-    status = status ? status : hr_reader_read(reader, frame, INT64_MAX, error);
-    hr_reader_close(reader);
-    return status;
-}
-
-bool hr_is_folder(const char *path)
-{
-    struct stat about;
-    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
-}
-
-void hr_folder_of(char *folder, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    if (hr_is_folder(path))
-        snprintf(folder, PATH_MAX, "%s", path);
-    else
-        snprintf(folder, PATH_MAX, "%.*s", slash ? (int)(slash - path) + (slash == path) : 1, slash ? path : ".");
-}
-
-bool hr_find_table(const hepreco_request *request, char *path, const char *folder, const char *name)
-{
-    (void)request;
-    char file[100];
-    snprintf(file, sizeof file, "%s.csv", name);
-    bool has_csv = hr_find_file(path, folder, file);
-    struct stat newest, about;
-    bool is_found = has_csv && stat(path, &newest) == 0;
-    static const char *const endings[] = {"h5", "parquet", "root"};
-    for (int i = 0; i < HR_COUNT(endings); i++) {
-        char other[PATH_MAX];
-        if (snprintf(other, PATH_MAX, "%s/%s.%s", folder, name, endings[i]) >= PATH_MAX || stat(other, &about) != 0)
-            continue;
-        if (!is_found || newest.st_mtim.tv_sec < about.st_mtim.tv_sec ||
-            (newest.st_mtim.tv_sec == about.st_mtim.tv_sec && newest.st_mtim.tv_nsec < about.st_mtim.tv_nsec)) {
-            memcpy(path, other, PATH_MAX);
-            newest = about;
-        }
-        is_found = true;
-    }
-    return is_found;
-}
-
 static hr_reader *leader(const table_reader *tables) { return tables->list ? tables->list : tables->readers[0]; }
 
 bool hr_tables_list_events(const hr_event_reader *input) { return ((const table_reader *)input)->list; }
@@ -95,8 +39,10 @@ hepreco_status hr_tables_read_event(hr_event_reader *input, hr_dataset *events, 
     hr_frame_clear(&tables->listed);
     if (tables->list)
         HR_TRY(hr_reader_read_event(tables->list, &tables->listed, number, error));
-    for (int i = 0; i < tables->n; i++)
-        HR_TRY(hr_reader_read_event(tables->readers[i], hr_dataset_frame(events, tables->names[i]), number, error));
+    for (int i = 0; i < tables->n; i++) {
+        hr_frame *frame = events ? hr_dataset_frame(events, tables->names[i]) : NULL;
+        HR_TRY(hr_reader_read_event(tables->readers[i], frame, number, error));
+    }
     const uint8_t *mark = hr_frame_data(&tables->listed, "status");
     input->mark = tables->listed.table.n_rows ? (hr_event_mark)mark[0] : HR_EVENT_DONE;
     return HEPRECO_OK;
@@ -118,27 +64,12 @@ hepreco_status hr_tables_check_end(const hr_event_reader *input, const char *oth
     return HEPRECO_OK;
 }
 
-static hepreco_status next(hr_event_reader *input, hr_dataset *events, bool *ended, hr_error *error)
+static hepreco_status next(hr_event_reader *input, hr_dataset *events, int64_t *number, bool *ended, hr_error *error)
 {
-    table_reader *tables = (table_reader *)input;
-    int64_t number;
-    *ended = !hr_tables_peek(input, &number);
-    if (*ended)
-        return hr_tables_check_end(input, hr_reader_path(leader(tables)), error);
-    return hr_tables_read_event(input, events, number, error);
-}
-
-static hepreco_status skip(hr_event_reader *input, int64_t *number, bool *ended, hr_error *error)
-{
-    table_reader *tables = (table_reader *)input;
     *ended = !hr_tables_peek(input, number);
     if (*ended)
-        return hr_tables_check_end(input, hr_reader_path(leader(tables)), error);
-    if (tables->list)
-        HR_TRY(hr_reader_read_event(tables->list, NULL, *number, error));
-    for (int i = 0; i < tables->n; i++)
-        HR_TRY(hr_reader_read_event(tables->readers[i], NULL, *number, error));
-    return HEPRECO_OK;
+        return hr_tables_check_end(input, hr_reader_path(leader((table_reader *)input)), error);
+    return hr_tables_read_event(input, events, *number, error);
 }
 
 static void close_tables(hr_event_reader *input)
@@ -160,33 +91,36 @@ static const char *file_of(const hr_event_reader *input, const char *stage)
     return NULL;
 }
 
-static table_reader *new_reader(const hepreco_request *request, hr_event_reader **input)
+hepreco_status hr_add_table(const hepreco_request *request, hr_event_reader **input, hr_reader *reader,
+                            const hr_selection *selection, hr_error *error)
 {
-    table_reader *tables = calloc(1, sizeof *tables);
-    if (tables) {
-        tables->input =
-            (hr_event_reader){.next = next, .close = close_tables, .file = file_of, .skip = skip, .fills_chunks = true};
-        tables->request = request;
-        *input = &tables->input;
+    table_reader *tables = *input ? (table_reader *)*input : calloc(1, sizeof *tables);
+    if (!tables || tables->n == HR_MAX_TABLES) {
+        hr_reader_close(reader);
+        return tables ? hr_fail(error, HEPRECO_ERR_INPUT, "there are more than %d tables", HR_MAX_TABLES)
+                      : hr_out_of_memory(error);
     }
-    return tables;
-}
-
-/* Takes the reader, or opens the path if there is none. */
-static hepreco_status add_table(table_reader *tables, hr_reader *reader, const char *path,
-                                const hr_selection *selection, hr_error *error)
-{
-    if (!reader)
-        HR_TRY(hr_open_table(tables->request, &reader, path, error));
+    *input = &tables->input;
+    tables->input = (hr_event_reader){.next = next, .close = close_tables, .file = file_of, .fills_chunks = true};
+    tables->request = request;
     tables->names[tables->n] = selection->schema->name;
     tables->readers[tables->n++] = reader;
     return hr_reader_select(reader, selection, error);
 }
 
-static hepreco_status open_list(table_reader *tables, const char *folder, hr_error *error)
+static hepreco_status add_file(const hepreco_request *request, hr_event_reader **input, const char *path,
+                               const hr_selection *selection, hr_error *error)
 {
+    hr_reader *reader;
+    HR_TRY(hr_open_table(request, &reader, path, error));
+    return hr_add_table(request, input, reader, selection, error);
+}
+
+hepreco_status hr_add_event_list(hr_event_reader *input, const char *folder, hr_error *error)
+{
+    table_reader *tables = (table_reader *)input;
     char path[PATH_MAX];
-    if (!hr_find_table(tables->request, path, folder, hr_event_list.name))
+    if (!tables || !hr_find_table(path, folder, hr_event_list.name))
         return HEPRECO_OK;
     HR_TRY(hr_open_table(tables->request, &tables->list, path, error));
     if (hr_reader_has(tables->list, "event") && hr_reader_has(tables->list, "status"))
@@ -194,28 +128,6 @@ static hepreco_status open_list(table_reader *tables, const char *folder, hr_err
     hr_reader_close(tables->list);
     tables->list = NULL;
     return HEPRECO_OK;
-}
-
-hepreco_status hr_add_table_file(const hepreco_request *request, hr_event_reader **input, hr_reader *reader,
-                                 const hr_selection *selection, hr_error *error)
-{
-    table_reader *tables = *input ? (table_reader *)*input : new_reader(request, input);
-    if (tables && tables->n < HR_MAX_TABLES)
-        return add_table(tables, reader, NULL, selection, error);
-    hr_reader_close(reader);
-    return tables ? hr_fail(error, HEPRECO_ERR_INPUT, "there are more than %d tables", HR_MAX_TABLES)
-                  : hr_out_of_memory(error);
-}
-
-hepreco_status hr_add_event_list(hr_event_reader *input, const char *folder, hr_error *error)
-{
-    return open_list((table_reader *)input, folder, error);
-}
-
-static bool is_named(const hr_reader *reader, const char *name)
-{
-    const char *file = basename(hr_reader_path(reader));
-    return strncmp(file, name, strlen(name)) == 0 && file[strlen(name)] == '.';
 }
 
 int hr_recognise_table(const hr_reader *reader, const hr_schema *schemas, int n)
@@ -228,7 +140,8 @@ int hr_recognise_table(const hr_reader *reader, const hr_schema *schemas, int n)
             n_required += spec->role == HR_REQUIRED;
             n_present += spec->role == HR_REQUIRED && hr_reader_has(reader, spec->name);
         }
-        if (n_present == n_required && n_required && is_named(reader, schemas[t].name))
+        if (n_present == n_required && n_required &&
+            hr_is_same_table(basename(hr_reader_path(reader)), schemas[t].name))
             return t;
         if (n_present == n_required && n_required > most) {
             most = n_required;
@@ -242,27 +155,25 @@ hepreco_status hr_open_tables(const hepreco_request *request, const char *path, 
                               uint32_t optional, int64_t number, hr_event_reader **input, hr_error *error)
 {
     char folder[PATH_MAX], file[PATH_MAX];
-    table_reader *tables = new_reader(request, input);
-    if (!tables)
-        return hr_out_of_memory(error);
     hr_folder_of(folder, path);
     hr_reader *named = NULL;
-    HR_TRY(hr_is_folder(path) ? open_list(tables, folder, error) : hr_open_table(request, &named, path, error));
+    if (!hr_is_folder(path))
+        HR_TRY(hr_open_table(request, &named, path, error));
     int place = named ? hr_recognise_table(named, schemas, n) : -1;
     place = named && place < 0 ? 0 : place;
     hepreco_status status = HEPRECO_OK;
     for (int t = 0; t < n && !status; t++) {
         hr_selection selection = {.schema = &schemas[t], .event_number = number};
         if (t == place) {
-            status = add_table(tables, named, NULL, &selection, error);
+            status = hr_add_table(request, input, named, &selection, error);
             named = NULL;
-        } else if (hr_find_table(request, file, folder, schemas[t].name))
-            status = add_table(tables, NULL, file, &selection, error);
+        } else if (hr_find_table(file, folder, schemas[t].name))
+            status = add_file(request, input, file, &selection, error);
         else if (!(optional & HR_BIT(t)))
             status = hr_fail(error, HEPRECO_ERR_INPUT, "%s has no %s.csv", folder, schemas[t].name);
     }
     hr_reader_close(named);
-    return status;
+    return status ? status : hr_add_event_list(*input, path, error);
 }
 
 /* The tables that a run to the last stage would read, or 0 if those that are there fall short. The last stage is made
@@ -295,43 +206,34 @@ hr_selection hr_event_selection(const hr_chain_setup *setup, const hr_schema *sc
                           .threads = hr_reading_threads(setup->chain)};
 }
 
-static hepreco_status open_event_file(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
-{
-    HR_TRY(hr_open_input(setup, path, input, error));
-    return (*input)->skip ? HEPRECO_OK : hr_fail(error, HEPRECO_ERR_INPUT, "%s does not hold hits", path);
-}
-
 static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_event_reader **input, hr_error *error)
 {
     const hr_kind *kind = setup->kind;
     char path[PATH_MAX], names[200] = "";
     uint32_t present = 0;
     for (int t = 0; t < kind->n_tables; t++)
-        present |= hr_find_table(setup->request, path, folder, kind->tables[t].name) ? HR_BIT(t) : 0;
+        present |= hr_find_table(path, folder, kind->tables[t].name) ? HR_BIT(t) : 0;
     present &= ~setup->leftovers;
     uint32_t used = choose_tables(setup->chain, hr_last_stage(setup), present);
     if (!used && setup->stop_after) /* the run ends with its input */
         used = present & HR_BIT(hr_last_stage(setup));
     if (!used && setup->tools->open_table) {
-        HR_TRY(hr_open_event_files(setup, folder, open_event_file, input, error));
+        HR_TRY(hr_open_event_files(setup, folder, hr_open_input, input, error));
         if (*input)
             return HEPRECO_OK;
     }
     if (!used)
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s has no %s.csv, nor other tables that the %s can be made from",
                        folder, setup->tools->input, kind->tables[hr_last_stage(setup)].name);
-    table_reader *tables = new_reader(setup->request, input);
-    if (!tables)
-        return hr_out_of_memory(error);
     for (int t = 0; t < kind->n_tables; t++) {
         hr_selection selection = hr_event_selection(setup, &kind->tables[t]);
-        if (used & HR_BIT(t) && hr_find_table(setup->request, path, folder, kind->tables[t].name)) {
-            HR_TRY(add_table(tables, NULL, path, &selection, error));
+        if (used & HR_BIT(t) && hr_find_table(path, folder, kind->tables[t].name)) {
+            HR_TRY(add_file(setup->request, input, path, &selection, error));
             snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", names[0] ? ", " : "", basename(path));
         }
     }
     hr_tell(setup->request, HEPRECO_NOTE, "%s: reading %s", folder, names);
-    return open_list(tables, folder, error);
+    return hr_add_event_list(*input, folder, error);
 }
 
 static int is_csv_of_hits(const struct dirent *entry)
@@ -362,8 +264,7 @@ hepreco_status hr_open_truth(hr_chain_setup *setup, const char *path, const hr_s
 {
     char tree[PATH_MAX];
     path = tree_of_acts(path, tree);
-    if (setup->tools->open_truth)
-        HR_TRY(setup->tools->open_truth(setup, path, input, error));
+    HR_TRY(hr_open_foreign_truth(setup, path, input, error));
     return *input ? HEPRECO_OK
                   : hr_open_tables(setup->request, path, schemas, n, optional, setup->input_number, input, error);
 }
@@ -376,28 +277,28 @@ hepreco_status hr_open_input(hr_chain_setup *setup, const char *path, hr_event_r
     const hr_kind *kind = setup->kind;
     char tree[PATH_MAX];
     path = tree_of_acts(path, tree);
-    if (hr_flag_value(setup->request, "all_tables"))
-        HR_TRY(hr_open_all_tables(setup, path, input, error));
-    if (!*input && tools->open_path)
+    bool wants_all = hr_flag_value(setup->request, "all_tables");
+    if (tools->open_path)
         HR_TRY(tools->open_path(setup, path, input, error));
+    if (!*input && wants_all)
+        HR_TRY(hr_open_all_tables(setup, path, input, error));
     if (*input || hr_is_folder(path))
         return *input ? HEPRECO_OK : open_folder(setup, path, input, error);
 
     hr_reader *reader;
     HR_TRY(hr_open_table(setup->request, &reader, path, error));
     hepreco_status status = tools->open_table ? tools->open_table(setup, reader, input, error) : HEPRECO_OK;
-    if (*input)
-        return status;
-    table_reader *tables = status ? NULL : new_reader(setup->request, input);
-    if (!tables) {
+    if (status && !*input)
         hr_reader_close(reader);
-        return status ? status : hr_out_of_memory(error);
-    }
+    if (status || *input)
+        return status;
+    if (wants_all)
+        return hr_add_any_table(setup, reader, input, error);
     /* A table that cannot start the chain alone is more likely the usual input with a column missing. */
     int place = hr_recognise_table(reader, kind->tables, kind->n_tables);
     if (place < 0 || (!trace_inputs(setup->chain, hr_last_stage(setup), HR_BIT(place)) &&
-                      !is_named(reader, kind->tables[place].name)))
+                      !hr_is_same_table(basename(hr_reader_path(reader)), kind->tables[place].name)))
         place = hr_find_schema(kind->tables, kind->n_tables, tools->input);
     hr_selection selection = hr_event_selection(setup, &kind->tables[place]);
-    return add_table(tables, reader, NULL, &selection, error);
+    return hr_add_table(setup->request, input, reader, &selection, error);
 }

@@ -7,13 +7,6 @@
 /* The table of a folder that lists its events, so that those with no rows are not lost. */
 extern const hr_schema hr_event_list;
 
-/* Every table file of a tool is opened here. */
-hepreco_status hr_open_table(const hepreco_request *request, hr_reader **reader, const char *path, hr_error *error);
-
-/* Reads a whole file into an empty frame, which the caller frees in any case. */
-hepreco_status hr_load_table(const hepreco_request *request, const char *path, const hr_selection *selection,
-                             hr_frame *frame, hr_error *error);
-
 /* How to read a table of events for the setup's chain. */
 hr_selection hr_event_selection(const hr_chain_setup *setup, const hr_schema *schema);
 
@@ -30,15 +23,15 @@ hepreco_status hr_open_tables(const hepreco_request *request, const char *path, 
 
 /* The same, a file at a time, from `*input` NULL on: takes the reader. Then the folder's list of events, if it has one.
  */
-hepreco_status hr_add_table_file(const hepreco_request *request, hr_event_reader **input, hr_reader *reader,
-                                 const hr_selection *selection, hr_error *error);
+hepreco_status hr_add_table(const hepreco_request *request, hr_event_reader **input, hr_reader *reader,
+                            const hr_selection *selection, hr_error *error);
 hepreco_status hr_add_event_list(hr_event_reader *input, const char *folder, hr_error *error);
 
 /* For what comes from hr_open_tables: whether its folder has a list of events, and whether an event follows. */
 bool hr_tables_list_events(const hr_event_reader *input);
 bool hr_tables_peek(const hr_event_reader *input, int64_t *number);
 
-/* Appends that event, with no rows in the tables where it is not the next. */
+/* Appends that event, with no rows in the tables where it is not the next. With no `events`, it passes over it. */
 hepreco_status hr_tables_read_event(hr_event_reader *input, hr_dataset *events, int64_t number, hr_error *error);
 
 /* Fails if rows are left, whose events `others` lacks. */
@@ -47,13 +40,5 @@ hepreco_status hr_tables_check_end(const hr_event_reader *input, const char *oth
 /* The schema with the most required columns, of those whose required columns the file has; first of all that of its
  * name. -1 if there is none. */
 int hr_recognise_table(const hr_reader *reader, const hr_schema *schemas, int n);
-
-/* A folder's table of that name, in the format that was written last, in a buffer of PATH_MAX. */
-bool hr_find_table(const hepreco_request *request, char *path, const char *folder, const char *name);
-
-bool hr_is_folder(const char *path);
-
-/* The path itself if it is a folder, else the folder that holds it, in a buffer of PATH_MAX. */
-void hr_folder_of(char *folder, const char *path);
 
 #endif

@@ -151,3 +151,15 @@ hepreco_status hr_store_cell(const hr_field *field, char *text, hr_notation *not
         HR_TRY(store_value(field, word, notation, frame, error));
     return HEPRECO_OK;
 }
+
+int64_t hr_count_finite(const void *values, hepreco_type type, int64_t n)
+{
+    int may_have_others = type == HEPRECO_F64;
+#pragma omp simd reduction(| : may_have_others)
+    for (int64_t i = 0; i < (type == HEPRECO_F32 ? n : 0); i++)
+        may_have_others |= (((const uint32_t *)values)[i] & 0x7F800000) == 0x7F800000;
+    for (int64_t i = 0; may_have_others && i < n; i++)
+        if (!isfinite(type == HEPRECO_F32 ? ((const float *)values)[i] : ((const double *)values)[i]))
+            return i;
+    return n;
+}

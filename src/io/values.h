@@ -27,4 +27,7 @@ hepreco_status hr_parse_value(const hr_field *field, const char *text, hr_notati
 hepreco_status hr_store_cell(const hr_field *field, char *text, hr_notation *notation, hr_frame *frame,
                              hr_error *error);
 
+/* How many of the values come before the first that is NaN or infinite. */
+int64_t hr_count_finite(const void *values, hepreco_type type, int64_t n);
+
 #endif

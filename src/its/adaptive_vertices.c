@@ -6,7 +6,7 @@ typedef struct {
     hr_its_track_rows tracks;
     hr_its_layers layers;
     hr_its_pipe pipe;
-    float bend;
+    float bend, highland; /* the square of the logarithmic factor in Highland's formula, for the first layer */
     int32_t n_rofs;
     const hr_vertex_rof *rofs;
     const int32_t *first_track; /* by ROF */
@@ -74,6 +74,7 @@ HR_INLINE void approach_beam(const approach_args *args, int32_t block)
     load_inner_state(args, row, &track);
     hr_reals r = hr_sqrt(track.x * track.x + track.p[HR_Y] * track.p[HR_Y]);
     face_the_beam(&track, beam_x, beam_y, &rules);
+    hr_reals at_cluster[] = {HR_COV(&track, HR_Y, HR_Y), HR_COV(&track, HR_Z, HR_Z)};
     hr_reals origin = beam_x * track.cos_alpha + beam_y * track.sin_alpha;
     /* The fit has crossed the innermost cluster's own layer. */
     for (int32_t k = layers->n - 2; k >= 0; k--)
@@ -81,6 +82,10 @@ HR_INLINE void approach_beam(const approach_args *args, int32_t block)
                        layers->thickness[k], layers->areal_density[k], &rules);
     cross_cylinder(&track, r > args->pipe.radius, origin, args->pipe.radius, args->pipe.thickness, 0, &rules);
     hr_its_propagate(&track, origin, &rules);
+    /* What the errors have gained since the cluster is scattering, which O2's track model takes with no logarithm. */
+    HR_COV(&track, HR_Y, HR_Y) = at_cluster[0] + args->highland * (HR_COV(&track, HR_Y, HR_Y) - at_cluster[0]);
+    HR_COV(&track, HR_Z, HR_Z) = at_cluster[1] + args->highland * (HR_COV(&track, HR_Z, HR_Z) - at_cluster[1]);
+    HR_COV(&track, HR_Z, HR_Y) *= args->highland;
 
     int32_t first = block * HR_LANES; /* adding 0 gives a zero one sign, whatever the other lanes did */
     hr_reals phi = hr_atan2(track.sin_alpha, track.cos_alpha) + hr_asin(track.p[HR_SNP]);
@@ -124,10 +129,12 @@ void HR_NAME(hr_its_fit_adaptive_vertices)(hr_its_frame *frame)
 {
     hr_stream *stream = frame->stream;
     const hr_its_constants *constants = &frame->args.constants;
+    double thickness = hr_max(constants->layers.thickness[0], 1e-3f); /* the formula ends there */
     approach_args args = {.tracks.rows = frame->job->tables[HR_ITS_TRACKS],
                           .layers = constants->layers,
                           .pipe = frame->config->pipe,
-                          .bend = constants->bend};
+                          .bend = constants->bend,
+                          .highland = (float)(hr_effective_material(hr_doubles_of(thickness))[0] / thickness)};
     hr_vertex_listing listing = {.table = HR_ITS_ADAPTIVE_VERTICES, .first_rof = list_rofs(frame, &args)};
     listing.rofs = args.rofs;
     float **columns[] = {&args.phi,     &args.tip,     &args.zip,        &args.cot_theta,

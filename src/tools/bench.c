@@ -1,15 +1,11 @@
 /* `hepreco bench`. A pass is one run of the chain over events in the host's memory, so it includes a GPU's copies. */
-#include "io/losses.h"
-#include "tools/bench_files.h"
-#include "tools/bench_summary.h"
-#include "tools/checksum.h"
+#include "io/fingerprint.h"
 #include "tools/command.h"
+#include "tools/reconstruction.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <omp.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 enum {
@@ -25,9 +21,8 @@ enum {
 };
 
 typedef struct {
-    hr_chain_setup setup;
-    hr_event_source source;
-    hr_chunk loaded, repeated;
+    hr_source source;
+    hr_chunk repeated; /* the source's chunk, as often as a pass needs */
     hr_losses losses;
     int64_t n_distinct, n_events;
     uint32_t checksum;
@@ -53,10 +48,10 @@ static double median(double *values, int n)
 /* Whole copies of the input: two to four batches for each stream of a GPU, or several events for each thread. */
 static int64_t events_to_fill(const benchmark *bench)
 {
-    const hepreco_chain *chain = bench->setup.chain;
-    double n = (double)bench->loaded.n_events, weight = 1;
+    const hepreco_chain *chain = bench->source.setup.chain;
+    double n = (double)bench->source.chunk.n_events, weight = 1;
     for (int t = 0; t < chain->kind->n_tables; t++) {
-        const hr_frame *frame = hr_chunk_input(&bench->setup, &bench->loaded, t);
+        const hr_frame *frame = hr_chunk_input(&bench->source.setup, &bench->source.chunk, t);
         weight += frame ? (double)frame->table.n_rows : 0;
         for (int c = 0; frame && c < frame->table.n_columns; c++)
             weight +=
@@ -73,11 +68,11 @@ static int64_t events_to_fill(const benchmark *bench)
 static hepreco_status repeat(benchmark *bench, int64_t n_events, hr_error *error)
 {
     hr_dataset_clear(&bench->repeated.tables);
-    for (int t = 0; t < bench->setup.kind->n_tables; t++) {
-        const hr_frame *from = hr_chunk_input(&bench->setup, &bench->loaded, t);
+    for (int t = 0; t < bench->source.setup.kind->n_tables; t++) {
+        const hr_frame *from = hr_chunk_input(&bench->source.setup, &bench->source.chunk, t);
         for (int64_t event = 0; from && event < n_events; event++)
-            HR_TRY(hr_frame_append(hr_dataset_frame(&bench->repeated.tables, bench->setup.kind->tables[t].name),
-                                   &from->table, event % bench->loaded.n_events, 1, error));
+            HR_TRY(hr_frame_append(hr_dataset_frame(&bench->repeated.tables, bench->source.setup.kind->tables[t].name),
+                                   &from->table, event % bench->source.chunk.n_events, 1, error));
     }
     return HEPRECO_OK;
 }
@@ -86,16 +81,16 @@ static uint32_t checksum_of_outputs(const benchmark *bench)
 {
     uint32_t checksum = 0;
     for (int t = 0; t < HR_MAX_TABLES; t++)
-        if (bench->setup.chain->outputs[t])
-            checksum = hr_checksum(checksum, bench->setup.chain->outputs[t], bench->n_distinct);
+        if (bench->source.setup.chain->outputs[t])
+            checksum = hr_checksum(checksum, bench->source.setup.chain->outputs[t], bench->n_distinct);
     return checksum;
 }
 
 static hepreco_status time_run(benchmark *bench, double *seconds, hr_error *error)
 {
-    HR_TRY(hr_tell_progress(bench->setup.request, "passes", bench->n_passes, 0, error));
+    HR_TRY(hr_tell_progress(bench->source.setup.request, "passes", bench->n_passes, 0, error));
     double start = omp_get_wtime();
-    hepreco_status status = hr_run_chunk(&bench->source, &bench->repeated, error);
+    hepreco_status status = hr_run_chunk(&bench->source.events, &bench->repeated, error);
     *seconds = omp_get_wtime() - start;
     return status;
 }
@@ -111,7 +106,7 @@ static hepreco_status time_passes(benchmark *bench, hr_error *error)
          total += seconds) {
         HR_TRY(time_run(bench, &seconds, error));
         bench->seconds[bench->n_passes++] = seconds / (double)bench->n_events;
-        const hr_timer *timer = &bench->setup.chain->timer;
+        const hr_timer *timer = &bench->source.setup.chain->timer;
         for (int step = 0; step < timer->n_steps; step++)
             hr_add_time(&bench->steps, timer->name[step], timer->seconds[step]);
     }
@@ -136,31 +131,61 @@ static hepreco_status time_one_event(benchmark *bench, hr_error *error)
 static hepreco_status time_files(benchmark *bench, hr_error *error)
 {
     double n = bench->limit / median(bench->seconds, bench->n_passes);
-    double most = FILE_WEIGHT * (double)bench->n_distinct / (double)(bench->loaded.weight + 1);
+    double most = FILE_WEIGHT * (double)bench->n_distinct / (double)(bench->source.chunk.weight + 1);
     bench->n_file_events = (int64_t)fmax(fmin(n, fmin(most, MOST_EVENTS)), (double)bench->n_events);
     const char *trial_events = getenv("HR_EVENTS");
     if (trial_events)
         bench->n_file_events = strtol(trial_events, NULL, 10);
-    return hr_time_files(&bench->setup, &bench->loaded, bench->n_file_events, &bench->file_seconds, error);
+    return hr_time_files(&bench->source.setup, &bench->source.chunk, bench->n_file_events, &bench->file_seconds, error);
+}
+
+/* The host's threads in the last run: fewer than were asked for if events were few or OpenMP limits them. */
+static int working_threads(const hepreco_chain *chain)
+{
+    int granted = 1;
+#pragma omp parallel num_threads(chain->threads_asked ? chain->threads_asked : 1)
+#pragma omp master
+    granted = omp_get_num_threads();
+    return granted;
+}
+
+/* The summary of a HEPScore workload, with one score, in events a second. `seconds` are the passes', sorted. */
+static json_t *hepscore_summary(const hepreco_chain *chain, const double *seconds, int n_passes, int64_t n_events,
+                                const char *checksum)
+{
+    const char *name = chain->kind->name;
+    int threads = working_threads(chain);
+    double typical = 2 / (seconds[(n_passes - 1) / 2] + seconds[n_passes / 2]), mean = 0;
+    for (int pass = 0; pass < n_passes; pass++)
+        mean += 1 / seconds[pass] / n_passes;
+    json_t *app = json_pack("{ss ss+ ss ss}", "version", hepreco_version(), "description", "hepreco bench ", name,
+                            "build", chain->backend->build, "output_checksum", checksum);
+    json_t *run_info = json_pack("{si si sI ss ss}", "copies", 1, "threads_per_copy", threads, "events_per_thread",
+                                 (json_int_t)((n_events * n_passes + threads - 1) / threads), "device",
+                                 chain->common.device, "backend", hepreco_backend(chain));
+    json_t *statistics = json_pack("{si sf sf sf sf}", "count", n_passes, "max", 1 / seconds[0], "avg", mean, "median",
+                                   typical, "min", 1 / seconds[n_passes - 1]);
+    return json_pack("{so so s{s{sf} s{so} ss}}", "app", app, "run_info", run_info, "report", "wl-scores", name,
+                     typical, "wl-stats", name, statistics, "log", "ok");
 }
 
 static hepreco_status report(benchmark *bench, hr_error *error)
 {
-    const hepreco_chain *chain = bench->setup.chain;
+    const hepreco_chain *chain = bench->source.setup.chain;
     double typical = median(bench->seconds, bench->n_passes), least = bench->seconds[0],
            most = bench->seconds[bench->n_passes - 1], n_timed = (double)bench->n_events * bench->n_passes;
     double spread = (bench->seconds[3 * bench->n_passes / 4] - bench->seconds[bench->n_passes / 4]) / 2 / typical;
     const char *build = chain->backend->build, *flags = strstr(build, " -");
     char checksum[16];
     snprintf(checksum, sizeof checksum, "%08" PRIx32, bench->checksum);
-    const hepreco_request *request = bench->setup.request;
+    const hepreco_request *request = bench->source.setup.request;
     FILE *text = request->result->text;
     hepreco_outcome outcome = bench->losses.n_refused ? HEPRECO_SOME_REFUSED : HEPRECO_DONE;
     if (hr_flag_value(request, "hepscore"))
         return hr_give_result(request,
-                              hr_hepscore_summary(chain, bench->seconds, bench->n_passes, bench->n_events, checksum),
+                              hepscore_summary(chain, bench->seconds, bench->n_passes, bench->n_events, checksum),
                               outcome, error);
-    int threads = hr_working_threads(chain);
+    int threads = working_threads(chain);
 
     json_t *stages = json_object();
     for (int step = 0; step < bench->steps.n_steps; step++)
@@ -182,9 +207,9 @@ static hepreco_status report(benchmark *bench, hr_error *error)
         double rate = (double)bench->n_file_events / bench->file_seconds;
         json_object_set_new(figures, "files",
                             json_pack("{sf sI ss}", "events_per_second", rate, "events",
-                                      (json_int_t)bench->n_file_events, "format", request->format));
+                                      (json_int_t)bench->n_file_events, "format", hr_format_names[request->format]));
         fprintf(text, "%.1f events/s from file to file (%s, %" PRId64 " events), %.0f %% of that\n", rate,
-                request->format, bench->n_file_events, 100 * rate * typical);
+                hr_format_names[request->format], bench->n_file_events, 100 * rate * typical);
     }
     fprintf(text, "median of %d passes over %" PRId64 " events, %" PRId64 " of them distinct; checksum %s\n",
             bench->n_passes, bench->n_events, bench->n_distinct, checksum);
@@ -199,28 +224,28 @@ static hepreco_status report(benchmark *bench, hr_error *error)
 
 static hepreco_status measure(benchmark *bench, const hepreco_request *request, hr_error *error)
 {
-    hr_event_source *source = &bench->source;
+    hr_event_source *source = &bench->source.events;
     bench->limit = 2;
     HR_TRY(hr_parse_flag(hr_flag_value(request, "seconds"), (hr_option){"--seconds", HR_DOUBLE, .greatest = 1e6},
                          &bench->limit, error));
-    HR_TRY(hr_open_setup(&bench->setup, request, !request->n_inputs, false, error));
-    HR_TRY(hr_open_source(source, &bench->setup, error));
-    if (bench->setup.simulator && source->most_events > bench->setup.tools->simulator->default_events)
-        source->most_events = bench->setup.tools->simulator->default_events;
+    HR_TRY(hr_open_setup(&bench->source.setup, request, !request->n_inputs, false, error));
+    HR_TRY(hr_open_source(source, &bench->source.setup, error));
+    if (bench->source.setup.simulator && source->most_events > bench->source.setup.tools->simulator->default_events)
+        source->most_events = bench->source.setup.tools->simulator->default_events;
     source->chunk_weight = LOADED_WEIGHT;
     source->joins_inputs = true;
-    HR_TRY(hr_next_chunk(source, &bench->loaded, error));
-    if (!(bench->n_distinct = bench->loaded.n_events))
+    HR_TRY(hr_next_chunk(source, &bench->source.chunk, error));
+    if (!(bench->n_distinct = bench->source.chunk.n_events))
         return hr_fail(error, HEPRECO_ERR_INPUT, "there are no events to time");
     if (source->input && source->n_events < source->most_events)
         hr_tell(request, HEPRECO_NOTE, "only the first %" PRId64 " events are timed", bench->n_distinct);
     bench->n_events = request->events < 0 ? events_to_fill(bench) : (int64_t)request->events;
 
-    HR_TRY(hr_run_chunk(source, &bench->loaded, error));
-    if (!bench->setup.chain->outputs[hr_last_stage(&bench->setup)])
+    HR_TRY(hr_run_chunk(source, &bench->source.chunk, error));
+    if (!bench->source.setup.chain->outputs[hr_last_stage(&bench->source.setup)])
         return hr_fail(error, HEPRECO_ERR_USAGE, "the %s are the input, so there is no stage to time",
                        request->stop_after);
-    HR_TRY(hr_count_refusals(&bench->losses, source, &bench->loaded, error));
+    HR_TRY(hr_count_refusals(&bench->losses, source, &bench->source.chunk, error));
     HR_TRY(hr_check_inputs_had_events(&bench->losses, error));
     hr_tell_refusals(&bench->losses, request, true);
     if (bench->losses.n_refused - bench->losses.n_partial == bench->n_distinct)
@@ -240,10 +265,8 @@ static hepreco_status run_tool(hepreco_request *request, hr_error *error)
         return hr_out_of_memory(error);
     request->json |= hr_flag_value(request, "hepscore") != NULL;
     hepreco_status status = measure(bench, request, error);
-    hr_free_chunk(&bench->loaded);
     hr_free_chunk(&bench->repeated);
-    hr_close_source(&bench->source);
-    hr_close_setup(&bench->setup);
+    hr_free_source(&bench->source);
     hr_free_losses(&bench->losses);
     free(bench);
     return status;

@@ -1,5 +1,4 @@
 /* The chain of `bench`, which is warm, goes through a scratch input as hepreco_reconstruct would. */
-#include "tools/bench_files.h"
 
 #include "tools/reconstruction.h"
 
@@ -34,11 +33,9 @@ static hepreco_status write_events(timing *job, const hr_chunk *loaded, int64_t 
             ((int64_t *)to->table.numbers)[event] = first + event;
         HR_TRY(native && strcmp(native->frame, schema->name) == 0
                    ? native->append_events(to, job->run.output.work, error)
-                   : hr_write_table(&job->run.output, schema->name, &to->table, schema->event_position, error));
+                   : hr_write_table(&job->run.output, schema->name, &to->table, error));
     }
-    for (int64_t event = 0; event < n; event++)
-        HR_TRY(hr_add_event(&job->run.output, first + event, HR_EVENT_DONE, error));
-    return hr_write_events(&job->run.output, error);
+    return hr_write_events(&job->run.output, &job->events.frames[0].table, NULL, error);
 }
 
 static hepreco_status write_input(timing *job, const hr_chunk *loaded, int64_t n_events, hr_error *error)
@@ -62,7 +59,7 @@ static hepreco_status reconstruct(timing *job, hr_error *error)
     job->request.output = job->output;
     run->setup.simulator = NULL;
     run->setup.leftovers = 0;
-    if (!(run->rows = json_object()) || !(run->stage_seconds = json_object()))
+    if (!(run->stage_seconds = json_object()))
         return hr_out_of_memory(error);
     HR_TIMED("open", HR_TRY(hr_open_source_in_context(&run->source, &run->setup, error)));
     HR_TRY(hr_open_output(&run->output, &run->source, "reconstruct", NULL, error));

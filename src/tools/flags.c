@@ -123,19 +123,18 @@ static hepreco_status sort_settings(hepreco_request *copy, const hepreco_request
 static hepreco_status read_common_flags(hepreco_request *copy, hr_error *error)
 {
     const char *format = hr_flag_value(copy, "format");
-    copy->format = format ? format : "csv";
+    while (format && copy->format < HR_N_FORMATS && strcmp(format, hr_format_names[copy->format]) != 0)
+        copy->format++;
     copy->stop_after = hr_flag_value(copy, "stop_after");
     copy->repeat = hr_flag_value(copy, "repeat");
     copy->resume = hr_flag_value(copy, "resume");
     copy->renumber = hr_flag_value(copy, "renumber");
-    copy->raw = hr_flag_value(copy, "raw");
-    bool is_supplied = strcmp(copy->format, "parquet") == 0 || strcmp(copy->format, "root") == 0;
-    if (is_supplied && !copy->formats)
+    if (copy->format == HR_N_FORMATS)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "the format must be csv, hdf5, parquet or root, not '%s'", format);
+    if (copy->format > HR_HDF5 && !copy->formats)
         return hr_fail(error, HEPRECO_ERR_USAGE,
                        "--format %s needs Python: give the same arguments to `python -m hepreco`", format);
-    if (!is_supplied && strcmp(copy->format, "hdf5") != 0 && strcmp(copy->format, "csv") != 0)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "the format must be csv, hdf5, parquet or root, not '%s'", format);
-    if (strcmp(copy->format, "hdf5") == 0)
+    if (copy->format == HR_HDF5)
         HR_TRY(hr_need_hdf5(error));
     HR_TRY(hr_parse_whole_flag(hr_flag_value(copy, "events"), "--events", 0, HR_MOST_EVENTS, &copy->events, error));
     return hr_parse_whole_flag(hr_flag_value(copy, "seed"), "--seed", 0, HR_GREATEST_SEED, &copy->seed, error);
@@ -181,7 +180,7 @@ hepreco_status hr_read_request(hepreco_request *copy, const hepreco_request *giv
     if (command->kind & WRITES)
         HR_TRY(repeat_record(copy, command->kind == HR_SIMULATE ? "simulate" : "reconstruct", error));
     if (copy->tools && copy->tools->complete_request)
-        copy->tools->complete_request(copy, command->kind);
+        HR_TRY(copy->tools->complete_request(copy, command->kind, error));
     copy->seed = copy->seed < 0 ? 1 : copy->seed;
     return HEPRECO_OK;
 }

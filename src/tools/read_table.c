@@ -43,7 +43,7 @@ static hepreco_status read_table(const char *path, const hr_selection *selection
     hr_frame *frame = calloc(1, sizeof *frame);
     if (!frame)
         return hr_out_of_memory(error);
-    hepreco_status status = hr_read_table(path, selection, frame, error);
+    hepreco_status status = hr_read_table(NULL, path, selection, frame, error);
     if (!status && (hepreco_table_create(table, frame->table.n_rows) || borrow_columns(*table, &frame->table)))
         status = hr_out_of_memory(error);
     if (status) {

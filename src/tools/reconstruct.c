@@ -13,15 +13,6 @@
 
 static const double checkpoint_seconds = 2;
 
-static hepreco_status write_table(hr_reconstruction *run, const hr_schema *schema, const hepreco_table *table,
-                                  hr_error *error)
-{
-    json_int_t before = json_integer_value(json_object_get(run->rows, schema->name));
-    if (json_object_set_new(run->rows, schema->name, json_integer(before + table->n_rows)) != 0)
-        return hr_out_of_memory(error);
-    return hr_write_table(&run->output, schema->name, table, schema->event_position, error);
-}
-
 /* The inputs that are written too: results, and what the chain needs to go on from a dump or from where it stops. */
 static uint32_t passed_on(const hr_chain_setup *setup)
 {
@@ -42,15 +33,10 @@ static hepreco_status write_outputs(hr_reconstruction *run, const hr_chunk *chun
     for (int t = 0; t < setup->kind->n_tables; t++) {
         const hr_frame *input = passed_on(setup) & HR_BIT(t) ? hr_chunk_input(setup, chunk, t) : NULL;
         if (chain->outputs[t] || input)
-            HR_TRY(write_table(run, &setup->kind->tables[t], chain->outputs[t] ? chain->outputs[t] : &input->table,
-                               error));
+            HR_TRY(hr_write_table(&run->output, setup->kind->tables[t].name,
+                                  chain->outputs[t] ? chain->outputs[t] : &input->table, error));
     }
-    for (int64_t event = 0; event < chunk->n_events; event++) {
-        hr_error why;
-        HR_TRY(hr_add_event(&run->output, hepreco_table_event_number(hr_last_table(setup, chunk), event),
-                            hr_mark_of(&run->source, chunk, event, &why), error));
-    }
-    return hr_write_events(&run->output, error);
+    return hr_write_events(&run->output, hr_last_table(setup, chunk), chunk, error);
 }
 
 /* With no events at all, the files still get their headers. */
@@ -68,17 +54,17 @@ static hepreco_status write_headers(hr_reconstruction *run, hr_error *error)
         for (int c = 0; c < schema->n_columns && !status; c++)
             if (schema->columns[c].role != HR_EXTRA)
                 status = hr_frame_add_columns(frame, &schema->columns[c], 1, error);
-        status = status ? status : write_table(run, schema, &frame->table, error);
+        status = status ? status : hr_write_table(&run->output, schema->name, &frame->table, error);
     }
     hr_dataset_free(&empty);
-    return status ? status : hr_write_events(&run->output, error);
+    return status ? status : hr_write_events(&run->output, &(hepreco_table){0}, NULL, error);
 }
 
 json_t *hr_progress_of(const hr_reconstruction *run)
 {
     const hepreco_chain *chain = run->setup.chain;
     size_t peak = hepreco_peak_bytes(chain) > run->peak_bytes ? hepreco_peak_bytes(chain) : run->peak_bytes;
-    json_t *progress = json_pack("{sI sO ss si sO sI}", "events", (json_int_t)run->n_events, "rows", run->rows,
+    json_t *progress = json_pack("{sI sO ss si sO sI}", "events", (json_int_t)run->n_events, "rows", run->output.rows,
                                  "backend", hepreco_backend(chain), "threads", chain->threads, "stage_seconds",
                                  run->stage_seconds, "peak_bytes", (json_int_t)peak);
     json_object_update_new(progress, hr_losses_as_json(&run->losses));
@@ -113,14 +99,12 @@ void hr_add_progress(hr_reconstruction *run, const json_t *progress)
 {
     const char *name;
     json_t *value;
-    run->n_events += json_integer_value(json_object_get(progress, "events"));
+    run->n_events += hr_json_count(progress, "events");
     hr_add_losses(&run->losses, progress);
-    size_t peak = (size_t)json_integer_value(json_object_get(progress, "peak_bytes"));
+    size_t peak = (size_t)hr_json_count(progress, "peak_bytes");
     run->peak_bytes = peak > run->peak_bytes ? peak : run->peak_bytes;
     json_object_foreach (json_object_get(progress, "rows"), name, value)
-        json_object_set_new(
-            run->rows, name,
-            json_integer(json_integer_value(value) + json_integer_value(json_object_get(run->rows, name))));
+        hr_json_add(run->output.rows, name, json_integer_value(value));
     json_object_foreach (json_object_get(progress, "stage_seconds"), name, value)
         add_stage_time(run, name, json_number_value(value));
 }
@@ -154,7 +138,7 @@ static bool has_found_nothing(const hr_reconstruction *run)
     int last = hr_last_stage(setup);
     const char *name = last == setup->kind->last_stage && setup->tools->scorer ? setup->tools->scorer->results[0].name
                                                                                : setup->kind->tables[last].name;
-    return json_object_get(run->rows, name) && !json_integer_value(json_object_get(run->rows, name));
+    return json_object_get(run->output.rows, name) && !hr_json_count(run->output.rows, name);
 }
 
 /* Refused events are no inefficiency, so a chunk that has some is scored on a copy without them. */
@@ -307,7 +291,7 @@ static hepreco_status give_result(hr_reconstruction *run, hr_error *error)
                 run->losses.n_partial ? ", wholly or in part" : "");
     const char *name, *separator = ":";
     json_t *count;
-    json_object_foreach (run->rows, name, count) {
+    json_object_foreach (run->output.rows, name, count) {
         fprintf(text, "%s %lld %s", separator, json_integer_value(count), name);
         separator = ",";
     }
@@ -323,7 +307,7 @@ static hepreco_status give_result(hr_reconstruction *run, hr_error *error)
         hr_tell(setup->request, HEPRECO_NOTE, "nothing was written: -o DIR writes the tables");
     hr_sum_up_setup(&run->setup);
     json_t *report = json_pack("{sI sI sO sf sf ss si so*}", "events", (json_int_t)run->n_events, "refused",
-                               (json_int_t)run->losses.n_refused, "rows", run->rows, "events_per_second", rate,
+                               (json_int_t)run->losses.n_refused, "rows", run->output.rows, "events_per_second", rate,
                                "seconds", seconds, "backend", hepreco_backend(chain), "threads", chain->threads,
                                "scores", setup->scorer ? hr_scores_as_json(setup) : NULL);
     return hr_give_result(setup->request, report,
@@ -373,10 +357,10 @@ static hepreco_status begin(hr_reconstruction *run, const hepreco_request *reque
     if (export_path(request))
         HR_TRY(begin_export(run, request, error));
     HR_TRY(hr_open_setup(&run->setup, request, !request->n_inputs, !request->n_inputs, error));
-    if (run->ranks.keep_own_gpu && strcmp(hr_text_in(run->setup.chain->choices, "device"), "gpu") == 0)
+    if (run->ranks.keep_own_gpu && strcmp(hr_json_string(run->setup.chain->choices, "device"), "gpu") == 0)
         run->ranks.keep_own_gpu(run->ranks.context);
     HR_TRY(hr_open_source(&run->source, &run->setup, error));
-    if (!(run->rows = json_object()) || !(run->stage_seconds = json_object()))
+    if (!(run->stage_seconds = json_object()))
         return hr_out_of_memory(error);
     if (run->ranks.rank) {
         hr_join_output(&run->output, &run->source);
@@ -430,7 +414,6 @@ void hr_end_reconstruction(hr_reconstruction *run, hepreco_status status)
     hr_free_chunk(&run->readings[0].chunk);
     hr_free_chunk(&run->readings[1].chunk);
     hr_close_source(&run->source);
-    json_decref(run->rows);
     json_decref(run->stage_seconds);
 }
 

@@ -16,8 +16,8 @@ typedef struct {
     hr_event_source source;
     hr_output output;
     hr_reading readings[2];
-    FILE *exported;               /* NULL, or the rows so far of the chain's export_format, in a temporary file */
-    json_t *rows, *stage_seconds; /* by table, and by step */
+    FILE *exported;        /* NULL, or the rows so far of the chain's export_format, in a temporary file */
+    json_t *stage_seconds; /* by step */
     int64_t n_events, n_resumed;
     hr_losses losses;
     uint32_t checksum; /* of those events that came from pipes */
@@ -45,5 +45,10 @@ json_t *hr_due_checkpoint(hr_reconstruction *run);
 /* The same as hr_process_events, together with the other ranks, whatever `status` this one has so far. Rank 0 gets
  * all the counts, and the message of a failure.  */
 hepreco_status hr_process_shares(hr_reconstruction *run, hepreco_status status, hr_error *error);
+
+/* Writes n_events of the loaded events, repeated, to a folder in TMPDIR. Then it times one run from those files, which
+ * are in the page cache, until the output is on the disk. Both have the request's format, but raw data has its own. */
+hepreco_status hr_time_files(const hr_chain_setup *setup, const hr_chunk *loaded, int64_t n_events, double *seconds,
+                             hr_error *error);
 
 #endif

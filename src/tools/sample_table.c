@@ -1,4 +1,4 @@
-#include "tools/sample_table.h"
+#include "tools/samples.h"
 
 // clang-format off
 #define SAMPLE_COLUMNS(X) \

@@ -42,4 +42,14 @@ static inline void hr_add_match(hr_samples *samples, int64_t row, int64_t partic
         samples->match(samples, row, particle);
 }
 
+/* Samples that are kept as the rows of a table. */
+typedef struct {
+    hr_samples samples; /* first, so that it leads back here */
+    hr_frame *rows, *matches;
+    hr_error error; /* the first failure */
+} hr_sample_table;
+
+/* Adds the tables "samples" and "matches". The truth that the scorer gets must be of one event at a time. */
+hepreco_status hr_start_sample_table(hr_sample_table *table, hr_dataset *tables, hr_error *error);
+
 #endif

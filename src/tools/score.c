@@ -1,15 +1,13 @@
 /* `hepreco score`. */
+#include "io/all_tables.h"
 #include "io/context.h"
-#include "io/numbering.h"
+#include "io/event_set.h"
 #include "io/record.h"
 #include "io/table_files.h"
 #include "tools/command.h"
-#include "tools/sample_table.h"
 #include "tools/scores.h"
 
 #include <inttypes.h>
-#include <limits.h>
-#include <string.h>
 
 typedef struct {
     hr_chain_setup *setup;
@@ -19,30 +17,6 @@ typedef struct {
     int64_t n_events, n_skipped;
     hr_left_out *left_out;
 } scoring;
-
-const hr_chain_tools *hr_guess_chain(const hepreco_request *request, const char *output)
-{
-    const hr_chain_tools *best = hr_all_chain_tools[0];
-    int most = 0;
-    for (const hr_chain_tools *const *tools = hr_all_chain_tools; *tools; tools++) {
-        const hr_kind *kind = (*tools)->kind;
-        if (!(*tools)->scorer)
-            continue;
-        const hr_schema *schema =
-            &kind->tables[hr_find_schema(kind->tables, kind->n_tables, (*tools)->scorer->results[0].name)];
-        char path[PATH_MAX];
-        hr_reader *reader = NULL;
-        hr_error ignored;
-        hr_open_table(request, &reader, hr_find_table(request, path, output, schema->name) ? path : output, &ignored);
-        int n = 0;
-        for (int c = 0; reader && c < schema->n_columns; c++)
-            n += hr_reader_has(reader, schema->columns[c].name);
-        hr_reader_close(reader);
-        best = n > most ? *tools : best;
-        most = n > most ? n : most;
-    }
-    return best;
-}
 
 /* The context is the run's. An output with no record, such as another program's, has that of its truth. */
 static hepreco_status score_truth(scoring *run, const char *path, hr_error *error)
@@ -55,10 +29,10 @@ static hepreco_status score_truth(scoring *run, const char *path, hr_error *erro
     for (bool ended = false;;) {
         hr_dataset_clear(&run->true_event);
         hr_dataset_clear(&run->found);
-        HR_TRY(run->truth->next(run->truth, &run->true_event, &ended, error));
+        int64_t number, next;
+        HR_TRY(run->truth->next(run->truth, &run->true_event, &number, &ended, error));
         if (ended)
             break;
-        int64_t number = run->true_event.frames[0].table.numbers[0], next;
         HR_TRY(hr_number_event(&run->numbering, &number, error));
         for (int i = 0; i < run->true_event.n; i++) /* as the results have it */
             if (run->true_event.frames[i].table.n_events)
@@ -156,10 +130,10 @@ static hepreco_status score(hr_chain_setup *setup, hepreco_request *request, hr_
     const char *output = request->inputs[0];
     HR_TRY(hr_find_run_record(output, &request->record, error));
     request->repeat = output;
-    const hr_chain_tools *recorded = hr_find_chain_tools(hr_text_in(request->record, "chain"));
+    const hr_chain_tools *recorded = hr_find_chain_tools(hr_json_string(request->record, "chain"));
     if (recorded && request->tools && recorded != request->tools)
         return hr_fail(error, HEPRECO_ERR_USAGE, "%s is an output of %s", output, recorded->kind->name);
-    request->tools = request->tools ? request->tools : recorded ? recorded : hr_guess_chain(request, output);
+    request->tools = request->tools ? request->tools : hr_recognise_chain(request, output);
     if (!request->tools->scorer)
         return hr_fail(error, HEPRECO_ERR_USAGE, "this chain has no scores");
     HR_TRY(hr_open_setup(setup, request, false, true, error));

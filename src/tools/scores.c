@@ -1,7 +1,5 @@
 #include "tools/scores.h"
 
-#include "tools/json.h"
-
 #include <string.h>
 
 /* A copy of the table's columns in the schema's types. */
@@ -34,14 +32,12 @@ hepreco_status hr_add_scores(hr_chain_setup *setup, const hr_dataset *truth, con
 {
     const hr_scorer *scorer = setup->tools->scorer;
     const hepreco_chain *chain = setup->chain;
-    if (!setup->scorer)
-        HR_TRY(scorer->create(&setup->scorer, chain, setup->scorer_settings, error));
+    if (!setup->scorer && !(setup->scorer = hr_create_tally(scorer, setup->scorer_settings)))
+        return hr_out_of_memory(error);
     if (scorer->use_chain)
         scorer->use_chain(setup->scorer, chain);
-    if (setup->samples && scorer->keep_samples) {
-        scorer->keep_samples(setup->scorer, setup->samples);
+    if ((setup->scorer->samples = setup->samples))
         HR_TRY(setup->samples->begin(setup->samples, truth, error));
-    }
     hr_dataset true_copies = {0}, found_copies = {0};
     const hepreco_table *true_tables[HR_MAX_TABLES] = {0}, *found_tables[HR_MAX_TABLES] = {0};
     bool failed = gather(chain, truth, scorer->truth, scorer->n_truth, scorer->optional_truth, &true_copies,
@@ -50,7 +46,7 @@ hepreco_status hr_add_scores(hr_chain_setup *setup, const hr_dataset *truth, con
                          found_tables, error);
     for (int t = 0; t < scorer->n_results && !failed; t++)
         if (scorer->results[t].refusal)
-            scorer->leave_out(setup->scorer, found_tables[t]);
+            setup->scorer->refused = found_tables[t];
     failed = failed || scorer->add(setup->scorer, true_tables, found_tables, error);
     hr_dataset_free(&true_copies);
     hr_dataset_free(&found_copies);

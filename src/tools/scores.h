@@ -23,9 +23,6 @@ bool hr_describe_left_out(const hr_left_out *left_out, char *text, size_t bytes)
 hepreco_status hr_score_output(hr_chain_setup *setup, const char *output, char *const *truths, int n_truths,
                                int64_t *n_events, hr_left_out *left_out, hr_error *error);
 
-/* The chain whose results have the most columns in common with the output's. */
-const hr_chain_tools *hr_guess_chain(const hepreco_request *request, const char *output);
-
 /* The scores so far, each as an object with the members of hr_score. */
 json_t *hr_list_scores(const hr_chain_setup *setup);
 

@@ -1,21 +1,17 @@
 /* `hepreco selftest`: runs the chains on simulated events, and holds each stage's checksum to a reference. */
+#include "io/fingerprint.h"
 #include "io/record.h"
 #include "io/save.h"
 #include "io/source.h"
 #include "tools/assets.h"
-#include "tools/checksum.h"
 #include "tools/command.h"
-#include "tools/json.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
     hepreco_request request;
-    hr_chain_setup setup;
-    hr_event_source source;
-    hr_chunk chunk;
+    hr_source source;
     json_t *sums, *outcome;
 } trial;
 
@@ -30,25 +26,26 @@ static void add_sum(json_t *sums, const char *name, const hepreco_table *table)
 /* With dumps a chain writes more and may take other paths, so it runs with and without. */
 static hepreco_status sum_stages(trial *run, hr_error *error)
 {
-    hr_chain_setup *setup = &run->setup;
+    hr_chain_setup *setup = &run->source.setup;
     HR_TRY(hr_open_setup(setup, &run->request, true, false, error));
     hepreco_chain *chain = setup->chain;
     HR_TRY(hr_chain_status(chain, hepreco_set(chain, "dump", "all"), error));
-    HR_TRY(hr_open_source(&run->source, setup, error));
-    run->source.chunk_weight = INT64_MAX;
-    HR_TRY(hr_next_chunk(&run->source, &run->chunk, error));
+    HR_TRY(hr_open_source(&run->source.events, setup, error));
+    run->source.events.chunk_weight = INT64_MAX;
+    HR_TRY(hr_next_chunk(&run->source.events, &run->source.chunk, error));
     json_object_set_new(run->outcome, "backend", json_string(hepreco_backend(chain)));
     json_object_set_new(run->outcome, "build", json_string(chain->backend->build));
     char name[100];
     for (int t = 0; t < setup->kind->n_tables; t++) {
-        const hr_frame *input = hr_chunk_input(setup, &run->chunk, t);
+        const hr_frame *input = hr_chunk_input(setup, &run->source.chunk, t);
         snprintf(name, sizeof name, "simulated %s", setup->kind->tables[t].name);
         if (input)
             add_sum(run->sums, name, &input->table);
     }
     for (int has_dumps = 1; has_dumps >= 0; has_dumps--) {
-        HR_TRY(hr_run_chunk(&run->source, &run->chunk, error));
-        hr_report_refusals(setup);
+        HR_TRY(hr_run_chunk(&run->source.events, &run->source.chunk, error));
+        if (chain->error.status == HEPRECO_ERR_REFUSED)
+            hr_tell(setup->request, HEPRECO_WARNING, "%s", chain->error.message);
         for (int t = 0; t < setup->kind->n_tables; t++) {
             snprintf(name, sizeof name, "%s%s", setup->kind->tables[t].name, has_dumps ? "" : " without dumps");
             if (chain->outputs[t])
@@ -87,9 +84,7 @@ static hepreco_status run_case(const char *chain, const char *flags, const hepre
     *error = asked->result->error;
     status = status ? status : hr_read_request(&run.request, asked, &hr_reconstruct_command, error);
     status = status ? status : sum_stages(&run, error);
-    hr_free_chunk(&run.chunk);
-    hr_close_source(&run.source);
-    hr_close_setup(&run.setup);
+    hr_free_source(&run.source);
     hr_forget_record(&run.request);
     hepreco_request_destroy(asked);
     return status;
@@ -140,17 +135,6 @@ static void print_verdict(FILE *text, const json_t *outcomes, const json_t *fail
             hr_json_string(json_object_get(failed, "first_difference"), "stage"), hr_json_string(failed, "case"));
 }
 
-static hepreco_status load_reference(const char *path, json_t **reference, hr_error *error)
-{
-    json_error_t fault;
-    *reference = path ? json_load_file(path, 0, &fault) : json_loads(hr_asset("selftest.json"), 0, &fault);
-    if (!*reference && fault.line < 0)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "%s", fault.text);
-    if (!*reference)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "%s, line %d: %s", fault.source, fault.line, fault.text);
-    return HEPRECO_OK;
-}
-
 typedef struct {
     json_t *reference, *found, *outcomes;
     const json_t *failed; /* the first such outcome */
@@ -186,9 +170,11 @@ static hepreco_status run_chain(const hepreco_request *request, const hr_chain_t
 
 static hepreco_status run_chains(const hepreco_request *request, results *all, hr_error *error)
 {
-    const char *record = hr_flag_value(request, "record");
-    if (!record)
-        HR_TRY(load_reference(hr_flag_value(request, "reference"), &all->reference, error));
+    const char *record = hr_flag_value(request, "record"), *reference = hr_flag_value(request, "reference");
+    if (!record && reference)
+        HR_TRY(hr_load_json(reference, &all->reference, error));
+    else if (!record && !(all->reference = json_loads(hr_asset("selftest.json"), 0, NULL)))
+        return hr_out_of_memory(error);
     for (const hr_chain_tools *const *tools = hr_all_chain_tools; *tools; tools++)
         if (!request->tools || request->tools == *tools)
             HR_TRY(run_chain(request, *tools, all, error));

@@ -97,7 +97,7 @@ static hepreco_status gather(hr_reconstruction *run, hepreco_status status, hr_e
             ranks->send(ranks->context, 0, error, sizeof *error);
         run->n_events = 0;
         hr_free_losses(&run->losses);
-        json_object_clear(run->rows);
+        json_object_clear(run->output.rows);
         json_object_clear(run->stage_seconds);
     }
     for (int rank = 1; !ranks->rank && rank < ranks->n_ranks; rank++) {

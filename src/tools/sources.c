@@ -6,16 +6,13 @@
 #include "io/table_files.h"
 #include "tools/command.h"
 #include "tools/explainer.h"
-#include "tools/json.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 struct hepreco_source {
     hepreco_request request;
-    hr_chain_setup setup;
-    hr_event_source events;
-    hr_chunk chunk;
+    hr_source in;
     hr_schema truth[HR_MAX_TABLES];
     hr_dataset conditions; /* copies of the chain's, made when they are asked for */
     char *context;
@@ -31,7 +28,7 @@ static const hr_command source_command = {{.name = "source"}, HR_RECONSTRUCT, so
 /* The scorer's tables, with all the columns that `explain` reads, and with the chain's input among them. */
 static void ask_for_truth(hepreco_source *source)
 {
-    hr_chain_setup *setup = &source->setup;
+    hr_chain_setup *setup = &source->in.setup;
     const hr_scorer *scorer = setup->tools->scorer;
     const hr_explainer *explainer = setup->tools->explainer;
     int n = 0;
@@ -53,15 +50,15 @@ static hepreco_status open_source(hepreco_source *source, const hepreco_request 
     double most = 0;
     hepreco_request named = *given;
     if (!named.tools && named.n_inputs)
-        HR_TRY(hr_recognise_chain(given, given->inputs[0], &named.tools, error));
+        named.tools = hr_recognise_chain(given, given->inputs[0]);
     HR_TRY(hr_read_request(request, &named, &source_command, error));
     HR_TRY(hr_parse_whole_flag(hr_flag_value(request, "chunk"), "chunk", 1, HR_MOST_EVENTS, &most, error));
-    HR_TRY(hr_open_setup(&source->setup, request, !request->n_inputs, true, error));
+    HR_TRY(hr_open_setup(&source->in.setup, request, !request->n_inputs, true, error));
     if (hr_flag_value(request, "truth"))
         ask_for_truth(source);
-    HR_TRY(hr_open_source(&source->events, &source->setup, error));
+    HR_TRY(hr_open_source_for_caller(&source->in.events, &source->in.setup, error));
     if (most)
-        source->events.chunk_events = source->events.most_chunk_events = (int64_t)most;
+        source->in.events.chunk_events = source->in.events.most_chunk_events = (int64_t)most;
     return HEPRECO_OK;
 }
 
@@ -85,10 +82,8 @@ void hepreco_source_close(hepreco_source *source)
 {
     if (!source)
         return;
-    hr_free_chunk(&source->chunk);
     hr_dataset_free(&source->conditions);
-    hr_close_source(&source->events);
-    hr_close_setup(&source->setup);
+    hr_free_source(&source->in);
     hr_forget_record(&source->request);
     free(source->context);
     free(source);
@@ -99,65 +94,44 @@ hepreco_status hepreco_source_next(hepreco_source *source, int64_t *n_events)
     hr_dataset_free(&source->conditions);
     free(source->context);
     source->context = NULL;
-    hr_drop_outputs(source->setup.chain);
+    hr_drop_outputs(source->in.setup.chain);
     fenv_t callers = hr_set_default_fenv();
-    hepreco_status status = hr_next_chunk(&source->events, &source->chunk, &source->request.result->error);
+    hepreco_status status = hr_next_chunk(&source->in.events, &source->in.chunk, &source->request.result->error);
     fesetenv(&callers);
-    *n_events = source->chunk.n_events = status ? 0 : source->chunk.n_events;
+    *n_events = source->in.chunk.n_events = status ? 0 : source->in.chunk.n_events;
     return status;
 }
 
 const char *hepreco_source_table_name(const hepreco_source *source, int index)
 {
-    return index >= 0 && index < source->chunk.tables.n ? source->chunk.tables.names[index] : NULL;
-}
-
-/* The chain keeps the offsets of a column of lists in 32 bits. */
-static hepreco_status copy_conditions(hr_frame *copy, const hepreco_chain *chain, int place, hr_error *error)
-{
-    const hr_schema *schema = &chain->kind->conditions[place];
-    const hr_rows *rows = &chain->conditions[place].rows;
-    hr_conditions_view view;
-    const hepreco_table *table = hr_view_conditions(&view, chain, place);
-    int64_t *offsets = calloc((size_t)rows->n_rows + 1, sizeof *offsets);
-    if (!offsets)
-        return hr_out_of_memory(error);
-    for (int c = 0, given = 0; c < schema->n_columns; given += rows->column[c++] != NULL) {
-        if (!rows->column[c] || !schema->columns[c].is_list)
-            continue;
-        for (int32_t row = 0; row <= rows->n_rows; row++)
-            offsets[row] = rows->first_value[row];
-        view.columns[given].offsets = offsets;
-    }
-    hepreco_status status = hr_frame_append(copy, table, 0, 1, error);
-    free(offsets);
-    return status;
+    return index >= 0 && index < source->in.chunk.tables.n ? source->in.chunk.tables.names[index] : NULL;
 }
 
 const hepreco_table *hepreco_source_table(hepreco_source *source, const char *name)
 {
-    const hr_kind *kind = source->setup.kind;
-    const hr_frame *frame = name ? hr_dataset_find(&source->chunk.tables, name) : NULL;
+    const hr_kind *kind = source->in.setup.kind;
+    const hr_frame *frame = name ? hr_dataset_find(&source->in.chunk.tables, name) : NULL;
     int place = hr_find_schema(kind->conditions, kind->n_conditions, name);
-    if (frame || place < 0 || !source->setup.chain->conditions[place].rows.first_row)
+    if (frame || place < 0 || !source->in.setup.chain->conditions[place].rows.first_row)
         return frame ? &frame->table : NULL;
     hr_frame *copy = hr_dataset_frame(&source->conditions, kind->conditions[place].name);
-    if (!copy->table.n_events && copy_conditions(copy, source->setup.chain, place, &source->request.result->error)) {
+    if (!copy->table.n_events &&
+        hr_copy_conditions(copy, source->in.setup.chain, place, &source->request.result->error)) {
         hr_frame_free(copy);
         return NULL;
     }
     return &copy->table;
 }
 
-hepreco_chain *hepreco_source_chain(const hepreco_source *source) { return source->setup.chain; }
+hepreco_chain *hepreco_source_chain(const hepreco_source *source) { return source->in.setup.chain; }
 
 const char *hepreco_source_context(hepreco_source *source)
 {
-    const json_t *contexts = source->setup.contexts;
+    const json_t *contexts = source->in.setup.contexts;
     if (source->context)
         return source->context;
-    const hr_chain_setup *setup = &source->setup;
-    const char *command = setup->simulator ? "simulate" : hr_text_in(setup->input_record, "command");
+    const hr_chain_setup *setup = &source->in.setup;
+    const char *command = setup->simulator ? "simulate" : hr_json_string(setup->input_record, "command");
     json_t *context = json_pack("{ss ss}", "chain", setup->kind->name, "command", command[0] ? command : "reconstruct");
     if (json_object_update(context, json_array_get(contexts, json_array_size(contexts) - 1)) == 0)
         source->context = json_dumps(context, JSON_INDENT(2));
@@ -167,18 +141,18 @@ const char *hepreco_source_context(hepreco_source *source)
 
 const char *hepreco_source_refusal(hepreco_source *source, int64_t event, bool *is_partial)
 {
-    const hr_chunk *chunk = &source->chunk;
+    const hr_chunk *chunk = &source->in.chunk;
     if (event < 0 || event >= chunk->n_events)
         return NULL;
-    hr_event_mark mark = (hr_event_mark)((const int32_t *)hr_frame_data(&chunk->origins, "mark"))[event];
+    hr_event_mark mark = chunk->origins.at[event].mark;
     const char *cause = "it was so in an earlier run";
     for (const hr_frame *frame = chunk->tables.frames; frame < chunk->tables.frames + chunk->tables.n; frame++)
         if (hepreco_table_event_status(&frame->table, event) == HEPRECO_ERR_REFUSED) {
             mark = HR_EVENT_REFUSED;
             cause = frame->table.refusals[event].cause ? frame->table.refusals[event].cause : cause;
         }
-    if (source->setup.chain->outputs[hr_last_stage(&source->setup)]) {
-        mark = hr_mark_of(&source->events, chunk, event, &source->refusal);
+    if (source->in.setup.chain->outputs[hr_last_stage(&source->in.setup)]) {
+        mark = hr_mark_of(&source->in.events, chunk, event, &source->refusal);
         cause = source->refusal.message;
     }
     *is_partial = mark == HR_EVENT_PARTIAL;
@@ -188,9 +162,9 @@ const char *hepreco_source_refusal(hepreco_source *source, int64_t event, bool *
 hepreco_status hepreco_source_run(hepreco_source *source)
 {
     hr_error *error = &source->request.result->error;
-    if (!source->chunk.n_events)
+    if (!source->in.chunk.n_events)
         return hr_fail(error, HEPRECO_ERR_USAGE, "the source has no chunk: call hepreco_source_next first");
-    return hr_run_chunk(&source->events, &source->chunk, error);
+    return hr_run_chunk(&source->in.events, &source->in.chunk, error);
 }
 
 /* ---- Writers ---- */
@@ -199,7 +173,6 @@ struct hepreco_writer {
     hepreco_source own; /* with no events: the context of a writer that is given no source */
     hr_output output;
     hr_error *error;
-    json_t *rows; /* by table */
     int64_t n_events;
     hepreco_status status; /* of the first failure, after which nothing is written */
     bool is_finished, is_given_events;
@@ -211,11 +184,11 @@ static const hr_command writer_command = {{.name = "writer"}, HR_RECONSTRUCT, wr
 static hepreco_status describe_own_context(hepreco_source *own, const hepreco_request *given, hr_error *error)
 {
     HR_TRY(hr_read_request(&own->request, given, &writer_command, error));
-    HR_TRY(hr_open_setup(&own->setup, &own->request, false, false, error));
-    own->events.setup = &own->setup;
-    HR_TRY(hr_enter_context(&own->setup, NULL, error));
-    HR_TRY(hr_prepare_setup(&own->setup, error));
-    return hr_record_context(&own->setup, NULL, error);
+    HR_TRY(hr_open_setup(&own->in.setup, &own->request, false, false, error));
+    own->in.events.setup = &own->in.setup;
+    HR_TRY(hr_enter_context(&own->in.setup, NULL, error));
+    HR_TRY(hr_prepare_setup(&own->in.setup, error));
+    return hr_record_context(&own->in.setup, NULL, error);
 }
 
 static hepreco_status open_writer(hepreco_writer *writer, const hepreco_request *given, hepreco_source *source)
@@ -231,9 +204,9 @@ static hepreco_status open_writer(hepreco_writer *writer, const hepreco_request 
     json_t *record = NULL;
     if (model)
         HR_TRY(hr_read_record(model, &record, error));
-    hepreco_status status =
-        hr_open_output(&writer->output, &source->events, model ? hr_text_in(record, "command") : "write", NULL, error);
-    if (!status && (!(writer->rows = json_object()) || (record && json_object_update(writer->output.run, record))))
+    hepreco_status status = hr_open_output(&writer->output, &source->in.events,
+                                           model ? hr_json_string(record, "command") : "write", NULL, error);
+    if (!status && record && json_object_update(writer->output.run, record))
         status = hr_out_of_memory(error);
     json_decref(record);
     return status ? status : hr_write_conditions(&writer->output, error);
@@ -262,9 +235,9 @@ static hepreco_status check_table(const hepreco_writer *writer, const char *name
         strlen(name) >= sizeof writer->output.files.at->name)
         return hr_fail(error, HEPRECO_ERR_USAGE,
                        "a writer needs a table, and a short name of letters, digits, _ and -");
-    if (strcmp(name, hr_event_list.name) == 0 && !writer->is_given_events && json_object_size(writer->rows))
+    if (strcmp(name, hr_event_list.name) == 0 && !writer->is_given_events && json_object_size(writer->output.rows))
         return hr_fail(error, HEPRECO_ERR_USAGE, "the list of events must come before the other tables");
-    if (!json_object_get(writer->rows, name) && writer->output.files.n >= HR_MAX_OUTPUTS - 1)
+    if (!json_object_get(writer->output.rows, name) && writer->output.files.n >= HR_MAX_OUTPUTS - 1)
         return hr_fail(error, HEPRECO_ERR_USAGE, "a folder has room for %d tables", HR_MAX_OUTPUTS - 1);
     for (int c = 0; c < table->n_columns; c++)
         if (table->columns[c].device != HEPRECO_HOST)
@@ -275,28 +248,13 @@ static hepreco_status check_table(const hepreco_writer *writer, const char *name
 
 static hepreco_status add_table(hepreco_writer *writer, const char *name, const hepreco_table *table)
 {
-    hr_output *output = &writer->output;
-    const hr_kind *kind = output->source->setup->kind;
-    int stage = hr_find_schema(kind->tables, kind->n_tables, name);
-    if (hr_find_schema(kind->conditions, kind->n_conditions, name) >= 0)
-        return hr_has_output_file(&output->files, name) ? HEPRECO_OK
-                                                        : hr_write_table(output, name, table, -1, writer->error);
-    if (strcmp(name, hr_event_list.name) == 0) {
-        writer->is_given_events = true;
-        writer->n_events += table->n_events;
-        return hr_write_table(output, name, table, 0, writer->error);
-    }
-    if (json_object_set_new(writer->rows, name, json_integer(hr_json_count(writer->rows, name) + table->n_rows)) != 0)
-        return hr_out_of_memory(writer->error);
-    HR_TRY(hr_write_table(output, name, table, stage < 0 ? 0 : kind->tables[stage].event_position, writer->error));
-    if (writer->is_given_events || strcmp(name, json_object_iter_key(json_object_iter(writer->rows))) != 0)
-        return HEPRECO_OK;
-    for (int64_t event = 0; event < table->n_events; event++)
-        HR_TRY(hr_add_event(output, hepreco_table_event_number(table, event),
-                            hepreco_table_event_status(table, event) ? HR_EVENT_REFUSED : HR_EVENT_DONE,
-                            writer->error));
-    writer->n_events += table->n_events;
-    return hr_write_events(output, writer->error);
+    HR_TRY(hr_write_table(&writer->output, name, table, writer->error));
+    const char *first = json_object_iter_key(json_object_iter(writer->output.rows));
+    bool is_list = strcmp(name, hr_event_list.name) == 0;
+    writer->is_given_events |= is_list;
+    bool gives_list = !writer->is_given_events && first && strcmp(name, first) == 0;
+    writer->n_events += is_list || gives_list ? table->n_events : 0;
+    return gives_list ? hr_write_events(&writer->output, table, NULL, writer->error) : HEPRECO_OK;
 }
 
 static hepreco_status check_open(const hepreco_writer *writer)
@@ -317,7 +275,7 @@ hepreco_status hepreco_writer_finish(hepreco_writer *writer)
 {
     HR_TRY(check_open(writer));
     writer->is_finished = true;
-    json_t *summary = json_pack("{sI sO}", "events", (json_int_t)writer->n_events, "rows", writer->rows);
+    json_t *summary = json_pack("{sI sO}", "events", (json_int_t)writer->n_events, "rows", writer->output.rows);
     return writer->status = hr_finish_output(&writer->output, summary, writer->error);
 }
 
@@ -326,8 +284,7 @@ void hepreco_writer_close(hepreco_writer *writer)
     if (!writer)
         return;
     hr_close_output(&writer->output, writer->is_finished || writer->status ? writer->status : HEPRECO_ERR_STOPPED);
-    hr_close_setup(&writer->own.setup);
+    hr_close_setup(&writer->own.in.setup);
     hr_forget_record(&writer->own.request);
-    json_decref(writer->rows);
     free(writer);
 }

@@ -7,3 +7,4 @@ tool_sources += src/ecal/tools/simulation.c
 noinst_HEADERS += src/ecal/tools/hooks.h
 noinst_HEADERS += src/ecal/tools/score.h
 noinst_HEADERS += src/ecal/tools/simulation.h
+tool_assets += src/ecal/tools/pulses.js

@@ -21,7 +21,7 @@ static hepreco_status load_folder(hr_chain_setup *setup, const char *folder, int
 {
     char path[PATH_MAX];
     for (int i = 0; i < hr_ecal_kind.n_conditions; i++) {
-        if (hr_find_table(setup->request, path, folder, hr_ecal_kind.conditions[i].name)) {
+        if (hr_find_table(path, folder, hr_ecal_kind.conditions[i].name)) {
             HR_TRY(hr_load_conditions(setup, hr_ecal_kind.conditions[i].name, path, error));
             ++*n_files;
         }
@@ -114,6 +114,7 @@ const hr_chain_tools hr_ecal_tools = {
     .input = "digis",
     .dumped_conditions = "channels covariances laser_times",
     .overlay_option = "parameters",
+    .overlay_flag = "conditions",
     .begin = begin,
     .after_run = count_doubts,
     .sum_up = tell_doubts,

@@ -11,4 +11,5 @@ static const hr_identity identities[] = {
     {NULL, .keys = {"id"}, .errors = ecal_errors},
 };
 
-const hr_comparison_rules hr_ecal_comparison = {identities, HR_COUNT(identities), NULL, 0};
+const hr_comparison_rules hr_ecal_comparison = {identities, HR_COUNT(identities),
+                                                .essential = "amplitude|pedestal|time|energy", .loose = "oot?"};

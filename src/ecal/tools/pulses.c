@@ -2,7 +2,7 @@
 #include "ecal/tools/hooks.h"
 
 #include "ecal/config.h"
-#include "tools/json.h"
+#include "io/json.h"
 
 #include <math.h>
 
@@ -104,7 +104,7 @@ static hepreco_status draw(hr_replay *again, const hepreco_table *digis, const h
     const hepreco_table *fits = hepreco_table_column(hits, "oot0") ? hits : NULL;
     if (!fits && again->is_ours)
         HR_TRY(hr_replayed_table(again, "amplitudes", &fits, error));
-    *drawn = pulses_as_json(again->setup.chain, digis, hits, fits, choice);
+    *drawn = pulses_as_json(again->source.setup.chain, digis, hits, fits, choice);
     return *drawn ? HEPRECO_OK : hr_out_of_memory(error);
 }
 

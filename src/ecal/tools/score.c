@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum { N_CLASSES = 5, SWITCHED = N_CLASSES - 1, TIME_BINS = 1 << 15 };
 
@@ -37,18 +36,12 @@ typedef struct {
 } tally;
 
 typedef struct {
+    hr_tally base;
     tally tallies[2][N_CLASSES];
     hr_spread responses[2]; /* fitted / true - 1 */
     hr_rate poor, dropped, untimed;
-    hr_samples *samples;
     char keys[HR_MAX_SCORES][48], meanings[HR_MAX_SCORES][112];
 } scores_so_far;
-
-static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_error *error)
-{
-    (void)chain, (void)settings;
-    return (*state = calloc(1, sizeof(scores_so_far))) ? HEPRECO_OK : hr_out_of_memory(error);
-}
 
 static const void *values(const hepreco_table *table, const char *name)
 {
@@ -76,8 +69,8 @@ static void add_time(tally *counts, double ns)
 static void add_sample(const scores_so_far *all, const char *key, const char *unit, double value, double error,
                        double amplitude)
 {
-    hr_add_sample(all->samples, (hr_sample){key, unit, value, error, amplitude, .eta = NAN,
-                                            .is_below_cut = amplitude < 10, .size_kind = HR_SIZE_IS_AMPLITUDE});
+    hr_add_sample(all->base.samples, (hr_sample){key, unit, value, error, amplitude, .eta = NAN,
+                                                 .is_below_cut = amplitude < 10, .size_kind = HR_SIZE_IS_AMPLITUDE});
 }
 
 static hepreco_status add(void *state, const hepreco_table *const *truths, const hepreco_table *const *results,
@@ -191,14 +184,12 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
     return n;
 }
 
-static void keep_samples(void *state, hr_samples *samples) { ((scores_so_far *)state)->samples = samples; }
-
-const hr_scorer hr_ecal_scorer = {.truth = &truth_schema,
-                                  .results = &hit_schema,
-                                  .n_truth = 1,
-                                  .n_results = 1,
-                                  .create = create,
-                                  .add = add,
-                                  .summarise = summarise,
-                                  .destroy = free,
-                                  .keep_samples = keep_samples};
+const hr_scorer hr_ecal_scorer = {
+    .truth = &truth_schema,
+    .results = &hit_schema,
+    .n_truth = 1,
+    .n_results = 1,
+    .state_bytes = sizeof(scores_so_far),
+    .add = add,
+    .summarise = summarise,
+};

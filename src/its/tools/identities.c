@@ -32,4 +32,7 @@ static const hr_identity identities[] = {
 
 static const hr_link links[] = {{"hits", "clusters", true}, {"tracks", "tracks", false}, {"track", "tracks", false}};
 
-const hr_comparison_rules hr_its_comparison = {identities, HR_COUNT(identities), links, HR_COUNT(links)};
+const hr_comparison_rules hr_its_comparison = {
+    identities,           HR_COUNT(identities), links,
+    HR_COUNT(links),      .faults = "refused",  .angles = "alpha|in_alpha|out_alpha",
+    .errors = "*_c[0-9]*"};

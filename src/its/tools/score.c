@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 // clang-format off
 #define CLUSTERS(X) X(I32, cluster, HR_OPTIONAL) X(I32, layer, HR_REQUIRED) X(I64, particle, HR_REQUIRED)
@@ -47,6 +46,7 @@ static const hr_option options[] = {
 enum { FULL, PURE, SHORT, SECONDARY, FAKE, IMPURE, DUPLICATE, COLLISIONS, SPURIOUS, N_RATES, N_PULLS = 5 };
 
 typedef struct {
+    hr_tally base;
     hr_its_score_settings settings;
     hr_its_pipe pipe;
     double bend;
@@ -54,9 +54,6 @@ typedef struct {
     hr_rate rates[N_RATES];
     hr_spread pulls[N_PULLS], pt_error, vertex_error;
     char particle_cuts[HR_CUTS_BYTES], vertex_cuts[HR_CUTS_BYTES], fit_cuts[HR_CUTS_BYTES];
-    hr_arena scratch;
-    hr_samples *samples;
-    const hepreco_table *refused; /* may be NULL */
 } tally;
 
 const hr_match_rule hr_its_match_rule = {"cluster", 0.75, .or_as_much = true};
@@ -112,7 +109,7 @@ static void count(tally *sums, int rate, bool passes, hr_sample object)
         hr_count(&sums->rates[rate], passes);
     object.key = names[rate][0], object.unit = "%", object.value = passes;
     if (rate == FULL || rate == FAKE || rate == DUPLICATE || rate == COLLISIONS || rate == SPURIOUS)
-        hr_add_sample(sums->samples, object);
+        hr_add_sample(sums->base.samples, object);
 }
 
 static hr_sample describe_particle(const frame *now, int64_t i)
@@ -159,7 +156,7 @@ static void add_pulls(const frame *now, int64_t track, int64_t i)
         residual.key = keys[k][0], residual.unit = keys[k][1], residual.value = state[2 + k] - expected[k];
         residual.error = sqrt(state[2 + N_PULLS + k] + angle2 * blur[k]);
         hr_add_to_spread(&now->sums->pulls[k], residual.value / residual.error);
-        hr_add_sample(now->sums->samples, residual);
+        hr_add_sample(now->sums->base.samples, residual);
     }
 }
 
@@ -175,7 +172,7 @@ static hepreco_status add_track(const frame *now, int64_t track, hr_error *error
     count(now->sums, IMPURE, !is_pure, object);
     count(now->sums, DUPLICATE, is_matched && now->states[particle].is_matched, object);
     if (is_matched)
-        hr_add_match(now->sums->samples, track, now->particles.particle[particle]);
+        hr_add_match(now->sums->base.samples, track, now->particles.particle[particle]);
     if (is_matched)
         now->states[particle].is_matched = true, now->states[particle].is_pure |= is_pure;
     if (is_pure && n == now->sums->n_layers && crosses_all_layers(now, particle) &&
@@ -183,7 +180,7 @@ static hepreco_status add_track(const frame *now, int64_t track, hr_error *error
         hr_sample pt = describe_particle(now, particle);
         pt.key = "pt", pt.unit = "relative", pt.value = now->tracks.pt[track] / pt.size - 1;
         hr_add_to_spread(&now->sums->pt_error, pt.value);
-        hr_add_sample(now->sums->samples, pt);
+        hr_add_sample(now->sums->base.samples, pt);
         add_pulls(now, track, particle);
     }
     return HEPRECO_OK;
@@ -192,7 +189,7 @@ static hepreco_status add_track(const frame *now, int64_t track, hr_error *error
 static hepreco_status add_tracks(frame *now, hr_error *error)
 {
     tally *sums = now->sums;
-    now->states = hr_arena_take(&sums->scratch, sizeof *now->states * (size_t)now->particles.n_rows);
+    now->states = hr_arena_take(&sums->base.scratch, sizeof *now->states * (size_t)now->particles.n_rows);
     if (!now->states)
         return hr_out_of_memory(error);
     for (int64_t i = 0; i < now->particles.n_rows; i++)
@@ -236,7 +233,7 @@ static int32_t nearest_vertex(const tally *sums, const vertex_columns *found, in
 static hepreco_status add_vertices(const frame *now, vertex_columns collisions, vertex_columns found, hr_error *error)
 {
     tally *sums = now->sums;
-    bool *is_true = hr_arena_take(&sums->scratch, sizeof *is_true * (size_t)found.n_rows);
+    bool *is_true = hr_arena_take(&sums->base.scratch, sizeof *is_true * (size_t)found.n_rows);
     if (!is_true)
         return hr_out_of_memory(error);
     for (int32_t v = 0; v < found.n_rows; v++)
@@ -247,7 +244,7 @@ static hepreco_status add_vertices(const frame *now, vertex_columns collisions, 
         int32_t v = nearest_vertex(sums, &found, collisions.rof[i], collisions.z[i]);
         hr_sample object = {"vertex_z",
                             "cm",
-                            .size = sums->samples ? (double)count_particles(now, &collisions, i) : 0,
+                            .size = sums->base.samples ? (double)count_particles(now, &collisions, i) : 0,
                             .eta = NAN,
                             .rof = collisions.rof[i],
                             .size_kind = HR_SIZE_IS_PARTICLES};
@@ -257,7 +254,7 @@ static hepreco_status add_vertices(const frame *now, vertex_columns collisions, 
         is_true[v] = true;
         object.value = found.z[v] - collisions.z[i];
         hr_add_to_spread(&sums->vertex_error, object.value);
-        hr_add_sample(sums->samples, object);
+        hr_add_sample(sums->base.samples, object);
     }
     for (int32_t v = 0; v < found.n_rows; v++)
         if (!is_refused(now, found.rof[v]))
@@ -272,11 +269,11 @@ static hepreco_status add_frame(tally *sums, const hepreco_table *const *truth, 
 {
     frame now = {.sums = sums, .particles.rows = hr_event_rows(truth[1], &truth_schemas[1], e, NULL)};
     now.tracks.rows = hr_event_rows(results[0], &result_schemas[0], e, &now.first_hit);
-    if (sums->refused)
-        now.refused.rows = hr_event_rows(sums->refused, &result_schemas[2], e, NULL);
-    hr_arena_clear(&sums->scratch);
-    HR_TRY(
-        hr_index_owners(&now.truth, &hr_its_match_rule, truth[0], truth[1], e, sums->n_layers, &sums->scratch, error));
+    if (sums->base.refused)
+        now.refused.rows = hr_event_rows(sums->base.refused, &result_schemas[2], e, NULL);
+    hr_arena_clear(&sums->base.scratch);
+    HR_TRY(hr_index_owners(&now.truth, &hr_its_match_rule, truth[0], truth[1], e, sums->n_layers, &sums->base.scratch,
+                           error));
     HR_TRY(add_tracks(&now, error));
     /* Vertices without contributors were given to the tracker, not found by it. */
     if (!truth[2] || !results[1] || !hepreco_table_column(results[1], "contributors"))
@@ -322,34 +319,13 @@ static void use_chain(void *state, const hepreco_chain *chain)
 {
     const hr_its_config *config = chain->config;
     tally *sums = state;
+    sums->settings = *(const hr_its_score_settings *)sums->base.settings;
     sums->pipe = config->pipe, sums->bend = config->constants.bend, sums->n_layers = config->constants.layers.n;
     snprintf(sums->particle_cuts, HR_CUTS_BYTES, "Particles with pT above %g GeV", sums->settings.score_pt);
     snprintf(sums->vertex_cuts, HR_CUTS_BYTES, "A collision's vertex is the nearest in its ROF, within %g cm in z",
              sums->settings.score_distance);
     snprintf(sums->fit_cuts, HR_CUTS_BYTES, "Tracks with no wrong cluster, of primaries above %g GeV on all %d layers",
              sums->settings.score_pt, sums->n_layers);
-}
-
-static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_error *error)
-{
-    tally *sums = *state = calloc(1, sizeof *sums);
-    if (!sums)
-        return hr_out_of_memory(error);
-    sums->settings = *(const hr_its_score_settings *)settings;
-    use_chain(sums, chain);
-    return HEPRECO_OK;
-}
-
-static void leave_out(void *state, const hepreco_table *refused) { ((tally *)state)->refused = refused; }
-
-static void keep_samples(void *state, hr_samples *samples) { ((tally *)state)->samples = samples; }
-
-static void destroy(void *state)
-{
-    tally *sums = state;
-    if (sums)
-        hr_arena_free(&sums->scratch);
-    free(sums);
 }
 
 const hr_scorer hr_its_scorer = {
@@ -361,11 +337,8 @@ const hr_scorer hr_its_scorer = {
     .results = result_schemas,
     .n_results = HR_COUNT(result_schemas),
     .optional_results = HR_BIT(1) | HR_BIT(2),
-    .create = create,
+    .state_bytes = sizeof(tally),
     .use_chain = use_chain,
-    .leave_out = leave_out,
     .add = add,
     .summarise = summarise,
-    .destroy = destroy,
-    .keep_samples = keep_samples,
 };

@@ -27,6 +27,7 @@ hepreco_status hr_begin_pixel_checks(hr_chain_setup *setup, const char *raw_fold
         return HEPRECO_OK;
     if (!raw_folder)
         return hr_fail(error, HEPRECO_ERR_USAGE, "--validate needs a folder of raw data");
+    setup->stands_alone = true;
     HR_TRY(hr_read_standalone_counts(raw_folder, &state->expected, &state->n_expected, error));
     const char *dumped = json_string_value(json_object_get(setup->chain->choices, "dump"));
     json_t *stages = json_sprintf("%s%s" HR_COUNTED_STAGES, dumped ? dumped : "", dumped ? "," : "");

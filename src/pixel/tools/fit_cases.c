@@ -1,42 +1,24 @@
 /* A file of fit cases: each `case` is the hits of one track, going outward, and becomes an event with one tuple. */
 #include "pixel/tools/hooks.h"
 
-#include "io/table_files.h"
+#include "io/foreign_files.h"
 #include "pixel/tables.h"
 
-#include <stdlib.h>
-
-typedef struct {
-    hr_event_reader input;
-    hr_reader *reader;
-} case_reader;
-
-static hepreco_status next(hr_event_reader *input, hr_dataset *events, bool *ended, hr_error *error)
+static hepreco_status convert(hr_converter *file, hr_dataset *events, int64_t number, hr_error *error)
 {
-    hr_reader *reader = ((case_reader *)input)->reader;
-    int64_t number;
-    *ended = !hr_reader_peek(reader, &number);
-    if (*ended)
-        return HEPRECO_OK;
-    hr_frame *hits = hr_dataset_frame(events, "hits"), *tuples = hr_dataset_frame(events, "tuples");
-    int64_t first = hits->table.n_rows;
-    HR_TRY(hr_reader_read_event(reader, hits, number, error));
+    hr_frame *hits = hr_dataset_frame(events, "hits"), *tuples = hr_dataset_frame(events, "tuples"), spare = *hits;
+    *hits = file->rows;
+    file->rows = spare;
     HR_TRY(hr_frame_add_columns(tuples, &(hr_column_spec){"hits", HR_KIND_LIST, HR_REQUIRED}, 1, error));
     HR_TRY(hr_frame_begin_event(tuples, number, error));
-    if (hr_frame_share_refusal(tuples, &hits->table, hits->table.n_events - 1))
+    if (hr_frame_share_refusal(tuples, &hits->table, 0))
         return HEPRECO_OK;
     HR_TRY(hr_frame_add_rows(tuples, 1, error));
-    HR_TRY(hr_frame_set_line(tuples, hits->lines[first], error));
+    HR_TRY(hr_frame_set_line(tuples, hr_line_of(hits, 0), error));
     const int32_t *numbers = hr_frame_data(hits, "hit");
-    for (int64_t row = first; row < hits->table.n_rows; row++)
-        HR_TRY(hr_frame_extend_list(tuples, 0, &(int32_t){numbers ? numbers[row] : (int32_t)(row - first)}, 1, error));
+    for (int32_t row = 0; row < hits->table.n_rows; row++)
+        HR_TRY(hr_frame_extend_list(tuples, 0, numbers ? &numbers[row] : &row, 1, error));
     return HEPRECO_OK;
-}
-
-static void close_cases(hr_event_reader *input)
-{
-    hr_reader_close(((case_reader *)input)->reader);
-    free(input);
 }
 
 hepreco_status hr_open_fit_cases(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error)
@@ -50,11 +32,7 @@ hepreco_status hr_open_fit_cases(hr_chain_setup *setup, hr_reader *reader, hr_ev
         hr_tell(setup->request, HEPRECO_NOTE, "%s holds fit cases: each becomes an event with one row of fits",
                 hr_reader_path(reader));
     }
-    case_reader *cases = malloc(sizeof *cases);
-    if (!cases)
-        return hr_out_of_memory(error);
-    *cases = (case_reader){{.next = next, .close = close_cases}, reader};
-    *input = &cases->input;
+    HR_TRY(hr_open_converter(setup, reader, convert, input, error));
     hr_selection selection = hr_event_selection(setup, &hr_pixel_kind.tables[HR_PIXEL_HITS]);
     selection.event_column = "case";
     return hr_reader_select(reader, &selection, error);

@@ -1,9 +1,7 @@
 /* The pixel chain in the tools. */
 #include "pixel/tools/hooks.h"
 
-#include "io/acts_hits.h"
-#include "io/event_files.h"
-#include "io/table_files.h"
+#include "io/foreign_files.h"
 #include "pixel/config.h"
 #include "pixel/tables.h"
 #include "pixel/tools/score.h"
@@ -45,11 +43,6 @@ static hepreco_status open_table(hr_chain_setup *setup, hr_reader *reader, hr_ev
 
 static hepreco_status open_truth(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
 {
-    char own[PATH_MAX];
-    if (hr_is_folder(path))
-        return hr_find_table(setup->request, own, path, "particles")
-                   ? HEPRECO_OK
-                   : hr_open_event_files(setup, path, open_truth, input, error);
     HR_TRY(hr_open_trackml_truth(setup, path, input, error));
     return *input ? HEPRECO_OK : hr_open_acts_truth(setup, path, layer_at, input, error);
 }
@@ -59,7 +52,7 @@ static hepreco_status take_table(hr_chain_setup *setup, int conditions, const ch
 {
     const char *name = hr_pixel_kind.conditions[conditions].name;
     char path[PATH_MAX];
-    if (setup->chain->conditions[conditions].rows.first_row || !hr_find_table(setup->request, path, folder, name))
+    if (setup->chain->conditions[conditions].rows.first_row || !hr_find_table(path, folder, name))
         return HEPRECO_OK;
     hr_tell(setup->request, HEPRECO_NOTE, "using the %s of %s", name, path);
     return hr_load_conditions(setup, name, path, error);
@@ -100,10 +93,14 @@ static hepreco_status begin(hr_chain_setup *setup, const char *input, hr_error *
 }
 
 /* Count files are pixeltrack-standalone's, so they are written and checked with its cuts. */
-static void complete_request(hepreco_request *request, unsigned tool)
+static hepreco_status complete_request(hepreco_request *request, unsigned tool, hr_error *error)
 {
+    request->raw |= hr_flag_value(request, "raw") != NULL;
+    if (request->raw && request->n_inputs && tool & HR_RUNS)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "--raw is for simulated events: an input's format is recognised");
     if (hr_flag_value(request, "validate") || (tool == HR_SIMULATE && request->raw && !request->record))
         hr_offer_setting(&request->settings, (hr_setting){.key = "preset", .value = "reference"});
+    return HEPRECO_OK;
 }
 
 static const hr_flag flags[] = {
@@ -156,6 +153,6 @@ const hr_chain_tools hr_pixel_tools = {
     .scorer = &hr_pixel_scorer,
     .comparison = &hr_pixel_comparison,
     .explainer = &hr_pixel_explainer,
-    .tune = hr_tune_pixel_detector,
+    .tuner = &hr_pixel_tuner,
     .selftest_cases = selftest_cases,
 };

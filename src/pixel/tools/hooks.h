@@ -2,9 +2,9 @@
 #ifndef HR_PIXEL_TOOLS_HOOKS_H
 #define HR_PIXEL_TOOLS_HOOKS_H
 
-#include "io/chain_setup.h"
 #include "tools/compare/identity.h"
 #include "tools/explainer.h"
+#include "tools/tuner.h"
 
 hepreco_status hr_open_trackml_hits(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error);
 hepreco_status hr_open_trackml_truth(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error);
@@ -33,6 +33,6 @@ void hr_end_pixel_checks(hr_chain_setup *setup);
 
 extern const hr_explainer hr_pixel_explainer;
 extern const hr_comparison_rules hr_pixel_comparison;
-hepreco_status hr_tune_pixel_detector(const hepreco_request *request, double efficiency, hr_error *error);
+extern const hr_tuner hr_pixel_tuner;
 
 #endif

@@ -24,4 +24,5 @@ static const hr_link links[] = {{"digis", "digis", false},   {"inner", "hits", t
                                 {"outer", "hits", true},     {"hits", "hits", true},    {"tuple", "tuples", false},
                                 {"tracks", "tracks", false}, {"track", "tracks", false}};
 
-const hr_comparison_rules hr_pixel_comparison = {identities, HR_COUNT(identities), links, HR_COUNT(links)};
+const hr_comparison_rules hr_pixel_comparison = {identities, HR_COUNT(identities), links, HR_COUNT(links),
+                                                 .faults = "errors"};

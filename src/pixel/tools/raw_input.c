@@ -24,18 +24,12 @@ bool hr_find_raw_file(char *file, const char *input)
     return fnmatch("*.bin", input, 0) == 0 || fnmatch("*.bin.gz", input, 0) == 0;
 }
 
-static hepreco_status next(hr_event_reader *input, hr_dataset *events, bool *ended, hr_error *error)
+static hepreco_status next(hr_event_reader *input, hr_dataset *events, int64_t *number, bool *ended, hr_error *error)
 {
     raw_reader *raw = (raw_reader *)input;
-    hr_frame *frame = hr_pixel_frame(events, "raw", error);
-    return frame ? hr_read_raw_event(raw->file, frame, raw->n_events++, ended, error) : error->status;
-}
-
-static hepreco_status skip(hr_event_reader *input, int64_t *number, bool *ended, hr_error *error)
-{
-    raw_reader *raw = (raw_reader *)input;
+    hr_frame *frame = events ? hr_pixel_frame(events, "raw", error) : NULL;
     *number = raw->n_events++;
-    return hr_read_raw_event(raw->file, NULL, *number, ended, error);
+    return events && !frame ? error->status : hr_read_raw_event(raw->file, frame, *number, ended, error);
 }
 
 static void close_reader(hr_event_reader *input)
@@ -57,8 +51,7 @@ hepreco_status hr_open_raw_data(hr_chain_setup *setup, const char *path, hr_even
     raw_reader *raw = calloc(1, sizeof *raw);
     if (!raw)
         return hr_out_of_memory(error);
-    raw->input =
-        (hr_event_reader){.next = next, .close = close_reader, .file = file_of, .skip = skip, .fills_chunks = true};
+    raw->input = (hr_event_reader){.next = next, .close = close_reader, .file = file_of, .fills_chunks = true};
     memcpy(raw->path, file, sizeof file);
     *input = &raw->input;
     HR_TRY(hr_open_raw_file(&raw->file, file, error));

@@ -8,7 +8,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #define HITS(X) X(I32, hit, HR_OPTIONAL) X(I32, layer, HR_REQUIRED) X(I64, particle, HR_REQUIRED)
 
@@ -30,14 +29,12 @@ static const hr_option options[] = {
     {0}};
 
 typedef struct {
-    const hr_pixel_score_settings *asked;
+    hr_tally base;
     hr_pixel_score_settings settings; /* with the detector's layers */
     double gev_per_cm;
     hr_rate efficiency, fakes, duplicates;
     hr_fit_sums fits;
     hr_vertex_sums vertices;
-    hr_arena scratch;
-    hr_samples *samples;
     char particle_cuts[HR_CUTS_BYTES], track_cuts[HR_CUTS_BYTES], fit_cuts[HR_CUTS_BYTES];
 } tally;
 
@@ -48,15 +45,15 @@ static void count(tally *sums, hr_rate *rate, const char *key, bool passes, cons
     bool is_hard = hr_is_hard(&sums->settings, pt[row]);
     if (is_hard)
         hr_count(rate, passes);
-    hr_add_sample(sums->samples, (hr_sample){key, "%", passes, .size = pt[row], .eta = eta ? eta[row] : NAN,
-                                             .is_below_cut = !is_hard});
+    hr_add_sample(sums->base.samples, (hr_sample){key, "%", passes, .size = pt[row], .eta = eta ? eta[row] : NAN,
+                                                  .is_below_cut = !is_hard});
 }
 
 static hepreco_status judge_tracks(tally *sums, hr_scored_event *event, const int64_t *first_hit, hr_error *error)
 {
     const hr_scored_tracks *tracks = &event->tracks;
-    bool *is_found = hr_arena_take(&sums->scratch, sizeof *is_found * (size_t)event->particles.n_rows);
-    event->particle_of = hr_arena_take(&sums->scratch, sizeof *event->particle_of * (size_t)tracks->n_rows);
+    bool *is_found = hr_arena_take(&sums->base.scratch, sizeof *is_found * (size_t)event->particles.n_rows);
+    event->particle_of = hr_arena_take(&sums->base.scratch, sizeof *event->particle_of * (size_t)tracks->n_rows);
     if (!is_found || !event->particle_of)
         return hr_out_of_memory(error);
     for (int32_t particle = 0; particle < event->particles.n_rows; particle++)
@@ -73,7 +70,7 @@ static hepreco_status judge_tracks(tally *sums, hr_scored_event *event, const in
               t);
         if (particle < 0)
             continue;
-        hr_add_match(sums->samples, t, event->particles.particle[particle]);
+        hr_add_match(sums->base.samples, t, event->particles.particle[particle]);
         hr_judge_fit(&sums->fits, event, t, particle, !is_found[particle]);
         is_found[particle] = true;
     }
@@ -88,19 +85,19 @@ static hepreco_status add_event(tally *sums, const hepreco_table *const *truth, 
                                 int64_t e, hr_error *error)
 {
     const int64_t *first_hit = NULL;
-    hr_scored_event event = {&sums->settings, sums->gev_per_cm, sums->samples,
+    hr_scored_event event = {&sums->settings, sums->gev_per_cm, sums->base.samples,
                              .particles.rows = hr_event_rows(truth[1], &truth_schemas[1], e, NULL),
                              .tracks.rows = hr_event_rows(results[0], &result_schemas[0], e, &first_hit)};
     /* Vertices without a count of tracks are a simulation's, which lie beside the tracks. */
     if (results[1] && hepreco_table_column(results[1], "n_tracks") && hepreco_table_column(results[1], "z"))
         event.vertices.rows = hr_event_rows(results[1], &result_schemas[1], e, NULL);
-    hr_arena_clear(&sums->scratch);
-    HR_TRY(hr_index_owners(&event.truth, &hr_pixel_match_rule, truth[0], truth[1], e, HR_MAX_LAYERS, &sums->scratch,
-                           error));
+    hr_arena_clear(&sums->base.scratch);
+    HR_TRY(hr_index_owners(&event.truth, &hr_pixel_match_rule, truth[0], truth[1], e, HR_MAX_LAYERS,
+                           &sums->base.scratch, error));
     HR_TRY(judge_tracks(sums, &event, first_hit, error));
     if (!hepreco_table_column(results[0], "vertex") || !hepreco_table_column(truth[1], "vertex"))
         return HEPRECO_OK;
-    return hr_judge_vertices(&sums->vertices, &event, &sums->scratch, error);
+    return hr_judge_vertices(&sums->vertices, &event, &sums->base.scratch, error);
 }
 
 static hepreco_status add(void *state, const hepreco_table *const *truth, const hepreco_table *const *results,
@@ -166,29 +163,10 @@ hr_pixel_score_settings hr_findable_in(const hepreco_chain *chain, const hr_pixe
 static void use_chain(void *state, const hepreco_chain *chain)
 {
     tally *sums = state;
-    sums->settings = hr_findable_in(chain, sums->asked);
+    sums->settings = hr_findable_in(chain, sums->base.settings);
     sums->gev_per_cm = ((const hr_pixel_config *)chain->config)->gev_per_cm;
     describe_cuts(sums);
 }
-
-static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_error *error)
-{
-    tally *sums = *state = calloc(1, sizeof *sums);
-    if (!sums)
-        return hr_out_of_memory(error);
-    sums->asked = settings;
-    use_chain(sums, chain);
-    return HEPRECO_OK;
-}
-
-static void destroy(void *state)
-{
-    if (state)
-        hr_arena_free(&((tally *)state)->scratch);
-    free(state);
-}
-
-static void keep_samples(void *state, hr_samples *samples) { ((tally *)state)->samples = samples; }
 
 const hr_scorer hr_pixel_scorer = {
     .options = options,
@@ -198,10 +176,8 @@ const hr_scorer hr_pixel_scorer = {
     .results = result_schemas,
     .n_results = HR_COUNT(result_schemas),
     .optional_results = HR_BIT(1),
-    .create = create,
+    .state_bytes = sizeof(tally),
     .use_chain = use_chain,
     .add = add,
     .summarise = summarise,
-    .destroy = destroy,
-    .keep_samples = keep_samples,
 };

@@ -18,10 +18,8 @@ static bool has_all(const hr_reader *reader, const char *const *names)
 
 static int count_columns(const hr_reader *reader, const hr_kind *kind, const hr_schema *schema)
 {
-    const hr_identity *identity = hr_find_identity(kind->name, schema->name);
-    int n = 0;
-    for (int c = 0; c < schema->n_columns; c++)
-        n += hr_reader_has(reader, schema->columns[c].name);
+    const hr_identity *identity = hr_find_identity(hr_rules_of(kind), schema->name);
+    int n = hr_count_columns(reader, schema);
     bool is_enough =
         identity ? has_all(reader, identity->keys) && has_all(reader, identity->position) : n == schema->n_columns;
     return is_enough ? n : 0;
@@ -36,7 +34,7 @@ static hepreco_status fit_table(hr_compared_output *output, const hr_kind *kind,
     if (output->is_file) {
         *fit = count_columns(output->reader, kind, schema);
         *fit += *fit && strstr(basename(output->path), schema->name) ? WORTH_OF_NAME : 0;
-    } else if (hr_find_table(output->request, path, output->path, schema->name)) {
+    } else if (hr_find_table(path, output->path, schema->name)) {
         HR_TRY(hr_open_table(output->request, &reader, path, error));
         *fit = 1 + count_columns(reader, kind, schema);
         hr_reader_close(reader);
@@ -73,9 +71,9 @@ static hepreco_status read_events(hr_compared_output *output, hr_error *error)
     bool applies = !output->is_file;
     for (int k = 0; k < HR_N_KINDS; k++)
         for (int t = 0; t < hr_kinds[k]->n_tables; t++)
-            applies |= output->fit[k][t] && hr_find_table(output->request, path, folder, hr_kinds[k]->tables[t].name) &&
+            applies |= output->fit[k][t] && hr_find_table(path, folder, hr_kinds[k]->tables[t].name) &&
                        strcmp(basename(path), basename(output->path)) == 0;
-    if (!applies || !hr_find_table(output->request, path, folder, hr_event_list.name))
+    if (!applies || !hr_find_table(path, folder, hr_event_list.name))
         return HEPRECO_OK;
     hr_reader *reader;
     hr_frame list = {0};
@@ -158,7 +156,7 @@ void hr_file_of_compared(const hr_compared_output *output, const hr_schema *sche
 {
     snprintf(file, PATH_MAX, "%s", output->path);
     if (!output->is_file)
-        hr_find_table(output->request, file, output->path, schema->name);
+        hr_find_table(file, output->path, schema->name);
 }
 
 hepreco_status hr_open_side(hr_compared_output *output, const hr_schema *schema, const char *const *required,
@@ -185,12 +183,12 @@ hepreco_status hr_read_refused_parts(hr_compared_output *output, const hr_schema
 {
     char folder[PATH_MAX], path[PATH_MAX];
     hr_folder_of(folder, output->path);
-    if ((output->is_file && !output->lists_events) || !hr_find_table(output->request, path, folder, refused->name))
+    if ((output->is_file && !output->lists_events) || !hr_find_table(path, folder, refused->name))
         return HEPRECO_OK;
     hr_column_spec part = {refused->columns[0].name, HR_KIND_I64, HR_REQUIRED};
     hr_schema schema = {refused->name, .columns = &part, .n_columns = 1};
     hr_frame rows = {0};
-    hepreco_status status = hr_load_table(output->request, path, &(hr_selection){.schema = &schema}, &rows, error);
+    hepreco_status status = hr_read_table(output->request, path, &(hr_selection){.schema = &schema}, &rows, error);
     const int64_t *parts = hr_frame_data(&rows, part.name);
     for (int64_t e = 0; !status && e < rows.table.n_events; e++)
         for (int64_t row = rows.table.offsets[e]; !status && row < rows.table.offsets[e + 1]; row++)
@@ -208,7 +206,7 @@ bool hr_is_refused(const hr_compared_output *output, int64_t event, int64_t part
                                          (size_t)output->refusals.n, sizeof(hr_refusal_mark), by_event_and_part);
 }
 
-static int by_number(const void *a, const void *b)
+int hr_compare_events(const void *a, const void *b)
 {
     return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
@@ -224,7 +222,7 @@ hepreco_status hr_add_events(hr_compared_output *output, const int64_t *events, 
     for (int64_t i = 0, next = output->n_events; i < n; i++)
         if (i == 0 || events[i] != events[i - 1])
             all[next++] = events[i];
-    qsort(all, (size_t)total, sizeof *all, by_number);
+    qsort(all, (size_t)total, sizeof *all, hr_compare_events);
     output->events = all;
     output->n_events = 0;
     for (int64_t i = 0; i < total; i++)
@@ -235,5 +233,6 @@ hepreco_status hr_add_events(hr_compared_output *output, const int64_t *events, 
 
 bool hr_has_event(const hr_compared_output *output, int64_t event)
 {
-    return output->n_events && bsearch(&event, output->events, (size_t)output->n_events, sizeof event, by_number);
+    return output->n_events &&
+           bsearch(&event, output->events, (size_t)output->n_events, sizeof event, hr_compare_events);
 }

@@ -2,10 +2,24 @@
 #ifndef HR_TOOLS_COMPARE_COMPARED_OUTPUT_H
 #define HR_TOOLS_COMPARE_COMPARED_OUTPUT_H
 
-#include "chain/kinds.h"
-#include "hepreco/tools.h"
-#include "tools/compare/event_order.h"
 #include "tools/compare/pairing.h"
+
+/* event_order.c: whether several files can be read side by side, one event at a time, and in which order. */
+typedef HR_LIST(int64_t) hr_event_numbers;
+
+int hr_compare_events(const void *a, const void *b); /* for qsort */
+
+/* All zero, it has no events yet. */
+typedef struct {
+    hr_event_numbers events; /* each file so far has some of them, in this order */
+    bool is_lost;            /* there is no such order */
+} hr_event_order;
+
+/* Lists a file's events without reading their values. False if that cannot be done: it is a pipe, has no column
+ * "event", mixes its events' rows, or has a fault, which reading it will name. */
+bool hr_scan_events(const hepreco_request *request, const char *path, hr_event_numbers *events);
+
+hepreco_status hr_merge_order(hr_event_order *order, const hr_event_numbers *events, hr_error *error);
 
 enum { HR_WHOLE_EVENT = -1 };
 

@@ -2,8 +2,6 @@
 
 #include "io/record.h"
 #include "io/table_files.h"
-#include "tools/compare/stage_comparison.h"
-#include "tools/json.h"
 
 #include <inttypes.h>
 
@@ -39,7 +37,7 @@ static uint32_t choose_tables(hr_comparison *run, json_t *result)
 static bool holds(const hr_comparison *run, int side, const char *name)
 {
     char path[PATH_MAX];
-    return hr_find_table(run->request->given, path, run->outputs[side].path, name);
+    return hr_find_table(path, run->outputs[side].path, name);
 }
 
 /* Adds to `tables` those that the records of two folders list and their chain lacks, such as a plug-in's. */
@@ -49,9 +47,9 @@ static hepreco_status choose_added_tables(hr_comparison *run, uint32_t *tables, 
     for (int side = 0; side < 2 && !run->outputs[0].is_file && !run->outputs[1].is_file; side++) {
         hr_find_record(run->outputs[side].path, NULL, &run->records[side], &(hr_error){0});
         const json_t *record = run->records[side], *n_rows;
-        const hr_kind *kind = hr_find_kind(hr_text_in(record, "chain"));
+        const hr_kind *kind = hr_find_kind(hr_json_string(record, "chain"));
         if (!kind || (run->kind && strcmp(run->kind->name, kind->name) != 0) ||
-            strcmp(hr_text_in(record, "command"), "simulate") == 0)
+            strcmp(hr_json_string(record, "command"), "simulate") == 0)
             continue;
         json_object_foreach (json_object_get(record, "rows"), name, n_rows) {
             kind = run->kind ? run->kind : kind;

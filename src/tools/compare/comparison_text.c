@@ -1,7 +1,7 @@
 /* Prints the JSON of a comparison for people. */
+#include "io/json.h"
 #include "io/number.h"
-#include "tools/compare/differences.h"
-#include "tools/json.h"
+#include "tools/compare/tolerance.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "tools/compare/differences.h"
+#include "tools/compare/tolerance.h"
 
-#include "tools/json.h"
+#include "io/json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -110,7 +110,7 @@ static json_t *describe(const survey *all, finding kind, int64_t row)
     json_t *example = json_pack("{ss ss sI so}", "stage", all->pairing->table, "kind", kinds[kind], "event",
                                 (json_int_t)sides[own].events[row], "object", name_object(all->pairing, own, row));
     for (int side = 0; side < 2; side++)
-        if (rows[side] >= 0 && sides[side].frame.lines && sides[side].frame.lines[rows[side]])
+        if (rows[side] >= 0 && hr_line_of(&sides[side].frame, rows[side]))
             json_object_set_new(example, side ? "line_b" : "line_a", json_integer(sides[side].frame.lines[rows[side]]));
     if (kind != DIFFERENT)
         return example;

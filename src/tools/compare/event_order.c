@@ -1,27 +1,18 @@
-#include "tools/compare/event_order.h"
+#include "tools/compare/compared_output.h"
 
 #include "io/table_files.h"
 
-#include <sys/stat.h>
-
 bool hr_scan_events(const hepreco_request *request, const char *path, hr_event_numbers *events)
 {
-    struct stat about;
     hr_reader *reader = NULL;
     hr_error ignored;
     events->n = 0;
-    bool is_good = strcmp(path, "-") != 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode) &&
-                   !hr_open_table(request, &reader, path, &ignored) && hr_reader_has(reader, "event") &&
-                   !hr_reader_select(reader, &(hr_selection){0}, &ignored);
+    bool is_good = hr_is_plain_file(path) && !hr_open_table(request, &reader, path, &ignored) &&
+                   hr_reader_has(reader, "event") && !hr_reader_select(reader, &(hr_selection){0}, &ignored);
     for (int64_t number; is_good && hr_reader_peek(reader, &number);)
         is_good = hr_append(events, number) && !hr_reader_read_event(reader, NULL, number, &ignored);
     hr_reader_close(reader);
     return is_good;
-}
-
-static int by_number(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
 }
 
 /* `known` holds the old events, sorted. A new event goes just after the one before it in its own file. */
@@ -30,7 +21,7 @@ static bool merge(hr_event_order *order, const int64_t *known, const hr_event_nu
     const hr_event_numbers *old = &order->events;
     int64_t n = 0, next = 0;
     for (const int64_t *event = events->at; event < events->at + events->n; event++) {
-        bool is_known = bsearch(event, known, (size_t)old->n, sizeof *event, by_number);
+        bool is_known = bsearch(event, known, (size_t)old->n, sizeof *event, hr_compare_events);
         while (is_known && next < old->n && old->at[next] != *event)
             merged[n++] = old->at[next++];
         if (is_known && next++ == old->n)
@@ -62,10 +53,10 @@ hepreco_status hr_merge_order(hr_event_order *order, const hr_event_numbers *eve
     }
     bool both_ascend = ascends(old) && ascends(events);
     memcpy(known, old->at, sizeof *known * (size_t)old->n);
-    qsort(known, (size_t)old->n, sizeof *known, by_number);
+    qsort(known, (size_t)old->n, sizeof *known, hr_compare_events);
     order->is_lost |= !merge(order, known, events, known + old->n);
     if (both_ascend) /* then later files most likely do too */
-        qsort(old->at, (size_t)old->n, sizeof *old->at, by_number);
+        qsort(old->at, (size_t)old->n, sizeof *old->at, hr_compare_events);
     free(known);
     return HEPRECO_OK;
 }

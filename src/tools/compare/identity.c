@@ -30,36 +30,44 @@ bool hr_is_listed(const char *const *names, const char *name)
     return *names;
 }
 
-const hr_identity *hr_find_identity(const char *chain, const char *table)
+const hr_comparison_rules *hr_rules_of(const hr_kind *kind)
 {
-    if (hr_is_listed((const char *[]){"errors", "refused", NULL}, table))
-        return NULL;
-    const hr_comparison_rules *rules = hr_find_chain_tools(chain)->comparison;
-    for (int i = 0; rules && i < rules->n_identities; i++)
+    static const hr_comparison_rules none = {0};
+    const hr_comparison_rules *rules = kind ? hr_find_chain_tools(kind->name)->comparison : NULL;
+    return rules ? rules : &none;
+}
+
+static bool fits(const char *patterns, const char *name)
+{
+    char any[200];
+    return patterns && snprintf(any, sizeof any, "@(%s)", patterns) > 0 && fnmatch(any, name, FNM_EXTMATCH) == 0;
+}
+
+const hr_identity *hr_find_identity(const hr_comparison_rules *rules, const char *table)
+{
+    bool has_faults = rules->faults && strcmp(rules->faults, table) == 0;
+    for (int i = 0; !has_faults && i < rules->n_identities; i++)
         if (!rules->identities[i].table || strcmp(rules->identities[i].table, table) == 0)
             return &rules->identities[i];
     return NULL;
 }
 
-const hr_link *hr_find_link(const char *chain, const char *column)
+const hr_link *hr_find_link(const hr_comparison_rules *rules, const char *column)
 {
-    const hr_comparison_rules *rules = hr_find_chain_tools(chain)->comparison;
-    for (int i = 0; rules && i < rules->n_links; i++)
+    for (int i = 0; i < rules->n_links; i++)
         if (strcmp(rules->links[i].column, column) == 0)
             return &rules->links[i];
     return NULL;
 }
 
-bool hr_is_angle(const char *column)
+bool hr_is_angle(const hr_comparison_rules *rules, const char *column)
 {
-    return hr_is_listed((const char *[]){"phi", "alpha", "in_alpha", "out_alpha", NULL}, column);
+    return strcmp(column, "phi") == 0 || fits(rules->angles, column);
 }
 
-bool hr_is_essential(const char *column)
+bool hr_is_essential(const hr_comparison_rules *rules, const char *column)
 {
-    return hr_is_listed((const char *[]){"charge", "pt", "eta", "phi", "tip", "zip", "x", "y", "z", "z_err", "sum_pt2",
-                                         "chi2", "amplitude", "pedestal", "time", "energy", NULL},
-                        column);
+    return fits("charge|pt|eta|phi|tip|zip|x|y|z|z_err|sum_pt2|chi2", column) || fits(rules->essential, column);
 }
 
 double hr_sigmas_between(const hr_error_rule *rule, double a, double b, double source)
@@ -69,20 +77,12 @@ double hr_sigmas_between(const hr_error_rule *rule, double a, double b, double s
     return sigma > 0 && isfinite(sigma) ? fabs(step) / sigma : NAN;
 }
 
-static bool fits_any(const char *const *patterns, const char *name)
+hr_leeway hr_leeway_of(const hr_comparison_rules *rules, const char *column, const hr_error_rule *rule)
 {
-    while (*patterns && fnmatch(*patterns, name, 0) != 0)
-        patterns++;
-    return *patterns;
-}
-
-hr_leeway hr_leeway_of(const char *column, const hr_error_rule *rule)
-{
-    static const char *const errors[] = {"var_*", "v_??", "*_err", "*_error", "*_c[0-9]*", "sum_pt2", NULL};
-    static const char *const places[] = {"[xyz]", "*_[xyz]", "?ip", "eta", NULL};
-    if (fits_any(errors, column) || (rule && rule->form == HR_IS_COVARIANCE))
+    if (fits("var_*|v_??|*_err|*_error|sum_pt2", column) || fits(rules->errors, column) ||
+        (rule && rule->form == HR_IS_COVARIANCE))
         return (hr_leeway){0.01, 0};
-    if (fits_any((const char *[]){"chi2*", "oot?", NULL}, column))
+    if (fits("chi2*", column) || fits(rules->loose, column))
         return (hr_leeway){0.01, 0.01};
-    return (hr_leeway){fits_any(places, column) || hr_is_angle(column) ? 0 : 1e-4, 1e-4};
+    return (hr_leeway){fits("[xyz]|*_[xyz]|?ip|eta", column) || hr_is_angle(rules, column) ? 0 : 1e-4, 1e-4};
 }

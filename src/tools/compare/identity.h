@@ -2,7 +2,7 @@
 #ifndef HR_TOOLS_COMPARE_IDENTITY_H
 #define HR_TOOLS_COMPARE_IDENTITY_H
 
-#include <stdbool.h>
+#include "offload/kind.h"
 
 enum { HR_MAX_KEYS = 8 };
 
@@ -48,6 +48,9 @@ typedef struct hr_comparison_rules {
     int n_identities;
     const hr_link *links;
     int n_links;
+    const char *faults; /* NULL, or a table whose rows are the same only if all their columns are */
+    /* Its columns beyond those of tracks and vertices. Each is NULL, or patterns such as "alpha|*_alpha". */
+    const char *angles, *essential, *errors, *loose; /* the last are as uncertain as a chi2 */
 } hr_comparison_rules;
 
 // clang-format off
@@ -58,22 +61,25 @@ typedef struct hr_comparison_rules {
 /* The errors of tracks with the contract's columns (phi and var_phi, and so on), and of a vertex's z. */
 extern const hr_error_rule hr_track_errors[];
 
-/* NULL for a list of faults, such as "errors", whose rows are the same if all their columns are. */
-const hr_identity *hr_find_identity(const char *chain, const char *table);
+/* The chain's rules. Those of no chain, if it is NULL, are empty. */
+const hr_comparison_rules *hr_rules_of(const hr_kind *kind);
+
+/* NULL for a list of faults. */
+const hr_identity *hr_find_identity(const hr_comparison_rules *rules, const char *table);
 
 /* NULL if the column is none. */
-const hr_link *hr_find_link(const char *chain, const char *column);
+const hr_link *hr_find_link(const hr_comparison_rules *rules, const char *column);
 
-bool hr_is_angle(const char *column);
+bool hr_is_angle(const hr_comparison_rules *rules, const char *column);
 
 /* Whether it is a measured value of the contract, without which two tables cannot be called the same. */
-bool hr_is_essential(const char *column);
+bool hr_is_essential(const hr_comparison_rules *rules, const char *column);
 
 /* How many errors two values are apart. NaN if the source gives no error. */
 double hr_sigmas_between(const hr_error_rule *rule, double a, double b, double source);
 
 /* `rule` may be NULL. */
-hr_leeway hr_leeway_of(const char *column, const hr_error_rule *rule);
+hr_leeway hr_leeway_of(const hr_comparison_rules *rules, const char *column, const hr_error_rule *rule);
 
 bool hr_is_listed(const char *const *names, const char *name);
 

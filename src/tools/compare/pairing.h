@@ -39,6 +39,7 @@ typedef struct {
 
 typedef struct {
     const char *table;
+    const hr_comparison_rules *rules;
     hr_identity identity;
     hr_side sides[2];
     hr_shared_column *columns; /* those that are compared */

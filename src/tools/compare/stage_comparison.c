@@ -1,6 +1,4 @@
-#include "tools/compare/stage_comparison.h"
-
-#include "tools/json.h"
+#include "tools/compare/comparison.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,7 +15,8 @@ static const hr_schema *schema_of(const hr_comparison *run, const hr_stage_compa
 
 static void choose_identity(const hr_comparison *run, const hr_schema *schema, hr_identity *identity)
 {
-    const hr_identity *known = schema && schema->n_columns ? hr_find_identity(run->kind->name, schema->name) : NULL;
+    const hr_identity *known =
+        schema && schema->n_columns ? hr_find_identity(hr_rules_of(run->kind), schema->name) : NULL;
     *identity = known ? *known : (hr_identity){0};
     for (int c = 0; schema && !known && c < schema->n_columns && c < HR_MAX_KEYS; c++)
         identity->keys[c] = schema->columns[c].name;
@@ -96,7 +95,7 @@ static hepreco_status choose_rows(const hr_comparison *run, hr_stage_comparison 
     const hr_compared_output *other = &run->outputs[!side];
     hr_side *own = &stage->pairing.sides[side];
     /* Most events have no rows in a list of faults, so it says nothing of which events there are. */
-    bool is_sparse = schema && !hr_find_identity(run->kind->name, schema->name), is_left_out = false;
+    bool is_sparse = schema && !hr_find_identity(hr_rules_of(run->kind), schema->name), is_left_out = false;
     bool checks_events = run->request->events != HR_ALL_EVENTS && (other->lists_events || !is_sparse);
     const hepreco_column *parts =
         schema && schema->needs && run->part ? hepreco_table_column(&own->frame.table, run->part) : NULL;
@@ -117,7 +116,7 @@ static hepreco_status choose_rows(const hr_comparison *run, hr_stage_comparison 
 /* False if the column holds numbers that each program may choose, of a table that is not there to translate them. */
 static bool find_link(const hr_comparison *run, hr_shared_column *column)
 {
-    const hr_link *link = run->kind ? hr_find_link(run->kind->name, column->name) : NULL;
+    const hr_link *link = hr_find_link(hr_rules_of(run->kind), column->name);
     if (!link)
         return true;
     column->link = &run->numbers[hr_find_schema(run->kind->tables, run->kind->n_tables, link->table)];
@@ -172,7 +171,7 @@ static hepreco_status list_other_columns(hr_comparison *run, hr_stage_comparison
                 continue;
             if (!hepreco_table_column(other, in->name)) {
                 json_array_append_new(only[side], hr_json_text(in->name));
-                lacks_essential |= hr_is_essential(in->name);
+                lacks_essential |= hr_is_essential(pairing->rules, in->name);
             } else if (side == 0 && !find_link(run, &column)) {
                 json_array_append_new(untranslated, hr_json_text(in->name));
             }
@@ -192,6 +191,7 @@ hepreco_status hr_compare_rows(hr_comparison *run, hr_stage_comparison *stage, c
     hr_pairing *pairing = &stage->pairing;
     const hr_schema *schema = schema_of(run, stage);
     pairing->table = schema ? schema->name : "rows";
+    pairing->rules = hr_rules_of(run->kind);
     choose_identity(run, schema, &pairing->identity);
     hr_error errors[2] = {0};
 #pragma omp parallel for num_threads(2)

@@ -15,7 +15,8 @@ static const float *floats_of(const hr_pairing *pairing, int side, const char *n
 hr_judge hr_choose_judge(const hr_pairing *pairing, const hr_tolerances *tolerances, const hr_shared_column *column)
 {
     hr_judge judge = {column, .is_real = hr_is_real(column->in[0]->type) || hr_is_real(column->in[1]->type),
-                      .is_angle = hr_is_angle(column->name), .is_single = column->in[0]->type == HEPRECO_F32};
+                      .is_angle = hr_is_angle(pairing->rules, column->name),
+                      .is_single = column->in[0]->type == HEPRECO_F32};
     for (const hr_error_rule *rule = pairing->identity.errors; rule && rule->column; rule++) {
         if (strcmp(rule->column, column->name) != 0)
             continue;
@@ -37,7 +38,7 @@ hr_judge hr_choose_judge(const hr_pairing *pairing, const hr_tolerances *toleran
             judge.limits[measure] = tolerances->limits[i].limit;
             judge.is_own[measure] = is_own;
             if (!is_own && measure == HR_SIGMAS)
-                judge.leeway = hr_leeway_of(column->name, judge.rule);
+                judge.leeway = hr_leeway_of(pairing->rules, column->name, judge.rule);
         }
     for (int m = 0; m < HR_SIGMAS; m++) /* the user's own limits replace ours */
         judge.leeway = judge.limits[m] >= 0 ? (hr_leeway){0} : judge.leeway;

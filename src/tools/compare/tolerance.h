@@ -42,4 +42,20 @@ bool hr_is_beyond(const hr_judge *judge, const int64_t rows[2], double sizes[HR_
 /* For people: "0.05 sigma". */
 void hr_describe_judge(const hr_judge *judge, char *text, size_t bytes);
 
+/* ---- differences.c: what differs between the matched rows of a table, as JSON ---- */
+
+/* The sums over all the events of one table. */
+typedef struct hr_differences hr_differences;
+
+/* Adds the rows that are now paired. `*sums` is NULL at first; the caller frees it in any case. */
+hepreco_status hr_add_differences(hr_differences **sums, const hr_pairing *pairing, const hr_tolerances *tolerances,
+                                  hr_error *error);
+void hr_free_differences(hr_differences *sums);
+
+/* Adds the counts, "columns", "examples" and "passes" to `result`. Call it once. */
+hepreco_status hr_list_differences(hr_differences *sums, json_t *result, hr_error *error);
+
+/* The whole comparison, for people. */
+void hr_print_comparison(FILE *text, const json_t *comparison);
+
 #endif

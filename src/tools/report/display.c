@@ -1,6 +1,5 @@
 #include "tools/report/display.h"
 
-#include "tools/json.h"
 #include "tools/report/plots.h"
 
 #include <inttypes.h>
@@ -8,26 +7,27 @@
 
 static hepreco_status find_event(hr_replay *again, int64_t number, hr_error *error)
 {
-    hr_event_source *source = &again->source;
-    HR_TRY(hr_open_source(source, &again->setup, error));
+    hr_event_source *source = &again->source.events;
+    HR_TRY(hr_open_source(source, &again->source.setup, error));
     source->chunk_weight = 0, source->chunk_events = 1;
-    if (again->setup.simulator)
+    if (again->source.setup.simulator)
         source->n_events = number, source->most_events = number + 1;
     do
-        HR_TRY(hr_next_chunk(source, &again->chunk, error));
-    while (again->chunk.n_events && hepreco_table_event_number(&again->chunk.tables.frames[0].table, 0) != number);
-    return again->chunk.n_events ? HEPRECO_OK
-                                 : hr_fail(error, HEPRECO_ERR_INPUT, "the input has no event %" PRId64, number);
+        HR_TRY(hr_next_chunk(source, &again->source.chunk, error));
+    while (again->source.chunk.n_events &&
+           hepreco_table_event_number(&again->source.chunk.tables.frames[0].table, 0) != number);
+    return again->source.chunk.n_events ? HEPRECO_OK
+                                        : hr_fail(error, HEPRECO_ERR_INPUT, "the input has no event %" PRId64, number);
 }
 
 hepreco_status hr_replayed_table(hr_replay *again, const char *name, const hepreco_table **table, hr_error *error)
 {
-    hr_chain_setup *setup = &again->setup;
+    hr_chain_setup *setup = &again->source.setup;
     const hr_frame *input =
-        hr_chunk_input(setup, &again->chunk, hr_find_schema(setup->kind->tables, setup->kind->n_tables, name));
+        hr_chunk_input(setup, &again->source.chunk, hr_find_schema(setup->kind->tables, setup->kind->n_tables, name));
     setup->stop_after = name;
     if (!input)
-        HR_TRY(hr_run_chunk(&again->source, &again->chunk, error));
+        HR_TRY(hr_run_chunk(&again->source.events, &again->source.chunk, error));
     *table = input ? &input->table : hepreco_output(setup->chain, name);
     return HEPRECO_OK;
 }
@@ -65,7 +65,8 @@ static hepreco_status draw_tracks(hr_replay *again, const hepreco_table *hits, c
                 json_pack("[Ifff]", (json_int_t)hr_cell_or(hits, has_rofs ? "cluster" : "hit", row, (double)row),
                           hr_cell_or(hits, "x", row, 0), hr_cell_or(hits, "y", row, 0), hr_cell_or(hits, "z", row, 0)));
     for (int64_t row = 0; row < tracks->table.n_rows; row++)
-        if (is_shown(&tracks->table, row, choice) && !hr_is_rejected_row(again->setup.tools, "tracks", tracks, row))
+        if (is_shown(&tracks->table, row, choice) &&
+            !hr_is_rejected_row(again->source.setup.tools, "tracks", tracks, row))
             json_array_append_new(lines,
                                   json_pack("{so so}", "pt", hr_json_number(hr_cell_or(&tracks->table, "pt", row, NAN)),
                                             "hits", hr_json_cell(hepreco_table_column(&tracks->table, "hits"), row)));
@@ -94,11 +95,11 @@ const hr_drawing *hr_drawing_of(const hr_chain_tools *tools)
 static hepreco_status draw(json_t *run, hr_replay *again, const hr_dataset *results, hr_display_choice *choice,
                            hr_error *error)
 {
-    const hr_drawing *drawing = hr_drawing_of(again->setup.tools);
+    const hr_drawing *drawing = hr_drawing_of(again->source.setup.tools);
     const hepreco_table *input;
     json_t *drawn;
     HR_TRY(find_event(again, choice->event, error));
-    HR_TRY(hr_replayed_table(again, again->setup.tools->input, &input, error));
+    HR_TRY(hr_replayed_table(again, again->source.setup.tools->input, &input, error));
     HR_TRY(drawing->draw(again, input, results, choice, &drawn, error));
     return json_object_set_new(run, drawing->key, drawn) ? hr_out_of_memory(error) : HEPRECO_OK;
 }
@@ -107,10 +108,8 @@ hepreco_status hr_add_display(json_t *run, const hepreco_request *request, bool 
                               hr_display_choice *choice, hr_error *error)
 {
     hr_replay again = {.is_ours = is_ours};
-    hepreco_status status = hr_open_setup(&again.setup, request, !request->n_inputs, true, error);
+    hepreco_status status = hr_open_setup(&again.source.setup, request, !request->n_inputs, true, error);
     status = status ? status : draw(run, &again, results, choice, error);
-    hr_free_chunk(&again.chunk);
-    hr_close_source(&again.source);
-    hr_close_setup(&again.setup);
+    hr_free_source(&again.source);
     return status;
 }

@@ -18,9 +18,7 @@ typedef struct {
 
 /* The chosen event, read or simulated again. */
 typedef struct {
-    hr_chain_setup setup;
-    hr_event_source source;
-    hr_chunk chunk;
+    hr_source source;
     bool is_ours; /* hepreco made the run, so the chain here gives the same tables */
 } hr_replay;
 
@@ -30,7 +28,7 @@ hepreco_status hr_replayed_table(hr_replay *again, const char *name, const hepre
 enum { HR_MAX_DISTRIBUTIONS = 16 };
 
 typedef struct hr_drawing {
-    const char *key; /* of the event in a run's JSON, by which page.js knows how to draw it */
+    const char *key; /* of the event in a run's JSON. The asset KEY.js, if there is one, draws it in `drawOwnEvent` */
     /* `input` is the event's table of the chain's usual input. */
     hepreco_status (*draw)(hr_replay *again, const hepreco_table *input, const hr_dataset *results,
                            hr_display_choice *choice, json_t **drawn, hr_error *error);
@@ -48,6 +46,11 @@ const hr_drawing *hr_drawing_of(const hr_chain_tools *tools);
  * input is read or simulated again. */
 hepreco_status hr_add_display(json_t *run, const hepreco_request *request, bool is_ours, const hr_dataset *results,
                               hr_display_choice *choice, hr_error *error);
+
+/* report_run.c: all that the report shows of one run. It fills the object `run`. The inputs of `given` are the truth
+ * that the user named, if any. */
+hepreco_status hr_summarise_run(json_t *run, const char *output, const hepreco_request *given,
+                                hr_display_choice *choice, hr_error *error);
 
 /* A cell of a column of single values, or `otherwise` if the table lacks the column. */
 static inline double hr_cell_or(const hepreco_table *table, const char *name, int64_t row, double otherwise)

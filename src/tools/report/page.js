@@ -95,7 +95,7 @@ function describe({ kind, of, unit, against }) {
   if (unit === "relative" && of.endsWith("_response")) {
     const part = capital(of.split("_")[0]);
     return kind === "bias" ? [`${part}: response against ${x}`, "median of fitted / true"]
-      : [`${part}: resolution against ${x}`, "σ(amplitude) / amplitude (%)"];
+      : [`${part}: resolution against ${x}`, `σ(${x}) / ${x} (%)`];
   }
   if (unit === "relative")
     return kind === "bias" ? [`Bias of ${named(of)} against ${x}`, "median of fitted / true − 1 (%)"]
@@ -242,29 +242,6 @@ function drawEvents() {
   for (const group of haveSameHits ? [drawn] : drawn.map((run) => [run])) drawEvent(grid, group);
 }
 
-function drawPulses() {
-  const first = runs.find((run) => run.pulses?.length)?.pulses;
-  if (!first) return;
-  const about = `Crystals of event ${first[0].event} near five amplitudes, and the one with the worst chi2. ` +
-    "A fit (solid) is the sum of the in-time pulse (dashed) and the out-of-time pulses (dotted).";
-  const grid = add(addSection("Pulses", about), "div", "", "plots");
-  const timed = (values) => values.map((y, sample) => ({ x: 25 * sample, y }));
-  for (const { id, samples, amplitude, chi2 } of first) {
-    const datasets = [markers("samples", timed(samples), "#000", { pointRadius: 3 })];
-    runs.forEach((run, i) => {
-      const pulse = run.pulses?.find((other) => other.id === id), others = pulse?.out_of_time;
-      if (!pulse) return;
-      if (String(pulse.samples) !== String(samples)) datasets.push(markers("", timed(pulse.samples), colours[i]));
-      datasets.push(curve(others ? "" : `${legendOf(run)}, in time`, timed(pulse.in_time), colours[i], { borderDash: [6, 4] }));
-      if (others)
-        datasets.push(curve("", timed(others), colours[i], { borderDash: [1, 3], borderWidth: 2 }),
-          curve(legendOf(run), timed(others.map((y, sample) => y + pulse.in_time[sample])), colours[i], { borderWidth: 3 - 1.5 * i, order: -i }));
-    });
-    addChart(grid, `${id}: ${short(amplitude ?? NaN)} counts, chi2 ${short(chi2 ?? NaN)}`,
-      { data: { datasets }, options: { scales: { x: axis("time (ns)", { max: 225, ticks: { stepSize: 25 } }), y: axis("counts above the pedestal") } } });
-  }
-}
-
 function drawTimes() {
   const times = runs.map(({ record }) => record?.stage_seconds ?? {});
   const stages = [...new Set(times.flatMap(Object.keys))];
@@ -294,7 +271,7 @@ drawPlots("Response", widths, [/^bias\/\w+_response/, /^resolution\/\w+_response
 drawPlots("Resolutions", widths, [/^(resolution|bias)\/pt\//, /^(resolution|bias)\/(tip|zip|y|z)\//, /^(resolution|bias)\//]);
 drawPlots("Pulls", "The outermost bins also hold all that lies beyond them.", [/^pulls\//]);
 drawEvents();
-drawPulses();
+globalThis.drawOwnEvent?.();
 drawPlots("Distributions", "The outermost bins also hold all that lies beyond them.", [/^distribution\//]);
 drawTimes();
 add(document.querySelector("main"), "p", `Made by hepreco ${report.hepreco}, with Chart.js ${Chart.version}.`).id = "end";

@@ -160,7 +160,7 @@ hr_samples *hr_plots_samples(hr_plots *plots) { return &plots->samples; }
 bool hr_is_rejected_row(const hr_chain_tools *tools, const char *table, const hr_frame *frame, int64_t row)
 {
     const int32_t *quality = hr_frame_data(frame, "quality");
-    const hr_identity *identity = quality ? hr_find_identity(tools->kind->name, table) : NULL;
+    const hr_identity *identity = quality ? hr_find_identity(hr_rules_of(tools->kind), table) : NULL;
     return identity && quality[row] >= 0 && quality[row] < identity->least_quality;
 }
 

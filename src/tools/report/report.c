@@ -1,10 +1,10 @@
 /* `hepreco report`. */
+#include "io/all_tables.h"
 #include "io/save.h"
 #include "io/table_files.h"
 #include "tools/assets.h"
 #include "tools/command.h"
-#include "tools/json.h"
-#include "tools/report/report_run.h"
+#include "tools/report/display.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,7 +51,10 @@ static bool write_page(FILE *file, const void *report)
 {
     fprintf(file, "%s<script type=\"application/json\" id=\"data\">", hr_asset("page.html"));
     bool is_whole = json_dump_callback(report, write_data, file, JSON_COMPACT | JSON_REAL_PRECISION(6)) == 0;
-    fprintf(file, "</script>\n<script>%s</script>\n<script>%s</script>\n", hr_asset("chart.js"), hr_asset("page.js"));
+    char own[64];
+    snprintf(own, sizeof own, "%s.js", hr_drawing_of(hr_find_chain_tools(hr_json_string(report, "chain")))->key);
+    fprintf(file, "</script>\n<script>%s</script>\n<script>%s%s</script>\n", hr_asset("chart.js"), hr_asset("page.js"),
+            hr_asset(own) ? hr_asset(own) : "");
     return fflush(file) == 0 && !ferror(file) && is_whole;
 }
 
@@ -63,6 +66,14 @@ static hepreco_status save_page(FILE *text, const char *path, const json_t *repo
     return hr_save_file(path, page_mark, NULL, write_page, report, error);
 }
 
+static bool holds_results(const hepreco_request *request, const hr_chain_tools *tools, const char *path)
+{
+    hr_reader *reader = hr_try_table(request, path, tools->scorer->results[0].name);
+    bool holds = reader && hr_recognise_table(reader, tools->scorer->results, 1) == 0;
+    hr_reader_close(reader);
+    return holds;
+}
+
 /* The first word is a run; so is the second, if it holds results. The others are the truth. */
 static hepreco_status count_runs(const hepreco_request *request, int *n_runs, hr_error *error)
 {
@@ -70,11 +81,11 @@ static hepreco_status count_runs(const hepreco_request *request, int *n_runs, hr
     *n_runs = 1;
     for (int i = 1; i < request->n_inputs; i++) {
         const char *path = request->inputs[i];
-        const hr_chain_tools *own = hr_chain_of_output(request, path);
-        if (own != request->tools && hr_is_output(request, own, path))
+        const hr_chain_tools *own = hr_recognise_chain(request, path);
+        if (own != request->tools && holds_results(request, own, path))
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s is an output of %s, and %s of %s", request->inputs[0], chain,
                            path, own->kind->name);
-        if (!hr_is_output(request, request->tools, path))
+        if (!holds_results(request, request->tools, path))
             continue;
         if (i != *n_runs || i >= MOST_RUNS)
             return hr_fail(error, HEPRECO_ERR_USAGE, "%s is an output too: name one or two, and then their truth",
@@ -94,7 +105,7 @@ static hepreco_status make_report(hepreco_request *request, settings *chosen, js
     if (!request->json && strcmp(chosen->page, "-") != 0)
         HR_TRY(hr_check_replaceable(chosen->page, page_mark, request, error));
     char **outputs = request->inputs;
-    request->tools = request->tools ? request->tools : hr_chain_of_output(request, outputs[0]);
+    request->tools = request->tools ? request->tools : hr_recognise_chain(request, outputs[0]);
     int n_runs;
     HR_TRY(count_runs(request, &n_runs, error));
     request->inputs += n_runs, request->n_inputs -= n_runs;

@@ -1,9 +1,8 @@
-#include "tools/report/report_run.h"
+#include "tools/report/display.h"
 
 #include "io/context.h"
 #include "io/record.h"
 #include "io/table_files.h"
-#include "tools/json.h"
 #include "tools/report/plots.h"
 #include "tools/scores.h"
 
@@ -29,27 +28,6 @@ typedef struct {
     int n_truths;
     hr_left_out left_out;
 } summary;
-
-bool hr_is_output(const hepreco_request *request, const hr_chain_tools *tools, const char *path)
-{
-    const hr_schema *schema = &tools->scorer->results[0];
-    char file[PATH_MAX];
-    hr_reader *reader = NULL;
-    hr_error ignored;
-    hr_open_table(request, &reader, hr_find_table(request, file, path, schema->name) ? file : path, &ignored);
-    bool is_output = reader && hr_recognise_table(reader, schema, 1) == 0;
-    hr_reader_close(reader);
-    return is_output;
-}
-
-const hr_chain_tools *hr_chain_of_output(const hepreco_request *request, const char *path)
-{
-    json_t *record = NULL;
-    hr_find_run_record(path, &record, &(hr_error){0});
-    const hr_chain_tools *named = hr_find_chain_tools(hr_json_string(record, "chain"));
-    json_decref(record);
-    return named ? named : hr_guess_chain(request, path);
-}
 
 /* What the page lacks, and why. */
 static void remark(summary *all, hepreco_notice_kind severity, const char *what, const char *why)

@@ -3,9 +3,9 @@
 #include "tracker/tools/hooks.h"
 
 #include "core/list.h"
+#include "io/foreign_files.h"
 #include "io/input.h"
 #include "io/number.h"
-#include "io/trackml_names.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,7 @@
 /* The tracker in the tools. */
 #include "tracker/tools/hooks.h"
 
-#include "io/acts_hits.h"
-#include "io/event_files.h"
-#include "io/table_files.h"
+#include "io/foreign_files.h"
 #include "tools/compare/identity.h"
 
 #include <inttypes.h>
@@ -17,12 +15,7 @@ static hepreco_status open_table(hr_chain_setup *setup, hr_reader *reader, hr_ev
 
 static hepreco_status open_truth(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
 {
-    char own[PATH_MAX];
-    if (!hr_is_folder(path))
-        return hr_open_acts_truth(setup, path, NULL, input, error);
-    return hr_find_table(setup->request, own, path, "particles")
-               ? HEPRECO_OK
-               : hr_open_event_files(setup, path, open_truth, input, error);
+    return hr_open_acts_truth(setup, path, NULL, input, error);
 }
 
 static hepreco_status begin(hr_chain_setup *setup, const char *input, hr_error *error)
@@ -34,7 +27,7 @@ static hepreco_status begin(hr_chain_setup *setup, const char *input, hr_error *
     if (!input || !(setup->has_record || hr_is_folder(input)))
         return HEPRECO_OK;
     hr_folder_of(folder, input);
-    if (!hr_find_table(setup->request, path, folder, "field_map"))
+    if (!hr_find_table(path, folder, "field_map"))
         return HEPRECO_OK;
     hr_tell(setup->request, HEPRECO_NOTE, "using the field of %s", path);
     return hr_load_conditions(setup, "field_map", path, error);
@@ -129,8 +122,8 @@ const hr_chain_tools hr_tracker_tools = {
     .simulator = &hr_tracker_simulator,
     .export_format = &(const hr_export_format){"submission", "event_id,hit_id,track_id", write_submission},
     .scorer = &hr_tracker_scorer,
-    .comparison = &(const hr_comparison_rules){identities, HR_COUNT(identities), links, HR_COUNT(links)},
+    .comparison = &(const hr_comparison_rules){identities, HR_COUNT(identities), links, .n_links = HR_COUNT(links)},
     .explainer = &hr_tracker_explainer,
-    .tune = hr_tune_tracker,
+    .tuner = &hr_tracker_tuner,
     .selftest_cases = selftest_cases,
 };

@@ -1,6 +1,6 @@
 #include "tracker/tools/matching.h"
 
-#include "io/challenge_truth.h"
+#include "io/foreign_files.h"
 
 #include <math.h>
 #include <string.h>

@@ -8,7 +8,6 @@
 #include "tracker/tools/matching.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 // clang-format off
 #define TRACKS(X) \
@@ -50,13 +49,12 @@ static const char *const pull_names[N_PULLS][4] = {{"phi", "rad", "pull_phi", "w
 #define VERTEX_DISTANCE 0.05 /* cm in z */
 
 typedef struct {
+    hr_tally base;
     hr_tracker_beam beam;
     bool is_partial;
     double weight, found_weight;
     hr_rate rates[N_RATES];
     hr_spread pulls[N_PULLS], pt_error, vertex_error;
-    hr_arena scratch;
-    hr_samples *samples;
 } tally;
 
 static void count(tally *sums, int rate, bool passes, hr_sample object)
@@ -64,7 +62,7 @@ static void count(tally *sums, int rate, bool passes, hr_sample object)
     hr_count(&sums->rates[rate], passes);
     object.key = rate_names[rate][0], object.unit = "%", object.value = passes;
     if (rate != COMPLETE && rate != GOOD_PT)
-        hr_add_sample(sums->samples, object);
+        hr_add_sample(sums->base.samples, object);
 }
 
 static void add_pull(tally *sums, int pull, double residual, double variance, hr_sample object)
@@ -73,7 +71,7 @@ static void add_pull(tally *sums, int pull, double residual, double variance, hr
     object.error = sqrt(variance);
     if (variance > 0 && isfinite(residual)) {
         hr_add_to_spread(&sums->pulls[pull], residual / object.error);
-        hr_add_sample(sums->samples, object);
+        hr_add_sample(sums->base.samples, object);
     }
 }
 
@@ -89,7 +87,7 @@ static void add_fit(tally *sums, const hr_tracker_particles *truth, int32_t i, c
     if (tracks->pt && !isnan(tracks->pt[track])) {
         object.value = tracks->pt[track] / truth->pt[i] - 1;
         hr_add_to_spread(&sums->pt_error, object.value);
-        hr_add_sample(sums->samples, object);
+        hr_add_sample(sums->base.samples, object);
         count(sums, GOOD_PT, fabs(object.value) <= 0.05, object);
     }
     const double expected[N_TRACK_PULLS] = {phi, x * sin(phi) - y * cos(phi),
@@ -123,7 +121,7 @@ static void add_tracks(tally *sums, const hr_tracker_matching *matching, const t
         const hr_matched_track *track = &matching->of_track[i];
         hr_sample object = {.size = tracks->pt ? tracks->pt[i] : NAN, .eta = tracks->eta ? tracks->eta[i] : NAN};
         if (track->particle >= 0)
-            hr_add_match(sums->samples, i, truth->particle[track->particle]);
+            hr_add_match(sums->base.samples, i, truth->particle[track->particle]);
         if (track->n_known < HR_TRACKER_LEAST_HITS)
             continue;
         count(sums, FAKE, track->particle < 0, object);
@@ -176,8 +174,8 @@ static hepreco_status add(void *state, const hepreco_table *const *truth, const 
     tally *sums = state;
     for (int64_t event = 0; event < results[0]->n_events; event++) {
         hr_tracker_matching matching;
-        hr_arena_clear(&sums->scratch);
-        if (hr_match_tracker_event(&matching, truth[0], truth[1], results[0], event, &sums->scratch, error))
+        hr_arena_clear(&sums->base.scratch);
+        if (hr_match_tracker_event(&matching, truth[0], truth[1], results[0], event, &sums->base.scratch, error))
             return hr_locate(error, "event %" PRId64, hepreco_table_event_number(results[0], event));
         sums->is_partial |= matching.is_partial;
         add_tracks(sums, &matching,
@@ -226,24 +224,6 @@ static void use_chain(void *state, const hepreco_chain *chain)
     sums->beam = config->host_detector.beam;
 }
 
-static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_error *error)
-{
-    (void)settings;
-    if (!(*state = calloc(1, sizeof(tally))))
-        return hr_out_of_memory(error);
-    use_chain(*state, chain);
-    return HEPRECO_OK;
-}
-
-static void keep_samples(void *state, hr_samples *samples) { ((tally *)state)->samples = samples; }
-
-static void destroy(void *state)
-{
-    if (state)
-        hr_arena_free(&((tally *)state)->scratch);
-    free(state);
-}
-
 const hr_scorer hr_tracker_scorer = {
     .truth = hr_tracker_truth,
     .n_truth = HR_COUNT(hr_tracker_truth),
@@ -251,10 +231,8 @@ const hr_scorer hr_tracker_scorer = {
     .results = result_schemas,
     .n_results = HR_COUNT(result_schemas),
     .optional_results = HR_BIT(1),
-    .create = create,
+    .state_bytes = sizeof(tally),
     .use_chain = use_chain,
     .add = add,
     .summarise = summarise,
-    .destroy = destroy,
-    .keep_samples = keep_samples,
 };

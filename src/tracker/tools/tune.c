@@ -3,15 +3,11 @@
 #include "tracker/tools/hooks.h"
 
 #include "core/json_file.h"
-#include "io/save.h"
-#include "tools/true_events.h"
 #include "tracker/config.h"
 #include "tracker/tools/matching.h"
 
-#include <inttypes.h>
 #include <math.h>
 
-#define MARK "Chosen by hepreco tune"
 #define FAKE_COST 0.25  /* of the score, for a fake rate of 1 */
 #define LEAST_GAIN 2e-4 /* a smaller one is chance, and may cost time */
 
@@ -31,7 +27,7 @@ typedef struct {
 } outcome;
 
 typedef struct {
-    hr_truth_source source;
+    hr_source *source;
     HR_LIST(hr_chunk) events;
     hr_arena scratch;
     outcome before, after;
@@ -46,11 +42,11 @@ static const hepreco_table *table_of(const hr_chunk *event, const char *name)
 
 static hepreco_status evaluate(search *all, outcome *result, hr_error *error)
 {
-    hepreco_chain *chain = all->source.setup.chain;
+    hepreco_chain *chain = all->source->setup.chain;
     double weight = 0, found_weight = 0, found = 0, n_tracks = 0, fakes = 0;
     *result = (outcome){0};
     for (hr_chunk *event = all->events.at; event < all->events.at + all->events.n; event++) {
-        HR_TRY(hr_run_stage(&all->source.events, event, "tuples", error));
+        HR_TRY(hr_run_stage(&all->source->events, event, "tuples", error));
         if (hepreco_refusal(chain, 0)) {
             result->n_refused++;
             continue;
@@ -76,13 +72,13 @@ static hepreco_status evaluate(search *all, outcome *result, hr_error *error)
     result->score = found_weight / weight;
     result->efficiency = found / (double)result->findable;
     result->fake_rate = fakes / fmax(n_tracks, 1);
-    return hr_tell_progress(all->source.setup.request, "trials", ++all->n_trials, 0, error);
+    return hr_tell_progress(all->source->setup.request, "trials", ++all->n_trials, 0, error);
 }
 
 /* Sets a number of the config on every device, and keeps it if that is better. */
 static hepreco_status try_value(search *all, size_t offset, float value, bool *is_kept, hr_error *error)
 {
-    hepreco_chain *chain = all->source.setup.chain;
+    hepreco_chain *chain = all->source->setup.chain;
     float before = *(const float *)((const char *)chain->config + offset);
     outcome trial;
     for (int i = 0; i < chain->n_devices; i++)
@@ -104,7 +100,7 @@ static hepreco_status set_number(json_t *object, const char *key, double value, 
 static hepreco_status tune_beam(search *all, hr_error *error)
 {
     const hr_tracker_beam *beam =
-        &((const hr_tracker_config *)all->source.setup.chain->config)->constants.detector.beam;
+        &((const hr_tracker_config *)all->source->setup.chain->config)->constants.detector.beam;
     double sum = 0, n = 0;
     for (const hr_chunk *event = all->events.at; event < all->events.at + all->events.n; event++) {
         hr_tracker_particles truth = {.rows =
@@ -128,7 +124,7 @@ static hepreco_status tune_beam(search *all, hr_error *error)
 static hepreco_status tune_knob(search *all, int32_t round, int knob, hr_error *error)
 {
     size_t offset = offsetof(hr_tracker_config, rounds) + sizeof(hr_tracker_round) * (size_t)round + knobs[knob].offset;
-    const float *value = (const float *)((const char *)all->source.setup.chain->config + offset), start = *value;
+    const float *value = (const float *)((const char *)all->source->setup.chain->config + offset), start = *value;
     for (int way = -1; way <= 1 && *value == start; way += 2) {
         bool is_kept = true;
         for (int i = 0; i < MOST_STEPS && is_kept && *value + (float)way * knobs[knob].step >= knobs[knob].least; i++)
@@ -143,18 +139,18 @@ static hepreco_status run_search(search *all, hr_error *error)
     for (;;) {
         if (!hr_append(&all->events, (hr_chunk){0}))
             return hr_out_of_memory(error);
-        HR_TRY(hr_next_true_event(&all->source, &all->events.at[all->events.n - 1], error));
+        HR_TRY(hr_next_true_event(all->source, &all->events.at[all->events.n - 1], error));
         if (all->events.at[all->events.n - 1].n_events == 0)
             break;
     }
     hr_free_chunk(&all->events.at[--all->events.n]);
     HR_TRY(evaluate(all, &all->before, error));
     all->after = all->before;
-    const hepreco_chain *chain = all->source.setup.chain;
+    const hepreco_chain *chain = all->source->setup.chain;
     json_t *rounds = NULL;
     HR_TRY(hr_parse_json("rounds", hr_tracker_default_rounds, strlen(hr_tracker_default_rounds), &rounds, error));
     all->description = json_deep_copy(chain->description);
-    bool failed = json_object_set_new(all->description, "about", json_string(MARK)) ||
+    bool failed = json_object_set_new(all->description, "about", json_string(HR_TUNED_MARK)) ||
                   (!json_object_get(all->description, "rounds") && json_object_set(all->description, "rounds", rounds));
     json_decref(rounds);
     HR_TRY(failed ? hr_out_of_memory(error) : tune_beam(all, error));
@@ -169,49 +165,25 @@ static bool write_description(FILE *file, const void *description)
     return json_dumpf(description, file, JSON_INDENT(2) | JSON_REAL_PRECISION(7)) == 0 && fputc('\n', file) != EOF;
 }
 
-static json_t *tell_outcome(FILE *text, const char *name, outcome result)
+static json_t *outcome_as_json(outcome result)
 {
-    fprintf(text, "%-7s %7.4f %9.2f %% %8.2f %%\n", name, result.score, 100 * result.efficiency,
-            100 * result.fake_rate);
     return json_pack("{sf sf sf}", "score", result.score, "efficiency", result.efficiency, "fake_rate",
                      result.fake_rate);
 }
 
-static hepreco_status report(const hepreco_request *request, const search *all, double efficiency, hr_error *error)
+static hepreco_status tune(hr_source *source, double efficiency, hr_tuning *found, hr_error *error)
 {
-    FILE *text = request->result->text;
-    if (all->after.n_refused)
-        hr_tell(request, HEPRECO_WARNING,
-                "the chain refused %" PRId64 " events, which are left out; `hepreco explain` names them and the cause",
-                all->after.n_refused);
-    if (all->after.efficiency < efficiency)
-        hr_tell(request, HEPRECO_WARNING,
-                "the wanted efficiency of %g %% was not reached; `hepreco explain --detector %s` says why",
-                100 * efficiency, request->output);
-    fprintf(text, "%" PRId64 " event%s with %" PRId64 " findable particles, %" PRId64 " trials\n%-7s %7s %11s %10s\n",
-            all->events.n, all->events.n == 1 ? "" : "s", all->after.findable, all->n_trials, "", "score", "efficiency",
-            "fake_rate");
-    json_t *before = tell_outcome(text, "before", all->before), *after = tell_outcome(text, "after", all->after);
-    fprintf(text, "The detector is in %s. These scores flatter it: score it on other events.\n", request->output);
-    return hr_give_result(request,
-                          json_pack("{sI sI sI so so}", "events", (json_int_t)all->events.n, "findable",
-                                    (json_int_t)all->after.findable, "trials", (json_int_t)all->n_trials, "before",
-                                    before, "after", after),
-                          all->after.n_refused ? HEPRECO_SOME_REFUSED : HEPRECO_DONE, error);
-}
-
-hepreco_status hr_tune_tracker(const hepreco_request *request, double efficiency, hr_error *error)
-{
-    HR_TRY(hr_check_replaceable(request->output, MARK, request, error));
-    search all = {0};
-    bool failed = hr_open_truth_source(&all.source, request, hr_tracker_truth, 2, error) || run_search(&all, error) ||
-                  hr_save_file(request->output, MARK, request, write_description, all.description, error) ||
-                  report(request, &all, efficiency, error);
+    (void)efficiency;
+    search all = {.source = source};
+    hepreco_status status = run_search(&all, error);
+    *found = (hr_tuning){all.description, outcome_as_json(all.before), outcome_as_json(all.after),
+                         all.events.n,    all.after.findable,          all.after.n_refused,
+                         all.n_trials};
     for (int64_t i = 0; i < all.events.n; i++)
         hr_free_chunk(&all.events.at[i]);
     free(all.events.at);
-    hr_close_truth_source(&all.source);
     hr_arena_free(&all.scratch);
-    json_decref(all.description);
-    return failed ? error->status : HEPRECO_OK;
+    return status;
 }
+
+const hr_tuner hr_tracker_tuner = {hr_tracker_truth, 2, tune, write_description};

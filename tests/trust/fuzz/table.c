@@ -38,8 +38,8 @@ static void require_round_trip(const hr_frame *frame)
     hr_error error;
     size_t bytes, bytes_again;
     char *text = as_text(frame, &bytes);
-    REQUIRE(
-        !hr_read_table(file_with(text, bytes), &(hr_selection){.schema = &schema, .for_chain = true}, &back, &error));
+    REQUIRE(!hr_read_table(NULL, file_with(text, bytes), &(hr_selection){.schema = &schema, .for_chain = true}, &back,
+                           &error));
     char *again = as_text(&back, &bytes_again);
     REQUIRE(back.table.n_rows == frame->table.n_rows && strcmp(text, again) == 0);
     free(text);
@@ -53,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     for (int i = 0; i < HR_COUNT(requests); i++) {
         hr_frame frame = {0};
         hr_error error = {0};
-        hepreco_status status = hr_read_table(file_with(data, bytes), &requests[i], &frame, &error);
+        hepreco_status status = hr_read_table(NULL, file_with(data, bytes), &requests[i], &frame, &error);
         require_clear_verdict(status, error.message);
         if (!status && requests[i].for_chain)
             require_round_trip(&frame);

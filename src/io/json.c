@@ -1,4 +1,4 @@
-#include "tools/json.h"
+#include "io/json.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 json_t *hr_json_text(const char *text)
 {
-    json_t *string = json_string(text);
+    json_t *string = text ? json_string(text) : json_null();
     char *copy = string ? NULL : strdup(text);
     for (char *c = copy; c && *c; c++)
         *c = (char)((unsigned char)*c > 127 ? '?' : *c);
@@ -47,4 +47,9 @@ const char *hr_json_string(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : "";
+}
+
+bool hr_json_add(json_t *object, const char *key, json_int_t count)
+{
+    return json_object_set_new(object, key, json_integer(hr_json_count(object, key) + count)) == 0;
 }
