@@ -133,36 +133,11 @@ bool hr_split_line(hr_sheet *sheet, hr_text_line line, char separator)
            sheet->n_cells <= HR_MAX_CELLS;
 }
 
-hr_text_line hr_classify_line(const char *start, size_t bytes)
-{
-    const char *first = start, *end = start + bytes;
-    while (first < end && is_blank(*first))
-        first++;
-    if (*first != '#')
-        return (hr_text_line){start, bytes, false};
-    bool is_name = first[1] == ',' || first[1] == ';' || first[1] == '\t'; /* of a column of row numbers */
-    return (hr_text_line){first + !is_name, (size_t)(end - first - !is_name), true};
-}
-
-static hepreco_status check_encoding(hr_sheet *sheet, hr_error *error)
-{
-    if (strncmp(sheet->buffer, "\xEF\xBB\xBF", 3) == 0)
-        sheet->begin = 3;
-    if (strlen(sheet->buffer) >= (sheet->end < 4096 ? sheet->end : 4096))
-        return HEPRECO_OK;
-    return hr_fail(error, HEPRECO_ERR_INPUT, "%s is %s", hr_input_name(sheet->input),
-                   strncmp(sheet->buffer, "\x89HDF", 4) == 0
-                       ? "HDF5, which is read only from a file that is not gzipped, by a build with --with-hdf5"
-                       : "UTF-16 text or binary data, such as a spreadsheet or an archive; a table must be CSV in "
-                         "UTF-8 or ASCII, gzipped or not");
-}
-
 hepreco_status hr_sheet_open(hr_sheet *sheet, const char *path, hr_error *error)
 {
     start_parser(sheet);
     HR_TRY(hr_input_open(&sheet->input, path, error));
     HR_TRY(read_block(sheet, BLOCK_BYTES, error));
-    HR_TRY(check_encoding(sheet, error));
     HR_TRY(hr_find_header(sheet, error));
     return sheet->lacked_memory ? hr_out_of_memory(error) : HEPRECO_OK;
 }

@@ -57,8 +57,6 @@ typedef struct {
     bool is_comment;
 } hr_text_line;
 
-hr_text_line hr_classify_line(const char *start, size_t bytes);
-
 /* The length of the line break at `end`. */
 static inline size_t hr_break_bytes(const char *end) { return !*end ? 0 : end[0] == '\r' && end[1] == '\n' ? 2 : 1; }
 

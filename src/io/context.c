@@ -321,7 +321,7 @@ hepreco_status hr_enter_context(hr_chain_setup *setup, const char *input, hr_err
 {
     const hepreco_request *request = setup->request;
     HR_TRY(leave_context(setup, error));
-    if (input)
+    if (input && !(setup->only_scores && request->record))
         HR_TRY(find_input_record(setup, input, error));
     adoption from = {setup, request->record ? request->record : setup->input_record,
                      .name = request->record ? request->repeat : input};
@@ -414,7 +414,8 @@ static void check_conditions(const hr_chain_setup *setup, const json_t *context,
 
 hepreco_status hr_complete_context(hr_chain_setup *setup, const char *input, hr_error *error)
 {
-
+    if (setup->only_scores)
+        return hr_prepare_setup(setup, error);
     setup->has_begun = true;
     if (setup->tools->begin)
         HR_TRY(setup->tools->begin(setup, input, error));

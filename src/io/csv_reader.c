@@ -19,27 +19,11 @@ typedef struct {
     hr_plain_rows *plain; /* NULL if no row can be plain */
 } csv_reader;
 
-/* Files that were joined with cat have the header again. */
-static bool repeats_header(const hr_sheet *sheet, hr_names names)
-{
-    bool repeats = sheet->n_cells == names.n;
-    for (int i = 0; repeats && i < sheet->n_cells; i++) {
-        const char *cell = sheet->cells[i];
-        char name[200];
-        if ((*cell >= '0' && *cell <= '9' && *cell != *names.at[i]) || !memccpy(name, cell, 0, sizeof name))
-            return false;
-        hr_make_plain_name(name);
-        repeats = strcmp(name, names.at[i]) == 0;
-    }
-    return repeats;
-}
-
 /* The first row shows whether the rows have names, and whether their first cell is a number. */
 static void learn_from_row(csv_reader *csv, int n_names, int n_filled)
 {
     hr_sheet *sheet = &csv->sheet;
-    bool has_name = sheet->starts_with_quote && !sheet->cells[0][strspn(sheet->cells[0], "0123456789")];
-    csv->shift = has_name && n_filled == n_names + 1;
+    csv->shift = hr_starts_with_row_name(sheet) && n_filled == n_names + 1;
     csv->n_cells = n_names + csv->shift;
     sheet->starts_with_number = hr_scan_number(sheet->cells[0], NULL);
 }
@@ -74,7 +58,7 @@ static hepreco_status advance(csv_reader *csv, hr_error *error)
     hr_sheet *sheet = &csv->sheet;
     int64_t before = reader->number, joint = 0;
     HR_TRY(hr_sheet_next(sheet, error));
-    while (repeats_header(sheet, fields->names)) {
+    while (hr_repeats_header(sheet, fields->names)) {
         joint = csv->n_cells ? sheet->line : 0;
         HR_TRY(hr_sheet_next(sheet, error));
     }
@@ -206,7 +190,7 @@ hepreco_status hr_open_csv(hr_reader **reader, const char *path, hr_error *error
     HR_TRY(hr_sheet_open(sheet, path, error));
     csv->reader.path = hr_input_name(sheet->input);
     csv->header_line = sheet->line;
-    csv->notation.thousands = (char)(sheet->separator == ',' ? ',' : sheet->separator == ';' ? '.' : 0);
+    csv->notation.thousands = hr_thousands_mark(sheet);
     for (int i = 0; i < sheet->n_cells; i++)
         HR_TRY(hr_fields_add_name(&csv->reader.fields, sheet->cells[i], error));
     return HEPRECO_OK;

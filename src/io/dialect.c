@@ -3,6 +3,7 @@
 #include "core/event_column.h"
 #include "io/number.h"
 
+#include <math.h>
 #include <string.h>
 
 /* ---- The header ---- */
@@ -55,8 +56,22 @@ static int rate_header(hr_sheet *sheet, const hr_text_line *line, const hr_text_
     return n_names + FITS_ROW * fits + HAS_SEPARATORS * (separator != ' ') + IS_NO_COMMENT * !line->is_comment;
 }
 
+static hepreco_status check_encoding(hr_sheet *sheet, hr_error *error)
+{
+    if (strncmp(sheet->buffer, "\xEF\xBB\xBF", 3) == 0)
+        sheet->begin = 3;
+    if (strlen(sheet->buffer) >= (sheet->end < 4096 ? sheet->end : 4096))
+        return HEPRECO_OK;
+    return hr_fail(error, HEPRECO_ERR_INPUT, "%s is %s", hr_input_name(sheet->input),
+                   strncmp(sheet->buffer, "\x89HDF", 4) == 0
+                       ? "HDF5, which is read only from a file that is not gzipped, by a build with --with-hdf5"
+                       : "UTF-16 text or binary data, such as a spreadsheet or an archive; a table must be CSV in "
+                         "UTF-8 or ASCII, gzipped or not");
+}
+
 hepreco_status hr_find_header(hr_sheet *sheet, hr_error *error)
 {
+    HR_TRY(check_encoding(sheet, error));
     hr_text_line lines[MOST_LINES];
     int n_lines = 0, header = 0, best = 0;
     for (const char *next = sheet->buffer + sheet->begin; *next && n_lines < MOST_LINES;) {
@@ -90,6 +105,17 @@ hepreco_status hr_find_header(hr_sheet *sheet, hr_error *error)
     return HEPRECO_OK;
 }
 
+/* ---- The rows ---- */
+
+hr_text_line hr_classify_line(const char *start, size_t bytes)
+{
+    const char *first = start + strspn(start, " \t"), *end = start + bytes;
+    if (*first != '#')
+        return (hr_text_line){start, bytes, false};
+    bool is_name = first[1] == ',' || first[1] == ';' || first[1] == '\t'; /* of a column of row numbers */
+    return (hr_text_line){first + !is_name, (size_t)(end - first - !is_name), true};
+}
+
 /* "#0,1.5" is a row that was commented out, if rows start with a number. */
 hepreco_status hr_check_comment(hr_sheet *sheet, hr_text_line line, hr_error *error)
 {
@@ -99,6 +125,42 @@ hepreco_status hr_check_comment(hr_sheet *sheet, hr_text_line line, hr_error *er
     return hr_sheet_fail(sheet, error,
                          "this may be a comment, or a row whose first cell starts with #: "
                          "delete the line, or put that cell in quotes");
+}
+
+bool hr_repeats_header(const hr_sheet *sheet, hr_names names)
+{
+    bool repeats = sheet->n_cells == names.n;
+    for (int i = 0; repeats && i < sheet->n_cells; i++) {
+        const char *cell = sheet->cells[i];
+        char name[200];
+        if ((*cell >= '0' && *cell <= '9' && *cell != *names.at[i]) || !memccpy(name, cell, 0, sizeof name))
+            return false;
+        hr_make_plain_name(name);
+        repeats = strcmp(name, names.at[i]) == 0;
+    }
+    return repeats;
+}
+
+bool hr_starts_with_row_name(const hr_sheet *sheet)
+{
+    return sheet->starts_with_quote && !sheet->cells[0][strspn(sheet->cells[0], "0123456789")];
+}
+
+char hr_thousands_mark(const hr_sheet *sheet)
+{
+    return (char)(sheet->separator == ',' ? ',' : sheet->separator == ';' ? '.' : 0);
+}
+
+bool hr_is_special(const char *text, double *value)
+{
+    static const char *const missing[] = {"", "nan", "na", "n/a", "#n/a", "null", "none"};
+    const char *word = text + (text[0] && text[1] && (text[0] == '-' || text[0] == '+'));
+    *value = NAN;
+    for (int i = 0; i < HR_COUNT(missing); i++)
+        if (strcasecmp(word, missing[i]) == 0)
+            return true;
+    *value = text[0] == '-' ? -INFINITY : INFINITY;
+    return strcasecmp(word, "inf") == 0 || strcasecmp(word, "infinity") == 0;
 }
 
 /* ---- The names ---- */

@@ -49,8 +49,6 @@ bool hr_scan_number(const char *text, hr_decimal *number)
     }
     if ((*text | ' ') == 'e' || (*text | ' ') == 'd')
         text = scan_exponent(text + 1, &found.exponent);
-    else if ((*text == '+' || *text == '-') && found.mark && strlen(text) == 4)
-        text = scan_exponent(text, &found.exponent);
     while (text && *text == ' ')
         text++;
     if (number)

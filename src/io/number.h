@@ -16,7 +16,7 @@ typedef struct {
     char mark;       /* its decimal point or comma, or 0 */
 } hr_decimal;
 
-/* Takes what C, Fortran (1.0D+02, 1.0-100) and spreadsheets (1,5) write, but not NaN or infinity.
+/* Takes what C, Fortran (1.0D+02) and spreadsheets (1,5) write, but not NaN or infinity.
  * `number` may be NULL. */
 bool hr_scan_number(const char *text, hr_decimal *number);
 

@@ -224,13 +224,13 @@ static hepreco_status number_event(hr_event_source *source, hr_dataset *events, 
 {
     const hepreco_request *request = source->setup->request;
     int64_t number = own;
-    if (request->renumber || request->n_inputs > 1)
+    if (source->numbering.renumbers || request->n_inputs > 1)
         HR_TRY(hr_number_event(&source->numbering, &number, error));
     source->number_shift = (int64_t)((uint64_t)number - (uint64_t)own);
     for (const hr_frame *frame = events->frames; frame < events->frames + events->n; frame++)
         if (frame->table.n_events)
             ((int64_t *)frame->table.numbers)[frame->table.n_events - 1] = number;
-    if (number == own || request->renumber || source->has_told)
+    if (number == own || source->numbering.renumbers || source->has_told || source->setup->only_scores)
         return HEPRECO_OK;
     source->has_told = true;
     hr_tell(request, HEPRECO_NOTE,

@@ -1,5 +1,6 @@
 #include "io/values.h"
 
+#include "io/dialect.h"
 #include "io/number.h"
 
 #include <math.h>
@@ -20,19 +21,6 @@ static hepreco_status impossible(const hr_field *field, const char *text, const 
     return error->status = HEPRECO_ERR_REFUSED;
 }
 
-/* The words that programs write where there is no finite number. */
-static bool is_special(const char *text, double *value)
-{
-    static const char *const missing[] = {"", "nan", "na", "n/a", "#n/a", "null", "none"};
-    const char *word = text + (text[0] && text[1] && (text[0] == '-' || text[0] == '+'));
-    *value = NAN;
-    for (int i = 0; i < HR_COUNT(missing); i++)
-        if (strcasecmp(word, missing[i]) == 0)
-            return true;
-    *value = text[0] == '-' ? -INFINITY : INFINITY;
-    return strcasecmp(word, "inf") == 0 || strcasecmp(word, "infinity") == 0;
-}
-
 static hepreco_status parse_word(const hr_field *field, const char *text, void *value, hr_error *error)
 {
     hepreco_type type = field->spec.type;
@@ -43,7 +31,7 @@ static hepreco_status parse_word(const hr_field *field, const char *text, void *
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i ? ", " : "", field->labels[i]);
     }
     double special;
-    if (!is_special(text, &special))
+    if (!hr_is_special(text, &special))
         return unreadable(field, text, field->labels ? names : "is not a number", error);
     if (field->needs_value && !text[0])
         return hr_fail(error, HEPRECO_ERR_REFUSED, "%s has no value", field->spec.name);
@@ -136,7 +124,7 @@ hepreco_status hr_store_cell(const hr_field *field, char *text, hr_notation *not
     int64_t row = frame->table.n_rows - 1;
     double special;
     if (field->is_inferred && !column->offsets &&
-        (column->labels || (!hr_scan_number(text, NULL) && !is_special(text, &special)))) {
+        (column->labels || (!hr_scan_number(text, NULL) && !hr_is_special(text, &special)))) {
         const char *first = text + strspn(text, list_separators);
         if (column->labels || (row == 0 && !strchr("+-.0123456789", *first)))
             return hr_frame_label(frame, field->column, field->drops_words ? "" : text, (int64_t *)column->data + row,

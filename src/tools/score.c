@@ -1,8 +1,7 @@
 /* `hepreco score`. */
 #include "io/all_tables.h"
-#include "io/context.h"
-#include "io/event_set.h"
 #include "io/record.h"
+#include "io/source.h"
 #include "io/table_files.h"
 #include "tools/command.h"
 #include "tools/scores.h"
@@ -10,73 +9,67 @@
 #include <inttypes.h>
 
 typedef struct {
-    hr_chain_setup *setup;
-    hr_event_reader *results, *truth;
-    hr_dataset found, true_event;
-    hr_numbering numbering;
+    hr_event_source truth;
+    hr_chunk true_event;
+    hr_event_reader *results;
+    hr_dataset found;
     int64_t n_events, n_skipped;
     hr_left_out *left_out;
 } scoring;
 
-/* The context is the run's. An output with no record, such as another program's, has that of its truth. */
-static hepreco_status score_truth(scoring *run, const char *path, hr_error *error)
+bool hr_leaves_out(hr_left_out *left_out, hr_event_mark mark, const hr_dataset *results)
 {
-    hr_chain_setup *setup = run->setup;
-    const hr_scorer *scorer = setup->tools->scorer;
-    HR_TRY(hr_enter_context(setup, setup->request->record ? NULL : path, error));
-    HR_TRY(hr_open_truth(setup, path, scorer->truth, scorer->n_truth, scorer->optional_truth, &run->truth, error));
-    HR_TRY(hr_prepare_setup(setup, error));
-    for (bool ended = false;;) {
-        hr_dataset_clear(&run->true_event);
-        hr_dataset_clear(&run->found);
-        int64_t number, next;
-        HR_TRY(run->truth->next(run->truth, &run->true_event, &number, &ended, error));
-        if (ended)
-            break;
-        HR_TRY(hr_number_event(&run->numbering, &number, error));
-        for (int i = 0; i < run->true_event.n; i++) /* as the results have it */
-            if (run->true_event.frames[i].table.n_events)
-                *(int64_t *)run->true_event.frames[i].table.numbers = number;
-        if (hr_tables_list_events(run->results) && (!hr_tables_peek(run->results, &next) || next != number)) {
-            run->n_skipped++;
-            continue;
-        }
-        HR_TRY(hr_tables_read_event(run->results, &run->found, number, error));
-        run->left_out->n_partial += run->results->mark == HR_EVENT_PARTIAL;
-        if (run->results->mark == HR_EVENT_REFUSED || hepreco_table_event_status(&run->found.frames[0].table, 0)) {
-            run->left_out->n_refused++;
-            continue;
-        }
-        if (hepreco_table_event_status(&run->true_event.frames[0].table, 0)) {
-            run->left_out->n_without_truth++;
-            continue;
-        }
-        if (hr_add_scores(setup, &run->true_event, &run->found, error))
-            return hr_locate(error, "event %" PRId64, number);
-        HR_TRY(hr_tell_progress(setup->request, "events", ++run->n_events, 0, error));
-    }
-    run->truth->close(run->truth);
-    run->truth = NULL;
-    hr_dataset_free(&run->true_event);
-    return HEPRECO_OK;
+    bool is_refused = mark == HR_EVENT_REFUSED || hepreco_table_event_status(&results->frames[0].table, 0);
+    left_out->n_refused += is_refused;
+    left_out->n_partial += mark == HR_EVENT_PARTIAL;
+    return is_refused;
 }
 
-static hepreco_status score_all(scoring *run, const char *output, char *const *truths, int n_truths, hr_error *error)
+static hepreco_status score_event(scoring *run, hr_error *error)
 {
-    const hr_scorer *scorer = run->setup->tools->scorer;
-    const json_t *record = run->setup->request->record;
-    size_t n_inputs = json_array_size(json_object_get(record, "inputs"));
-    if (json_object_get(record, "later_contexts") && n_inputs != (size_t)n_truths)
+    const hr_dataset *truth = &run->true_event.tables;
+    int64_t number = truth->frames[0].table.numbers[0], next;
+    if (hr_tables_list_events(run->results) && (!hr_tables_peek(run->results, &next) || next != number)) {
+        run->n_skipped++;
+        return HEPRECO_OK;
+    }
+    hr_dataset_clear(&run->found);
+    HR_TRY(hr_tables_read_event(run->results, &run->found, number, error));
+    if (hr_leaves_out(run->left_out, run->results->mark, &run->found))
+        return HEPRECO_OK;
+    if (hepreco_table_event_status(&truth->frames[0].table, 0)) {
+        run->left_out->n_without_truth++;
+        return HEPRECO_OK;
+    }
+    if (hr_add_scores(run->truth.setup, truth, &run->found, error))
+        return hr_locate(error, "event %" PRId64, number);
+    return hr_tell_progress(run->truth.setup->request, "events", ++run->n_events, 0, error);
+}
+
+/* The context is the run's. An output with no record, such as another program's, has that of its truth. */
+static hepreco_status score_all(scoring *run, hr_chain_setup *setup, const char *output, hr_error *error)
+{
+    const hepreco_request *request = setup->request;
+    const hr_scorer *scorer = setup->tools->scorer;
+    size_t n_inputs = json_array_size(json_object_get(request->record, "inputs"));
+    if (json_object_get(request->record, "later_contexts") && n_inputs != (size_t)request->n_inputs)
         return hr_fail(error, HEPRECO_ERR_USAGE,
-                       "%s was made from %zu inputs whose contexts differ: name the truth of each, "
-                       "in that order",
+                       "%s was made from %zu inputs whose contexts differ: name the truth of each, in that order",
                        output, n_inputs);
-    run->numbering.renumbers = json_is_true(json_object_get(json_object_get(record, "flags"), "renumber"));
-    HR_TRY(hr_open_tables(run->setup->request, output, scorer->results, scorer->n_results, scorer->optional_results, 0,
+    HR_TRY(hr_open_tables(request, output, scorer->results, scorer->n_results, scorer->optional_results, 0,
                           &run->results, error));
-    for (int i = 0; i < n_truths; i++) {
-        run->setup->input_number = i;
-        HR_TRY(score_truth(run, truths[i], error));
+    setup->only_scores = true;
+    setup->truth = scorer->truth;
+    setup->n_truth = scorer->n_truth;
+    setup->optional_truth = scorer->optional_truth;
+    HR_TRY(hr_open_source(&run->truth, setup, error));
+    run->truth.most_chunk_events = 1;
+    run->truth.numbering.renumbers =
+        json_is_true(json_object_get(json_object_get(request->record, "flags"), "renumber"));
+    HR_TRY(hr_next_chunk(&run->truth, &run->true_event, error));
+    while (run->true_event.n_events) {
+        HR_TRY(score_event(run, error));
+        HR_TRY(hr_next_chunk(&run->truth, &run->true_event, error));
     }
     HR_TRY(hr_tables_check_end(run->results, "the truth", error));
     if (!run->n_events && run->left_out->n_refused)
@@ -85,8 +78,8 @@ static hepreco_status score_all(scoring *run, const char *output, char *const *t
     if (!run->n_events)
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s and the truth have no event in common", output);
     if (run->n_skipped)
-        hr_tell(run->setup->request, HEPRECO_NOTE,
-                "%" PRId64 " events of the truth were not part of that run, and are left out", run->n_skipped);
+        hr_tell(request, HEPRECO_NOTE, "%" PRId64 " events of the truth were not part of that run, and are left out",
+                run->n_skipped);
     return HEPRECO_OK;
 }
 
@@ -106,19 +99,16 @@ bool hr_describe_left_out(const hr_left_out *left_out, char *text, size_t bytes)
     return text[0];
 }
 
-hepreco_status hr_score_output(hr_chain_setup *setup, const char *output, char *const *truths, int n_truths,
-                               int64_t *n_events, hr_left_out *left_out, hr_error *error)
+hepreco_status hr_score_output(hr_chain_setup *setup, const char *output, int64_t *n_events, hr_left_out *left_out,
+                               hr_error *error)
 {
-    scoring run = {.setup = setup, .left_out = left_out};
-    setup->only_scores = true;
-    hepreco_status status = score_all(&run, output, truths, n_truths, error);
+    scoring run = {.left_out = left_out};
+    hepreco_status status = score_all(&run, setup, output, error);
     if (run.results)
         run.results->close(run.results);
-    if (run.truth)
-        run.truth->close(run.truth);
+    hr_close_source(&run.truth);
+    hr_free_chunk(&run.true_event);
     hr_dataset_free(&run.found);
-    hr_dataset_free(&run.true_event);
-    hr_event_set_free(&run.numbering.taken);
     *n_events = run.n_events;
     return status;
 }
@@ -127,7 +117,8 @@ static hepreco_status score(hr_chain_setup *setup, hepreco_request *request, hr_
 {
     if (request->n_inputs < 2)
         return hr_fail(error, HEPRECO_ERR_USAGE, "score needs an output and its truth, as in `hepreco score out sim`");
-    const char *output = request->inputs[0];
+    const char *output = *request->inputs++; /* the others are the truth */
+    request->n_inputs--;
     HR_TRY(hr_find_run_record(output, &request->record, error));
     request->repeat = output;
     const hr_chain_tools *recorded = hr_find_chain_tools(hr_json_string(request->record, "chain"));
@@ -145,7 +136,7 @@ static hepreco_status score(hr_chain_setup *setup, hepreco_request *request, hr_
     hr_left_out left_out = {0};
     char text[HR_MESSAGE_BYTES];
     int64_t n_events;
-    HR_TRY(hr_score_output(setup, output, request->inputs + 1, request->n_inputs - 1, &n_events, &left_out, error));
+    HR_TRY(hr_score_output(setup, output, &n_events, &left_out, error));
     if (hr_describe_left_out(&left_out, text, sizeof text))
         hr_tell(request, HEPRECO_WARNING, "%s: left out of the scores: %s", output, text);
     if (samples.error.status)

@@ -15,13 +15,16 @@ typedef struct {
     int64_t n_refused, n_partial, n_without_truth;
 } hr_left_out;
 
+/* Counts an event of an output, which has this mark. Returns whether it is left out whole. */
+bool hr_leaves_out(hr_left_out *left_out, hr_event_mark mark, const hr_dataset *results);
+
 /* Says which they are. False if there are none. */
 bool hr_describe_left_out(const hr_left_out *left_out, char *text, size_t bytes);
 
-/* Scores an output, a folder or its main file, against the truth in these folders or files. The setup's
- * request has the output's record, if there is one. */
-hepreco_status hr_score_output(hr_chain_setup *setup, const char *output, char *const *truths, int n_truths,
-                               int64_t *n_events, hr_left_out *left_out, hr_error *error);
+/* Scores an output, a folder or its main file, against the truth that the inputs of the setup's request are. That
+ * has the output's record, if there is one. */
+hepreco_status hr_score_output(hr_chain_setup *setup, const char *output, int64_t *n_events, hr_left_out *left_out,
+                               hr_error *error);
 
 /* The scores so far, each as an object with the members of hr_score. */
 json_t *hr_list_scores(const hr_chain_setup *setup);

@@ -112,11 +112,8 @@ static hepreco_status read_results(summary *all, hr_error *error)
         hr_dataset_clear(&all->event);
         hr_dataset_clear(&all->truth);
         HR_TRY(hr_tables_read_event(all->results, &all->event, number, error));
-        if (all->results->mark == HR_EVENT_REFUSED || hepreco_table_event_status(&all->event.frames[0].table, 0)) {
-            all->left_out.n_refused++;
+        if (hr_leaves_out(&all->left_out, all->results->mark, &all->event))
             continue;
-        }
-        all->left_out.n_partial += all->results->mark == HR_EVENT_PARTIAL;
         hr_plot_results(all->plots, &all->event);
         HR_TRY(keep_for_display(all, number, error));
         if (!setup->simulator)
@@ -148,20 +145,29 @@ static hepreco_status find_truth(summary *all, const char *input, hr_error *erro
     return (all->truths[all->n_truths++] = strdup(path)) ? HEPRECO_OK : hr_out_of_memory(error);
 }
 
-static hepreco_status score_with_files(summary *all, const hepreco_request *given, hr_error *error)
+static hepreco_status score_with(summary *all, char **truths, int n_truths, hr_error *error)
 {
     int64_t n_events;
     hr_left_out counted = {0}; /* a second time */
+    hepreco_request request = all->made;
+    request.inputs = truths, request.n_inputs = n_truths;
+    all->setup.request = &request;
+    hepreco_status status = hr_score_output(&all->setup, all->output, &n_events, &counted, error);
+    all->setup.request = &all->made;
+    return status;
+}
+
+static hepreco_status score_with_files(summary *all, const hepreco_request *given, hr_error *error)
+{
     if (given->n_inputs)
-        return hr_score_output(&all->setup, all->output, given->inputs, given->n_inputs, &n_events, &counted, error);
+        return score_with(all, given->inputs, given->n_inputs, error);
     if (!(all->truths = (char **)calloc((size_t)all->made.n_inputs + 1, sizeof *all->truths)))
         return hr_out_of_memory(error);
     hepreco_status status =
         all->made.n_inputs ? HEPRECO_OK : hr_fail(error, HEPRECO_ERR_INPUT, "name it after the output");
     for (int i = 0; i < all->made.n_inputs && !status; i++)
         status = find_truth(all, all->made.inputs[i], error);
-    status = status ? status
-                    : hr_score_output(&all->setup, all->output, all->truths, all->n_truths, &n_events, &counted, error);
+    status = status ? status : score_with(all, all->truths, all->n_truths, error);
     if (status != HEPRECO_ERR_INPUT || all->setup.scorer)
         return status;
     remark(all, HEPRECO_NOTE, "no rates or resolutions, which need the truth", error->message);
