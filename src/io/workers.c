@@ -97,6 +97,15 @@ static void *help(void *context)
         sched_setscheduler(0, hr_try['B'] == 1 ? SCHED_BATCH : SCHED_IDLE, &(struct sched_param){0});
     pthread_mutex_lock(&workers->lock);
     while (!workers->ends) {
+        if (!workers->n_wanted && hr_try['Y']) {
+            pthread_mutex_unlock(&workers->lock);
+            for (double end = omp_get_wtime() + 1e-3 * hr_try['Y'];
+                 !__atomic_load_n(&workers->n_wanted, __ATOMIC_RELAXED) && omp_get_wtime() < end;)
+                sched_yield();
+            pthread_mutex_lock(&workers->lock);
+            if (workers->ends)
+                break;
+        }
         if (!workers->n_wanted) {
             pthread_cond_wait(&workers->has_work, &workers->lock);
             continue;
