@@ -20,11 +20,16 @@ static void append_word(char *text, size_t bytes, const char *word)
 }
 
 /* Where chains describe one detector each in their own way, the later one's file is CHAIN-NAME.json. */
-static hepreco_status parse(const char *chain, const char *detector, json_t **root, hr_error *error)
+const char *hr_description_for(const char *chain, const char *name)
 {
     char own_name[100];
-    snprintf(own_name, sizeof own_name, "%s-%s", chain, detector);
-    const char *builtin = hr_builtin_description(hr_builtin_description(own_name) ? own_name : detector);
+    snprintf(own_name, sizeof own_name, "%s-%s", chain, name);
+    return hr_builtin_description(hr_builtin_description(own_name) ? own_name : name);
+}
+
+static hepreco_status parse(const char *chain, const char *detector, json_t **root, hr_error *error)
+{
+    const char *builtin = hr_description_for(chain, detector);
     if (builtin)
         return hr_parse_json(detector, builtin, strlen(builtin), root, error);
     FILE *file = fopen(detector, "re");

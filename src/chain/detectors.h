@@ -14,6 +14,7 @@ extern const hr_builtin_detector hr_builtin_detectors[];
 
 /* The JSON text, or NULL. */
 const char *hr_builtin_description(const char *name);
+const char *hr_description_for(const char *chain, const char *name); /* the chain's own, if there are several */
 
 /* Reads a built-in description or a file, checks that it is for this kind of chain, and lays the preset over it:
  * objects are merged, and anything else is replaced. The result is whole: it has no "based_on" and no "presets", and

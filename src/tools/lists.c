@@ -6,46 +6,55 @@
 
 #include <string.h>
 
-static json_t *list_detector(FILE *text, const hr_builtin_detector *detector)
+static void list_detector(const hepreco_request *request, const hr_builtin_detector *detector)
 {
     json_t *root = json_loads((const char *)detector->text, 0, NULL), *changes;
+    FILE *text = request->result->text;
+    const char *chain = "", *about = "", *name = detector->name, *preset;
+    json_unpack(root, "{s?s s?s s?s}", "chain", &chain, "about", &about, "name", &name);
+    if (request->tools && strcmp(request->tools->kind->name, chain) != 0) {
+        json_decref(root);
+        return;
+    }
     json_t *presets = json_pack("[ss]", "tuned", "reference");
-    const char *chain = "", *about = "", *preset;
-    json_unpack(root, "{s?s s?s}", "chain", &chain, "about", &about);
-    fprintf(text, "%-10s %-6s %s\n%18spresets: tuned, reference", detector->name, chain, about, "");
+    fprintf(text, "%-10s %-7s %s\n%19spresets: tuned, reference", name, chain, about, "");
     json_object_foreach (json_object_get(root, "presets"), preset, changes)
         if (strcmp(preset, "tuned") != 0 && strcmp(preset, "reference") != 0) {
             fprintf(text, ", %s", preset);
             json_array_append_new(presets, json_string(preset));
         }
     fputc('\n', text);
-    json_t *entry = json_pack("{ss ss so}", "chain", chain, "about", about, "presets", presets);
+    json_object_set_new(request->result->json, detector->name, json_pack("{ss ss so}", "chain", chain, "about", about, "presets", presets));
     json_decref(root);
-    return entry;
 }
 
 static hepreco_status show_detectors(hepreco_request *request, hr_error *error)
 {
     if (request->n_inputs > 1)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "detector takes one name at most");
-    if (request->n_inputs) {
-        const char *description = hr_builtin_description(request->inputs[0]);
-        if (!description)
-            return hr_fail(error, HEPRECO_ERR_USAGE,
-                           "there is no built-in detector '%s'; `hepreco detector` lists them", request->inputs[0]);
-        fputs(description, request->result->text);
-        return hr_give_result(request, json_loads(description, 0, NULL), HEPRECO_DONE, error);
+        return hr_fail(error, HEPRECO_ERR_USAGE, "detector takes a chain and one name at most");
+    const char *chain = request->tools ? request->tools->kind->name : "";
+    const char *name = request->n_inputs ? request->inputs[0] : chain; /* a detector may have its chain's name */
+    const char *description = hr_description_for(chain, name);
+    if (!description && request->n_inputs == 0) {
+        HR_TRY(hr_give_result(request, json_object(), HEPRECO_DONE, error));
+        for (const hr_builtin_detector *detector = hr_builtin_detectors; detector->name; detector++)
+            list_detector(request, detector);
+        return HEPRECO_OK;
     }
-    json_t *all = json_object();
-    for (const hr_builtin_detector *detector = hr_builtin_detectors; detector->name; detector++)
-        json_object_set_new(all, detector->name, list_detector(request->result->text, detector));
-    return hr_give_result(request, all, HEPRECO_DONE, error);
+    if (!description)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "there is no built-in detector '%s'; `hepreco detector` lists them", name);
+    for (const hr_chain_tools *const *other = hr_all_chain_tools; *other && !request->tools; other++)
+        if (hr_description_for((*other)->kind->name, name) != description)
+            hr_tell(request, HEPRECO_NOTE, "another chain has its own description of it: `hepreco detector %s %s`", (*other)->kind->name, name);
+    fputs(description, request->result->text);
+    return hr_give_result(request, json_loads(description, 0, NULL), HEPRECO_DONE, error);
 }
 
 const hr_command hr_detector_command = {
-    {"detector", "list the built-in detectors, or print one", "[NAME]",
-     "Lists the built-in detectors, or prints the JSON description of one.\vExample:\n"
-     "  hepreco detector phase1 > mine.json && hepreco pixel --detector mine.json"},
+    {"detector", "list the built-in detectors, or print one", "[CHAIN] [NAME]",
+     "Lists the built-in detectors, or prints the JSON description of one.\vExamples:\n"
+     "  hepreco detector phase1 > mine.json && hepreco pixel --detector mine.json\n"
+     "  hepreco detector tracker trackml"},
     .run = show_detectors};
 
 static void list_options(const hr_result *result, const char *title, const char *chain, const hr_option *option,
