@@ -41,12 +41,20 @@ static const hr_schema owner_files[] = {[OWN_TRUTH] = {"hits", HR_COLUMNS(HR_BAR
                                         [TRUTH_FILE] = {"truth", HR_COLUMNS(OWNERS)},
                                         [SIMULATED_HITS] = {"hits", HR_COLUMNS(SIMULATED)}};
 
+enum { MOST_LAYERS = 512 };
+
+typedef struct {
+    int32_t volume, layer;
+    int64_t line;
+} numbered_hit;
+
 /* The converter's state. */
 typedef struct {
     const layout *layout;
-    hr_layer_fn *layer_at;
-    bool has_partial_truth;
-    hr_column_spec columns[7];
+    const hr_layer_finder *layers;
+    bool has_partial_truth, has_warned;
+    numbered_hit first_on[MOST_LAYERS]; /* by our layer; its line is 0 until it has a hit */
+    hr_column_spec columns[9];
     hr_schema schema;
 } acts_file;
 
@@ -61,6 +69,26 @@ static const int32_t *hit_numbers(const hr_converter *file)
 /* ACTS has floats, so this gives the same hits from its CSV files as from its ROOT files. */
 static double in_cm(double mm) { return (double)(float)mm / HR_MM_PER_CM; }
 
+/* The file's numbers are not used, but should agree within a layer. Only a hit where they change is looked at. */
+static void check_numbers(const hr_converter *file, const double *x, const double *y, const double *z)
+{
+    acts_file *acts = state_of(file);
+    const int32_t *volume = hr_frame_data(&file->rows, "volume_id"), *layer = hr_frame_data(&file->rows, "layer_id");
+    for (int64_t i = 0, n = file->rows.table.n_rows; volume && layer && i < n && !acts->has_warned; i++) {
+        if (i > 0 && i < n - 1 && volume[i - 1] == volume[i] && volume[i + 1] == volume[i] && layer[i - 1] == layer[i] && layer[i + 1] == layer[i])
+            continue;
+        int32_t own = acts->layers->at(file->setup->chain, hypot(x[i], y[i]) / HR_MM_PER_CM, z[i] / HR_MM_PER_CM);
+        if (own < 0 || own >= MOST_LAYERS)
+            continue;
+        numbered_hit hit = {volume[i], layer[i], hr_line_of(&file->rows, i)}, *first = &acts->first_on[own];
+        *first = first->line ? *first : hit;
+        if ((acts->has_warned = first->volume != hit.volume || first->layer != hit.layer))
+            hr_tell(file->setup->request, HEPRECO_WARNING,
+                    "%s, line %" PRId64 ": this hit has volume_id %d and layer_id %d, but lies on the same layer as that of line %" PRId64 ", which has %d and %d; only the positions are used",
+                    hr_reader_path(file->reader), hit.line, hit.volume, hit.layer, first->line, first->volume, first->layer);
+    }
+}
+
 static hepreco_status add_hits(hr_converter *file, hr_frame *hits, int64_t event, hr_error *error)
 {
     const double mm = 1.0 / HR_MM_PER_CM; /* in cm */
@@ -72,14 +100,15 @@ static hepreco_status add_hits(hr_converter *file, hr_frame *hits, int64_t event
     const double *z = hr_frame_data(points, axes[2]);
     const float *var_r = hr_frame_data(points, variances[0]), *var_z = hr_frame_data(points, variances[1]);
     const int32_t *number = hit_numbers(file);
-    int first = !acts->layer_at, n_columns = our_hits.n_columns - first - (var_r && var_z ? 0 : 2);
+    check_numbers(file, x, y, z);
+    int first = !acts->layers->is_a_column, n_columns = our_hits.n_columns - first - (var_r && var_z ? 0 : 2);
     HR_TRY(hr_frame_add_columns(hits, our_hits.columns + first, n_columns, error));
     HR_TRY(hr_frame_begin_event(hits, event, error));
     hr_frame_share_refusal(hits, &points->table, 0);
     int64_t n = points->table.n_rows, n_left_out = 0;
     for (int64_t i = 0; i < n; i++) {
         int32_t layer =
-            acts->layer_at ? acts->layer_at(chain, hypot(x[i], y[i]) / HR_MM_PER_CM, z[i] / HR_MM_PER_CM) : 0;
+            acts->layers->is_a_column ? acts->layers->at(chain, hypot(x[i], y[i]) / HR_MM_PER_CM, z[i] / HR_MM_PER_CM) : 0;
         n_left_out += layer < 0;
         if (layer < 0)
             continue;
@@ -211,6 +240,8 @@ static void choose_columns(acts_file *acts)
         *column++ = (hr_column_spec){kind->axes[axis], HR_KIND_F64, HR_REQUIRED};
     for (int i = 0; i < 2; i++)
         *column++ = (hr_column_spec){kind->variances[i], HR_KIND_F32, HR_OPTIONAL};
+    *column++ = (hr_column_spec){"volume_id", HR_KIND_I32, HR_OPTIONAL};
+    *column++ = (hr_column_spec){"layer_id", HR_KIND_I32, HR_OPTIONAL};
     if (kind->number)
         *column++ = (hr_column_spec){kind->number, HR_KIND_I32, HR_OPTIONAL};
     if (kind->truth == SIMULATED_HITS)
@@ -219,7 +250,7 @@ static void choose_columns(acts_file *acts)
 }
 
 /* If it sets `*input`, that owns the reader. */
-static hepreco_status create_reader(hr_chain_setup *setup, hr_reader *reader, hr_layer_fn *layer_at,
+static hepreco_status create_reader(hr_chain_setup *setup, hr_reader *reader, const hr_layer_finder *layers,
                                     hr_event_reader **input, hr_error *error)
 {
     const char *path = hr_reader_path(reader);
@@ -236,15 +267,15 @@ static hepreco_status create_reader(hr_chain_setup *setup, hr_reader *reader, hr
     acts_file *acts = ((hr_converter *)*input)->state = malloc(sizeof *acts);
     if (!acts)
         return hr_out_of_memory(error);
-    *acts = (acts_file){.layout = kind, .layer_at = layer_at};
+    *acts = (acts_file){.layout = kind, .layers = layers};
     choose_columns(acts);
     return HEPRECO_OK;
 }
 
-hepreco_status hr_open_acts_hits(hr_chain_setup *setup, hr_reader *reader, hr_layer_fn *layer_at,
+hepreco_status hr_open_acts_hits(hr_chain_setup *setup, hr_reader *reader, const hr_layer_finder *layers,
                                  hr_event_reader **input, hr_error *error)
 {
-    HR_TRY(create_reader(setup, reader, layer_at, input, error));
+    HR_TRY(create_reader(setup, reader, layers, input, error));
     return *input ? hr_start_converter(*input, &state_of((hr_converter *)*input)->schema, error) : HEPRECO_OK;
 }
 
@@ -272,7 +303,7 @@ static hepreco_status open_truth_files(hr_converter *file, const char *path, hr_
     return HEPRECO_OK;
 }
 
-hepreco_status hr_open_acts_truth(hr_chain_setup *setup, const char *path, hr_layer_fn *layer_at,
+hepreco_status hr_open_acts_truth(hr_chain_setup *setup, const char *path, const hr_layer_finder *layers,
                                   hr_event_reader **input, hr_error *error)
 {
     char hits[PATH_MAX];
@@ -283,7 +314,7 @@ hepreco_status hr_open_acts_truth(hr_chain_setup *setup, const char *path, hr_la
         hr_reader_close(reader); /* it is the -truth.csv */
         HR_TRY(hr_open_table(setup->request, &reader, path = hits, error));
     }
-    hepreco_status status = create_reader(setup, reader, layer_at, input, error);
+    hepreco_status status = create_reader(setup, reader, layers, input, error);
     if (!*input)
         hr_reader_close(reader);
     if (status || !*input)

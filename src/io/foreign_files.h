@@ -96,12 +96,14 @@ hepreco_status hr_start_converter(hr_event_reader *input, const hr_schema *schem
 
 /* ---- ACTS's hits, as hooks of io/chain_tools.h: acts_hits.c ---- */
 
-/* The layer at that place in cm, or -1 to leave the hit out. Without this function the hits all stay, with no layer. */
-typedef int32_t hr_layer_fn(const hepreco_chain *chain, double r, double z);
+typedef struct {
+    int32_t (*at)(const hepreco_chain *chain, double r, double z); /* the layer at that place in cm, or -1 */
+    bool is_a_column; /* the hits get the column "layer", and those on none are left out */
+} hr_layer_finder;
 
-hepreco_status hr_open_acts_hits(hr_chain_setup *setup, hr_reader *reader, hr_layer_fn *layer_at,
+hepreco_status hr_open_acts_hits(hr_chain_setup *setup, hr_reader *reader, const hr_layer_finder *layers,
                                  hr_event_reader **input, hr_error *error);
-hepreco_status hr_open_acts_truth(hr_chain_setup *setup, const char *path, hr_layer_fn *layer_at,
+hepreco_status hr_open_acts_truth(hr_chain_setup *setup, const char *path, const hr_layer_finder *layers,
                                   hr_event_reader **input, hr_error *error);
 
 #endif

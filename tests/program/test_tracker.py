@@ -103,6 +103,29 @@ def test_a_bad_hit_refuses_its_event_alone(sim, column, value, cause):
     assert rows_of("out/tracks.csv") == [row for row in rows_of(f"{sim}-out/tracks.csv") if row["event"] != "1"]
 
 
+def test_a_wrong_volume_is_named_and_changes_nothing(sim):
+    rows = [["hit_id", "x", "y", "z", "volume_id", "layer_id"]]
+    for hit in rows_of(sim / "hits.csv"):
+        x, y, z = (10 * float(hit[axis]) for axis in "xyz")
+        if hit["event"] == "0" and math.hypot(x, y) < 200 and abs(z) < 500:
+            rows.append([hit["hit"], x, y, z, 8, 2 + 2 * sum(math.hypot(x, y) > r for r in (50, 95, 145))])
+    write_rows("right.csv", rows)
+    rows[20][4] = 99
+    write_rows("wrong.csv", rows)
+    assert "volume_id" not in hepreco("tracker", "right.csv", "-o", "right").stderr
+    assert "wrong.csv, line 21: this hit has volume_id 99" in hepreco("tracker", "wrong.csv", "-o", "wrong").stderr
+    assert_same_results("wrong", "right")
+
+
+def test_the_printed_detector_is_the_built_in_one(sim):
+    assert "hepreco detector tracker trackml" in hepreco("detector", "trackml").stderr
+    assert [line.split()[0] for line in hepreco("detector", "tracker").stdout.splitlines()[::2]] == ["odd", "trackml"]
+    assert json.loads(hepreco("detector", "ecal").stdout)["name"] == "ecal"
+    Path("mine.json").write_text(hepreco("detector", "tracker", "trackml").stdout)
+    hepreco("tracker", sim, "--detector", "mine.json", "-o", "out")
+    assert_same_results("out", f"{sim}-out")
+
+
 @pytest.mark.parametrize("options", [("--threads", 3), ("--batch", 3), ("--threads", 16)])
 def test_one_answer(sim, options):
     hepreco("tracker", sim, *options, "-o", "out")

@@ -31,20 +31,22 @@ static int32_t layer_at(const hepreco_chain *chain, double r, double z)
     return nearest;
 }
 
+static const hr_layer_finder layers = {layer_at, .is_a_column = true};
+
 static hepreco_status open_table(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error)
 {
     HR_TRY(hr_open_trackml_hits(setup, reader, input, error));
     if (!*input)
         HR_TRY(hr_open_trackml_cells(setup, reader, input, error));
     if (!*input)
-        HR_TRY(hr_open_acts_hits(setup, reader, layer_at, input, error));
+        HR_TRY(hr_open_acts_hits(setup, reader, &layers, input, error));
     return *input ? HEPRECO_OK : hr_open_fit_cases(setup, reader, input, error);
 }
 
 static hepreco_status open_truth(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
 {
     HR_TRY(hr_open_trackml_truth(setup, path, input, error));
-    return *input ? HEPRECO_OK : hr_open_acts_truth(setup, path, layer_at, input, error);
+    return *input ? HEPRECO_OK : hr_open_acts_truth(setup, path, &layers, input, error);
 }
 
 /* Takes that table from the folder, if the chain has no such conditions yet. */

@@ -64,9 +64,7 @@ static int describe_layers(const inquiry *all, const hr_matched_particle *partic
     int n_layers = 0, length = snprintf(made->place, sizeof made->place, "%d hits on", particle->n_hits);
     for (int32_t i = 0, last = -1; i < particle->n_hits; i++) {
         int32_t hit = all->matching.own_hits[particle->first + i];
-        int32_t layer =
-            hr_tracker_layer_at(detector, config->constants.settings.hit_tolerance,
-                                hr_floats_of(hypotf(hits->x[hit], hits->y[hit])), hr_floats_of(hits->z[hit]))[0];
+        int32_t layer = hr_tracker_layer_of(config, hypotf(hits->x[hit], hits->y[hit]), hits->z[hit]);
         if (layer == last || layer < 0)
             continue;
         last = layer;

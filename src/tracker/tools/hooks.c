@@ -3,19 +3,24 @@
 
 #include "io/foreign_files.h"
 #include "tools/compare/identity.h"
+#include "tracker/config.h"
 
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 
+static int32_t layer_at(const hepreco_chain *chain, double r, double z) { return hr_tracker_layer_of(chain->config, r, z); }
+
+static const hr_layer_finder layers = {layer_at, .is_a_column = false};
+
 static hepreco_status open_table(hr_chain_setup *setup, hr_reader *reader, hr_event_reader **input, hr_error *error)
 {
-    return hr_open_acts_hits(setup, reader, NULL, input, error);
+    return hr_open_acts_hits(setup, reader, &layers, input, error);
 }
 
 static hepreco_status open_truth(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
 {
-    return hr_open_acts_truth(setup, path, NULL, input, error);
+    return hr_open_acts_truth(setup, path, &layers, input, error);
 }
 
 static hepreco_status begin(hr_chain_setup *setup, const char *input, hr_error *error)
