@@ -75,7 +75,8 @@ static void check_numbers(const hr_converter *file, const double *x, const doubl
     acts_file *acts = state_of(file);
     const int32_t *volume = hr_frame_data(&file->rows, "volume_id"), *layer = hr_frame_data(&file->rows, "layer_id");
     for (int64_t i = 0, n = file->rows.table.n_rows; volume && layer && i < n && !acts->has_warned; i++) {
-        if (i > 0 && i < n - 1 && volume[i - 1] == volume[i] && volume[i + 1] == volume[i] && layer[i - 1] == layer[i] && layer[i + 1] == layer[i])
+        if (i > 0 && i < n - 1 && volume[i - 1] == volume[i] && volume[i + 1] == volume[i] &&
+            layer[i - 1] == layer[i] && layer[i + 1] == layer[i])
             continue;
         int32_t own = acts->layers->at(file->setup->chain, hypot(x[i], y[i]) / HR_MM_PER_CM, z[i] / HR_MM_PER_CM);
         if (own < 0 || own >= MOST_LAYERS)
@@ -84,8 +85,11 @@ static void check_numbers(const hr_converter *file, const double *x, const doubl
         *first = first->line ? *first : hit;
         if ((acts->has_warned = first->volume != hit.volume || first->layer != hit.layer))
             hr_tell(file->setup->request, HEPRECO_WARNING,
-                    "%s, line %" PRId64 ": this hit has volume_id %d and layer_id %d, but lies on the same layer as that of line %" PRId64 ", which has %d and %d; only the positions are used",
-                    hr_reader_path(file->reader), hit.line, hit.volume, hit.layer, first->line, first->volume, first->layer);
+                    "%s, line %" PRId64
+                    ": this hit has volume_id %d and layer_id %d, but lies on the same layer as that of line %" PRId64
+                    ", which has %d and %d; only the positions are used",
+                    hr_reader_path(file->reader), hit.line, hit.volume, hit.layer, first->line, first->volume,
+                    first->layer);
     }
 }
 
@@ -107,8 +111,9 @@ static hepreco_status add_hits(hr_converter *file, hr_frame *hits, int64_t event
     hr_frame_share_refusal(hits, &points->table, 0);
     int64_t n = points->table.n_rows, n_left_out = 0;
     for (int64_t i = 0; i < n; i++) {
-        int32_t layer =
-            acts->layers->is_a_column ? acts->layers->at(chain, hypot(x[i], y[i]) / HR_MM_PER_CM, z[i] / HR_MM_PER_CM) : 0;
+        int32_t layer = acts->layers->is_a_column
+                            ? acts->layers->at(chain, hypot(x[i], y[i]) / HR_MM_PER_CM, z[i] / HR_MM_PER_CM)
+                            : 0;
         n_left_out += layer < 0;
         if (layer < 0)
             continue;

@@ -49,8 +49,7 @@ HR_INLINE hr_vector hr_interpolate_map(const hr_magnetic_field *field, hr_vector
 {
     hr_floats place[3] = {at.x, at.y, at.z}, above[3];
     hr_ints corner = hr_ints_of(0);
-    HR_UNROLL
-    for (int axis = 0; axis < 3; axis++) {
+    HR_EACH (axis, 3) {
         int32_t n = field->n_points[axis];
         hr_floats steps = (place[axis] - field->first[axis]) * field->points_per_cm[axis];
         steps = hr_min(hr_max(steps, hr_floats_of(0)), hr_floats_of((float)(n - 1)));

@@ -29,8 +29,7 @@ HR_INLINE hr_floats hr_secant2(const hr_helix_state *helix) { return 1 + helix->
 HR_INLINE void hr_shear(hr_track_state *state, int i, int j, hr_floats factor)
 {
     hr_floats before = HR_TRACK_COV(state, i, j);
-    HR_UNROLL
-    for (int k = 0; k < HR_N_STATE_PARAMETERS; k++)
+    HR_EACH (k, HR_N_STATE_PARAMETERS)
         if (k != i)
             HR_TRACK_COV(state, i, k) += factor * HR_TRACK_COV(state, j, k);
     HR_TRACK_COV(state, i, i) += factor * (before + HR_TRACK_COV(state, i, j));
@@ -39,8 +38,7 @@ HR_INLINE void hr_shear(hr_track_state *state, int i, int j, hr_floats factor)
 /* The covariance after parameter i has been multiplied by `factor`. */
 HR_INLINE void hr_stretch(hr_track_state *state, int i, hr_floats factor)
 {
-    HR_UNROLL
-    for (int k = 0; k < HR_N_STATE_PARAMETERS; k++)
+    HR_EACH (k, HR_N_STATE_PARAMETERS)
         HR_TRACK_COV(state, i, k) *= k == i ? factor * factor : factor;
 }
 
@@ -208,22 +206,18 @@ HR_INLINE void hr_correct(hr_track_state *state, const hr_floats step[HR_N_STATE
 HR_INLINE void hr_update(hr_track_state *state, hr_residual residual, hr_uv_matrix noise, hr_uv_matrix weight)
 {
     hr_floats gain[HR_N_STATE_PARAMETERS][2], step[HR_N_STATE_PARAMETERS];
-    HR_UNROLL
-    for (int i = 0; i < HR_N_STATE_PARAMETERS; i++) {
+    HR_EACH (i, HR_N_STATE_PARAMETERS) {
         gain[i][0] = HR_TRACK_COV(state, i, HR_U) * weight.uu + HR_TRACK_COV(state, i, HR_V) * weight.uv;
         gain[i][1] = HR_TRACK_COV(state, i, HR_U) * weight.uv + HR_TRACK_COV(state, i, HR_V) * weight.vv;
         step[i] = gain[i][0] * residual.u + gain[i][1] * residual.v;
     }
-    HR_UNROLL
-    for (int i = HR_PSI; i < HR_N_STATE_PARAMETERS; i++) {
-        HR_UNROLL
-        for (int j = HR_PSI; j <= i; j++)
+    HR_EACH_RANGE (i, HR_PSI, HR_N_STATE_PARAMETERS) {
+        HR_EACH_RANGE (j, HR_PSI, i + 1)
             HR_TRACK_COV(state, i, j) -=
                 gain[i][0] * HR_TRACK_COV(state, j, HR_U) + gain[i][1] * HR_TRACK_COV(state, j, HR_V);
     }
     /* As the gain times the noise, these columns need no subtraction, which would cancel in single precision. */
-    HR_UNROLL
-    for (int i = 0; i < HR_N_STATE_PARAMETERS; i++) {
+    HR_EACH (i, HR_N_STATE_PARAMETERS) {
         HR_TRACK_COV(state, i, HR_U) = gain[i][0] * noise.uu + gain[i][1] * noise.uv;
         if (i != HR_U)
             HR_TRACK_COV(state, i, HR_V) = gain[i][0] * noise.uv + gain[i][1] * noise.vv;
@@ -236,15 +230,12 @@ HR_INLINE void hr_constrain(hr_track_state *state, int parameter, hr_floats resi
 {
     hr_floats weight = 1 / (HR_TRACK_COV(state, parameter, parameter) + variance);
     hr_floats column[HR_N_STATE_PARAMETERS], step[HR_N_STATE_PARAMETERS];
-    HR_UNROLL
-    for (int i = 0; i < HR_N_STATE_PARAMETERS; i++) {
+    HR_EACH (i, HR_N_STATE_PARAMETERS) {
         column[i] = HR_TRACK_COV(state, i, parameter);
         step[i] = column[i] * weight * residual;
     }
-    HR_UNROLL
-    for (int i = 0; i < HR_N_STATE_PARAMETERS; i++) {
-        HR_UNROLL
-        for (int j = 0; j <= i; j++)
+    HR_EACH (i, HR_N_STATE_PARAMETERS) {
+        HR_EACH (j, i + 1)
             HR_TRACK_COV(state, i, j) = i == parameter || j == parameter
                                             ? HR_TRACK_COV(state, i, j) * weight * variance
                                             : HR_TRACK_COV(state, i, j) - column[i] * weight * column[j];
@@ -259,8 +250,7 @@ HR_INLINE void hr_replace_state(hr_track_state *state, hr_mask chosen, const hr_
     HR_REPLACE(helix.at.x), HR_REPLACE(helix.at.y), HR_REPLACE(helix.at.z);
     HR_REPLACE(helix.cos_psi), HR_REPLACE(helix.sin_psi), HR_REPLACE(helix.slope), HR_REPLACE(helix.curvature);
     HR_REPLACE(q_over_p), HR_REPLACE(bending);
-    HR_UNROLL
-    for (int i = 0; i < HR_N_COVARIANCES; i++)
+    HR_EACH (i, HR_N_COVARIANCES)
         HR_REPLACE(covariance[i]);
 #undef HR_REPLACE
 }

@@ -49,6 +49,7 @@ typedef struct {
     hr_vertex_output out;
     sorted_tracks sorted;
     estimate *estimates;
+    uint64_t *keys;
     int32_t *bins, *bin_first, *flags, *first_above;
 } vertexing;
 
@@ -79,19 +80,21 @@ HR_INLINE void sort_tracks(const hr_team *team, const vertexing *args, int32_t n
 {
     const hr_vertex_input *in = &args->in;
     int32_t n = in->first_track[number + 1] - own->first, *bins = args->bins + own->first;
-    hr_lists mixed = {args->bin_first + (int64_t)number * (N_BINS + 2), own->flags};
+    hr_lists by_z = {args->bin_first + (int64_t)number * (N_BINS + 2), own->flags};
     const float *zip = in->zip + own->first;
+    uint64_t *keys = args->keys + own->first;
     HR_FOR (team, i, n) {
         bins[i] = takes_part(in, own->first + i) ? bin_of(zip[i]) : -1;
+        keys[i] = hr_float_key(zip[i]);
         args->out.links[own->first + i] = (hr_vertex_link){.vertex = -1};
     }
-    hr_group(team, bins, n, N_BINS, mixed);
-    own->n_tracks = mixed.first[N_BINS];
-    HR_FOR (team, slot, own->n_tracks) {
-        int32_t i = mixed.values[slot], place = mixed.first[bins[i]], row = own->first + i;
-        for (int32_t other = mixed.first[bins[i]]; other < mixed.first[bins[i] + 1]; other++)
-            place += (zip[mixed.values[other]] < zip[i]) |
-                     ((zip[mixed.values[other]] == zip[i]) & (mixed.values[other] < i));
+    hr_group(team, bins, n, N_BINS, by_z);
+    own->n_tracks = by_z.first[N_BINS];
+    HR_FOR (team, bin, N_BINS)
+        hr_heapsort(by_z.values + by_z.first[bin], by_z.first[bin + 1] - by_z.first[bin], keys);
+    hr_barrier(team);
+    HR_FOR (team, place, own->n_tracks) {
+        int32_t row = own->first + by_z.values[place];
         float covariance = in->cov_tip_zip ? in->cov_tip_zip[row] : 0,
               scale = 1 / (in->var_tip[row] * in->var_zip[row] - covariance * covariance);
         float beam = args->settings.beam_constraint ? in->beam_sigma : hr_max(in->beam_sigma, 0.01f);
@@ -99,7 +102,7 @@ HR_INLINE void sort_tracks(const hr_team *team, const vertexing *args, int32_t n
                       in->tip[row] * in->tip[row] < 9 * (in->var_tip[row] + beam * beam);
         own->tracks.track[place] = row;
         own->tracks.tip[place] = in->tip[row];
-        own->tracks.zip[place] = zip[i];
+        own->tracks.zip[place] = in->zip[row];
         own->tracks.cos_phi[place] = in->phi[row];
         own->tracks.slope[place] = in->cot_theta[row];
         own->tracks.weight_tt[place] = in->var_zip[row] * scale;
@@ -116,15 +119,13 @@ HR_INLINE void find_terms(const sorted_tracks *tracks, int32_t first, hr_floats 
     hr_floats slope = hr_load(tracks->slope + first), zero = hr_floats_of(0),
               terms[N_TERMS] = {[COUNT_OF_TRACKS] = zero + 1};
     hr_floats by_tip[3] = {sine, -cosine, zero}, by_zip[3] = {-slope * cosine, -slope * sine, zero + 1};
-    HR_UNROLL
-    for (int a = 0; a < 3; a++) {
+    HR_EACH (a, 3) {
         hr_floats to_tip =
             by_tip[a] * hr_load(tracks->weight_tt + first) + by_zip[a] * hr_load(tracks->weight_tz + first);
         hr_floats to_zip =
             by_tip[a] * hr_load(tracks->weight_tz + first) + by_zip[a] * hr_load(tracks->weight_zz + first);
         terms[GRADIENT + a] = to_tip * hr_load(tracks->tip + first);
-        HR_UNROLL
-        for (int b = 0; b <= a; b++)
+        HR_EACH (b, a + 1)
             terms[a * (a + 1) / 2 + b] = to_tip * by_tip[b] + to_zip * by_zip[b];
     }
     hr_store_records(tracks->terms->term, N_TERMS, hr_count_from(first), N_TERMS, terms);
@@ -220,8 +221,7 @@ HR_INLINE void weigh_tracks(const hr_team *team, const vertexing *args, const ev
         hr_ints above = hr_load(tracks->above + i) & (hr_count_from(i) < own->n_tracks);
         hr_floats cosine = hr_load(tracks->cos_phi + i), sine = hr_load(tracks->sin_phi + i), likelihood[2],
                   size = hr_floats_of(0);
-        HR_UNROLL
-        for (int side = 0; side < 2; side++) {
+        HR_EACH (side, 2) {
             hr_ints k = above + side - 1;
             hr_mask exists = (k >= 0) & (k < own->n_vertices);
             hr_floats vertex[4];
@@ -250,8 +250,7 @@ HR_INLINE bool invert(const double m[6], double inverse[6])
     double determinant = m[0] * minors[0] + m[1] * minors[1] + m[3] * minors[3];
     if (!(m[0] > 0 && minors[5] > 0 && determinant > 0))
         return false;
-    HR_UNROLL
-    for (int i = 0; i < 6; i++)
+    HR_EACH (i, 6)
         inverse[i] = minors[i] / determinant;
     return true;
 }
@@ -276,10 +275,8 @@ HR_INLINE void add_quality(const vertexing *args, const sorted_tracks *tracks, i
     float pull[3] = {t[GRADIENT] - t[0] * at.x - t[1] * at.y - t[3] * z,
                      t[GRADIENT + 1] - t[1] * at.x - t[2] * at.y - t[4] * z,
                      t[GRADIENT + 2] - t[3] * at.x - t[4] * at.y - t[5] * z};
-    HR_UNROLL
-    for (int a = 0; a < 3; a++) {
-        HR_UNROLL
-        for (int b = 0; b <= a; b++)
+    HR_EACH (a, 3) {
+        HR_EACH (b, a + 1)
             sum->doubt[a * (a + 1) / 2 + b] += weight * (1 - weight) * pull[a] * pull[b];
     }
     sum->excess += weight * (pull[2] * pull[2] - t[5]);
@@ -309,8 +306,7 @@ HR_INLINE sums add_tracks(const vertexing *args, const event *own, int32_t k, bo
                 add_quality(args, &own->tracks, i, weight, at, &sum);
         }
     }
-    HR_UNROLL
-    for (int j = 0; j < 6; j++)
+    HR_EACH (j, 6)
         sum.information[j] = t[j];
     sum.gradient[0] = t[GRADIENT] + times_z[3] - t[0] * at.x - t[1] * at.y;
     sum.gradient[1] = t[GRADIENT + 1] + times_z[4] - t[1] * at.x - t[2] * at.y;
@@ -358,13 +354,11 @@ HR_INLINE bool fit_vertex(const vertexing *args, const event *own, int32_t k, bo
         vertex->covariance[5] = 1 / hr_max((float)sum.information[5] - sum.best, 1e-6f);
         return true;
     }
-    HR_UNROLL
-    for (int i = 0; i < 6; i++)
+    HR_EACH (i, 6)
         sum.information[i] -= sum.doubt[i];
     if (!invert(sum.information, c))
         return false; /* it is no minimum of the chi2 */
-    HR_UNROLL
-    for (int i = 0; i < 6; i++)
+    HR_EACH (i, 6)
         vertex->covariance[i] = (float)c[i];
     allow_for_merging(args, own, k, &sum, vertex);
     return true;
@@ -473,6 +467,7 @@ hr_vertex_output HR_NAME(hr_fit_vertices)(hr_stream *stream, const hr_vertex_inp
     args.sorted.track = HR_TAKE(stream, int32_t, n);
     args.sorted.above = HR_TAKE(stream, int32_t, n);
     args.estimates = HR_TAKE(stream, estimate, n);
+    args.keys = HR_TAKE(stream, uint64_t, n);
     args.bins = HR_TAKE(stream, int32_t, n);
     args.flags = HR_TAKE(stream, int32_t, n);
     args.first_above = HR_TAKE(stream, int32_t, n);

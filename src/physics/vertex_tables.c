@@ -37,11 +37,9 @@ HR_INLINE void list_vertices(const hr_team *team, const listing_args *args, int3
         const hr_vertex *vertex = &args->found.vertices[begin + k];
         float *const columns[] = {out->x,     out->y,      out->z,      out->var_x, out->cov_xy,
                                   out->var_y, out->cov_xz, out->cov_yz, out->var_z};
-        HR_UNROLL
-        for (int i = 0; i < 3; i++)
+        HR_EACH (i, 3)
             columns[i][first + k] = vertex->at[i];
-        HR_UNROLL
-        for (int i = 0; i < 6; i++)
+        HR_EACH (i, 6)
             columns[3 + i][first + k] = vertex->covariance[i];
         out->vertex[first + k] = first_number + k;
         out->n_tracks[first + k] = vertex->n_tracks;

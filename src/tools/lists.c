@@ -24,7 +24,8 @@ static void list_detector(const hepreco_request *request, const hr_builtin_detec
             json_array_append_new(presets, json_string(preset));
         }
     fputc('\n', text);
-    json_object_set_new(request->result->json, detector->name, json_pack("{ss ss so}", "chain", chain, "about", about, "presets", presets));
+    json_object_set_new(request->result->json, detector->name,
+                        json_pack("{ss ss so}", "chain", chain, "about", about, "presets", presets));
     json_decref(root);
 }
 
@@ -42,10 +43,12 @@ static hepreco_status show_detectors(hepreco_request *request, hr_error *error)
         return HEPRECO_OK;
     }
     if (!description)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "there is no built-in detector '%s'; `hepreco detector` lists them", name);
+        return hr_fail(error, HEPRECO_ERR_USAGE, "there is no built-in detector '%s'; `hepreco detector` lists them",
+                       name);
     for (const hr_chain_tools *const *other = hr_all_chain_tools; *other && !request->tools; other++)
         if (hr_description_for((*other)->kind->name, name) != description)
-            hr_tell(request, HEPRECO_NOTE, "another chain has its own description of it: `hepreco detector %s %s`", (*other)->kind->name, name);
+            hr_tell(request, HEPRECO_NOTE, "another chain has its own description of it: `hepreco detector %s %s`",
+                    (*other)->kind->name, name);
     fputs(description, request->result->text);
     return hr_give_result(request, json_loads(description, 0, NULL), HEPRECO_DONE, error);
 }

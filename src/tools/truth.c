@@ -1,4 +1,5 @@
 #include "tools/truth.h"
+#include "io/foreign_files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -53,7 +54,8 @@ hepreco_status hr_index_owners(hr_truth *truth, const hr_match_rule *rule, const
         if (layer < 0 || layer >= n_layers)
             return hr_fail(error, HEPRECO_ERR_INPUT, "the truth has a %s in layer %d, which this detector lacks",
                            rule->hit, layer);
-        truth->owner[hit] = find_row(by_id, truth->n_particles, (int64_t)hr_column_value(ids, first_hit + hit));
+        int64_t id = (int64_t)hr_column_value(ids, first_hit + hit);
+        truth->owner[hit] = id == HR_UNKNOWN_PARTICLE ? HR_UNKNOWN_PARTICLE : find_row(by_id, truth->n_particles, id);
         if (truth->owner[hit] >= 0)
             truth->layers[truth->owner[hit]] |= UINT64_C(1) << layer;
     }
@@ -76,20 +78,23 @@ int64_t hr_count_own_hits(const hr_truth *truth, const int32_t *numbers, int64_t
 hepreco_status hr_match_track(const hr_truth *truth, const int32_t *numbers, int64_t n, hr_match *match,
                               hr_error *error)
 {
-    int32_t leader = -1;
+    int32_t leader = -1, n_known = 0;
     for (int64_t i = 0, lead = 0; i < n; i++) {
         int32_t hit = hr_find_true_hit(truth, numbers[i]);
         if (hit < 0)
             return hr_fail(error, HEPRECO_ERR_INPUT,
                            "a track has %s %d, which the truth lacks: are both from the same events?", truth->rule->hit,
                            numbers[i]);
+        if (truth->owner[hit] == HR_UNKNOWN_PARTICLE)
+            continue;
+        n_known++;
         leader = lead == 0 ? truth->owner[hit] : leader;
         lead += truth->owner[hit] == leader ? 1 : -1;
     }
     int64_t own = leader < 0 ? 0 : hr_count_own_hits(truth, numbers, n, leader);
-    double surplus = (double)own - truth->rule->purity * (double)n;
+    double surplus = (double)own - truth->rule->purity * n_known;
     bool matches = own > 0 && (surplus > 0 || (surplus == 0 && truth->rule->or_as_much));
-    *match = (hr_match){matches ? leader : -1, matches && own == n};
+    *match = (hr_match){matches ? leader : -1, matches && own == n_known, n_known, (int32_t)own};
     return HEPRECO_OK;
 }
 

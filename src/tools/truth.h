@@ -23,13 +23,14 @@ typedef struct {
     const hr_match_rule *rule;
     int32_t n_hits, n_particles;
     hr_numbered_row *hits; /* sorted by number */
-    int32_t *owner;        /* by hit; a hit of a particle that the truth does not list is noise */
+    int32_t *owner;        /* by hit; noise if the truth lacks its particle, or else HR_UNKNOWN_PARTICLE */
     uint64_t *layers;      /* by particle: a bit for each that it has a hit in */
 } hr_truth;
 
 typedef struct {
     int32_t particle;
-    bool is_pure; /* all its hits are that particle's */
+    bool is_pure;           /* all its hits are that particle's */
+    int32_t n_known, n_own; /* of its hits: those that the truth covers, which alone count, and that particle's */
 } hr_match;
 
 /* The hits have the column "particle" and may have "layer", and the particles "particle". The result lives in `memory`.

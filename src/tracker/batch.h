@@ -116,6 +116,7 @@ typedef struct {
 
     /* The accepted candidates' rows, in no fixed order; then the tuples in order, with rows for their hits. */
     int32_t *tuple_rows, *n_tuple_rows;
+    int32_t *tuples_before, *first_hits; /* by row; by tuple */
     hr_tracker_list_rows ordered;
     hr_tracker_track_rows tracks;
 } hr_tracker_batch;
@@ -153,21 +154,6 @@ hr_tracker_stage_fn HR_NAME(hr_tracker_find_seeds), HR_NAME(hr_tracker_follow_se
 void HR_NAME(hr_tracker_place_hits)(hr_stream *stream, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_bin_hits)(hr_stream *stream, hr_tracker_batch *batch);
 void HR_NAME(hr_tracker_select)(hr_stream *stream, hr_tracker_batch *batch);
-
-/* Turns a count for each event, on the processor, into offsets. Returns the total. */
-static inline int32_t hr_tracker_offsets(hr_stream *stream, int32_t *counts, int32_t n_events)
-{
-    size_t bytes = sizeof *counts * ((size_t)n_events + 1);
-    int32_t *offsets = hr_take_from(stream, &stream->staging, bytes);
-    if (!offsets)
-        return 0;
-    offsets[0] = 0;
-    hr_download(stream, offsets + 1, counts, bytes - sizeof *counts);
-    for (int32_t i = 0; i < n_events; i++)
-        offsets[i + 1] += offsets[i];
-    hr_upload(stream, counts, offsets, bytes);
-    return offsets[n_events];
-}
 
 /* Returns the first of n places in a list that all threads fill. */
 HR_INLINE int32_t hr_reserve_places(const hr_tracker_batch *batch, int32_t *length, int32_t n)

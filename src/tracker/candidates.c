@@ -36,15 +36,15 @@ HR_INLINE void finish_outwards(const hr_tracker_batch *batch, const follower *tr
     hr_mask passes =
         has_ended & (best->n_holes <= batch->round.max_holes) &
         (best->likelihood + track->outward.origin > batch->round.min_likelihood - batch->round.inward_gain);
-    HR_FOR_EACH_LANE(lane, passes)
-    batch->candidates[track->index[lane]] = (hr_tracker_candidate){best->n_hits[lane],
-                                                                   best->n_hits[lane],
-                                                                   best->n_layers[lane],
-                                                                   best->n_holes[lane],
-                                                                   best->likelihood[lane],
-                                                                   track->outward.q_over_p[lane],
-                                                                   track->outward.var_q_over_p[lane],
-                                                                   HR_TRACKER_OPEN};
+    HR_FOR_CHOSEN (lane, 0, passes)
+        batch->candidates[track->index[lane]] = (hr_tracker_candidate){best->n_hits[lane],
+                                                                       best->n_hits[lane],
+                                                                       best->n_layers[lane],
+                                                                       best->n_holes[lane],
+                                                                       best->likelihood[lane],
+                                                                       track->outward.q_over_p[lane],
+                                                                       track->outward.var_q_over_p[lane],
+                                                                       HR_TRACKER_OPEN};
     hr_pass_on_lanes(batch, HR_TRACKER_N_FOLLOWED, passes, track->index);
 }
 
@@ -122,8 +122,7 @@ HR_INLINE void follow_inwards(const hr_tracker_batch *batch, int32_t block)
         var_q_over_p[lane] = candidate->var_q_over_p;
     }
     /* The seed's own layers are searched again, for the hits of overlapping modules. */
-    HR_UNROLL
-    for (int i = 0; i < HR_N_COVARIANCES; i++)
+    HR_EACH (i, HR_N_COVARIANCES)
         track.state.covariance[i] *= SEED_INFLATION;
     hr_constrain(&track.state, HR_Q_OVER_P, q_over_p - track.state.q_over_p,
                  var_q_over_p + 1e-4f * q_over_p * q_over_p);
@@ -155,8 +154,7 @@ HR_INLINE void follow_inwards(const hr_tracker_batch *batch, int32_t block)
     keep_better(&best, hr_ints_of(-1), prompt);
     hr_mask passes = lanes_in_use(batch, block) & (best.n_holes <= batch->round.max_holes) &
                      (best.n_layers >= batch->round.min_layers) & (best.likelihood > batch->round.min_likelihood);
-    HR_FOR_EACH_LANE(lane, passes)
-    {
+    HR_FOR_CHOSEN (lane, 0, passes) {
         hr_tracker_candidate *candidate = &batch->candidates[track.index[lane]];
         candidate->n_hits = best.n_hits[lane];
         candidate->likelihood = best.likelihood[lane];

@@ -107,7 +107,8 @@ typedef struct {
 /* hr_tracker_layer_at for one point, on the host. */
 static inline int32_t hr_tracker_layer_of(const hr_tracker_config *config, double r, double z)
 {
-    return hr_tracker_layer_at(&config->host_detector, config->constants.settings.hit_tolerance, hr_floats_of((float)r), hr_floats_of((float)z))[0];
+    return hr_tracker_layer_at(&config->host_detector, config->constants.settings.hit_tolerance, hr_floats_of((float)r),
+                               hr_floats_of((float)z))[0];
 }
 
 extern const hr_option hr_tracker_options[];

@@ -25,8 +25,7 @@ HR_INLINE impact impact_of(const hr_track_state *state, const hr_tracker_beam *b
     impact made = {.approach = hr_closest_approach(&state->helix, beam->x, beam->y)};
     hr_arc arc = hr_arc_of(state->helix.curvature, made.approach.path);
     hr_floats with[HR_N_STATE_PARAMETERS], per_q = arc.left_per_curvature * state->bending;
-    HR_UNROLL
-    for (int i = 0; i < HR_N_STATE_PARAMETERS; i++)
+    HR_EACH (i, HR_N_STATE_PARAMETERS)
         with[i] = arc.cos_turn * HR_TRACK_COV(state, i, HR_U) + arc.ahead * HR_TRACK_COV(state, i, HR_PSI) +
                   per_q * HR_TRACK_COV(state, i, HR_Q_OVER_P);
     made.variance = arc.cos_turn * with[HR_U] + arc.ahead * with[HR_PSI] + per_q * with[HR_Q_OVER_P] +

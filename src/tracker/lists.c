@@ -2,17 +2,7 @@
 
 enum { MOST_HITS = 255 };
 
-#define VIEW(array, n)                                                                                                 \
-    ((const __typeof__(*(array)) *)((array) ? hr_view(stream, array, sizeof *(array) * (size_t)(n)) : NULL))
-#define ON_HOST(type, n) ((type *)hr_take_from(stream, &stream->staging, sizeof(type) * (size_t)(n)))
-#define UPLOADED(array, n) uploaded(stream, array, sizeof *(array) * (size_t)(n))
-
-static void *uploaded(hr_stream *stream, const void *array, size_t bytes)
-{
-    void *copy = hr_take(stream, bytes);
-    hr_upload(stream, copy, array, bytes);
-    return copy;
-}
+#define OPTIONAL_VIEW(array, n) ((array) ? HR_VIEW(stream, array, n) : NULL)
 
 /* Returns the room for its rows, or NULL. */
 static int32_t *add_item(hr_stream *stream, hr_tracker_list *list, hr_tracker_item item)
@@ -65,11 +55,14 @@ void hr_tracker_read_list(hr_stream *stream, const hr_job *job, int table, const
     hr_tracker_list_rows given = {.rows = job->tables[table]};
     int32_t n_rounds = ((const hr_tracker_config *)job->config)->n_rounds,
             most = table == HR_TRACKER_SEEDS ? 3 : MOST_HITS;
-    const int32_t *number = VIEW(batch->number, batch->n_rows), *round = VIEW(given.round, given.n_rows);
-    const int32_t *first_value = VIEW(given.first_value, given.n_rows + 1), *values = VIEW(given.hits, given.n_values);
-    const float *likelihood = VIEW(given.likelihood, given.n_rows), *curvature = VIEW(given.curvature, given.n_rows);
-    numbered *hits = ON_HOST(numbered, batch->n_rows);
-    hr_fault_code *faults = ON_HOST(hr_fault_code, batch->n_events);
+    const int32_t *number = OPTIONAL_VIEW(batch->number, batch->n_rows),
+                  *round = OPTIONAL_VIEW(given.round, given.n_rows);
+    const int32_t *first_value = HR_VIEW(stream, given.first_value, given.n_rows + 1),
+                  *values = HR_VIEW(stream, given.hits, given.n_values);
+    const float *likelihood = OPTIONAL_VIEW(given.likelihood, given.n_rows),
+                *curvature = OPTIONAL_VIEW(given.curvature, given.n_rows);
+    numbered *hits = HR_TAKE_ON_HOST(stream, numbered, batch->n_rows);
+    hr_fault_code *faults = HR_TAKE_ON_HOST(stream, hr_fault_code, batch->n_events);
     hr_download(stream, faults, batch->fault_codes, sizeof *faults * (size_t)batch->n_events);
     for (int32_t event = 0; event < batch->n_events && !hr_stream_status(stream); event++) {
         const int32_t *first_hit = job->host_first_row[HR_TRACKER_HITS] + event,
@@ -103,9 +96,10 @@ void hr_tracker_read_list(hr_stream *stream, const hr_job *job, int table, const
 /* By row; HR_TRACKER_LOST for a hit that an earlier round has taken. */
 static const int32_t *find_slots(hr_stream *stream, const hr_tracker_batch *batch)
 {
-    int32_t n_surfaces = batch->n_events * batch->constants.detector.n_layers, *slots = ON_HOST(int32_t, batch->n_rows);
-    const hr_tracker_span *spans = VIEW(batch->spans, n_surfaces);
-    const int32_t *slot_row = VIEW(batch->slot_row, batch->n_rows);
+    int32_t n_surfaces = batch->n_events * batch->constants.detector.n_layers,
+            *slots = HR_TAKE_ON_HOST(stream, int32_t, batch->n_rows);
+    const hr_tracker_span *spans = HR_VIEW(stream, batch->spans, n_surfaces);
+    const int32_t *slot_row = HR_VIEW(stream, batch->slot_row, batch->n_rows);
     if (hr_stream_status(stream))
         return NULL;
     for (int32_t row = 0; row < batch->n_rows; row++)
@@ -124,9 +118,10 @@ static void give_round(hr_stream *stream, int table, const hr_tracker_list *list
         *max_hits = hr_max(*max_hits, list->items.at[i].n_hits);
     }
     const int32_t *slot_of = find_slots(stream, batch);
-    hr_tracker_seed *seeds = ON_HOST(hr_tracker_seed, n);
-    hr_tracker_candidate *candidates = ON_HOST(hr_tracker_candidate, n);
-    int32_t *listed = ON_HOST(int32_t, n), *entries = ON_HOST(int32_t, (size_t)n *(size_t)*max_hits);
+    hr_tracker_seed *seeds = HR_TAKE_ON_HOST(stream, hr_tracker_seed, n);
+    hr_tracker_candidate *candidates = HR_TAKE_ON_HOST(stream, hr_tracker_candidate, n);
+    int32_t *listed = HR_TAKE_ON_HOST(stream, int32_t, n),
+            *entries = HR_TAKE_ON_HOST(stream, int32_t, (size_t)n *(size_t)*max_hits);
     n = 0;
     for (int64_t i = 0; i < list->items.n && !hr_stream_status(stream); i++) {
         const hr_tracker_item *item = &list->items.at[i];
@@ -142,12 +137,12 @@ static void give_round(hr_stream *stream, int table, const hr_tracker_list *list
         n += table == HR_TRACKER_CANDIDATES || (slots[0] | slots[1] | slots[2]) >= 0;
     }
     batch->n_seeds = batch->n_listed = n;
-    batch->seeds = UPLOADED(seeds, n);
-    batch->listed = UPLOADED(listed, n);
+    batch->seeds = HR_SHARE(stream, seeds, n);
+    batch->listed = HR_SHARE(stream, listed, n);
     batch->next_listed = HR_TAKE(stream, int32_t, n);
     if (table == HR_TRACKER_CANDIDATES) {
-        batch->candidates = UPLOADED(candidates, n);
-        batch->entries = UPLOADED(entries, (size_t)n * (size_t)*max_hits);
+        batch->candidates = HR_SHARE(stream, candidates, n);
+        batch->entries = HR_SHARE(stream, entries, (size_t)n * (size_t)*max_hits);
     }
 }
 
@@ -156,13 +151,13 @@ static hr_tracker_list_rows to_columns(hr_stream *stream, const hr_tracker_list 
 {
     int32_t n = (int32_t)list->items.n;
     hr_tracker_list_rows made = {.n_rows = n, .n_values = (int32_t)list->rows.n};
-    made.first_row = ON_HOST(int32_t, n_events + 1);
-    made.first_value = ON_HOST(int32_t, n + 1);
-    made.round = ON_HOST(int32_t, n);
-    made.n_hits = ON_HOST(int32_t, n);
-    made.likelihood = ON_HOST(float, n);
-    made.curvature = ON_HOST(float, n);
-    made.hits = ON_HOST(int32_t, made.n_values);
+    made.first_row = HR_TAKE_ON_HOST(stream, int32_t, n_events + 1);
+    made.first_value = HR_TAKE_ON_HOST(stream, int32_t, n + 1);
+    made.round = HR_TAKE_ON_HOST(stream, int32_t, n);
+    made.n_hits = HR_TAKE_ON_HOST(stream, int32_t, n);
+    made.likelihood = HR_TAKE_ON_HOST(stream, float, n);
+    made.curvature = HR_TAKE_ON_HOST(stream, float, n);
+    made.hits = HR_TAKE_ON_HOST(stream, int32_t, made.n_values);
     if (hr_stream_status(stream))
         return made;
     made.first_value[0] = 0;
@@ -189,11 +184,11 @@ void hr_tracker_give_list(hr_stream *stream, int table, const hr_tracker_list *l
     }
     hr_tracker_list_rows *to = &batch->ordered;
     *to = to_columns(stream, list, batch->n_events);
-    to->first_row = UPLOADED(to->first_row, batch->n_events + 1);
-    to->first_value = UPLOADED(to->first_value, to->n_rows + 1);
-    to->round = UPLOADED(to->round, to->n_rows);
-    to->likelihood = UPLOADED(to->likelihood, to->n_rows);
-    to->hits = UPLOADED(to->hits, to->n_values);
+    to->first_row = HR_SHARE(stream, to->first_row, batch->n_events + 1);
+    to->first_value = HR_SHARE(stream, to->first_value, to->n_rows + 1);
+    to->round = HR_SHARE(stream, to->round, to->n_rows);
+    to->likelihood = HR_SHARE(stream, to->likelihood, to->n_rows);
+    to->hits = HR_SHARE(stream, to->hits, to->n_values);
 }
 
 /* To the caller */
@@ -201,11 +196,13 @@ void hr_tracker_give_list(hr_stream *stream, int table, const hr_tracker_list *l
 static void note_round(hr_stream *stream, bool of_seeds, const hr_tracker_batch *batch, hr_tracker_list *list)
 {
     int32_t max_hits = batch->constants.max_hits;
-    const int32_t *listed = VIEW(batch->listed, batch->n_listed), *slot_row = VIEW(batch->slot_row, batch->n_rows);
-    const int32_t *slot_surface = VIEW(batch->slot_surface, batch->n_rows);
-    const int32_t *entries = of_seeds ? NULL : VIEW(batch->entries, (size_t)batch->n_seeds * (size_t)max_hits);
-    const hr_tracker_candidate *candidates = of_seeds ? NULL : VIEW(batch->candidates, batch->n_seeds);
-    const hr_tracker_seed *seeds = VIEW(batch->seeds, batch->n_seeds);
+    const int32_t *listed = HR_VIEW(stream, batch->listed, batch->n_listed),
+                  *slot_row = HR_VIEW(stream, batch->slot_row, batch->n_rows);
+    const int32_t *slot_surface = HR_VIEW(stream, batch->slot_surface, batch->n_rows);
+    const int32_t *entries =
+        of_seeds ? NULL : HR_VIEW(stream, batch->entries, (size_t)batch->n_seeds * (size_t)max_hits);
+    const hr_tracker_candidate *candidates = of_seeds ? NULL : HR_VIEW(stream, batch->candidates, batch->n_seeds);
+    const hr_tracker_seed *seeds = HR_VIEW(stream, batch->seeds, batch->n_seeds);
     if (!of_seeds && (!candidates || !entries))
         return;
     for (int32_t i = 0; i < batch->n_listed && !hr_stream_status(stream); i++) {
@@ -232,10 +229,11 @@ void hr_tracker_note_list(hr_stream *stream, int table, const hr_tracker_batch *
         return;
     }
     const hr_tracker_list_rows *from = &batch->ordered;
-    const int32_t *first_row = VIEW(from->first_row, batch->n_events + 1),
-                  *first = VIEW(from->first_value, from->n_rows + 1);
-    const int32_t *round = VIEW(from->round, from->n_rows), *hits = VIEW(from->hits, from->n_values);
-    const float *likelihood = VIEW(from->likelihood, from->n_rows);
+    const int32_t *first_row = HR_VIEW(stream, from->first_row, batch->n_events + 1),
+                  *first = HR_VIEW(stream, from->first_value, from->n_rows + 1);
+    const int32_t *round = HR_VIEW(stream, from->round, from->n_rows),
+                  *hits = HR_VIEW(stream, from->hits, from->n_values);
+    const float *likelihood = HR_VIEW(stream, from->likelihood, from->n_rows);
     for (int32_t event = 0; event < batch->n_events && !hr_stream_status(stream); event++) {
         for (int32_t i = first_row[event]; i < first_row[event + 1]; i++) {
             int32_t n = first[i + 1] - first[i],
@@ -257,7 +255,7 @@ void hr_tracker_write_list(hr_stream *stream, hr_job *job, int table, const hr_t
 {
     if (table != HR_TRACKER_TUPLES && list->items.n > 0)
         qsort(list->items.at, (size_t)list->items.n, sizeof *list->items.at, by_event_and_round);
-    const int32_t *number = VIEW(batch->number, batch->n_rows);
+    const int32_t *number = OPTIONAL_VIEW(batch->number, batch->n_rows);
     hr_tracker_list_rows from = to_columns(stream, list, batch->n_events);
     hr_tracker_list_rows to = {.rows = hr_open_rows(stream, job, table, from.n_rows, from.n_values)};
     if (hr_stream_status(stream))

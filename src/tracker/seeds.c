@@ -123,8 +123,7 @@ HR_INLINE spread spread_of(const hr_tracker_batch *batch, const pair *two, const
     hr_floats slope2 = two->helix.slope * two->helix.slope, secant2 = 1 + slope2, beyond = back / two->chord;
     hr_floats lever[3] = {hr_floats_of(1), 1 + beyond, beyond}, sine2 = incidence.sin_radial * incidence.sin_radial;
     spread made = {0};
-    HR_UNROLL
-    for (int i = 0; i < 3; i++) {
+    HR_EACH (i, 3) {
         hr_floats lever2 = lever[i] * lever[i];
         made.fixed_u += lever2 * (layers[i].var_u + (layers[i].is_disc[0] ? layers[i].var_v * sine2 : hr_floats_of(0)));
         made.fixed_v += lever2 * slope2 * (layers[i].is_disc[0] ? layers[i].var_v : layers[i].var_u * sine2);

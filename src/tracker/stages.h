@@ -18,7 +18,7 @@
     X(HR_TRACKER_TRACKS, hr_tracker_fit, HR_NO_OPTIONS, "tracks", HR_COLUMNS(HR_TRACKER_TRACK_COLUMNS), \
       HR_TRACKER_MADE_FROM(TUPLES), .is_result = true) \
     X(HR_TRACKER_VERTICES, hr_tracker_find_vertices, VERTEX_OPTIONS, "vertices", \
-      HR_COLUMNS(HR_TRACKER_VERTEX_COLUMNS), .needs = HR_BIT(HR_TRACKER_TRACKS), .is_result = true)
+      HR_COLUMNS(HR_FITTED_VERTEX_COLUMNS), .needs = HR_BIT(HR_TRACKER_TRACKS), .is_result = true)
 // clang-format on
 
 #endif

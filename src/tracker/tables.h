@@ -2,7 +2,7 @@
 #ifndef HR_TRACKER_TABLES_H
 #define HR_TRACKER_TABLES_H
 
-#include "core/schema.h"
+#include "physics/vertex_tables.h"
 
 enum {
     HR_TRACKER_HITS,
@@ -40,12 +40,6 @@ enum { HR_TRACKER_FIELD_MAP, HR_TRACKER_N_CONDITIONS };
     X(I32, n_fitted_hits, HR_WRITTEN) X(I32, round, HR_WRITTEN) X(F32, likelihood, HR_WRITTEN) \
     X(F32, vertex_weight, HR_WRITTEN) X(F32, vertex_tip, HR_WRITTEN) X(F32, vertex_zip, HR_WRITTEN)
 
-#define HR_TRACKER_VERTEX_COLUMNS(X) \
-    X(I32, vertex, HR_WRITTEN) X(F32, x, HR_WRITTEN) X(F32, y, HR_WRITTEN) X(F32, z, HR_WRITTEN) \
-    X(I32, n_tracks, HR_WRITTEN) X(F32, sum_pt2, HR_WRITTEN) X(F32, chi2, HR_WRITTEN) X(F32, ndf, HR_WRITTEN) \
-    X(F32, var_x, HR_WRITTEN) X(F32, cov_xy, HR_WRITTEN) X(F32, var_y, HR_WRITTEN) \
-    X(F32, cov_xz, HR_WRITTEN) X(F32, cov_yz, HR_WRITTEN) X(F32, var_z, HR_WRITTEN) X(LIST, tracks, HR_WRITTEN)
-
 #define HR_TRACKER_MAP_COLUMNS(X) \
     X(F32, r, HR_OPTIONAL) X(F32, x, HR_OPTIONAL) X(F32, y, HR_OPTIONAL) X(F32, z, HR_REQUIRED) \
     X(F32, br, HR_OPTIONAL) X(F32, bx, HR_OPTIONAL) X(F32, by, HR_OPTIONAL) X(F32, bz, HR_REQUIRED)
@@ -72,7 +66,6 @@ typedef enum { HR_TRACKER_FAULTS(HR_TRACKER_FAULT_NAME) HR_TRACKER_N_FAULTS } hr
 HR_DECLARE_TABLE(hr_tracker_hit_rows, HR_TRACKER_HIT_COLUMNS)
 HR_DECLARE_TABLE(hr_tracker_list_rows, HR_TRACKER_SEED_COLUMNS)
 HR_DECLARE_TABLE(hr_tracker_track_rows, HR_TRACKER_TRACK_COLUMNS)
-HR_DECLARE_TABLE(hr_tracker_vertex_rows, HR_TRACKER_VERTEX_COLUMNS)
 HR_DECLARE_TABLE(hr_tracker_map_rows, HR_TRACKER_MAP_COLUMNS)
 
 #endif

@@ -161,8 +161,7 @@ HR_INLINE void widen_errors(hr_track_state *state, hr_floats chi2, hr_floats ndf
 {
     hr_floats scale = hr_max(chi2 - hr_sqrt(2 / ndf), hr_floats_of(1));
     hr_floats slowness = (float)(HR_PROTON_MASS * HR_PROTON_MASS) * state->q_over_p * state->q_over_p;
-    HR_UNROLL
-    for (int i = 0; i < HR_N_COVARIANCES; i++)
+    HR_EACH (i, HR_N_COVARIANCES)
         state->covariance[i] *= scale;
     HR_TRACK_COV(state, HR_Q_OVER_P, HR_Q_OVER_P) *= (1 + scale * slowness) / (1 + slowness);
 }
@@ -223,8 +222,7 @@ HR_INLINE void write_parameters(const hr_tracker_batch *batch, int32_t first, hr
                                               out->cov_phi_zip, out->var_phi,       out->cov_tip_cot,  out->cov_cot_zip,
                                               out->cov_phi_cot, out->var_cot_theta, out->cov_tip_q,    out->cov_q_zip,
                                               out->cov_phi_q,   out->cov_q_cot,     out->var_q_over_pt};
-    HR_UNROLL
-    for (int i = 0; i < HR_N_COVARIANCES; i++)
+    HR_EACH (i, HR_N_COVARIANCES)
         store(columns[i], first, state->covariance[i]);
 }
 

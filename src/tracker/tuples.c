@@ -4,7 +4,7 @@
  * lose those hits, and some likelihood for each; a rival stays in the contest if it still has the round's
  * min_likelihood and most of its hits. After a few passes this is the greedy choice, whatever the order of the work.
  * Reads the listed candidates. Writes the hits' owners, and each accepted candidate's rows from the inside out. */
-#include "offload/columns.h"
+#include "offload/offsets.h"
 #include "tracker/kernels/claims.h"
 
 #define LOST_HIT_COST 7.f /* of log-likelihood */
@@ -104,65 +104,47 @@ void HR_NAME(hr_tracker_select)(hr_stream *stream, hr_tracker_batch *batch)
 
 /* The tuples of all rounds, in the order of their first hits' rows */
 
-typedef struct {
-    hr_tracker_batch batch;
-    int32_t *first_value; /* by event */
-} ordering;
-
-/* Each thread has a run of the event's rows. It counts their tuples and hits, and then, if there is room, lists them.
- */
-HR_INLINE void list_tuples(const hr_team *team, const ordering *args, int32_t event)
+HR_INLINE void mark_first_hits(const hr_tracker_batch *batch, int32_t block)
 {
-    const hr_tracker_batch *batch = &args->batch;
+    int32_t first = block * HR_LANES;
+    hr_store(batch->tuples_before + first, -(hr_load(batch->owner + first) == hr_count_from(first)));
+}
+
+HR_INLINE void start_event(const hr_tracker_batch *batch, int32_t event)
+{
+    batch->ordered.first_row[event] = batch->tuples_before[batch->first_row[event]];
+}
+
+HR_INLINE void count_hits(const hr_tracker_batch *batch, int32_t tuple)
+{
+    batch->ordered.first_value[tuple] = batch->tuples[batch->first_hits[tuple]].n_hits;
+}
+
+HR_INLINE void list_tuple(const hr_tracker_batch *batch, int32_t tuple)
+{
     const hr_tracker_list_rows *list = &batch->ordered;
-    int32_t first = batch->first_row[event],
-            n = batch->fault_codes[event] == HR_NO_FAULT ? batch->first_row[event + 1] - first : 0;
-    int32_t begin = first + hr_chunk_start(team, team->rank, n), end = first + hr_chunk_start(team, team->rank + 1, n);
-    int32_t n_tuples = 0, n_hits = 0, all_tuples, all_hits;
-    for (int32_t row = begin; row < end && (!list->hits || !hr_is_alone(team)); row++) {
-        if (batch->owner[row] == row) {
-            n_tuples++;
-            n_hits += batch->tuples[row].n_hits;
-        }
-    }
-    int32_t tuple = hr_team_scan(team, n_tuples, &all_tuples);
-    hr_barrier(team);
-    int32_t value = hr_team_scan(team, n_hits, &all_hits);
-    if (!list->hits) {
-        HR_SINGLE (team) {
-            list->first_row[event] = all_tuples;
-            args->first_value[event] = all_hits;
-        }
-        return;
-    }
-    tuple += list->first_row[event];
-    value += args->first_value[event];
-    for (int32_t row = begin; row < end; row++) {
-        if (batch->owner[row] != row)
-            continue;
-        hr_tracker_tuple found = batch->tuples[row];
-        list->round[tuple] = found.round;
-        list->likelihood[tuple] = found.likelihood;
-        for (int32_t i = 0; i < found.n_hits; i++)
-            list->hits[value++] = batch->tuple_rows[found.first + i];
-        list->first_value[++tuple] = value;
-    }
+    hr_tracker_tuple found = batch->tuples[batch->first_hits[tuple]];
+    list->round[tuple] = found.round;
+    list->likelihood[tuple] = found.likelihood;
+    for (int32_t i = 0; i < found.n_hits; i++)
+        list->hits[list->first_value[tuple] + i] = batch->tuple_rows[found.first + i];
 }
 
 void HR_NAME(hr_tracker_order_tuples)(hr_stream *stream, hr_job *job, hr_tracker_batch *batch)
 {
     (void)job;
     hr_tracker_list_rows *list = &batch->ordered;
+    batch->tuples_before = HR_TAKE(stream, int32_t, batch->n_rows + 1);
+    batch->first_hits = HR_TAKE(stream, int32_t, batch->n_rows);
+    HR_RUN_FLAT(stream, mark_first_hits, batch, hr_lane_blocks(batch->n_rows));
+    list->n_rows = HR_NAME(hr_pick)(stream, batch->tuples_before, batch->n_rows, batch->first_hits);
     list->first_row = HR_TAKE(stream, int32_t, batch->n_events + 1);
-    ordering args = {*batch, HR_TAKE(stream, int32_t, batch->n_events + 1)};
-    HR_RUN_TEAMS(stream, list_tuples, &args, batch->n_events, 1024);
-    list->n_rows = hr_tracker_offsets(stream, list->first_row, batch->n_events);
-    list->n_values = hr_tracker_offsets(stream, args.first_value, batch->n_events);
     list->first_value = HR_TAKE(stream, int32_t, list->n_rows + 1);
+    HR_RUN_FLAT(stream, start_event, batch, batch->n_events + 1);
+    HR_RUN_FLAT(stream, count_hits, batch, list->n_rows);
+    list->n_values = (int32_t)HR_NAME(hr_offsets)(stream, list->first_value, list->n_rows);
     list->round = HR_TAKE(stream, int32_t, list->n_rows);
     list->likelihood = HR_TAKE(stream, float, list->n_rows);
     list->hits = HR_TAKE(stream, int32_t, list->n_values);
-    hr_upload(stream, list->first_value, &(int32_t){0}, sizeof(int32_t));
-    args.batch = *batch;
-    HR_RUN_TEAMS(stream, list_tuples, &args, batch->n_events, 1024);
+    HR_RUN_FLAT(stream, list_tuple, batch, list->n_rows);
 }

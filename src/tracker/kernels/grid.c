@@ -3,6 +3,7 @@
  * position, errors and the density of free hits around it. */
 #include "math/elementary.h"
 #include "offload/columns.h"
+#include "offload/sort.h"
 #include "tracker/batch.h"
 
 #define CELL_SHAPE 3.f /* a cell's width along r-phi over its length along the reach */
@@ -62,16 +63,6 @@ HR_INLINE int32_t keep_free(const hr_team *team, const hr_tracker_batch *batch, 
     return hr_is_alone(team) ? place : total;
 }
 
-HR_INLINE void sort_rows(int32_t *rows, int32_t n)
-{
-    for (int32_t i = 1; i < n; i++) {
-        int32_t row = rows[i], place = i;
-        for (; place > 0 && rows[place - 1] > row; place--)
-            rows[place] = rows[place - 1];
-        rows[place] = row;
-    }
-}
-
 HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, int32_t surface)
 {
     const hr_tracker_detector *detector = &batch->constants.detector;
@@ -123,7 +114,7 @@ HR_INLINE void bin_surface(const hr_team *team, const hr_tracker_batch *batch, i
         batch->slot_row[hr_shared_add(team, &first[cells[i] + 1], 1)] = rows[i];
     hr_barrier(team);
     HR_FOR (team, cell, batch->is_alone ? 0 : n_cells) /* one thread has kept the rows' order all along */
-        sort_rows(batch->slot_row + first[cell], first[cell + 1] - first[cell]);
+        hr_heapsort(batch->slot_row + first[cell], first[cell + 1] - first[cell], NULL);
 
     float *log_density = batch->log_density + (int64_t)surface * HR_TRACKER_DENSITY_BINS;
     HR_FOR_LANES (team, band, n_bands, HR_LANES) {

@@ -44,8 +44,7 @@ HR_INLINE void nearest_hits(const hr_tracker_batch *batch, const hr_track_state 
         }
         hr_rank_hits(&ranking, found, fits, rank);
     }
-    HR_UNROLL
-    for (int k = 0; k < HR_TRACKER_HITS_IN_LAYER; k++)
+    HR_EACH (k, HR_TRACKER_HITS_IN_LAYER)
         slots[k] = hr_ranked_slots(&ranking, k);
 }
 
@@ -65,8 +64,8 @@ HR_INLINE void write_entries(const hr_tracker_batch *batch, hr_ints index, hr_in
         hr_ints place = first;
         for (int other = 0; other < taken->n; other++)
             place -= taken->depth[other] < taken->depth[k];
-        HR_FOR_EACH_LANE(lane, taken->depth[k] < NOT_TAKEN)
-        batch->entries[(int64_t)index[lane] * batch->constants.max_hits + place[lane]] = taken->slot[k][lane];
+        HR_FOR_CHOSEN (lane, 0, taken->depth[k] < NOT_TAKEN)
+            batch->entries[(int64_t)index[lane] * batch->constants.max_hits + place[lane]] = taken->slot[k][lane];
         *n_hits -= taken->depth[k] < NOT_TAKEN;
     }
 }

@@ -15,11 +15,9 @@ HR_INLINE void hr_clear_ranking(hr_ranking_of_hits *ranking) { __builtin_memset(
 HR_INLINE void hr_rank_hits(hr_ranking_of_hits *ranking, hr_found found, hr_mask fits, hr_floats rank)
 {
     hr_uints bits = (hr_uints)hr_abs(rank);
-    HR_FOR_EACH_LANE(i, fits)
-    {
+    HR_FOR_CHOSEN (i, 0, fits) {
         uint64_t key = (uint64_t)bits[i] << 32 | (uint32_t)found.slot[i];
-        HR_UNROLL
-        for (int k = 0; k < HR_TRACKER_HITS_IN_LAYER; k++) {
+        HR_EACH (k, HR_TRACKER_HITS_IN_LAYER) {
             uint64_t *place = &ranking->keys[k][HR_LANES == 1 ? 0 : found.lane[i]], held = *place;
             uint64_t swap = (held ^ key) & -(uint64_t)(key < held); /* a branch would be mispredicted */
             *place = held ^ swap;

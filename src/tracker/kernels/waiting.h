@@ -21,7 +21,7 @@ HR_INLINE void hr_wait(hr_waiting *waiting, const HR_WAITING *tracks, hr_mask go
     int32_t n = waiting->n;
     for (int i = 0; HR_LANES > 1 && i < HR_WAITING_MEMBERS; i++)
         hr_compress(waiting->members[i] + n, goes_on, ((const hr_any_lanes *)tracks)[i]);
-    waiting->n = n + __builtin_popcount(hr_bits(goes_on));
+    waiting->n = n + hr_count_lanes(goes_on);
 }
 
 /* Returns the lanes that got a track. The others get a copy of one, so that all they index is valid. */

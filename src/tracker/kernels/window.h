@@ -259,20 +259,14 @@ HR_INLINE hr_window hr_search_window_around(const hr_helix_state *helix, const h
                        (half_path * sine + half_u * cosine) * inverse_r, reach - half_reach, reach + half_reach};
 }
 
-/* The lanes of a mask, one after the other. */
-#define HR_FOR_EACH_LANE(lane, mask)                                                                                   \
-    for (uint32_t lane##_bits = hr_bits(mask), lane;                                                                   \
-         lane##_bits && (lane = HR_LANES == 1 ? 0 : (uint32_t)__builtin_ctz(lane##_bits), true);                       \
-         lane##_bits &= lane##_bits - 1)
-
 /* Lists the chosen lanes' seeds for the next launch. */
 HR_INLINE void hr_pass_on_lanes(const hr_tracker_batch *batch, int counter, hr_mask chosen, hr_ints values)
 {
     if (!hr_any(chosen))
         return;
-    int32_t place = hr_reserve_places(batch, &batch->counters[counter], __builtin_popcount(hr_bits(chosen)));
-    HR_FOR_EACH_LANE(lane, chosen)
-    batch->next_listed[place++] = values[lane];
+    int32_t place = hr_reserve_places(batch, &batch->counters[counter], hr_count_lanes(chosen));
+    HR_FOR_CHOSEN (lane, 0, chosen)
+        batch->next_listed[place++] = values[lane];
 }
 
 #endif

@@ -9,7 +9,10 @@
 #include <limits.h>
 #include <stdlib.h>
 
-static int32_t layer_at(const hepreco_chain *chain, double r, double z) { return hr_tracker_layer_of(chain->config, r, z); }
+static int32_t layer_at(const hepreco_chain *chain, double r, double z)
+{
+    return hr_tracker_layer_of(chain->config, r, z);
+}
 
 static const hr_layer_finder layers = {layer_at, .is_a_column = false};
 

@@ -3,6 +3,7 @@
 #include "io/foreign_files.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define COLLISIONS(X) X(I32, vertex, HR_REQUIRED) X(F32, x, HR_REQUIRED) X(F32, y, HR_REQUIRED) X(F32, z, HR_REQUIRED)
@@ -38,28 +39,33 @@ static void weigh_hits(hr_tracker_matching *matching, int32_t particle)
         own->weight += matching->hit_weight[matching->own_hits[own->first + i]] = by_pt * order_weight(i, n) / sum;
 }
 
+static int by_particle_and_z(const void *first, const void *second, void *context)
+{
+    const hr_tracker_matching *matching = context;
+    int32_t a = *(const int32_t *)first, b = *(const int32_t *)second, *owner = matching->truth.owner;
+    if (owner[a] != owner[b])
+        return owner[a] - owner[b];
+    float origin = matching->particles.vz[owner[a]];
+    float gap = fabsf(matching->hits.z[a] - origin) - fabsf(matching->hits.z[b] - origin);
+    return gap < 0 ? -1 : gap > 0 ? 1 : a - b;
+}
+
 static void list_own_hits(hr_tracker_matching *matching)
 {
     const hr_truth *truth = &matching->truth;
+    int32_t n = 0;
     for (int32_t hit = 0; hit < truth->n_hits; hit++) {
-        matching->is_partial |= matching->hits.particle[hit] == HR_UNKNOWN_PARTICLE;
-        if (truth->owner[hit] >= 0)
+        matching->is_partial |= truth->owner[hit] == HR_UNKNOWN_PARTICLE;
+        if (truth->owner[hit] >= 0) {
             matching->of_particle[truth->owner[hit]].n_hits++;
+            matching->own_hits[n++] = hit;
+        }
     }
-    for (int32_t i = 0, first = 0; i < truth->n_particles; i++) {
-        int32_t n = matching->of_particle[i].n_hits;
-        matching->of_particle[i] = (hr_matched_particle){.first = first, .track = -1};
-        first += n;
-    }
-    for (int32_t hit = 0; hit < truth->n_hits; hit++) {
-        if (truth->owner[hit] < 0)
-            continue;
-        hr_matched_particle *particle = &matching->of_particle[truth->owner[hit]];
-        int32_t *own = matching->own_hits + particle->first, place = particle->n_hits++;
-        const float *z = matching->hits.z, origin = matching->particles.vz[truth->owner[hit]];
-        for (; place > 0 && fabsf(z[own[place - 1]] - origin) > fabsf(z[hit] - origin); place--)
-            own[place] = own[place - 1];
-        own[place] = hit;
+    qsort_r(matching->own_hits, (size_t)n, sizeof(int32_t), by_particle_and_z, matching);
+    for (int32_t i = 0, first = 0; i < truth->n_particles; first += matching->of_particle[i++].n_hits) {
+        matching->of_particle[i].first = first;
+        matching->of_particle[i].track = -1;
+        weigh_hits(matching, i);
     }
 }
 
@@ -67,23 +73,12 @@ hepreco_status hr_match_tracker_list(const hr_tracker_matching *matching, const 
                                      hr_matched_track *match, hr_error *error)
 {
     const hepreco_column *list = hepreco_table_column(table, "hits");
-    const int32_t *numbers = (const int32_t *)list->data + list->offsets[row];
-    int32_t n = (int32_t)(list->offsets[row + 1] - list->offsets[row]), leader = -1, lead = 0;
-    *match = (hr_matched_track){0};
-    for (int32_t i = 0; i < n; i++) { /* Boyer and Moore's vote, among the known hits */
-        int32_t hit = hr_find_true_hit(&matching->truth, numbers[i]);
-        if (hit < 0)
-            return hr_fail(error, HEPRECO_ERR_INPUT,
-                           "a track has hit %d, which the truth lacks: are both from the same events?", numbers[i]);
-        if (matching->hits.particle[hit] == HR_UNKNOWN_PARTICLE)
-            continue;
-        match->n_known++;
-        leader = lead == 0 ? matching->truth.owner[hit] : leader;
-        lead += matching->truth.owner[hit] == leader ? 1 : -1;
-    }
-    match->n_own = leader < 0 ? 0 : (int32_t)hr_count_own_hits(&matching->truth, numbers, n, leader);
-    match->particle = 2 * match->n_own > match->n_known ? leader : -1;
-    match->is_good = match->particle >= 0 && 2 * match->n_own > matching->of_particle[leader].n_hits;
+    const int64_t *first = list->offsets + row;
+    hr_match found = {0};
+    HR_TRY(
+        hr_match_track(&matching->truth, (const int32_t *)list->data + first[0], first[1] - first[0], &found, error));
+    *match = (hr_matched_track){found.n_known, found.particle, found.n_own,
+                                found.particle >= 0 && 2 * found.n_own > matching->of_particle[found.particle].n_hits};
     return HEPRECO_OK;
 }
 
@@ -110,8 +105,6 @@ hepreco_status hr_match_tracker_event(hr_tracker_matching *matching, const hepre
     if (!matching->own_hits || !matching->hit_weight || !matching->of_particle || !matching->of_track)
         return hr_out_of_memory(error);
     list_own_hits(matching);
-    for (int32_t particle = 0; particle < truth->n_particles; particle++)
-        weigh_hits(matching, particle);
     const hepreco_column *list = hepreco_table_column(tracks, "hits");
     for (int32_t track = 0; track < matching->n_tracks; track++) {
         int64_t row = tracks->offsets[event] + track;
