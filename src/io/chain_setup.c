@@ -1,6 +1,5 @@
 #include "io/chain_setup.h"
 #include "hepreco/stage.h"
-#include "io/table_files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

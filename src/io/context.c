@@ -3,7 +3,6 @@
 #include "chain/detectors.h"
 #include "core/json_file.h"
 #include "io/record.h"
-#include "io/table_files.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -1,7 +1,5 @@
 #include "io/hdf5_calls.h"
 
-#include "io/layout.h"
-
 #include <errno.h>
 
 typedef struct {

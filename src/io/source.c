@@ -23,7 +23,10 @@ enum {
 /* All that the hook `begin` can tell apart in two files of one folder, once they are open. */
 static json_t *describe_opening(const hr_chain_setup *setup, const hr_event_reader *input)
 {
-    return json_pack("[oO?I]", json_copy(setup->chain->choices), setup->input_record,
+    json_int_t conditions = 0; /* that opening the file has loaded */
+    for (int i = 0; i < setup->kind->n_conditions; i++)
+        conditions |= setup->chain->conditions[i].rows.first_row ? HR_BIT(i) : 0;
+    return json_pack("[oO?II]", json_copy(setup->chain->choices), setup->input_record, conditions,
                      (json_int_t)(uintptr_t)input->next);
 }
 

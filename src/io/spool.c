@@ -1,7 +1,6 @@
 #include "io/spool.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 _Static_assert(HR_MAX_ARRAYS <= 256, "the index has one byte for each chunk");
 

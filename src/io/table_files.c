@@ -9,7 +9,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define EVENT_COLUMNS(X) X(U8, status, HR_REQUIRED)
 static const char *const statuses[] = {"done", "refused", "partial", NULL};

@@ -1,7 +1,6 @@
 #include "tools/compare/comparison.h"
 
 #include "io/record.h"
-#include "io/table_files.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,5 @@
 #include "tools/compare/compared_output.h"
 
-#include "io/table_files.h"
-
 bool hr_scan_events(const hepreco_request *request, const char *path, hr_event_numbers *events)
 {
     hr_reader *reader = NULL;
