@@ -8,7 +8,7 @@ HR_INLINE void fit_riemann_tuples(hr_team *team, const hr_pixel_args *args, int3
     hr_pixel_event *event = &args->events[e];
     hr_open_fits(team, event);
     hr_lists groups = hr_group_tuples(team, &args->config.settings, &event->tuples);
-    for (int n = 3; n <= args->config.settings.max_fit_hits; n++)
+    for (int n = 3; n <= hr_min(args->config.settings.max_fit_hits, HR_FIT_ROOM); n++)
         hr_count_fits(args, e, hr_fit_group(team, &args->config, event, groups, n));
 }
 
