@@ -85,6 +85,14 @@ HR_INLINE void hr_store_some(int32_t *to, hr_ints values, int32_t count)
             to[lane] = values[lane];
 }
 
+/* In a loop of HR_FOR below n: asks for this thread's next item, which a GPU would else wait for. */
+#if HR_DEVICE && defined __NVPTX__
+#define HR_READ_AHEAD(team, array, i, n)                                                                               \
+    __asm__ volatile("prefetch.L2 [%0];" : : "l"((array) + hr_min((i) + (team)->size, (n) - 1)))
+#else
+#define HR_READ_AHEAD(team, array, i, n) (void)0
+#endif
+
 /* With no hr_barrier. */
 #define HR_COPY(team, to, from, n)                                                                                     \
     do {                                                                                                               \

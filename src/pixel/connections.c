@@ -50,6 +50,7 @@ HR_INLINE hr_pairs join(hr_team *team, const hr_pixel_config *config, const hr_p
     hr_filter filter;
     hr_open_filter(team, &filter);
     HR_FOR (team, d, doublets.n) {
+        HR_READ_AHEAD(team, doublets.at, d, doublets.n);
         int32_t middle = doublets.at[d].owner;
         if (!(middle_layers >> hits.layer[middle] & 1) || (goes_on && (in.place[d] < 0 || !goes_on[in.place[d]])))
             continue;

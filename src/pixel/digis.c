@@ -2,41 +2,57 @@
 #include "pixel/calibration.h"
 #include "pixel/raw_errors.h"
 
-/* Returns this thread's count of errors. Their causes are only settled in hr_describe_error. */
-HR_INLINE int32_t decode_words(const hr_team *team, const int32_t *slots, hr_digis digis)
+/* The cause of an error is only settled in hr_describe_error. */
+HR_INLINE hr_digi_lanes decode_word(const int32_t *slots, int32_t fed, hr_ints word)
 {
-    hr_ints n_errors = {0};
-    HR_FOR_LANES (team, i, digis.n, HR_LANES) {
-        hr_ints word = hr_load(digis.signal + i);
-        hr_ints link = ((word >> 26) - 1) & 63, roc = ((word >> 21) - 1) & 31;
-        hr_ints place = hr_load(digis.module + i) + link * HR_ROCS + roc;
-        hr_ints slot = hr_gather(slots, hr_select((link < HR_LINKS) & (roc < HR_ROCS), place, hr_ints_of(HR_N_SLOTS)));
+    hr_ints link = ((word >> 26) - 1) & 63, roc = ((word >> 21) - 1) & 31;
+    hr_ints place = hr_cabling_slot(fed, 1, 1) + link * HR_ROCS + roc;
+    hr_ints slot = hr_gather(slots, hr_select((link < HR_LINKS) & (roc < HR_ROCS), place, hr_ints_of(HR_N_SLOTS)));
 
-        hr_mask is_plain = (slot & HR_SLOT_ROW_AND_COL) == 0, rows_fall = (slot & HR_SLOT_COLS_FALL) == 0;
-        hr_ints row = hr_select(is_plain, (HR_ROC_ROWS - (word >> 9 & 127)) & 127, word >> 8 & 127);
-        hr_ints col = hr_select(is_plain, (word >> 15 & 62) | (word >> 8 & 1), word >> 15 & 63);
-        hr_ints module = slot >> __builtin_ctz(HR_SLOT_MODULE);
-        hr_mask is_outside = (module >= 0) & ((row >= HR_ROC_ROWS) | (col >= HR_ROC_COLS));
-        module = hr_select(is_outside, hr_ints_of(HR_FIRST_ERROR - HR_BAD_ADDRESS), module) | (word == 0);
-        n_errors -= module < HR_NO_DIGI;
+    hr_mask is_plain = (slot & HR_SLOT_ROW_AND_COL) == 0, rows_fall = (slot & HR_SLOT_COLS_FALL) == 0;
+    hr_ints row = hr_select(is_plain, (HR_ROC_ROWS - (word >> 9 & 127)) & 127, word >> 8 & 127);
+    hr_ints col = hr_select(is_plain, (word >> 15 & 62) | (word >> 8 & 1), word >> 15 & 63);
+    hr_ints module = slot >> __builtin_ctz(HR_SLOT_MODULE);
+    hr_mask is_outside = (module >= 0) & ((row >= HR_ROC_ROWS) | (col >= HR_ROC_COLS));
+    module = hr_select(is_outside, hr_ints_of(HR_FIRST_ERROR - HR_BAD_ADDRESS), module) | (word == 0);
 
-        row = hr_select(rows_fall, HR_MODULE_ROWS - 1 - row, row);
-        col = (slot & HR_SLOT_FIRST_COL) + hr_select(rows_fall, col, -col);
-        hr_store(digis.module + i, module);
-        hr_store(digis.pixel + i, (col & UINT16_MAX / 2) << 16 | row);
-        hr_store(digis.signal + i, (word & UINT8_MAX) << 16 | (slot >> __builtin_ctz(HR_SLOT_LAYER0) & 1));
+    row = hr_select(rows_fall, HR_MODULE_ROWS - 1 - row, row);
+    col = (slot & HR_SLOT_FIRST_COL) + hr_select(rows_fall, col, -col);
+    return (hr_digi_lanes){module, (col & UINT16_MAX / 2) << 16 | row,
+                           (word & UINT8_MAX) << 16 | (slot >> __builtin_ctz(HR_SLOT_LAYER0) & 1)};
+}
+
+/* Lays the fragments' digis end to end. Returns this thread's count of errors. */
+HR_INLINE int32_t decode_fragments(const hr_team *team, const hr_pixel_args *args, hr_fragments list, hr_digis digis)
+{
+    const hr_readout_settings settings = args->config.settings.readout;
+    const hr_readout readout = args->config.readout;
+    int32_t n_errors = 0;
+    HR_FOR_RUNS (team, f, part, list.n, 64) {
+        const hr_fragment fragment = list.at[f];
+        const int32_t *words = (const int32_t *)args->raw.words + fragment.begin, first = list.first_word[f];
+        for (int32_t i = 0; i < HR_LINKS * HR_ROCS; i += HR_ALIGNMENT / 4)
+            hr_prefetch(readout.slots + hr_cabling_slot(fragment.fed, 1, 1) + i);
+        HR_FOR_PART_LANES (team, i, part, fragment.length, count) {
+            hr_digi_lanes digi = decode_word(readout.slots, fragment.fed, hr_load_column(words, i, fragment.length));
+            n_errors += __builtin_popcount(hr_bits(digi.module < HR_NO_DIGI));
+            hr_prefetch_gains(&readout, digi);
+            hr_store_some(digis.module + first + i, digi.module, count);
+            hr_store_some(digis.pixel + first + i, digi.pixel, count);
+            hr_store_some(digis.signal + first + i, digi.signal, count);
+        }
+        HR_FOR_PART_LANES (team, i, part, fragment.length, count)
+            hr_calibrate(&settings, &readout, digis, first + i, first + fragment.length, count);
     }
-    return hr_sum_of_lanes(n_errors);
+    return n_errors;
 }
 
 HR_INLINE void decode_event(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     hr_fragments list = hr_list_fragments(team, args, e);
     hr_digis digis = hr_keep_digis(team, list.n_words);
-    hr_join_payloads(team, args->raw.words, args->config.readout.slots, list, digis);
-    int32_t n_bad_words = (int32_t)hr_team_sum(team, decode_words(team, args->config.readout.slots, digis));
+    int32_t n_bad_words = (int32_t)hr_team_sum(team, decode_fragments(team, args, list, digis));
     hr_raw_errors errors = hr_list_errors(team, args, list, digis, n_bad_words);
-    hr_calibrate(team, &args->config, digis);
     HR_SINGLE (team) {
         args->events[e].digis = digis;
         args->events[e].errors = errors;

@@ -1,4 +1,4 @@
-/* Checks the FEDs' fragments, and lays their payloads end to end. */
+/* Checks the FEDs' fragments, and finds their payloads. */
 #ifndef HR_PIXEL_FRAGMENTS_H
 #define HR_PIXEL_FRAGMENTS_H
 
@@ -85,34 +85,6 @@ HR_INLINE hr_fragments hr_list_fragments(hr_team *team, const hr_pixel_args *arg
     list.n_words = hr_team_offsets(team, list.first_word, list.n);
     list.n_errors = hr_team_offsets(team, list.first_error, list.n);
     return list;
-}
-
-HR_INLINE int32_t hr_sum_of_lanes(hr_ints values)
-{
-    int32_t sum = 0;
-    for (int lane = 0; lane < HR_LANES; lane++)
-        sum += values[lane];
-    return sum;
-}
-
-/* Lays the payloads end to end: each word in its digi's signal, and its FED's first slot in the module. */
-HR_INLINE void hr_join_payloads(const hr_team *team, const uint32_t *words, const int32_t *slots, hr_fragments list,
-                                hr_digis digis)
-{
-    HR_FOR_RUNS (team, f, part, list.n, 32) {
-        const uint32_t *restrict from = words + list.at[f].begin;
-        int32_t *restrict word = digis.signal + list.first_word[f], *restrict slot = digis.module + list.first_word[f];
-        int32_t first_slot = hr_cabling_slot(list.at[f].fed, 1, 1), length = list.at[f].length;
-        for (int32_t i = 0; i < HR_LINKS * HR_ROCS; i += HR_ALIGNMENT / 4) /* for the decoding */
-            hr_prefetch(slots + first_slot + i);
-        HR_FOR_PART (i, part, length) {
-            word[i] = (int32_t)from[i];
-            slot[i] = first_slot;
-        }
-    }
-    hr_fill_padding(team, digis.signal, digis.n, 0);
-    hr_fill_padding(team, digis.module, digis.n, 0);
-    hr_barrier(team);
 }
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef HR_PIXEL_INCOMING_H
 #define HR_PIXEL_INCOMING_H
 
+#include "offload/runs.h"
 #include "pixel/stage.h"
 
 /* The doublets by their outer slot, with the position of their inner hit. */
@@ -20,6 +21,7 @@ HR_INLINE hr_incoming hr_group_incoming(hr_team *team, const hr_binned_hits *hit
     hr_incoming in = {.first = HR_SCRATCH(team, int32_t, n_hits + 1), .place = HR_SCRATCH(team, int32_t, doublets.n)};
     hr_team_fill(team, in.first, n_hits, 0);
     HR_FOR (team, d, doublets.n) {
+        HR_READ_AHEAD(team, doublets.at, d, doublets.n);
         int32_t outer = doublets.at[d].item;
         in.place[d] = continuing_layers >> hits->layer[outer] & 1 ? hr_shared_add(team, &in.first[outer], 1) : -1;
     }
@@ -28,20 +30,20 @@ HR_INLINE hr_incoming hr_group_incoming(hr_team *team, const hr_binned_hits *hit
     in.r = HR_SCRATCH(team, float, in.n);
     in.z = HR_SCRATCH(team, float, in.n);
     HR_FOR (team, d, doublets.n) {
-        if (in.place[d] < 0)
-            continue;
+        HR_READ_AHEAD(team, doublets.at, d, doublets.n);
+        HR_READ_AHEAD(team, in.place, d, doublets.n);
         hr_pair doublet = doublets.at[d];
-        int32_t place = in.place[d] += in.first[doublet.item];
-        in.slot[place] = doublet.owner;
-        if (!HR_DEVICE) {
-            in.r[place] = hits->r[doublet.owner];
-            in.z[place] = hits->z[doublet.owner];
-        }
+        if (in.place[d] >= 0)
+            in.slot[in.place[d] += in.first[doublet.item]] = doublet.owner;
     }
+    hr_fill_padding(team, in.slot, in.n, 0);
     hr_barrier(team);
-    HR_FOR (team, place, HR_DEVICE ? in.n : 0) { /* scattered writes cost a GPU far more than scattered reads */
-        in.r[place] = hits->r[in.slot[place]];
-        in.z[place] = hits->z[in.slot[place]];
+    HR_FOR_LANES (team, place, in.n, HR_LANES) { /* scattered writes cost far more than scattered reads */
+        HR_READ_AHEAD(team, in.slot, place, in.n);
+        hr_ints slot = hr_load(in.slot + place);
+        hr_floats r = hr_gather(hits->r, slot), z = hr_gather(hits->z, slot);
+        hr_store(in.r + place, r);
+        hr_store(in.z + place, z);
     }
     hr_barrier(team);
     return in;

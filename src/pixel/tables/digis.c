@@ -55,15 +55,13 @@ HR_INLINE void read_digis(hr_team *team, const hr_pixel_args *args, int32_t e)
         digis.signal[i] =
             from->charge ? from->charge[at] : from->adc[at] << 16 | (args->config.geometry.modules[module].layer == 0);
     }
-    hr_fill_padding(team, digis.module, digis.n, HR_NO_DIGI);
-    hr_fill_padding(team, digis.pixel, digis.n, 0);
-    hr_fill_padding(team, digis.signal, digis.n, 0);
     digis.number = hr_team_any(team, is_shuffled) ? from->word + first : NULL;
     digis.has_order = from->word != NULL;
     if (from->charge)
         check_charge_unit(team, args, digis);
     else
-        hr_calibrate(team, &args->config, digis);
+        HR_FOR_LANES (team, i, digis.n, HR_LANES)
+            hr_calibrate(&args->config.settings.readout, &args->config.readout, digis, i, digis.n, HR_LANES);
     HR_SINGLE (team)
         args->events[e].digis = digis;
 }
