@@ -55,7 +55,6 @@ noinst_HEADERS += src/pixel/kernels/fragments.h
 noinst_HEADERS += src/pixel/kernels/incoming.h
 noinst_HEADERS += src/pixel/kernels/paths.h
 noinst_HEADERS += src/pixel/kernels/precision.h
-noinst_HEADERS += src/pixel/kernels/short_lists.h
 noinst_HEADERS += src/pixel/kernels/windows.h
 noinst_HEADERS += src/pixel/modules.h
 noinst_HEADERS += src/pixel/next_layers.h

@@ -32,8 +32,8 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
 {
     const hr_digis digis = args->events[e].digis;
     int32_t n_modules = args->config.geometry.n_modules;
-    bool drops_repeats = args->config.settings.readout.repeated_pixels == HR_DROP_REPEATS;
-    hr_sorted_digis sorted = hr_sort_digis(team, digis, n_modules, drops_repeats);
+    bool lists_digis = args->wanted & HR_BIT(HR_PIXEL_CLUSTERS);
+    hr_sorted_digis sorted = hr_sort_digis(team, &args->config, digis, lists_digis);
     int32_t *parent = HR_KEEP(team, int32_t, sorted.n);
     hr_components found = hr_find_components(team, sorted, parent);
     int32_t *chosen = HR_KEEP(team, int32_t, found.n), *module = found.root,
@@ -49,10 +49,7 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
     }
     hr_barrier(team);
 
-    const int32_t *order = NULL;
-    if (digis.has_order && sorted.first)
-        order = hr_order_by_first_digi(team, &digis, sorted, parent, found.n, n_modules);
-    int32_t n = hr_choose_components(team, module, found.n, order, chosen);
+    int32_t n = hr_choose_components(team, &digis, sorted, parent, module, found.n, n_modules, chosen);
     hr_clusters clusters = hr_keep_clusters(team, n);
     clusters.n_sorted = sorted.n;
     clusters.n_components = found.n;
@@ -60,7 +57,7 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
     clusters.inverted_component = parent;
     clusters.component = chosen;
     fill_clusters(team, found, module, charge, clusters);
-    if (args->wanted & HR_BIT(HR_PIXEL_CLUSTERS)) {
+    if (lists_digis) {
         HR_FOR (team, i, sorted.n)
             n_digis += module[~parent[i]] >= 0;
         n_digis = hr_team_sum(team, n_digis);

@@ -28,6 +28,8 @@ HR_INLINE void hr_link_neighbours(const hr_team *team, hr_sorted_digis sorted, i
                                   int32_t *n_links)
 {
     HR_FOR_LANES (team, i, sorted.n, HR_LANES) {
+        HR_READ_AHEAD(team, sorted.module, i, sorted.n);
+        HR_READ_AHEAD(team, sorted.pixel, i, sorted.n);
         hr_ints self = hr_count_from(i), module = hr_load(sorted.module + i), pixel = hr_load(sorted.pixel + i);
         hr_ints beside = pixel - HR_COLUMN_STEP, begin = self, end = self; /* the neighbours in the column before */
         hr_mask is_near = self < sorted.n, has_beside = {0}, has_above = {0};
@@ -73,7 +75,7 @@ typedef struct {
     uint64_t *charge;
 } hr_components;
 
-/* Lists the roots, and puts ~component in place of each root's parent. */
+/* Gives each digi a parent, and lists the roots. */
 HR_INLINE hr_components hr_find_components(hr_team *team, hr_sorted_digis sorted, int32_t *parent)
 {
     int32_t *picked = HR_SCRATCH(team, int32_t, sorted.n), *n_links = HR_SCRATCH(team, int32_t, 1);
@@ -87,9 +89,6 @@ HR_INLINE hr_components hr_find_components(hr_team *team, hr_sorted_digis sorted
     HR_PICK(team, picked, found.n, i, sorted.n, hr_load(parent + i) == hr_count_from(i));
     found.sides = HR_SCRATCH(team, hr_minima, found.n);
     found.charge = HR_SCRATCH(team, uint64_t, found.n);
-    HR_FOR (team, c, found.n)
-        parent[picked[c]] = ~c;
-    hr_barrier(team);
     return found;
 }
 
@@ -99,88 +98,102 @@ HR_INLINE hr_quad hr_corner_of(int32_t pixel)
     return (pixel & (hr_quad){UINT16_MAX, UINT16_MAX, -HR_COLUMN_STEP, -HR_COLUMN_STEP}) ^ (hr_quad) { 0, -1, 0, -1 };
 }
 
-/* hr_settle_label for a lone thread. A parent is in an earlier register, and so has its label, or in the same one. */
+/* Once each root holds ~component, a lone thread gives the other digis theirs. Most parents are in the same register
+ * or in the one before. */
 HR_INLINE void hr_label_in_order(const hr_team *team, int32_t *parent, int32_t n)
 {
+    hr_ints before = {0};
     hr_fill_padding(team, parent, n, -1);
     HR_FOR_LANES (team, i, n, HR_LANES) {
         hr_ints entry = hr_load(parent + i);
-        hr_mask is_earlier = (entry >= 0) & (entry < i);
-        entry = hr_select(is_earlier, hr_gather(parent, hr_select(is_earlier, entry, hr_ints_of(0))), entry);
         HR_UNROLL
         for (int reach = 1; reach < HR_LANES; reach *= 2)
-            entry = hr_select(entry >= 0, (hr_ints)hr_permute((hr_floats)entry, entry), entry);
-        hr_store(parent + i, entry);
+            entry = hr_select(entry >= i, (hr_ints)hr_permute((hr_floats)entry, entry), entry);
+        entry = hr_select(entry >= hr_max(i - HR_LANES, 0), (hr_ints)hr_permute((hr_floats)before, entry), entry);
+        if (hr_any(entry >= 0))
+            entry = hr_select(entry >= 0, hr_gather(parent, hr_max(entry, hr_ints_of(0))), entry);
+        hr_store(parent + i, before = entry);
     }
 }
 
-/* One thread adds each digi to its component. Several would need atomics for that, so each takes a component and looks
- * for its digis: they follow its root, in columns without a gap. */
-HR_INLINE void hr_measure_components(const hr_team *team, hr_sorted_digis sorted, int32_t *parent, hr_components found)
+HR_INLINE void hr_add_to_component(hr_sorted_digis sorted, int32_t i, hr_components found, int32_t c)
 {
-    if (hr_is_alone(team)) {
-        hr_label_in_order(team, parent, sorted.n);
-        HR_FOR (team, c, found.n) {
-            found.sides[c] = HR_NO_MINIMA;
-            found.charge[c] = 0;
-        }
-        HR_FOR (team, i, sorted.n) {
-            int32_t c = ~parent[i], charge = sorted.charge[i];
-            hr_note_minima(&found.sides[c], hr_corner_of(sorted.pixel[i]), charge);
-            found.charge[c] += (uint32_t)charge;
-        }
-        return;
+    int32_t charge = sorted.charge[i];
+    hr_note_minima(&found.sides[c], hr_corner_of(sorted.pixel[i]), charge);
+    found.charge[c] += (uint32_t)charge;
+}
+
+/* A lone thread adds each digi to its component: in several places at once, since neighbours wait for each other. */
+HR_INLINE void hr_measure_by_digi(const hr_team *team, hr_sorted_digis sorted, int32_t *parent, hr_components found)
+{
+    enum { N_PLACES = 4 };
+    HR_FOR (team, c, found.n) {
+        parent[found.root[c]] = ~c;
+        found.sides[c] = HR_NO_MINIMA;
+        found.charge[c] = 0;
     }
-    HR_FOR (team, i, sorted.n)
-        hr_settle_label(parent, i);
-    hr_barrier(team);
+    hr_label_in_order(team, parent, sorted.n);
+    int32_t step = sorted.n / N_PLACES;
+    HR_FOR (team, i, step) {
+        HR_UNROLL
+        for (int32_t place = 0; place < N_PLACES; place++)
+            hr_add_to_component(sorted, i + place * step, found, ~parent[i + place * step]);
+    }
+    HR_FOR_RANGE (team, i, N_PLACES * step, sorted.n)
+        hr_add_to_component(sorted, i, found, ~parent[i]);
+}
+
+/* Several threads would need atomics for that, so each takes a component and looks for its digis. They follow its root,
+ * in columns without a gap, and their parents have its label. */
+HR_INLINE void hr_measure_by_component(const hr_team *team, hr_sorted_digis sorted, int32_t *parent,
+                                       hr_components found)
+{
     HR_FOR (team, c, found.n) {
         hr_minima sides = HR_NO_MINIMA;
-        uint64_t charge = 0;
-        int32_t i = found.root[c], module = sorted.module[i], end = INT32_MAX;
-        for (; sorted.module[i] == module && sorted.pixel[i] < end; i++)
-            if (parent[i] == ~c) {
-                hr_note_minima(&sides, hr_corner_of(sorted.pixel[i]), sorted.charge[i]);
-                charge += (uint32_t)sorted.charge[i];
-                end = (sorted.pixel[i] & -HR_COLUMN_STEP) + 2 * HR_COLUMN_STEP;
-            }
+        uint64_t sum = 0;
+        int32_t root = found.root[c], module = sorted.module[root], end = INT32_MAX;
+        for (int32_t i = root, last = root;; i++) {
+            int32_t pixel = sorted.pixel[i], charge = sorted.charge[i], above = hr_parent_of(parent, i);
+            if ((sorted.module[i] != module) | (pixel >= end))
+                break;
+            if (above != last && (above < root || hr_parent_of(parent, above) != ~c))
+                continue;
+            hr_set_parent(parent, i, ~c);
+            hr_note_minima(&sides, hr_corner_of(pixel), charge);
+            sum += (uint32_t)charge;
+            end = (pixel & -HR_COLUMN_STEP) + 2 * HR_COLUMN_STEP;
+            last = i;
+        }
         found.sides[c] = sides;
-        found.charge[c] = charge;
+        found.charge[c] = sum;
     }
-    hr_barrier(team);
 }
 
-/* The components by module, and then by their digi of lowest number, as scratch. It overwrites `sorted.first`. */
-HR_INLINE int32_t *hr_order_by_first_digi(hr_team *team, const hr_digis *digis, hr_sorted_digis sorted,
-                                          const int32_t *parent, int32_t n_components, int32_t n_modules)
+/* Finds the components' sides and charges, and puts ~component in place of each digi's parent. With no hr_barrier. */
+HR_INLINE void hr_measure_components(const hr_team *team, hr_sorted_digis sorted, int32_t *parent, hr_components found)
 {
-    int32_t *first = sorted.first;
-    int32_t *lowest = HR_SCRATCH(team, int32_t, n_components);
-    hr_team_fill(team, lowest, n_components, INT32_MAX);
+    if (hr_is_alone(team))
+        hr_measure_by_digi(team, sorted, parent, found);
+    else
+        hr_measure_by_component(team, sorted, parent, found);
+}
+
+/* Lists the components whose module is not negative: by module, and then by their digi of lowest number. */
+HR_INLINE int32_t hr_choose_components(hr_team *team, const hr_digis *digis, hr_sorted_digis sorted,
+                                       const int32_t *parent, const int32_t *module, int32_t n, int32_t n_modules,
+                                       int32_t *chosen)
+{
+    if (sorted.came_in_order || !digis->has_order) {
+        HR_PICK(team, chosen, n, c, n, hr_load(module + c) >= 0);
+        return n;
+    }
+    uint64_t *lowest = HR_SCRATCH(team, uint64_t, n);
+    HR_FOR (team, c, n)
+        lowest[c] = UINT64_MAX;
+    hr_barrier(team);
     HR_FOR (team, i, sorted.n)
-        hr_shared_min(team, &lowest[~parent[i]], hr_digi_number(digis, sorted.digi[i]));
-    HR_FOR (team, m, n_modules + 1)
-        first[m] = first[m] < sorted.n ? ~parent[first[m]] : n_components;
-    hr_barrier(team);
-    const hr_keyed *order = hr_sort_lists(team, first, n_modules, lowest);
-    HR_FOR (team, k, n_components)
-        lowest[k] = hr_item_of(order[k]);
-    hr_fill_padding(team, lowest, n_components, 0);
-    hr_barrier(team);
-    return lowest;
-}
-
-/* Lists those whose module is not negative: in that order, or rising if it is NULL. */
-HR_INLINE int32_t hr_choose_components(const hr_team *team, const int32_t *module, int32_t n_components,
-                                       const int32_t *order, int32_t *chosen)
-{
-    int32_t n = 0;
-    HR_PICK(team, chosen, n, k, n_components,
-            (order ? hr_gather(module, hr_load(order + k)) : hr_load(module + k)) >= 0);
-    HR_FOR (team, k, order ? n : 0)
-        chosen[k] = order[chosen[k]];
-    hr_barrier(team);
-    return n;
+        hr_shared_min64(team, &lowest[~parent[i]], hr_number_key(hr_digi_number(digis, sorted.digi[i])));
+    return hr_sort(team, module, lowest, n, n_modules, (hr_lists){HR_SCRATCH(team, int32_t, n_modules + 2), chosen});
 }
 
 #endif
