@@ -32,7 +32,7 @@ static const char reference_settings[] =
     "\"fit_as_4\": true, \"exact_fit\": false, \"chi2_cut\": \"cubic\", \"cleaning\": \"tip\","
     "\"rules\": \"2020\", \"skip_empty_layers\": false, \"long_track_allowance\": 0, \"hole_cost\": 0,"
     "\"prune_connections\": false, \"vertex_counts_layers\": false, \"vertex_max_pt\": 1e9, \"vertex_max_chi2\": 9, "
-    "\"vertex_split_chi2\": 9}";
+    "\"vertex_split_chi2\": 9, \"vertex_mend_error\": false}";
 
 const hr_kind hr_pixel_kind = {
     .name = "pixel",

@@ -152,6 +152,7 @@
         "least squared distance of the two parts, in their errors", 0, 1e12), \
     VERTEX_OPTION(split_rounds, HR_INT, "20", "", \
         "most rounds of moving tracks between the parts; 0 for no split", 0, 1000), \
+    VERTEX_OPTION(mend_error, HR_FLAG, "true", "", "z_err allows for merged collisions, and no chi2 lowers it", 0, 0), \
     FLAG(adaptive_vertices, "false", HR_ADAPTIVE_MEANING), \
     HR_VERTEX_FIT_OPTIONS(offsetof(hr_pixel_settings, adaptive)),
 // clang-format on

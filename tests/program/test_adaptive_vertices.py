@@ -1,8 +1,9 @@
-"""The option adaptive_vertices of the pixel and ITS chains."""
+"""The option adaptive_vertices of the pixel and ITS chains, and the errors of their vertices."""
 
 import csv
 import shutil
 import statistics
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from program import hepreco, read_rows, tables, write_rows
 ON = ["--set", "adaptive_vertices=true"]
 NEW = {"adaptive_vertices.csv", "adaptive_links.csv"}
 SAMPLES = {"pixel": ["--events", 20, "--set", "pileup=6"], "its": ["--events", 4, "--set", "rofs=30"]}
+DISPLACED = ["--set", "beam_x=0.2", "--set", "beam_y=-0.1"]
 chains = pytest.mark.parametrize("chain", SAMPLES)
 
 
@@ -28,40 +30,47 @@ def samples(tmp_path_factory):
     return folder
 
 
-def could_be(true, found):
-    """A late collision has its clusters in the next ROF."""
-    return true["event"] == found["event"] and int(found.get("rof", 0)) - int(true.get("rof", 0)) in (0, 1)
+def pulls(truth, found, axis):
+    """Of each vertex, to the nearest collision that it could be: a late one has its clusters in the next ROF."""
+    collisions, values = defaultdict(list), []
+    for true in records(truth / "vertices.csv"):
+        for delay in (0, 1):
+            collisions[true["event"], int(true.get("rof", 0)) + delay].append(true)
+    for vertex in records(found):
+        near = collisions[vertex["event"], int(vertex.get("rof", 0))]
+        nearest = min(near, key=lambda other, z=float(vertex["z"]): abs(float(other["z"]) - z))
+        error = float(vertex["z_err"]) if "z_err" in vertex else float(vertex[f"var_{axis}"]) ** 0.5
+        values.append((float(vertex[axis]) - float(nearest[axis])) / error)
+    return values
 
 
-def pulls(truth, output):
-    """For x, y and z: of each vertex of 5 tracks or more, to the nearest true one that it could be."""
-    true = records(truth / "vertices.csv")
-    found = {axis: [] for axis in "xyz"}
-    for vertex in records(output / "adaptive_vertices.csv"):
-        if int(vertex["n_tracks"]) >= 5:
-            near = [other for other in true if could_be(other, vertex)]
-            nearest = min(near, key=lambda other, z=float(vertex["z"]): abs(float(other["z"]) - z))
-            for axis, values in found.items():
-                values.append((float(vertex[axis]) - float(nearest[axis])) / float(vertex[f"var_{axis}"]) ** 0.5)
-    assert len(found["z"]) > 0.4 * len(true)
-    return found
+def width(values):
+    """It holds 68% of them, and is known to 3%."""
+    assert len(values) > 900
+    return sorted(map(abs, values))[int(0.6827 * len(values))]
+
+
+@pytest.fixture(scope="module")
+def many(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("many")
+    hepreco("simulate", "pixel", "--events", 30, "-o", folder / "pixel")
+    hepreco("simulate", "its", "--events", 5, "--set", "rofs=100", *DISPLACED, "-o", folder / "its")
+    return folder
 
 
 @chains
 @pytest.mark.parametrize("constraint", ["true", "false"])
-def test_the_vertices_are_the_true_ones_within_their_errors(samples, chain, constraint):
-    hepreco(chain, samples / chain, *ON, "--set", f"adaptive_beam_constraint={constraint}", "-o", "out")
-    for _axis, values in pulls(samples / chain, Path("out")).items():
-        width = 1.4826 * statistics.median(map(abs, values))
-        assert 0.7 < width < 1.4
-        assert sum(abs(value) < 5 for value in values) > 0.9 * len(values)
+def test_the_vertices_are_the_true_ones_within_their_errors(many, chain, constraint):
+    hepreco(chain, many / chain, *ON, "--set", f"adaptive_beam_constraint={constraint}", "-o", "out")
+    for axis in "xyz":
+        values = pulls(many / chain, "out/adaptive_vertices.csv", axis)
+        assert 0.9 < width(values) < 1.1, axis
+        assert sum(abs(value) < 5 for value in values) > 0.97 * len(values)
 
 
-def test_its_vertices_are_found_about_a_displaced_beam():
-    hepreco("simulate", "its", *SAMPLES["its"], "--set", "beam_x=0.2", "--set", "beam_y=-0.1", "-o", "sim")
-    hepreco("its", "sim", *ON, "--set", "adaptive_beam_constraint=false", "-o", "out")
-    for values in pulls(Path("sim"), Path("out")).values():
-        assert 0.7 < 1.4826 * statistics.median(map(abs, values)) < 1.4
+def test_the_errors_of_the_pixel_chains_own_vertices(many):
+    hepreco("pixel", many / "pixel", "-o", "out")
+    assert 0.9 < width(pulls(many / "pixel", "out/vertices.csv", "z")) < 1.1
 
 
 @chains

@@ -102,10 +102,14 @@ HR_INLINE bool hr_fit_cluster(const hr_vertex_settings *settings, hr_cluster_tra
     return is_split;
 }
 
-/* Scaled by the chi2 for each degree of freedom, in both directions. */
-HR_INLINE float hr_vertex_error(const hr_vertex_fit *fit)
+/* Patatrack scales the variance by the chi2 for each degree of freedom, downwards too. Mended, it only grows. Among
+ * other vertices a high chi2 is mostly from merged collisions: it then tells their distance, and the simulated ones
+ * show that a fifth of the square of that spread is left in the vertex's position. */
+HR_INLINE float hr_vertex_error(const hr_vertex_settings *settings, const hr_vertex_fit *fit, bool is_among_others)
 {
-    double scale = fit->n_tracks > 1 ? fit->chi2 / (fit->n_tracks - 1) : 1;
+    double ndf = hr_max(fit->n_tracks - 1, 0), scale = ndf > 0 ? fit->chi2 / ndf : 1;
+    if (settings->mend_error)
+        scale = hr_max(is_among_others ? 1 + 0.2 * (fit->chi2 - ndf) : scale, 1.0);
     return (float)hr_sqrt(scale / fit->weight);
 }
 

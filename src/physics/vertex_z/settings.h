@@ -2,6 +2,7 @@
 #ifndef HR_PHYSICS_VERTEX_Z_SETTINGS_H
 #define HR_PHYSICS_VERTEX_Z_SETTINGS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum { HR_BY_DENSITY, HR_DBSCAN, HR_ITERATIVE } hr_vertex_finder;
@@ -15,6 +16,7 @@ typedef struct {
     double first_outlier_chi2, outlier_chi2; /* before and after the split */
     double split_chi2, split_separation2;
     int32_t split_min_tracks, split_rounds;
+    bool mend_error;
 } hr_vertex_settings;
 
 #endif

@@ -20,7 +20,8 @@ typedef struct {
 HR_INLINE float hr_sum_pt2(const hr_vertex_fit *fit) { return (float)hr_min(fit->sum_pt2, (double)FLT_MAX); }
 
 /* Sorts the fits whose `rank` is 0, not -1, into new vertices, and sets their ranks. */
-HR_INLINE hr_z_vertices hr_rank_vertices(hr_team *team, const hr_vertex_fit *fits, int32_t n_fits, int32_t *rank)
+HR_INLINE hr_z_vertices hr_rank_vertices(hr_team *team, const hr_vertex_settings *settings, const hr_vertex_fit *fits,
+                                         int32_t n_fits, int32_t *rank)
 {
     hr_z_vertices vertices = {0};
     uint64_t *key = HR_SCRATCH(team, uint64_t, n_fits);
@@ -36,7 +37,7 @@ HR_INLINE hr_z_vertices hr_rank_vertices(hr_team *team, const hr_vertex_fit *fit
         const hr_vertex_fit *fit = &fits[sorted.values[v]];
         rank[sorted.values[v]] = v;
         vertices.z[v] = (float)fit->z;
-        vertices.z_err[v] = hr_vertex_error(fit);
+        vertices.z_err[v] = hr_vertex_error(settings, fit, vertices.n > 1);
         vertices.sum_pt2[v] = hr_sum_pt2(fit);
         vertices.chi2[v] = (float)fit->chi2;
     }
@@ -71,7 +72,7 @@ HR_INLINE hr_z_vertices hr_find_z_vertices(hr_team *team, const hr_vertex_settin
         rank[2 * c + 1] = is_large && is_split ? 0 : -1;
     }
     hr_barrier(team);
-    hr_z_vertices vertices = hr_rank_vertices(team, fits, 2 * n_clusters, rank);
+    hr_z_vertices vertices = hr_rank_vertices(team, settings, fits, 2 * n_clusters, rank);
     HR_FOR (team, m, clusters.first[n_clusters]) {
         int32_t t = clusters.values[m];
         int32_t own = members[m].part == HR_OUTLIER ? -1 : rank[2 * vertex[t] + members[m].part];
