@@ -141,15 +141,17 @@ HR_INLINE void count_frame(const hr_team *team, const cluster_args *args, int32_
     HR_FOR_RANGE (team, i, begin, own.first_number >= 0 ? end : begin)
         rof[i] = args->rows.rof[i] - own.first_number + own.rofs.begin;
     hr_barrier(team);
-    HR_FOR_RANGE (team, i, begin, end) {
-        int32_t table = rof[i] * args->layers.n + layer[i];
-        if (i > begin && (rof[i - 1] != rof[i] || layer[i - 1] != layer[i])) {
+    HR_FOR_LANES (team, row, hr_max(end - begin - 1, 0), HR_LANES) {
+        int32_t first = begin + row + 1;
+        hr_mask starts_run = (hr_load_column(rof, first - 1, end) != hr_load_column(rof, first, end)) |
+                             (hr_load_column(layer, first - 1, end) != hr_load_column(layer, first, end));
+        HR_FOR_CHOSEN (i, first, starts_run & (hr_count_from(first) < end)) {
             hr_shared_add(team, &args->n_clusters[rof[i - 1] * args->layers.n + layer[i - 1]], i - begin);
-            hr_shared_add(team, &args->n_clusters[table], begin - i);
+            hr_shared_add(team, &args->n_clusters[rof[i] * args->layers.n + layer[i]], begin - i);
         }
-        if (i == end - 1)
-            hr_shared_add(team, &args->n_clusters[table], end - begin);
     }
+    if (team->rank == 0 && begin < end)
+        hr_shared_add(team, &args->n_clusters[rof[end - 1] * args->layers.n + layer[end - 1]], end - begin);
 }
 
 static void count_clusters(hr_its_frame *frame, cluster_args *args)

@@ -104,11 +104,12 @@ typedef struct {
     hr_ordered_pairs cells; /* of tracklets */
     hr_ordered_pairs links; /* of cells; `outer` becomes -1 if their states do not agree */
     int32_t *agreed;        /* by link, while it does */
+    int32_t sweep;          /* the level that a launch over the links starts from; 0 for all, in order */
     /* By cell. */
     int32_t *levels; /* 0 if it failed its fit */
     float *states;
     hr_its_summary *summaries;
-    int32_t *road_lengths;       /* a bit for each length that a road which starts on it could have */
+    int32_t *road_lengths;       /* a bit for each length that a road which starts on it could have; see roads.c */
     int32_t *first_road, *saved; /* of the pass; see roads.c */
 } hr_its_graph;
 
@@ -322,6 +323,12 @@ HR_INLINE void hr_its_assume_momentum(const hr_its_args *args, hr_its_track *tra
 HR_INLINE bool hr_its_uses_levels(const hr_its_args *args)
 {
     return args->constants.settings.exact_levels && args->iteration.min_length < args->constants.layers.n;
+}
+
+/* Within a ROF the links are in the order of their layers, so a lone thread needs only one sweep over them. */
+static inline bool hr_its_sweeps_once(const hr_its_frame *frame)
+{
+    return !frame->stream->calls && frame->stream->threads == 1 && !frame->args.graph.crosses_rofs;
 }
 
 /* Each of these leaves its failure in the stream. */

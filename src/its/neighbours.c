@@ -75,34 +75,21 @@ void HR_NAME(hr_its_find_neighbours)(hr_its_frame *frame)
     graph->links.outer = graph->agreed;
 }
 
-typedef struct {
-    hr_ordered_pairs links;
-    int32_t *level, sweep;
-} level_args;
-
-HR_INLINE void raise_level(const level_args *args, int32_t link)
+HR_INLINE void raise_level(const hr_its_args *args, int32_t link)
 {
-    int32_t outer = args->links.outer[link];
-    if ((outer >= 0) & (hr_atomic_read(&args->level[args->links.inner[link]]) >= args->sweep))
-        hr_atomic_write(&args->level[outer], args->sweep + 1);
+    const hr_its_graph *graph = &args->graph;
+    int32_t inner = graph->links.inner[link], outer = graph->links.outer[link];
+    int32_t *level = &graph->levels[outer < 0 ? inner : outer];
+    if (!graph->sweep)
+        *level = hr_max(*level, graph->levels[inner] + (outer >= 0));
+    else if ((outer >= 0) & (hr_atomic_read(&graph->levels[inner]) >= graph->sweep))
+        hr_atomic_write(level, graph->sweep + 1);
 }
 
-HR_INLINE void raise_level_in_order(const level_args *args, int32_t link)
-{
-    int32_t inner = args->links.inner[link], outer = args->links.outer[link];
-    int32_t *level = &args->level[outer < 0 ? inner : outer];
-    *level = hr_max(*level, args->level[inner] + (outer >= 0));
-}
-
-/* Within a ROF the links are in the order of their layers, so a lone thread needs only one sweep. */
 void HR_NAME(hr_its_settle_levels)(hr_its_frame *frame)
 {
-    hr_stream *stream = frame->stream;
-    const hr_its_graph *graph = &frame->args.graph;
-    level_args args = {graph->links, graph->levels, 1};
-    if (!stream->calls && stream->threads == 1 && !graph->crosses_rofs)
-        HR_RUN_FLAT(stream, raise_level_in_order, &args, args.links.n);
-    else
-        for (; args.sweep < frame->args.constants.layers.n - 2; args.sweep++)
-            HR_RUN_FLAT(stream, raise_level, &args, args.links.n);
+    hr_its_graph *graph = &frame->args.graph;
+    int32_t last = hr_its_sweeps_once(frame) ? 0 : frame->args.constants.layers.n - 3;
+    for (graph->sweep = hr_min(last, 1); graph->sweep <= last; graph->sweep++)
+        HR_RUN_FLAT(frame->stream, raise_level, &frame->args, graph->links.n);
 }

@@ -14,9 +14,26 @@ HR_INLINE void summarise_cell(const hr_its_args *args, int32_t cell)
     int32_t layer = hr_its_layer_of(args->index.place[last]),
             level = hr_its_uses_levels(args) ? graph->levels[cell] : 0;
     int32_t sequels = tracklets->sequels ? tracklets->sequels[outer] : (1 << (args->constants.layers.n - layer)) - 1;
-    bool may_start = (graph->links.first[cell] < graph->links.first[cell + 1]) & (level <= 1);
+    bool may_start = graph->links.first[cell] < graph->links.first[cell + 1];
     graph->summaries[cell] = (hr_its_summary){last, (uint16_t)sequels, (uint8_t)layer, (uint8_t)level};
     graph->road_lengths[cell] = may_start ? sequels << 3 : 0;
+    if (hr_its_uses_levels(args))
+        graph->road_lengths[cell] = (int32_t)(args->iteration.last_layers >> layer & 1) << (level + 2);
+}
+
+/* Where levels count, they fix a cell's place in a road. So each cell can know the lengths of the roads through it: it
+ * starts with that of those which end on it, and the links hand them inwards. A lone thread takes all levels at once.
+ */
+HR_INLINE void hand_lengths_inwards(const hr_its_args *args, int32_t i)
+{
+    const hr_its_graph *graph = &args->graph;
+    int32_t link = graph->links.n - 1 - i, inner = graph->links.inner[link], outer = graph->links.outer[link];
+    outer = outer < 0 ? inner : outer;
+    bool follows = graph->levels[outer] == graph->levels[inner] + 1;
+    if (!graph->sweep)
+        graph->road_lengths[inner] |= graph->road_lengths[outer] & -(int32_t)follows;
+    else if (follows && graph->levels[inner] == graph->sweep)
+        __atomic_fetch_or(&graph->road_lengths[inner], graph->road_lengths[outer], __ATOMIC_RELAXED);
 }
 
 void HR_NAME(hr_its_summarise_cells)(hr_its_frame *frame)
@@ -25,11 +42,17 @@ void HR_NAME(hr_its_summarise_cells)(hr_its_frame *frame)
     graph->summaries = HR_TAKE(frame->stream, hr_its_summary, graph->cells.n);
     graph->road_lengths = HR_TAKE(frame->stream, int32_t, graph->cells.n);
     HR_RUN_FLAT(frame->stream, summarise_cell, &frame->args, graph->cells.n);
+    int32_t first = hr_its_sweeps_once(frame) ? 0 : frame->args.constants.layers.n - 3;
+    for (graph->sweep = first; hr_its_uses_levels(&frame->args) && graph->sweep >= hr_min(first, 1); graph->sweep--)
+        HR_RUN_FLAT(frame->stream, hand_lengths_inwards, &frame->args, graph->links.n);
 }
 
 /* Whether a chain that starts on `first_layer` can have this cell at `depth`, and still reach its length. */
-HR_INLINE bool may_follow(const hr_its_args *args, hr_its_summary cell, int32_t depth, int32_t first_layer)
+HR_INLINE bool may_follow(const hr_its_args *args, int32_t number, int32_t depth, int32_t first_layer)
 {
+    if (hr_its_uses_levels(args) && !(args->graph.road_lengths[number] >> args->pass.length & 1))
+        return false;
+    hr_its_summary cell = args->graph.summaries[number];
     int32_t layer = cell.last_layer, to_come = args->pass.length - 3 - depth;
     bool has_level = cell.level == (hr_its_uses_levels(args) ? depth + 1 : 0);
     return has_level & (args->taken[cell.last_slot] == HR_ITS_FREE) & (cell.sequels >> to_come) &
@@ -55,12 +78,11 @@ HR_INLINE int32_t walk(const hr_its_args *args, int32_t start, int32_t road)
 {
     enum { MOST_ROADS = 1 << 20, MOST_STEPS = 1 << 24 }; /* beyond these, the count passes any max_candidates */
     const hr_its_graph *graph = &args->graph;
-    const hr_its_summary *summaries = graph->summaries;
     int32_t tracklet = graph->cells.inner[start], length = args->pass.length;
     int32_t a = graph->tracklets.inner[tracklet], b = graph->tracklets.outer[tracklet];
     int32_t first_layer = hr_its_layer_of(args->index.place[a]);
     bool is_free = (args->taken[a] == HR_ITS_FREE) & (args->taken[b] == HR_ITS_FREE);
-    if (!(is_free & may_follow(args, summaries[start], 0, first_layer)) || !hr_its_owns(args, a, args->index.phi))
+    if (!(is_free & may_follow(args, start, 0, first_layer)) || !hr_its_owns(args, a, args->index.phi))
         return 0;
 
     int32_t path[HR_ITS_MAX_LAYERS], n = 0, depth = 1; /* path[k] is the link to the cell at depth k */
@@ -74,7 +96,7 @@ HR_INLINE int32_t walk(const hr_its_args *args, int32_t start, int32_t road)
         }
         int32_t cell = graph->links.outer[link];
         path[depth] = link++;
-        if (cell < 0 || !may_follow(args, summaries[cell], depth, first_layer))
+        if (cell < 0 || !may_follow(args, cell, depth, first_layer))
             continue;
         if (depth < length - 3) {
             depth++, link = graph->links.first[cell], end = graph->links.first[cell + 1];
@@ -98,6 +120,8 @@ HR_INLINE void count_roads(const hr_its_args *args, int32_t block)
     const hr_its_graph *graph = &args->graph;
     int32_t first = block * HR_LANES;
     hr_mask may_start = (hr_load(graph->road_lengths + first) & 1 << args->pass.length) != 0;
+    if (hr_its_uses_levels(args))
+        may_start &= hr_load(graph->levels + first) == 1;
     hr_store(args->graph.first_road + first, hr_ints_of(0));
     HR_FOR_CHOSEN (cell, first, may_start & (hr_count_from(first) < graph->cells.n))
         args->graph.first_road[cell] = walk(args, cell, -1);

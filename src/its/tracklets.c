@@ -46,13 +46,10 @@ HR_INLINE void search_run(const hr_its_args *args, const hr_its_inner_clusters *
     bool may_wrap = HR_LANES == 1 || hr_abs(from->mid_phi - (float)HR_PI) + from->phi_spread + from->max_phi > 3.14f;
     int32_t last = hr_its_rank_of(&args->graph, slots.end);
     for (int32_t first = hr_its_rank_of(&args->graph, slots.begin); first < last; first += HR_ITS_AT_ONCE) {
-        hr_ints near = {0}; /* a bit for each cluster from `first` on */
-        int32_t b = hr_min(first + HR_ITS_AT_ONCE, last) - 1;
-        for (; b >= first && !may_wrap; b--)
-            near += near - (hr_abs(from->phi - free->phi[b]) < from->max_phi);
-        for (; b >= first; b--)
-            near += near - hr_its_within_phi(from->phi, free->phi[b], from->max_phi);
-        for (near &= from->wanted; hr_any(near != 0); near &= near - 1) {
+        int32_t n = hr_min(last - first, (int32_t)HR_ITS_AT_ONCE);
+        hr_ints near = may_wrap ? hr_its_near_in_phi(from, free->phi + first, n, true)
+                                : hr_its_near_in_phi(from, free->phi + first, n, false);
+        for (; hr_any(near != 0); near &= near - 1) {
             hr_ints next = hr_its_lowest_bit(near);
             hr_floats dr = hr_its_partner_values(free->r + first, next) - from->r,
                       dz = hr_its_partner_values(free->z + first, next) - from->z;

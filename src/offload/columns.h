@@ -18,6 +18,16 @@ HR_INLINE uint8x16_t hr_bytes_of_lanes(hr_ints lanes) { return (uint8x16_t)(lane
 #define HR_WIDEN_CELLS(cells, lanes) __builtin_convertvector(cells, lanes)
 #endif
 
+/* Fills the start of a register's worth of zeros. */
+HR_INLINE void hr_load_bytes(void *to, size_t room, const void *from, size_t bytes)
+{
+#if HR_LANES == 16
+    __m512i loaded = _mm512_maskz_loadu_epi8((UINT64_C(1) << bytes) - 1, from);
+    from = &loaded, bytes = room;
+#endif
+    __builtin_memcpy(to, from, bytes < room ? bytes : room);
+}
+
 /* Rows `first` onwards of a column of n rows, which need not be padded. Lanes past its end are 0. */
 #define HR_COLUMN_LOADER(name, cell, lanes)                                                                            \
     HR_INLINE lanes name(const cell *column, int32_t first, int32_t n)                                                 \
@@ -26,7 +36,7 @@ HR_INLINE uint8x16_t hr_bytes_of_lanes(hr_ints lanes) { return (uint8x16_t)(lane
         if (HR_LANES == 1 || n - first >= HR_LANES)                                                                    \
             return HR_WIDEN_CELLS(*(const cells *)(column + first), lanes);                                            \
         cells last = {0};                                                                                              \
-        __builtin_memcpy(&last, column + first, sizeof(cell) * (size_t)(n - first));                                   \
+        hr_load_bytes(&last, sizeof last, column + first, sizeof(cell) * (size_t)(n - first));                         \
         return __builtin_convertvector(last, lanes);                                                                   \
     }
 
@@ -60,6 +70,20 @@ HR_INLINE void hr_compress_floats(float *to, hr_mask keep, hr_floats values)
     hr_compress(kept, keep, (hr_ints)values);
     __builtin_memcpy(to, kept, sizeof kept);
 #endif
+}
+
+/* hr_compress, for a place that other threads' values follow. */
+HR_INLINE int32_t hr_compress_exactly(int32_t *to, hr_mask keep, hr_ints values)
+{
+    int32_t n = hr_count_lanes(keep);
+#if HR_LANES == 16
+    __m512i kept = _mm512_mask_compress_epi32((__m512i)values, (__mmask16)hr_bits(keep), (__m512i)values);
+    _mm512_mask_storeu_epi32(to, (__mmask16)((1U << n) - 1), kept);
+#else
+    HR_FOR_CHOSEN (lane, 0, keep)
+        *to++ = values[lane];
+#endif
+    return n;
 }
 
 /* values[lanes[0]], values[lanes[1]], ... Only the bits of `lanes` that can number a lane count. */

@@ -271,13 +271,18 @@ HR_INLINE int32_t hr_max_int(int32_t a, int32_t b) { return a > b ? a : b; }
 /* Of the chosen lanes, of which there must be one. */
 HR_INLINE int32_t hr_least(hr_ints values, hr_mask chosen)
 {
-    int32_t least = INT32_MAX;
-    values = hr_select_ints(chosen, values, hr_ints_of(least));
-#if HR_NEON
+    values = hr_select_ints(chosen, values, hr_ints_of(INT32_MAX));
+#if HR_LANES == 16
+    return _mm512_reduce_min_epi32((__m512i)values);
+#elif HR_LANES == 8
+    __m128i half = _mm_min_epi32(_mm256_castsi256_si128((__m256i)values), _mm256_extracti128_si256((__m256i)values, 1));
+    half = _mm_min_epi32(half, _mm_shuffle_epi32(half, 0x4E));
+    return hr_min_int(_mm_cvtsi128_si32(half), _mm_extract_epi32(half, 1));
+#elif HR_NEON
     return vminvq_s32(values);
 #else
-    HR_UNROLL
-    for (int lane = 0; lane < HR_LANES; lane++)
+    int32_t least = values[0];
+    for (int lane = 1; lane < HR_LANES; lane++)
         least = hr_min_int(least, values[lane]);
     return least;
 #endif

@@ -1,5 +1,4 @@
 #include "offload/offsets.h"
-#include "offload/columns.h"
 
 typedef struct {
     int32_t *array, value;
@@ -54,9 +53,8 @@ HR_INLINE int64_t scan_step(const hr_team *team, const scan_args *args, int32_t 
         for (int step = 1; step < HR_LANES; step *= 2)
             sums += (hr_ints)hr_permute((hr_floats)sums, lane - step) & (lane >= step);
         hr_store(counts + begin, (hr_ints)((hr_uints)(sums - own_counts) + (uint32_t)offset));
-        int64_t place = offset;
-        HR_FOR_CHOSEN (i, begin, picked ? own_counts != 0 : hr_ints_of(0))
-            picked[place++] = i;
+        if (picked)
+            hr_compress_exactly(picked + offset, own_counts != 0, hr_count_from(begin));
         offset += sums[HR_LANES - 1];
     }
     for (int32_t i = begin; i < end; i++) {
@@ -82,6 +80,14 @@ HR_INLINE void scan_tile(const hr_team *team, const scan_args *args, int32_t til
         args->counts[args->n] = (int32_t)(uint32_t)offset, args->sums[tile] = offset;
 }
 
+HR_INLINE int64_t scan_alone(const scan_args *args)
+{
+    hr_team alone = hr_team_of(0, 1, NULL);
+    int64_t total = scan_step(&alone, args, 0, args->n, 0);
+    args->counts[args->n] = (int32_t)(uint32_t)total;
+    return total;
+}
+
 static int64_t scan(hr_stream *stream, int32_t *counts, int32_t n, int32_t *picked)
 {
     enum { ONE_TILE = HR_DEVICE ? 4 * STEP : 1 << 17 }; /* a second launch costs more than this many counts */
@@ -90,15 +96,15 @@ static int64_t scan(hr_stream *stream, int32_t *counts, int32_t n, int32_t *pick
         args.tile_size = ((n - 1) / (STEP * MOST_TILES) + 1) * STEP;
         args.n_tiles = (n - 1) / args.tile_size + 1;
     }
+    if (!HR_DEVICE && args.n_tiles == 1) /* a parallel region would cost more than many such scans */
+        return hr_stream_status(stream) ? 0 : scan_alone(&args);
     hr_mark mark = hr_arena_mark(&stream->work);
     args.sums = HR_TAKE(stream, int64_t, args.n_tiles);
     hr_workspaces workspaces = stream->workspaces; /* they belong to events, not to tiles */
     stream->workspaces = (hr_workspaces){0};
-    int threads = stream->threads;
-    stream->threads = args.n_tiles > 1 ? threads : 1;
     HR_RUN_TEAMS(stream, sum_tile, &args, args.n_tiles - 1, TEAM);
     HR_RUN_TEAMS(stream, scan_tile, &args, args.n_tiles, TEAM);
-    stream->threads = threads, stream->workspaces = workspaces;
+    stream->workspaces = workspaces;
     int64_t total = 0;
     if (args.sums)
         hr_download(stream, &total, args.sums + args.n_tiles - 1, sizeof total);

@@ -2,6 +2,7 @@
 #ifndef HR_OFFSETS_H
 #define HR_OFFSETS_H
 
+#include "offload/columns.h"
 #include "offload/launch.h"
 
 /* Turns n counts into n + 1 offsets, in place, and returns their total: 0 if the stream has failed.
@@ -43,9 +44,8 @@ HR_INLINE int32_t hr_put_pairs(const hr_ordered_pairs *pairs, int32_t place, int
 {
     if (!pairs->outer)
         return place + hr_count_lanes(keep);
-    HR_FOR_CHOSEN (item, first, keep)
-        pairs->inner[place] = owner, pairs->outer[place++] = item;
-    return place;
+    hr_compress_exactly(pairs->inner + place, keep, hr_ints_of(owner));
+    return place + hr_compress_exactly(pairs->outer + place, keep, hr_count_from(first));
 }
 
 #define HR_FILTER_IN_ORDER(pairs, owner, item, begin, end, test)                                                       \

@@ -94,6 +94,21 @@ HR_INLINE hr_its_partners hr_its_start_count(const hr_its_graph *graph, int32_t 
                              .stride = hr_its_saved_stride(graph)};
 }
 
+/* A bit for each of n partners, at most HR_ITS_AT_ONCE, that is within the lane's window in phi. A CPU tries a whole
+ * register of them, from the padding if need be, since it could not predict where the loop ends. */
+HR_INLINE hr_ints hr_its_near_in_phi(const hr_its_inner_clusters *from, const float *phi, int32_t n, bool may_wrap)
+{
+    hr_ints near = {0};
+    for (int32_t first = 0; first < n; first += HR_LANES) {
+        hr_ints some = {0};
+        HR_EACH (k, HR_LANES)
+            some |= 1 << k & (may_wrap ? hr_its_within_phi(from->phi, phi[first + k], from->max_phi)
+                                       : hr_abs(from->phi - phi[first + k]) < from->max_phi);
+        near |= some << first;
+    }
+    return near & ((1 << n) - 1) & from->wanted;
+}
+
 /* The number of each lane's lowest bit, from its exponent as a float. Nonsense where there is none. */
 HR_INLINE hr_ints hr_its_lowest_bit(hr_ints bits) { return ((hr_ints)hr_to_floats(bits & -bits) >> 23) - 127; }
 

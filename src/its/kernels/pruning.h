@@ -40,7 +40,12 @@ HR_INLINE void hr_its_prune_rof(const hr_team *team, const hr_its_args *args, in
     const hr_its_tracklets *tracklets = &args->graph.tracklets;
     int32_t rof = args->graph.rofs.begin + item, n_layers = args->constants.layers.n;
     int32_t last = hr_its_tracklets_from(args, rof, n_layers - 2).end, *first_cell = args->graph.cells.first;
-    for (int32_t layer = n_layers - 2; layer >= 0; layer--) {
+    int32_t first_of_rof = hr_its_tracklets_from(args, rof, 0).begin, most_needed = args->iteration.min_length - 3;
+    int32_t may_end_outermost = (int32_t)(args->iteration.last_layers >> (n_layers - 1) & 1);
+    HR_FOR_RANGE (team, inner, first_of_rof, last)
+        tracklets->sequels[inner] = may_end_outermost, tracklets->needed[inner] = most_needed, first_cell[inner] = 0;
+    hr_barrier(team);
+    for (int32_t layer = n_layers - 3; layer >= 0; layer--) {
         hr_its_range range = hr_its_tracklets_from(args, rof, layer);
         HR_FOR_RANGE (team, inner, range.begin, range.end) {
             hr_its_range next = successors(tracklets, inner);
@@ -51,7 +56,6 @@ HR_INLINE void hr_its_prune_rof(const hr_team *team, const hr_its_args *args, in
                 args->iteration.holes ? hr_its_layer_of(args->index.place[tracklets->outer[inner]]) : layer + 1;
             tracklets->sequels[inner] =
                 hr_its_union(sequels) << 1 | (int32_t)(args->iteration.last_layers >> end_layer & 1);
-            tracklets->needed[inner] = args->iteration.min_length - 3, first_cell[inner] = 0;
         }
         hr_barrier(team);
     }

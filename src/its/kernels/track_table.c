@@ -2,7 +2,7 @@
 #include "its/frame.h"
 #include "offload/buckets.h"
 
-enum { SLOT_SHIFT = 4 }; /* this many slots share a bucket, as a power of 2 */
+enum { SLOT_SHIFT = 1 }; /* this many slots share a bucket, as a power of 2 */
 
 typedef struct {
     hr_its_tracks tracks;
