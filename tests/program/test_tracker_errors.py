@@ -1,4 +1,4 @@
-"""The errors of the tracker's tracks and vertices mean what they say, on crowded events and with no choice of sample."""
+"""The errors of the tracker's tracks and vertices mean what they say, in crowded events."""
 
 import csv
 import itertools
