@@ -43,7 +43,7 @@ static hepreco_status read_description(hr_setup *setup, hr_tracker_config *confi
     if (found.beam && hr_update_options(beam_keys, found.beam, &detector->beam, error))
         return hr_locate(error, "beam");
     if (hr_read_tracker_field(setup, found.field, detector, error))
-        return hr_locate(error, "field");
+        return error->table ? error->status : hr_locate(error, "field");
     hr_vector centre = {hr_floats_of(detector->beam.x), hr_floats_of(detector->beam.y), hr_floats_of(detector->beam.z)};
     detector->curvature_at_1_gev = (float)HR_GEV_PER_TESLA_CM * hr_abs(hr_field_at(&detector->field, centre).z[0]);
     return read_rounds(setup, found.rounds, config, error);
@@ -57,7 +57,7 @@ hepreco_status hr_prepare_tracker(hr_setup *setup, const void **config, hr_error
     made->constants.settings = *(const hr_tracker_settings *)setup->settings;
     if (read_description(setup, made, error)) {
         error->status = error->status == HEPRECO_ERR_USAGE ? HEPRECO_ERR_INPUT : error->status;
-        return hr_locate(error, "%s", setup->origin);
+        return error->table ? error->status : hr_locate(error, "%s", setup->origin);
     }
     hr_tracker_detector *detector = &made->constants.detector;
     *detector = made->host_detector;

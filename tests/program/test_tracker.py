@@ -81,7 +81,15 @@ def test_both_kinds_of_map_give_the_same_field():
 def test_a_map_must_cover_the_detector(sim):
     write_map("short.txt", "xyz", top=200)
     message = hepreco("tracker", sim, "--field-map", "short.txt", status=2).stderr
-    assert "does not cover the detector" in message and "-200 to 200" in message
+    assert "short.txt: the map does not cover the detector" in message and "-200 to 200" in message
+
+
+def test_a_bad_value_in_a_map_is_named_by_its_line(sim):
+    write_map("map.csv", "rz")
+    rows = read_rows("map.csv")
+    rows[7][3] = 20000
+    write_rows("map.csv", rows)
+    assert "map.csv, line 8: bz is not a field" in hepreco("tracker", sim, "--field-map", "map.csv", status=2).stderr
 
 
 def test_layers_that_cross_are_named():

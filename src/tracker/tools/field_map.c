@@ -60,8 +60,9 @@ static hepreco_status load(hr_chain_setup *setup, const char *path, text *all, h
     HR_TRY(read_all(path, all, error));
     hr_frame *map = hr_dataset_frame(&setup->conditions, "field_map");
     hr_frame_free(map);
+    const char *line_end = strchr(all->at, '\n') ? "\n" : "\r";
     int64_t number = 1;
-    for (char *line, *rest = all->at; (line = strsep(&rest, "\n")); number++) {
+    for (char *line, *rest = all->at; (line = strsep(&rest, line_end)); number++) {
         if (is_blank(line))
             continue;
         if (map->table.n_rows == 0 && !strchr("+-.0123456789", *first_word(line)))
