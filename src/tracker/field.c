@@ -121,5 +121,5 @@ hepreco_status hr_read_tracker_field(hr_setup *setup, const json_t *object, hr_t
         return HEPRECO_OK;
     error->table = "field_map"; /* the tools make a file and a line of these */
     error->row = row;
-    return row < 0 ? error->status : hr_locate(error, "field_map, row %d", row);
+    return error->status;
 }
