@@ -3,6 +3,7 @@
 #include "tracker/tools/hooks.h"
 
 #include "core/json_file.h"
+#include "tools/figures.h"
 #include "tracker/config.h"
 #include "tracker/tools/matching.h"
 
@@ -29,7 +30,6 @@ typedef struct {
 typedef struct {
     hr_source *source;
     HR_LIST(hr_chunk) events;
-    hr_arena scratch;
     outcome before, after;
     int64_t n_trials;
     json_t *description;
@@ -43,36 +43,26 @@ static const hepreco_table *table_of(const hr_chunk *event, const char *name)
 static hepreco_status evaluate(search *all, outcome *result, hr_error *error)
 {
     hepreco_chain *chain = all->source->setup.chain;
-    double weight = 0, found_weight = 0, found = 0, n_tracks = 0, fakes = 0;
-    *result = (outcome){0};
-    for (hr_chunk *event = all->events.at; event < all->events.at + all->events.n; event++) {
-        HR_TRY(hr_run_stage(&all->source->events, event, "tuples", error));
-        if (hepreco_refusal(chain, 0)) {
-            result->n_refused++;
-            continue;
-        }
-        hr_tracker_matching matching;
-        hr_arena_clear(&all->scratch);
-        HR_TRY(hr_match_tracker_event(&matching, table_of(event, "hits"), table_of(event, "particles"),
-                                      hepreco_output(chain, "tuples"), 0, &all->scratch, error));
-        for (const hr_matched_particle *one = matching.of_particle;
-             one < matching.of_particle + matching.truth.n_particles; one++) {
-            weight += one->weight;
-            found_weight += one->found_weight;
-            result->findable += hr_is_findable_particle(one);
-            found += hr_is_findable_particle(one) && one->track >= 0;
-        }
-        for (const hr_matched_track *one = matching.of_track; one < matching.of_track + matching.n_tracks; one++) {
-            n_tracks += one->n_known >= HR_TRACKER_LEAST_HITS;
-            fakes += one->n_known >= HR_TRACKER_LEAST_HITS && one->particle < 0;
-        }
+    hr_tally *sums = hr_create_tally(&hr_tracker_scorer, NULL);
+    hepreco_status status = sums ? HEPRECO_OK : hr_out_of_memory(error);
+    int64_t n_refused = 0;
+    for (hr_chunk *event = all->events.at; event < all->events.at + all->events.n && !status; event++) {
+        status = hr_run_stage(&all->source->events, event, "tuples", error);
+        const hepreco_table *truth[3] = {table_of(event, "hits"), table_of(event, "particles")};
+        const hepreco_table *found[2] = {hepreco_output(chain, "tuples")};
+        if (!status && hepreco_refusal(chain, 0))
+            n_refused++;
+        else if (!status)
+            status = hr_tracker_scorer.add(sums, truth, found, error);
     }
-    if (result->findable == 0)
+    hr_score scores[HR_MAX_SCORES] = {0}; /* they start with score, efficiency, complete and fake_rate */
+    if (!status)
+        hr_tracker_scorer.summarise(sums, scores);
+    hr_destroy_tally(sums);
+    *result = (outcome){scores[0].value, scores[1].value, fmax(scores[3].value, 0), scores[1].of, n_refused};
+    if (!status && result->findable == 0)
         return hr_fail(error, HEPRECO_ERR_INPUT, "these events have no findable particle, or were all refused");
-    result->score = found_weight / weight;
-    result->efficiency = found / (double)result->findable;
-    result->fake_rate = fakes / fmax(n_tracks, 1);
-    return hr_tell_progress(all->source->setup.request, "trials", ++all->n_trials, 0, error);
+    return status ? status : hr_tell_progress(all->source->setup.request, "trials", ++all->n_trials, 0, error);
 }
 
 /* Sets a number of the config on every device, and keeps it if that is better. */
@@ -182,7 +172,6 @@ static hepreco_status tune(hr_source *source, double efficiency, hr_tuning *foun
     for (int64_t i = 0; i < all.events.n; i++)
         hr_free_chunk(&all.events.at[i]);
     free(all.events.at);
-    hr_arena_free(&all.scratch);
     return status;
 }
 
