@@ -106,7 +106,7 @@ typedef struct {
 
     /* This round's. The lists of seeds are in no fixed order. */
     hr_tracker_round round;
-    int32_t round_number, contest;
+    int32_t round_number, contest, trial_queue; /* TEMPORARY: the last */
     int32_t *counters;
     hr_tracker_seed *seeds;
     int32_t n_seeds, *seeds_of_slot;         /* the first of a middle hit's seeds, and their number */
@@ -123,27 +123,6 @@ typedef struct {
 
 /* How many cells the grids may have. */
 enum { HR_TRACKER_CELLS_PER_HIT = 2, HR_TRACKER_SPARE_CELLS = 32, HR_TRACKER_DENSITY_BINS = 16 };
-
-/* TEMPORARY: three register budgets, chosen by HR_TRIAL or else in turn. */
-#if HR_DEVICE && !HR_DEVICE_IS_HOST
-#include <stdlib.h>
-#define HR_TRY_FLAT(name, stream, kernel, args, n, a, b, c)                                                            \
-    do {                                                                                                               \
-        static int calls_;                                                                                             \
-        const char *trial_ = getenv("HR_TRIAL");                                                                       \
-        int which_ = !trial_ ? 1 : *trial_ == 'c' ? calls_++ / 7 % 3 : *trial_ - '0';                                  \
-        hr_lap(stream, "other");                                                                                       \
-        if (which_ == 0)                                                                                               \
-            HR_RUN_FLAT_BY(stream, kernel, args, n, a);                                                                \
-        if (which_ == 1)                                                                                               \
-            HR_RUN_FLAT_BY(stream, kernel, args, n, b);                                                                \
-        if (which_ == 2)                                                                                               \
-            HR_RUN_FLAT_BY(stream, kernel, args, n, c);                                                                \
-        hr_lap(stream, which_ == 0 ? name #a : which_ == 1 ? name #b : name #c);                                       \
-    } while (0)
-#else
-#define HR_TRY_FLAT(name, stream, kernel, args, n, a, b, c) HR_RUN_FLAT(stream, kernel, args, n)
-#endif
 
 typedef void hr_tracker_stage_fn(hr_stream *stream, hr_job *job, hr_tracker_batch *batch);
 

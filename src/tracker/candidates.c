@@ -167,9 +167,9 @@ void HR_NAME(hr_tracker_follow_seeds)(hr_stream *stream, hr_job *job, hr_tracker
     (void)job;
     batch->candidates = HR_TAKE(stream, hr_tracker_candidate, batch->n_seeds);
     batch->entries = HR_TAKE(stream, int32_t, (size_t)batch->n_seeds *(size_t)batch->constants.max_hits);
-    HR_TRY_FLAT("out", stream, follow_outwards, batch,
-                (hr_lane_blocks(batch->n_listed) + HR_BLOCKS_IN_RUN - 1) / HR_BLOCKS_IN_RUN, 2, 3, 4);
+    HR_RUN_FLAT(stream, follow_outwards, batch,
+                (hr_lane_blocks(batch->n_listed) + HR_BLOCKS_IN_RUN - 1) / HR_BLOCKS_IN_RUN);
     hr_tracker_pass_on(stream, batch, HR_TRACKER_N_FOLLOWED);
-    HR_TRY_FLAT("in", stream, follow_inwards, batch, hr_lane_blocks(batch->n_listed), 2, 3, 4);
+    HR_RUN_FLAT(stream, follow_inwards, batch, hr_lane_blocks(batch->n_listed));
     hr_tracker_pass_on(stream, batch, HR_TRACKER_N_CANDIDATES);
 }
