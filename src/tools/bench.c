@@ -144,7 +144,7 @@ static int working_threads(const hepreco_chain *chain)
 {
     int granted = 1;
 #pragma omp parallel num_threads(chain->threads_asked ? chain->threads_asked : 1)
-#pragma omp master
+#pragma omp single
     granted = omp_get_num_threads();
     return granted;
 }
