@@ -42,8 +42,8 @@ AC_DEFUN([HEPRECO_LLVM_OFFLOAD], [
   # The OpenMP pass of clang 19 can take a member of a local struct for a constant although a function that a loop calls
   # changes it. For a GPU such a struct is not yet on the stack when the pass first runs, so never add -fopenmp-cuda-mode.
   AS_CASE([$enable_offload],
-    [host], [HEPRECO_TRY_OFFLOAD([-fopenmp-targets=$($CC -dumpmachine) -DHR_DEVICE_IS_HOST=1 -mllvm=-openmp-opt-disable -Wno-pass-failed], [$hepreco_link])],
-    [nvptx], [HEPRECO_TRY_OFFLOAD([$hepreco_arch -foffload-lto -Wno-unknown-cuda-version], [$hepreco_link])],
+    [host], [HEPRECO_TRY_OFFLOAD([-fopenmp-targets=$($CC -dumpmachine) -DHR_DEVICE_IS_HOST=1 -DHR_SPANS_BLOCKS=1 -mllvm=-openmp-opt-disable -Wno-pass-failed], [$hepreco_link])],
+    [nvptx], [HEPRECO_TRY_OFFLOAD([$hepreco_arch -DHR_SPANS_BLOCKS=1 -foffload-lto -Wno-unknown-cuda-version], [$hepreco_link])],
     [HEPRECO_TRY_OFFLOAD([$hepreco_arch], [$hepreco_link])
      # Debian's clang 19 comes without ROCm's device libraries. We need none, but leaving them out drops OpenMP's too.
      HEPRECO_TRY_OFFLOAD([$hepreco_arch -nogpulib], [-Wl,$hepreco_runtime/libomptarget.devicertl.a $hepreco_link])])

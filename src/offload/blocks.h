@@ -8,13 +8,6 @@
 #include "offload/stream.h"
 #include "offload/variant.h"
 
-/* Other GPUs and compilers keep to one block, since no run has shown that their `flush` reaches the other blocks. */
-#if HR_DEVICE && defined __clang__ && !defined __AMDGCN__
-#define HR_CAN_SPAN_BLOCKS 1
-#else
-#define HR_CAN_SPAN_BLOCKS 0
-#endif
-
 /* What the threads of one block know of their team. */
 typedef struct {
     hr_meeting *meeting;
@@ -26,6 +19,16 @@ typedef struct {
 HR_INLINE void hr_block_barrier(void) { HR_PRAGMA(omp barrier) }
 
 HR_INLINE uint32_t hr_poll(const uint32_t *count) { return __atomic_load_n(count, __ATOMIC_RELAXED); }
+
+/* OpenMP's flush is NVIDIA's strongest fence. The one that only acquires and releases is enough, and much quicker. */
+HR_INLINE void hr_flush(void)
+{
+#if defined __clang__ && defined __NVPTX__ && __CUDA_ARCH__ >= 700
+    __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
+#else
+    HR_PRAGMA(omp flush)
+#endif
+}
 
 /* One thread of each of the `offered` blocks calls this first. The first to come waits a little, and then counts. */
 HR_INLINE void hr_enter_meeting(hr_thread_block *block, hr_meeting *meeting, uint32_t offered)
@@ -49,7 +52,7 @@ HR_INLINE void hr_enter_meeting(hr_thread_block *block, hr_meeting *meeting, uin
 /* And this last. */
 HR_INLINE void hr_leave_meeting(hr_meeting *meeting, uint32_t offered)
 {
-    HR_PRAGMA(omp flush)
+    hr_flush();
     if (__atomic_fetch_add(&meeting->left, 1, __ATOMIC_RELAXED) == offered - 1)
         meeting->entered = meeting->n_blocks = meeting->arrived = meeting->left = 0;
 }
@@ -60,11 +63,11 @@ HR_INLINE void hr_wait_for_blocks(const hr_thread_block *block)
 {
     const uint32_t top = UINT32_C(1) << 31, step = block->number ? 1 : top - (uint32_t)(block->n_blocks - 1);
     uint32_t *arrived = &block->meeting->arrived;
-    HR_PRAGMA(omp flush)
+    hr_flush();
     uint32_t before = __atomic_fetch_add(arrived, step, __ATOMIC_RELAXED);
     while (!((hr_poll(arrived) ^ before) & top))
         continue;
-    HR_PRAGMA(omp flush)
+    hr_flush();
 }
 
 /* All threads call this, with their block's `sum`. It sets block->before and block->total, and includes a barrier of

@@ -6,8 +6,9 @@
  * `args` is a struct on the host. It is copied to the device, so the pointers in it are the device's.
  * `team_size` is a constant: the most threads of a team on a GPU. A smaller one leaves each thread more registers.
  * HR_RUN_TEAMS_BY takes one more constant: how many such teams should fit on one multiprocessor, at fewer registers.
- * If its items are few, it also spreads each team over several multiprocessors, up to stream->busy_threads threads.
  * HR_RUN_FLAT_BY takes the same constant, for its teams of 128 threads.
+ * HR_RUN_WIDE_TEAMS is HR_RUN_TEAMS_BY with a second copy of the kernel, for when the items are too few to fill a GPU.
+ * That one spreads each team over several multiprocessors, up to stream->busy_threads threads.
  * A launch returns when its work is done. */
 #ifndef HR_LAUNCH_H
 #define HR_LAUNCH_H
@@ -58,9 +59,10 @@ HR_INLINE void hr_leave(const hr_team *team, hr_workspaces workspaces, int32_t i
     } while (0)
 
 #define HR_RUN_FLAT(stream, kernel, args, n) HR_RUN_FLAT_BY(stream, kernel, args, n, 1)
-#define HR_RUN_TEAMS(stream, kernel, args, n, team_size) HR_LAUNCH_TEAMS(stream, kernel, args, n, team_size, 1, false)
-#define HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, at_once)                                                   \
-    HR_LAUNCH_TEAMS(stream, kernel, args, n, team_size, at_once, true)
+#define HR_RUN_TEAMS(stream, kernel, args, n, team_size) HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, 1)
+#if !HR_SPANS_BLOCKS
+#define HR_RUN_WIDE_TEAMS HR_RUN_TEAMS_BY
+#endif
 
 #if HR_DEVICE
 
@@ -112,63 +114,86 @@ HR_INLINE int hr_team_count(const hr_stream *stream, int most)
             kernel(args_, i_);                                                                                                      \
     } while (0)
 
-/* The thread blocks for n items. */
-HR_INLINE int hr_block_count(const hr_stream *stream, int32_t n, int size, bool may_span)
-{
-    if (!may_span || !stream->workspaces.meetings || n < 1 || n > stream->workspaces.count)
-        return hr_team_count(stream, hr_min(n, 4096));
-    return hr_team_count(stream, n * hr_max(hr_min(stream->busy_threads / size, HR_MAX_BLOCKS / n), 1));
-}
-
-/* This block's threads as a team; or, given a meeting, as a part of one. Its size is 0 if the block came too late. */
-HR_INLINE hr_team hr_gather_blocks(hr_shared_memory *shared_memory, hr_meeting *meeting, int32_t offered)
-{
-    hr_team team = hr_team_of(omp_get_thread_num(), omp_get_num_threads(), shared_memory);
-    if (offered == 1)
-        return team;
-    if (team.thread == 0)
-        hr_enter_meeting(&shared_memory->block, meeting, (uint32_t)offered);
-    hr_block_barrier();
-    team.size *= shared_memory->block.n_blocks;
-    team.rank += team.size ? shared_memory->block.number * team.n_threads : 0;
-    team.spans_blocks = shared_memory->block.n_blocks > 1;
-    return team;
-}
-
-#define HR_LAUNCH_TEAMS(stream, kernel, args, n, team_size, at_once, may_span)                                         \
+/* Runs the macro `share` on all threads of n_blocks thread blocks. */
+#define HR_LAUNCH_BLOCKS(share, stream, kernel, args, n, n_blocks, team_size, at_once)                                 \
     do {                                                                                                               \
         const __typeof__(*(args)) *args_ = (args);                                                                     \
         int32_t n_ = (n), device_ = (stream)->device, size_ = hr_team_size(stream, team_size);                         \
-        int32_t teams_ = hr_block_count(stream, n_, size_, may_span), n_workspaces_ = (stream)->workspaces.count;      \
+        int32_t teams_ = (n_blocks), n_workspaces_ = (stream)->workspaces.count;                                       \
         hr_mark mark_ = hr_arena_mark(&(stream)->work);                                                                \
         hr_shared_memory *spare_ = HR_TAKE(stream, hr_shared_memory, teams_);                                          \
         char *memory_ = (stream)->workspaces.memory;                                                                   \
         hr_workspace_use *use_ = (stream)->workspaces.use;                                                             \
         hr_fault_code *codes_ = (stream)->workspaces.fault_codes;                                                      \
-        hr_meeting *meetings_ = (stream)->workspaces.meetings;                                                         \
         size_t bytes_ = (stream)->workspaces.bytes;                                                                    \
         if (n_ > 0 && !hr_stream_status(stream)) {                                                                     \
             HR_PRAGMA(omp target teams device(device_) num_teams(teams_) thread_limit(size_) map(to : args_ [0:1])     \
-                          HR_REGISTERS_FOR(team_size, at_once) is_device_ptr(spare_, memory_, use_, codes_, meetings_) \
+                          HR_REGISTERS_FOR(team_size, at_once) is_device_ptr(spare_, memory_, use_, codes_)            \
                               firstprivate(n_, n_workspaces_, bytes_, size_))                                          \
             HR_PRAGMA(omp parallel num_threads(size_)                                                                  \
-                          firstprivate(n_, n_workspaces_, bytes_, spare_, memory_, use_, codes_, meetings_, args_))    \
-            {                                                                                                          \
-                int32_t blocks_ = HR_CAN_SPAN_BLOCKS && (may_span) ? hr_max(omp_get_num_teams() / n_, 1) : 1;          \
-                for (int32_t item_ = omp_get_team_num() / blocks_; item_ < n_; item_ += omp_get_num_teams()) {         \
-                    hr_team threads_ = hr_gather_blocks(hr_shared_memory_of(spare_ + omp_get_team_num()),              \
-                                                        blocks_ > 1 ? meetings_ + item_ : NULL, blocks_);              \
-                    if (blocks_ == 1 || threads_.size)                                                                 \
-                        HR_WORK_AS_TEAM(kernel, args_,                                                                 \
-                                        ((hr_workspaces){memory_, bytes_, use_, codes_, n_workspaces_, NULL}), item_,  \
-                                        threads_);                                                                     \
-                    if (blocks_ > 1 && threads_.thread == 0)                                                           \
-                        hr_leave_meeting(meetings_ + item_, (uint32_t)blocks_);                                        \
-                }                                                                                                      \
-            }                                                                                                          \
+                          firstprivate(n_, n_workspaces_, bytes_, spare_, memory_, use_, codes_, args_))               \
+            share(kernel, args_, ((hr_workspaces){memory_, bytes_, use_, codes_, n_workspaces_}), n_,                  \
+                  hr_team_of(omp_get_thread_num(), omp_get_num_threads(),                                              \
+                             hr_shared_memory_of(spare_ + omp_get_team_num())));                                       \
         }                                                                                                              \
         hr_arena_rewind(&(stream)->work, mark_);                                                                       \
     } while (0)
+
+#define HR_BLOCK_TAKES_ITEMS(kernel, args, workspaces, n, block)                                                       \
+    for (int32_t item_ = omp_get_team_num(); item_ < (n); item_ += omp_get_num_teams())                                \
+    HR_WORK_AS_TEAM(kernel, args, workspaces, item_, block)
+
+#define HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, at_once)                                                   \
+    HR_LAUNCH_BLOCKS(HR_BLOCK_TAKES_ITEMS, stream, kernel, args, n, hr_team_count(stream, hr_min(n_, 4096)),           \
+                     team_size, at_once)
+
+#if HR_SPANS_BLOCKS
+enum {
+    HR_WIDE_BLOCK = 256
+}; /* threads. Such blocks meet sooner than larger ones, and each thread has all its registers */
+
+/* How many thread blocks each of n items should get. */
+HR_INLINE int hr_blocks_for_each(const hr_stream *stream, int32_t n)
+{
+    if (n < 1 || n > stream->workspaces.count || stream->workspaces.count > HR_MOST_WIDE_TEAMS)
+        return 1;
+    return hr_team_count(stream, hr_min(n * (stream->busy_threads / HR_WIDE_BLOCK), HR_MAX_BLOCKS)) / n;
+}
+
+/* A block's threads as a part of a team. Its size is 0 if the block came too late. */
+HR_INLINE hr_team hr_gather_blocks(hr_team team, hr_meeting *meeting, int32_t offered)
+{
+    hr_thread_block *block = &team.shared_memory->block;
+    if (team.thread == 0)
+        hr_enter_meeting(block, meeting, (uint32_t)offered);
+    hr_block_barrier();
+    team.size *= block->n_blocks;
+    team.rank += team.size ? block->number * team.n_threads : 0;
+    team.spans_blocks = true;
+    return team;
+}
+
+/* The runtime may start fewer blocks than it was asked for, even fewer than there are items. */
+#define HR_BLOCKS_SHARE_ITEM(kernel, args, workspaces, n, block)                                                       \
+    for (int32_t blocks_ = hr_max(omp_get_num_teams() / (n), 1), item_ = omp_get_team_num() / blocks_; item_ < (n);    \
+         item_ += omp_get_num_teams()) {                                                                               \
+        hr_meeting *meeting_ = hr_meetings_of(workspaces) + item_;                                                     \
+        hr_team threads_ = hr_gather_blocks(block, meeting_, blocks_);                                                 \
+        if (threads_.size)                                                                                             \
+            HR_WORK_AS_TEAM(kernel, args, workspaces, item_, threads_);                                                \
+        if (threads_.thread == 0)                                                                                      \
+            hr_leave_meeting(meeting_, (uint32_t)blocks_);                                                             \
+    }
+
+#define HR_RUN_WIDE_TEAMS(stream, kernel, args, n, team_size, at_once)                                                 \
+    do {                                                                                                               \
+        int32_t for_each_ = hr_blocks_for_each(stream, n);                                                             \
+        if (for_each_ > 1)                                                                                             \
+            HR_LAUNCH_BLOCKS(HR_BLOCKS_SHARE_ITEM, stream, kernel, args, n, n_ *for_each_, HR_WIDE_BLOCK, 1);          \
+        else                                                                                                           \
+            HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, at_once);                                              \
+    } while (0)
+#endif
 
 #else
 
@@ -227,7 +252,7 @@ HR_INLINE bool hr_threads_meet(hr_region region, bool *have_met)
 }
 
 /* With few items all the stream's threads share each one; else each thread is a team of its own. */
-#define HR_LAUNCH_TEAMS(stream, kernel, args, n, team_size, at_once, may_span)                                         \
+#define HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, at_once)                                                   \
     do {                                                                                                               \
         const __typeof__(*(args)) *args_ = (args);                                                                     \
         int32_t n_ = (n);                                                                                              \

@@ -6,12 +6,14 @@
 #define HR_PACING_H
 
 #include <omp.h>
+#include <stdbool.h>
 
 /* All zero at first. Times are in seconds, as omp_get_wtime gives them. */
 typedef struct {
     double gained;      /* by recent regions, over what one thread would have taken */
     double alone_until; /* the end of the present pause */
     double pause;       /* the length of the last one, if the threads have not paid since */
+    bool have_started;  /* the first region starts the threads, which says nothing about the cores */
 } hr_pacing;
 
 typedef struct {

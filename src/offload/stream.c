@@ -58,11 +58,10 @@ void *hr_share(hr_stream *stream, const void *array, size_t bytes)
 void hr_open_workspaces(hr_stream *stream, int32_t count, size_t least_bytes, uint64_t *fault_codes)
 {
     size_t bytes = hr_padded(stream->workspace_bytes > least_bytes ? stream->workspace_bytes : least_bytes);
-    size_t n_meetings = stream->calls && count <= HR_MAX_BLOCKS / 2 ? (size_t)count : 0;
+    size_t n_meetings = stream->calls && count <= HR_MOST_WIDE_TEAMS ? (size_t)count : 0;
     size_t use_bytes = sizeof(hr_workspace_use) * (size_t)count + sizeof(hr_meeting) * n_meetings;
     hr_workspace_use *empty = hr_take_from(stream, &stream->staging, use_bytes), *use = hr_take(stream, use_bytes);
     stream->workspaces = (hr_workspaces){.bytes = bytes, .count = count, .fault_codes = fault_codes, .use = use};
-    stream->workspaces.meetings = use && n_meetings ? (hr_meeting *)(use + count) : NULL;
     stream->workspaces.memory = hr_take(stream, bytes * (size_t)count);
     if (empty)
         hr_upload(stream, use, memset(empty, 0, use_bytes), use_bytes);

@@ -21,7 +21,8 @@ typedef struct {
     size_t used, needed;
 } hr_workspace_use;
 
-enum { HR_MAX_BLOCKS = 128 }; /* in a launch whose teams span several: about one for each multiprocessor */
+/* In a launch whose teams span several thread blocks: about one block for each multiprocessor, and four for a team. */
+enum { HR_MAX_BLOCKS = 128, HR_MOST_WIDE_TEAMS = HR_MAX_BLOCKS / 4 };
 
 /* Where the thread blocks of one team meet: see blocks.h. The first four numbers are 0 between launches. */
 typedef struct {
@@ -35,8 +36,13 @@ typedef struct {
     hr_workspace_use *use;
     uint64_t *fault_codes; /* NULL, or one for each */
     int32_t count;
-    hr_meeting *meetings; /* one for each, if they are so few that a device has several blocks for each */
 } hr_workspaces;
+
+/* On a device, up to HR_MOST_WIDE_TEAMS workspaces also have a meeting each. */
+static inline hr_meeting *hr_meetings_of(hr_workspaces workspaces)
+{
+    return (hr_meeting *)(workspaces.use + workspaces.count);
+}
 
 enum { HR_MAX_STEPS = 32 };
 

@@ -68,7 +68,7 @@ HR_INLINE void *hr_scratch(hr_team *team, size_t bytes)
 
 HR_INLINE bool hr_is_alone(const hr_team *team) { return !HR_DEVICE && team->size == 1; }
 
-HR_INLINE bool hr_spans_blocks(const hr_team *team) { return HR_CAN_SPAN_BLOCKS && team->spans_blocks; }
+HR_INLINE bool hr_spans_blocks(const hr_team *team) { return HR_SPANS_BLOCKS && team->spans_blocks; }
 
 HR_INLINE void hr_barrier(const hr_team *team)
 {
@@ -109,6 +109,15 @@ HR_INLINE int32_t hr_chunk_start(const hr_team *team, int32_t rank, int32_t n)
 #endif
 
 #define HR_FOR(team, i, n) HR_FOR_RANGE (team, i, 0, n)
+
+/* The team with its ranks turned by some threads, so that several short loops with no barrier between can run side by
+ * side. */
+HR_INLINE hr_team hr_turned_team(const hr_team *team, int32_t threads)
+{
+    hr_team turned = *team;
+    turned.rank = hr_is_alone(team) ? 0 : (team->rank + team->size - threads % team->size) % team->size;
+    return turned;
+}
 
 /* One thread runs the statement that follows. */
 #define HR_SINGLE(team) if (hr_is_running(team) && (team)->rank == 0)

@@ -13,6 +13,10 @@
 #ifndef HR_DEVICE_IS_HOST
 #define HR_DEVICE_IS_HOST 0
 #endif
+/* A team may span several thread blocks. That has run only with clang, on NVIDIA and with the host as a device. */
+#ifndef HR_SPANS_BLOCKS
+#define HR_SPANS_BLOCKS 0
+#endif
 #ifndef HR_LAPACK
 #define HR_LAPACK 0
 #endif

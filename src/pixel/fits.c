@@ -22,7 +22,7 @@ void HR_NAME(hr_fit_tuples)(hr_stream *stream, const hr_pixel_args *args, int32_
         HR_NAME(hr_fit_riemann_tuples)(stream, args, n_events);
         return;
     }
-    HR_RUN_TEAMS_BY(stream, fit_short_tuples, args, n_events, 256, 2);
+    HR_RUN_WIDE_TEAMS(stream, fit_short_tuples, args, n_events, 256, 2);
     if (!settings->fit_as_4 && settings->max_fit_hits > HR_SHORT_FIT_HITS)
         HR_NAME(hr_fit_long_tuples)(stream, args, n_events);
 }

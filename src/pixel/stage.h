@@ -59,8 +59,15 @@ void hr_open_pixel_table(hr_stream *stream, hr_job *job, hr_pixel_args *args, in
 /* A stage's three steps: read its table from args->rows, or compute it; and write it to args->rows. */
 typedef void hr_pixel_step(hr_stream *stream, const hr_pixel_args *args, int32_t n_events);
 
-/* Defines such a step as one launch. The last two arguments are those of HR_RUN_TEAMS_BY. */
+/* Defines such a step as one launch. The last two arguments are those of HR_RUN_WIDE_TEAMS. */
 #define HR_PIXEL_STEP(name, kernel, team_size, at_once)                                                                \
+    void HR_NAME(name)(hr_stream * stream, const hr_pixel_args *args, int32_t n_events)                                \
+    {                                                                                                                  \
+        HR_RUN_WIDE_TEAMS(stream, kernel, args, n_events, team_size, at_once);                                         \
+    }
+
+/* The same for a step that one thread block does as quickly as several, or that is seldom run. */
+#define HR_SMALL_PIXEL_STEP(name, kernel, team_size, at_once)                                                          \
     void HR_NAME(name)(hr_stream * stream, const hr_pixel_args *args, int32_t n_events)                                \
     {                                                                                                                  \
         HR_RUN_TEAMS_BY(stream, kernel, args, n_events, team_size, at_once);                                           \

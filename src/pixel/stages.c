@@ -24,8 +24,8 @@ static const struct {
 
 /* For few events on a GPU. More threads would only make each barrier slower. */
 static const int32_t busy_threads[HR_PIXEL_N_TABLES] = {
-    [HR_PIXEL_DIGIS] = 32768,       [HR_PIXEL_CLUSTERS] = 32768, [HR_PIXEL_HITS] = 16384, [HR_PIXEL_DOUBLETS] = 32768,
-    [HR_PIXEL_CONNECTIONS] = 32768, [HR_PIXEL_TUPLES] = 16384,   [HR_PIXEL_FITS] = 8192,  [HR_PIXEL_TRACKS] = 4096};
+    [HR_PIXEL_DIGIS] = 16384,       [HR_PIXEL_CLUSTERS] = 16384, [HR_PIXEL_HITS] = 16384, [HR_PIXEL_DOUBLETS] = 16384,
+    [HR_PIXEL_CONNECTIONS] = 16384, [HR_PIXEL_TUPLES] = 16384,   [HR_PIXEL_FITS] = 8192,  [HR_PIXEL_TRACKS] = 4096};
 
 enum {
     NEED_BINS =

@@ -56,4 +56,4 @@ HR_INLINE void find_vertices(hr_team *team, const hr_pixel_args *args, int32_t e
     }
 }
 
-HR_PIXEL_STEP(hr_find_vertices, find_vertices, 256, 4)
+HR_SMALL_PIXEL_STEP(hr_find_vertices, find_vertices, 512, 2)

@@ -12,4 +12,4 @@ HR_INLINE void fit_riemann_tuples(hr_team *team, const hr_pixel_args *args, int3
         hr_count_fits(args, e, hr_fit_group(team, &args->config, event, groups, n));
 }
 
-HR_PIXEL_STEP(hr_fit_riemann_tuples, fit_riemann_tuples, 256, 1)
+HR_SMALL_PIXEL_STEP(hr_fit_riemann_tuples, fit_riemann_tuples, 256, 1)

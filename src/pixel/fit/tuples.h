@@ -131,7 +131,8 @@ HR_INLINE int32_t hr_fit_group(const hr_team *team, const hr_pixel_config *confi
                                hr_lists groups, int n)
 {
     int32_t count = HR_IF_RUNNING(team, groups.first[n + 1] - groups.first[n]), n_good = 0;
-    HR_FOR_LANES (team, first, count, HR_LANES) {
+    const hr_team turned = hr_turned_team(team, HR_DEVICE && count ? (groups.first[n] / 64 + n) * 64 : n);
+    HR_FOR_LANES (&turned, first, count, HR_LANES) {
         hr_ints tuple = hr_gather(groups.values + groups.first[n], hr_min(hr_count_from(first), hr_ints_of(count - 1)));
         hr_fit_hit hits[HR_FIT_ROOM];
         hr_fit_values values;

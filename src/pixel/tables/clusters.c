@@ -86,4 +86,4 @@ HR_INLINE void write_clusters(hr_team *team, const hr_pixel_args *args, int32_t 
     }
 }
 
-HR_PIXEL_STEP(hr_write_clusters, write_clusters, 1024, 1)
+HR_SMALL_PIXEL_STEP(hr_write_clusters, write_clusters, 1024, 1)

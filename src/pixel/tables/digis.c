@@ -93,7 +93,7 @@ HR_INLINE void write_digis(hr_team *team, const hr_pixel_args *args, int32_t e)
     }
 }
 
-HR_PIXEL_STEP(hr_write_digis, write_digis, 1024, 1)
+HR_SMALL_PIXEL_STEP(hr_write_digis, write_digis, 1024, 1)
 
 HR_INLINE int32_t code_of(int32_t cause)
 {

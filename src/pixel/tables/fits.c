@@ -38,7 +38,7 @@ HR_INLINE void read_fits(hr_team *team, const hr_pixel_args *args, int32_t e)
     hr_count_fits(args, e, count);
 }
 
-HR_PIXEL_STEP(hr_read_fits, read_fits, 256, 1)
+HR_SMALL_PIXEL_STEP(hr_read_fits, read_fits, 256, 1)
 
 HR_INLINE void write_fits(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
@@ -58,4 +58,4 @@ HR_INLINE void write_fits(hr_team *team, const hr_pixel_args *args, int32_t e)
         }
 }
 
-HR_PIXEL_STEP(hr_write_fits, write_fits, 256, 1)
+HR_SMALL_PIXEL_STEP(hr_write_fits, write_fits, 256, 1)

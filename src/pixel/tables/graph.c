@@ -77,7 +77,7 @@ HR_INLINE void write_connections(hr_team *team, const hr_pixel_args *args, int32
         }
 }
 
-HR_PIXEL_STEP(hr_read_doublets, read_doublets, 256, 1)
-HR_PIXEL_STEP(hr_write_doublets, write_doublets, 256, 1)
-HR_PIXEL_STEP(hr_read_connections, read_connections, 256, 1)
-HR_PIXEL_STEP(hr_write_connections, write_connections, 256, 1)
+HR_SMALL_PIXEL_STEP(hr_read_doublets, read_doublets, 256, 1)
+HR_SMALL_PIXEL_STEP(hr_write_doublets, write_doublets, 256, 1)
+HR_SMALL_PIXEL_STEP(hr_read_connections, read_connections, 256, 1)
+HR_SMALL_PIXEL_STEP(hr_write_connections, write_connections, 256, 1)

@@ -174,7 +174,7 @@ HR_INLINE void read_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
         args->events[e].hits = hits;
 }
 
-HR_PIXEL_STEP(hr_read_hits, read_hits, 1024, 1)
+HR_SMALL_PIXEL_STEP(hr_read_hits, read_hits, 1024, 1)
 
 HR_INLINE void write_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
@@ -201,4 +201,4 @@ HR_INLINE void write_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     }
 }
 
-HR_PIXEL_STEP(hr_write_hits, write_hits, 1024, 1)
+HR_SMALL_PIXEL_STEP(hr_write_hits, write_hits, 1024, 1)

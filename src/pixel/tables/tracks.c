@@ -85,6 +85,6 @@ HR_INLINE void write_vertices(hr_team *team, const hr_pixel_args *args, int32_t 
         rows->tracks[first_value + i] = number ? number[vertices.tracks.values[i]] : vertices.tracks.values[i];
 }
 
-HR_PIXEL_STEP(hr_write_vertices, write_vertices, 256, 1)
-HR_PIXEL_STEP(hr_read_tracks, read_tracks, 256, 1)
-HR_PIXEL_STEP(hr_write_tracks, write_tracks, 512, 2)
+HR_SMALL_PIXEL_STEP(hr_write_vertices, write_vertices, 256, 1)
+HR_SMALL_PIXEL_STEP(hr_read_tracks, read_tracks, 256, 1)
+HR_SMALL_PIXEL_STEP(hr_write_tracks, write_tracks, 512, 2)

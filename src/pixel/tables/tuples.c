@@ -68,5 +68,5 @@ HR_INLINE void write_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
         rows->hits[first_value + i] = hr_hit_number(&event->hits, tuples.hits.values[i]);
 }
 
-HR_PIXEL_STEP(hr_read_tuples, read_tuples, 256, 1)
-HR_PIXEL_STEP(hr_write_tuples, write_tuples, 256, 1)
+HR_SMALL_PIXEL_STEP(hr_read_tuples, read_tuples, 256, 1)
+HR_SMALL_PIXEL_STEP(hr_write_tuples, write_tuples, 256, 1)
