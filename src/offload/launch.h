@@ -72,7 +72,12 @@ HR_INLINE void hr_leave(const hr_team *team, hr_workspaces workspaces, int32_t i
 static hr_shared_memory hr_chip_shared_memory __attribute__((loader_uninitialized));
 #pragma omp allocate(hr_chip_shared_memory) allocator(omp_pteam_mem_alloc)
 #pragma omp end declare target
-HR_INLINE hr_shared_memory *hr_shared_memory_of(hr_shared_memory *spare) { return (void)spare, &hr_chip_shared_memory; }
+HR_INLINE hr_shared_memory *hr_shared_memory_of(hr_shared_memory *spare)
+{
+    /* Once the address escapes, LLVM no longer compares all the accesses two by two, which takes it many minutes. */
+    __asm__ volatile("" : : "r"((uint32_t)(uintptr_t)&hr_chip_shared_memory));
+    return (void)spare, &hr_chip_shared_memory;
+}
 #else
 HR_INLINE hr_shared_memory *hr_shared_memory_of(hr_shared_memory *spare) { return spare; }
 #endif
