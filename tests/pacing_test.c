@@ -11,7 +11,7 @@ static void add_region(hr_pacing *pacing, double seconds, double busy)
 
 Test(pacing, threads_that_gain_go_on)
 {
-    hr_pacing pacing = {0};
+    hr_pacing pacing = {.have_started = true};
     add_region(&pacing, 100, 400);
     cr_expect_eq(hr_begin_region(&pacing, 4).threads, 4);
     cr_expect_gt(pacing.gained, 0);
@@ -20,6 +20,8 @@ Test(pacing, threads_that_gain_go_on)
 Test(pacing, a_stall_pauses_them_until_they_have_gained_again)
 {
     hr_pacing pacing = {0};
+    add_region(&pacing, 0.01, 0);
+    cr_expect_eq(hr_begin_region(&pacing, 4).threads, 4, "starting the threads is no stall");
     double before = omp_get_wtime();
     add_region(&pacing, 0.01, 0);
     cr_expect_geq(pacing.alone_until - before, 0.1);
