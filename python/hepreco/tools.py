@@ -17,7 +17,7 @@ from ._native_tables import viewing_table
 from ._request import File, Request
 from ._source import Source, join, mark_refused
 from .dataset import Dataset
-from .errors import InputError, RefusedError
+from .errors import InputError, RefusedError, UsageError
 from .results import Comparison, Report, Result, Scores
 from .table import Integers
 
@@ -96,6 +96,8 @@ def reconstruct(data: Data, chain: str | None = None, *, output: Place | None = 
             with Source(inputs, None, {**options, "quiet": True, "resume": None}) as source:
                 chain = source.context().chain_name
         return _run(Result, "reconstruct", inputs, chain, {**options, "output": output})
+    if options.get("outputs_on_device"):
+        raise UsageError("reconstruct joins its results on the host: use a Chain for outputs_on_device")
     chunks = []
     with Source(inputs, chain, options) as source:
         for _ in source.chunks():
