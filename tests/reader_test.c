@@ -70,10 +70,12 @@ Test(reader, plain_rows_are_exact_on_any_number_of_threads)
     for (int threads = 1; threads <= 3; threads++) {
         hr_frame frame = {0};
         hr_error error = {0};
-        hr_selection request = {.schema = &schema, .for_chain = true, .max_memory = 1 << 30, .threads = threads};
+        hr_selection request = {
+            .schema = &schema, .for_chain = true, .max_memory = 1 << 30, .workers = hr_workers_create(threads)};
         cr_assert_eq(hr_read_table(NULL, path, &request, &frame, &error), HEPRECO_OK, "%s", error.message);
         check_rows(&frame, rows);
         hr_frame_free(&frame);
+        hr_workers_destroy(request.workers);
     }
     unlink(path);
     free(rows);

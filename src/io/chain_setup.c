@@ -84,7 +84,9 @@ hepreco_status hr_open_setup(hr_chain_setup *setup, const hepreco_request *reque
     const hr_kind *kind = setup->kind = setup->chain->kind;
     if (hr_last_stage(setup) < 0)
         return hr_unknown_table(error, "stage", request->stop_after, kind->tables, kind->n_tables);
-    return apply_settings(setup, simulates, scores, error);
+    HR_TRY(apply_settings(setup, simulates, scores, error));
+    setup->readers = hr_workers_create(hr_reading_threads(setup->chain));
+    return HEPRECO_OK;
 }
 
 void hr_sum_up_setup(hr_chain_setup *setup)
@@ -125,6 +127,7 @@ void hr_close_setup(hr_chain_setup *setup)
     json_decref(setup->kept_names);
     json_decref(setup->asked);
     json_decref(setup->contexts);
+    hr_workers_destroy(setup->readers);
     hepreco_chain_destroy(setup->chain);
 }
 

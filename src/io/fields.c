@@ -99,7 +99,7 @@ hepreco_status hr_fields_choose(hr_fields *fields, const hr_selection *request, 
     fields->event = (hr_field){.spec = {event, HEPRECO_I64, false, HR_OPTIONAL}, .needs_value = true};
     HR_TRY(place_field(names, &fields->event, error));
     fields->has_events = *event;
-    fields->threads = request->threads > 1 ? request->threads : 1;
+    fields->workers = request->workers;
     if (!request->event_column)
         choose_constants(fields);
     HR_TRY(choose_declared(fields, request, error));

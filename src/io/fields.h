@@ -10,7 +10,8 @@
 typedef struct {
     hr_names names; /* of all the file's columns */
     hr_field *at, event;
-    int n, threads;
+    int n;
+    hr_workers *workers;
     bool *is_constant; /* by cell: it could tell events apart too, so it may not change within one */
     bool has_events;   /* else the table holds for all events */
     size_t row_bytes, most_bytes;

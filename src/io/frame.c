@@ -327,6 +327,15 @@ static hepreco_status reserve_values(hr_frame *frame, int c, int64_t n, hr_error
     return HEPRECO_OK;
 }
 
+void hr_frame_expect(hr_frame *frame, int64_t times)
+{
+    hr_error ignored;
+    reserve_rows(frame, times * frame->table.n_rows, &ignored);
+    for (int c = 0; c < frame->table.n_columns; c++)
+        if (frame->table.columns[c].offsets)
+            reserve_values(frame, c, times * frame->table.columns[c].offsets[frame->table.n_rows], &ignored);
+}
+
 hepreco_status hr_frame_extend_list(hr_frame *frame, int column, const void *values, int64_t n, hr_error *error)
 {
     const hepreco_column *list = &frame->table.columns[column];
@@ -366,6 +375,7 @@ static hepreco_status append_events(hr_frame *frame, const hepreco_table *from, 
                                     hr_error *error)
 {
     int64_t n_rows = from->offsets[end] - from->offsets[first];
+    HR_TRY(reserve_rows(frame, frame->table.n_rows + n_rows, error));
     for (int64_t event = first; event < end; event++) {
         HR_TRY(hr_frame_begin_event(frame, hepreco_table_event_number(from, event), error));
         HR_TRY(hr_frame_grow(frame, from->offsets[event + 1] - from->offsets[event], error));

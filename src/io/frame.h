@@ -65,6 +65,9 @@ bool hr_frame_share_refusal(hr_frame *frame, const hepreco_table *from, int64_t 
 /* Adds n rows to the last event, whose values, lists and lines the caller must all fill in. */
 hepreco_status hr_frame_grow(hr_frame *frame, int64_t n, hr_error *error);
 
+/* Tries to make room for so many times its present rows. Growing later would have one thread copy them all. */
+void hr_frame_expect(hr_frame *frame, int64_t times);
+
 /* Runs a fill of the last event, or keeps it for later. Its source must last until the frame is complete. */
 hepreco_status hr_frame_fill(hr_frame *frame, hr_fill fill, hr_error *error);
 

@@ -87,7 +87,6 @@ void hr_input_close(hr_input *input)
         inflateEnd(&input->zip);
     if (input->file && input->file != stdin)
         fclose(input->file);
-    hr_workers_destroy(input->workers);
     free(input);
 }
 
@@ -111,10 +110,7 @@ static hepreco_status unpack(hr_input *input, hr_error *error)
                    input->name, zip->msg ? zip->msg : zError(code));
 }
 
-hr_workers *hr_input_use_threads(hr_input *input, int threads)
-{
-    return input->workers = input->workers ? input->workers : hr_workers_create(threads);
-}
+void hr_input_use_workers(hr_input *input, hr_workers *workers) { input->workers = workers; }
 
 typedef struct {
     int file;

@@ -16,8 +16,8 @@ const char *hr_input_name(const hr_input *input);
 /* Gets fewer bytes only at the end of a whole file: packed data that is cut off or damaged is an error. */
 hepreco_status hr_input_read(hr_input *input, void *to, size_t wanted, size_t *got, hr_error *error);
 
-/* Lets so many threads share each large read of a plain file. The caller may use them too, until it closes the file. */
-hr_workers *hr_input_use_threads(hr_input *input, int threads);
+/* Lets them share each large read of a plain file. */
+void hr_input_use_workers(hr_input *input, hr_workers *workers);
 
 /* Passes over bytes, without reading them where the file allows that. The next read shows if it has ended. */
 hepreco_status hr_input_skip(hr_input *input, size_t bytes, hr_error *error);

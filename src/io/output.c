@@ -237,7 +237,7 @@ void hr_join_output(hr_output *output, const hr_event_source *source)
         .folder = output->folder,
         .ending = hr_format_endings[request->format],
         .threads = hr_reading_threads(setup->chain),
-        .most_batch_bytes = most < MOST_BATCH_BYTES ? (int64_t)most : (int64_t)MOST_BATCH_BYTES << hr_try['A'],
+        .most_batch_bytes = most < MOST_BATCH_BYTES ? (int64_t)most : (int64_t)MOST_BATCH_BYTES >> hr_try['A'],
         .save = save_checkpoint,
         .context = output};
     hr_open_output_files(&output->files);

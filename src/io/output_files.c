@@ -213,11 +213,8 @@ static void write_block(void *context, int64_t index)
 {
     const hr_row_batch *batch = context;
     const hr_row_block *block = &batch->blocks.at[index];
-    for (int64_t e = 0; e < block->extents.n; e++) {
+    for (int64_t e = 0; e < block->extents.n; e++)
         block->extents.at[e].failure = batch->files->layout->write(block, e);
-        if (hr_try['S'] && (e % 32 == 31 || e == block->extents.n - 1))
-            sync_file_range(block->file->data, 0, 0, SYNC_FILE_RANGE_WRITE);
-    }
 }
 
 static hepreco_status write_batch(hr_row_batch *batch, hr_error *error)
@@ -357,7 +354,7 @@ hepreco_status hr_send_tables(hr_output_files *files, json_t *checkpoint, hr_err
     batch->checkpoint = checkpoint;
     batch->n_files = files->n;
     HR_TIMED("w_format", HR_TRY(hr_wait_for(&files->formatting, HEPRECO_OK, error)));
-    hr_start_background(&files->formatting, files->threads > 1 && !hr_try['F'], run_formatting, batch);
+    hr_start_background(&files->formatting, files->threads > 1, run_formatting, batch);
     if (files->threads == 1)
         return hr_wait_for(&files->writing, hr_wait_for(&files->formatting, HEPRECO_OK, error), error);
     files->held = files->batches + (batch - files->batches + 1) % HR_COUNT(files->batches);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECE_BYTES = 1 << 18, THREAD_PIECES = 4, FIRST_ROOM = 1024 };
+enum { PIECE_BYTES = 1 << 18, CACHED_PIECES = 4, THREAD_PIECES = 8, FIRST_ROOM = 1024 };
 
 typedef struct {
     const hr_field *field; /* NULL if the cell is not read */
@@ -32,9 +32,8 @@ struct hr_plain_rows {
     const hr_fields *fields;
     int last_key;        /* the place of that cell, or -1 */
     bool ends_cell[256]; /* by character */
-    hr_workers *workers;
-    piece *pieces;
-    int most_pieces, n_pieces, next_piece;
+    piece pieces[HR_MOST_WORKERS * THREAD_PIECES];
+    int n_pieces, next_piece;
     int64_t next_run, parsed_end;
     bool has_values; /* else the runs were found only to pass over them */
     char mark;       /* that their numbers may have */
@@ -44,13 +43,9 @@ struct hr_plain_rows {
 hr_plain_rows *hr_plain_rows_create(hr_sheet *sheet, const hr_fields *fields)
 {
     hr_plain_rows *plain = calloc(1, sizeof *plain + sizeof *plain->cells * (size_t)fields->names.n);
-    if (!plain ||
-        !(plain->pieces = calloc((size_t)fields->threads * (THREAD_PIECES << hr_try['P']), sizeof *plain->pieces))) {
-        free(plain);
+    if (!plain)
         return NULL;
-    }
-    plain->most_pieces = fields->threads * (THREAD_PIECES << hr_try['P']);
-    plain->workers = hr_input_use_threads(sheet->input, fields->threads);
+    hr_input_use_workers(sheet->input, fields->workers);
     plain->sheet = sheet;
     plain->fields = fields;
     plain->last_key = -1;
@@ -70,13 +65,12 @@ void hr_plain_rows_destroy(hr_plain_rows *plain)
 {
     if (!plain)
         return;
-    for (piece *part = plain->pieces; part < plain->pieces + plain->most_pieces; part++) {
+    for (piece *part = plain->pieces; part < plain->pieces + HR_COUNT(plain->pieces); part++) {
         for (int f = 0; part->columns && f < plain->fields->n; f++)
             free(part->columns[f]);
         free((void *)part->columns);
         free(part->runs.at);
     }
-    free(plain->pieces);
     free(plain);
 }
 
@@ -202,7 +196,7 @@ static bool parse_piece(const hr_plain_rows *plain, piece *part)
 
 static void parse_share(void *context, int64_t i)
 {
-    const hr_plain_rows *plain = context;
+    hr_plain_rows *plain = context;
     piece own = plain->pieces[i]; /* neighbours share a cache line */
     own.lacks_memory = !parse_piece(plain, &own);
     plain->pieces[i] = own;
@@ -211,7 +205,7 @@ static void parse_share(void *context, int64_t i)
 static hepreco_status parse_block(hr_plain_rows *plain, bool needs_values, hr_error *error)
 {
     hr_sheet *sheet = plain->sheet;
-    int most = plain->most_pieces;
+    int most = CACHED_PIECES + (hr_ready_workers(plain->fields->workers) - 1) * THREAD_PIECES;
     HR_TRY(hr_sheet_fill(sheet, (size_t)most * PIECE_BYTES, error));
     const char *begin = sheet->buffer + sheet->begin, *last = memrchr(begin, '\n', sheet->end - sheet->begin);
     size_t bytes = last ? (size_t)(last + 1 - begin) : 0;
@@ -224,7 +218,7 @@ static hepreco_status parse_block(hr_plain_rows *plain, bool needs_values, hr_er
         plain->pieces[i].begin = i ? plain->pieces[i - 1].end : begin;
         plain->pieces[i].end = (const char *)rawmemchr(begin + (bytes - 1) * (size_t)(i + 1) / (size_t)n, '\n') + 1;
     }
-    HR_TIMED("parse", hr_share_work(plain->workers, plain->n_pieces, parse_share, plain));
+    HR_TIMED("parse", hr_share_work(plain->fields->workers, plain->n_pieces, parse_share, plain));
     for (int i = 0; i < plain->n_pieces; i++)
         if (plain->pieces[i].lacks_memory)
             return hr_out_of_memory(error);

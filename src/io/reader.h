@@ -30,10 +30,10 @@ typedef struct {
      * passed over, and is left in the frame as refused. Else such a value is an error, as is a frame that takes more
      * than a quarter of the machine's memory. */
     size_t max_memory;
-    int threads; /* that may parse a large file; 0 is 1 */
+    hr_workers *workers; /* NULL, or those that may parse a large file. They outlive the reader */
 } hr_selection;
 
-/* For `threads`: as many as the chain has, or will have once it is prepared. */
+/* The workers for a chain's files: as many as the chain has, or will have once it is prepared. */
 int hr_reading_threads(const hepreco_chain *chain);
 
 /* Opens a file, or standard input for "-", and finds its header. The request may supply formats, or be NULL. */

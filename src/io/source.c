@@ -14,8 +14,8 @@
 enum {
     THREAD_WEIGHT = 250000,
     THREAD_BATCHES = 12,
-    THREAD_EVENTS = 8,
-    MOST_THREAD_WEIGHT = 1000000,
+    THREAD_EVENTS = 16,
+    MOST_THREAD_WEIGHT = 800000,
     BYTES_FOR_ROW = 512,
     MOST_CHUNK_EVENTS = 1 << 16
 };
@@ -124,7 +124,6 @@ static void size_chunks(hr_event_source *source)
         source->shared_events = source->shared_events * hr_try['W'] / 4;
         source->most_weight = source->most_weight * hr_try['W'] / 4;
     }
-    source->workers = source->setup->simulator ? NULL : hr_workers_create(hr_reading_threads(chain));
     source->chunk_events = chain->common.batch ? chain->common.batch : 1;
 }
 
@@ -178,7 +177,6 @@ void hr_close_source(hr_event_source *source)
     if (source->input)
         source->input->close(source->input);
     hr_reader_close(source->extra);
-    hr_workers_destroy(source->workers);
     json_decref(source->opened);
     json_decref(source->files);
     hr_dataset_free(&source->event);
@@ -354,6 +352,28 @@ static hepreco_status complete(hr_chunk *chunk, hepreco_status status, hr_error 
     return status;
 }
 
+static bool is_full(const hr_event_source *source, int64_t n_events, int64_t weight)
+{
+    return n_events >= source->most_chunk_events ||
+           (weight >= source->chunk_weight && n_events >= source->chunk_events &&
+            (n_events >= source->shared_events || weight >= source->most_weight));
+}
+
+static bool has_room(const hr_event_source *source, const hr_chunk *chunk)
+{
+    return source->n_events < source->most_events && !is_full(source, chunk->n_events, chunk->weight);
+}
+
+/* The chunk has one event, and the others may be like it. */
+static void expect_events(const hr_event_source *source, hr_chunk *chunk)
+{
+    int64_t n = 1;
+    while (n * chunk->weight < source->most_weight + source->chunk_weight && !is_full(source, n, n * chunk->weight))
+        n++;
+    for (int i = 0; i < chunk->tables.n; i++)
+        hr_frame_expect(&chunk->tables.frames[i], n);
+}
+
 static hepreco_status append_event(hr_event_source *source, hr_chunk *chunk, const hr_dataset *event, hr_error *error)
 {
     if (!chunk->n_events && !have_same_columns(&chunk->tables, event))
@@ -362,7 +382,7 @@ static hepreco_status append_event(hr_event_source *source, hr_chunk *chunk, con
         const hr_frame *from = &event->frames[i];
         hr_frame *to = hr_dataset_frame(&chunk->tables, event->names[i]);
         int64_t n_rows = from->table.n_rows;
-        to->workers = source->workers;
+        to->workers = source->setup->simulator ? NULL : source->setup->readers;
         HR_TRY(hr_frame_append(to, &from->table, 0, 1, error));
         if (from->lines && n_rows) {
             HR_TRY(hr_frame_set_line(to, 0, error));
@@ -370,13 +390,6 @@ static hepreco_status append_event(hr_event_source *source, hr_chunk *chunk, con
         }
     }
     return complete(chunk, count_event(source, chunk, error), error);
-}
-
-static bool has_room(const hr_event_source *source, const hr_chunk *chunk)
-{
-    return source->n_events < source->most_events && chunk->n_events < source->most_chunk_events &&
-           (chunk->weight < source->chunk_weight || chunk->n_events < source->chunk_events ||
-            (chunk->n_events < source->shared_events && chunk->weight < source->most_weight));
 }
 
 /* Once an input's columns are known, its events need not be held and copied. One thread then finds where each lies, and
@@ -390,7 +403,7 @@ static bool can_read_straight(const hr_event_source *source, const hr_chunk *chu
 static hepreco_status read_straight(hr_event_source *source, hr_chunk *chunk, hr_error *error)
 {
     for (int i = 0; i < chunk->tables.n; i++)
-        chunk->tables.frames[i].workers = source->workers;
+        chunk->tables.frames[i].workers = source->setup->readers;
     bool ended = false;
     int64_t number;
     hepreco_status status = HEPRECO_OK;
@@ -451,6 +464,8 @@ hepreco_status hr_next_chunk(hr_event_source *source, hr_chunk *chunk, hr_error 
             break;
         source->is_held = false;
         HR_TRY(append_event(source, chunk, &source->event, error));
+        if (chunk->n_events == 1)
+            expect_events(source, chunk);
     }
     return HEPRECO_OK;
 }

@@ -27,8 +27,6 @@ typedef struct {
     int64_t n_events, most_events; /* taken so far, and in all */
     /* A chunk is full when it has `chunk_events` and `chunk_weight`, and either `shared_events` or `most_weight`. */
     int64_t chunk_weight, chunk_events, shared_events, most_weight;
-    hr_workers *workers; /* that fill chunks */
-
     int64_t most_chunk_events;
 
     bool joins_inputs;  /* a chunk goes on into the next input, whose context must be the same */

@@ -202,7 +202,7 @@ hr_selection hr_event_selection(const hr_chain_setup *setup, const hr_schema *sc
                           .event_number = setup->input_number,
                           .for_chain = true,
                           .max_memory = hr_memory_limit(setup->chain),
-                          .threads = hr_reading_threads(setup->chain)};
+                          .workers = setup->readers};
 }
 
 static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_event_reader **input, hr_error *error)

@@ -55,7 +55,7 @@ struct hr_workers {
     int64_t n, next;
     int n_wanted, n_busy; /* helpers that may still join the loop, and those that are in it */
     int n_helpers, most_helpers;
-    bool ends;
+    bool is_open, rests, ends; /* the first: the loop may have indices left */
     pthread_t helpers[];
 };
 
@@ -83,38 +83,35 @@ static void set_up_thread(void)
         use_all_places();
 }
 
-static void take_indices(hr_workers *workers)
+/* False if there is none left. */
+static bool take_index(hr_workers *workers)
 {
-    for (int64_t index; (index = __atomic_fetch_add(&workers->next, 1, __ATOMIC_RELAXED)) < workers->n;)
+    int64_t index = __atomic_fetch_add(&workers->next, 1, __ATOMIC_RELAXED);
+    if (index < workers->n)
         workers->work(workers->context, index);
+    return index < workers->n;
 }
+
+static bool rests(const hr_workers *workers) { return __atomic_load_n(&workers->rests, __ATOMIC_RELAXED); }
 
 static void *help(void *context)
 {
     hr_workers *workers = context;
     set_up_thread();
-    if (hr_try['B'])
-        sched_setscheduler(0, hr_try['B'] == 1 ? SCHED_BATCH : SCHED_IDLE, &(struct sched_param){0});
     pthread_mutex_lock(&workers->lock);
     while (!workers->ends) {
-        if (!workers->n_wanted && hr_try['Y']) {
-            pthread_mutex_unlock(&workers->lock);
-            for (double end = omp_get_wtime() + 1e-3 * hr_try['Y'];
-                 !__atomic_load_n(&workers->n_wanted, __ATOMIC_RELAXED) && omp_get_wtime() < end;)
-                sched_yield();
-            pthread_mutex_lock(&workers->lock);
-            if (workers->ends)
-                break;
-        }
-        if (!workers->n_wanted) {
+        if (!workers->n_wanted || rests(workers)) {
             pthread_cond_wait(&workers->has_work, &workers->lock);
             continue;
         }
         workers->n_wanted--;
         workers->n_busy++;
         pthread_mutex_unlock(&workers->lock);
-        take_indices(workers);
+        bool has_more = true;
+        while (has_more && !rests(workers))
+            has_more = take_index(workers);
         pthread_mutex_lock(&workers->lock);
+        workers->n_wanted += has_more && workers->is_open;
         if (!--workers->n_busy)
             pthread_cond_signal(&workers->is_idle);
     }
@@ -124,7 +121,6 @@ static void *help(void *context)
 
 hr_workers *hr_workers_create(int threads)
 {
-    threads = hr_try['R'] ? hr_try['R'] : threads;
     hr_workers *workers = threads > 1 ? malloc(sizeof *workers + sizeof(pthread_t) * (size_t)threads) : NULL;
     if (workers)
         *workers = (hr_workers){.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -160,11 +156,15 @@ static void share(hr_workers *workers, int64_t n, void (*work)(void *context, in
     workers->n = n;
     workers->next = 0;
     workers->n_wanted = wanted;
+    workers->is_open = true;
+    if (!rests(workers))
+        pthread_cond_broadcast(&workers->has_work);
     pthread_mutex_unlock(&workers->lock);
-    pthread_cond_broadcast(&workers->has_work);
-    take_indices(workers);
+    while (take_index(workers))
+        continue;
     pthread_mutex_lock(&workers->lock);
     workers->n_wanted = 0;
+    workers->is_open = false;
     while (workers->n_busy)
         pthread_cond_wait(&workers->is_idle, &workers->lock);
     pthread_mutex_unlock(&workers->lock);
@@ -186,6 +186,19 @@ void hr_share_work(hr_workers *workers, int64_t n, void (*work)(void *context, i
             work(context, index);
     fesetenv(&callers);
 }
+
+void hr_rest_workers(hr_workers *workers, bool rest)
+{
+    if (!workers)
+        return;
+    pthread_mutex_lock(&workers->lock);
+    __atomic_store_n(&workers->rests, rest, __ATOMIC_RELAXED);
+    if (!rest && workers->n_wanted)
+        pthread_cond_broadcast(&workers->has_work);
+    pthread_mutex_unlock(&workers->lock);
+}
+
+int hr_ready_workers(const hr_workers *workers) { return workers && !rests(workers) ? workers->most_helpers + 1 : 1; }
 
 static void *run_step(void *context)
 {

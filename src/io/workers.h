@@ -9,6 +9,8 @@
 #include <pthread.h>
 #include <stdbool.h>
 
+enum { HR_MOST_WORKERS = 64 }; /* more would only wait for memory */
+
 /* Threads that share loops. They start when there is work for them. */
 typedef struct hr_workers hr_workers;
 
@@ -18,6 +20,12 @@ void hr_workers_destroy(hr_workers *workers);
 
 /* Calls `work` for each index below n, in the default floating-point environment. One thread at a time may ask. */
 void hr_share_work(hr_workers *workers, int64_t n, void (*work)(void *context, int64_t index), void *context);
+
+/* While they rest, the thread that asks works alone. Any thread may call this. */
+void hr_rest_workers(hr_workers *workers, bool rest);
+
+/* How many would share a loop just now, with the caller. */
+int hr_ready_workers(const hr_workers *workers);
 
 /* A step that runs beside its caller. It is idle when it is all zeros. */
 typedef struct {

@@ -59,9 +59,11 @@ static int64_t events_to_fill(const benchmark *bench)
     }
     double by_weight = THREAD_WEIGHT * chain->threads / weight;
     double in_streams = (double)chain->n_streams * (double)chain->kind->gpu_batch_rows;
+    double each =
+        chain->threads > 1 ? 2 * THREAD_EVENTS : THREAD_EVENTS; /* a pass ends with threads idle for half an event */
     double copies = strcmp(hepreco_backend(chain), "gpu") == 0
                         ? fmax(2 * in_streams, fmin(4 * in_streams, MOST_GPU_WEIGHT)) / weight
-                        : fmax(by_weight, fmin(THREAD_EVENTS * chain->threads / n, THREAD_EVENTS * by_weight));
+                        : fmax(by_weight, fmin(each * chain->threads / n, each * by_weight));
     return (int64_t)(n * ceil(fmin(copies, MOST_EVENTS / n)));
 }
 

@@ -8,10 +8,9 @@
 
 int hr_reading_threads(const hepreco_chain *chain)
 {
-    enum { MOST = 64 }; /* more would only wait for memory */
     const char *text = json_string_value(json_object_get(chain->choices, "threads"));
     long chosen = text ? strtol(text, NULL, 10) : 0, threads = chosen > 0 ? chosen : hr_default_threads();
-    return threads < MOST ? (int)threads : MOST;
+    return threads < HR_MOST_WORKERS ? (int)threads : HR_MOST_WORKERS;
 }
 
 static void free_frame(void *frame)
@@ -76,8 +75,9 @@ hepreco_status hepreco_read_table(hepreco_chain *chain, const char *name, const 
         stage >= 0
             ? (hr_selection){.schema = &kind->tables[stage], .for_chain = true, .max_memory = hr_memory_limit(chain)}
             : (hr_selection){.schema = &kind->conditions[conditions], .for_chain = true, .event_column = ""};
-    selection.threads = hr_reading_threads(chain);
+    selection.workers = hr_workers_create(hr_reading_threads(chain));
     hepreco_status status = read_table(path, &selection, table, &chain->error);
+    hr_workers_destroy(selection.workers);
     fesetenv(&callers);
     return status;
 }

@@ -191,7 +191,15 @@ static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_
 {
     hr_chain_setup *setup = &run->setup;
     double start = omp_get_wtime();
-    HR_TIMED("chain", HR_TRY(run_chain(run, chunk, error)));
+    bool takes_cores = !setup->chain->backend->calls;
+    hr_rest_workers(setup->readers, takes_cores && hr_try['G'] >= 1);
+    hr_rest_workers(run->output.files.formatters, takes_cores && hr_try['G'] >= 2);
+    hepreco_status status;
+    HR_TIMED("chain", status = run_chain(run, chunk, error));
+    hr_rest_workers(run->output.files.formatters, false);
+    if (hr_try['G'] != 3)
+        hr_rest_workers(setup->readers, false);
+    HR_TRY(status);
     if (setup->chain->streams[0].pacing.alone_until > start)
         hr_trace("PAUSED", 0);
     if (setup->chain->streams[0].threads > 1)
@@ -233,7 +241,7 @@ static hepreco_status read_chunk(void *context, hr_error *error)
 /* The next chunk is read while this one is reconstructed, unless there is only one thread. */
 hepreco_status hr_process_events(hr_reconstruction *run, hr_error *error)
 {
-    bool overlaps = run->setup.chain->threads > 1 && !run->setup.simulator && !hr_try['N'];
+    bool overlaps = run->setup.chain->threads > 1 && !run->setup.simulator;
     hr_reading *now = &run->readings[0], *next = &run->readings[overlaps];
     now->source = next->source = &run->source;
     HR_TIMED("first", HR_TRY(read_chunk(now, error)));
@@ -243,6 +251,7 @@ hepreco_status hr_process_events(hr_reconstruction *run, hr_error *error)
         if (overlaps)
             hr_start_background(&reading, true, read_chunk, next);
         hepreco_status status = process(run, &now->chunk, error);
+        hr_rest_workers(run->setup.readers, false);
         HR_TIMED("w_read", status = hr_wait_for(&reading, status, error));
         run->source.keeps_context = false;
         HR_TRY(status);

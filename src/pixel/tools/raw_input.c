@@ -55,7 +55,7 @@ hepreco_status hr_open_raw_data(hr_chain_setup *setup, const char *path, hr_even
     memcpy(raw->path, file, sizeof file);
     *input = &raw->input;
     HR_TRY(hr_open_raw_file(&raw->file, file, error));
-    hr_fit_raw_file_to(raw->file, setup->chain);
+    hr_fit_raw_file_to(raw->file, setup->chain, setup->readers);
     return HEPRECO_OK;
 }
 

@@ -65,13 +65,13 @@ hepreco_status hr_write_binary(const char *folder, const char *name, const void 
 
 enum { MAX_FEDS = 4096, MAX_FRAGMENT_BYTES = 8 << 24, WORDS_COLUMN = HR_COLUMN_INDEX(hr_raw_rows, words) };
 
-enum { THREAD_BYTES = 1 << 20, FED_COLUMN = HR_COLUMN_INDEX(hr_raw_rows, fed) };
+enum { CACHED_BYTES = 1 << 19, FED_COLUMN = HR_COLUMN_INDEX(hr_raw_rows, fed) };
 
 struct hr_raw_file {
     hr_input *input;
     int64_t n_events;
     size_t most_bytes; /* of an event */
-    size_t block_bytes;
+    hr_workers *workers;
     HR_LIST(char) block; /* what was read ahead; fills of the caller's frame point into it */
     int64_t next;
 };
@@ -81,7 +81,6 @@ hepreco_status hr_open_raw_file(hr_raw_file **file, const char *path, hr_error *
     if (!(*file = calloc(1, sizeof **file)))
         return hr_out_of_memory(error);
     (*file)->most_bytes = hr_usable_memory() / HR_INPUT_SHARE;
-    (*file)->block_bytes = THREAD_BYTES / 2;
     if (hr_input_open(&(*file)->input, path, error) == HEPRECO_OK)
         return HEPRECO_OK;
     free(*file);
@@ -89,11 +88,10 @@ hepreco_status hr_open_raw_file(hr_raw_file **file, const char *path, hr_error *
     return error->status;
 }
 
-void hr_fit_raw_file_to(hr_raw_file *file, const hepreco_chain *chain)
+void hr_fit_raw_file_to(hr_raw_file *file, const hepreco_chain *chain, hr_workers *workers)
 {
     file->most_bytes = hr_memory_limit(chain) / HR_INPUT_SHARE;
-    if (hr_input_use_threads(file->input, hr_reading_threads(chain)))
-        file->block_bytes = THREAD_BYTES * (size_t)hr_reading_threads(chain);
+    hr_input_use_workers(file->input, file->workers = workers);
 }
 
 void hr_close_raw_file(hr_raw_file *file)
@@ -120,7 +118,8 @@ static hepreco_status read_ahead(hr_raw_file *file, size_t bytes, hr_frame *raw,
     size_t kept = unread(file), got = 0;
     if (kept >= bytes)
         return HEPRECO_OK;
-    bytes = raw && bytes < file->block_bytes ? file->block_bytes : bytes;
+    size_t ahead = (size_t)(2 * hr_ready_workers(file->workers) - 1) * CACHED_BYTES;
+    bytes = raw && bytes < ahead ? ahead : bytes;
     HR_TRY(hr_frame_complete(raw, error));
     if (!hr_reserve(&file->block, (int64_t)bytes))
         return hr_out_of_memory(error);
@@ -156,6 +155,7 @@ static hepreco_status read_fragment(hr_raw_file *file, uint32_t fed, size_t byte
     const char *words = take_bytes(file, bytes, raw, error);
     if (!words)
         return error->status;
+    __builtin_prefetch(words + bytes); /* the next header, which another core may have read */
     int64_t row = raw->table.n_rows, n_whole = (int64_t)(bytes / 8 * 2);
     HR_TRY(hr_frame_add_rows(raw, 1, error));
     ((int32_t *)raw->table.columns[FED_COLUMN].data)[row] = (int32_t)fed;

@@ -26,9 +26,10 @@ typedef struct hr_raw_file hr_raw_file;
 hepreco_status hr_open_raw_file(hr_raw_file **file, const char *path, hr_error *error);
 void hr_close_raw_file(hr_raw_file *file);
 
-/* Reads on the chain's threads. An event that takes more than a quarter of its memory is left in the frame as refused.
+/* Reads with those workers. An event that takes more than a quarter of the chain's memory is left in the frame as
+ * refused.
  */
-void hr_fit_raw_file_to(hr_raw_file *file, const hepreco_chain *chain);
+void hr_fit_raw_file_to(hr_raw_file *file, const hepreco_chain *chain, hr_workers *workers);
 
 /* Appends an event of that number to a frame "raw", or sets `*ended`. With no frame it reads only the lengths. */
 hepreco_status hr_read_raw_event(hr_raw_file *file, hr_frame *raw, int64_t number, bool *ended, hr_error *error);
