@@ -43,11 +43,9 @@ tool_sources += src/io/hdf5_writer.c
 else
 tool_sources += src/io/no_hdf5.c
 endif
-noinst_HEADERS += src/io/all_tables.h
 noinst_HEADERS += src/io/cells.h
 noinst_HEADERS += src/io/chain_setup.h
 noinst_HEADERS += src/io/chain_tools.h
-noinst_HEADERS += src/io/context.h
 noinst_HEADERS += src/io/dialect.h
 noinst_HEADERS += src/io/event_set.h
 noinst_HEADERS += src/io/fields.h
@@ -77,6 +75,5 @@ noinst_HEADERS += src/io/source.h
 noinst_HEADERS += src/io/spool.h
 pkginclude_HEADERS += include/hepreco/formats.h
 noinst_HEADERS += src/io/table_files.h
-noinst_HEADERS += src/io/values.h
 noinst_HEADERS += src/io/workers.h
 noinst_HEADERS += src/io/trace.h

@@ -1,4 +1,3 @@
-#include "io/all_tables.h"
 
 #include "io/foreign_files.h"
 #include "io/record.h"

@@ -98,10 +98,11 @@ void hr_sum_up_setup(hr_chain_setup *setup)
 
 void hr_drop_context(hr_chain_setup *setup)
 {
-    if (setup->tools && setup->tools->end)
+    if (setup->state && setup->tools->end)
         setup->tools->end(setup);
+    free(setup->state);
     setup->state = NULL;
-    setup->has_record = setup->stands_alone = false;
+    setup->stands_alone = false;
     setup->leftovers = 0;
     hr_dataset_free(&setup->conditions);
     for (int i = 0; i < HR_MAX_TABLES; i++) {
@@ -186,6 +187,17 @@ hepreco_status hr_load_conditions(hr_chain_setup *setup, const char *name, const
     if (hr_chain_status(setup->chain, hepreco_conditions(setup->chain, name, &frame->table), error))
         return blame_conditions(setup, error);
     return HEPRECO_OK;
+}
+
+hepreco_status hr_take_conditions(hr_chain_setup *setup, const char *name, const char *place, hr_error *error)
+{
+    char folder[PATH_MAX], path[PATH_MAX];
+    int conditions = hr_find_schema(setup->kind->conditions, setup->kind->n_conditions, name);
+    hr_folder_of(folder, place);
+    if (setup->chain->conditions[conditions].rows.first_row || !hr_find_table(path, folder, name))
+        return HEPRECO_OK;
+    hr_tell(setup->request, HEPRECO_NOTE, "using the %s of %s", name, path);
+    return hr_load_conditions(setup, name, path, error);
 }
 
 /* The chain keeps the offsets of a column of lists in 32 bits. */

@@ -25,19 +25,18 @@ struct hr_chain_setup {
     json_t *kept_names; /* NULL, or what holds the names of tables that only a record knows */
     json_t *asked;      /* the chain's options as the command has set them */
     json_t *contexts;   /* as a record has them: the first input's, and each that differs from the one before */
-    bool is_mixed;      /* there are several */
 
     /* Of the present input. */
     int64_t input_number; /* from 0 */
     int64_t number_shift; /* the running events' numbers less their own, where an earlier input has taken those */
-    bool has_record;      /* the input is from a run of ours, so all its conditions are in its folder */
     uint32_t leftovers;   /* a bit for each stage whose table in the input's folder is not from the folder's run */
     bool stands_alone;    /* `begin` may set this: what it has found holds for no other input */
-    void *state;          /* the hooks' own */
+    void *state;          /* the hooks' own, from malloc */
     const char *extra_stage, *extra_file; /* `begin` may set these: a file with the input's events, as that table */
     hr_dataset conditions;                /* those from CSV files or from the simulator */
     char *condition_files[HR_MAX_TABLES];
-    json_t *input_record, *detector_file, *overlay; /* each may be NULL */
+    json_t *input_record; /* NULL unless the input is from a run of ours, so all its conditions are in its folder */
+    json_t *detector_file, *overlay; /* each may be NULL */
     const json_t *recorded_conditions, *recorded_simulation;
     json_t *completed; /* the chain's options once the context was complete */
     bool has_begun;    /* the hook `begin` was called, and its `sum_up` not yet */
@@ -63,6 +62,9 @@ hepreco_status hr_suggest_option(hr_chain_setup *setup, const char *key, const c
  * hr_error.table and row), the message has the file and the line. */
 hepreco_status hr_load_conditions(hr_chain_setup *setup, const char *name, const char *path, hr_error *error);
 
+/* The same with the table of that name in a folder or beside a file, if there is one and the chain has none yet. */
+hepreco_status hr_take_conditions(hr_chain_setup *setup, const char *name, const char *place, hr_error *error);
+
 /* Fills an empty frame with the chain's conditions at that place in its kind's list. */
 hepreco_status hr_copy_conditions(hr_frame *copy, const hepreco_chain *chain, int place, hr_error *error);
 
@@ -74,5 +76,21 @@ hepreco_status hr_start_simulator(hr_chain_setup *setup, hr_error *error);
 
 /* Replaces the "<table>, row N" of a message about a frame's row by its file and line. */
 hepreco_status hr_blame_line(hr_error *error, const hr_frame *frame, const char *file);
+
+/* ---- context.c. An input's context is its detector, preset, options and conditions. They come from the request, then
+ * from the record of the run that wrote the input, then from the files beside it. A setup has one at a time. ---- */
+
+/* Takes the last input's context off the chain, and gives it the detector, preset and options of this one, which is
+ * NULL for simulated events. `setup.input_number` is its place. Open the input next: that may suggest more. */
+hepreco_status hr_enter_context(hr_chain_setup *setup, const char *input, hr_error *error);
+
+/* Gives the chain the input's conditions, or starts the simulator; prepares it; and adds to `setup->contexts`. */
+hepreco_status hr_complete_context(hr_chain_setup *setup, const char *input, hr_error *error);
+
+/* The last of those steps alone, for a chain that is prepared. */
+hepreco_status hr_record_context(hr_chain_setup *setup, const char *input, hr_error *error);
+
+/* Whether a word is among those of a list that spaces separate, which may be NULL. */
+bool hr_lists_word(const char *list, const char *word);
 
 #endif

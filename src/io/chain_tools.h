@@ -80,7 +80,8 @@ typedef struct hr_chain_tools {
     /* Recognises a file of truth that is not one of the scorer's tables. Its frames are named as those. */
     hepreco_status (*open_truth)(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error);
 
-    /* After each run of the chain; at the end, false for the exit status 1; and last, to free the setup's `state`. */
+    /* After each run of the chain; at the end, false for the exit status 1; and last, to free what the `state` holds.
+     */
     hepreco_status (*after_run)(hr_chain_setup *setup, hr_error *error);
     bool (*sum_up)(const hr_chain_setup *setup);
     void (*end)(hr_chain_setup *setup);

@@ -1,4 +1,4 @@
-#include "io/context.h"
+#include "io/chain_setup.h"
 
 #include "chain/detectors.h"
 #include "core/json_file.h"
@@ -306,7 +306,6 @@ static hepreco_status find_input_record(hr_chain_setup *setup, const char *input
                        "%s holds events of several inputs whose detectors, options or conditions differ: to go on from "
                        "a dump, make one for each input",
                        input);
-    setup->has_record = setup->input_record;
     setup->leftovers = hr_is_folder(input) ? hr_find_leftovers(setup, input) : 0;
     for (int t = 0; t < setup->kind->n_tables; t++)
         if (setup->leftovers & HR_BIT(t))
@@ -441,7 +440,6 @@ hepreco_status hr_record_context(hr_chain_setup *setup, const char *input, hr_er
         json_decref(context);
         return HEPRECO_OK;
     }
-    setup->is_mixed = last;
     if (last)
         json_object_set_new(context, "from_input", json_integer(setup->input_number));
     return json_array_append_new(setup->contexts, context) == 0 ? HEPRECO_OK : hr_out_of_memory(error);

@@ -1,6 +1,5 @@
 #include "io/output.h"
 
-#include "io/context.h"
 #include "io/fingerprint.h"
 #include "io/hdf5_files.h"
 #include "io/record.h"

@@ -35,6 +35,11 @@ bool hr_reader_has(const hr_reader *reader, const char *column)
     return hr_find_name(reader->fields.names, column, NULL) >= 0;
 }
 
+const char *hr_reader_column(const hr_reader *reader, int place)
+{
+    return place < reader->fields.names.n ? reader->fields.names.at[place] : NULL;
+}
+
 int hr_count_columns(const hr_reader *reader, const hr_schema *schema)
 {
     int n = 0;
@@ -96,10 +101,10 @@ static hepreco_status take_event(hr_reader *reader, hr_frame *frame, hr_error *e
     return reader->take_event(reader, frame, error);
 }
 
-hepreco_status hr_reader_read(hr_reader *reader, hr_frame *frame, int64_t enough_rows, hr_error *error)
+hepreco_status hr_reader_read(hr_reader *reader, hr_frame *frame, hr_error *error)
 {
     HR_TRY(hr_fields_bind(&reader->fields, frame, error));
-    for (bool is_first = true; reader->has_event && (is_first || frame->table.n_rows < enough_rows); is_first = false)
+    while (reader->has_event)
         HR_TRY(take_event(reader, frame, error));
     return HEPRECO_OK;
 }
@@ -121,7 +126,7 @@ hepreco_status hr_read_table(const hepreco_request *request, const char *path, c
     hr_reader *reader;
     HR_TRY(hr_open_table(request, &reader, path, error));
     hepreco_status status = hr_reader_select(reader, selection, error);
-    status = status ? status : hr_reader_read(reader, frame, INT64_MAX, error);
+    status = status ? status : hr_reader_read(reader, frame, error);
     hr_reader_close(reader);
     return status;
 }

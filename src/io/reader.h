@@ -46,6 +46,7 @@ hepreco_status hr_read_table(const hepreco_request *request, const char *path, c
 
 const char *hr_reader_path(const hr_reader *reader);
 bool hr_reader_has(const hr_reader *reader, const char *column);
+const char *hr_reader_column(const hr_reader *reader, int place); /* its name; NULL past the last */
 
 /* How many of the schema's columns the file has. 0 if the reader is NULL. */
 int hr_count_columns(const hr_reader *reader, const hr_schema *schema);
@@ -56,9 +57,9 @@ hepreco_status hr_reader_select(hr_reader *reader, const hr_selection *request, 
 /* Whether another event follows, and its number. */
 bool hr_reader_peek(const hr_reader *reader, int64_t *number);
 
-/* Appends whole events, with their rows' lines, until the frame has `enough_rows` or the file ends: one at least, if
- * there is one. The frame is empty or has this reader's columns, which it gets even from a file with no rows. */
-hepreco_status hr_reader_read(hr_reader *reader, hr_frame *frame, int64_t enough_rows, hr_error *error);
+/* Appends all the events that are left, with their rows' lines. The frame is empty or has this reader's columns, which
+ * it gets even from a file with no rows. */
+hepreco_status hr_reader_read(hr_reader *reader, hr_frame *frame, hr_error *error);
 
 /* Appends the next event if it has this number, and else an event with no rows. With no frame, it passes over that
  * event without reading its values. */

@@ -1,6 +1,5 @@
 #include "io/source.h"
 
-#include "io/context.h"
 #include "io/fingerprint.h"
 #include "io/record.h"
 #include "io/table_files.h"
@@ -20,39 +19,17 @@ enum {
     MOST_CHUNK_EVENTS = 1 << 16
 };
 
-/* All that the hook `begin` can tell apart in two files of one folder, once they are open. */
-static json_t *describe_opening(const hr_chain_setup *setup, const hr_event_reader *input)
+/* All that decides the context of a plain file in a given folder: its record, and the columns that hooks know it by. */
+static json_t *describe_file(const hr_chain_setup *setup, const char *path)
 {
-    json_int_t conditions = 0; /* that opening the file has loaded */
-    for (int i = 0; i < setup->kind->n_conditions; i++)
-        conditions |= setup->chain->conditions[i].rows.first_row ? HR_BIT(i) : 0;
-    return json_pack("[oO?II]", json_copy(setup->chain->choices), setup->input_record, conditions,
-                     (json_int_t)(uintptr_t)input->next);
-}
-
-/* Opens a file for a chain of its own, to see what it would ask of one. NULL after any failure. */
-static json_t *try_opening(const hr_chain_setup *setup, const char *path, int place)
-{
-    hepreco_request request = *setup->request;
-    hr_chain_setup trial;
-    hr_error ignored;
-    hr_event_reader *input = NULL;
-    json_t *opened = NULL;
-    request.listener = NULL;
-    if (!hr_open_setup(&trial, &request, false, true, &ignored) &&
-        json_object_update(trial.chain->choices, setup->asked) == 0) {
-        trial.input_number = place;
-        trial.truth = setup->truth;
-        trial.n_truth = setup->n_truth;
-        trial.optional_truth = setup->optional_truth;
-        trial.stop_after = setup->stop_after;
-        if (!hr_enter_context(&trial, path, &ignored) && !hr_open_input(&trial, path, &input, &ignored))
-            opened = describe_opening(&trial, input);
-    }
-    if (input)
-        input->close(input);
-    hr_close_setup(&trial);
-    return opened;
+    json_t *record = NULL;
+    bool is_bad = hr_find_record(path, setup->tools, &record, &(hr_error){0});
+    hr_reader *reader = hr_try_table(setup->request, path, "");
+    json_t *description = json_pack("[bo?]", is_bad, record);
+    for (int i = 0; reader && hr_reader_column(reader, i); i++)
+        json_array_append_new(description, json_string_nocheck(hr_reader_column(reader, i)));
+    hr_reader_close(reader);
+    return description;
 }
 
 /* Whether the next input is sure to have the present context, so that its conditions need not be read again and its
@@ -72,9 +49,10 @@ static bool shares_context(const hr_event_source *source)
     hr_folder_of(folders[1], next);
     if (!hr_is_same_file(folders[0], folders[1]))
         return false;
-    json_t *opened = try_opening(source->setup, next, place);
-    bool is_same = json_equal(opened, source->opened);
-    json_decref(opened);
+    json_t *descriptions[] = {describe_file(source->setup, last), describe_file(source->setup, next)};
+    bool is_same = json_equal(descriptions[0], descriptions[1]);
+    json_decref(descriptions[0]);
+    json_decref(descriptions[1]);
     return is_same;
 }
 
@@ -90,10 +68,8 @@ static hepreco_status open_next_input(hr_event_source *source, bool needs_contex
         return hr_open_input(setup, path, &source->input, error);
     HR_TRY(hr_enter_context(setup, path, error));
     HR_TRY(hr_open_input(setup, path, &source->input, error));
-    json_decref(source->opened);
-    source->opened = describe_opening(setup, source->input);
     HR_TRY(hr_complete_context(setup, path, error));
-    if (source->joins_inputs && setup->is_mixed)
+    if (source->joins_inputs && json_array_size(setup->contexts) > 1)
         return hr_fail(error, HEPRECO_ERR_USAGE,
                        "%s has another detector, other options or other conditions than %s: give "
                        "this command one of them at a time",
@@ -177,7 +153,6 @@ void hr_close_source(hr_event_source *source)
     if (source->input)
         source->input->close(source->input);
     hr_reader_close(source->extra);
-    json_decref(source->opened);
     json_decref(source->files);
     hr_dataset_free(&source->event);
     hr_event_set_free(&source->numbering.taken);

@@ -38,7 +38,6 @@ typedef struct {
     hr_event_reader *input;
     bool is_pipe, has_read; /* the second: `event` has the columns of the open input */
     hr_reader *extra;
-    json_t *opened;   /* what hooks saw in the input that began this context */
     json_t *files;    /* of the next event, by stage */
     hr_dataset event; /* the next one, if it is `held` */
     hr_event_mark mark;

@@ -1,6 +1,5 @@
 #include "io/table_files.h"
 
-#include "io/all_tables.h"
 #include "io/foreign_files.h"
 
 #include <dirent.h>

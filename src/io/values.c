@@ -1,6 +1,5 @@
-#include "io/values.h"
+#include "io/fields.h"
 
-#include "io/dialect.h"
 #include "io/number.h"
 
 #include <math.h>

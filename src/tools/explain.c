@@ -1,6 +1,6 @@
 /* `hepreco explain`: which stage and which cut lost each findable particle. */
-#include "io/all_tables.h"
 #include "io/source.h"
+#include "io/table_files.h"
 #include "tools/command.h"
 #include "tools/explainer.h"
 

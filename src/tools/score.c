@@ -1,5 +1,4 @@
 /* `hepreco score`. */
-#include "io/all_tables.h"
 #include "io/record.h"
 #include "io/source.h"
 #include "io/table_files.h"

@@ -1,6 +1,4 @@
 /* The public sources and writers. */
-#include "io/all_tables.h"
-#include "io/context.h"
 #include "io/output.h"
 #include "io/record.h"
 #include "io/table_files.h"

@@ -1,6 +1,6 @@
 /* `hepreco tune`. The search is each chain's own. */
-#include "io/all_tables.h"
 #include "io/save.h"
+#include "io/table_files.h"
 #include "tools/command.h"
 #include "tools/tuner.h"
 

@@ -89,12 +89,6 @@ static bool tell_doubts(const hr_chain_setup *setup)
     return true;
 }
 
-static void end(hr_chain_setup *setup)
-{
-    free(setup->state);
-    setup->state = NULL;
-}
-
 static const hr_flag flags[] = {
     {{"conditions", "DIR", "a folder of calibrations", 2, 0}, HR_MAKES_EVENTS, HR_INPUT_FLAG}, {.tools = 0}};
 
@@ -118,7 +112,6 @@ const hr_chain_tools hr_ecal_tools = {
     .begin = begin,
     .after_run = count_doubts,
     .sum_up = tell_doubts,
-    .end = end,
     .simulator = &hr_ecal_simulator,
     .scorer = &hr_ecal_scorer,
     .comparison = &hr_ecal_comparison,

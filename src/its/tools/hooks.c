@@ -12,17 +12,12 @@ static hepreco_status begin(hr_chain_setup *setup, const char *input, hr_error *
     const char *conditions = hr_flag_value(setup->request, "conditions");
     setup->extra_stage = "vertices";
     setup->extra_file = hr_flag_value(setup->request, "vertices");
-    char folder[PATH_MAX], path[PATH_MAX];
-    if (conditions && !hr_find_table(path, conditions, "mask"))
+    if (!conditions)
+        return input && (setup->input_record || hr_is_folder(input)) ? hr_take_conditions(setup, "mask", input, error)
+                                                                     : HEPRECO_OK;
+    char path[PATH_MAX];
+    if (!hr_find_table(path, conditions, "mask"))
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s has no mask.csv, the list of ROFs to leave out", conditions);
-    if (!conditions) {
-        if (!input || !(setup->has_record || hr_is_folder(input)))
-            return HEPRECO_OK;
-        hr_folder_of(folder, input);
-        if (!hr_find_table(path, folder, "mask"))
-            return HEPRECO_OK;
-        hr_tell(setup->request, HEPRECO_NOTE, "using the mask of %s", path);
-    }
     return hr_load_conditions(setup, "mask", path, error);
 }
 

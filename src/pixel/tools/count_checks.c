@@ -102,9 +102,4 @@ bool hr_sum_up_pixel_checks(const hr_chain_setup *setup)
     return state->n_failed == 0;
 }
 
-void hr_end_pixel_checks(hr_chain_setup *setup)
-{
-    if (setup->state)
-        free(((checks *)setup->state)->expected);
-    free(setup->state);
-}
+void hr_end_pixel_checks(hr_chain_setup *setup) { free(((checks *)setup->state)->expected); }

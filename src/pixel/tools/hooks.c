@@ -49,17 +49,6 @@ static hepreco_status open_truth(hr_chain_setup *setup, const char *path, hr_eve
     return *input ? HEPRECO_OK : hr_open_acts_truth(setup, path, &layers, input, error);
 }
 
-/* Takes that table from the folder, if the chain has no such conditions yet. */
-static hepreco_status take_table(hr_chain_setup *setup, int conditions, const char *folder, hr_error *error)
-{
-    const char *name = hr_pixel_kind.conditions[conditions].name;
-    char path[PATH_MAX];
-    if (setup->chain->conditions[conditions].rows.first_row || !hr_find_table(path, folder, name))
-        return HEPRECO_OK;
-    hr_tell(setup->request, HEPRECO_NOTE, "using the %s of %s", name, path);
-    return hr_load_conditions(setup, name, path, error);
-}
-
 /* The standalone's files or the tables of a dump; unless a run wrote the folder, the modules may also be above it. */
 static hepreco_status take_conditions(hr_chain_setup *setup, const char *folder, bool is_raw, hr_error *error)
 {
@@ -68,13 +57,13 @@ static hepreco_status take_conditions(hr_chain_setup *setup, const char *folder,
         HR_TRY(hr_load_standalone_conditions(setup, folder, is_raw, error));
     for (int conditions = 0; conditions < HR_PIXEL_N_CONDITIONS; conditions++)
         if (conditions != HR_PIXEL_MODULES)
-            HR_TRY(take_table(setup, conditions, folder, error));
+            HR_TRY(hr_take_conditions(setup, hr_pixel_kind.conditions[conditions].name, folder, error));
     if (hr_flag_value(setup->request, "modules"))
         return HEPRECO_OK;
     char above[PATH_MAX + sizeof "/.."];
     snprintf(above, sizeof above, "%s/..", folder);
-    HR_TRY(take_table(setup, HR_PIXEL_MODULES, folder, error));
-    return setup->has_record && !is_named ? HEPRECO_OK : take_table(setup, HR_PIXEL_MODULES, above, error);
+    HR_TRY(hr_take_conditions(setup, "modules", folder, error));
+    return setup->input_record && !is_named ? HEPRECO_OK : hr_take_conditions(setup, "modules", above, error);
 }
 
 static hepreco_status begin(hr_chain_setup *setup, const char *input, hr_error *error)
@@ -88,7 +77,7 @@ static hepreco_status begin(hr_chain_setup *setup, const char *input, hr_error *
     if (is_file && !is_raw)
         HR_TRY(hr_suggest_hit_origin(setup, folder, error));
     HR_TRY(hr_begin_pixel_checks(setup, is_raw ? folder : NULL, error));
-    if (conditions || setup->has_record || (is_file && !(detector && strcmp(detector, "trackml") == 0)))
+    if (conditions || setup->input_record || (is_file && !(detector && strcmp(detector, "trackml") == 0)))
         HR_TRY(take_conditions(setup, conditions ? conditions : folder, is_raw, error));
     const char *modules = hr_flag_value(setup->request, "modules");
     return modules ? hr_load_pixel_modules(setup, modules, error) : HEPRECO_OK;

@@ -272,7 +272,7 @@ static hepreco_status run_search(search *all, double efficiency, hr_error *error
         return hr_out_of_memory(error);
     for (bool ended = false; !ended;) {
         HR_TRY(take_event(all, &findable, &ended, error));
-        if (all->source->setup.is_mixed)
+        if (json_array_size(all->source->setup.contexts) > 1)
             return hr_fail(error, HEPRECO_ERR_USAGE,
                            "the inputs differ in their detectors, options or conditions: tune on one kind");
     }

@@ -84,7 +84,7 @@ static hepreco_status read_events(hr_compared_output *output, hr_error *error)
     schema.columns = columns, schema.n_columns = HR_COUNT(columns);
     bool failed = output->lists_events &&
                   (hr_reader_select(reader, &(hr_selection){.schema = &schema, .event_column = ""}, error) ||
-                   hr_reader_read(reader, &list, INT64_MAX, error) || take_list(output, &list, error));
+                   hr_reader_read(reader, &list, error) || take_list(output, &list, error));
     hr_frame_free(&list);
     hr_reader_close(reader);
     return failed ? error->status : HEPRECO_OK;

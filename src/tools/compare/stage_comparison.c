@@ -37,7 +37,7 @@ static hepreco_status read_side(hr_comparison *run, hr_stage_comparison *stage, 
         HR_TRY(hr_open_side(&run->outputs[side], schema, identity->keys, event, to, error));
     hr_frame_clear(&to->frame);
     HR_TRY(event ? hr_reader_read_event(to->reader, &to->frame, *event, error)
-                 : hr_reader_read(to->reader, &to->frame, INT64_MAX, error));
+                 : hr_reader_read(to->reader, &to->frame, error));
     const char *const *needed[] = {identity->keys, identity->position};
     for (int i = 0; i < HR_COUNT(needed); i++)
         for (const char *const *name = needed[i]; *name; name++)

@@ -1,5 +1,4 @@
 /* `hepreco report`. */
-#include "io/all_tables.h"
 #include "io/save.h"
 #include "io/table_files.h"
 #include "tools/assets.h"

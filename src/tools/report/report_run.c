@@ -1,6 +1,5 @@
 #include "tools/report/display.h"
 
-#include "io/context.h"
 #include "io/record.h"
 #include "io/table_files.h"
 #include "tools/report/plots.h"

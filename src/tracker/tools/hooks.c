@@ -29,16 +29,11 @@ static hepreco_status open_truth(hr_chain_setup *setup, const char *path, hr_eve
 static hepreco_status begin(hr_chain_setup *setup, const char *input, hr_error *error)
 {
     const char *map = hr_flag_value(setup->request, "field_map");
-    char folder[PATH_MAX], path[PATH_MAX];
     if (map)
         return hr_load_field_map(setup, map, error);
-    if (!input || !(setup->has_record || hr_is_folder(input)))
+    if (!input || !(setup->input_record || hr_is_folder(input)))
         return HEPRECO_OK;
-    hr_folder_of(folder, input);
-    if (!hr_find_table(path, folder, "field_map"))
-        return HEPRECO_OK;
-    hr_tell(setup->request, HEPRECO_NOTE, "using the field of %s", path);
-    return hr_load_conditions(setup, "field_map", path, error);
+    return hr_take_conditions(setup, "field_map", input, error);
 }
 
 typedef struct {
