@@ -29,13 +29,13 @@ const hr_option hr_tracker_options[] = {
 const char hr_tracker_default_rounds[] = JSON([
     /* Stiff tracks from the beam, complete or nearly so */
     {"seeds": "234|123", "min_pt": 0.45, "z_sigmas": 2.2, "seeds_per_hit": 3, "seed_likelihood": 0, "max_holes": 1,
-     "holes_in_a_row": 1, "inward_gain": 8, "min_likelihood": 27},
+     "holes_in_a_row": 1, "inward_gain": 5, "min_likelihood": 14},
     /* Softer ones */
     {"seeds": "234|123", "min_pt": 0.24, "max_pt": 0.47, "z_sigmas": 2.2, "seeds_per_hit": 3, "seed_likelihood": 0,
-     "max_holes": 1, "holes_in_a_row": 1, "inward_gain": 8, "min_likelihood": 18},
+     "max_holes": 1, "holes_in_a_row": 1, "inward_gain": 5, "min_likelihood": 9},
     /* The softest, and those from the ends of the beam region */
     {"seeds": "234|123", "min_pt": 0.14, "z_sigmas": 3.2, "seeds_per_hit": 3, "seed_likelihood": 0, "max_holes": 1,
-     "max_pairs": 130, "inward_gain": 5, "min_likelihood": 12},
+     "max_pairs": 130, "inward_gain": 4, "min_likelihood": 8},
     /* Those that lack a hit on the second to fourth layer, or end there */
     {"seeds": "123", "max_step": 1.7, "min_pt": 0.14, "max_tip": 0.05, "z_sigmas": 3.2, "scattering": 1.3,
      "max_pairs": 70, "max_holes": 2, "inward_gain": 2, "min_likelihood": 6},
