@@ -2,7 +2,6 @@ tool_sources += src/io/all_tables.c
 tool_sources += src/io/acts_hits.c
 tool_sources += src/io/cells.c
 tool_sources += src/io/chain_setup.c
-tool_sources += src/io/chain_tools.c
 tool_sources += src/io/challenge_truth.c
 tool_sources += src/io/context.c
 tool_sources += src/io/converter.c

@@ -5,6 +5,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define ADDRESS(kind, run, tools) &(tools),
+const hr_chain_tools *const hr_all_chain_tools[] = {HR_KINDS(ADDRESS) NULL};
+
+const hr_chain_tools *hr_find_chain_tools(const char *name)
+{
+    for (const hr_chain_tools *const *tools = hr_all_chain_tools; *tools; tools++)
+        if (strcmp((*tools)->kind->name, name) == 0)
+            return *tools;
+    return NULL;
+}
+
 static const hr_option no_options[] = {{0}};
 
 static hepreco_status default_settings(const hr_option *options, size_t bytes, void **settings, hr_error *error)
@@ -170,7 +181,6 @@ static hepreco_status blame_conditions(const hr_chain_setup *setup, hr_error *er
 
 hepreco_status hr_load_conditions(hr_chain_setup *setup, const char *name, const char *path, hr_error *error)
 {
-
     const hr_kind *kind = setup->kind;
     int place = hr_find_schema(kind->conditions, kind->n_conditions, name);
     if (place < 0)

@@ -295,7 +295,6 @@ static hepreco_status leave_context(hr_chain_setup *setup, hr_error *error)
 
 static hepreco_status find_input_record(hr_chain_setup *setup, const char *input, hr_error *error)
 {
-
     HR_TRY(hr_find_record(input, setup->tools, &setup->input_record, error));
     if (strcmp(hr_json_string(setup->input_record, "chain"), setup->kind->name) != 0) {
         json_decref(setup->input_record);

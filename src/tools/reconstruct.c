@@ -141,33 +141,6 @@ static bool has_found_nothing(const hr_reconstruction *run)
     return json_object_get(run->output.rows, name) && !hr_json_count(run->output.rows, name);
 }
 
-/* Refused events are no inefficiency, so a chunk that has some is scored on a copy without them. */
-static hepreco_status score_chunk(hr_reconstruction *run, const hr_chunk *chunk, bool has_refusals, hr_error *error)
-{
-    hr_chain_setup *setup = &run->setup;
-    if (!has_refusals)
-        return hr_add_scores(setup, &chunk->tables, NULL, error);
-    hepreco_table *const *outputs = setup->chain->outputs;
-    hr_dataset truth = {0}, found = {0};
-    hepreco_status status = HEPRECO_OK;
-    for (int64_t event = 0; event < chunk->n_events; event++) {
-        if (hepreco_table_event_status(hr_last_table(setup, chunk), event))
-            continue;
-        for (int i = 0; i < chunk->tables.n && !status; i++)
-            status = hr_frame_append(hr_dataset_frame(&truth, chunk->tables.names[i]), &chunk->tables.frames[i].table,
-                                     event, 1, error);
-        for (int t = 0; t < setup->kind->n_tables && !status; t++)
-            if (outputs[t])
-                status =
-                    hr_frame_append(hr_dataset_frame(&found, setup->kind->tables[t].name), outputs[t], event, 1, error);
-    }
-    if (!status && truth.n)
-        status = hr_add_scores(setup, &truth, &found, error);
-    hr_dataset_free(&truth);
-    hr_dataset_free(&found);
-    return status;
-}
-
 /* OpenMP's idle threads spin for up to 0.2 s. That pays for a few events, but in a long run the threads that read and
  * write need those cores. LLVM's runtime does not heed the standard call, and has its own. */
 static hepreco_status run_chain(const hr_reconstruction *run, const hr_chunk *chunk, hr_error *error)
@@ -221,7 +194,7 @@ static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_
         HR_TRY(setup->tools->export_format->write_rows(setup, &chunk->tables, run->exported, error));
     if (run->ranks.n_ranks <= 1 && setup->simulator && !setup->request->raw && setup->tools->scorer &&
         hr_last_stage(setup) == setup->kind->last_stage)
-        HR_TRY(score_chunk(run, chunk, run->losses.n_refused > n_refused, error));
+        HR_TRY(hr_add_scores(setup, &chunk->tables, NULL, error));
     if (has_found_nothing(run) && !run->losses.emptiness.status && run->losses.n_refused == n_refused)
         hr_explain_emptiness(&run->losses, &run->source, chunk);
     if (run->ranks.n_ranks > 1)

@@ -2,13 +2,18 @@
 
 #include <string.h>
 
-/* A copy of the table's columns in the schema's types. */
-static hepreco_status conform(const hepreco_table *table, const hr_schema *schema, hr_frame *copy, hr_error *error)
+/* A copy of the table's columns in the schema's types. Refused events are no inefficiency, so it leaves out those that
+ * `judged` has refused. */
+static hepreco_status conform(const hepreco_table *table, const hr_schema *schema, const hepreco_table *judged,
+                              hr_frame *copy, hr_error *error)
 {
     for (const hr_column_spec *spec = schema->columns; spec < schema->columns + schema->n_columns; spec++)
         if (spec->role == HR_REQUIRED || hepreco_table_column(table, spec->name))
             HR_TRY(hr_frame_add_columns(copy, spec, 1, error));
-    return hr_frame_append(copy, table, 0, table->n_events, error);
+    for (int64_t event = 0; event < table->n_events; event++)
+        if (hepreco_table_event_status(judged, event) != HEPRECO_ERR_REFUSED)
+            HR_TRY(hr_frame_append(copy, table, event, 1, error));
+    return HEPRECO_OK;
 }
 
 static hepreco_status gather(const hepreco_chain *chain, const hr_dataset *set, const hr_schema *schemas, int n,
@@ -22,7 +27,7 @@ static hepreco_status gather(const hepreco_chain *chain, const hr_dataset *set, 
         if (!table)
             continue;
         hr_frame *copy = hr_dataset_frame(copies, schemas[t].name);
-        HR_TRY(conform(table, &schemas[t], copy, error));
+        HR_TRY(conform(table, &schemas[t], chain->outputs[chain->kind->last_stage], copy, error));
         tables[t] = &copy->table;
     }
     return HEPRECO_OK;

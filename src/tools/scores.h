@@ -6,7 +6,8 @@
 #include "tools/figures.h"
 #include "tools/samples.h"
 
-/* Scores the same events of both. With no `results` it takes the outputs of the chain's last run. */
+/* Scores the same events of both. With no `results` it takes the outputs of the chain's last run,
+ * less the events that it refused. */
 hepreco_status hr_add_scores(hr_chain_setup *setup, const hr_dataset *truth, const hr_dataset *results,
                              hr_error *error);
 
