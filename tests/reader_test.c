@@ -120,3 +120,29 @@ Test(writer, floats_are_short_and_read_back_exactly)
             cr_assert_fail("%.9g is written as %s", (double)value, text);
     }
 }
+
+typedef struct {
+    hr_workers *workers;
+    int calls[1000];
+} counted_loop;
+
+static void count_call(void *context, int64_t index)
+{
+    counted_loop *loop = context;
+    __atomic_add_fetch(&loop->calls[index], 1, __ATOMIC_RELAXED);
+    if (index % 50 == 0)
+        hr_rest_workers(loop->workers, index % 100 == 0);
+}
+
+Test(workers, each_index_is_taken_once_however_they_rest)
+{
+    enum { LOOPS = 200 };
+    counted_loop loop = {.workers = hr_workers_create(4)};
+    for (int i = 0; i < LOOPS; i++)
+        hr_share_work(loop.workers, HR_COUNT(loop.calls), count_call, &loop);
+    for (int index = 0; index < HR_COUNT(loop.calls); index++)
+        cr_assert_eq(loop.calls[index], LOOPS, "index %d", index);
+    hr_rest_workers(loop.workers, true);
+    cr_assert_eq(hr_ready_workers(loop.workers), 1);
+    hr_workers_destroy(loop.workers);
+}

@@ -178,3 +178,11 @@ def test_bench_times_a_run_from_file_to_file(name):
     report = report_of("bench", chain, *options, "--files", "--seconds", 0, env=os.environ | {"TMPDIR": "."})
     assert report["files"]["events"] == 7 and report["files"]["events_per_second"] > 0
     assert not os.listdir()
+
+
+def test_a_tool_refuses_outputs_that_stay_on_a_device():
+    device = os.environ.get("HEPRECO_DEVICE") or "cpu"
+    if device == "cpu":
+        pytest.skip("no device")
+    refused = hepreco("pixel", "--events", 1, "--device", device, "--set", "outputs_on_device=true", status=2)
+    assert "reads them on the host" in refused.stderr
