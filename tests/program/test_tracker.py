@@ -78,6 +78,19 @@ def test_both_kinds_of_map_give_the_same_field():
     assert 0.85 < report_of("score", "other", "sim")["pull_q_over_pt"] < 1.15
 
 
+def test_the_field_that_is_asked_for_replaces_the_folders():
+    write_map("rz.csv", "rz")
+    uniform, mapped = ["--set", "field=2"], ["--field-map", "rz.csv"]
+    for name, made, asked in (("first", uniform, mapped), ("second", mapped, uniform)):
+        hepreco("simulate", "tracker", "--events", 1, "--set", "pileup=3", *made, "-o", name)
+        Path("bare.csv").write_bytes(Path(name, "hits.csv").read_bytes())
+        hepreco("tracker", "bare.csv", *asked, "-o", "wanted")
+        hepreco("tracker", name, *asked, "--stop-after", "seeds", "-o", "dump")
+        hepreco("tracker", "dump", "-o", "out")
+        assert_same_results("out", "wanted")
+    assert "both a map and" in hepreco("tracker", "first", *uniform, *mapped, status=2).stderr
+
+
 def test_a_map_must_cover_the_detector(sim):
     write_map("short.txt", "xyz", top=200)
     message = hepreco("tracker", sim, "--field-map", "short.txt", status=2).stderr

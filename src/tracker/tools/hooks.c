@@ -26,12 +26,16 @@ static hepreco_status open_truth(hr_chain_setup *setup, const char *path, hr_eve
     return hr_open_acts_truth(setup, path, &layers, input, error);
 }
 
+/* A field or a map that the command names comes before one that the input brings. */
 static hepreco_status begin(hr_chain_setup *setup, const char *input, hr_error *error)
 {
     const char *map = hr_flag_value(setup->request, "field_map");
+    const char *field = json_string_value(json_object_get(setup->asked, "field"));
+    if (map && !field)
+        HR_TRY(hr_chain_status(setup->chain, hepreco_set(setup->chain, "field", ""), error));
     if (map)
         return hr_load_field_map(setup, map, error);
-    if (!input || !(setup->input_record || hr_is_folder(input)))
+    if (!input || (field && *field) || !(setup->input_record || hr_is_folder(input)))
         return HEPRECO_OK;
     return hr_take_conditions(setup, "field_map", input, error);
 }
