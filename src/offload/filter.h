@@ -25,9 +25,6 @@ typedef struct {
 
 enum { HR_FILTER_BUFFER = HR_DEVICE ? 1 : 1024, HR_PAIR_PADDING = 16 };
 
-/* The items for each HR_FILTER when one long array is filtered. */
-enum { HR_FILTER_STEP = HR_DEVICE ? 1 : 256 };
-
 /* A CPU thread's pairs wait here. It lies apart, so that the filter itself can stay in registers. */
 typedef struct {
     int32_t owners[HR_FILTER_BUFFER + HR_LANES], items[HR_FILTER_BUFFER + HR_LANES];
@@ -66,21 +63,34 @@ HR_INLINE hr_pair *hr_reserve_pairs(hr_filter *filter, uint32_t n)
 
 #if HR_DEVICE
 
-HR_INLINE void hr_collect_bits(hr_filter *filter, int32_t owner, int32_t first, uint64_t bits)
+HR_INLINE void hr_collect_bits(hr_filter *filter, int32_t owner, int32_t first, uint32_t bits)
 {
-    hr_pair *to = bits ? hr_reserve_pairs(filter, (uint32_t)__builtin_popcountll(bits)) : NULL;
+    hr_pair *to = bits ? hr_reserve_pairs(filter, (uint32_t)__builtin_popcount(bits)) : NULL;
     for (; to && bits; bits &= bits - 1)
-        *to++ = (hr_pair){owner, first + __builtin_ctzll(bits)};
+        *to++ = (hr_pair){owner, first + __builtin_ctz(bits)};
 }
 
-/* A thread notes 64 outcomes in a register, and then takes room for them all at once. */
+/* A thread notes 32 outcomes in a register, and then takes room for them all at once. It tests four items at a time,
+ * so that their loads overlap, and so may read into the padding, as a CPU's lanes do. */
 #define HR_FILTER(filter, owner, item, begin, end, test)                                                               \
-    for (int32_t first_ = (begin), end_ = (end); first_ < end_; first_ += 64) {                                        \
-        uint64_t bits_ = 0;                                                                                            \
-        HR_PRAGMA(GCC unroll 2)                                                                                        \
-        for (int32_t item = hr_min(end_, first_ + 64) - 1; (item) >= first_; (item)--)                                 \
-            bits_ = bits_ << 1 | ((test)[0] != 0);                                                                     \
-        hr_collect_bits(filter, owner, first_, bits_);                                                                 \
+    for (int32_t first_ = (begin), end_ = (end); first_ < end_; first_ += 32) {                                        \
+        int32_t n_ = hr_min(end_ - first_, 32);                                                                        \
+        uint32_t bits_ = 0;                                                                                            \
+        HR_PRAGMA(GCC unroll 1)                                                                                        \
+        for (int32_t four_ = (n_ - 1) & -4; four_ >= 0; four_ -= 4) {                                                  \
+            bits_ <<= 4;                                                                                               \
+            HR_EACH (step_, 4) {                                                                                       \
+                int32_t item = first_ + four_ + step_;                                                                 \
+                bits_ |= (uint32_t)((test)[0] != 0) << step_;                                                          \
+            }                                                                                                          \
+        }                                                                                                              \
+        hr_collect_bits(filter, owner, first_, bits_ & UINT32_MAX >> (32 - n_));                                       \
+    }
+
+/* The team shares the items of one long range. */
+#define HR_FILTER_ALL(team, filter, owner, item, begin, end, test)                                                     \
+    HR_FOR_RANGE (team, item, begin, end) {                                                                            \
+        hr_collect_bits(filter, owner, item, (test)[0] != 0);                                                          \
     }
 
 HR_INLINE void hr_flush_filter(hr_filter *filter) { (void)filter; }
@@ -116,12 +126,11 @@ HR_INLINE void hr_flush_filter(hr_filter *filter)
             hr_flush_filter(filter);                                                                                   \
     }
 
-#endif
-
-/* The team shares the items of one long range. */
 #define HR_FILTER_ALL(team, filter, owner, item, begin, end, test)                                                     \
-    HR_FOR_LANES (team, step_, (end) - (begin), HR_FILTER_STEP)                                                        \
-        HR_FILTER(filter, owner, item, (begin) + step_, hr_min((begin) + step_ + HR_FILTER_STEP, end), test)
+    HR_FOR_LANES (team, step_, (end) - (begin), 256)                                                                   \
+        HR_FILTER(filter, owner, item, (begin) + step_, hr_min((begin) + step_ + 256, end), test)
+
+#endif
 
 /* Keeps the pairs in the workspace. The caller makes sure that they are fewer than 2^31. */
 HR_INLINE hr_pairs hr_close_filter(hr_team *team, hr_filter *filter)

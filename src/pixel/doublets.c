@@ -43,6 +43,15 @@ HR_INLINE hr_mask is_doublet(const hr_active_pair *pair, inner_hit inner, const 
     return pass;
 }
 
+HR_INLINE void search(hr_filter *filter, const hr_active_pair *pair, const hr_binned_hits *hits, int32_t slot)
+{
+    HR_FOR_WINDOW (window, hits, &pair->cuts, slot) {
+        inner_hit inner = {hits->r[slot], hits->z[slot], window.phi, hits->size[slot]};
+        HR_FILTER(filter, slot, outer, hr_window_begin(window), hr_window_end(window),
+                  is_doublet(pair, inner, hits, outer))
+    }
+}
+
 HR_INLINE void find_doublets(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     hr_pixel_event *event = &args->events[e];
@@ -58,15 +67,9 @@ HR_INLINE void find_doublets(hr_team *team, const hr_pixel_args *args, int32_t e
     hr_count_work(team, args, hr_count_in_windows(team, &args->config, event, searches));
 
     hr_open_filter(team, &filter);
-    HR_FOR (team, i, searches.n) {
-        const hr_active_pair pair = pairs[searches.at[i].owner];
-        int32_t slot = searches.at[i].item;
-        HR_FOR_WINDOW (window, &hits, &pair.cuts, slot) {
-            inner_hit inner = {hits.r[slot], hits.z[slot], window.phi, hits.size[slot]};
-            HR_FILTER(&filter, slot, outer, hr_window_begin(window), hr_window_end(window),
-                      is_doublet(&pair, inner, &hits, outer))
-        }
-    }
+    HR_FOR (team, i, searches.n)
+        HR_SPECIALISED (pair, pairs[searches.at[i].owner])
+            search(&filter, &pair, &hits, searches.at[i].item);
     hr_pairs doublets = hr_close_filter(team, &filter);
 
     HR_SINGLE (team) {

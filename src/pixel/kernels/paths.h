@@ -87,24 +87,25 @@ HR_INLINE int64_t hr_cost_of_paths(hr_team *team, const hr_pixel_config *config,
     for (int32_t n_hits = 3; n_hits < config->longest_path; n_hits++)
         bound *= most;
     bound = HR_WORK_OF_AN_OBJECT * (bound + cells.n);
-    int32_t *paths = HR_SCRATCH(team, int32_t, cells.n), *longer = HR_SCRATCH(team, int32_t, cells.n);
+    int32_t *paths = HR_SCRATCH(team, int32_t, cells.n);
     if (!hr_team_any(team, bound > config->settings.max_work))
         return 0;
+    /* The counts only rise, to the same end in any order. Most links lead to later cells, so it goes backwards. */
     hr_team_fill(team, paths, cells.n, 1);
     int64_t total = 0;
-    for (int32_t n_hits = 2; n_hits < config->longest_path; n_hits++) {
+    for (bool rose = true; rose; rose = hr_team_any(team, rose)) {
         total = 0;
-        HR_FOR (team, cell, cells.n) {
+        rose = false;
+        HR_FOR (team, back, cells.n) {
+            int32_t cell = cells.n - 1 - back;
             int64_t sum = 0;
             for (int32_t link = cells.next.first[cell]; link < cells.next.first[cell + 1]; link++)
-                sum += paths[cells.next.values[link]];
-            longer[cell] = sum < 1 ? 1 : sum > INT32_MAX ? INT32_MAX : (int32_t)sum;
-            total += longer[cell];
+                sum += hr_atomic_read(&paths[cells.next.values[link]]);
+            sum = sum < 1 ? 1 : sum > INT32_MAX ? INT32_MAX : sum;
+            rose |= sum != paths[cell];
+            hr_atomic_write(&paths[cell], (int32_t)sum);
+            total += sum;
         }
-        hr_barrier(team);
-        int32_t *old = paths;
-        paths = longer;
-        longer = old;
     }
     return HR_WORK_OF_AN_OBJECT * total;
 }

@@ -31,12 +31,28 @@ HR_INLINE hr_phi_window hr_window_around(const hr_binned_hits *hits, const hr_la
 HR_INLINE int32_t hr_window_begin(hr_phi_window window) { return window.first_in_bin[window.low]; }
 HR_INLINE int32_t hr_window_end(hr_phi_window window) { return window.first_in_bin[hr_min(window.high, HR_PHI_BINS)]; }
 
+/* Copies a pair for the statement that follows, which is compiled once for each kind of pair, with only its cuts. */
+#define HR_SPECIALISED(pair, given)                                                                                    \
+    HR_EACH (kind_, 6)                                                                                                 \
+        if ((int)(given).cuts.size_cut * 2 + (given).has_outer_windows == kind_)                                       \
+            for (hr_active_pair pair = hr_of_kind(given, kind_), *once_ = &(pair); once_; once_ = NULL)
+
+HR_INLINE hr_active_pair hr_of_kind(hr_active_pair pair, int kind)
+{
+    pair.cuts.size_cut = (hr_size_cut)(kind / 2);
+    pair.has_outer_windows = kind % 2;
+    return pair;
+}
+
 /* This thread's share of the hits in all windows; or 0 where they cannot be too many. */
 HR_INLINE int64_t hr_count_in_windows(const hr_team *team, const hr_pixel_config *config, const hr_pixel_event *event,
                                       hr_pairs searches)
 {
     int64_t count = 0;
-    HR_FOR (team, i, (double)searches.n * event->hits.n > config->settings.max_work ? searches.n : 0)
+    int32_t most = 0; /* hits on a layer */
+    for (int32_t l = 0; hr_is_running(team) && l < config->geometry.n_layers; l++)
+        most = hr_max(most, hr_first_slot(&event->binned, l + 1) - hr_first_slot(&event->binned, l));
+    HR_FOR (team, i, (double)searches.n * most > config->settings.max_work ? searches.n : 0)
         HR_FOR_WINDOW (window, &event->binned, &config->pairs[searches.at[i].owner].cuts, searches.at[i].item)
             count += hr_window_end(window) - hr_window_begin(window);
     return count;
