@@ -198,6 +198,53 @@ HR_INLINE int64_t hr_sum_over_cores(const hr_team *team, int64_t value, int64_t 
     return before;
 }
 
+#if defined __clang__ && defined __NVPTX__
+/* The sum over this thread and the earlier ones of its warp, of which the first n call this. */
+HR_INLINE int32_t hr_warp_scan(int32_t value, int32_t place, int32_t n)
+{
+    HR_UNROLL
+    for (int32_t step = 1; step < HR_SCAN_GROUP; step *= 2) {
+        int32_t earlier = __nvvm_shfl_sync_up_i32(UINT32_MAX >> (HR_SCAN_GROUP - n), value, step, 0);
+        value += place >= step ? earlier : 0;
+    }
+    return value;
+}
+#endif
+
+/* hr_team_scan within a device's thread block: in groups of threads, and then over the groups. */
+HR_INLINE int32_t hr_block_scan(const hr_team *team, int32_t count, int32_t *total)
+{
+    int32_t *slot = team->shared_memory->slot, *group_sum = team->shared_memory->group;
+    int32_t n_groups = (team->n_threads + HR_SCAN_GROUP - 1) / HR_SCAN_GROUP, group = team->thread / HR_SCAN_GROUP;
+    int32_t place = team->thread % HR_SCAN_GROUP, before = 0;
+    int32_t n_in_group = hr_min(team->n_threads - group * HR_SCAN_GROUP, HR_SCAN_GROUP);
+#if defined __clang__ && defined __NVPTX__
+    before = hr_warp_scan(count, place, n_in_group) - count;
+    if (place == n_in_group - 1)
+        group_sum[group] = before + count;
+    hr_block_barrier();
+    if (group == 0)
+        slot[place] = hr_warp_scan(place < n_groups ? group_sum[place] : 0, place, n_in_group);
+    hr_block_barrier();
+    *total = slot[n_groups - 1];
+    return before + (group ? slot[group - 1] : 0);
+#else
+    slot[team->thread] = count;
+    hr_block_barrier();
+    for (int32_t i = 0; i < place; i++)
+        before += slot[group * HR_SCAN_GROUP + i];
+    if (place == n_in_group - 1)
+        group_sum[group] = before + count;
+    hr_block_barrier();
+    *total = 0;
+    for (int32_t i = 0; i < n_groups; i++) {
+        before += i < group ? group_sum[i] : 0;
+        *total += group_sum[i];
+    }
+    return before;
+#endif
+}
+
 /* Returns the sum of `count` over the lower ranks, and gives every thread the total. */
 HR_INLINE int32_t hr_team_scan(const hr_team *team, int32_t count, int32_t *total)
 {
@@ -210,20 +257,7 @@ HR_INLINE int32_t hr_team_scan(const hr_team *team, int32_t count, int32_t *tota
         return (int32_t)before;
     }
     hr_shared_memory *shared_memory = team->shared_memory;
-    int32_t n_groups = (team->n_threads + HR_SCAN_GROUP - 1) / HR_SCAN_GROUP, group = team->thread / HR_SCAN_GROUP;
-    int32_t place = team->thread % HR_SCAN_GROUP, before = 0;
-    shared_memory->slot[team->thread] = count;
-    hr_block_barrier();
-    for (int32_t i = 0; i < place; i++)
-        before += shared_memory->slot[group * HR_SCAN_GROUP + i];
-    if (place == HR_SCAN_GROUP - 1 || team->thread == team->n_threads - 1)
-        shared_memory->group[group] = before + count;
-    hr_block_barrier();
-    *total = 0;
-    for (int32_t i = 0; i < n_groups; i++) {
-        before += i < group ? shared_memory->group[i] : 0;
-        *total += shared_memory->group[i];
-    }
+    int32_t before = hr_block_scan(team, count, total);
     if (!hr_spans_blocks(team))
         return before;
     hr_sum_over_blocks(&shared_memory->block, team->thread, team->n_threads, *total);
@@ -277,13 +311,37 @@ HR_INLINE hr_ints hr_running_sums(hr_ints x)
 }
 #endif
 
+/* A GPU's thread takes only a few neighbouring counts at a time, so that the team's accesses stay close together. */
+HR_INLINE int32_t hr_offsets_by_tiles(const hr_team *team, int32_t *counts, int32_t n)
+{
+    enum { EACH = 4 };
+    int32_t sum = 0;
+    for (int32_t tile = 0, total; tile <= n; tile += EACH * team->size, sum += total) {
+        int32_t begin = tile + EACH * team->rank, before[EACH], own = 0;
+        HR_UNROLL
+        for (int32_t k = 0; k < EACH; k++) {
+            before[k] = own;
+            own += begin + k < n ? counts[begin + k] : 0;
+        }
+        int32_t start = sum + hr_team_scan(team, own, &total);
+        HR_UNROLL
+        for (int32_t k = 0; k < EACH; k++)
+            if (begin + k <= n)
+                counts[begin + k] = start + before[k];
+    }
+    hr_barrier(team);
+    return sum;
+}
+
 /* Turns n counts into n + 1 offsets, in place, and returns the total. It syncs first, too. */
 HR_INLINE int32_t hr_team_offsets(const hr_team *team, int32_t *counts, int32_t n)
 {
     if (!hr_is_running(team))
         return 0;
-    int32_t begin = hr_chunk_start(team, team->rank, n), end = hr_chunk_start(team, team->rank + 1, n), sum = 0, total;
     hr_barrier(team);
+    if (HR_DEVICE)
+        return hr_offsets_by_tiles(team, counts, n);
+    int32_t begin = hr_chunk_start(team, team->rank, n), end = hr_chunk_start(team, team->rank + 1, n), sum = 0, total;
     for (int32_t i = begin; i < end && !hr_is_alone(team); i++)
         sum += counts[i];
     sum = hr_team_scan(team, sum, &total);

@@ -78,7 +78,7 @@ HR_INLINE void find_doublets(hr_team *team, const hr_pixel_args *args, int32_t e
     }
 }
 
-HR_PIXEL_STEP(hr_find_doublets, find_doublets, 1024, 2)
+HR_PIXEL_STEP(hr_find_doublets, find_doublets, 768, 2)
 
 bool HR_NAME(hr_is_doublet)(const hr_active_pair *pair, const hr_binned_hits *few)
 {
