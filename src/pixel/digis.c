@@ -35,7 +35,7 @@ HR_INLINE int32_t decode_fragments(const hr_team *team, const hr_pixel_args *arg
             hr_prefetch(readout.slots + hr_cabling_slot(fragment.fed, 1, 1) + i);
         HR_FOR_PART_LANES (team, i, part, fragment.length, count) {
             hr_digi_lanes digi = decode_word(readout.slots, fragment.fed, hr_load_column(words, i, fragment.length));
-            n_errors += __builtin_popcount(hr_bits(digi.module < HR_NO_DIGI));
+            n_errors += hr_count_lanes(digi.module < HR_NO_DIGI);
             hr_prefetch_gains(&readout, digi);
             hr_store_some(digis.module + first + i, digi.module, count);
             hr_store_some(digis.pixel + first + i, digi.pixel, count);

@@ -119,10 +119,8 @@ HR_INLINE void hr_lower_qualities(const hr_team *team, const hr_pixel_settings *
         HR_FOR_LIST (other, same, on->hit, own, INT32_MAX)
             after = hr_select(same & (hr_load(on->quality + other) >= HR_LOOSE),
                               hr_min(after, hr_quality_beside(settings, on, step, own, other, is_on_layer0)), after);
-        for (uint32_t falls = hr_bits(after < before); falls; falls &= falls - 1) {
-            int lane = HR_LANES == 1 ? 0 : __builtin_ctz(falls);
+        HR_FOR_CHOSEN (lane, 0, after < before)
             hr_shared_min(team, &quality[on->tuple[own + lane]], after[lane]);
-        }
     }
     hr_barrier(team);
 }

@@ -75,6 +75,7 @@ typedef struct {
     hr_pairs doublets; /* inner and outer slot */
     hr_cells cells;
     hr_tuples tuples;
+    hr_lists tuples_by_length;
     hr_fits_by_tuple fits;
     hr_tracks tracks;
     hr_vertices vertices;

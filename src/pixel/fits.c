@@ -8,11 +8,9 @@
 
 HR_INLINE void fit_short_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    hr_pixel_event *event = &args->events[e];
-    hr_open_fits(team, event);
-    hr_lists groups = hr_group_tuples(team, &args->config.settings, &event->tuples);
-    hr_count_fits(args, e, hr_fit_group(team, &args->config, event, groups, 3));
-    hr_count_fits(args, e, hr_fit_group(team, &args->config, event, groups, HR_SHORT_FIT_HITS));
+    hr_open_fits(team, &args->config.settings, &args->events[e]);
+    hr_fit_group(team, args, e, 3);
+    hr_fit_group(team, args, e, HR_SHORT_FIT_HITS);
 }
 
 void HR_NAME(hr_fit_tuples)(hr_stream *stream, const hr_pixel_args *args, int32_t n_events)

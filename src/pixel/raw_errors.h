@@ -2,6 +2,7 @@
 #ifndef HR_PIXEL_RAW_ERRORS_H
 #define HR_PIXEL_RAW_ERRORS_H
 
+#include "offload/columns.h"
 #include "pixel/kernels/fragments.h"
 
 /* The link that a time-out of the Phase-0 FED is about, or 0. */
@@ -47,12 +48,7 @@ HR_INLINE hr_raw_errors hr_list_errors(hr_team *team, const hr_pixel_args *args,
     }
     HR_PICK(team, words, n_words, i, digis.n, hr_load(digis.module + i) < HR_NO_DIGI);
     HR_FOR (team, k, n_words) {
-        int32_t word = words[k], f = 0;
-        for (int32_t end = list.n; end - f > 1;) {
-            int32_t middle = (f + end) / 2;
-            f = list.first_word[middle] <= word ? middle : f;
-            end = f == middle ? end : middle;
-        }
+        int32_t word = words[k], f = hr_owner_of(list.first_word, list.n, word);
         uint32_t data = args->raw.words[list.at[f].begin + word - list.first_word[f]];
         errors.at[n_whole + k] =
             hr_describe_error(&args->config, list.at[f].fed, word, data, HR_FIRST_ERROR - digis.module[word]);

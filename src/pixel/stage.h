@@ -3,6 +3,7 @@
 #define HR_PIXEL_STAGE_H
 
 #include "offload/launch.h"
+#include "offload/runs.h"
 #include "pixel/event.h"
 #include "pixel/faults.h"
 #include "pixel/stages.h"

@@ -103,18 +103,11 @@ HR_INLINE int32_t classify(const hr_pixel_config *config, const hr_pixel_event *
 }
 
 /* The tuples of at least that quality, in order. `list` has room for all. */
-HR_INLINE int32_t list_by_quality(hr_team *team, const int32_t *quality, int32_t n, int32_t least, int32_t *list)
+HR_INLINE int32_t list_by_quality(const hr_team *team, const int32_t *quality, int32_t n, int32_t least, int32_t *list)
 {
-    int32_t *place = HR_SCRATCH(team, int32_t, n + 1);
     hr_barrier(team);
-    HR_FOR (team, t, n)
-        place[t] = quality[t] >= least;
-    int32_t n_listed = hr_team_offsets(team, place, n);
-    HR_FOR (team, t, n)
-        if (quality[t] >= least)
-            list[place[t]] = t;
-    hr_barrier(team);
-    return n_listed;
+    HR_PICK(team, list, n, t, n, hr_load(quality + t) >= least);
+    return n;
 }
 
 HR_INLINE int32_t count_layers(const hr_pixel_event *event, int32_t t)

@@ -5,10 +5,8 @@
 
 HR_INLINE void fit_long_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    const hr_pixel_event *event = &args->events[e];
-    hr_lists groups = hr_group_tuples(team, &args->config.settings, &event->tuples);
     for (int n = HR_SHORT_FIT_HITS + 1; n <= args->config.settings.max_fit_hits; n++)
-        hr_count_fits(args, e, hr_fit_group(team, &args->config, event, groups, n));
+        hr_fit_group(team, args, e, n);
 }
 
 HR_PIXEL_STEP(hr_fit_long_tuples, fit_long_tuples, 128, 2)

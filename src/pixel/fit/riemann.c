@@ -5,11 +5,9 @@
 
 HR_INLINE void fit_riemann_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    hr_pixel_event *event = &args->events[e];
-    hr_open_fits(team, event);
-    hr_lists groups = hr_group_tuples(team, &args->config.settings, &event->tuples);
+    hr_open_fits(team, &args->config.settings, &args->events[e]);
     for (int n = 3; n <= hr_min(args->config.settings.max_fit_hits, HR_FIT_ROOM); n++)
-        hr_count_fits(args, e, hr_fit_group(team, &args->config, event, groups, n));
+        hr_fit_group(team, args, e, n);
 }
 
 HR_SMALL_PIXEL_STEP(hr_fit_riemann_tuples, fit_riemann_tuples, 256, 1)

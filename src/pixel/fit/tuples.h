@@ -13,22 +13,30 @@ typedef struct {
     hr_floats direction_x, direction_y;
 } hr_fit_values;
 
-/* Makes room for the fits, and says that none is done. */
-HR_INLINE void hr_open_fits(hr_team *team, hr_pixel_event *event)
+/* Makes room for the fits, says that none is done, and lists the tuples by the number of hits that are fitted. */
+HR_INLINE void hr_open_fits(hr_team *team, const hr_pixel_settings *settings, hr_pixel_event *event)
 {
-    int32_t n = event->tuples.n;
+    const hr_tuples tuples = event->tuples;
+    int32_t n = tuples.n, *length = HR_SCRATCH(team, int32_t, n);
+    int32_t most = settings->fit_as_4 ? hr_min(4, settings->max_fit_hits) : settings->max_fit_hits;
+    hr_lists groups = hr_keep_lists(team, HR_MAX_FIT_HITS + 1, n);
     hr_fits_by_tuple fits = {.fitted = HR_KEEP(team, int32_t, n)};
 #define HR_KEEP_FIT_COLUMN(kind, name, role) fits.name = HR_KEEP(team, float, n);
     HR_FIT_VALUES(HR_KEEP_FIT_COLUMN)
-    HR_FOR (team, t, n)
+    HR_FOR (team, t, n) {
+        int32_t n_hits = tuples.hits.first[t + 1] - tuples.hits.first[t];
+        length[t] = tuples.quality[t] == HR_DUPLICATE ? -1 : hr_min(n_hits, most);
         fits.fitted[t] = 0;
+    }
 #define HR_CLEAR_COLUMN(kind, name, role)                                                                              \
     HR_FOR (team, t, n)                                                                                                \
         fits.name[t] = 0;
     HR_FIT_VALUES(HR_CLEAR_COLUMN)
-    HR_SINGLE (team)
+    HR_SINGLE (team) {
         event->fits = fits;
-    hr_barrier(team);
+        event->tuples_by_length = groups;
+    }
+    hr_group(team, length, n, HR_MAX_FIT_HITS + 1, groups);
 }
 
 /* Adds this thread's good fits to the rows of the table. */
@@ -36,19 +44,6 @@ HR_INLINE void hr_count_fits(const hr_pixel_args *args, int32_t e, int32_t count
 {
     if (count)
         hr_atomic_add(&args->sizes[e].rows[HR_PIXEL_FITS], count);
-}
-
-/* Lists the tuples by the number of hits that are fitted. */
-HR_INLINE hr_lists hr_group_tuples(hr_team *team, const hr_pixel_settings *settings, const hr_tuples *tuples)
-{
-    int32_t *length = HR_SCRATCH(team, int32_t, tuples->n);
-    int32_t most = settings->fit_as_4 ? hr_min(4, settings->max_fit_hits) : settings->max_fit_hits;
-    hr_lists groups = hr_scratch_lists(team, HR_MAX_FIT_HITS + 1, tuples->n);
-    const int32_t *first = tuples->hits.first, *quality = tuples->quality;
-    HR_FOR (team, t, tuples->n)
-        length[t] = quality[t] == HR_DUPLICATE ? -1 : hr_min(first[t + 1] - first[t], most);
-    hr_group(team, length, tuples->n, HR_MAX_FIT_HITS + 1, groups);
-    return groups;
 }
 
 /* Gathering is much code, which only a GPU's registers repay unrolling. */
@@ -113,23 +108,23 @@ HR_INLINE int32_t hr_store_fits(const hr_fits_by_tuple *fits, hr_ints tuple, int
     HR_FIT_VALUES(HR_ADD_SIZE)
     hr_mask is_good = (size <= FLT_MAX) & (values->var_phi > 0) & (values->var_tip >= 0) & (values->var_q_over_pt > 0) &
                       (values->var_cot_theta > 0) & (values->var_zip >= FLT_MIN) & (hr_count_from(0) < count);
-    for (int lane = 0; lane < HR_LANES; lane++)
-        if (is_good[lane]) {
-            int32_t t = tuple[lane];
-            fits->fitted[t] = 1;
+    HR_FOR_CHOSEN (lane, 0, is_good) {
+        int32_t t = tuple[lane];
+        fits->fitted[t] = 1;
 #define HR_STORE_VALUE(kind, name, role) fits->name[t] = values->name[lane];
-            HR_FIT_VALUES(HR_STORE_VALUE)
-        }
-    return __builtin_popcount(hr_bits(is_good));
+        HR_FIT_VALUES(HR_STORE_VALUE)
+    }
+    return hr_count_lanes(is_good);
 }
 
 /* A kernel can call no function pointer, so a file names its method as HR_FIT_METHOD before it includes this one. */
 #ifdef HR_FIT_METHOD
-/* Fits the group of tuples with n hits, and counts this thread's good fits. Lanes past the end repeat the last tuple.
- */
-HR_INLINE int32_t hr_fit_group(const hr_team *team, const hr_pixel_config *config, const hr_pixel_event *event,
-                               hr_lists groups, int n)
+/* Fits the tuples with n hits. Lanes past the end repeat the last tuple. */
+HR_INLINE void hr_fit_group(const hr_team *team, const hr_pixel_args *args, int32_t e, int n)
 {
+    const hr_pixel_config *config = &args->config;
+    const hr_pixel_event *event = &args->events[e];
+    const hr_lists groups = event->tuples_by_length;
     int32_t count = HR_IF_RUNNING(team, groups.first[n + 1] - groups.first[n]), n_good = 0;
     const hr_team turned = hr_turned_team(team, HR_DEVICE && count ? (groups.first[n] / 64 + n) * 64 : n);
     HR_FOR_LANES (&turned, first, count, HR_LANES) {
@@ -145,7 +140,7 @@ HR_INLINE int32_t hr_fit_group(const hr_team *team, const hr_pixel_config *confi
         }
         n_good += hr_store_fits(&event->fits, tuple, count - first, n, &values);
     }
-    return n_good;
+    hr_count_fits(args, e, n_good);
 }
 #endif
 

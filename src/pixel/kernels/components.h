@@ -46,23 +46,16 @@ HR_INLINE void hr_link_neighbours(const hr_team *team, hr_sorted_digis sorted, i
             }
             is_near &= self < sorted.n;
         }
-        if (hr_any(is_near)) {
-            has_above |= is_near;
-            for (int lane = 0; lane < HR_LANES; lane++)
-                if (is_near[lane]) {
-                    begin[lane] = hr_find_pixel(sorted, i + lane, beside[lane] - 1);
-                    end[lane] = hr_find_pixel(sorted, i + lane, beside[lane] + 2);
-                }
+        has_above |= is_near;
+        HR_FOR_CHOSEN (lane, 0, is_near) {
+            begin[lane] = hr_find_pixel(sorted, i + lane, beside[lane] - 1);
+            end[lane] = hr_find_pixel(sorted, i + lane, beside[lane] + 2);
         }
         hr_mask has_below = (hr_load(sorted.module + i - 1) == module) & (hr_load(sorted.pixel + i - 1) >= pixel - 1);
         hr_ints second = hr_select(has_below, self - 1, begin);
         hr_store(parent + i, hr_select(begin < end, end - 1, self + has_below));
-        uint32_t has_second =
-            hr_bits((begin < end) & has_above & ~has_beside & (second != end - 1) & (self < sorted.n));
-        for (; has_second; has_second &= has_second - 1) {
-            int lane = HR_LANES == 1 ? 0 : __builtin_ctz(has_second);
+        HR_FOR_CHOSEN (lane, 0, (begin < end) & has_above & ~has_beside & (second != end - 1) & (self < sorted.n))
             links[hr_shared_add(team, n_links, 1)] = (hr_pair){i + lane, second[lane]};
-        }
     }
     hr_barrier(team);
 }

@@ -15,7 +15,7 @@ HR_INLINE void read_fits(hr_team *team, const hr_pixel_args *args, int32_t e)
     const hr_fit_rows *rows = &args->fits;
     int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first, n_tuples = event->tuples.n;
     int32_t *first_use = HR_SCRATCH(team, int32_t, n_tuples);
-    hr_open_fits(team, event);
+    hr_open_fits(team, &args->config.settings, event);
     hr_team_fill(team, first_use, n_tuples, n);
     HR_FOR (team, i, n)
         if (rows->tuple[first + i] >= 0 && rows->tuple[first + i] < n_tuples)
@@ -44,18 +44,15 @@ HR_INLINE void write_fits(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     const hr_fits_by_tuple *fits = &args->events[e].fits;
     const hr_fit_rows *rows = &args->fits;
-    int32_t n = args->events[e].tuples.n, *before = HR_SCRATCH(team, int32_t, n + 1);
-    HR_FOR (team, t, n)
-        before[t] = fits->fitted[t];
-    hr_team_offsets(team, before, n);
-    HR_FOR (team, t, n)
-        if (fits->fitted[t]) {
-            int32_t row = rows->first_row[e] + before[t];
-            rows->tuple[row] = t;
-            rows->charge[row] = fits->q_over_pt[t] < 0 ? -1 : 1;
+    int32_t n = args->events[e].tuples.n, *fitted = HR_SCRATCH(team, int32_t, n);
+    HR_PICK(team, fitted, n, t, n, hr_load(fits->fitted + t) != 0);
+    HR_FOR (team, i, n) {
+        int32_t row = rows->first_row[e] + i, t = fitted[i];
+        rows->tuple[row] = t;
+        rows->charge[row] = fits->q_over_pt[t] < 0 ? -1 : 1;
 #define WRITE(kind, name, role) rows->name[row] = fits->name[t];
-            HR_FIT_VALUES(WRITE)
-        }
+        HR_FIT_VALUES(WRITE)
+    }
 }
 
 HR_SMALL_PIXEL_STEP(hr_write_fits, write_fits, 256, 1)

@@ -45,8 +45,8 @@ static hepreco_status plug_in(hr_raw_sim *sim, hr_random *random, hr_dataset *co
 static uint32_t gain_and_pedestal(hr_random *random)
 {
     uint32_t gain = 72 + (uint32_t)hr_below(random, 17), pedestal = 12 + (uint32_t)hr_below(random, 9);
-    int32_t fate = hr_below(random, 2000);
-    return gain | (fate == 0 ? DEAD : fate == 1 ? NOISY : pedestal) << 8;
+    int32_t drawn = hr_below(random, 2000);
+    return gain | (drawn == 0 ? DEAD : drawn == 1 ? NOISY : pedestal) << 8;
 }
 
 static hepreco_status add_gains(hr_raw_sim *sim, hr_random *random, hr_dataset *conditions, hr_error *error)
