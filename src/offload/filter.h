@@ -79,13 +79,13 @@ HR_INLINE void hr_collect_bits(hr_filter *filter, int32_t owner, int32_t first, 
         HR_PRAGMA(GCC unroll 1)                                                                                        \
         for (int32_t four_ = (n_ - 1) & -4; four_ >= 0; four_ -= 4) {                                                  \
             bits_ <<= 4;                                                                                               \
-            HR_UNROLL \
-            for (int32_t step_ = 0; step_ < 4; step_++) {                                                                                       \
+            HR_UNROLL                                                                                                  \
+            for (int32_t step_ = 0; step_ < 4; step_++) {                                                              \
                 int32_t item = first_ + four_ + step_;                                                                 \
                 bits_ |= (uint32_t)((test)[0] != 0) << step_;                                                          \
             }                                                                                                          \
         }                                                                                                              \
-        hr_collect_bits(filter, owner, first_, bits_ & UINT32_MAX >> (32 - n_));                                       \
+        hr_collect_bits(filter, owner, first_, bits_ &UINT32_MAX >> (32 - n_));                                        \
     }
 
 /* The team shares the items of one long range. */

@@ -44,7 +44,7 @@ HR_INLINE int32_t hr_put_picked(const hr_team *team, int32_t *to, hr_mask keep, 
         int32_t begin_ = hr_chunk_start(team, (team)->rank, blocks_) * HR_LANES;                                       \
         int32_t end_ = hr_chunk_start(team, (team)->rank + 1, blocks_) * HR_LANES;                                     \
         for (int32_t first = begin_; (first) < end_ && !hr_is_alone(team); (first) += HR_LANES)                        \
-            at_ += hr_count_lanes((hr_count_from(first) < n_) & (test));                                  \
+            at_ += hr_count_lanes((hr_count_from(first) < n_) & (test));                                               \
         at_ = hr_team_scan(team, at_, &total_);                                                                        \
         hr_ints items_ = hr_count_from(begin_);                                                                        \
         for (int32_t first = begin_; (first) < end_; (first) += HR_LANES, items_ += HR_LANES)                          \
@@ -66,8 +66,9 @@ typedef struct {
             for (hr_part_of_run part = {HR_DEVICE ? run##_task % (width) : 0, HR_DEVICE ? (width) : 1}; run##_once;    \
                  run##_once = 0)
 
-/* Goes through a part by lanes, to fill runs that lie end to end with hr_store_some(..., count). A lone thread takes the runs in
- * order, so it stores whole registers: the next run overwrites the excess, and the last one spoils the padding. */
+/* Goes through a part by lanes, to fill runs that lie end to end with hr_store_some(..., count). A lone thread takes
+ * the runs in order, so it stores whole registers: the next run overwrites the excess, and the last one spoils the
+ * padding. */
 #define HR_FOR_PART_LANES(team, i, part, length, count)                                                                \
     for (int32_t i = (part).start * HR_LANES, count;                                                                   \
          (count) = hr_is_alone(team) ? HR_LANES : hr_min((length) - (i), HR_LANES), (i) < (length);                    \

@@ -69,4 +69,4 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
     }
 }
 
-HR_PIXEL_STEP(hr_find_clusters, find_clusters, 1024, 2)
+HR_PIXEL_STEP(hr_find_clusters, find_clusters, 1024, 1)

@@ -107,7 +107,7 @@ HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_
     hr_make_cells(team, args, e, both, passed.n);
 }
 
-HR_PIXEL_STEP(hr_find_connections, find_connections, 1024, 2)
+HR_PIXEL_STEP(hr_find_connections, find_connections, 1024, 1)
 
 bool HR_NAME(hr_is_connection)(const hr_pixel_config *config, const hr_binned_hits *few)
 {

@@ -65,5 +65,5 @@ void HR_NAME(hr_decode_digis)(hr_stream *stream, const hr_pixel_args *args, int3
 {
     hr_need_conditions(stream, args->config.readout.slots, "decoding raw data", "'cabling' (cablingMap.bin)");
     hr_need_gains(stream, &args->config);
-    HR_RUN_WIDE_TEAMS(stream, decode_event, args, n_events, 1024, 2);
+    HR_RUN_WIDE_TEAMS(stream, decode_event, args, n_events, 1024, 1);
 }

@@ -68,8 +68,8 @@ HR_INLINE void find_doublets(hr_team *team, const hr_pixel_args *args, int32_t e
 
     hr_open_filter(team, &filter);
     HR_FOR (team, i, searches.n)
-        HR_SPECIALISED (pair, pairs[searches.at[i].owner])
-            search(&filter, &pair, &hits, searches.at[i].item);
+        HR_SPECIALISED(pair, pairs[searches.at[i].owner])
+    search(&filter, &pair, &hits, searches.at[i].item);
     hr_pairs doublets = hr_close_filter(team, &filter);
 
     HR_SINGLE (team) {
@@ -78,7 +78,7 @@ HR_INLINE void find_doublets(hr_team *team, const hr_pixel_args *args, int32_t e
     }
 }
 
-HR_PIXEL_STEP(hr_find_doublets, find_doublets, 768, 2)
+HR_PIXEL_STEP(hr_find_doublets, find_doublets, 1024, 1)
 
 bool HR_NAME(hr_is_doublet)(const hr_active_pair *pair, const hr_binned_hits *few)
 {

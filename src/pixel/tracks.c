@@ -173,7 +173,7 @@ HR_INLINE void select_tracks(hr_team *team, const hr_pixel_args *args, int32_t e
     keep_tracks(team, args, e, quality, list);
 }
 
-HR_PIXEL_STEP(hr_select_tracks, select_tracks, 1024, 2)
+HR_PIXEL_STEP(hr_select_tracks, select_tracks, 1024, 1)
 
 float HR_NAME(hr_track_cost)(const hr_pixel_config *config, const hr_hits *hits, const int32_t *hit, int32_t n_hits,
                              const hr_fits_by_tuple *fits, int32_t t)

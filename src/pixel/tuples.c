@@ -118,4 +118,4 @@ HR_INLINE void find_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
     }
 }
 
-HR_PIXEL_STEP(hr_find_tuples, find_tuples, 1024, 2)
+HR_PIXEL_STEP(hr_find_tuples, find_tuples, 1024, 1)

@@ -85,4 +85,4 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
         args->events[e].binned = binned;
 }
 
-HR_PIXEL_STEP(hr_bin_hits, bin_hits, 1024, 2)
+HR_PIXEL_STEP(hr_bin_hits, bin_hits, 1024, 1)
