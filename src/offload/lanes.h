@@ -174,11 +174,9 @@ HR_INLINE int32_t hr_compress(int32_t *to, hr_mask keep, hr_ints values)
     __m256i order = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&hr_kept_lanes[bits]));
     hr_store_ints(to, (hr_ints)_mm256_permutevar8x32_epi32((__m256i)values, order));
 #elif HR_NEON
-    /* The kept lanes' numbers, a byte each, become those of their four bytes. */
-    extern const uint64_t hr_kept_lanes[256];
-    uint8x16_t lanes = vqtbl1q_u8((uint8x16_t)vld1q_dup_u64(&hr_kept_lanes[bits]),
-                                  (uint8x16_t){0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3});
-    hr_store_ints(to, (hr_ints)vqtbl1q_u8((uint8x16_t)values, (uint8x16_t)((hr_uints)lanes * 4 + 0x03020100)));
+    /* Likewise, with the numbers of their bytes. */
+    extern const uint32_t hr_kept_bytes[16][4];
+    hr_store_ints(to, (hr_ints)vqtbl1q_u8((uint8x16_t)values, (uint8x16_t)vld1q_u32(hr_kept_bytes[bits])));
 #else
     for (int lane = 0; lane < HR_LANES; lane++)
         if (keep[lane])

@@ -64,7 +64,7 @@ HR_INLINE void hr_ecal_whiten(const hr_reals *factors, int first, hr_reals *vect
     HR_EACH (k, HR_ECAL_SAMPLES)
         HR_EACH (i, HR_ECAL_SAMPLES)
             if (k >= first && i > k)
-                vector[i] = hr_fma(-factors[hr_at(i, k)], vector[k], vector[i]);
+                vector[i] = hr_fma(factors[hr_at(i, k)], -vector[k], vector[i]);
 }
 
 /* L D L' in a fixed order, with 0 for the reciprocal pivot of a bound column, so every lane does the same work. */
@@ -77,7 +77,7 @@ HR_INLINE void hr_ecal_solve(int n, const hr_reals *h, const hr_reals *f, hr_int
             unscaled[hr_at(i, j)] = h[hr_at(i, j)];
         lean[j] = f[j];
         HR_EACH (k, j) {
-            hr_reals minus_l = -unscaled[hr_at(j, k)] * reciprocal[k];
+            hr_reals minus_l = unscaled[hr_at(j, k)] * -reciprocal[k];
             HR_EACH_RANGE (i, j, n)
                 unscaled[hr_at(i, j)] = hr_fma(minus_l, unscaled[hr_at(i, k)], unscaled[hr_at(i, j)]);
             lean[j] = hr_fma(minus_l, lean[k], lean[j]);
@@ -90,7 +90,7 @@ HR_INLINE void hr_ecal_solve(int n, const hr_reals *h, const hr_reals *f, hr_int
         int i = n - 1 - back;
         z[i] = lean[i] * reciprocal[i];
         HR_EACH (j, i)
-            lean[j] = hr_fma(-unscaled[hr_at(i, j)], z[i], lean[j]);
+            lean[j] = hr_fma(unscaled[hr_at(i, j)], -z[i], lean[j]);
     }
 }
 

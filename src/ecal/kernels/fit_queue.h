@@ -107,7 +107,7 @@ HR_INLINE bool hr_ecal_set_aside(const hr_ecal_queue *queue, const hr_ecal_digi_
 
 /* One round is enough: each tile has a queue of its own, whose digis go on as soon as they fill a block. */
 
-enum { HR_ECAL_TILE = 2048, HR_ECAL_ENOUGH_LANES = HR_LANES - HR_LANES / 4 };
+enum { HR_ECAL_TILE = 2048, HR_ECAL_ENOUGH_LANES = HR_LANES - HR_LANES / 8 * 2 };
 
 typedef struct {
     hr_ecal_batch batch;
@@ -157,8 +157,8 @@ HR_INLINE bool hr_ecal_set_aside(hr_ecal_queue *queue, const hr_ecal_digi_fit *l
 {
     (void)n_passes;
     int n_running = hr_count_lanes(lanes->fit.is_running);
-    if (n_running >= HR_ECAL_ENOUGH_LANES)
-        return false;
+    if (n_running == 0 || n_running >= HR_ECAL_ENOUGH_LANES)
+        return n_running == 0;
     HR_EACH (k, HR_ECAL_FIT_FIELDS) {
         hr_ints values;
         memcpy(&values, (const char *)lanes + sizeof values * (size_t)k, sizeof values);

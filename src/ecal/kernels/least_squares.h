@@ -37,6 +37,16 @@ HR_INLINE void hr_ecal_add_pulse_covariances(const hr_ecal_constants *constants,
             }
 }
 
+/* Over the samples from `first` on. */
+HR_INLINE hr_reals hr_ecal_dot(int first, const hr_reals *a, const hr_reals *b)
+{
+    hr_reals sum = a[first] * b[first];
+    HR_EACH (i, HR_ECAL_SAMPLES)
+        if (i > first)
+            sum = hr_fma(a[i], b[i], sum);
+    return sum;
+}
+
 /* Returns the lanes whose covariance is positive definite. */
 HR_INLINE hr_mask hr_ecal_set_up(int n, const hr_ecal_constants *constants, hr_ecal_model *model,
                                  const hr_ecal_fit *fit, bool is_first, hr_ecal_system *system)
@@ -56,13 +66,12 @@ HR_INLINE hr_mask hr_ecal_set_up(int n, const hr_ecal_constants *constants, hr_e
         HR_EACH (i, HR_ECAL_SAMPLES)
             columns[b][i] = hr_ecal_design(model, i, b);
         hr_ecal_whiten(system->factors, hr_ecal_onset(b), columns[b]);
-        HR_EACH_RANGE (i, hr_ecal_onset(b), HR_ECAL_SAMPLES) {
-            hr_reals weighted = columns[b][i] * hr_ecal_weight(system->factors, i), *row = &system->h[hr_at(b, 0)];
-            bool starts = i == hr_ecal_onset(b);
-            system->f[b] = starts ? weighted * samples[i] : hr_fma(weighted, samples[i], system->f[b]);
-            HR_EACH (c, b + 1)
-                row[c] = starts ? weighted * columns[c][i] : hr_fma(weighted, columns[c][i], row[c]);
-        }
+        hr_reals weighted[HR_ECAL_SAMPLES];
+        HR_EACH_RANGE (i, hr_ecal_onset(b), HR_ECAL_SAMPLES)
+            weighted[i] = columns[b][i] * hr_ecal_weight(system->factors, i);
+        system->f[b] = hr_ecal_dot(hr_ecal_onset(b), weighted, samples);
+        HR_EACH (c, b + 1)
+            system->h[hr_at(b, c)] = hr_ecal_dot(hr_ecal_onset(b), weighted, columns[c]);
     }
     return is_positive;
 }

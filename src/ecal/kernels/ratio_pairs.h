@@ -12,8 +12,7 @@ enum {
 
 /* The pairs of a block, each digi's in a fixed order. */
 typedef struct {
-    int32_t n,
-        source[HR_ECAL_PAIR_ROOM]; /* the lane, then the first sample << 8, then the distance to the second << 16 */
+    int32_t source[HR_ECAL_PAIR_ROOM]; /* the lane, then the first sample << 8, then the distance to the second << 16 */
     union {
         struct {
             float ratio[HR_ECAL_PAIR_ROOM], variance[HR_ECAL_PAIR_ROOM];
@@ -23,12 +22,13 @@ typedef struct {
         };
     };
     float chi2[HR_ECAL_PAIR_ROOM];
+    int32_t n;
 } hr_ecal_pairs;
 
 HR_INLINE void hr_ecal_list_pairs(const hr_ecal_constants *constants, hr_mask in_endcap, const hr_ecal_pulse *digi,
                                   hr_ecal_pairs *list)
 {
-    int32_t n = 0;
+    int64_t n = 0;
     HR_EACH_RANGE (distance, 1, HR_ECAL_SAMPLES) {
         hr_floats greatest = HR_ECAL_OF_PART(constants, in_endcap, max_ratio[distance]);
         HR_EACH (i, HR_ECAL_SAMPLES - distance) {
@@ -41,7 +41,7 @@ HR_INLINE void hr_ecal_list_pairs(const hr_ecal_constants *constants, hr_mask in
             n += hr_compress(&list->source[n], pair.is_kept, hr_count_from(i << 8 | distance << 16));
         }
     }
-    list->n = n;
+    list->n = (int32_t)n;
 }
 
 /* So that the last lanes do no arithmetic on stale values, which may be slow. */
