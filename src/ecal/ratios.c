@@ -5,8 +5,6 @@
 #include "ecal/kernels/ratio_pairs.h"
 #include "ecal/times.h"
 
-#include <stdlib.h>
-
 #define OF_PART(member) HR_ECAL_OF_PART(constants, in_endcap, member)
 
 HR_INLINE void read_pulse(const hr_ecal_constants *constants, const hr_ecal_block *block, hr_ecal_pulse *made)
@@ -149,15 +147,8 @@ HR_INLINE void time_block(const hr_ecal_batch *batch, int32_t number)
 
 void HR_NAME(hr_ecal_find_times)(hr_stream *stream, const hr_ecal_batch *batch)
 {
-#if HR_DEVICE
-    if (getenv("HR_TRY")) {
-        HR_RUN_FLAT_BY(stream, time_block, batch, hr_lane_blocks(batch->n_rows), 1);
-        HR_RUN_FLAT_BY(stream, time_block, batch, hr_lane_blocks(batch->n_rows), 5);
-        HR_RUN_FLAT_BY(stream, time_block, batch, hr_lane_blocks(batch->n_rows), 6);
-    }
-#endif
     if (batch->constants.settings.timing == HR_ECAL_RATIO)
-        HR_RUN_FLAT_BY(stream, time_block, batch, hr_lane_blocks(batch->n_rows), 4);
+        HR_RUN_FLAT(stream, time_block, batch, hr_lane_blocks(batch->n_rows));
     else
         HR_NAME(hr_ecal_time_by_correlation)(stream, batch);
 }

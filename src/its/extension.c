@@ -203,12 +203,13 @@ HR_INLINE void make_road(const extension_args *args, int32_t road)
         roads->states[(int64_t)road * HR_ITS_SEED_FLOATS + k] = args->seeds[i * HR_ITS_SEED_FLOATS + k];
 }
 
+/* Every road is a seed, so each has the fit of its own number. */
 HR_INLINE void replace_track(const extension_args *args, int32_t fit)
 {
     const hr_its_args *frame = &args->frame;
     if (frame->fits.chi2[fit] < 0)
         return;
-    int32_t track = args->short_track[frame->roads.from[frame->fits.from[fit]]];
+    int32_t track = args->short_track[frame->roads.from[fit]];
     hr_its_copy_fit(frame, fit, track);
     frame->tracks.origins[track].length = (uint8_t)frame->pass.length;
 }

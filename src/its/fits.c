@@ -8,12 +8,14 @@ HR_INLINE float max_chi2(const hr_its_args *args)
     return args->iteration.max_chi2_ndf * (float)(2 * args->pass.length - 5);
 }
 
-HR_INLINE void test_seed(const hr_its_args *args, int32_t road)
+HR_INLINE bool is_seed(const hr_its_args *args, int64_t road)
 {
     const hr_its_candidates *roads = &args->roads;
-    args->is_seed[road] = roads->chi2[road] >= 0 && roads->chi2[road] <= max_chi2(args) &&
-                          roads->states[(int64_t)road * HR_ITS_SEED_FLOATS + HR_ITS_AT_PARAMETERS + HR_QPT] <= 1000;
+    return roads->chi2[road] >= 0 && roads->chi2[road] <= max_chi2(args) &&
+           roads->states[road * HR_ITS_SEED_FLOATS + HR_ITS_AT_PARAMETERS + HR_QPT] <= 1000;
 }
+
+HR_INLINE void test_seed(const hr_its_args *args, int32_t road) { args->is_seed[road] = is_seed(args, road); }
 
 /* From the end clusters, and the one whose layer is nearest to half-way between theirs. */
 HR_INLINE void reseed(const hr_its_args *args, hr_ints first, hr_its_track *track)
@@ -99,17 +101,22 @@ HR_INLINE void filter(const hr_its_args *args, hr_ints first, bool outwards, hr_
 HR_INLINE void fit_block(const hr_its_args *args, int32_t block)
 {
     int32_t length = args->pass.length;
-    hr_ints fit = hr_block_items(block, args->fits.n), road = hr_load_block(args->fits.from, block, args->fits.n);
+    const int32_t *seeds = args->fits.from;
+    hr_ints fit = hr_block_items(block, args->fits.n), road = seeds ? hr_load_block(seeds, block, args->fits.n) : fit;
     hr_ints first = road * length;
     for (int64_t i = fit[0]; i <= fit[HR_LANES - 1]; i++)
         for (int32_t k = 0; k < length; k++)
-            args->fits.slots[i * length + k] = args->roads.slots[(int64_t)args->fits.from[i] * length + k];
+            args->fits.slots[i * length + k] = args->roads.slots[(seeds ? seeds[i] : i) * length + k];
+    if (HR_DEVICE && !seeds && !is_seed(args, block)) {
+        args->fits.chi2[block] = -1;
+        return;
+    }
     hr_its_track track;
     if (length < args->constants.settings.reseed_if_shorter)
         reseed(args, first, &track);
     else
         hr_its_load_track(&track, args->roads.states, HR_ITS_SEED_FLOATS, road, HR_ITS_SEED_FLOATS);
-    hr_its_prefetch_hits(args, args->fits.from, args->fits.n, length, block);
+    hr_its_prefetch_hits(args, seeds, args->fits.n, length, block);
     hr_reals chi2 = {0};
     for (int32_t turn = 0; turn < 2 + args->constants.settings.repeat_refit_out; turn++) {
         bool outwards = turn != 1;
@@ -131,10 +138,15 @@ void HR_NAME(hr_its_fit_roads)(hr_its_frame *frame)
     hr_its_args *args = &frame->args;
     if (args->roads.n == 0)
         return;
-    int32_t *seeds = HR_TAKE(stream, int32_t, args->roads.n);
-    args->is_seed = HR_TAKE(stream, int32_t, args->roads.n + 1);
-    HR_RUN_FLAT(stream, test_seed, args, args->roads.n);
-    int32_t n = hr_its_limit_candidates(frame, HR_NAME(hr_pick)(stream, args->is_seed, args->roads.n, seeds));
+    /* Most roads are seeds, and listing those takes a device longer than some idle threads do. But a slice that may be
+     * pooled (see kernels/slices.c) is short of memory. */
+    enum { FEW_ROADS = HR_DEVICE ? 1 << 18 : 0 };
+    int32_t n = args->roads.n, *seeds = NULL;
+    if (n > FEW_ROADS || args->graph.crosses_rofs || args->graph.rofs.end - args->graph.rofs.begin < 2) {
+        seeds = HR_TAKE(stream, int32_t, n), args->is_seed = HR_TAKE(stream, int32_t, n + 1);
+        HR_RUN_FLAT(stream, test_seed, args, n);
+        n = hr_its_limit_candidates(frame, HR_NAME(hr_pick)(stream, args->is_seed, n, seeds));
+    }
     args->fits = hr_its_open_candidates(stream, &stream->work, n, args->pass.length, HR_ITS_FIT_FLOATS);
     args->fits.from = seeds;
     HR_RUN_FLAT_BY(stream, fit_block, args, hr_lane_blocks(n), 4);

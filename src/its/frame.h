@@ -137,7 +137,7 @@ typedef struct {
     int32_t *slots; /* `length` for each, inside out */
     float *states;  /* a seed for a road; the inner and the outer state for a fit */
     float *chi2;    /* negative if the candidate has failed */
-    int32_t *from;  /* what its Kalman filter starts from: a road's last cell, or a fit's road */
+    int32_t *from;  /* what its Kalman filter starts from: a road's last cell, or a fit's road (NULL: its own number) */
 } hr_its_candidates;
 
 /* The accepted tracks, in no useful order. */

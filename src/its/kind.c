@@ -39,7 +39,7 @@ const hr_kind hr_its_kind = {
     .reference_settings = reference_settings,
     .faults = faults,
     .threads_share_events = true,
-    .gpu_batch_rows = 2000000,
-    .gpu_streams = 8,
+    .gpu_batch_rows = 3000000,
+    .gpu_streams = 6,
     .prepare = hr_prepare_its,
 };

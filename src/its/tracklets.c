@@ -3,8 +3,6 @@
  * Inner clusters in neighbouring slots search much the same bins, so they share the lanes and try the same partners. */
 #include "its/kernels/partners.h"
 
-#include <stdlib.h>
-
 HR_INLINE hr_its_window window_of(const hr_its_args *args, const hr_its_inner_clusters *from, int32_t v)
 {
     const hr_its_settings *settings = &args->constants.settings;
@@ -161,24 +159,12 @@ void HR_NAME(hr_its_find_tracklets)(hr_its_frame *frame)
     hr_its_tracklets *tracklets = &args->graph.tracklets;
     tracklets->saved = HR_TAKE(stream, int32_t, (size_t)(n + HR_LANES) * HR_ITS_SAVED);
     tracklets->first = HR_TAKE(stream, int32_t, n + 1);
-    HR_RUN_FLAT_BY(stream, count_tracklets, args, hr_lane_blocks(n), 6);
-#if HR_DEVICE
-    if (getenv("HR_TRY")) {
-        HR_RUN_FLAT_BY(stream, count_tracklets, args, hr_lane_blocks(n), 1);
-        HR_RUN_FLAT_BY(stream, count_tracklets, args, hr_lane_blocks(n), 4);
-        HR_RUN_FLAT_BY(stream, count_tracklets, args, hr_lane_blocks(n), 8);
-    }
-#endif
+    HR_RUN_FLAT_BY(stream, count_tracklets, args, hr_lane_blocks(n), 5);
     tracklets->n = hr_its_offsets(frame, tracklets->first, n);
     tracklets->inner = HR_TAKE(stream, int32_t, tracklets->n);
     tracklets->outer = HR_TAKE(stream, int32_t, tracklets->n);
     tracklets->outer_rank = HR_TAKE(stream, int32_t, tracklets->n);
     tracklets->slope = HR_TAKE(stream, float, tracklets->n);
     tracklets->bend = args->iteration.max_impact > 0 ? HR_TAKE(stream, float, tracklets->n) : NULL;
-    HR_RUN_FLAT_BY(stream, fill_tracklets, args, hr_lane_blocks(n), 6);
-#if HR_DEVICE
-    if (getenv("HR_TRY")) {
-        HR_RUN_FLAT_BY(stream, fill_tracklets, args, hr_lane_blocks(n), 10);
-    }
-#endif
+    HR_RUN_FLAT_BY(stream, fill_tracklets, args, hr_lane_blocks(n), 8);
 }

@@ -14,7 +14,7 @@ void HR_NAME(hr_fill_ints)(hr_stream *stream, int32_t *array, int32_t n, int32_t
 
 /* The counts are cut into tiles. One launch sums each tile; the next scans it, from the sum of the tiles before it.
  * A GPU's team goes through its tile in short steps, so that its threads read neighbouring counts. */
-enum { TEAM = 256, STEP = HR_DEVICE ? 8 * TEAM : 1 << 12, MOST_TILES = 1024 };
+enum { TEAM = 512, STEP = HR_DEVICE ? 8 * TEAM : 1 << 12, MOST_TILES = 1024 };
 
 typedef struct {
     int32_t *counts, n, n_tiles, tile_size;
@@ -90,7 +90,7 @@ HR_INLINE int64_t scan_alone(const scan_args *args)
 
 static int64_t scan(hr_stream *stream, int32_t *counts, int32_t n, int32_t *picked)
 {
-    enum { ONE_TILE = HR_DEVICE ? 4 * STEP : 1 << 17 }; /* a second launch costs more than this many counts */
+    enum { ONE_TILE = HR_DEVICE ? 8 * STEP : 1 << 17 }; /* a second launch costs more than this many counts */
     scan_args args = {.counts = counts, .n = n, .n_tiles = 1, .picked = picked};
     if (n > ONE_TILE && (HR_DEVICE || stream->threads > 1)) {
         args.tile_size = ((n - 1) / (STEP * MOST_TILES) + 1) * STEP;

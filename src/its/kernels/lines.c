@@ -68,19 +68,24 @@ HR_INLINE int32_t confirm(const line_args *args, int32_t inner, int32_t middle, 
 {
     const hr_its_index *index = &args->lines.index;
     float r = index->r[middle], z = index->z[middle], slope = (z - index->z[inner]) / (r - index->r[inner]);
-    int32_t before = 0;
-    HR_EACH (part, 2) {
+    int32_t before = 0, place = -1;
+    for (int part = 0; part < 2; part++) {
         hr_its_range run = part ? outer.second : outer.first;
-        for (int32_t first = run.begin; first < run.end; first += HR_LANES) {
-            hr_floats dr = hr_load(index->r + first) - r, dz = hr_load(index->z + first) - z;
-            uint32_t bits = hr_bits(hr_abs(hr_fma(hr_floats_of(slope), dr, -dz)) < args->cuts.slope_cut * hr_abs(dr));
-            for (bits &= bits ? near_in_phi(args, middle, first, run.end) : 0; bits; bits &= bits - 1)
-                if (is_straight(args, inner, middle, first + __builtin_ctz(bits)))
-                    return before + first + __builtin_ctz(bits) - run.begin;
+        for (int32_t first = run.begin; first < run.end && place < 0; first += 32) {
+            uint32_t bits = 0; /* so many at once that a GPU's threads stay in step */
+            for (int32_t k = 0, n = hr_min(run.end - first, 32); k < n; k += HR_LANES) {
+                hr_floats dr = hr_load(index->r + first + k) - r, dz = hr_load(index->z + first + k) - z;
+                bits |= hr_bits(hr_abs(hr_fma(hr_floats_of(slope), dr, -dz)) < args->cuts.slope_cut * hr_abs(dr)) << k;
+            }
+            for (; bits && place < 0; bits &= bits - 1) {
+                int32_t slot = first + __builtin_ctz(bits);
+                if (near_in_phi(args, middle, slot, run.end) & 1 && is_straight(args, inner, middle, slot))
+                    place = before + slot - run.begin;
+            }
         }
         before = run.end - run.begin;
     }
-    return -1;
+    return place;
 }
 
 /* Room for some lines: each one's slot on layer 0, and the place of its confirmation in the search. */
