@@ -43,7 +43,7 @@ HR_INLINE hr_reals hr_ecal_chi2(int n, const hr_ecal_model *model, const hr_ecal
     HR_EACH (b, n)
         HR_EACH_RANGE (i, hr_ecal_onset(b), HR_ECAL_SAMPLES)
             residuals[i] = hr_fma(-amplitudes[b], hr_ecal_design(model, i, b), residuals[i]);
-    hr_ecal_whiten(system->factors, 0, residuals);
+    hr_ecal_whiten(system->factors, 1, (int[]){0}, &residuals);
     HR_EACH (i, HR_ECAL_SAMPLES)
         chi2 = hr_fma(residuals[i] * hr_ecal_weight(system->factors, i), residuals[i], chi2);
     return chi2;

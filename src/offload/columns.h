@@ -103,7 +103,7 @@ HR_INLINE hr_floats hr_permute(hr_floats values, hr_ints lanes)
 #endif
 }
 
-/* table[index & 7], from registers where there is an instruction for it. */
+/* table[index], from registers where there is an instruction for it. A lane with another index gets some value too. */
 HR_INLINE hr_floats hr_look_up_8(const float table[8], hr_ints index)
 {
 #if HR_LANES == 16
@@ -111,7 +111,7 @@ HR_INLINE hr_floats hr_look_up_8(const float table[8], hr_ints index)
 #elif HR_LANES == 8
     return hr_permute(hr_load(table), index);
 #elif HR_NEON
-    return (hr_floats)vqtbl2q_u8(vld1q_u8_x2((const uint8_t *)table), hr_bytes_of_lanes(index & 7));
+    return (hr_floats)vqtbl2q_u8(vld1q_u8_x2((const uint8_t *)table), hr_bytes_of_lanes(index));
 #else
     return hr_gather(table, index & 7);
 #endif

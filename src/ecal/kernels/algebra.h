@@ -5,7 +5,7 @@
 #include "ecal/pulse_model.h"
 
 /* hr_ecal_factor replaces the covariance C by factors, and returns the lanes where it is positive definite. With
- * those, hr_ecal_whiten replaces a vector that is zero above row `first`, such that x' C^-1 y is the sum of the
+ * those, hr_ecal_whiten replaces n vectors, each zero above its row `first`, such that x' C^-1 y is the sum of the
  * products of the whitened x and y, each times hr_ecal_weight.
  *
  * hr_ecal_solve minimises z' H z - 2 f' z over the columns in the set `free`, with the other z at 0. `lean` is positive
@@ -23,10 +23,11 @@ HR_INLINE hr_reals hr_ecal_weight(const hr_reals *factors, int row)
     return (void)factors, (void)row, hr_doubles_of(1);
 }
 
-HR_INLINE void hr_ecal_whiten(const hr_reals *factors, int first, hr_reals *vector)
+HR_INLINE void hr_ecal_whiten(const hr_reals *factors, int n, const int *first, hr_reals vectors[][HR_ECAL_SAMPLES])
 {
     (void)first;
-    hr_forward(HR_ECAL_SAMPLES, factors, vector);
+    for (int v = 0; v < n; v++)
+        hr_forward(HR_ECAL_SAMPLES, factors, vectors[v]);
 }
 
 HR_INLINE void hr_ecal_solve(int n, const hr_reals *h, const hr_reals *f, hr_ints free, hr_reals *z, hr_reals *lean)
@@ -59,12 +60,13 @@ HR_INLINE hr_mask hr_ecal_factor(hr_reals *covariance) { return hr_factor(HR_ECA
 
 HR_INLINE hr_reals hr_ecal_weight(const hr_reals *factors, int row) { return factors[hr_at(row, row)]; }
 
-HR_INLINE void hr_ecal_whiten(const hr_reals *factors, int first, hr_reals *vector)
+HR_INLINE void hr_ecal_whiten(const hr_reals *factors, int n, const int *first, hr_reals vectors[][HR_ECAL_SAMPLES])
 {
     HR_EACH (k, HR_ECAL_SAMPLES)
-        HR_EACH (i, HR_ECAL_SAMPLES)
-            if (k >= first && i > k)
-                vector[i] = hr_fma(factors[hr_at(i, k)], -vector[k], vector[i]);
+        HR_EACH_RANGE (i, k + 1, HR_ECAL_SAMPLES)
+            HR_EACH (v, n)
+                if (k >= first[v])
+                    vectors[v][i] = hr_fma(factors[hr_at(i, k)], -vectors[v][k], vectors[v][i]);
 }
 
 /* L D L' in a fixed order, with 0 for the reciprocal pivot of a bound column, so every lane does the same work. */

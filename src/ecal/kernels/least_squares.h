@@ -9,6 +9,7 @@ enum {
     HR_ECAL_SWEEPS = 4,          /* of coordinate descent, which guess the first free set */
     HR_ECAL_BLOCK_EXCHANGES = 6, /* then one column at a time, which cannot cycle but for rounding */
     HR_ECAL_MOST_EXCHANGES = 60,
+    HR_ECAL_ROWS_AT_ONCE = HR_NEON ? 2 : 1, /* NEON must load each operand apart, and has the registers for two */
     HR_ECAL_ALL_PULSES = (1 << HR_ECAL_PULSES) - 1
 };
 
@@ -37,14 +38,25 @@ HR_INLINE void hr_ecal_add_pulse_covariances(const hr_ecal_constants *constants,
             }
 }
 
-/* Over the samples from `first` on. */
-HR_INLINE hr_reals hr_ecal_dot(int first, const hr_reals *a, const hr_reals *b)
+/* Whitens the n columns from `b` on, and fills their rows of the normal equations. */
+HR_INLINE void hr_ecal_fill_rows(int n, int b, hr_reals columns[][HR_ECAL_SAMPLES], const hr_reals *samples,
+                                 hr_ecal_system *system)
 {
-    hr_reals sum = a[first] * b[first];
+    const int onset[HR_ECAL_ROWS_AT_ONCE + 1] = {hr_ecal_onset(b), hr_ecal_onset(b + 1)};
+    hr_reals weighted[HR_ECAL_ROWS_AT_ONCE][HR_ECAL_SAMPLES];
+    hr_ecal_whiten(system->factors, n, onset, columns + b);
     HR_EACH (i, HR_ECAL_SAMPLES)
-        if (i > first)
-            sum = hr_fma(a[i], b[i], sum);
-    return sum;
+        HR_EACH (v, n)
+            weighted[v][i] = columns[b + v][i] * hr_ecal_weight(system->factors, i);
+    HR_EACH_RANGE (c, -1, b + n) /* -1 stands for the samples */
+        HR_EACH (i, HR_ECAL_SAMPLES)
+            HR_EACH (v, n) {
+                if (i < onset[v] || c > b + v)
+                    continue;
+                hr_reals *sum = c < 0 ? &system->f[b + v] : &system->h[hr_at(b + v, c)];
+                hr_reals other = c < 0 ? samples[i] : columns[c][i];
+                *sum = i == onset[v] ? weighted[v][i] * other : hr_fma(weighted[v][i], other, *sum);
+            }
 }
 
 /* Returns the lanes whose covariance is positive definite. */
@@ -61,18 +73,13 @@ HR_INLINE hr_mask hr_ecal_set_up(int n, const hr_ecal_constants *constants, hr_e
     hr_reals samples[HR_ECAL_SAMPLES], columns[HR_ECAL_MOST_COLUMNS][HR_ECAL_SAMPLES];
     HR_EACH (i, HR_ECAL_SAMPLES)
         samples[i] = fit->samples[i];
-    hr_ecal_whiten(system->factors, 0, samples);
-    HR_EACH (b, n) {
+    hr_ecal_whiten(system->factors, 1, (int[]){0}, &samples);
+    HR_EACH (b, n)
         HR_EACH (i, HR_ECAL_SAMPLES)
             columns[b][i] = hr_ecal_design(model, i, b);
-        hr_ecal_whiten(system->factors, hr_ecal_onset(b), columns[b]);
-        hr_reals weighted[HR_ECAL_SAMPLES];
-        HR_EACH_RANGE (i, hr_ecal_onset(b), HR_ECAL_SAMPLES)
-            weighted[i] = columns[b][i] * hr_ecal_weight(system->factors, i);
-        system->f[b] = hr_ecal_dot(hr_ecal_onset(b), weighted, samples);
-        HR_EACH (c, b + 1)
-            system->h[hr_at(b, c)] = hr_ecal_dot(hr_ecal_onset(b), weighted, columns[c]);
-    }
+    HR_EACH (b, n)
+        if (b % HR_ECAL_ROWS_AT_ONCE == 0)
+            hr_ecal_fill_rows(hr_min(n - b, (int)HR_ECAL_ROWS_AT_ONCE), b, columns, samples, system);
     return is_positive;
 }
 

@@ -28,7 +28,8 @@ typedef struct {
 HR_INLINE void hr_ecal_list_pairs(const hr_ecal_constants *constants, hr_mask in_endcap, const hr_ecal_pulse *digi,
                                   hr_ecal_pairs *list)
 {
-    int64_t n = 0;
+    float *ratio = list->ratio, *variance = list->variance;
+    int32_t *source = list->source;
     HR_EACH_RANGE (distance, 1, HR_ECAL_SAMPLES) {
         hr_floats greatest = HR_ECAL_OF_PART(constants, in_endcap, max_ratio[distance]);
         HR_EACH (i, HR_ECAL_SAMPLES - distance) {
@@ -36,12 +37,13 @@ HR_INLINE void hr_ecal_list_pairs(const hr_ecal_constants *constants, hr_mask in
                 hr_ecal_ratio_of(digi, i, i + distance, digi->value[i] * digi->reciprocal[i + distance], greatest);
             hr_floats room = greatest - pair.value; /* if its error reaches that far, it peaks long before sample 0 */
             pair.is_kept &= pair.variance < room * room;
-            hr_compress_floats(&list->ratio[n], pair.is_kept, pair.value);
-            hr_compress_floats(&list->variance[n], pair.is_kept, pair.variance);
-            n += hr_compress(&list->source[n], pair.is_kept, hr_count_from(i << 8 | distance << 16));
+            hr_compress_floats(ratio, pair.is_kept, pair.value);
+            hr_compress_floats(variance, pair.is_kept, pair.variance);
+            int32_t n = hr_compress(source, pair.is_kept, hr_count_from(i << 8 | distance << 16));
+            ratio += n, variance += n, source += n;
         }
     }
-    list->n = (int32_t)n;
+    list->n = (int32_t)(source - list->source);
 }
 
 /* So that the last lanes do no arithmetic on stale values, which may be slow. */
