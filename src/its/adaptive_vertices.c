@@ -16,16 +16,11 @@ typedef struct {
 HR_INLINE void load_inner_state(const approach_args *args, hr_ints row, hr_its_track *track)
 {
     void *const *columns = args->tracks.rows.column + HR_COLUMN_INDEX(hr_its_track_rows, in_y);
-    hr_floats sine, cosine;
-    hr_sincos(hr_gather(args->tracks.in_alpha, row), &sine, &cosine);
-    track->x = hr_widen(hr_gather(args->tracks.in_x, row));
-    track->cos_alpha = hr_widen(cosine), track->sin_alpha = hr_widen(sine);
-    HR_EACH (i, HR_ITS_ORDER)
-        track->p[i] = hr_widen(hr_gather((const float *)columns[i], row)), track->offset[i] = hr_reals_of(0);
-    HR_EACH (i, HR_TRIANGLE(HR_ITS_ORDER))
-        track->c[i] = hr_widen(hr_gather((const float *)columns[HR_ITS_ORDER + i], row));
-    track->ok = hr_widen_mask(hr_ints_of(-1)), track->ceiling = hr_reals_of(1);
-    track->chi2 = hr_reals_of(0);
+    hr_floats record[HR_ITS_STATE_FLOATS] = {hr_gather(args->tracks.in_x, row)};
+    hr_sincos(hr_gather(args->tracks.in_alpha, row), &record[2], &record[1]);
+    HR_EACH_RANGE (i, HR_ITS_AT_PARAMETERS, HR_ITS_AT_CHI2)
+        record[i] = hr_gather((const float *)columns[i - HR_ITS_AT_PARAMETERS], row);
+    hr_its_unpack_track(track, record);
     if (hr_its_is_straight(args->bend)) /* a usual pT, for the scattering */
         track->p[HR_QPT] = hr_reals_of(1 / 0.6f);
 }

@@ -24,6 +24,9 @@ void hr_its_list_rofs(hr_its_frame *batch, const hr_its_range *spans, int32_t *r
 /* One time frame of the batch, with its ROFs counted from 0. It shares the batch's arrays. */
 hr_its_frame hr_its_time_frame(const hr_its_frame *batch, int32_t event);
 
+/* Orders numbers, or structs that start with one. */
+int hr_its_by_number(const void *left, const void *right);
+
 /* The next three take one time frame. */
 /* The place of a ROF's number in that list, or -1. */
 int32_t hr_its_find_rof(const hr_its_frame *frame, int32_t number);
@@ -45,17 +48,16 @@ void hr_its_keep_candidates(hr_its_frame *frame, int table);
 void hr_its_write_tables(hr_its_frame *frame);
 
 /* As the host can read them. */
-static inline hr_ordered_pairs hr_its_view_tracklets(hr_its_frame *frame)
-{
-    const hr_its_tracklets *from = &frame->args.graph.tracklets;
-    return (hr_ordered_pairs){from->n, .inner = HR_VIEW(frame->stream, from->inner, from->n),
-                              .outer = HR_VIEW(frame->stream, from->outer, from->n)};
-}
-
 static inline hr_ordered_pairs hr_its_view_pairs(hr_stream *stream, hr_ordered_pairs from, int32_t n_owners)
 {
     return (hr_ordered_pairs){from.n, HR_VIEW(stream, from.first, n_owners + 1), HR_VIEW(stream, from.inner, from.n),
                               HR_VIEW(stream, from.outer, from.n)};
+}
+
+static inline hr_ordered_pairs hr_its_view_tracklets(hr_its_frame *frame)
+{
+    const hr_its_tracklets *from = &frame->args.graph.tracklets;
+    return hr_its_view_pairs(frame->stream, (hr_ordered_pairs){from->n, from->first, from->inner, from->outer}, 0);
 }
 
 #endif

@@ -347,6 +347,17 @@ void HR_NAME(hr_its_extend_tracks)(hr_its_frame *frame);
 void HR_NAME(hr_its_write_tracks)(hr_its_frame *frame);
 void HR_NAME(hr_its_fit_adaptive_vertices)(hr_its_frame *frame);
 
+/* passes.c says what the iterations do: it sets the frame's `computed`, and orders the passes (false after the last).
+ * A pass builds tracklets, cells and neighbours, which later ones may share; then roads and fits; then tracks. */
+void HR_NAME(hr_its_plan_stages)(hr_its_frame *frame);
+hr_its_pass HR_NAME(hr_its_first_pass)(const hr_its_frame *frame);
+bool HR_NAME(hr_its_next_pass)(const hr_its_frame *frame, hr_its_pass *pass);
+void HR_NAME(hr_its_build_graph)(hr_its_frame *frame);
+void HR_NAME(hr_its_build_fits)(hr_its_frame *frame);
+void HR_NAME(hr_its_take_tracks)(hr_its_frame *frame);
+/* Takes every ROF through all the passes, in slices that fit in memory. */
+void HR_NAME(hr_its_run_slices)(hr_its_frame *frame);
+
 #define HR_DECLARE_ITS_STAGE(table, function, ...) void HR_NAME(function)(hr_its_frame * frame);
 HR_ITS_STAGES(HR_DECLARE_ITS_STAGE)
 

@@ -97,13 +97,6 @@ static hr_rows view_candidates(hr_its_frame *frame, int table)
     return *rows;
 }
 
-/* For structs that start with the number to sort by. */
-static int by_first_number(const void *left, const void *right)
-{
-    int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;
-    return (a > b) - (a < b);
-}
-
 static int by_slots(const void *left, const void *right)
 {
     const tuple *a = left, *b = right;
@@ -131,14 +124,14 @@ static void view_clusters(hr_its_frame *frame)
         return;
     for (int32_t slot = 0; slot < index.n; slot++)
         exchange->by_number[slot] = (struct hr_its_numbered){number ? number[index.row[slot]] : index.row[slot], slot};
-    qsort(exchange->by_number, (size_t)index.n, sizeof *exchange->by_number, by_first_number);
+    qsort(exchange->by_number, (size_t)index.n, sizeof *exchange->by_number, hr_its_by_number);
 }
 
 static bool find_slots(const hr_its_exchange *exchange, const int32_t *numbers, int32_t n, tuple *to)
 {
     for (int32_t k = 0, layer = 0; k < n; k++) {
         const struct hr_its_numbered *found =
-            bsearch(&numbers[k], exchange->by_number, (size_t)exchange->index.n, sizeof *found, by_first_number);
+            bsearch(&numbers[k], exchange->by_number, (size_t)exchange->index.n, sizeof *found, hr_its_by_number);
         if (!found)
             return false;
         int32_t step = hr_its_layer_of(exchange->index.place[found->slot]) - layer;

@@ -47,11 +47,8 @@ HR_INLINE hr_its_hit hr_its_load_hit(const float *hits, hr_ints slot)
                         hr_widen(f[4]), hr_widen(f[5]), hr_widen(f[6]), hr_widen(f[7])};
 }
 
-/* `n` is HR_ITS_STATE_FLOATS or HR_ITS_SEED_FLOATS. */
-HR_INLINE void hr_its_load_track(hr_its_track *track, const float *records, int stride, hr_ints index, int n)
+HR_INLINE void hr_its_unpack_track(hr_its_track *track, const hr_floats f[HR_ITS_STATE_FLOATS])
 {
-    hr_floats f[HR_ITS_STATE_FLOATS] = {0};
-    hr_load_records(records, stride, index, n, f);
     track->x = hr_widen(f[0]), track->cos_alpha = hr_widen(f[1]), track->sin_alpha = hr_widen(f[2]);
     track->chi2 = hr_widen(f[HR_ITS_AT_CHI2]);
     HR_EACH (i, HR_ITS_ORDER)
@@ -59,6 +56,14 @@ HR_INLINE void hr_its_load_track(hr_its_track *track, const float *records, int 
     HR_EACH (i, HR_TRIANGLE(HR_ITS_ORDER))
         track->c[i] = hr_widen(f[HR_ITS_AT_COVARIANCE + i]);
     track->ok = hr_widen_mask(hr_ints_of(-1)), track->ceiling = hr_reals_of(1);
+}
+
+/* `n` is HR_ITS_STATE_FLOATS or HR_ITS_SEED_FLOATS. */
+HR_INLINE void hr_its_load_track(hr_its_track *track, const float *records, int stride, hr_ints index, int n)
+{
+    hr_floats f[HR_ITS_STATE_FLOATS] = {0};
+    hr_load_records(records, stride, index, n, f);
+    hr_its_unpack_track(track, f);
 }
 
 HR_INLINE void hr_its_store_track(const hr_its_track *track, float *records, int stride, hr_ints index, int n)

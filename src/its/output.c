@@ -112,27 +112,27 @@ void hr_its_keep_candidates(hr_its_frame *frame, int table)
 }
 
 /* Columns of four bytes on the host, like those of a table that is open on the processor. */
-static hr_rows open_draft(hr_its_frame *frame, int table, int64_t n_rows, int64_t n_values)
+static hr_rows open_host_table(hr_its_frame *frame, int table, int64_t n_rows, int64_t n_values)
 {
     hr_rows rows = hr_open_rows(frame->stream, frame->job, table, n_rows, n_values);
     char *block = (char *)rows.first_row;
-    char *draft = frame->stream->calls ? HR_TAKE_ON_HOST(frame->stream, char, frame->job->block_bytes[table]) : block;
+    char *copy = frame->stream->calls ? HR_TAKE_ON_HOST(frame->stream, char, frame->job->block_bytes[table]) : block;
     if (hr_stream_status(frame->stream))
         return (hr_rows){0};
-    rows.first_row = (int32_t *)draft;
+    rows.first_row = (int32_t *)copy;
     for (int32_t e = 0; e <= frame->n_events; e++) /* all in the first: only the vertices are spread over several */
         rows.first_row[e] = e ? rows.n_rows : 0;
     if (rows.first_value)
-        rows.first_value = (int32_t *)(draft + ((char *)rows.first_value - block));
+        rows.first_value = (int32_t *)(copy + ((char *)rows.first_value - block));
     for (int c = 0; c < frame->job->schemas[table].n_columns; c++)
-        rows.column[c] = draft + ((char *)rows.column[c] - block);
+        rows.column[c] = copy + ((char *)rows.column[c] - block);
     return rows;
 }
 
-static void publish_draft(hr_its_frame *frame, int table, const hr_rows *draft)
+static void upload_table(hr_its_frame *frame, int table, const hr_rows *copy)
 {
     if (frame->stream->calls)
-        hr_upload(frame->stream, frame->job->tables[table].first_row, draft->first_row, frame->job->block_bytes[table]);
+        hr_upload(frame->stream, frame->job->tables[table].first_row, copy->first_row, frame->job->block_bytes[table]);
 }
 
 static int by_pass(const void *left, const void *right)
@@ -176,7 +176,7 @@ static void write_candidates(hr_its_frame *frame, int table)
         n_values += ((const kept_row *)(kept->rows + bytes * (size_t)i))->length;
     if (kept->n)
         qsort(kept->rows, (size_t)kept->n, bytes, by_pass);
-    hr_its_tuple_rows rows = {.rows = open_draft(frame, table, kept->n, n_values)};
+    hr_its_tuple_rows rows = {.rows = open_host_table(frame, table, kept->n, n_values)};
     if (!rows.first_row)
         return;
     rows.first_value[0] = 0;
@@ -190,12 +190,12 @@ static void write_candidates(hr_its_frame *frame, int table)
             memcpy((float *)rows.rows.column[HR_ITS_TUPLE_WIDTH + k] + i,
                    &from->words[frame->args.constants.layers.n + k], sizeof(float));
     }
-    publish_draft(frame, table, &rows.rows);
+    upload_table(frame, table, &rows.rows);
 }
 
 static void write_vertices(hr_its_frame *frame)
 {
-    hr_its_vertex_rows rows = {.rows = open_draft(frame, HR_ITS_VERTICES, frame->n_vertices, 0)};
+    hr_its_vertex_rows rows = {.rows = open_host_table(frame, HR_ITS_VERTICES, frame->n_vertices, 0)};
     for (int32_t e = 0; e < frame->n_events && rows.first_row; e++)
         rows.first_row[e] = frame->first_vertex[frame->events[e].rofs.begin];
     for (int32_t i = 0; i < rows.n_rows; i++) {
@@ -205,7 +205,7 @@ static void write_vertices(hr_its_frame *frame)
         rows.x[i] = vertex->x, rows.y[i] = vertex->y, rows.z[i] = vertex->z;
         rows.contributors[i] = vertex->contributors, rows.upc[i] = vertex->upc;
     }
-    publish_draft(frame, HR_ITS_VERTICES, &rows.rows);
+    upload_table(frame, HR_ITS_VERTICES, &rows.rows);
 }
 
 static void write_refused(hr_its_frame *frame)
@@ -213,13 +213,13 @@ static void write_refused(hr_its_frame *frame)
     int32_t n = 0;
     for (int32_t rof = 0; rof < frame->args.n_rofs; rof++)
         n += frame->rof_state[rof] >= HR_ITS_PAST_MEMORY;
-    hr_its_refused_rows rows = {.rows = open_draft(frame, HR_ITS_REFUSED, n, 0)};
+    hr_its_refused_rows rows = {.rows = open_host_table(frame, HR_ITS_REFUSED, n, 0)};
     for (int32_t rof = 0, i = 0; i < rows.n_rows; rof++)
         if (frame->rof_state[rof] >= HR_ITS_PAST_MEMORY) {
             rows.rof[i] = frame->rof_numbers[rof], rows.limit[i] = frame->rof_state[rof] - HR_ITS_PAST_MEMORY;
             rows.n_clusters[i++] = frame->first_slot[rof + 1] - frame->first_slot[rof];
         }
-    publish_draft(frame, HR_ITS_REFUSED, &rows.rows);
+    upload_table(frame, HR_ITS_REFUSED, &rows.rows);
 }
 
 void hr_its_write_tables(hr_its_frame *frame)

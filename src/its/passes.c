@@ -1,5 +1,5 @@
 /* The order of the passes, and the stages that each runs. A pass finds the tracks of one iteration and one length. */
-#include "its/passes.h"
+#include "its/exchange.h"
 
 static bool makes(const hr_its_frame *frame, int table) { return frame->computed & HR_BIT(table); }
 

@@ -1,5 +1,5 @@
 /* The ITS chain's stages, in order, for a batch of time frames. */
-#include "its/passes.h"
+#include "its/exchange.h"
 
 /* Every track has some clusters that no better one has, which bounds their number. */
 static void open_tracks(hr_its_frame *frame)

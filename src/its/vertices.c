@@ -25,7 +25,7 @@ static bool is_satellite(const hr_its_vertices *found, int32_t first, const hr_i
 }
 
 /* The cuts that make vertices of one ROF's groups, which come by falling size. */
-static void judge_rof(const hr_its_constants *constants, hr_its_groups groups, bool upc, hr_its_vertices *found)
+static void select_vertices(const hr_its_constants *constants, hr_its_groups groups, bool upc, hr_its_vertices *found)
 {
     const hr_its_settings *settings = &constants->settings;
     const hr_its_vertexer_pass *cuts = upc ? &settings->upc_vertexer : &settings->vertexer;
@@ -71,7 +71,7 @@ static hr_its_vertices add_vertices(hr_its_frame *frame, hr_its_vertices found, 
         memcpy(all, found.at, sizeof *all * (size_t)found.n);
     found.at = all, found.n = all ? found.n : 0;
     while (all && groups.n)
-        judge_rof(&frame->args.constants, take_groups(&groups, groups.at->rof + 1), upc, &found);
+        select_vertices(&frame->args.constants, take_groups(&groups, groups.at->rof + 1), upc, &found);
     return found;
 }
 

@@ -1,7 +1,33 @@
 /* Groups a ROF's lines where they meet. O2's rule is greedy and serial, so a team shares only the searches. */
-#include "its/kernels/first.h"
 #include "its/vertexer.h"
-#include "offload/columns.h"
+
+/* The team's searches take three places of its shared memory in turn, so that each needs only one hr_barrier. */
+HR_INLINE int32_t least_find(const hr_team *team, int32_t *turn, int32_t own)
+{
+    if (hr_is_alone(team))
+        return own;
+    int32_t *places = team->shared_memory->slot, *least = &places[*turn];
+    *turn = (*turn + 1) % 3;
+    if (team->rank == 0)
+        hr_atomic_write(&places[*turn], INT32_MAX);
+    hr_barrier(team);
+    return hr_min(hr_atomic_read(least), own);
+}
+
+/* Sets `found` to the first i from `begin` on that passes, or to `end`. `test` is a mask for the lanes i, i + 1, ... */
+#define FIND_FIRST(team, turn, found, i, begin, end, test)                                                             \
+    do {                                                                                                               \
+        int32_t own_ = (end), *least_ = &(team)->shared_memory->slot[*(turn)];                                         \
+        for (int32_t i = (begin) + (team)->rank * HR_LANES;                                                            \
+             (i) < own_ && (hr_is_alone(team) || (i) < hr_atomic_read(least_)); (i) += (team)->size * HR_LANES) {      \
+            uint32_t bits_ = hr_bits(test);                                                                            \
+            if (bits_)                                                                                                 \
+                own_ = hr_min((i) + __builtin_ctz(bits_), own_);                                                       \
+            if (bits_ && !hr_is_alone(team))                                                                           \
+                hr_atomic_min(least_, own_);                                                                           \
+        }                                                                                                              \
+        (found) = least_find(team, turn, own_);                                                                        \
+    } while (0)
 
 /* The normal equations of the point nearest to some lines. */
 typedef struct {
@@ -92,10 +118,10 @@ HR_INLINE hr_mask is_near(const group_args *args, int32_t i, int32_t end, vector
     return hr_load_column(args->is_left, i, end) & (dot(gap, gap) < args->cut2);
 }
 
-/* Returns whether the line founded a group, which is then number `group`. */
-HR_INLINE bool found_group(hr_finder *finder, const group_args *args, hr_its_range range, int32_t line, int32_t group)
+/* Returns whether the line started a group, which is then number `group`. */
+HR_INLINE bool start_group(const hr_team *team, int32_t *turn, const group_args *args, hr_its_range range, int32_t line,
+                           int32_t group)
 {
-    const hr_team *team = finder->team;
     const hr_its_lines *lines = &args->lines;
     vectors point = spread(lines->point[0][line], lines->point[1][line], lines->point[2][line]);
     vectors direction = spread(lines->direction[0][line], lines->direction[1][line], lines->direction[2][line]);
@@ -103,7 +129,7 @@ HR_INLINE bool found_group(hr_finder *finder, const group_args *args, hr_its_ran
     line_sums sums;
     hr_its_group at;
     for (;;) {
-        HR_FIND_FIRST(finder, other, i, other + 1, range.end, passes_line(args, i, range.end, point, direction));
+        FIND_FIRST(team, turn, other, i, other + 1, range.end, passes_line(args, i, range.end, point, direction));
         if (other == range.end)
             return false;
         sums = (line_sums){0};
@@ -119,7 +145,7 @@ HR_INLINE bool found_group(hr_finder *finder, const group_args *args, hr_its_ran
         lines->is_free[line] = lines->is_free[other] = 0;
     hr_barrier(team);
     for (int32_t next = range.begin;; next = other + 1, size++) {
-        HR_FIND_FIRST(finder, other, i, next, range.end, passes_point(args, i, range.end, spread(at.x, at.y, at.z)));
+        FIND_FIRST(team, turn, other, i, next, range.end, passes_point(args, i, range.end, spread(at.x, at.y, at.z)));
         if (other == range.end)
             break;
         add_line(&sums, lines, other);
@@ -140,14 +166,13 @@ HR_INLINE int32_t place_by_size(const int32_t *size, hr_its_range groups, int32_
     return place;
 }
 
-HR_INLINE void absorb_neighbours(hr_finder *finder, const group_args *args, int32_t place, int32_t end)
+HR_INLINE void absorb_neighbours(const hr_team *team, int32_t *turn, const group_args *args, int32_t place, int32_t end)
 {
-    const hr_team *team = finder->team;
     int32_t group = args->order[place], size = args->size[group], other = place;
     line_sums sums = args->sums[group];
     hr_its_group at = args->found[group];
     for (;;) {
-        HR_FIND_FIRST(finder, other, i, other + 1, end, is_near(args, i, end, spread(at.x, at.y, at.z)));
+        FIND_FIRST(team, turn, other, i, other + 1, end, is_near(args, i, end, spread(at.x, at.y, at.z)));
         if (other == end)
             break;
         add_sums(&sums, &args->sums[args->order[other]]);
@@ -171,10 +196,13 @@ HR_INLINE void group_rof(const hr_team *team, const group_args *args, int32_t ro
     const int32_t *first_slot = lines->index.first_slot + table->first_bin;
     hr_its_range range = {lines->first[first_slot[0]], lines->first[first_slot[table->n_phi]]};
     hr_its_range groups = {range.begin / 2, range.begin / 2};
-    hr_finder finder = hr_open_finder(team);
+    int32_t turn = 0;
+    if (team->rank == 0 && !hr_is_alone(team))
+        team->shared_memory->slot[turn] = INT32_MAX;
+    hr_barrier(team);
     for (int32_t line = range.begin; line < range.end; line++)
         if (lines->is_free[line])
-            groups.end += found_group(&finder, args, range, line, groups.end);
+            groups.end += start_group(team, &turn, args, range, line, groups.end);
     hr_barrier(team);
 
     HR_FOR_RANGE (team, group, groups.begin, groups.end) {
@@ -186,7 +214,7 @@ HR_INLINE void group_rof(const hr_team *team, const group_args *args, int32_t ro
     hr_barrier(team);
     for (int32_t place = groups.begin; place < groups.end; place++)
         if (args->is_left[place])
-            absorb_neighbours(&finder, args, place, groups.end);
+            absorb_neighbours(team, &turn, args, place, groups.end);
     hr_barrier(team);
     HR_FOR_RANGE (team, place, groups.begin, groups.end) /* from here on is_left holds the sizes */
         args->is_left[place] &= args->size[args->order[place]];

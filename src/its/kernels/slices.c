@@ -1,7 +1,7 @@
 /* Runs the passes over a batch, in slices where that is quicker or memory is short. No result depends on them.
  * With delta_rof at 0 the ROFs are independent, so a slice of whole ROFs runs from start to end. Any other slice, down
  * to a sector of one ROF, is built with a margin; its own fits are pooled, and the selection covers the pool. */
-#include "its/passes.h"
+#include "its/exchange.h"
 
 static const hr_its_sector whole_turn = {0, HR_ITS_TURN};
 

@@ -2,8 +2,6 @@
 #include "its/frame.h"
 #include "offload/buckets.h"
 
-enum { SLOT_SHIFT = 1 }; /* this many slots share a bucket, as a power of 2 */
-
 typedef struct {
     hr_its_tracks tracks;
     hr_its_index index;
@@ -14,7 +12,7 @@ typedef struct {
     const int32_t *rof_numbers;
     int32_t n_layers, n_events;
     bool has_pt;
-    int32_t *bucket, *order, *first_hit;
+    int32_t *bucket, *order, *first_hit, *first_track; /* first_track: by first slot */
     uint64_t *key;
     hr_its_track_rows rows;
 } track_args;
@@ -28,8 +26,8 @@ HR_INLINE void rank_track(const track_args *args, int32_t track)
         first = hr_min(first, slots[k]);
         is_refused |= args->rof_state[hr_its_rof_of(args->index.place[slots[k]])] >= HR_ITS_PAST_MEMORY;
     }
-    args->bucket[track] = is_refused ? -1 : first >> SLOT_SHIFT;
-    args->key[track] = (uint64_t)first << 32 | args->tracks.origins[track].fit;
+    args->bucket[track] = is_refused ? -1 : first;
+    args->key[track] = args->tracks.origins[track].fit;
 }
 
 HR_INLINE void count_hits(const track_args *args, int32_t row)
@@ -39,15 +37,7 @@ HR_INLINE void count_hits(const track_args *args, int32_t row)
 
 HR_INLINE void find_first_row(const track_args *args, int32_t event)
 {
-    int32_t row = 0;
-    for (int32_t end = args->rows.n_rows; row < end;) {
-        int32_t middle = (row + end) / 2;
-        if ((int32_t)(args->key[args->order[middle]] >> 32) < args->first_cluster[event])
-            row = middle + 1;
-        else
-            end = middle;
-    }
-    args->rows.first_row[event] = row;
+    args->rows.first_row[event] = args->first_track[args->first_cluster[event]];
     if (event == 0)
         args->rows.first_value[args->rows.n_rows] = args->rows.n_values;
 }
@@ -131,14 +121,15 @@ void HR_NAME(hr_its_write_tracks)(hr_its_frame *frame)
                        .n_layers = constants->layers.n,
                        .has_pt = constants->settings.assume_pt || !hr_its_is_straight(constants->bend)};
     args.rof_numbers = HR_SHARE(stream, frame->rof_numbers, frame->args.n_rofs);
-    int32_t n = args.tracks.n, n_buckets = (args.index.n >> SLOT_SHIFT) + 1;
+    int32_t n = args.tracks.n;
     args.bucket = HR_TAKE(stream, int32_t, n);
     args.key = HR_TAKE(stream, uint64_t, n);
     args.order = HR_TAKE(stream, int32_t, n);
     args.first_hit = HR_TAKE(stream, int32_t, n + 1);
-    hr_lists lists = {HR_TAKE(stream, int32_t, n_buckets + 1), args.order};
+    args.first_track = HR_TAKE(stream, int32_t, args.index.n + 1);
     HR_RUN_FLAT(stream, rank_track, &args, n);
-    n = HR_NAME(hr_sort_into_buckets)(stream, args.bucket, args.key, n, n_buckets, lists);
+    n = HR_NAME(hr_sort_into_buckets)(stream, args.bucket, args.key, n, args.index.n,
+                                      (hr_lists){args.first_track, args.order});
 
     HR_RUN_FLAT(stream, count_hits, &args, n);
     int64_t n_hits = HR_NAME(hr_offsets)(stream, args.first_hit, n);
