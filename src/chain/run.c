@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <omp.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 void *hr_run_take(hr_run *run, size_t bytes)
@@ -332,7 +331,7 @@ static hepreco_status run_stages(hr_run *run, const char *name)
             hr_add_time(&chain->timer, chain->streams[i].timer.name[step], chain->streams[i].timer.seconds[step]);
     double start = omp_get_wtime();
     hepreco_status status = hr_assemble_outputs(run);
-    hr_add_time(&chain->timer, getenv("HR_BUSY") ? "join" : "output", omp_get_wtime() - start);
+    hr_add_time(&chain->timer, "output", omp_get_wtime() - start);
     return status;
 }
 

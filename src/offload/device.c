@@ -27,7 +27,7 @@ static void poll_while_waiting(int device)
     *(void **)&get_flags = dlsym(driver, "cuDevicePrimaryCtxGetState");
     *(void **)&set_flags = dlsym(driver, "cuDevicePrimaryCtxSetFlags_v2");
     if (get_flags && set_flags && get_flags(device, &flags, &is_active) == 0)
-        set_flags(device, (flags & ~(unsigned)WAITING_BITS) | (getenv("HR_WAIT") ? atoi(getenv("HR_WAIT")) : YIELD));
+        set_flags(device, (flags & ~(unsigned)WAITING_BITS) | YIELD);
     dlclose(driver);
 }
 

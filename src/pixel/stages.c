@@ -2,7 +2,6 @@
 #include "pixel/adaptive_vertices.h"
 #include "pixel/stage.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static hr_pixel_step *const compute[HR_PIXEL_N_TABLES] = {HR_PIXEL_STAGES(HR_STAGE_FUNCTION)};
@@ -70,7 +69,7 @@ hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
         if (!step)
             continue;
         args.rows = job->tables[t == HR_PIXEL_DIGIS && hr_is_computed(job, t) ? HR_PIXEL_RAW : t];
-        stream->busy_threads = getenv("HR_BUSY") ? atoi(getenv("HR_BUSY")) : busy_threads[t];
+        stream->busy_threads = busy_threads[t];
         step(stream, &args, job->n_events);
         hr_lap(stream, job->schemas[t].name);
         if (t == HR_PIXEL_HITS && job->computed & NEED_BINS) {
