@@ -25,8 +25,9 @@ HR_INLINE hr_team hr_team_of(int32_t thread, int32_t n_threads, hr_shared_memory
 
 HR_INLINE hr_team hr_join(hr_team team, hr_workspaces workspaces, int32_t item)
 {
-    if (item < workspaces.count) {
+    if (HR_DEVICE || item < workspaces.count) /* so that a GPU's compiler sees which memory it is */
         team.workspace = workspaces.memory + workspaces.bytes * (size_t)item;
+    if (item < workspaces.count) {
         team.capacity = workspaces.bytes;
         team.used = workspaces.use[item].used;
         team.needed = workspaces.use[item].needed;
@@ -91,6 +92,14 @@ HR_INLINE hr_shared_memory *hr_shared_memory_of(hr_shared_memory *spare) { retur
 #define HR_REGISTERS_FOR(team_size, at_once)
 #endif
 
+/* A GPU's block has thread_limit threads anyway. Asking for them again leaves a test of each thread's number around the
+ * kernel, and NVIDIA's compiler then takes no value for uniform, and spills more. */
+#if defined __clang__ && defined __NVPTX__
+#define HR_THREADS_OF_BLOCK(size)
+#else
+#define HR_THREADS_OF_BLOCK(size) num_threads(size)
+#endif
+
 /* The host as a device has real threads, so a few of them stand in for a GPU's hundreds. */
 HR_INLINE int hr_team_size(const hr_stream *stream, int most)
 {
@@ -135,7 +144,7 @@ HR_INLINE int hr_team_count(const hr_stream *stream, int most)
             HR_PRAGMA(omp target teams device(device_) num_teams(teams_) thread_limit(size_) map(to : args_ [0:1])     \
                           HR_REGISTERS_FOR(team_size, at_once) is_device_ptr(spare_, memory_, use_, codes_)            \
                               firstprivate(n_, n_workspaces_, bytes_, size_))                                          \
-            HR_PRAGMA(omp parallel num_threads(size_)                                                                  \
+            HR_PRAGMA(omp parallel HR_THREADS_OF_BLOCK(size_)                                                                  \
                           firstprivate(n_, n_workspaces_, bytes_, spare_, memory_, use_, codes_, args_))               \
             share(kernel, args_, ((hr_workspaces){memory_, bytes_, use_, codes_, n_workspaces_}), n_,                  \
                   hr_team_of(omp_get_thread_num(), omp_get_num_threads(),                                              \

@@ -38,13 +38,20 @@ typedef struct {
 
 HR_INLINE bool hr_is_running(const hr_team *team) { return !team->is_stopped; }
 
-/* An overflow stops the team, and the batch runs again in larger workspaces. */
-HR_INLINE bool hr_claim(hr_team *team)
+/* The memory at that offset, once the counts include it. An overflow stops the team, and the batch runs again in larger
+ * workspaces. */
+HR_INLINE void *hr_claim(hr_team *team, size_t offset)
 {
     size_t needed = team->used + team->scratch;
     team->needed = needed > team->needed ? needed : team->needed;
     team->is_stopped |= needed > team->capacity;
-    return hr_is_running(team);
+    char *memory = team->workspace + (hr_is_running(team) ? offset : 0);
+#if defined __clang__ && defined __NVPTX__
+    /* Else LLVM puts these sums off, and their terms, which spill, stay in each thread until the kernel ends. */
+    __asm__ volatile("" : "+l"(team->needed), "+l"(team->scratch), "+l"(team->used), "+l"(memory));
+    __builtin_assume(__nvvm_isspacep_global(memory));
+#endif
+    return memory;
 }
 
 /* Memory that later launches can use. Padded, not cleared. */
@@ -52,14 +59,14 @@ HR_INLINE void *hr_keep(hr_team *team, size_t bytes)
 {
     size_t start = team->used;
     team->used += hr_padded(bytes);
-    return team->workspace + (hr_claim(team) ? start : 0);
+    return hr_claim(team, start);
 }
 
 /* The same until the launch ends, or until `team->scratch` is set back, which needs a hr_barrier first. */
 HR_INLINE void *hr_scratch(hr_team *team, size_t bytes)
 {
     team->scratch += hr_padded(bytes);
-    return team->workspace + (hr_claim(team) ? team->capacity - team->scratch : 0);
+    return hr_claim(team, team->capacity - team->scratch);
 }
 
 #define HR_IF_RUNNING(team, value) (hr_is_running(team) ? (value) : 0)
