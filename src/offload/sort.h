@@ -111,10 +111,13 @@ HR_INLINE void hr_heapsort(int32_t *items, int32_t n, const uint64_t *key)
 
 HR_INLINE void hr_sort_long_list(const int32_t *from, int32_t n, const uint64_t *key, int32_t *to, int32_t *is_new)
 {
+    HR_PRAGMA(GCC unroll 1) /* this is rare, and must not cost a GPU registers */
     for (int32_t i = 0; i < n; i++)
         to[i] = from[i];
     hr_heapsort(to, n, key);
-    for (int32_t i = 0; is_new && i < n; i++)
+    int32_t n_marked = is_new ? n : 0;
+    HR_PRAGMA(GCC unroll 1)
+    for (int32_t i = 0; i < n_marked; i++)
         is_new[i] = i == 0 || key[to[i]] != key[to[i - 1]];
 }
 

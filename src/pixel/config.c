@@ -61,6 +61,7 @@ static void share_geometry(hr_setup *setup, hr_pixel_config *config)
         after[host->pairs[p].inner] |= UINT64_C(1) << host->pairs[p].outer;
         pair_of_layers[host->pairs[p].inner * HR_MAX_LAYERS + host->pairs[p].outer] = (int16_t)p;
         config->continuing_layers |= UINT64_C(1) << host->pairs[p].inner;
+        config->reached_layers |= UINT64_C(1) << host->pairs[p].outer;
         if (hr_is_pair_in_use(&host->pairs[p], &config->settings))
             pairs[config->n_pairs++] = hr_activate_pair(host->pairs[p], config);
     }
@@ -68,6 +69,7 @@ static void share_geometry(hr_setup *setup, hr_pixel_config *config)
     for (int32_t l = 0; l < host->n_layers; l++) {
         layers[l] = host->layers[l];
         layers[l].material *= (float)config->settings.material_scale * layers[l].crossings;
+        config->second_layers |= (uint64_t)(before[l] && !(before[l] & config->reached_layers)) << l;
     }
     config->longest_path = longest_path(host);
     config->pairs = hr_setup_share(setup, pairs, sizeof *pairs * (size_t)config->n_pairs);

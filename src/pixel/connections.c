@@ -82,8 +82,7 @@ HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_
     /* Pruning keeps the connections that another one continues. Nothing comes before those on a second layer, so
      * they are looked for last, and only where one follows. */
     bool prunes = config->settings.prune_connections && config->settings.min_hits > 3;
-    uint64_t reached = hr_layers_after(config, UINT64_MAX),
-             last = prunes ? reached & ~hr_layers_after(config, reached) : 0;
+    uint64_t reached = config->reached_layers, last = prunes ? config->second_layers : 0;
     hr_continued continued = hr_open_continued(team, prunes ? in.n : 0);
     hr_pairs passed = {0};
     for (int round = 0; round <= (last != 0); round++) {

@@ -92,15 +92,6 @@ HR_INLINE void hr_free_scratch(hr_team *team)
     team->scratch = 0;
 }
 
-/* The layers that a pair leads to from one of these. */
-HR_INLINE uint64_t hr_layers_after(const hr_pixel_config *config, uint64_t layers)
-{
-    uint64_t after = 0;
-    for (int32_t l = 0; l < config->geometry.n_layers; l++)
-        after |= layers >> l & 1 ? config->layers_after[l] : 0;
-    return after;
-}
-
 /* By place among the incoming doublets: whether a connection continues it. */
 typedef struct {
     uint8_t *outward, *inward;
