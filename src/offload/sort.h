@@ -227,8 +227,11 @@ HR_INLINE hr_ranking hr_rank(hr_team *team, const int32_t *bucket, const uint64_
         hr_team_fill(team, ranking.rank, n, -1);
     ranking.n_ranks = hr_team_offsets(team, ranking.ranks_before, n_sorted);
     HR_FOR (team, place, n_sorted) {
-        int32_t rank = ranking.rank[sorted.values[place]] = ranking.ranks_before[place + 1] - 1;
-        hr_atomic_write(&ranking.item[rank], sorted.values[place]);
+        int32_t item = sorted.values[place], rank = ranking.ranks_before[place + 1] - 1;
+        bool is_first = ranking.ranks_before[place] == rank;
+        ranking.rank[item] = rank;
+        if (hr_is_alone(team) || is_first)
+            ranking.item[rank] = item;
     }
     hr_barrier(team);
     return ranking;

@@ -15,8 +15,9 @@ HR_INLINE void fill_clusters(const hr_team *team, hr_components found, const int
                               hr_ints_of(clusters.component[k]));
         hr_members box = hr_gather_members(&found.sides->least, 2 * c);
         hr_members ends = hr_gather_members(&found.sides->weight, 2 * c);
-        hr_store(clusters.module + k, hr_gather(module, c));
-        hr_store(clusters.charge + k, hr_gather(charge, c));
+        hr_ints its_module = hr_gather(module, c), its_charge = hr_gather(charge, c);
+        hr_store(clusters.module + k, its_module);
+        hr_store(clusters.charge + k, its_charge);
         hr_store(clusters.min_row + k, (hr_ints)box.member[0]);
         hr_store(clusters.max_row + k, ~(hr_ints)box.member[1]);
         hr_store(clusters.min_col + k, ((hr_ints)box.member[2] - HR_PIXEL_MARGIN) >> 16);
@@ -43,9 +44,9 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
     const int32_t *charge_cut = args->config.readout.charge_cut;
     int64_t n_digis = 0;
     HR_FOR (team, c, found.n) {
-        int32_t its_module = sorted.module[found.root[c]];
+        int32_t its_module = sorted.module[found.root[c]], least = charge_cut[its_module];
         charge[c] = found.charge[c] < INT32_MAX ? (int32_t)found.charge[c] : INT32_MAX;
-        module[c] = charge[c] > charge_cut[its_module] ? its_module : -1;
+        module[c] = charge[c] > least ? its_module : -1;
     }
     hr_barrier(team);
 

@@ -52,7 +52,7 @@ HR_INLINE hr_pairs join(hr_team *team, const hr_pixel_config *config, const hr_p
     HR_FOR (team, d, doublets.n) {
         HR_READ_AHEAD(team, doublets.at, d, doublets.n);
         int32_t middle = doublets.at[d].owner;
-        if (!(middle_layers >> hits.layer[middle] & 1) || (goes_on && (in.place[d] < 0 || !goes_on[in.place[d]])))
+        if (!(middle_layers >> hits.layer[middle] & 1) || (goes_on && (in.rank[d] < 0 || !goes_on[hr_place_of(in, d)])))
             continue;
         outer_doublet out = outer_doublet_of(layers, over_pt, &hits, middle, doublets.at[d].item);
         HR_FILTER(&filter, d, place, in.first[middle], in.first[middle + 1],
@@ -99,8 +99,9 @@ HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_
     hr_pair *both = HR_KEEP(team, hr_pair, 2 * (size_t)passed.n);
     HR_FOR (team, k, passed.n) {
         hr_pair out = doublets.at[passed.at[k].owner];
-        both[2 * (ptrdiff_t)k] = (hr_pair){hits.hit[in.slot[passed.at[k].item]], hits.hit[out.owner]};
-        both[2 * k + 1] = (hr_pair){hits.hit[out.owner], hits.hit[out.item]};
+        int32_t inner = hits.hit[in.slot[passed.at[k].item]], middle = hits.hit[out.owner], outer = hits.hit[out.item];
+        both[2 * (ptrdiff_t)k] = (hr_pair){inner, middle};
+        both[2 * k + 1] = (hr_pair){middle, outer};
     }
     hr_free_scratch(team);
     hr_make_cells(team, args, e, both, passed.n);

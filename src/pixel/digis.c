@@ -1,9 +1,9 @@
-/* Digis: each word of the raw data becomes a pixel of a module, with its charge, or an error. */
-#include "pixel/calibration.h"
+/* Digis: each word of the raw data becomes a pixel of a module, with its charge, or an error.
+ * kernels/fragments.h takes the words through hr_decode_word and through the calibration. */
 #include "pixel/raw_errors.h"
 
 /* The cause of an error is only settled in hr_describe_error. */
-HR_INLINE hr_digi_lanes decode_word(const int32_t *slots, int32_t fed, hr_ints word)
+HR_INLINE hr_digi_lanes hr_decode_word(const int32_t *slots, int32_t fed, hr_ints word)
 {
     hr_ints link = ((word >> 26) - 1) & 63, roc = ((word >> 21) - 1) & 31;
     hr_ints place = hr_cabling_slot(fed, 1, 1) + link * HR_ROCS + roc;
@@ -22,36 +22,11 @@ HR_INLINE hr_digi_lanes decode_word(const int32_t *slots, int32_t fed, hr_ints w
                            (word & UINT8_MAX) << 16 | (slot >> __builtin_ctz(HR_SLOT_LAYER0) & 1)};
 }
 
-/* Lays the fragments' digis end to end. Returns this thread's count of errors. */
-HR_INLINE int32_t decode_fragments(const hr_team *team, const hr_pixel_args *args, hr_fragments list, hr_digis digis)
-{
-    const hr_readout_settings settings = args->config.settings.readout;
-    const hr_readout readout = args->config.readout;
-    int32_t n_errors = 0;
-    HR_FOR_RUNS (team, f, part, list.n, 64) {
-        const hr_fragment fragment = list.at[f];
-        const int32_t *words = (const int32_t *)args->raw.words + fragment.begin, first = list.first_word[f];
-        for (int32_t i = 0; i < HR_LINKS * HR_ROCS; i += HR_ALIGNMENT / 4)
-            hr_prefetch(readout.slots + hr_cabling_slot(fragment.fed, 1, 1) + i);
-        HR_FOR_PART_LANES (team, i, part, fragment.length, count) {
-            hr_digi_lanes digi = decode_word(readout.slots, fragment.fed, hr_load_column(words, i, fragment.length));
-            n_errors += hr_count_lanes(digi.module < HR_NO_DIGI);
-            hr_prefetch_gains(&readout, digi);
-            hr_store_some(digis.module + first + i, digi.module, count);
-            hr_store_some(digis.pixel + first + i, digi.pixel, count);
-            hr_store_some(digis.signal + first + i, digi.signal, count);
-        }
-        HR_FOR_PART_LANES (team, i, part, fragment.length, count)
-            hr_calibrate(&settings, &readout, digis, first + i, first + fragment.length, count);
-    }
-    return n_errors;
-}
-
 HR_INLINE void decode_event(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     hr_fragments list = hr_list_fragments(team, args, e);
     hr_digis digis = hr_keep_digis(team, list.n_words);
-    int32_t n_bad_words = (int32_t)hr_team_sum(team, decode_fragments(team, args, list, digis));
+    int32_t n_bad_words = (int32_t)hr_team_sum(team, hr_decode_fragments(team, args, list, digis));
     hr_raw_errors errors = hr_list_errors(team, args, list, digis, n_bad_words);
     HR_SINGLE (team) {
         args->events[e].digis = digis;

@@ -129,13 +129,14 @@ HR_INLINE void keep_tracks(hr_team *team, const hr_pixel_args *args, int32_t e, 
             *n_layers = HR_KEEP(team, int32_t, n);
     float *pt = HR_KEEP(team, float, n), *zip = HR_KEEP(team, float, n), *var_zip = HR_KEEP(team, float, n);
     HR_FOR (team, i, n) {
-        int32_t t = tuple[i];
-        quality[i] = by_tuple[t];
-        n_values += n_hits[i] = event->tuples.hits.first[t + 1] - event->tuples.hits.first[t];
+        int32_t t = tuple[i], its_quality = by_tuple[t];
+        float its_pt = event->fits.pt[t], its_zip = event->fits.zip[t], its_variance = event->fits.var_zip[t];
         n_layers[i] = count_layers(event, t);
-        pt[i] = event->fits.pt[t];
-        zip[i] = event->fits.zip[t];
-        var_zip[i] = event->fits.var_zip[t];
+        n_values += n_hits[i] = event->tuples.hits.first[t + 1] - event->tuples.hits.first[t];
+        quality[i] = its_quality;
+        pt[i] = its_pt;
+        zip[i] = its_zip;
+        var_zip[i] = its_variance;
     }
     n_values = (int32_t)hr_team_sum(team, n_values);
     HR_SINGLE (team) {

@@ -5,15 +5,21 @@
 HR_INLINE void find_bins(const hr_team *team, hr_hits hits, int32_t *restrict azimuth, int32_t *restrict bin)
 {
     HR_FOR (team, i, hits.n) {
+        int32_t layer = hits.layer[i];
         azimuth[i] = hr_integer_azimuth(hits.x[i], hits.y[i]);
-        bin[i] = hits.layer[i] * HR_PHI_BINS + (azimuth[i] >> HR_PHI_SHIFT);
+        bin[i] = layer * HR_PHI_BINS + (azimuth[i] >> HR_PHI_SHIFT);
     }
 }
 
-HR_INLINE void find_radii(const hr_team *team, int32_t n, const float *x, const float *y, float *restrict r)
+/* A cluster at a module's edge has a negative size, which says nothing. */
+HR_INLINE void finish_slots(const hr_team *team, int32_t n, const float *x, const float *y, float *restrict r,
+                            float *restrict size)
 {
-    HR_FOR (team, slot, n)
+    HR_FOR (team, slot, n) {
+        float reported = size[slot];
         r[slot] = hr_sqrt(x[slot] * x[slot] + y[slot] * y[slot]);
+        size[slot] = reported > 0 ? reported : __builtin_nanf("");
+    }
 }
 
 /* A layer's hits mostly have neighbouring numbers, so a pair needs only the range from its inner layer's first to last.
@@ -69,18 +75,18 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     binned.pair_base = find_pair_bases(team, &args->config.geometry, hits);
     find_bins(team, hits, binned.azimuth_of_hit, bin);
     hr_group(team, bin, hits.n, n_bins, bins);
-    HR_FOR (team, slot, hits.n) {
-        int32_t hit = binned.hit[slot];
-        binned.layer[slot] = hits.layer[hit]; // NOLINT(clang-analyzer-core.NullDereference): null only with no hits
-        binned.x[slot] = hits.x[hit];
-        binned.y[slot] = hits.y[hit];
-        binned.z[slot] = hits.z[hit];
-        binned.phi[slot] = (float)binned.azimuth_of_hit[hit];
-        binned.size[slot] = hr_reported_size(&hits, hit, is_irradiated);
+    HR_FOR (team, slot, hits.n) { /* all loads come first, since a GPU's thread waits at each store for its value */
+        int32_t hit = binned.hit[slot], azimuth = binned.azimuth_of_hit[hit];
+        int32_t layer = hits.layer[hit]; // NOLINT(clang-analyzer-core.NullDereference): null only with no hits
+        float x = hits.x[hit], y = hits.y[hit], z = hits.z[hit], size = hr_reported_size(&hits, hit, is_irradiated);
+        binned.layer[slot] = layer;
+        binned.x[slot] = x;
+        binned.y[slot] = y;
+        binned.z[slot] = z;
+        binned.phi[slot] = (float)azimuth;
+        binned.size[slot] = size;
     }
-    find_radii(team, hits.n, binned.x, binned.y, binned.r);
-    HR_FOR (team, slot, hits.n) /* a cluster at a module's edge has a negative size, which says nothing */
-        binned.size[slot] = binned.size[slot] > 0 ? binned.size[slot] : __builtin_nanf("");
+    finish_slots(team, hits.n, binned.x, binned.y, binned.r, binned.size);
     HR_SINGLE (team)
         args->events[e].binned = binned;
 }

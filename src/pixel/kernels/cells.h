@@ -48,8 +48,9 @@ HR_INLINE void hr_make_cells(hr_team *team, const hr_pixel_args *args, int32_t e
     int32_t *from = HR_SCRATCH(team, int32_t, n);
     uint64_t *to = HR_SCRATCH(team, uint64_t, n);
     HR_FOR (team, cell, cells.n) {
-        cells.inner[cell] = doublets[ranking.item[cell]].owner;
-        cells.outer[cell] = doublets[ranking.item[cell]].item;
+        hr_pair doublet = doublets[ranking.item[cell]];
+        cells.inner[cell] = doublet.owner;
+        cells.outer[cell] = doublet.item;
     }
     HR_FOR (team, k, n) {
         from[k] = ranking.rank[2 * (ptrdiff_t)k];

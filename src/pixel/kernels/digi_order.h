@@ -38,6 +38,7 @@ HR_INLINE void hr_pad_sorted(const hr_team *team, hr_sorted_digis sorted)
 /* Raw data come in long runs of one module, so it is the runs that are sorted. Digis keep their order in a module. */
 HR_INLINE hr_sorted_digis hr_group_by_module(hr_team *team, hr_digis digis, int32_t n_modules, bool lists_digis)
 {
+    enum { RUNS_AHEAD = 4 };
     int32_t n_runs = 0, *start = HR_SCRATCH(team, int32_t, digis.n + 2);
     /* start[r] is the digi before run r, and start[r + 1] its last. */
     HR_PICK(team, start + 1, n_runs, i, digis.n - 1, hr_load(digis.module + i) != hr_load(digis.module + i + 1));
@@ -63,7 +64,11 @@ HR_INLINE hr_sorted_digis hr_group_by_module(hr_team *team, hr_digis digis, int3
     }
     hr_sorted_digis sorted = hr_take_sorted(team, hr_team_offsets(team, place, n_runs), lists_digis);
     HR_FOR_RUNS (team, k, part, n_runs, 16) {
-        int32_t from = source[k], to = place[k], length = place[k + 1] - to, its_module = digis.module[from];
+        int32_t from = source[k], to = place[k], length = place[k + 1] - to, its_module = module[runs.values[k]];
+        for (int32_t i = 0, later = source[hr_min(k + RUNS_AHEAD, n_runs - 1)]; i < 32; i += HR_ALIGNMENT / 4) {
+            hr_prefetch(digis.pixel + later + i);
+            hr_prefetch(digis.signal + later + i);
+        }
         HR_FOR_PART_LANES (team, i, part, length, count) {
             hr_ints pixel = hr_load(digis.pixel + from + i), signal = hr_load(digis.signal + from + i);
             falls |= (hr_load(digis.pixel + from + i + 1) <= pixel) & (hr_count_from(i + 1) < length);

@@ -1,9 +1,8 @@
-/* Checks the FEDs' fragments, and finds their payloads. */
+/* Checks the FEDs' fragments, and decodes their payloads. */
 #ifndef HR_PIXEL_FRAGMENTS_H
 #define HR_PIXEL_FRAGMENTS_H
 
-#include "offload/runs.h"
-#include "pixel/stage.h"
+#include "pixel/calibration.h"
 
 enum { HR_UNLISTED = HR_N_FEDS }; /* in the order of unpacking: a pixel FED that is not listed */
 
@@ -85,6 +84,36 @@ HR_INLINE hr_fragments hr_list_fragments(hr_team *team, const hr_pixel_args *arg
     list.n_words = hr_team_offsets(team, list.first_word, list.n);
     list.n_errors = hr_team_offsets(team, list.first_error, list.n);
     return list;
+}
+
+/* It is on the stage's page. */
+HR_INLINE hr_digi_lanes hr_decode_word(const int32_t *slots, int32_t fed, hr_ints word);
+
+/* Lays the fragments' digis end to end. Returns this thread's count of errors. */
+HR_INLINE int32_t hr_decode_fragments(const hr_team *team, const hr_pixel_args *args, hr_fragments list, hr_digis digis)
+{
+    enum { WORDS_AHEAD = 256 };
+    const hr_readout_settings settings = args->config.settings.readout;
+    const hr_readout readout = args->config.readout;
+    int32_t n_errors = 0;
+    HR_FOR_RUNS (team, f, part, list.n, 64) {
+        const hr_fragment fragment = list.at[f];
+        const int32_t *words = (const int32_t *)args->raw.words + fragment.begin, first = list.first_word[f];
+        for (int32_t i = 0; i < HR_LINKS * HR_ROCS; i += HR_ALIGNMENT / 4)
+            hr_prefetch(readout.slots + hr_cabling_slot(fragment.fed, 1, 1) + i);
+        HR_FOR_PART_LANES (team, i, part, fragment.length, count) {
+            hr_prefetch(words + hr_min(i + WORDS_AHEAD, args->raw.n_values - fragment.begin));
+            hr_digi_lanes digi = hr_decode_word(readout.slots, fragment.fed, hr_load_column(words, i, fragment.length));
+            n_errors += hr_count_lanes(digi.module < HR_NO_DIGI);
+            hr_prefetch_gains(&readout, digi);
+            hr_store_some(digis.module + first + i, digi.module, count);
+            hr_store_some(digis.pixel + first + i, digi.pixel, count);
+            hr_store_some(digis.signal + first + i, digi.signal, count);
+        }
+        HR_FOR_PART_LANES (team, i, part, fragment.length, count)
+            hr_calibrate(&settings, &readout, digis, first + i, first + fragment.length, count);
+    }
+    return n_errors;
 }
 
 #endif

@@ -9,21 +9,29 @@
 typedef struct {
     int32_t *first, *slot;
     float *r, *z;
-    int32_t *place; /* by doublet; -1 for one that is left out */
+    int32_t *rank; /* by doublet: its place among those of its outer hit; -1 for one that is left out */
+    const hr_pair *doublets;
     int32_t n;
 } hr_incoming;
+
+/* Of doublet d; or -1. */
+HR_INLINE int32_t hr_place_of(hr_incoming in, int32_t d)
+{
+    return in.rank[d] < 0 ? -1 : in.first[in.doublets[d].item] + in.rank[d];
+}
 
 /* Only hits that a doublet may leave from get their incoming ones. */
 HR_INLINE hr_incoming hr_group_incoming(hr_team *team, const hr_binned_hits *hits, int32_t n_hits, hr_pairs doublets,
                                         const hr_pixel_config *config)
 {
     uint64_t continuing_layers = config->continuing_layers;
-    hr_incoming in = {.first = HR_SCRATCH(team, int32_t, n_hits + 1), .place = HR_SCRATCH(team, int32_t, doublets.n)};
+    hr_incoming in = {.first = HR_SCRATCH(team, int32_t, n_hits + 1), .rank = HR_SCRATCH(team, int32_t, doublets.n)};
+    in.doublets = doublets.at;
     hr_team_fill(team, in.first, n_hits, 0);
     HR_FOR (team, d, doublets.n) {
         HR_READ_AHEAD(team, doublets.at, d, doublets.n);
         int32_t outer = doublets.at[d].item;
-        in.place[d] = continuing_layers >> hits->layer[outer] & 1 ? hr_shared_add(team, &in.first[outer], 1) : -1;
+        in.rank[d] = continuing_layers >> hits->layer[outer] & 1 ? hr_shared_add(team, &in.first[outer], 1) : -1;
     }
     in.n = hr_team_offsets(team, in.first, n_hits);
     in.slot = HR_SCRATCH(team, int32_t, in.n);
@@ -31,10 +39,11 @@ HR_INLINE hr_incoming hr_group_incoming(hr_team *team, const hr_binned_hits *hit
     in.z = HR_SCRATCH(team, float, in.n);
     HR_FOR (team, d, doublets.n) {
         HR_READ_AHEAD(team, doublets.at, d, doublets.n);
-        HR_READ_AHEAD(team, in.place, d, doublets.n);
+        HR_READ_AHEAD(team, in.rank, d, doublets.n);
         hr_pair doublet = doublets.at[d];
-        if (in.place[d] >= 0)
-            in.slot[in.place[d] += in.first[doublet.item]] = doublet.owner;
+        int32_t rank = in.rank[d], place = in.first[doublet.item] + rank;
+        if (rank >= 0)
+            in.slot[place] = doublet.owner;
     }
     hr_fill_padding(team, in.slot, in.n, 0);
     hr_barrier(team);
@@ -108,7 +117,7 @@ HR_INLINE hr_continued hr_open_continued(hr_team *team, int32_t n)
 HR_INLINE void hr_note_continued(const hr_team *team, hr_incoming in, hr_pairs connections, hr_continued continued)
 {
     HR_FOR (team, k, connections.n) {
-        int32_t outer = in.place[connections.at[k].owner];
+        int32_t outer = hr_place_of(in, connections.at[k].owner);
         __atomic_store_n(&continued.outward[connections.at[k].item], 1, __ATOMIC_RELAXED);
         if (outer >= 0)
             __atomic_store_n(&continued.inward[outer], 1, __ATOMIC_RELAXED);
@@ -130,7 +139,7 @@ HR_INLINE hr_pairs hr_drop_lone_triplets(hr_team *team, hr_incoming in, hr_pairs
 {
     int32_t *before = HR_SCRATCH(team, int32_t, passed.n + 1);
     HR_FOR (team, k, passed.n) {
-        int32_t outer = in.place[passed.at[k].owner];
+        int32_t outer = hr_place_of(in, passed.at[k].owner);
         before[k] = continued.inward[passed.at[k].item] | (outer >= 0 ? continued.outward[outer] : 0);
     }
     hr_pairs kept = {.n = hr_team_offsets(team, before, passed.n)};
