@@ -23,11 +23,13 @@ typedef struct {
     hr_pair *at; /* padded with copies of the first pair, so that lanes past the end hold valid numbers */
 } hr_pairs;
 
-enum { HR_FILTER_BUFFER = HR_DEVICE ? 1 : 1024, HR_PAIR_PADDING = 16 };
+enum { HR_FILTER_BUFFER = HR_DEVICE ? 1 : 256, HR_PAIR_PADDING = 16 };
 
-/* A CPU thread's pairs wait here. It lies apart, so that the filter itself can stay in registers. */
+/* A CPU thread notes the outcome of each register's test here, so that no test waits for the count of the one before.
+ * It lies apart, so that the filter itself can stay in registers. */
 typedef struct {
-    int32_t owners[HR_FILTER_BUFFER + HR_LANES], items[HR_FILTER_BUFFER + HR_LANES];
+    hr_pair first[HR_FILTER_BUFFER];
+    uint32_t bits[HR_FILTER_BUFFER];
 } hr_filter_buffer;
 
 typedef struct {
@@ -98,33 +100,43 @@ HR_INLINE void hr_flush_filter(hr_filter *filter) { (void)filter; }
 
 #else
 
-static __attribute__((noinline, unused)) void hr_copy_pairs(hr_pair *restrict to, const hr_filter_buffer *from,
-                                                            int32_t n)
+/* Turns the outcomes into pairs, and returns the filter's new own_count. */
+static __attribute__((noinline, unused)) uint64_t hr_copy_pairs(hr_filter filter)
 {
-    for (int32_t i = 0; to && i < n; i++) {
-        to[i].owner = from->owners[i];
-        to[i].item = from->items[i];
+    const hr_filter_buffer *buffer = filter.buffer;
+    int32_t passed[(HR_FILTER_BUFFER + 1) * HR_LANES];
+    uint32_t n = 0;
+    hr_ints places = hr_count_from(0);
+    for (int32_t i = 0; i < filter.n_buffered; i++, places += HR_LANES) {
+        hr_compress_bits(passed + n, buffer->bits[i], places);
+        n += (uint32_t)__builtin_popcount(buffer->bits[i]);
     }
+    hr_pair *to = hr_reserve_pairs(&filter, n);
+    for (uint32_t k = 0; to && k < n; k++) {
+        uint32_t place = (uint32_t)passed[k];
+        hr_pair first = buffer->first[place / HR_LANES];
+        to[k] = (hr_pair){first.owner, first.item + (int32_t)(place % HR_LANES)};
+    }
+    return filter.own_count;
 }
 
 HR_INLINE void hr_flush_filter(hr_filter *filter)
 {
-    hr_copy_pairs(hr_reserve_pairs(filter, (uint32_t)filter->n_buffered), filter->buffer, filter->n_buffered);
+    filter->own_count = hr_copy_pairs(*filter);
     filter->n_buffered = 0;
 }
 
+HR_INLINE void hr_note_outcome(hr_filter *filter, int32_t owner, int32_t first, int32_t end, hr_mask passes)
+{
+    filter->buffer->first[filter->n_buffered] = (hr_pair){owner, first};
+    filter->buffer->bits[filter->n_buffered] = hr_bits(passes) & ((1U << hr_min(end - first, HR_LANES)) - 1);
+    if (__builtin_expect(++filter->n_buffered == HR_FILTER_BUFFER, 0))
+        hr_flush_filter(filter);
+}
+
 #define HR_FILTER(filter, owner, item, begin, end, test)                                                               \
-    for (int32_t item = (begin), end_ = (end); (item) < end_;) {                                                       \
-        int32_t n_ = (filter)->n_buffered, stop_ = hr_min(end_, (item) + HR_FILTER_BUFFER / 2);                        \
-        hr_ints owner_ = hr_ints_of(owner), items_ = hr_count_from(item);                                              \
-        for (; (item) < stop_; (item) += HR_LANES, items_ += HR_LANES) {                                               \
-            hr_mask keep_ = (items_ < end_) & (test);                                                                  \
-            hr_store((filter)->buffer->owners + n_, owner_);                                                           \
-            n_ += hr_compress((filter)->buffer->items + n_, keep_, items_);                                            \
-        }                                                                                                              \
-        (filter)->n_buffered = n_;                                                                                     \
-        if (__builtin_expect(n_ > HR_FILTER_BUFFER / 2, 0))                                                            \
-            hr_flush_filter(filter);                                                                                   \
+    for (int32_t item = (begin), end_ = (end); (item) < end_; (item) += HR_LANES) {                                    \
+        hr_note_outcome(filter, owner, item, end_, test);                                                              \
     }
 
 #define HR_FILTER_ALL(team, filter, owner, item, begin, end, test)                                                     \

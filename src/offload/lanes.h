@@ -162,10 +162,9 @@ HR_INLINE int32_t hr_count_lanes(hr_mask mask)
          item##_bits && ((item) = (first) + (HR_LANES > 1 ? __builtin_ctz((uint32_t)item##_bits) : 0), true);          \
          item##_bits &= item##_bits - 1)
 
-/* Stores the kept lanes side by side and returns their number. A CPU may overwrite a whole register's worth. */
-HR_INLINE int32_t hr_compress(int32_t *to, hr_mask keep, hr_ints values)
+/* hr_compress by the mask's bits. */
+HR_INLINE void hr_compress_bits(int32_t *to, uint32_t bits, hr_ints values)
 {
-    uint32_t bits = hr_bits(keep);
 #if HR_LANES == 16
     hr_store_ints(to, (hr_ints)_mm512_mask_compress_epi32((__m512i)values, (__mmask16)bits, (__m512i)values));
 #elif HR_LANES == 8
@@ -179,10 +178,16 @@ HR_INLINE int32_t hr_compress(int32_t *to, hr_mask keep, hr_ints values)
     hr_store_ints(to, (hr_ints)vqtbl1q_u8((uint8x16_t)values, (uint8x16_t)vld1q_u32(hr_kept_bytes[bits])));
 #else
     for (int lane = 0; lane < HR_LANES; lane++)
-        if (keep[lane])
+        if (bits >> lane & 1)
             *to++ = values[lane];
 #endif
-    return HR_NEON ? hr_count_lanes(keep) : __builtin_popcount(bits);
+}
+
+/* Stores the kept lanes side by side and returns their number. A CPU may overwrite a whole register's worth. */
+HR_INLINE int32_t hr_compress(int32_t *to, hr_mask keep, hr_ints values)
+{
+    hr_compress_bits(to, hr_bits(keep), values);
+    return hr_count_lanes(keep);
 }
 
 /* Arithmetic. The generic names take hr_floats or hr_doubles, and where it is said, hr_ints or scalars. */
