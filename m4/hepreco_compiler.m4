@@ -29,7 +29,9 @@ AC_DEFUN([HEPRECO_COMPILER], [
   # place on the stack: tests/compiler_test.c shows how.
   HEPRECO_KNOWN_FLAGS([HOST_ONLY_CFLAGS], [-foffload=disable -fstack-reuse=none])
   # Scheduling before registers are allocated, which gcc does on aarch64, costs the ECAL fit a fifth more instructions in spills.
-  AS_CASE([$host_cpu:$HOST_ONLY_CFLAGS], [aarch64:*-fstack-reuse*], [HOST_ONLY_CFLAGS="$HOST_ONLY_CFLAGS -fno-schedule-insns"])
+  # Its usual allocator, and its two-step loads of constants, cost a tenth more in spills, moves and addresses.
+  AS_CASE([$host_cpu:$HOST_ONLY_CFLAGS], [aarch64:*-fstack-reuse*],
+    [HOST_ONLY_CFLAGS="$HOST_ONLY_CFLAGS -fno-schedule-insns -fira-algorithm=priority -frename-registers -mpc-relative-literal-loads"])
 
   AC_MSG_CHECKING([for GNU C's vector types and atomics])
   AC_LINK_IFELSE([AC_LANG_PROGRAM([[
