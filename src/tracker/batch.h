@@ -106,7 +106,7 @@ typedef struct {
 
     /* This round's. The lists of seeds are in no fixed order. */
     hr_tracker_round round;
-    int32_t round_number, contest, trial_queue; /* TEMPORARY: the last */
+    int32_t round_number, contest;
     int32_t *counters;
     hr_tracker_seed *seeds;
     int32_t n_seeds, *seeds_of_slot;         /* the first of a middle hit's seeds, and their number */

@@ -7,8 +7,6 @@
 #include "tracker/kernels/best_seeds.h"
 #include "tracker/kernels/window.h"
 
-#include <stdlib.h> /* TEMPORARY */
-
 #define STIFFEST_PT 3.f /* GeV. A few hits cannot tell a higher pT, so the scattering is never taken for less */
 
 /* The round's cuts, in the terms of a helix. */
@@ -250,8 +248,7 @@ HR_INLINE void seed_from(const hr_tracker_batch *batch, int32_t surface, int32_t
             hr_search search;
             hr_open_search(&search, &outer, window, is_active);
             for (bool has_more = true; has_more;) {
-                for (hr_found found;
-                     queue.n <= batch->trial_queue - HR_LANES && (has_more = hr_next_hits(batch, &search, &found));) {
+                for (hr_found found; hr_has_room(&queue) && (has_more = hr_next_hits(batch, &search, &found));) {
                     hr_points own = {.at = hr_vector_for_hits(found, middle.at), .r = hr_for_hits(found, middle.r)};
                     hr_mask fits = is_pair(cuts, pairing, own, hr_gather_points(batch, found.slot), detector->beam.z);
                     hr_push_pairs(&queue, found.exists & fits, first + found.lane, found.slot);
@@ -302,22 +299,7 @@ void HR_NAME(hr_tracker_find_seeds)(hr_stream *stream, hr_job *job, hr_tracker_b
     size_t most = (size_t)batch->n_rows * (size_t)batch->round.seeds_per_hit;
     batch->seeds = HR_TAKE(stream, hr_tracker_seed, most);
     batch->seeds_of_slot = HR_TAKE(stream, int32_t, batch->n_rows);
-    int32_t n_runs = (batch->n_rows + HR_MIDDLE_HITS - 1) / HR_MIDDLE_HITS;
-#if HR_DEVICE && !HR_DEVICE_IS_HOST /* TEMPORARY */
-    static int calls;
-    const char *trial = getenv("HR_TRIAL");
-    int which = !trial ? 0 : *trial == 'c' ? calls++ / 7 % 5 : *trial - '0';
-    batch->trial_queue = (const int[]){32, 32, 1, 12, 64}[which];
-    hr_lap(stream, "seeds");
-    if (which == 1)
-        HR_RUN_FLAT(stream, seed_run, batch, n_runs);
-    else
-        HR_RUN_FLAT_BY(stream, seed_run, batch, n_runs, 3);
-    hr_lap(stream, (const char *[]){"3/32", "2/32", "3/1", "3/12", "3/64"}[which]);
-#else
-    batch->trial_queue = HR_QUEUED_PAIRS;
-    HR_RUN_FLAT_BY(stream, seed_run, batch, n_runs, 3);
-#endif
+    HR_RUN_FLAT_BY(stream, seed_run, batch, (batch->n_rows + HR_MIDDLE_HITS - 1) / HR_MIDDLE_HITS, 3);
     hr_download(stream, &batch->n_seeds, batch->counters + HR_TRACKER_N_SEEDS, sizeof batch->n_seeds);
     batch->listed = HR_TAKE(stream, int32_t, batch->n_seeds);
     batch->next_listed = HR_TAKE(stream, int32_t, batch->n_seeds);

@@ -7,7 +7,7 @@
 #include "tracker/batch.h"
 
 /* Pairs are completed many in a row, so that a GPU's neighbouring threads do that long work together. */
-enum { HR_QUEUED_PAIRS = HR_LANES == 1 ? 64 : 8 * HR_LANES };
+enum { HR_QUEUED_PAIRS = HR_LANES == 1 ? 32 : 8 * HR_LANES };
 
 typedef struct {
     int32_t n, middle[HR_LANES == 1 ? 1 : HR_QUEUED_PAIRS], outer[HR_QUEUED_PAIRS];
