@@ -1,7 +1,5 @@
 /* Vertices in three dimensions, by physics/vertex_fit.c. Like the tracks, they are relative to the beam spot. */
-#include "pixel/adaptive_vertices.h"
-#include "offload/launch.h"
-#include "pixel/tables.h"
+#include "pixel/stage.h"
 
 typedef struct {
     const int32_t *quality;

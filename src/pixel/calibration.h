@@ -3,7 +3,6 @@
 #define HR_PIXEL_CALIBRATION_H
 
 #include "offload/columns.h"
-#include "offload/runs.h"
 #include "pixel/stage.h"
 
 HR_INLINE hr_ints hr_charge_on_curve(const hr_readout_settings *settings, hr_ints adc)

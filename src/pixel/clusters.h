@@ -2,7 +2,6 @@
 #ifndef HR_PIXEL_CLUSTERS_H
 #define HR_PIXEL_CLUSTERS_H
 
-#include "offload/runs.h"
 #include "pixel/calibration.h"
 
 HR_INLINE hr_clusters hr_keep_clusters(hr_team *team, int32_t n)

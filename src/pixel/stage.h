@@ -78,6 +78,9 @@ typedef void hr_pixel_step(hr_stream *stream, const hr_pixel_args *args, int32_t
 HR_PIXEL_STAGES(HR_DECLARE_PIXEL_STAGE)
 hr_pixel_step HR_NAME(hr_bin_hits);
 
+/* From the written table of tracks, after all stages. */
+hepreco_status HR_NAME(hr_fit_adaptive_vertices)(hr_stream *stream, hr_job *job, const hr_pixel_settings *settings);
+
 /* These are in tables/. */
 hr_pixel_step HR_NAME(hr_read_digis), HR_NAME(hr_write_digis), HR_NAME(hr_write_errors);
 hr_pixel_step HR_NAME(hr_read_clusters), HR_NAME(hr_write_clusters);

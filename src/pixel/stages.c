@@ -1,5 +1,4 @@
 /* Takes a batch through the stages of stages.h. */
-#include "pixel/adaptive_vertices.h"
 #include "pixel/stage.h"
 
 #include <string.h>

@@ -10,13 +10,27 @@
 
 #include "math/algebra.h"
 #include "pixel/config.h"
-#include "pixel/kernels/precision.h"
 
 #ifdef HR_FIT_UNROLLED
 enum { HR_FIT_ROOM = HR_SHORT_FIT_HITS };
 #else
 enum { HR_FIT_ROOM = HR_MAX_FIT_HITS };
 #endif
+
+/* An hr_floats has the lanes of so many hr_doubles: one if there is one lane. */
+#define HR_DOUBLES_IN_FLOATS (HR_LANES / HR_DOUBLE_LANES)
+
+typedef float hr_half_floats __attribute__((vector_size(4 * HR_DOUBLE_LANES), may_alias));
+
+HR_INLINE hr_doubles hr_to_doubles(const hr_floats *from, int half)
+{
+    return __builtin_convertvector(((const hr_half_floats *)from)[HR_DOUBLES_IN_FLOATS > 1 ? half : 0], hr_doubles);
+}
+
+HR_INLINE void hr_from_doubles(hr_floats *to, int half, hr_doubles values)
+{
+    ((hr_half_floats *)to)[HR_DOUBLES_IN_FLOATS > 1 ? half : 0] = __builtin_convertvector(values, hr_half_floats);
+}
 
 /* Places in a covariance of x, y and z. */
 enum { HR_XX, HR_XY, HR_YY, HR_XZ, HR_YZ, HR_ZZ };

@@ -5,6 +5,7 @@
 #include "offload/transpose.h"
 #include "pixel/event.h"
 #include "pixel/fit/fit.h"
+#include "pixel/placement.h"
 
 /* A member of the structs at `array`, for each lane. */
 #define HR_GATHER_MEMBER(array, member, index)                                                                         \
@@ -15,9 +16,7 @@ static inline int32_t hr_nearest_layer(const hr_geometry *geometry, float r, flo
     int32_t nearest = 0;
     float least = FLT_MAX;
     for (int32_t l = 0; l < geometry->n_layers; l++) {
-        const hr_layer *layer = &geometry->layers[l];
-        float along = layer->is_barrel ? z : r, distance = hr_abs((layer->is_barrel ? r : z) - layer->position);
-        distance += hr_max(0.0F, hr_max(layer->min_reach - along, along - layer->max_reach));
+        float distance = hr_distance_to_layer(&geometry->layers[l], r, z);
         nearest = distance < least ? l : nearest;
         least = hr_min(distance, least);
     }

@@ -59,7 +59,7 @@ HR_INLINE void hr_scatter_inside(const hr_pixel_config *config, const hr_helix *
         hr_doubles s = hr_doubles_of(layer->position), z = hr_fma(s, fit->line.cot_theta, fit->line.zip);
         hr_double_mask crossed =
             (least_ratio * s < helix->s[0]) & (z > (double)layer->min_reach) & (z < (double)layer->max_reach);
-        if (!layer->is_barrel || !hr_any_doubles(crossed))
+        if (!layer->is_barrel || !hr_any(crossed))
             continue;
         hr_doubles variance = power * hr_effective_material(gamma * (double)layer->material);
         hr_scatter_at(helix, s, hr_select(crossed, variance, hr_doubles_of(0)), fit);

@@ -1,5 +1,4 @@
 /* The table of digis, as an input and as an output, and that of errors. */
-#include "offload/runs.h"
 #include "pixel/calibration.h"
 
 /* Returns the fault of a row, or -1. */

@@ -1,6 +1,5 @@
 /* The table of hits. As an input they are checked, measured from the beam spot, and put in the order of their numbers.
  */
-#include "offload/runs.h"
 #include "pixel/tables/hit_units.h"
 
 enum { NO_FAULT = -1 };

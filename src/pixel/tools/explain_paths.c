@@ -23,16 +23,19 @@ typedef struct {
     route best[MOST_HITS][MOST_HITS]; /* by its last two hits */
 } search;
 
+static bool blame(hr_explanation *explanation, const char *stage, const char *cut, double value, double limit)
+{
+    explanation->stage = stage;
+    explanation->cut = cut;
+    explanation->value = value;
+    explanation->limit = limit;
+    return true;
+}
+
 bool hr_blame_cut(const hr_probe *probe, const char *stage, hr_explanation *explanation)
 {
     const hr_cut *cut = hr_failing_cut(probe);
-    if (!cut)
-        return false;
-    explanation->stage = stage;
-    explanation->cut = cut->name;
-    explanation->value = hr_value_of(probe, cut);
-    explanation->limit = hr_limit_of(probe, cut);
-    return true;
+    return cut && blame(explanation, stage, cut->name, hr_value_of(probe, cut), hr_limit_of(probe, cut));
 }
 
 void hr_name_place(hr_explanation *explanation, const char *before, const hr_hits *hits, const int32_t *hit, int32_t n)
@@ -118,15 +121,6 @@ static int32_t find_path(search *all, int32_t *path)
     for (; best.members; best.members &= best.members - 1)
         path[length++] = all->hit[__builtin_ctzll(best.members)];
     return length;
-}
-
-static bool blame(hr_explanation *explanation, const char *stage, const char *cut, double value, double limit)
-{
-    explanation->stage = stage;
-    explanation->cut = cut;
-    explanation->value = value;
-    explanation->limit = limit;
-    return true;
 }
 
 static bool blame_step(const search *all, const int32_t *hit, hr_explanation *explanation)
