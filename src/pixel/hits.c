@@ -131,5 +131,5 @@ void HR_NAME(hr_place_hits)(hr_stream *stream, const hr_pixel_args *args, int32_
     hr_need_conditions(
         stream, args->config.readout.has_beam_spot || args->config.settings.readout.estimator == HR_ESTIMATOR_NOMINAL,
         purpose, "'beam_spot' (beamspot.bin), or the option beam=fixed");
-    HR_RUN_WIDE_TEAMS(stream, place_hits, args, n_events, 512, 1);
+    HR_RUN_WIDE_TEAMS(stream, place_hits, args, n_events, 256, 2);
 }
