@@ -38,11 +38,13 @@ AC_DEFUN([HEPRECO_LLVM_OFFLOAD], [
   AS_CASE([$hepreco_runtime], [/*], [hepreco_runtime=${hepreco_runtime%/*}],
     [hepreco_runtime=$($CC -print-resource-dir)/../..])
   hepreco_link="-lomptarget -Wl,-rpath,$hepreco_runtime"
-  hepreco_arch="--offload-arch=$with_offload_arch -Wno-pass-failed"
-  # The OpenMP pass of clang 19 can take a member of a local struct for a constant although a function that a loop calls
-  # changes it. For a GPU such a struct is not yet on the stack when the pass first runs, so never add -fopenmp-cuda-mode.
+  # Before functions are inlined, the OpenMP pass of clang 19 loses track of a local struct that they change, and has
+  # dropped whole parts of kernels. So it runs only at the link. Its other job, to find that a thread's variables are its
+  # own, is done by -fopenmp-cuda-mode, which despite its name is for any GPU.
+  hepreco_passes="-Xclang=-mllvm -Xclang=-openmp-opt-disable -Wno-pass-failed -Wno-unused-command-line-argument"
+  hepreco_arch="--offload-arch=$with_offload_arch -fopenmp-cuda-mode $hepreco_passes"
   AS_CASE([$enable_offload],
-    [host], [HEPRECO_TRY_OFFLOAD([-fopenmp-targets=$($CC -dumpmachine) -DHR_DEVICE_IS_HOST=1 -DHR_SPANS_BLOCKS=1 -mllvm=-openmp-opt-disable -Wno-pass-failed], [$hepreco_link])],
+    [host], [HEPRECO_TRY_OFFLOAD([-fopenmp-targets=$($CC -dumpmachine) -DHR_DEVICE_IS_HOST=1 -DHR_SPANS_BLOCKS=1 $hepreco_passes], [$hepreco_link])],
     [nvptx], [HEPRECO_TRY_OFFLOAD([$hepreco_arch -DHR_SPANS_BLOCKS=1 -foffload-lto -Wno-unknown-cuda-version], [$hepreco_link])],
     [HEPRECO_TRY_OFFLOAD([$hepreco_arch], [$hepreco_link])
      # Debian's clang 19 comes without ROCm's device libraries. We need none, but leaving them out drops OpenMP's too.

@@ -16,7 +16,14 @@ typedef struct {
     int64_t sums[HR_MAX_BLOCKS], before, total;
 } hr_thread_block;
 
-HR_INLINE void hr_block_barrier(void) { HR_PRAGMA(omp barrier) }
+HR_INLINE void hr_block_barrier(void)
+{
+#if defined __clang__ && defined __NVPTX__
+    __syncthreads(); /* what `omp barrier` comes to, but the link takes minutes to find that out */
+#else
+    HR_PRAGMA(omp barrier)
+#endif
+}
 
 HR_INLINE uint32_t hr_poll(const uint32_t *count) { return __atomic_load_n(count, __ATOMIC_RELAXED); }
 

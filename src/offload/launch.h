@@ -144,8 +144,7 @@ HR_INLINE int hr_team_count(const hr_stream *stream, int most)
             HR_PRAGMA(omp target teams device(device_) num_teams(teams_) thread_limit(size_) map(to : args_ [0:1])     \
                           HR_REGISTERS_FOR(team_size, at_once) is_device_ptr(spare_, memory_, use_, codes_)            \
                               firstprivate(n_, n_workspaces_, bytes_, size_))                                          \
-            HR_PRAGMA(omp parallel HR_THREADS_OF_BLOCK(size_)                                                          \
-                          firstprivate(n_, n_workspaces_, bytes_, spare_, memory_, use_, codes_, args_))               \
+            HR_PRAGMA(omp parallel HR_THREADS_OF_BLOCK(size_))                                                         \
             share(kernel, args_, ((hr_workspaces){memory_, bytes_, use_, codes_, n_workspaces_}), n_,                  \
                   hr_team_of(omp_get_thread_num(), omp_get_num_threads(),                                              \
                              hr_shared_memory_of(spare_ + omp_get_team_num())));                                       \
