@@ -75,4 +75,3 @@ noinst_HEADERS += src/io/spool.h
 pkginclude_HEADERS += include/hepreco/formats.h
 noinst_HEADERS += src/io/table_files.h
 noinst_HEADERS += src/io/workers.h
-noinst_HEADERS += src/io/trace.h

@@ -29,7 +29,6 @@ static hepreco_status make_room(hr_sheet *sheet, size_t bytes, hr_error *error)
         return HEPRECO_OK;
     size_t room = bytes + bytes / 4 + SPARE_BYTES;
     char *buffer = realloc(sheet->buffer, room), *scratch = realloc(sheet->scratch, room);
-    hr_try_huge(buffer, room);
     sheet->buffer = buffer ? buffer : sheet->buffer;
     sheet->scratch = scratch ? scratch : sheet->scratch;
     if (!buffer || !scratch)

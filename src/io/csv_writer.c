@@ -107,7 +107,7 @@ static int format(hr_row_block *block, hr_workers *workers)
     if (!hr_reserve(&block->extents, n))
         return ENOMEM;
     block->extents.n = n;
-    HR_TIMED("format", hr_share_work(workers, n, format_extent, block));
+    hr_share_work(workers, n, format_extent, block);
     for (int64_t i = 0; i < n; i++)
         if (block->extents.at[i].failure)
             return block->extents.at[i].failure;

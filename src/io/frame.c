@@ -16,8 +16,7 @@ static bool resize(const void *place, int64_t n, size_t bytes)
 {
     void *memory;
     memcpy((void *)&memory, place, sizeof memory);
-    HR_TIMED("realloc", memory = reallocarray(memory, (size_t)n, bytes));
-    hr_try_huge(memory, (size_t)n * bytes);
+    memory = reallocarray(memory, (size_t)n, bytes);
     if (memory)
         memcpy((void *)place, (const void *)&memory, sizeof memory);
     return memory;
@@ -274,7 +273,7 @@ hepreco_status hr_frame_complete(hr_frame *frame, hr_error *error)
     for (int64_t i = 0; i < frame->fills.n; i++)
         n_values += frame->fills.at[i].n;
     completion all = {frame, (n_values - 1) / SHARE_VALUES + 1};
-    HR_TIMED("fills", hr_share_work(frame->workers, all.n_shares, run_fills, &all));
+    hr_share_work(frame->workers, all.n_shares, run_fills, &all);
     hepreco_status status = repeat_failed_fills(frame, error);
     frame->fills.n = 0;
     return status;

@@ -136,7 +136,7 @@ static size_t read_shares(hr_input *input, char *to, size_t wanted)
     if (fstat(all.file, &about) != 0 || about.st_size <= all.start)
         return 0;
     all.bytes = all.bytes < about.st_size - all.start ? all.bytes : about.st_size - all.start;
-    HR_TIMED("pread", hr_share_work(input->workers, (all.bytes - 1) / SHARE_BYTES + 1, read_share, &all));
+    hr_share_work(input->workers, (all.bytes - 1) / SHARE_BYTES + 1, read_share, &all);
     return !all.has_failed && fseeko(input->file, all.start + all.bytes, SEEK_SET) == 0 ? (size_t)all.bytes : 0;
 }
 

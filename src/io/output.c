@@ -230,15 +230,14 @@ void hr_join_output(hr_output *output, const hr_event_source *source)
         return;
     if (snprintf(output->work, PATH_MAX, "%s/.unfinished", output->folder) >= PATH_MAX)
         output->work[0] = '\0';
-    output->files = (hr_output_files){
-        .layout = request->format == HR_CSV ? &hr_csv_layout : &hr_spool_layout,
-        .work = output->work,
-        .folder = output->folder,
-        .ending = hr_format_endings[request->format],
-        .threads = hr_reading_threads(setup->chain),
-        .most_batch_bytes = most < MOST_BATCH_BYTES ? (int64_t)most : (int64_t)MOST_BATCH_BYTES >> hr_try['A'],
-        .save = save_checkpoint,
-        .context = output};
+    output->files = (hr_output_files){.layout = request->format == HR_CSV ? &hr_csv_layout : &hr_spool_layout,
+                                      .work = output->work,
+                                      .folder = output->folder,
+                                      .ending = hr_format_endings[request->format],
+                                      .threads = hr_reading_threads(setup->chain),
+                                      .most_batch_bytes = most < MOST_BATCH_BYTES ? (int64_t)most : MOST_BATCH_BYTES,
+                                      .save = save_checkpoint,
+                                      .context = output};
     hr_open_output_files(&output->files);
 }
 
@@ -440,7 +439,7 @@ static hepreco_status finish_file(const hr_output *output, const hr_output_file 
 static hepreco_status finish_files(hr_output *output, json_t *moves, hr_error *error)
 {
     HR_TRY(hr_send_output(output, NULL, error));
-    HR_TIMED("drain", HR_TRY(hr_wait_for_tables(&output->files, error)));
+    HR_TRY(hr_wait_for_tables(&output->files, error));
     HR_TRY(list_files(output, error));
     char *record = json_dumps(output->run, JSON_COMPACT);
     hepreco_status status = record && moves ? HEPRECO_OK : hr_out_of_memory(error);

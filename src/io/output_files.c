@@ -220,7 +220,7 @@ static void write_block(void *context, int64_t index)
 static hepreco_status write_batch(hr_row_batch *batch, hr_error *error)
 {
     hr_output_files *files = batch->files;
-    HR_TIMED("write", hr_share_work(files->writers, batch->n_blocks, write_block, batch));
+    hr_share_work(files->writers, batch->n_blocks, write_block, batch);
     for (int64_t i = 0; i < batch->n_blocks; i++) {
         const hr_row_block *block = &batch->blocks.at[i];
         for (int64_t e = 0; e < block->extents.n; e++)
@@ -302,8 +302,7 @@ hepreco_status hr_sync_tables(hr_output_files *files, hr_error *error) { return 
 static hepreco_status run_syncing(void *context, hr_error *error)
 {
     hr_output_files *files = context;
-    hepreco_status status;
-    HR_TIMED("sync", status = sync_files(files, files->n_synced, error));
+    hepreco_status status = sync_files(files, files->n_synced, error);
     if (!status && files->synced_checkpoint)
         status = files->save(files->context, files->synced_checkpoint, error);
     json_decref(files->synced_checkpoint);
@@ -341,8 +340,7 @@ static hepreco_status run_formatting(void *context, hr_error *error)
 {
     hr_row_batch *batch = context;
     hr_output_files *files = batch->files;
-    hepreco_status status = format_batch(batch, error);
-    HR_TIMED("w_write", HR_TRY(hr_wait_for(&files->writing, status, error)));
+    HR_TRY(hr_wait_for(&files->writing, format_batch(batch, error), error));
     hr_start_background(&files->writing, files->threads > 1, run_writing, batch);
     return HEPRECO_OK;
 }
@@ -353,7 +351,7 @@ hepreco_status hr_send_tables(hr_output_files *files, json_t *checkpoint, hr_err
     json_decref(batch->checkpoint);
     batch->checkpoint = checkpoint;
     batch->n_files = files->n;
-    HR_TIMED("w_format", HR_TRY(hr_wait_for(&files->formatting, HEPRECO_OK, error)));
+    HR_TRY(hr_wait_for(&files->formatting, HEPRECO_OK, error));
     hr_start_background(&files->formatting, files->threads > 1, run_formatting, batch);
     if (files->threads == 1)
         return hr_wait_for(&files->writing, hr_wait_for(&files->formatting, HEPRECO_OK, error), error);

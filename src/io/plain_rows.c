@@ -218,7 +218,7 @@ static hepreco_status parse_block(hr_plain_rows *plain, bool needs_values, hr_er
         plain->pieces[i].begin = i ? plain->pieces[i - 1].end : begin;
         plain->pieces[i].end = (const char *)rawmemchr(begin + (bytes - 1) * (size_t)(i + 1) / (size_t)n, '\n') + 1;
     }
-    HR_TIMED("parse", hr_share_work(plain->fields->workers, plain->n_pieces, parse_share, plain));
+    hr_share_work(plain->fields->workers, plain->n_pieces, parse_share, plain);
     for (int i = 0; i < plain->n_pieces; i++)
         if (plain->pieces[i].lacks_memory)
             return hr_out_of_memory(error);

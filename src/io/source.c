@@ -95,11 +95,6 @@ static void size_chunks(hr_event_source *source)
         on_gpu || is_small || splits_events || chain->threads == 1 ? 0 : (int64_t)THREAD_EVENTS * chain->threads;
     weight = (int64_t)MOST_THREAD_WEIGHT * chain->threads;
     source->most_weight = weight < most ? weight : most;
-    if (hr_try['W']) {
-        source->chunk_weight = source->chunk_weight * hr_try['W'] / 4;
-        source->shared_events = source->shared_events * hr_try['W'] / 4;
-        source->most_weight = source->most_weight * hr_try['W'] / 4;
-    }
     source->chunk_events = chain->common.batch ? chain->common.batch : 1;
 }
 

@@ -1,51 +1,9 @@
 #include "io/workers.h"
 
 #include <fenv.h>
-#include <malloc.h>
 #include <omp.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-int hr_try[128];
-static struct {
-    const char *label;
-    double seconds;
-    int n;
-} traced[40];
-static pthread_mutex_t trace_lock = PTHREAD_MUTEX_INITIALIZER;
-
-void hr_trace(const char *label, double seconds)
-{
-    if (!hr_try['T'])
-        return;
-    pthread_mutex_lock(&trace_lock);
-    int i = 0;
-    while (traced[i].label && strcmp(traced[i].label, label) != 0)
-        i++;
-    traced[i].label = label;
-    traced[i].seconds += seconds;
-    traced[i].n++;
-    pthread_mutex_unlock(&trace_lock);
-}
-
-void hr_trace_print(void)
-{
-    for (int i = 0; traced[i].label; i++)
-        fprintf(stderr, " %s %.0f/%d", traced[i].label, 1e3 * traced[i].seconds, traced[i].n);
-    fputc('\n', stderr);
-    memset(traced, 0, sizeof traced);
-}
-
-void hr_try_huge(void *memory, size_t bytes)
-{
-    size_t before = (uintptr_t)memory % 4096;
-    if (hr_try['H'] && memory && bytes >= 4 << 20)
-        madvise((char *)memory - before, before + malloc_usable_size(memory), MADV_HUGEPAGE);
-}
 
 struct hr_workers {
     pthread_mutex_t lock;
@@ -175,11 +133,7 @@ void hr_share_work(hr_workers *workers, int64_t n, void (*work)(void *context, i
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
-    if (workers && n > 1 && hr_try['M'] && gettid() == getpid()) {
-#pragma omp parallel for schedule(dynamic) num_threads(workers->most_helpers + 1)
-        for (int64_t index = 0; index < n; index++)
-            work(context, index);
-    } else if (workers && n > 1)
+    if (workers && n > 1)
         share(workers, n, work, context);
     else
         for (int64_t index = 0; index < n; index++)

@@ -135,9 +135,6 @@ static hepreco_status time_files(benchmark *bench, hr_error *error)
     double n = bench->limit / median(bench->seconds, bench->n_passes);
     double most = FILE_WEIGHT * (double)bench->n_distinct / (double)(bench->source.chunk.weight + 1);
     bench->n_file_events = (int64_t)fmax(fmin(n, fmin(most, MOST_EVENTS)), (double)bench->n_events);
-    const char *trial_events = getenv("HR_EVENTS");
-    if (trial_events)
-        bench->n_file_events = strtol(trial_events, NULL, 10);
     return hr_time_files(&bench->source.setup, &bench->source.chunk, bench->n_file_events, &bench->file_seconds, error);
 }
 

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <omp.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 typedef struct {
@@ -61,11 +60,10 @@ static hepreco_status reconstruct(timing *job, hr_error *error)
     run->setup.leftovers = 0;
     if (!(run->stage_seconds = json_object()))
         return hr_out_of_memory(error);
-    HR_TIMED("open", HR_TRY(hr_open_source_in_context(&run->source, &run->setup, error)));
+    HR_TRY(hr_open_source_in_context(&run->source, &run->setup, error));
     HR_TRY(hr_open_output(&run->output, &run->source, "reconstruct", NULL, error));
     HR_TRY(hr_process_events(run, error));
-    HR_TIMED("finish", HR_TRY(hr_finish_output(&run->output, hr_progress_of(run), error)));
-    return HEPRECO_OK;
+    return hr_finish_output(&run->output, hr_progress_of(run), error);
 }
 
 /* The input must not reach the disk while the run is timed. */
@@ -90,34 +88,10 @@ static hepreco_status time_files(timing *job, const hr_chunk *loaded, int64_t n_
     snprintf(job->output, sizeof job->output, "%s/output", job->folder);
     HR_TRY(write_input(job, loaded, n_events, error));
     nftw(job->input, sync_entry, 2, FTW_PHYS);
-    const char *trial = getenv("HR_TRY");
-    for (;;) {
-        const char *name = trial;
-        memset(hr_try, 0, sizeof hr_try);
-        hr_try['T'] = trial != NULL;
-        for (char *end; trial && *trial && *trial != ' '; trial = end)
-            hr_try[*trial & 127] = (int)strtol(trial + 1, &end, 10);
-        struct rusage a, b;
-        getrusage(RUSAGE_SELF, &a);
-        job->run.start = omp_get_wtime();
-        HR_TRY(reconstruct(job, error));
-        *seconds = omp_get_wtime() - job->run.start;
-        getrusage(RUSAGE_SELF, &b);
-        if (!trial)
-            return HEPRECO_OK;
-        fprintf(stderr, "%.*s: %.0f/s %.0f ms user %ld sys %ld faults %ld switches %ld+%ld |", (int)(trial - name),
-                name, (double)n_events / *seconds, 1e3 * *seconds,
-                1000 * (b.ru_utime.tv_sec - a.ru_utime.tv_sec) + (b.ru_utime.tv_usec - a.ru_utime.tv_usec) / 1000,
-                1000 * (b.ru_stime.tv_sec - a.ru_stime.tv_sec) + (b.ru_stime.tv_usec - a.ru_stime.tv_usec) / 1000,
-                b.ru_minflt - a.ru_minflt, b.ru_nvcsw - a.ru_nvcsw, b.ru_nivcsw - a.ru_nivcsw);
-        hr_trace_print();
-        if (!*trial++)
-            return HEPRECO_OK;
-        hr_end_reconstruction(&job->run, HEPRECO_OK);
-        job->run = (hr_reconstruction){.setup = job->run.setup};
-        job->run.setup.chain->streams[0].pacing = (hr_pacing){0};
-        nftw(job->output, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    }
+    job->run.start = omp_get_wtime();
+    hepreco_status status = reconstruct(job, error);
+    *seconds = omp_get_wtime() - job->run.start;
+    return status;
 }
 
 hepreco_status hr_time_files(const hr_chain_setup *setup, const hr_chunk *loaded, int64_t n_events, double *seconds,

@@ -141,21 +141,21 @@ static bool has_found_nothing(const hr_reconstruction *run)
     return json_object_get(run->output.rows, name) && !hr_json_count(run->output.rows, name);
 }
 
-/* OpenMP's idle threads spin for up to 0.2 s. That pays for a few events, but in a long run the threads that read and
- * write need those cores. LLVM's runtime does not heed the standard call, and has its own. */
+/* While the chain has the cores, one thread reads ahead. That keeps up with binary files, and others would only take
+ * turns with the chain's. The idle threads of LLVM's OpenMP spin for 0.2 s, which is too long if the readers need the
+ * cores next; but to wake them for each chunk costs 5%. */
 static hepreco_status run_chain(const hr_reconstruction *run, const hr_chunk *chunk, hr_error *error)
 {
-    if (run->setup.chain->threads == 1 || run->setup.simulator || chunk->weight < run->source.chunk_weight ||
-        hr_try['M'] || hr_try['K'])
-        return hr_run_chunk(&run->source, chunk, error);
 #ifdef KMP_VERSION_MAJOR
+    enum { SPIN_MS = 10 };
     int callers = kmp_get_blocktime();
-    kmp_set_blocktime(0);
+    kmp_set_blocktime(callers < SPIN_MS ? callers : SPIN_MS);
+#endif
+    hr_rest_workers(run->setup.readers, !run->setup.chain->backend->calls);
     hepreco_status status = hr_run_chunk(&run->source, chunk, error);
+    hr_rest_workers(run->setup.readers, false);
+#ifdef KMP_VERSION_MAJOR
     kmp_set_blocktime(callers);
-#else
-    hepreco_status status = hr_run_chunk(&run->source, chunk, error);
-    omp_pause_resource_all(omp_pause_soft);
 #endif
     return status;
 }
@@ -164,19 +164,7 @@ static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_
 {
     hr_chain_setup *setup = &run->setup;
     double start = omp_get_wtime();
-    bool takes_cores = !setup->chain->backend->calls;
-    hr_rest_workers(setup->readers, takes_cores && hr_try['G'] >= 1);
-    hr_rest_workers(run->output.files.formatters, takes_cores && hr_try['G'] >= 2);
-    hepreco_status status;
-    HR_TIMED("chain", status = run_chain(run, chunk, error));
-    hr_rest_workers(run->output.files.formatters, false);
-    if (hr_try['G'] != 3)
-        hr_rest_workers(setup->readers, false);
-    HR_TRY(status);
-    if (setup->chain->streams[0].pacing.alone_until > start)
-        hr_trace("PAUSED", 0);
-    if (setup->chain->streams[0].threads > 1)
-        hr_trace("SHARED", 0);
+    HR_TRY(run_chain(run, chunk, error));
     run->chain_seconds += omp_get_wtime() - start;
     const char *step;
     double seconds;
@@ -189,7 +177,7 @@ static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_
     HR_TRY(hr_count_refusals(&run->losses, &run->source, chunk, error));
     if (setup->tools->after_run)
         HR_TRY(setup->tools->after_run(setup, error));
-    HR_TIMED("hold", HR_TRY(write_outputs(run, chunk, error)));
+    HR_TRY(write_outputs(run, chunk, error));
     if (run->exported)
         HR_TRY(setup->tools->export_format->write_rows(setup, &chunk->tables, run->exported, error));
     if (run->ranks.n_ranks <= 1 && setup->simulator && !setup->request->raw && setup->tools->scorer &&
@@ -206,9 +194,7 @@ static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_
 static hepreco_status read_chunk(void *context, hr_error *error)
 {
     hr_reading *next = context;
-    hepreco_status status;
-    HR_TIMED("read", status = hr_next_chunk(next->source, &next->chunk, error));
-    return status;
+    return hr_next_chunk(next->source, &next->chunk, error);
 }
 
 /* The next chunk is read while this one is reconstructed, unless there is only one thread. */
@@ -217,15 +203,13 @@ hepreco_status hr_process_events(hr_reconstruction *run, hr_error *error)
     bool overlaps = run->setup.chain->threads > 1 && !run->setup.simulator;
     hr_reading *now = &run->readings[0], *next = &run->readings[overlaps];
     now->source = next->source = &run->source;
-    HR_TIMED("first", HR_TRY(read_chunk(now, error)));
+    HR_TRY(read_chunk(now, error));
     while (now->chunk.n_events) {
         hr_background reading = {0};
         run->source.keeps_context = true;
         if (overlaps)
             hr_start_background(&reading, true, read_chunk, next);
-        hepreco_status status = process(run, &now->chunk, error);
-        hr_rest_workers(run->setup.readers, false);
-        HR_TIMED("w_read", status = hr_wait_for(&reading, status, error));
+        hepreco_status status = hr_wait_for(&reading, process(run, &now->chunk, error), error);
         run->source.keeps_context = false;
         HR_TRY(status);
         if (!overlaps || (!next->chunk.n_events && run->source.waits))
