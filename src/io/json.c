@@ -6,7 +6,9 @@
 
 json_t *hr_json_text(const char *text)
 {
-    json_t *string = text ? json_string(text) : json_null();
+    if (!text)
+        return json_null();
+    json_t *string = json_string(text);
     char *copy = string ? NULL : strdup(text);
     for (char *c = copy; c && *c; c++)
         *c = (char)((unsigned char)*c > 127 ? '?' : *c);
