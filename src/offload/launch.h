@@ -93,8 +93,10 @@ HR_INLINE hr_shared_memory *hr_shared_memory_of(hr_shared_memory *spare) { retur
 #endif
 
 /* A GPU's block has thread_limit threads anyway. Asking for them again leaves a test of each thread's number around the
- * kernel, and NVIDIA's compiler then takes no value for uniform, and spills more. */
-#if defined __clang__ && defined __NVPTX__
+ * kernel, and NVIDIA's compiler then takes no value for uniform, and spills more. The host's pass must see the same
+ * clauses as the device's, or the two give a kernel's parameters in different orders: so this cannot ask for __NVPTX__.
+ */
+#if HR_SPANS_BLOCKS && !HR_DEVICE_IS_HOST
 #define HR_THREADS_OF_BLOCK(size)
 #else
 #define HR_THREADS_OF_BLOCK(size) num_threads(size)
