@@ -1,4 +1,7 @@
 /* The Broken Line fit of the tuples that fits.c leaves. */
+#if !HR_DEVICE /* a GPU's compiler unrolls what it can */
+#define HR_ORDER_VARIES
+#endif
 #include "pixel/fit/broken_line.h"
 #define HR_FIT_METHOD hr_fit_broken_line
 #include "pixel/fit/tuples.h"

@@ -1,4 +1,7 @@
 /* The Riemann fit of all tuples. */
+#if !HR_DEVICE /* a GPU's compiler unrolls what it can */
+#define HR_ORDER_VARIES
+#endif
 #include "pixel/fit/riemann.h"
 #define HR_FIT_METHOD hr_fit_riemann
 #include "pixel/fit/tuples.h"
