@@ -156,10 +156,23 @@ HR_INLINE int32_t hr_count_lanes(hr_mask mask)
 #endif
 }
 
+/* For a GPU, gcc 12 can crash on a store into a vector of one lane if it knows the lane's number. */
+#if HR_DEVICE && !defined __clang__
+HR_INLINE int32_t hr_hidden(int32_t value)
+{
+    __asm__("" : "+r"(value));
+    return value;
+}
+#define HR_ONLY_LANE hr_hidden(0)
+#else
+#define HR_ONLY_LANE 0
+#endif
+
 /* Runs the statement that follows for each lane of the mask, with `item` = first + the lane's number. */
 #define HR_FOR_CHOSEN(item, first, mask)                                                                               \
     for (int32_t item##_bits = (int32_t)hr_bits(mask), item;                                                           \
-         item##_bits && ((item) = (first) + (HR_LANES > 1 ? __builtin_ctz((uint32_t)item##_bits) : 0), true);          \
+         item##_bits &&                                                                                                \
+         ((item) = (first) + (HR_LANES > 1 ? __builtin_ctz((uint32_t)item##_bits) : HR_ONLY_LANE), true);              \
          item##_bits &= item##_bits - 1)
 
 /* hr_compress by the mask's bits. */
