@@ -48,7 +48,8 @@ HR_INLINE void hr_ecal_fill_rows(int n, int b, hr_reals columns[][HR_ECAL_SAMPLE
     HR_EACH (i, HR_ECAL_SAMPLES)
         HR_EACH (v, n)
             weighted[v][i] = columns[b + v][i] * hr_ecal_weight(system->factors, i);
-    HR_EACH_RANGE (c, -1, b + n) /* -1 stands for the samples */
+    /* -1 stands for the samples. For a CPU, clang unrolls this only if its end is a plain constant. */
+    HR_EACH_RANGE (c, -1, HR_DEVICE ? b + n : HR_ECAL_PULSES)
         HR_EACH (i, HR_ECAL_SAMPLES)
             HR_EACH (v, n) {
                 if (i < onset[v] || c > b + v)
