@@ -39,8 +39,8 @@ HR_INLINE void hr_ecal_add_pulse_covariances(const hr_ecal_constants *constants,
 }
 
 /* Whitens the n columns from `b` on, and fills their rows of the normal equations. */
-HR_INLINE void hr_ecal_fill_rows(int n, int b, hr_reals columns[][HR_ECAL_SAMPLES], const hr_reals *samples,
-                                 hr_ecal_system *system)
+HR_INLINE void hr_ecal_fill_rows(int n_columns, int n, int b, hr_reals columns[][HR_ECAL_SAMPLES],
+                                 const hr_reals *samples, hr_ecal_system *system)
 {
     const int onset[HR_ECAL_ROWS_AT_ONCE + 1] = {hr_ecal_onset(b), hr_ecal_onset(b + 1)};
     hr_reals weighted[HR_ECAL_ROWS_AT_ONCE][HR_ECAL_SAMPLES];
@@ -48,8 +48,8 @@ HR_INLINE void hr_ecal_fill_rows(int n, int b, hr_reals columns[][HR_ECAL_SAMPLE
     HR_EACH (i, HR_ECAL_SAMPLES)
         HR_EACH (v, n)
             weighted[v][i] = columns[b + v][i] * hr_ecal_weight(system->factors, i);
-    /* -1 stands for the samples. For a CPU, clang unrolls this only if its end is a plain constant. */
-    HR_EACH_RANGE (c, -1, HR_DEVICE ? b + n : HR_ECAL_PULSES)
+    /* -1 stands for the samples. For a CPU, clang unrolls the usual fit only if this ends at a plain constant. */
+    HR_EACH_RANGE (c, -1, !HR_DEVICE && n_columns == HR_ECAL_PULSES ? HR_ECAL_PULSES : b + n)
         HR_EACH (i, HR_ECAL_SAMPLES)
             HR_EACH (v, n) {
                 if (i < onset[v] || c > b + v)
@@ -80,7 +80,7 @@ HR_INLINE hr_mask hr_ecal_set_up(int n, const hr_ecal_constants *constants, hr_e
             columns[b][i] = hr_ecal_design(model, i, b);
     HR_EACH (b, n)
         if (b % HR_ECAL_ROWS_AT_ONCE == 0)
-            hr_ecal_fill_rows(hr_min(n - b, (int)HR_ECAL_ROWS_AT_ONCE), b, columns, samples, system);
+            hr_ecal_fill_rows(n, hr_min(n - b, (int)HR_ECAL_ROWS_AT_ONCE), b, columns, samples, system);
     return is_positive;
 }
 
