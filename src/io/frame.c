@@ -237,6 +237,7 @@ typedef struct {
 
 static void run_fills(void *context, int64_t share)
 {
+    HR_SPAN("fill1");
     const completion *all = context;
     hr_fill *fills = all->frame->fills.at;
     hr_error ignored;
@@ -269,6 +270,7 @@ hepreco_status hr_frame_complete(hr_frame *frame, hr_error *error)
 {
     if (!frame || !frame->fills.n)
         return HEPRECO_OK;
+    HR_SPAN("fills");
     int64_t n_values = 0;
     for (int64_t i = 0; i < frame->fills.n; i++)
         n_values += frame->fills.at[i].n;

@@ -121,6 +121,7 @@ typedef struct {
 
 static void read_share(void *context, int64_t share)
 {
+    HR_SPAN("read1");
     large_read *all = context;
     int64_t first = share * SHARE_BYTES, n = all->bytes - first < SHARE_BYTES ? all->bytes - first : SHARE_BYTES;
     if (hr_read_at(all->file, all->to + first, (size_t)n, all->start + first))
@@ -131,6 +132,7 @@ static void read_share(void *context, int64_t share)
  * failure, to the ordinary way. */
 static size_t read_shares(hr_input *input, char *to, size_t wanted)
 {
+    HR_SPAN("reads");
     struct stat about;
     large_read all = {fileno(input->file), to, ftello(input->file), (int64_t)wanted, false};
     if (fstat(all.file, &about) != 0 || about.st_size <= all.start)

@@ -196,6 +196,7 @@ static bool parse_piece(const hr_plain_rows *plain, piece *part)
 
 static void parse_share(void *context, int64_t i)
 {
+    HR_SPAN("parse1");
     hr_plain_rows *plain = context;
     piece own = plain->pieces[i]; /* neighbours share a cache line */
     own.lacks_memory = !parse_piece(plain, &own);
@@ -204,6 +205,7 @@ static void parse_share(void *context, int64_t i)
 
 static hepreco_status parse_block(hr_plain_rows *plain, bool needs_values, hr_error *error)
 {
+    HR_SPAN("block");
     hr_sheet *sheet = plain->sheet;
     int most = CACHED_PIECES + (hr_ready_workers(plain->fields->workers) - 1) * THREAD_PIECES;
     HR_TRY(hr_sheet_fill(sheet, (size_t)most * PIECE_BYTES, error));

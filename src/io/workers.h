@@ -4,6 +4,7 @@
 #define HR_IO_WORKERS_H
 
 #include "core/error.h"
+#include "io/trace.h"
 
 #include <pthread.h>
 #include <stdbool.h>

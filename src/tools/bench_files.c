@@ -88,9 +88,11 @@ static hepreco_status time_files(timing *job, const hr_chunk *loaded, int64_t n_
     snprintf(job->output, sizeof job->output, "%s/output", job->folder);
     HR_TRY(write_input(job, loaded, n_events, error));
     nftw(job->input, sync_entry, 2, FTW_PHYS);
+    hr_trace_begin();
     job->run.start = omp_get_wtime();
     hepreco_status status = reconstruct(job, error);
     *seconds = omp_get_wtime() - job->run.start;
+    hr_trace_end();
     return status;
 }
 

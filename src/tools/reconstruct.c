@@ -28,6 +28,7 @@ static uint32_t passed_on(const hr_chain_setup *setup)
 
 static hepreco_status write_outputs(hr_reconstruction *run, const hr_chunk *chunk, hr_error *error)
 {
+    HR_SPAN("H");
     const hr_chain_setup *setup = &run->setup;
     const hepreco_chain *chain = setup->chain;
     for (int t = 0; t < setup->kind->n_tables; t++) {
@@ -146,6 +147,7 @@ static bool has_found_nothing(const hr_reconstruction *run)
  * cores next; but to wake them for each chunk costs 5%. */
 static hepreco_status run_chain(const hr_reconstruction *run, const hr_chunk *chunk, hr_error *error)
 {
+    HR_SPAN("C");
 #ifdef KMP_VERSION_MAJOR
     enum { SPIN_MS = 10 };
     int callers = kmp_get_blocktime();
@@ -193,6 +195,7 @@ static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_
 
 static hepreco_status read_chunk(void *context, hr_error *error)
 {
+    HR_SPAN("R");
     hr_reading *next = context;
     return hr_next_chunk(next->source, &next->chunk, error);
 }
