@@ -4,7 +4,6 @@ ACLOCAL_AMFLAGS = -I m4
 support_sources =  # core and offload: in the library, and again in the device module
 library_sources =  # compiled once
 stage_sources =    # compiled once for each variant
-lapack_sources =   # only in the lapack variant
 tool_sources =     # libhepreco-tools
 program_sources =
 test_sources =
@@ -123,7 +122,7 @@ module_folder = -DHR_MODULE_DIR='"$(pkglibdir)"'
 endif
 if HAS_LAPACK
 pkglib_LTLIBRARIES += hepreco-lapack.la
-hepreco_lapack_la_SOURCES = $(stage_sources) $(lapack_sources)
+hepreco_lapack_la_SOURCES = $(stage_sources)
 hepreco_lapack_la_CFLAGS = $(plain_flags) -DHR_VARIANT=lapack -DHR_LAPACK=1 -DHR_FLAGS='"-O2 $(exact_flags) $(CFLAGS)"'
 hepreco_lapack_la_LIBTOOLFLAGS = $(once)
 hepreco_lapack_la_LIBADD = libsupport.la $(JANSSON_LIBS) $(LAPACK_LIBS)

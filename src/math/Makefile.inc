@@ -1,4 +1,3 @@
-lapack_sources += src/math/lapack.c
 tool_sources += src/math/random.c
 tool_sources += src/math/scalar.c
 noinst_HEADERS += src/math/algebra.h
@@ -6,9 +5,7 @@ noinst_HEADERS += src/math/algebra_inline.h
 noinst_HEADERS += src/math/algebra_lapack.h
 noinst_HEADERS += src/math/eigen.h
 noinst_HEADERS += src/math/elementary.h
-noinst_HEADERS += src/math/elementary_doubles.h
-noinst_HEADERS += src/math/elementary_floats.h
-noinst_HEADERS += src/math/lapack.h
+noinst_HEADERS += src/math/elementary_formulas.h
 noinst_HEADERS += src/math/reals.h
 noinst_HEADERS += src/math/random.h
 noinst_HEADERS += src/math/scalar.h

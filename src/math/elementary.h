@@ -5,8 +5,18 @@
 #ifndef HR_ELEMENTARY_H
 #define HR_ELEMENTARY_H
 
-#include "math/elementary_doubles.h"
-#include "math/elementary_floats.h"
+#include "core/error.h"
+#include "math/scalar.h"
+#include "offload/lanes.h"
+
+#include <float.h>
+
+#define HR_EITHER(for_floats, for_doubles) for_floats
+#include "math/elementary_formulas.h"
+#undef HR_EITHER
+#define HR_EITHER(for_floats, for_doubles) for_doubles
+#include "math/elementary_formulas.h"
+#undef HR_EITHER
 
 #define HR_BY_PRECISION(x, for_floats, for_doubles) _Generic((x), hr_floats: (for_floats), hr_doubles: (for_doubles))
 
