@@ -8,9 +8,10 @@
 
 #define HR_SIGN_BIT HR_EITHER(INT32_MIN, INT64_MIN)
 #define HR_MANTISSA_BITS (HR_EITHER(FLT_MANT_DIG, DBL_MANT_DIG) - 1)
-#define HR_BIAS HR_EITHER(127, 1023)              /* of the exponent */
-#define HR_ROUNDER HR_EITHER(0x1.8p23F, 0x1.8p52) /* adding it leaves a whole number in the low bits of the mantissa   \
-                                                   */
+#define HR_BIAS HR_EITHER(127, 1023) /* of the exponent */
+#define HR_ROUNDER                                                                                                     \
+    HR_EITHER(0x1.8p23F, 0x1.8p52) /* adding it leaves a whole number in the low bits of the mantissa                  \
+                                    */
 #define HR_LN2_HIGH HR_EITHER(0x1.62e43p-1F, 0x1.62e42fefa39efp-1)
 #define HR_LN2_LOW HR_EITHER(-0x1.05c61p-29F, 0x1.abc9e3b39803fp-56)
 #define HR_TERMS(...) {__VA_ARGS__}

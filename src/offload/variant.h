@@ -51,12 +51,13 @@
 
 /* Such a loop. A file in which the lengths are not constants defines HR_ORDER_VARIES before its includes. */
 #ifdef HR_ORDER_VARIES
-#define HR_EACH_RANGE(i, begin, end) for (int i = (begin); i < (end); i++)
+#define HR_SHORT_LOOP for
 #else
-#define HR_EACH_RANGE(i, begin, end)                                                                                   \
-    HR_UNROLL                                                                                                          \
-    for (int i = (begin); i < (end); i++)
+#define HR_SHORT_LOOP                                                                                                  \
+    HR_UNROLL for
 #endif
+#define HR_EACH_RANGE(i, begin, end) HR_SHORT_LOOP(int i = (begin); i < (end); i++)
+#define HR_EACH_FALLING(i, begin, end) HR_SHORT_LOOP(int i = (end) - 1; i >= (begin); i--)
 #define HR_EACH(i, n) HR_EACH_RANGE (i, 0, n)
 
 #endif

@@ -48,8 +48,8 @@ HR_INLINE void hr_ecal_fill_rows(int n_columns, int n, int b, hr_reals columns[]
     HR_EACH (i, HR_ECAL_SAMPLES)
         HR_EACH (v, n)
             weighted[v][i] = columns[b + v][i] * hr_ecal_weight(system->factors, i);
-    /* -1 stands for the samples. For a CPU, clang unrolls the usual fit only if this ends at a plain constant. */
-    const int end = !HR_DEVICE && n_columns == HR_ECAL_PULSES ? HR_ECAL_PULSES : b + n;
+    /* -1 stands for the samples. Clang unrolls the usual fit only if this ends at a plain constant. */
+    const int end = n_columns == HR_ECAL_PULSES ? HR_ECAL_PULSES : b + n;
     HR_EACH_RANGE (c, -1, end)
         HR_EACH (i, HR_ECAL_SAMPLES)
             HR_EACH (v, n) {
