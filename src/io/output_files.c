@@ -329,7 +329,7 @@ static hepreco_status run_writing(void *context, hr_error *error)
         files->next_checkpoint = batch->checkpoint;
         batch->checkpoint = NULL;
     }
-    if (hr_is_busy(&files->syncing) || (!files->next_checkpoint && files->unsynced_bytes < SYNC_BYTES))
+    if (hr_is_busy(&files->syncing) || (!files->next_checkpoint && files->unsynced_bytes < hr_knob("SYNC", SYNC_BYTES)))
         return HEPRECO_OK;
     HR_TRY(hr_wait_for(&files->syncing, HEPRECO_OK, error));
     files->synced_checkpoint = files->next_checkpoint;
@@ -360,6 +360,8 @@ hepreco_status hr_send_tables(hr_output_files *files, json_t *checkpoint, hr_err
     hr_start_background(&files->formatting, files->threads > 1, run_formatting, batch);
     if (files->threads == 1)
         return hr_wait_for(&files->writing, hr_wait_for(&files->formatting, HEPRECO_OK, error), error);
+    if (hr_knob("FWAIT", 0))
+        HR_TRY(hr_wait_for(&files->formatting, HEPRECO_OK, error));
     files->held = files->batches + (batch - files->batches + 1) % HR_COUNT(files->batches);
     return HEPRECO_OK;
 }

@@ -95,6 +95,9 @@ static void size_chunks(hr_event_source *source)
         on_gpu || is_small || splits_events || chain->threads == 1 ? 0 : (int64_t)THREAD_EVENTS * chain->threads;
     weight = (int64_t)MOST_THREAD_WEIGHT * chain->threads;
     source->most_weight = weight < most ? weight : most;
+    source->chunk_weight = source->chunk_weight * hr_knob("CHUNK", 100) / 100;
+    source->shared_events = source->shared_events * hr_knob("CHUNK", 100) / 100;
+    source->most_weight = source->most_weight * hr_knob("CHUNK", 100) / 100;
     source->chunk_events = chain->common.batch ? chain->common.batch : 1;
 }
 

@@ -18,8 +18,8 @@ static int counts[64], n_steps;
 
 long hr_knob(const char *name, long usual)
 {
-    const char *text = getenv(name);
-    return text ? strtol(text, NULL, 10) : usual;
+    const char *knobs = getenv("HR_KNOBS"), *text = knobs ? strstr(knobs, name) : NULL;
+    return text ? strtol(text + strlen(name) + 1, NULL, 10) : usual;
 }
 
 static hr_span now(const char *name)
@@ -54,6 +54,9 @@ void hr_span_end(hr_span *span)
 
 void hr_trace_begin(void)
 {
+    memset(sums, 0, sizeof sums);
+    memset(counts, 0, sizeof counts);
+    n_steps = 0;
     is_on = getenv("HR_TRACE");
     start = omp_get_wtime();
     getrusage(RUSAGE_SELF, &before);
@@ -78,7 +81,7 @@ void hr_trace_end(void)
         fprintf(stderr, " %s %d/%.0f/%.0f/%ld", sums[i].name, counts[i], 1e3 * sums[i].wall, 1e3 * sums[i].cpu,
                 sums[i].faults);
     fputs("\n ", stderr);
-    for (int i = 0, n = (int)hr_knob("HR_TRACE", 0); i < n_steps; i++)
+    for (int i = 0, n = (int)hr_knob("STEPS", 0); i < n_steps; i++)
         if (i < n || i >= n_steps - n / 3)
             fprintf(stderr, " %s%.0f-%.0f", steps[i].name, 1e3 * steps[i].wall, 1e3 * steps[i].cpu);
     fputs("\n", stderr);

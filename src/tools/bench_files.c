@@ -93,6 +93,19 @@ static hepreco_status time_files(timing *job, const hr_chunk *loaded, int64_t n_
     hepreco_status status = reconstruct(job, error);
     *seconds = omp_get_wtime() - job->run.start;
     hr_trace_end();
+    char trials[1000], *rest;
+    snprintf(trials, sizeof trials, "%s", getenv("HR_TRIALS") ? getenv("HR_TRIALS") : "");
+    for (char *trial = strtok_r(trials, " ", &rest); trial && !status; trial = strtok_r(NULL, " ", &rest)) {
+        hr_chain_setup setup = job->run.setup;
+        hr_end_reconstruction(&job->run, status);
+        nftw(job->output, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+        job->run = (hr_reconstruction){.setup = setup, .start = omp_get_wtime()};
+        fprintf(stderr, " %s", trial);
+        setenv("HR_KNOBS", trial, 1);
+        hr_trace_begin();
+        status = reconstruct(job, error);
+        hr_trace_end();
+    }
     return status;
 }
 

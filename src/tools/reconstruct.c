@@ -151,9 +151,9 @@ static hepreco_status run_chain(const hr_reconstruction *run, const hr_chunk *ch
 #ifdef KMP_VERSION_MAJOR
     enum { SPIN_MS = 10 };
     int callers = kmp_get_blocktime();
-    kmp_set_blocktime(callers < SPIN_MS ? callers : SPIN_MS);
+    kmp_set_blocktime(callers < SPIN_MS ? callers : (int)hr_knob("SPIN", SPIN_MS));
 #endif
-    hr_rest_workers(run->setup.readers, !run->setup.chain->backend->calls);
+    hr_rest_workers(run->setup.readers, !run->setup.chain->backend->calls && hr_knob("REST", 1));
     hepreco_status status = hr_run_chunk(&run->source, chunk, error);
     hr_rest_workers(run->setup.readers, false);
 #ifdef KMP_VERSION_MAJOR
