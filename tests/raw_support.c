@@ -23,12 +23,12 @@ raw_sample *read_cms_raw(const char *name)
     const char *folder = shared_data("pixel/cms"), *path = shared_data(name);
     raw_sample *sample = calloc(1, sizeof *sample);
     hr_error error = {0};
-    hr_raw_file *file = NULL;
+    hr_raw_file file = {.most_bytes = SIZE_MAX};
     bool ended = false;
     assert_done(error, hr_read_standalone_conditions(folder, true, &sample->conditions, &error));
-    assert_done(error, hr_open_raw_file(&file, path, &error));
-    assert_done(error, hr_read_raw_event(file, hr_pixel_frame(&sample->events, "raw", &error), 0, &ended, &error));
-    hr_close_raw_file(file);
+    assert_done(error, hr_input_open(&file.input, path, &error));
+    assert_done(error, hr_read_raw_event(&file, hr_pixel_frame(&sample->events, "raw", &error), &ended, &error));
+    hr_input_close(&file.input);
     return sample;
 }
 

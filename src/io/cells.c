@@ -1,14 +1,13 @@
 #include "io/cells.h"
 
 #include "io/dialect.h"
-#include "io/number.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 1 << 18, SPARE_BYTES = 1 + HR_SCAN_SLACK };
+enum { BLOCK_BYTES = 1 << 18 };
 
 hepreco_status hr_sheet_fail(const hr_sheet *sheet, hr_error *error, const char *format, ...)
 {
@@ -19,43 +18,8 @@ hepreco_status hr_sheet_fail(const hr_sheet *sheet, hr_error *error, const char 
     va_start(values, format);
     vsnprintf(cause, sizeof cause, format, values);
     va_end(values);
-    return hr_fail(error, HEPRECO_ERR_INPUT, "%s, line %" PRId64 ": %s", hr_input_name(sheet->input), sheet->line,
+    return hr_fail(error, HEPRECO_ERR_INPUT, "%s, line %" PRId64 ": %s", sheet->input.name, sheet->line,
                    cause);
-}
-
-static hepreco_status make_room(hr_sheet *sheet, size_t bytes, hr_error *error)
-{
-    if (bytes + SPARE_BYTES <= sheet->room)
-        return HEPRECO_OK;
-    size_t room = bytes + bytes / 4 + SPARE_BYTES;
-    char *buffer = realloc(sheet->buffer, room), *scratch = realloc(sheet->scratch, room);
-    sheet->buffer = buffer ? buffer : sheet->buffer;
-    sheet->scratch = scratch ? scratch : sheet->scratch;
-    if (!buffer || !scratch)
-        return hr_out_of_memory(error);
-    sheet->room = room;
-    return HEPRECO_OK;
-}
-
-static hepreco_status read_block(hr_sheet *sheet, size_t bytes, hr_error *error)
-{
-    HR_TRY(make_room(sheet, sheet->end - sheet->begin + bytes, error));
-    sheet->end -= sheet->begin;
-    memmove(sheet->buffer, sheet->buffer + sheet->begin, sheet->end);
-    sheet->n_dropped += (int64_t)sheet->begin;
-    sheet->begin = 0;
-    size_t got = 0;
-    HR_TRY(hr_input_read(sheet->input, sheet->buffer + sheet->end, bytes, &got, error));
-    sheet->end += got;
-    memset(sheet->buffer + sheet->end, 0, SPARE_BYTES);
-    sheet->is_exhausted = got < bytes;
-    return HEPRECO_OK;
-}
-
-hepreco_status hr_sheet_fill(hr_sheet *sheet, size_t bytes, hr_error *error)
-{
-    size_t unread = sheet->end - sheet->begin;
-    return sheet->is_exhausted || unread >= bytes ? HEPRECO_OK : read_block(sheet, bytes - unread, error);
 }
 
 static bool is_blank(char c) { return c == ' ' || c == '\t'; }
@@ -83,9 +47,9 @@ static void start_parser(hr_sheet *sheet)
 /* The text is in the scratch buffer. Each cell overwrites only what has been parsed. */
 static bool split_quoted(hr_sheet *sheet, size_t bytes, char separator)
 {
-    sheet->next_cell = sheet->scratch;
+    sheet->next_cell = sheet->scratch.at;
     csv_set_delim(&sheet->parser, (unsigned char)separator);
-    if (csv_parse(&sheet->parser, sheet->scratch, bytes, add_cell, NULL, sheet) == bytes &&
+    if (csv_parse(&sheet->parser, sheet->scratch.at, bytes, add_cell, NULL, sheet) == bytes &&
         csv_fini(&sheet->parser, add_cell, NULL, sheet) == 0)
         return true;
     sheet->lacked_memory |= csv_error(&sheet->parser) == CSV_ENOMEM;
@@ -97,9 +61,9 @@ static bool split_quoted(hr_sheet *sheet, size_t bytes, char separator)
 /* Most lines have no quotes, and need no parser. */
 static bool split_plain(hr_sheet *sheet, size_t bytes, char separator)
 {
-    char *end = sheet->scratch + bytes;
+    char *end = sheet->scratch.at + bytes;
     *end = separator;
-    for (char *cell = sheet->scratch, *stop; bytes && cell <= end; cell = stop + 1) {
+    for (char *cell = sheet->scratch.at, *stop; bytes && cell <= end; cell = stop + 1) {
         stop = rawmemchr(cell, separator);
         char *last = stop;
         while (cell < last && is_blank(*cell))
@@ -125,10 +89,12 @@ static size_t squeeze(char *text, size_t bytes)
 
 bool hr_split_line(hr_sheet *sheet, hr_text_line line, char separator)
 {
-    memcpy(sheet->scratch, line.start, line.bytes);
-    size_t bytes = separator == ' ' ? squeeze(sheet->scratch, line.bytes) : line.bytes;
     sheet->n_cells = 0;
-    return (memchr(sheet->scratch, '"', bytes) ? split_quoted : split_plain)(sheet, bytes, separator) &&
+    if ((sheet->lacked_memory |= !hr_reserve(&sheet->scratch, (int64_t)line.bytes + 1)))
+        return false;
+    memcpy(sheet->scratch.at, line.start, line.bytes);
+    size_t bytes = separator == ' ' ? squeeze(sheet->scratch.at, line.bytes) : line.bytes;
+    return (memchr(sheet->scratch.at, '"', bytes) ? split_quoted : split_plain)(sheet, bytes, separator) &&
            sheet->n_cells <= HR_MAX_CELLS;
 }
 
@@ -136,25 +102,24 @@ hepreco_status hr_sheet_open(hr_sheet *sheet, const char *path, hr_error *error)
 {
     start_parser(sheet);
     HR_TRY(hr_input_open(&sheet->input, path, error));
-    HR_TRY(read_block(sheet, BLOCK_BYTES, error));
+    HR_TRY(hr_input_fill(&sheet->input, BLOCK_BYTES, error));
     HR_TRY(hr_find_header(sheet, error));
     return sheet->lacked_memory ? hr_out_of_memory(error) : HEPRECO_OK;
 }
 
 void hr_sheet_close(hr_sheet *sheet)
 {
-    hr_input_close(sheet->input);
+    hr_input_close(&sheet->input);
     csv_free(&sheet->parser);
-    free(sheet->buffer);
-    free(sheet->scratch);
+    free(sheet->scratch.at);
 }
 
 /* Moves `*bytes`, which counts from the start of the row, on to the next line break or to the end of the file. */
 static hepreco_status find_break(hr_sheet *sheet, size_t *bytes, hr_error *error)
 {
     for (bool is_quoted = *bytes > 0;;) {
-        const char *start = sheet->buffer + sheet->begin;
-        size_t unread = sheet->end - sheet->begin;
+        const char *start = hr_input_next(&sheet->input);
+        size_t unread = (size_t)hr_input_unread(&sheet->input);
         *bytes += strcspn(start + *bytes, "\r\n");
         if (*bytes > HR_MAX_LINE_BYTES)
             return hr_sheet_fail(sheet, error, "%s %d MiB",
@@ -162,9 +127,9 @@ static hepreco_status find_break(hr_sheet *sheet, size_t *bytes, hr_error *error
                                  HR_MAX_LINE_BYTES >> 20);
         if (*bytes < unread && !start[*bytes])
             return hr_sheet_fail(sheet, error, "there are zero bytes: the file is damaged");
-        if (*bytes + 1 < unread || sheet->is_exhausted) /* a CR and its LF are seen together */
+        if (*bytes + 1 < unread || sheet->input.is_exhausted) /* a CR and its LF are seen together */
             return HEPRECO_OK;
-        HR_TRY(read_block(sheet, BLOCK_BYTES, error));
+        HR_TRY(hr_input_fill(&sheet->input, (int64_t)unread + BLOCK_BYTES, error));
     }
 }
 
@@ -182,18 +147,18 @@ static hepreco_status next_line(hr_sheet *sheet, hr_text_line *line, hr_error *e
     size_t bytes = 0;
     sheet->line = ++sheet->n_lines;
     HR_TRY(find_break(sheet, &bytes, error));
-    if (sheet->begin == sheet->end)
+    if (!hr_input_unread(&sheet->input))
         return HEPRECO_OK;
-    *line = hr_classify_line(sheet->buffer + sheet->begin, bytes);
+    *line = hr_classify_line(hr_input_next(&sheet->input), bytes);
     for (bool is_open = !line->is_comment && has_odd_quotes(line->start, bytes); is_open && line->start[bytes];) {
         size_t before = bytes += hr_break_bytes(line->start + bytes);
         sheet->n_lines++;
         HR_TRY(find_break(sheet, &bytes, error));
-        *line = (hr_text_line){sheet->buffer + sheet->begin, bytes, false};
+        *line = (hr_text_line){hr_input_next(&sheet->input), bytes, false};
         is_open = !has_odd_quotes(line->start + before, bytes - before);
     }
-    size_t break_bytes = hr_break_bytes(sheet->buffer + sheet->begin + bytes);
-    sheet->begin += bytes + break_bytes;
+    size_t break_bytes = hr_break_bytes(hr_input_next(&sheet->input) + bytes);
+    sheet->input.next += (int64_t)(bytes + break_bytes);
     if (!line->is_comment)
         sheet->is_unterminated = !break_bytes;
     return HEPRECO_OK;

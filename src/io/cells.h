@@ -10,7 +10,7 @@
 enum { HR_MAX_LINE_BYTES = 16 << 20, HR_MAX_CELLS = 4096 };
 
 typedef struct {
-    hr_input *input;
+    hr_input input;
     int64_t line; /* where the current row starts, from 1 */
     int n_cells;  /* 0 at the end of the file */
     char *cells[HR_MAX_CELLS];
@@ -21,12 +21,10 @@ typedef struct {
     bool starts_with_number; /* each row, as far as is known */
 
     struct csv_parser parser;
-    char *buffer, *scratch, *next_cell;
-    size_t room;       /* of the buffer, and of the scratch buffer */
-    size_t begin, end; /* of what is unread in the buffer, where a zero byte follows it */
-    int64_t n_dropped; /* bytes of the file before the buffer */
-    int64_t n_lines;   /* before `begin` */
-    bool is_exhausted, lacked_memory;
+    HR_LIST(char) scratch; /* holds the cells */
+    char *next_cell;
+    int64_t n_lines; /* before the input's next byte */
+    bool lacked_memory;
 } hr_sheet;
 
 /* Starts from zeros, and makes the header the current row. Close it in any case. */
@@ -35,15 +33,6 @@ void hr_sheet_close(hr_sheet *sheet);
 
 /* Goes to the next row that is neither empty nor a comment. */
 hepreco_status hr_sheet_next(hr_sheet *sheet, hr_error *error);
-
-/* Reads on until the buffer has this many unread bytes, or the rest of the file. The cells become invalid. */
-hepreco_status hr_sheet_fill(hr_sheet *sheet, size_t bytes, hr_error *error);
-
-/* Where a character of the buffer is in the unpacked file. */
-static inline int64_t hr_sheet_place(const hr_sheet *sheet, const char *character)
-{
-    return sheet->n_dropped + (character - sheet->buffer);
-}
 
 /* Fails as bad input, at the current line. */
 __attribute__((format(printf, 3, 4))) hepreco_status hr_sheet_fail(const hr_sheet *sheet, hr_error *error,

@@ -188,7 +188,7 @@ hepreco_status hr_open_csv(hr_reader **reader, const char *path, hr_error *error
     *reader = &csv->reader;
     hr_sheet *sheet = &csv->sheet;
     HR_TRY(hr_sheet_open(sheet, path, error));
-    csv->reader.path = hr_input_name(sheet->input);
+    csv->reader.path = sheet->input.name;
     csv->header_line = sheet->line;
     csv->notation.thousands = hr_thousands_mark(sheet);
     for (int i = 0; i < sheet->n_cells; i++)

@@ -56,14 +56,14 @@ static int rate_header(hr_sheet *sheet, const hr_text_line *line, const hr_text_
     return n_names + FITS_ROW * fits + HAS_SEPARATORS * (separator != ' ') + IS_NO_COMMENT * !line->is_comment;
 }
 
-static hepreco_status check_encoding(hr_sheet *sheet, hr_error *error)
+static hepreco_status check_encoding(hr_input *input, hr_error *error)
 {
-    if (strncmp(sheet->buffer, "\xEF\xBB\xBF", 3) == 0)
-        sheet->begin = 3;
-    if (strlen(sheet->buffer) >= (sheet->end < 4096 ? sheet->end : 4096))
+    if (strncmp(input->buffer.at, "\xEF\xBB\xBF", 3) == 0)
+        input->next = 3;
+    if ((int64_t)strlen(input->buffer.at) >= (input->buffer.n < 4096 ? input->buffer.n : 4096))
         return HEPRECO_OK;
-    return hr_fail(error, HEPRECO_ERR_INPUT, "%s is %s", hr_input_name(sheet->input),
-                   strncmp(sheet->buffer, "\x89HDF", 4) == 0
+    return hr_fail(error, HEPRECO_ERR_INPUT, "%s is %s", input->name,
+                   strncmp(input->buffer.at, "\x89HDF", 4) == 0
                        ? "HDF5, which is read only from a file that is not gzipped, by a build with --with-hdf5"
                        : "UTF-16 text or binary data, such as a spreadsheet or an archive; a table must be CSV in "
                          "UTF-8 or ASCII, gzipped or not");
@@ -71,10 +71,11 @@ static hepreco_status check_encoding(hr_sheet *sheet, hr_error *error)
 
 hepreco_status hr_find_header(hr_sheet *sheet, hr_error *error)
 {
-    HR_TRY(check_encoding(sheet, error));
+    hr_input *input = &sheet->input;
+    HR_TRY(check_encoding(input, error));
     hr_text_line lines[MOST_LINES];
     int n_lines = 0, header = 0, best = 0;
-    for (const char *next = sheet->buffer + sheet->begin; *next && n_lines < MOST_LINES;) {
+    for (const char *next = hr_input_next(input); *next && n_lines < MOST_LINES;) {
         size_t bytes = strcspn(next, "\r\n");
         lines[n_lines++] = hr_classify_line(next, bytes);
         next += bytes + hr_break_bytes(next + bytes);
@@ -91,7 +92,7 @@ hepreco_status hr_find_header(hr_sheet *sheet, hr_error *error)
         }
     sheet->line = 1;
     const char *end = best ? lines[header].start + lines[header].bytes : NULL;
-    if (!end || (end + 1 >= sheet->buffer + sheet->end && !sheet->is_exhausted))
+    if (!end || (end + 1 >= input->buffer.at + input->buffer.n && !input->is_exhausted))
         return hr_sheet_fail(sheet, error, "%s",
                              n_lines ? "there is no header with the columns' names at the top" : "the file is empty");
     split_header(sheet, lines[header], sheet->separator);
@@ -101,7 +102,7 @@ hepreco_status hr_find_header(hr_sheet *sheet, hr_error *error)
                                  header + 1);
     split_header(sheet, lines[header], sheet->separator);
     sheet->n_lines = sheet->line;
-    sheet->begin = (size_t)(end - sheet->buffer) + hr_break_bytes(end);
+    input->next = end + hr_break_bytes(end) - input->buffer.at;
     return HEPRECO_OK;
 }
 

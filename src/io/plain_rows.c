@@ -45,7 +45,7 @@ hr_plain_rows *hr_plain_rows_create(hr_sheet *sheet, const hr_fields *fields)
     hr_plain_rows *plain = calloc(1, sizeof *plain + sizeof *plain->cells * (size_t)fields->names.n);
     if (!plain)
         return NULL;
-    hr_input_use_workers(sheet->input, fields->workers);
+    sheet->input.workers = fields->workers;
     plain->sheet = sheet;
     plain->fields = fields;
     plain->last_key = -1;
@@ -176,7 +176,7 @@ static bool add_row(piece *part, int64_t begin, int64_t end)
 /* False if memory is short. */
 static bool parse_piece(const hr_plain_rows *plain, piece *part)
 {
-    const hr_sheet *sheet = plain->sheet;
+    const hr_input *input = &plain->sheet->input;
     const char *keys[HR_MAX_CELLS];
     bool has_keys = false;
     part->n_rows = part->runs.n = 0;
@@ -188,7 +188,7 @@ static bool parse_piece(const hr_plain_rows *plain, piece *part)
         has_keys = next;
         if (!next)
             next = (const char *)rawmemchr(line, '\n') + 1;
-        else if (is_same_event && !add_row(part, hr_sheet_place(sheet, line), hr_sheet_place(sheet, next)))
+        else if (is_same_event && !add_row(part, hr_input_place(input, line), hr_input_place(input, next)))
             return false;
     }
     return true;
@@ -206,13 +206,13 @@ static void parse_share(void *context, int64_t i)
 static hepreco_status parse_block(hr_plain_rows *plain, bool needs_values, hr_error *error)
 {
     HR_SPAN("block");
-    hr_sheet *sheet = plain->sheet;
+    hr_input *input = &plain->sheet->input;
     int most = CACHED_PIECES + (hr_ready_workers(plain->fields->workers) - 1) * THREAD_PIECES;
-    HR_TRY(hr_sheet_fill(sheet, (size_t)most * PIECE_BYTES, error));
-    const char *begin = sheet->buffer + sheet->begin, *last = memrchr(begin, '\n', sheet->end - sheet->begin);
+    HR_TRY(hr_input_fill(input, (int64_t)most * PIECE_BYTES, error));
+    const char *begin = hr_input_next(input), *last = memrchr(begin, '\n', (size_t)hr_input_unread(input));
     size_t bytes = last ? (size_t)(last + 1 - begin) : 0;
     int n = bytes / PIECE_BYTES < (size_t)most ? (int)(bytes / PIECE_BYTES) + 1 : most;
-    plain->parsed_end = hr_sheet_place(sheet, last ? last + 1 : sheet->buffer + sheet->end);
+    plain->parsed_end = hr_input_place(input, last ? last + 1 : input->buffer.at + input->buffer.n);
     plain->has_values = needs_values;
     plain->n_pieces = last ? n : 0;
     plain->next_run = plain->next_piece = 0;
@@ -255,7 +255,7 @@ static hepreco_status append_run(const hr_plain_rows *plain, const plain_run *ru
 hepreco_status hr_take_plain_rows(hr_plain_rows *plain, char mark, hr_frame *frame, bool stores, hr_error *error)
 {
     hr_sheet *sheet = plain->sheet;
-    int64_t place = hr_sheet_place(sheet, sheet->buffer + sheet->begin);
+    int64_t place = hr_input_place(&sheet->input, hr_input_next(&sheet->input));
     mark = (char)(mark == sheet->separator ? 0 : mark); /* such numbers are in quotes */
     if (place >= plain->parsed_end || (stores && (!plain->has_values || mark != plain->mark))) {
         plain->mark = mark;
@@ -267,7 +267,7 @@ hepreco_status hr_take_plain_rows(hr_plain_rows *plain, char mark, hr_frame *fra
         return HEPRECO_OK;
     if (stores)
         HR_TRY(append_run(plain, run, frame, error));
-    sheet->begin += (size_t)(run->end - run->begin);
+    sheet->input.next += run->end - run->begin;
     sheet->n_lines += run->n_rows;
     return HEPRECO_OK;
 }

@@ -11,9 +11,7 @@
 
 typedef struct {
     hr_event_reader input;
-    hr_raw_file *file;
-    int64_t n_events;
-    char path[PATH_MAX];
+    hr_raw_file file;
 } raw_reader;
 
 bool hr_find_raw_file(char *file, const char *input)
@@ -28,19 +26,19 @@ static hepreco_status next(hr_event_reader *input, hr_dataset *events, int64_t *
 {
     raw_reader *raw = (raw_reader *)input;
     hr_frame *frame = events ? hr_pixel_frame(events, "raw", error) : NULL;
-    *number = raw->n_events++;
-    return events && !frame ? error->status : hr_read_raw_event(raw->file, frame, *number, ended, error);
+    *number = raw->file.n_events;
+    return events && !frame ? error->status : hr_read_raw_event(&raw->file, frame, ended, error);
 }
 
 static void close_reader(hr_event_reader *input)
 {
-    hr_close_raw_file(((raw_reader *)input)->file);
+    hr_input_close(&((raw_reader *)input)->file.input);
     free(input);
 }
 
 static const char *file_of(const hr_event_reader *input, const char *stage)
 {
-    return strcmp(stage, "raw") == 0 ? ((const raw_reader *)input)->path : NULL;
+    return strcmp(stage, "raw") == 0 ? ((const raw_reader *)input)->file.input.name : NULL;
 }
 
 hepreco_status hr_open_raw_data(hr_chain_setup *setup, const char *path, hr_event_reader **input, hr_error *error)
@@ -52,10 +50,10 @@ hepreco_status hr_open_raw_data(hr_chain_setup *setup, const char *path, hr_even
     if (!raw)
         return hr_out_of_memory(error);
     raw->input = (hr_event_reader){.next = next, .close = close_reader, .file = file_of, .fills_chunks = true};
-    memcpy(raw->path, file, sizeof file);
     *input = &raw->input;
-    HR_TRY(hr_open_raw_file(&raw->file, file, error));
-    hr_fit_raw_file_to(raw->file, setup->chain, setup->readers);
+    raw->file.most_bytes = hr_memory_limit(setup->chain) / HR_INPUT_SHARE;
+    HR_TRY(hr_input_open(&raw->file.input, file, error));
+    raw->file.input.workers = setup->readers;
     return HEPRECO_OK;
 }
 

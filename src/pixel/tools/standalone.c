@@ -1,8 +1,6 @@
 /* The standalone's events and counts, and what all its files share. */
 #include "pixel/tools/standalone_layout.h"
 
-#include "chain/chain.h"
-#include "io/input.h"
 #include "io/reader.h"
 
 #include <errno.h>
@@ -32,18 +30,6 @@ hr_rows hr_frame_rows(const hr_frame *frame)
     return rows;
 }
 
-hepreco_status hr_read_binary(const char *path, size_t most_bytes, void **data, size_t *bytes, hr_error *error)
-{
-    hr_input *input;
-    *bytes = 0;
-    if (!(*data = calloc(1, most_bytes + 1)))
-        return hr_out_of_memory(error);
-    HR_TRY(hr_input_open(&input, path, error));
-    hepreco_status status = hr_input_read(input, *data, most_bytes + 1, bytes, error);
-    hr_input_close(input);
-    return status;
-}
-
 static hepreco_status write_file(const char *folder, const char *name, const char *mode, const void *data, size_t bytes,
                                  hr_error *error)
 {
@@ -67,96 +53,43 @@ enum { MAX_FEDS = 4096, MAX_FRAGMENT_BYTES = 8 << 24, WORDS_COLUMN = HR_COLUMN_I
 
 enum { CACHED_BYTES = 1 << 19, FED_COLUMN = HR_COLUMN_INDEX(hr_raw_rows, fed) };
 
-struct hr_raw_file {
-    hr_input *input;
-    int64_t n_events;
-    size_t most_bytes; /* of an event */
-    hr_workers *workers;
-    HR_LIST(char) block; /* what was read ahead; fills of the caller's frame point into it */
-    int64_t next;
-};
-
-hepreco_status hr_open_raw_file(hr_raw_file **file, const char *path, hr_error *error)
-{
-    if (!(*file = calloc(1, sizeof **file)))
-        return hr_out_of_memory(error);
-    (*file)->most_bytes = hr_usable_memory() / HR_INPUT_SHARE;
-    if (hr_input_open(&(*file)->input, path, error) == HEPRECO_OK)
-        return HEPRECO_OK;
-    free(*file);
-    *file = NULL;
-    return error->status;
-}
-
-void hr_fit_raw_file_to(hr_raw_file *file, const hepreco_chain *chain, hr_workers *workers)
-{
-    file->most_bytes = hr_memory_limit(chain) / HR_INPUT_SHARE;
-    hr_input_use_workers(file->input, file->workers = workers);
-}
-
-void hr_close_raw_file(hr_raw_file *file)
-{
-    if (!file)
-        return;
-    hr_input_close(file->input);
-    free(file->block.at);
-    free(file);
-}
-
-static size_t unread(const hr_raw_file *file) { return (size_t)(file->block.n - file->next); }
-
 static hepreco_status refuse_raw(const hr_raw_file *file, const char *cause, hr_error *error)
 {
-    return hr_fail(error, HEPRECO_ERR_INPUT, "%s: event %" PRId64 ", before byte %" PRId64 ": %s",
-                   hr_input_name(file->input), file->n_events, hr_input_position(file->input) - (int64_t)unread(file),
-                   cause);
+    return hr_fail(error, HEPRECO_ERR_INPUT, "%s: event %" PRId64 ", before byte %" PRId64 ": %s", file->input.name,
+                   file->n_events, hr_input_place(&file->input, hr_input_next(&file->input)), cause);
 }
 
-/* Gets fewer unread bytes only at the end of the file. Without a frame, it does not read ahead. */
-static hepreco_status read_ahead(hr_raw_file *file, size_t bytes, hr_frame *raw, hr_error *error)
+/* The frame's fills point into the buffer. Without a frame, it does not read ahead. */
+static hepreco_status read_ahead(hr_input *input, int64_t bytes, hr_frame *raw, hr_error *error)
 {
-    size_t kept = unread(file), got = 0;
-    if (kept >= bytes)
+    if (hr_input_unread(input) >= bytes)
         return HEPRECO_OK;
-    size_t ahead = (size_t)(2 * hr_ready_workers(file->workers) - 1) * CACHED_BYTES;
-    bytes = raw && bytes < ahead ? ahead : bytes;
+    int64_t ahead = (2 * (int64_t)hr_ready_workers(input->workers) - 1) * CACHED_BYTES;
     HR_TRY(hr_frame_complete(raw, error));
-    if (!hr_reserve(&file->block, (int64_t)bytes))
-        return hr_out_of_memory(error);
-    memmove(file->block.at, file->block.at + file->next, kept);
-    hepreco_status status = hr_input_read(file->input, file->block.at + kept, bytes - kept, &got, error);
-    file->block.n = (int64_t)(kept + got);
-    file->next = 0;
-    return status;
+    return hr_input_fill(input, raw && bytes < ahead ? ahead : bytes, error);
 }
 
 /* The next bytes, until the next call. NULL after a failure. */
-static const char *take_bytes(hr_raw_file *file, size_t bytes, hr_frame *raw, hr_error *error)
+static const char *take_bytes(hr_raw_file *file, int64_t bytes, hr_frame *raw, hr_error *error)
 {
-    if (read_ahead(file, bytes, raw, error))
+    hr_input *input = &file->input;
+    if (read_ahead(input, bytes, raw, error))
         return NULL;
-    bool is_whole = unread(file) >= bytes;
-    file->next = is_whole ? file->next + (int64_t)bytes : file->block.n;
+    bool is_whole = hr_input_unread(input) >= bytes;
+    input->next = is_whole ? input->next + bytes : input->buffer.n;
     if (!is_whole)
         refuse_raw(file, "the file ends within the event", error);
-    return is_whole ? file->block.at + file->next - bytes : NULL;
-}
-
-static hepreco_status skip_bytes(hr_raw_file *file, size_t bytes, hr_error *error)
-{
-    size_t held = bytes < unread(file) ? bytes : unread(file);
-    file->next += (int64_t)held;
-    return unread(file) ? HEPRECO_OK : hr_input_skip(file->input, bytes - held, error);
+    return is_whole ? hr_input_next(input) - bytes : NULL;
 }
 
 /* An odd number of words tells the chain that the last 64 bits are not whole. */
-static hepreco_status read_fragment(hr_raw_file *file, uint32_t fed, size_t bytes, hr_frame *raw, hr_error *error)
+static hepreco_status read_fragment(hr_raw_file *file, uint32_t fed, uint32_t bytes, hr_frame *raw, hr_error *error)
 {
     const char *words = take_bytes(file, bytes, raw, error);
     if (!words)
         return error->status;
     __builtin_prefetch(words + bytes); /* the next header, which another core may have read */
-    int64_t row = raw->table.n_rows, n_whole = (int64_t)(bytes / 8 * 2);
+    int64_t row = raw->table.n_rows, n_whole = (int64_t)(bytes / 8) * 2;
     HR_TRY(hr_frame_add_rows(raw, 1, error));
     ((int32_t *)raw->table.columns[FED_COLUMN].data)[row] = (int32_t)fed;
     HR_TRY(hr_frame_extend_list(raw, WORDS_COLUMN, NULL, n_whole, error));
@@ -181,11 +114,12 @@ static hepreco_status read_fragments(hr_raw_file *file, uint32_t n, hr_frame *ra
         if (raw && total <= file->most_bytes) {
             HR_TRY(read_fragment(file, fed, bytes, raw, error));
         } else if (raw && bytes) { /* no other rank would notice that the file is cut off */
-            HR_TRY(skip_bytes(file, bytes - 1, error));
+            HR_TRY(hr_frame_complete(raw, error));
+            HR_TRY(hr_input_skip(&file->input, bytes - 1, error));
             if (!take_bytes(file, 1, raw, error))
                 return error->status;
         } else {
-            HR_TRY(skip_bytes(file, bytes, error));
+            HR_TRY(hr_input_skip(&file->input, bytes, error));
         }
     }
     if (raw && total > file->most_bytes)
@@ -193,11 +127,11 @@ static hepreco_status read_fragments(hr_raw_file *file, uint32_t n, hr_frame *ra
     return HEPRECO_OK;
 }
 
-hepreco_status hr_read_raw_event(hr_raw_file *file, hr_frame *raw, int64_t number, bool *ended, hr_error *error)
+hepreco_status hr_read_raw_event(hr_raw_file *file, hr_frame *raw, bool *ended, hr_error *error)
 {
     uint32_t n_fragments;
-    HR_TRY(read_ahead(file, sizeof n_fragments, raw, error));
-    if ((*ended = !unread(file)))
+    HR_TRY(read_ahead(&file->input, sizeof n_fragments, raw, error));
+    if ((*ended = !hr_input_unread(&file->input)))
         return HEPRECO_OK;
     const char *start = take_bytes(file, sizeof n_fragments, raw, error);
     if (!start)
@@ -205,7 +139,8 @@ hepreco_status hr_read_raw_event(hr_raw_file *file, hr_frame *raw, int64_t numbe
     memcpy(&n_fragments, start, sizeof n_fragments);
     if (n_fragments > MAX_FEDS)
         return refuse_raw(file, "this is no number of FEDs: the file is damaged, or not raw data", error);
-    HR_TRY(raw ? hr_frame_begin_event(raw, number, error) : skip_bytes(file, 0, error));
+    if (raw)
+        HR_TRY(hr_frame_begin_event(raw, file->n_events, error));
     HR_TRY(read_fragments(file, n_fragments, raw, error));
     file->n_events++;
     return HEPRECO_OK;
@@ -234,31 +169,22 @@ static const struct {
                    {"tracks.bin", offsetof(hr_event_counts, tuples), 4},
                    {"vertices.bin", offsetof(hr_event_counts, vertices), 4}};
 
-static hepreco_status read_count_file(hr_input *file, const char *path, int which, hr_event_counts **counts,
-                                      int64_t *n_events, hr_error *error)
+/* The first file tells the number of events. */
+static hepreco_status take_counts(const hr_input *file, int which, hr_event_counts **counts, int64_t *n_events,
+                                  hr_error *error)
 {
-    int64_t n = 0, room = *n_events;
-    size_t got = 0;
-    for (uint32_t entry[3];; n++) {
-        HR_TRY(hr_input_read(file, entry, count_files[which].bytes, &got, error));
-        if (got < count_files[which].bytes)
-            break;
-        if (n == room) {
-            room = 2 * room + 1024;
-            hr_event_counts *more = reallocarray(*counts, (size_t)room, sizeof *more);
-            if (!more)
-                return hr_out_of_memory(error);
-            *counts = more;
-        }
-        memcpy((char *)&(*counts)[n] + count_files[which].offset, entry, got);
-    }
-    if (got > 0)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "%s: its size is no multiple of %zu bytes", path,
-                       count_files[which].bytes);
-    if (which > 0 && n != *n_events)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "%s: it has %" PRId64 " events, but %s has %" PRId64, path, n,
+    size_t bytes = count_files[which].bytes;
+    int64_t n = file->buffer.n / (int64_t)bytes;
+    if ((size_t)file->buffer.n % bytes)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "%s: its size is no multiple of %zu bytes", file->name, bytes);
+    if (*counts && n != *n_events)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "%s: it has %" PRId64 " events, but %s has %" PRId64, file->name, n,
                        count_files[0].name, *n_events);
+    if (!*counts && !(*counts = calloc((size_t)n + 1, sizeof **counts)))
+        return hr_out_of_memory(error);
     *n_events = n;
+    for (int64_t event = 0; event < n; event++)
+        memcpy((char *)&(*counts)[event] + count_files[which].offset, file->buffer.at + bytes * (size_t)event, bytes);
     return HEPRECO_OK;
 }
 
@@ -269,13 +195,13 @@ hepreco_status hr_read_standalone_counts(const char *folder, hr_event_counts **c
     *n_events = 0;
     for (int which = 0; which < HR_COUNT(count_files); which++) {
         char path[PATH_MAX];
-        hr_input *file;
+        hr_input file;
         if (!hr_find_file(path, folder, count_files[which].name))
             return hr_fail(error, HEPRECO_ERR_INPUT, "%s: there is no %s to validate against", folder,
                            count_files[which].name);
-        HR_TRY(hr_input_open(&file, path, error));
-        hepreco_status status = read_count_file(file, path, which, counts, n_events, error);
-        hr_input_close(file);
+        hepreco_status status = hr_input_load(&file, path, INT64_MAX, error);
+        status = status ? status : take_counts(&file, which, counts, n_events, error);
+        hr_input_close(&file);
         HR_TRY(status);
     }
     return HEPRECO_OK;

@@ -3,8 +3,7 @@
 #define HR_PIXEL_TOOLS_STANDALONE_H
 
 #include "io/frame.h"
-
-#include <stdio.h>
+#include "io/input.h"
 
 /* Adds a frame for each conditions table of the pixel chain that the folder's files give. A file that is missing is an
  * error only if `needs_all`. */
@@ -20,19 +19,15 @@ hr_frame *hr_pixel_frame(hr_dataset *set, const char *name, hr_error *error);
 /* A frame's columns, typed: `(hr_cabling_rows){.rows = hr_frame_rows(frame)}`. It is from hr_pixel_frame. */
 hr_rows hr_frame_rows(const hr_frame *frame);
 
-/* raw.bin, event by event. */
-typedef struct hr_raw_file hr_raw_file;
+/* raw.bin, event by event. The caller opens and closes its input. */
+typedef struct {
+    hr_input input;
+    size_t most_bytes; /* an event with more is left in the frame as refused */
+    int64_t n_events;  /* so far */
+} hr_raw_file;
 
-hepreco_status hr_open_raw_file(hr_raw_file **file, const char *path, hr_error *error);
-void hr_close_raw_file(hr_raw_file *file);
-
-/* Reads with those workers. An event that takes more than a quarter of the chain's memory is left in the frame as
- * refused.
- */
-void hr_fit_raw_file_to(hr_raw_file *file, const hepreco_chain *chain, hr_workers *workers);
-
-/* Appends an event of that number to a frame "raw", or sets `*ended`. With no frame it reads only the lengths. */
-hepreco_status hr_read_raw_event(hr_raw_file *file, hr_frame *raw, int64_t number, bool *ended, hr_error *error);
+/* Appends the next event to a frame "raw", or sets `*ended`. With no frame it reads only the lengths. */
+hepreco_status hr_read_raw_event(hr_raw_file *file, hr_frame *raw, bool *ended, hr_error *error);
 
 /* All the frame's events. The caller checks the stream for errors. */
 void hr_write_raw_events(FILE *file, const hr_frame *raw);

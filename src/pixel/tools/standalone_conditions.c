@@ -156,12 +156,11 @@ hepreco_status hr_read_standalone_conditions(const char *folder, bool needs_all,
                               file->kind);
             continue;
         }
-        void *data = NULL;
-        size_t bytes = 0;
-        hepreco_status status = hr_read_binary(path, file->bytes, &data, &bytes, error);
-        if (!status && (status = check_and_take(file, data, bytes, conditions, error)) == HEPRECO_ERR_INPUT)
+        hr_input input;
+        hepreco_status status = hr_input_load(&input, path, (int64_t)file->bytes, error);
+        if (!status && (status = check_and_take(file, input.buffer.at, (size_t)input.buffer.n, conditions, error)) == HEPRECO_ERR_INPUT)
             hr_locate(error, "%s is not %s", path, file->kind);
-        free(data);
+        hr_input_close(&input);
         HR_TRY(status);
     }
     return HEPRECO_OK;

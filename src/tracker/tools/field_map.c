@@ -2,30 +2,11 @@
  * Anything with a header is a table like any other, in cm. */
 #include "tracker/tools/hooks.h"
 
-#include "core/list.h"
 #include "io/foreign_files.h"
 #include "io/input.h"
 #include "io/number.h"
 
 #include <inttypes.h>
-
-typedef HR_LIST(char) text;
-
-static hepreco_status read_all(const char *path, text *all, hr_error *error)
-{
-    enum { PIECE = 1 << 20 };
-    hr_input *input;
-    HR_TRY(hr_input_open(&input, path, error));
-    hepreco_status status = HEPRECO_OK;
-    for (size_t got = PIECE; !status && got == PIECE; all->n += (int64_t)got)
-        status = hr_reserve(all, all->n + PIECE + 1 + HR_SCAN_SLACK)
-                     ? hr_input_read(input, all->at + all->n, PIECE, &got, error)
-                     : hr_out_of_memory(error);
-    hr_input_close(input);
-    if (!status)
-        all->at[all->n] = '\0';
-    return status;
-}
 
 static char *first_word(char *line) { return line + strspn(line, " \t\r\xEF\xBB\xBF"); }
 
@@ -55,14 +36,14 @@ static hepreco_status add_line(hr_frame *map, char *line, int64_t number, hr_err
     return hr_frame_set_line(map, number, error);
 }
 
-static hepreco_status load(hr_chain_setup *setup, const char *path, text *all, hr_error *error)
+static hepreco_status load(hr_chain_setup *setup, const char *path, hr_input *all, hr_error *error)
 {
-    HR_TRY(read_all(path, all, error));
+    HR_TRY(hr_input_load(all, path, INT64_MAX, error));
     hr_frame *map = hr_dataset_frame(&setup->conditions, "field_map");
     hr_frame_free(map);
-    const char *line_end = strchr(all->at, '\n') ? "\n" : "\r";
+    const char *line_end = strchr(all->buffer.at, '\n') ? "\n" : "\r";
     int64_t number = 1;
-    for (char *line, *rest = all->at; (line = strsep(&rest, line_end)); number++) {
+    for (char *line, *rest = all->buffer.at; (line = strsep(&rest, line_end)); number++) {
         if (is_blank(line))
             continue;
         if (map->table.n_rows == 0 && !strchr("+-.0123456789", *first_word(line)))
@@ -81,8 +62,8 @@ static hepreco_status load(hr_chain_setup *setup, const char *path, text *all, h
 
 hepreco_status hr_load_field_map(hr_chain_setup *setup, const char *path, hr_error *error)
 {
-    text all = {0};
+    hr_input all;
     hepreco_status status = load(setup, path, &all, error);
-    free(all.at);
+    hr_input_close(&all);
     return status;
 }

@@ -27,16 +27,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     chain = chain ? chain : calibrated_chain();
     hr_dataset events = {0};
     hr_error error = {0};
-    hr_raw_file *file;
+    hr_raw_file file = {.most_bytes = SIZE_MAX};
     hr_frame *raw = hr_pixel_frame(&events, "raw", &error);
-    hepreco_status status = hr_open_raw_file(&file, file_with(data, bytes), &error);
+    hepreco_status status = hr_input_open(&file.input, file_with(data, bytes), &error);
     for (bool ended = false; !status && !ended && raw->table.n_events < 4;)
-        status = hr_read_raw_event(file, raw, raw->table.n_events, &ended, &error);
+        status = hr_read_raw_event(&file, raw, &ended, &error);
     require_clear_verdict(status, error.message);
     /* A damaged fragment costs that fragment, and never the run. */
     if (!status)
         REQUIRE(!hepreco_input(chain, "raw", &raw->table) && !hepreco_run(chain, "hits"));
-    hr_close_raw_file(file);
+    hr_input_close(&file.input);
     hr_dataset_free(&events);
     return 0;
 }
