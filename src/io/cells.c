@@ -18,8 +18,7 @@ hepreco_status hr_sheet_fail(const hr_sheet *sheet, hr_error *error, const char 
     va_start(values, format);
     vsnprintf(cause, sizeof cause, format, values);
     va_end(values);
-    return hr_fail(error, HEPRECO_ERR_INPUT, "%s, line %" PRId64 ": %s", sheet->input.name, sheet->line,
-                   cause);
+    return hr_fail(error, HEPRECO_ERR_INPUT, "%s, line %" PRId64 ": %s", sheet->input.name, sheet->line, cause);
 }
 
 static bool is_blank(char c) { return c == ' ' || c == '\t'; }

@@ -39,6 +39,7 @@ static char *print_value(char *text, const hepreco_column *column, int64_t index
         return hr_print_unsigned(text, *(const uint64_t *)place);
     int64_t value = column->type == HEPRECO_I32   ? *(const int32_t *)place
                     : column->type == HEPRECO_U32 ? (int64_t)*(const uint32_t *)place
+                    : column->type == HEPRECO_U16 ? *(const uint16_t *)place
                     : column->type == HEPRECO_U8  ? *(const uint8_t *)place
                                                   : (int64_t)hr_column_value(column, index);
     for (int64_t i = 0; column->labels && column->labels[i]; i++)

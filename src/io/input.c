@@ -68,7 +68,8 @@ static hepreco_status read_packed(hr_input *input, int64_t end, hr_error *error)
 
 static hepreco_status read_stream(hr_input *input, int64_t end, hr_error *error)
 {
-    input->buffer.n += (int64_t)fread(input->buffer.at + input->buffer.n, 1, (size_t)(end - input->buffer.n), input->file);
+    input->buffer.n +=
+        (int64_t)fread(input->buffer.at + input->buffer.n, 1, (size_t)(end - input->buffer.n), input->file);
     return ferror(input->file) ? fail_to("read", input, errno, error) : HEPRECO_OK;
 }
 

@@ -215,8 +215,15 @@ static void write_block(void *context, int64_t index)
 {
     const hr_row_batch *batch = context;
     const hr_row_block *block = &batch->blocks.at[index];
-    for (int64_t e = 0; e < block->extents.n; e++)
+    for (int64_t e = 0, bytes = 0; e < block->extents.n; e++) {
         block->extents.at[e].failure = batch->files->layout->write(block, e);
+        bytes += block->extents.at[e].bytes;
+        if (bytes >= hr_knob("FLUSH", 1 << 20) << 20) {
+            HR_SPAN("flush");
+            sync_file_range(block->file->data, 0, 0, SYNC_FILE_RANGE_WRITE);
+            bytes = 0;
+        }
+    }
 }
 
 static hepreco_status write_batch(hr_row_batch *batch, hr_error *error)

@@ -52,6 +52,17 @@ static bool take_index(hr_workers *workers)
 
 static bool rests(const hr_workers *workers) { return __atomic_load_n(&workers->rests, __ATOMIC_RELAXED); }
 
+/* To wake a thread takes longer than the gap between two loops. So it first waits a little, with the lock released,
+ * until the count is as it wants. Any other thread may have its core meanwhile. */
+static void linger(hr_workers *workers, const int *count, bool wants_some)
+{
+    double end = omp_get_wtime() + 1e-6 * (double)hr_knob("LINGER", 0);
+    pthread_mutex_unlock(&workers->lock);
+    while ((__atomic_load_n(count, __ATOMIC_RELAXED) > 0) != wants_some && !rests(workers) && omp_get_wtime() < end)
+        sched_yield();
+    pthread_mutex_lock(&workers->lock);
+}
+
 static void *help(void *context)
 {
     hr_workers *workers = context;
@@ -72,6 +83,7 @@ static void *help(void *context)
         workers->n_wanted += has_more && workers->is_open;
         if (!--workers->n_busy)
             pthread_cond_signal(&workers->is_idle);
+        linger(workers, &workers->n_wanted, true);
     }
     pthread_mutex_unlock(&workers->lock);
     return NULL;
@@ -123,6 +135,7 @@ static void share(hr_workers *workers, int64_t n, void (*work)(void *context, in
     pthread_mutex_lock(&workers->lock);
     workers->n_wanted = 0;
     workers->is_open = false;
+    linger(workers, &workers->n_busy, false);
     while (workers->n_busy)
         pthread_cond_wait(&workers->is_idle, &workers->lock);
     pthread_mutex_unlock(&workers->lock);

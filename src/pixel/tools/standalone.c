@@ -64,7 +64,7 @@ static hepreco_status read_ahead(hr_input *input, int64_t bytes, hr_frame *raw, 
 {
     if (hr_input_unread(input) >= bytes)
         return HEPRECO_OK;
-    int64_t ahead = (2 * (int64_t)hr_ready_workers(input->workers) - 1) * CACHED_BYTES;
+    int64_t ahead = (2 * (int64_t)hr_ready_workers(input->workers) - 1) * hr_knob("AHEAD", CACHED_BYTES);
     HR_TRY(hr_frame_complete(raw, error));
     return hr_input_fill(input, raw && bytes < ahead ? ahead : bytes, error);
 }

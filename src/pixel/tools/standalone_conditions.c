@@ -158,7 +158,8 @@ hepreco_status hr_read_standalone_conditions(const char *folder, bool needs_all,
         }
         hr_input input;
         hepreco_status status = hr_input_load(&input, path, (int64_t)file->bytes, error);
-        if (!status && (status = check_and_take(file, input.buffer.at, (size_t)input.buffer.n, conditions, error)) == HEPRECO_ERR_INPUT)
+        if (!status && (status = check_and_take(file, input.buffer.at, (size_t)input.buffer.n, conditions, error)) ==
+                           HEPRECO_ERR_INPUT)
             hr_locate(error, "%s is not %s", path, file->kind);
         hr_input_close(&input);
         HR_TRY(status);
