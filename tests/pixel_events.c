@@ -1,5 +1,6 @@
 #include "pixel_events.h"
 
+#include "chain/chain.h"
 #include "pixel/tools/score.h"
 #include "pixel/tools/simulation/frames.h"
 
@@ -7,12 +8,22 @@
 
 #define must(call) cr_assert_eq(call, HEPRECO_OK, "%s", error.message)
 
-static hr_pixel_sim_settings read_settings(hepreco_chain *chain, const char *options, uint64_t *seed)
+hr_pixel_sim_settings usual_pixel_sim(hepreco_chain *chain)
 {
     hr_error error = {0};
     hr_pixel_sim_settings settings;
     assert_ok(chain, hepreco_prepare(chain));
-    must(hr_usual_pixel_sim(chain, &settings, &error));
+    must(hr_default_options(hr_pixel_sim_options, &settings, &error));
+    const json_t *own = json_object_get(chain->description, "simulation");
+    if (own)
+        must(hr_update_options(hr_pixel_sim_options, own, &settings, &error));
+    return settings;
+}
+
+static hr_pixel_sim_settings read_settings(hepreco_chain *chain, const char *options, uint64_t *seed)
+{
+    hr_error error = {0};
+    hr_pixel_sim_settings settings = usual_pixel_sim(chain);
     char key[64], value[64];
     for (int length; sscanf(options, " %63[^=]=%63s%n", key, value, &length) == 2; options += length) {
         const hr_option *option = hr_find_option(hr_pixel_sim_options, key);

@@ -11,10 +11,14 @@
 #define HR_TESTS_PIXEL_EVENTS_H
 
 #include "io/frame.h"
+#include "pixel/tools/simulation/simulation.h"
 #include "support.h"
 
 /* "hits", "particles" and "vertices" for the chain's detector. The options are the simulation's, and "seed". */
 hr_dataset pixel_events(hepreco_chain *chain, int64_t n_events, const char *options);
+
+/* The defaults, then the "simulation" of the chain's description. */
+hr_pixel_sim_settings usual_pixel_sim(hepreco_chain *chain);
 
 const hepreco_table *table_in(const hr_dataset *events, const char *name);
 

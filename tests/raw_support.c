@@ -1,14 +1,14 @@
 #include "raw_support.h"
 
+#include "pixel_events.h"
+
 raw_sample *simulate_raw(const char *options, int n_events)
 {
     raw_sample *sample = calloc(1, sizeof *sample);
     hepreco_chain *chain = new_chain("pixel", options);
     hr_error error = {0};
-    hr_pixel_sim_settings settings;
+    hr_pixel_sim_settings settings = usual_pixel_sim(chain);
     void *state = NULL;
-    assert_ok(chain, hepreco_prepare(chain));
-    assert_done(error, hr_usual_pixel_sim(chain, &settings, &error));
     settings.pileup = 3;
     assert_done(error, hr_raw_simulator.create(&state, chain, &settings, &sample->conditions, &error));
     for (int e = 0; e < n_events; e++)

@@ -5,6 +5,7 @@
 #include "hepreco.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 enum { HR_ALIGNMENT = 64 }; /* bytes; also the padding after each piece, so that a whole vector can be read there */
 
@@ -49,6 +50,12 @@ static inline size_t hr_padded(size_t bytes)
 
 /* Aligned, padded and not cleared. NULL if the memory or the budget has run out. */
 void *hr_arena_take(hr_arena *arena, size_t bytes);
+
+static inline void *hr_arena_zeros(hr_arena *arena, int64_t n, size_t item_bytes)
+{
+    void *memory = hr_arena_take(arena, (size_t)n * item_bytes);
+    return memory ? memset(memory, 0, (size_t)n * item_bytes) : NULL;
+}
 
 static inline hr_mark hr_arena_mark(const hr_arena *arena) { return (hr_mark){arena->current, arena->used}; }
 

@@ -33,6 +33,13 @@ static inline bool hr_is_real(hepreco_type type) { return type == HEPRECO_F32 ||
 /* Value number `index` of a column on the host. A long double holds every type exactly. */
 long double hr_column_value(const hepreco_column *column, int64_t index);
 
+/* NULL if the table has no such column. */
+static inline const void *hr_column_data(const hepreco_table *table, const char *name)
+{
+    const hepreco_column *column = hepreco_table_column(table, name);
+    return column ? column->data : NULL;
+}
+
 /* Stores `value` as element `index` of an array of `type`. False if the type cannot hold it; reals are rounded. */
 bool hr_store_value(void *array, hepreco_type type, int64_t index, long double value);
 

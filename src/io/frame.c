@@ -477,6 +477,17 @@ hr_frame *hr_dataset_frame(hr_dataset *set, const char *name)
     return &set->frames[set->n++];
 }
 
+hepreco_status hr_dataset_begin_event(hr_dataset *set, const hr_schema *schemas, int n, int64_t number,
+                                      hr_frame **frames, hr_error *error)
+{
+    for (int t = 0; t < n; t++) {
+        frames[t] = hr_dataset_frame(set, schemas[t].name);
+        HR_TRY(hr_frame_add_columns(frames[t], schemas[t].columns, schemas[t].n_columns, error));
+        HR_TRY(hr_frame_begin_event(frames[t], number, error));
+    }
+    return HEPRECO_OK;
+}
+
 void hr_dataset_clear(hr_dataset *set)
 {
     for (int i = 0; i < set->n; i++)

@@ -122,6 +122,10 @@ typedef struct {
 /* The frame of that name, which is new and empty on the first call. There is room for HR_MAX_TABLES. */
 hr_frame *hr_dataset_frame(hr_dataset *set, const char *name);
 
+/* Begins an event in the frame of each schema, which gets its columns. */
+hepreco_status hr_dataset_begin_event(hr_dataset *set, const hr_schema *schemas, int n, int64_t number,
+                                      hr_frame **frames, hr_error *error);
+
 /* NULL if there is none. */
 const hr_frame *hr_dataset_find(const hr_dataset *set, const char *name);
 

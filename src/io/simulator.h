@@ -13,13 +13,13 @@ typedef struct {
 
     /* `chain` is prepared, so its description and settings can be read during this call. Frames put in `conditions`
      * are then given to the chain under their names, and `simulate` writes them to <name>.csv. `settings` outlives
-     * the state. */
+     * the state, which the caller destroys even after a failure, unless it is NULL. */
     hepreco_status (*create)(void **state, const hepreco_chain *chain, const void *settings, hr_dataset *conditions,
                              hr_error *error);
 
-    /* Appends an event of this number to each of its frames (hr_dataset_frame, hr_frame_add_columns,
-     * hr_frame_begin_event), which are named as their files: "hits", "particles". The event depends on the seed and
-     * the number alone. Several threads call this at once, each with a dataset of its own. */
+    /* Appends an event of this number to each of its frames (hr_dataset_begin_event), which are named as their
+     * files: "hits", "particles". The event depends on the seed and the number alone.
+     * Several threads call this at once, each with a dataset of its own. */
     hepreco_status (*add_event)(const void *state, uint64_t seed, int64_t number, hr_dataset *events, hr_error *error);
 
     void (*destroy)(void *state);

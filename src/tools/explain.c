@@ -23,6 +23,7 @@ typedef struct {
     int64_t particle;
     bool is_summary;              /* no particles are listed */
     hr_explanations explanations; /* of the present event */
+    hr_arena memory;
     HR_LIST(cause) causes;
     json_t *listed, *refused;
     int64_t n_particles, n_found;
@@ -78,8 +79,10 @@ static hepreco_status explain_event(inquiry *run, hr_error *error)
         return json_array_append_new(run->refused, refusal) == 0 ? HEPRECO_OK : hr_out_of_memory(error);
     }
     run->explanations.n = 0;
+    hr_arena_clear(&run->memory);
     HR_TRY(run->explainer->add_explanations(chain, &run->source.chunk.tables, setup->scorer_settings,
-                                            run->has_particle ? &run->particle : NULL, &run->explanations, error));
+                                            run->has_particle ? &run->particle : NULL, &run->memory, &run->explanations,
+                                            error));
     for (int64_t i = 0; i < run->explanations.n; i++)
         HR_TRY(take_explanation(run, &run->explanations.at[i], error));
     return HEPRECO_OK;
@@ -209,6 +212,7 @@ static hepreco_status explain(hepreco_request *request, hr_error *error)
     hr_free_source(&run.source);
     free(run.explanations.at);
     free(run.causes.at);
+    hr_arena_free(&run.memory);
     json_decref(run.listed);
     json_decref(run.refused);
     HR_TRY(status);

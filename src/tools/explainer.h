@@ -2,6 +2,7 @@
 #ifndef HR_TOOLS_EXPLAINER_H
 #define HR_TOOLS_EXPLAINER_H
 
+#include "core/arena.h"
 #include "core/list.h"
 #include "io/frame.h"
 
@@ -24,9 +25,11 @@ typedef struct hr_explainer {
     const char *options[3][2]; /* keys and values that make the chain keep what is needed; ended by NULL */
 
     /* After the chain's run on one event, adds the explanations of its findable particles; or, unless `only` is NULL,
-     * of the particle with that number. `findable` is the scorer's settings. It may run the chain again. */
+     * of the particle with that number. `findable` is the scorer's settings. It may run the chain again.
+     * `memory` lasts for the call. */
     hepreco_status (*add_explanations)(hepreco_chain *chain, const hr_dataset *truth, const void *findable,
-                                       const int64_t *only, hr_explanations *explanations, hr_error *error);
+                                       const int64_t *only, hr_arena *memory, hr_explanations *explanations,
+                                       hr_error *error);
 } hr_explainer;
 
 #endif

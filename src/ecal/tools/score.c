@@ -43,12 +43,6 @@ typedef struct {
     char keys[HR_MAX_SCORES][48], meanings[HR_MAX_SCORES][112];
 } scores_so_far;
 
-static const void *values(const hepreco_table *table, const char *name)
-{
-    const hepreco_column *column = hepreco_table_column(table, name);
-    return column ? column->data : NULL;
-}
-
 /* -1 for a digi that is not scored. */
 static int class_of(double amplitude, double time, uint8_t flags)
 {
@@ -81,12 +75,13 @@ static hepreco_status add(void *state, const hepreco_table *const *truths, const
     if (truth->n_rows != hits->n_rows)
         return hr_fail(error, HEPRECO_ERR_INPUT, "there are %" PRId64 " hits, but %" PRId64 " rows of truth",
                        hits->n_rows, truth->n_rows);
-    const uint32_t *id = values(hits, "id"), *true_id = values(truth, "id");
-    const float *amplitude = values(hits, "amplitude"), *true_amplitude = values(truth, "amplitude");
-    const float *time = values(hits, "hit_time") ? values(hits, "hit_time") : values(hits, "time");
-    const float *time_error = values(hits, "time_error"), *true_time = values(truth, "time");
-    const float *amplitude_error = values(hits, "amplitude_error");
-    const uint8_t *flags = values(hits, "flags"), *kept = values(hits, "kept");
+    const uint32_t *id = hr_column_data(hits, "id"), *true_id = hr_column_data(truth, "id");
+    const float *amplitude = hr_column_data(hits, "amplitude"), *true_amplitude = hr_column_data(truth, "amplitude");
+    const float *time =
+        hr_column_data(hits, "hit_time") ? hr_column_data(hits, "hit_time") : hr_column_data(hits, "time");
+    const float *time_error = hr_column_data(hits, "time_error"), *true_time = hr_column_data(truth, "time");
+    const float *amplitude_error = hr_column_data(hits, "amplitude_error");
+    const uint8_t *flags = hr_column_data(hits, "flags"), *kept = hr_column_data(hits, "kept");
     for (int64_t row = 0; row < hits->n_rows; row++) {
         if (id[row] != true_id[row])
             return hr_fail(error, HEPRECO_ERR_INPUT,

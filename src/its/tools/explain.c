@@ -213,26 +213,23 @@ static hepreco_status follow_all(study *all, const hepreco_table *particles, con
 }
 
 static hepreco_status add_explanations(hepreco_chain *chain, const hr_dataset *truth, const void *findable,
-                                       const int64_t *only, hr_explanations *explanations, hr_error *error)
+                                       const int64_t *only, hr_arena *memory, hr_explanations *explanations,
+                                       hr_error *error)
 {
     const hepreco_table *clusters = &hr_dataset_find(truth, "clusters")->table;
     const hepreco_table *particles = &hr_dataset_find(truth, "particles")->table;
     study all = {.chain = chain,
                  .clusters = clusters,
-                 .is_taken = calloc((size_t)clusters->n_rows + 1, sizeof(bool)),
-                 .is_matched = calloc((size_t)particles->n_rows + 1, sizeof(bool))};
-    hr_arena memory = {0};
+                 .is_taken = hr_arena_zeros(memory, clusters->n_rows, sizeof(bool)),
+                 .is_matched = hr_arena_zeros(memory, particles->n_rows, sizeof(bool))};
     hepreco_status status = all.is_taken && all.is_matched ? open_probe(&all, error) : hr_out_of_memory(error);
     if (!status)
         status =
-            hr_index_owners(&all.truth, &hr_its_match_rule, clusters, particles, 0, HR_ITS_MAX_LAYERS, &memory, error);
+            hr_index_owners(&all.truth, &hr_its_match_rule, clusters, particles, 0, HR_ITS_MAX_LAYERS, memory, error);
     if (!status)
         status = follow_all(&all, particles, findable, only, explanations, error);
     hepreco_chain_destroy(all.probe);
     hr_frame_free(&all.own);
-    hr_arena_free(&memory);
-    free(all.is_taken);
-    free(all.is_matched);
     return status;
 }
 

@@ -189,11 +189,9 @@ static hepreco_status add_track(const frame *now, int64_t track, hr_error *error
 static hepreco_status add_tracks(frame *now, hr_error *error)
 {
     tally *sums = now->sums;
-    now->states = hr_arena_take(&sums->base.scratch, sizeof *now->states * (size_t)now->particles.n_rows);
+    now->states = hr_arena_zeros(&sums->base.scratch, now->particles.n_rows, sizeof *now->states);
     if (!now->states)
         return hr_out_of_memory(error);
-    for (int64_t i = 0; i < now->particles.n_rows; i++)
-        now->states[i] = (particle_state){0};
     for (int64_t track = 0; track < now->tracks.n_rows; track++)
         HR_TRY(add_track(now, track, error));
     for (int64_t i = 0; i < now->particles.n_rows; i++) {
@@ -233,11 +231,9 @@ static int32_t nearest_vertex(const tally *sums, const vertex_columns *found, in
 static hepreco_status add_vertices(const frame *now, vertex_columns collisions, vertex_columns found, hr_error *error)
 {
     tally *sums = now->sums;
-    bool *is_true = hr_arena_take(&sums->base.scratch, sizeof *is_true * (size_t)found.n_rows);
+    bool *is_true = hr_arena_zeros(&sums->base.scratch, found.n_rows, sizeof *is_true);
     if (!is_true)
         return hr_out_of_memory(error);
-    for (int32_t v = 0; v < found.n_rows; v++)
-        is_true[v] = false;
     for (int32_t i = 0; i < collisions.n_rows; i++) {
         if (is_refused(now, collisions.rof[i]))
             continue;

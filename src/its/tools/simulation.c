@@ -83,7 +83,7 @@ static hepreco_status create(void **state, const hepreco_chain *chain, const voi
     (void)conditions;
     const hr_its_config *config = chain->config;
     const hr_its_constants *constants = &config->constants;
-    hr_its_sim *sim = calloc(1, sizeof *sim);
+    hr_its_sim *sim = *state = calloc(1, sizeof *sim);
     if (!sim)
         return hr_out_of_memory(error);
     hr_its_sim_settings *settings = memcpy(&sim->settings, chosen, sizeof *settings);
@@ -97,12 +97,10 @@ static hepreco_status create(void **state, const hepreco_chain *chain, const voi
     for (int32_t l = 0; l < sim->n_layers; l++) {
         const json_t *layer = json_array_get(json_object_get(chain->description, "layers"), (size_t)l);
         if (build_layer(&constants->layers, l, layer, &sim->layers[l], error)) {
-            free(sim);
             error->status = HEPRECO_ERR_INPUT;
             return hr_locate(error, "%s: layer %d: simulation", chain->common.detector, l);
         }
     }
-    *state = sim;
     return HEPRECO_OK;
 }
 
@@ -174,11 +172,7 @@ static hepreco_status add_event(const void *state, uint64_t seed, int64_t number
 {
     const hr_its_sim *sim = state;
     hr_frame *tables[HR_COUNT(schemas)];
-    for (int t = 0; t < HR_COUNT(schemas); t++) {
-        tables[t] = hr_dataset_frame(events, schemas[t].name);
-        HR_TRY(hr_frame_add_columns(tables[t], schemas[t].columns, schemas[t].n_columns, error));
-        HR_TRY(hr_frame_begin_event(tables[t], number, error));
-    }
+    HR_TRY(hr_dataset_begin_event(events, schemas, HR_COUNT(schemas), number, tables, error));
     making made = {.clusters = tables[0], .particles = tables[1], .vertices = tables[2]};
     hepreco_status status = HEPRECO_OK;
     for (; !status && made.frame.rof < sim->settings.rofs; made.frame.rof++) {

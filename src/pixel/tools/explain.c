@@ -29,11 +29,6 @@ typedef struct {
     standing *standings;                            /* by particle */
 } study;
 
-static void *column_of(const hepreco_table *table, const char *name)
-{
-    return (void *)hepreco_table_column(table, name)->data;
-}
-
 static int32_t list_hits(const study *all, int32_t t, int32_t hit[MOST_HITS])
 {
     int32_t n = 0;
@@ -140,8 +135,8 @@ static void blame_cleaning(const study *all, int32_t t, hr_explanation *explanat
 static bool blame_fishbone(const study *all, const int32_t *path, int32_t n, hr_explanation *explanation)
 {
     const hr_hits *hits = &all->truth.hits;
-    const int32_t *ends[] = {column_of(all->connections, "inner"), column_of(all->connections, "middle"),
-                             column_of(all->connections, "outer")};
+    const int32_t *ends[] = {hr_column_data(all->connections, "inner"), hr_column_data(all->connections, "middle"),
+                             hr_column_data(all->connections, "outer")};
     explanation->cut = NULL;
     for (int32_t i = 1; i < n; i++)
         for (int64_t k = 0; k < 2 * all->connections->n_rows; k++) {
@@ -205,20 +200,19 @@ static hepreco_status follow_tuples(study *all, const hepreco_chain *chain, hr_a
     all->connections = hepreco_output(chain, "connections");
     all->n_tuples = (int32_t)tuples->n_rows;
     all->first_hit = hepreco_table_column(tuples, "hits")->offsets;
-    all->hit_numbers = column_of(tuples, "hits");
-    all->marks = column_of(tuples, "quality");
-    all->qualities = column_of(hepreco_output(chain, "tracks"), "quality");
-#define BORROW(kind, name, role) all->fits.name = column_of(fits, #name);
+    all->hit_numbers = hr_column_data(tuples, "hits");
+    all->marks = hr_column_data(tuples, "quality");
+    all->qualities = hr_column_data(hepreco_output(chain, "tracks"), "quality");
+#define BORROW(kind, name, role) all->fits.name = (void *)hr_column_data(fits, #name);
     HR_FIT_VALUES(BORROW)
     all->fit_of = hr_arena_take(memory, sizeof *all->fit_of * (size_t)all->n_tuples);
     all->holder = hr_arena_take(memory, sizeof *all->holder * (size_t)all->truth.hits.n);
-    all->standings = hr_arena_take(memory, sizeof *all->standings * (size_t)all->truth.n_particles);
+    all->standings = hr_arena_zeros(memory, all->truth.n_particles, sizeof *all->standings);
     if (!all->fit_of || !all->holder || !all->standings)
         return hr_out_of_memory(error);
     memset(all->fit_of, -1, sizeof *all->fit_of * (size_t)all->n_tuples);
     memset(all->holder, -1, sizeof *all->holder * (size_t)all->truth.hits.n);
-    memset(all->standings, 0, sizeof *all->standings * (size_t)all->truth.n_particles);
-    const int32_t *tuple_of_fit = column_of(fits, "tuple");
+    const int32_t *tuple_of_fit = hr_column_data(fits, "tuple");
     for (int32_t row = 0; row < fits->n_rows; row++)
         all->fit_of[tuple_of_fit[row]] = row;
     for (int32_t t = 0; t < all->n_tuples; t++)
@@ -227,23 +221,21 @@ static hepreco_status follow_tuples(study *all, const hepreco_chain *chain, hr_a
 }
 
 static hepreco_status add_explanations(hepreco_chain *chain, const hr_dataset *truth, const void *settings,
-                                       const int64_t *only, hr_explanations *explanations, hr_error *error)
+                                       const int64_t *only, hr_arena *memory, hr_explanations *explanations,
+                                       hr_error *error)
 {
     study all = {.config = chain->config};
     hr_pixel_score_settings findable = hr_findable_in(chain, settings);
-    hr_arena memory = {0};
-    hepreco_status status = hr_index_truth(truth, all.config, &findable, &memory, &all.truth, error);
-    status = status ? status : follow_tuples(&all, chain, &memory, error);
-    for (int32_t i = 0; !status && i < all.truth.n_particles; i++)
+    HR_TRY(hr_index_truth(truth, all.config, &findable, memory, &all.truth, error));
+    HR_TRY(follow_tuples(&all, chain, memory, error));
+    for (int32_t i = 0; i < all.truth.n_particles; i++)
         if ((only ? all.truth.particles[i].id == *only : all.truth.particles[i].is_findable) &&
             !hr_append(explanations, explanation_of(&all, i)))
-            status = hr_out_of_memory(error);
-    hr_arena_free(&memory);
-    return status;
+            return hr_out_of_memory(error);
+    return HEPRECO_OK;
 }
 
 const hr_explainer hr_pixel_explainer = {
-
     .truth = hr_pixel_truth,
     .n_truth = HR_N_TRUTH_TABLES,
     .last_stage = "tracks",

@@ -52,12 +52,10 @@ static void count(tally *sums, hr_rate *rate, const char *key, bool passes, cons
 static hepreco_status judge_tracks(tally *sums, hr_scored_event *event, const int64_t *first_hit, hr_error *error)
 {
     const hr_scored_tracks *tracks = &event->tracks;
-    bool *is_found = hr_arena_take(&sums->base.scratch, sizeof *is_found * (size_t)event->particles.n_rows);
+    bool *is_found = hr_arena_zeros(&sums->base.scratch, event->particles.n_rows, sizeof *is_found);
     event->particle_of = hr_arena_take(&sums->base.scratch, sizeof *event->particle_of * (size_t)tracks->n_rows);
     if (!is_found || !event->particle_of)
         return hr_out_of_memory(error);
-    for (int32_t particle = 0; particle < event->particles.n_rows; particle++)
-        is_found[particle] = false;
     for (int32_t t = 0; t < tracks->n_rows; t++) {
         if (!hr_is_accepted(tracks, t))
             continue;

@@ -78,9 +78,8 @@ static hepreco_status convert_hits(hr_converter *file, hr_dataset *events, int64
 {
     const char *path = hr_reader_path(file->reader);
     const hr_frame *rows = &file->rows, *owners = &file->truth.owners.rows;
-    hr_frame *hits = hr_dataset_frame(events, "hits");
-    HR_TRY(hr_frame_add_columns(hits, our_hits.columns, our_hits.n_columns, error));
-    HR_TRY(hr_frame_begin_event(hits, number, error));
+    hr_frame *hits;
+    HR_TRY(hr_dataset_begin_event(events, &our_hits, 1, number, &hits, error));
     hr_frame_share_refusal(hits, &rows->table, 0);
     file_hits from = {.rows = hr_frame_rows(rows)};
     for (int32_t i = 0, module; i < from.n_rows; i++) {
@@ -174,9 +173,8 @@ static hepreco_status place_hits(hr_converter *file, const char *path, const hr_
 static hepreco_status convert_cells(hr_converter *file, hr_dataset *events, int64_t number, hr_error *error)
 {
     const hit_places *places = file->state;
-    hr_frame *digis = hr_dataset_frame(events, our_digis.name);
-    HR_TRY(hr_frame_add_columns(digis, our_digis.columns, our_digis.n_columns, error));
-    HR_TRY(hr_frame_begin_event(digis, number, error));
+    hr_frame *digis;
+    HR_TRY(hr_dataset_begin_event(events, &our_digis, 1, number, &digis, error));
     hr_frame_share_refusal(digis, &file->rows.table, 0);
     file_cells from = {.rows = hr_frame_rows(&file->rows)};
     for (int32_t i = 0; i < from.n_rows; i++) {

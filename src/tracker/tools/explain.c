@@ -21,7 +21,7 @@ typedef struct {
     hr_tracker_matching matching;
     progress *of_particle;
     hr_frame alone; /* an event for each particle that had no seed */
-    hr_arena memory;
+    hr_arena *memory;
 } inquiry;
 
 static hepreco_status trace_stages(inquiry *all, hr_error *error)
@@ -158,8 +158,8 @@ static hepreco_status inquire(inquiry *all, const hr_dataset *truth, const int64
     const hepreco_table *hits = &hr_dataset_find(truth, "hits")->table;
     const hr_tracker_particles *particles = &all->matching.particles;
     HR_TRY(hr_match_tracker_event(&all->matching, hits, &hr_dataset_find(truth, "particles")->table,
-                                  hepreco_output(all->chain, "tuples"), 0, &all->memory, error));
-    if (!(all->of_particle = hr_arena_take(&all->memory, sizeof(progress) * (size_t)particles->n_rows)))
+                                  hepreco_output(all->chain, "tuples"), 0, all->memory, error));
+    if (!(all->of_particle = hr_arena_take(all->memory, sizeof(progress) * (size_t)particles->n_rows)))
         return hr_out_of_memory(error);
     for (int32_t i = 0; i < particles->n_rows; i++)
         all->of_particle[i] = (progress){.explanation = -1};
@@ -185,13 +185,13 @@ static hepreco_status inquire(inquiry *all, const hr_dataset *truth, const int64
 }
 
 static hepreco_status add_explanations(hepreco_chain *chain, const hr_dataset *truth, const void *findable,
-                                       const int64_t *only, hr_explanations *explanations, hr_error *error)
+                                       const int64_t *only, hr_arena *memory, hr_explanations *explanations,
+                                       hr_error *error)
 {
     (void)findable;
-    inquiry all = {.chain = chain};
+    inquiry all = {.chain = chain, .memory = memory};
     hepreco_status status = inquire(&all, truth, only, explanations, error);
     hr_frame_free(&all.alone);
-    hr_arena_free(&all.memory);
     return status;
 }
 

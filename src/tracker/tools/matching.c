@@ -82,12 +82,6 @@ hepreco_status hr_match_tracker_list(const hr_tracker_matching *matching, const 
     return HEPRECO_OK;
 }
 
-static void *cleared(hr_arena *memory, size_t n, size_t bytes)
-{
-    void *room = hr_arena_take(memory, n * bytes);
-    return room ? memset(room, 0, n * bytes) : NULL;
-}
-
 hepreco_status hr_match_tracker_event(hr_tracker_matching *matching, const hepreco_table *hits,
                                       const hepreco_table *particles, const hepreco_table *tracks, int64_t event,
                                       hr_arena *memory, hr_error *error)
@@ -98,10 +92,10 @@ hepreco_status hr_match_tracker_event(hr_tracker_matching *matching, const hepre
                                       .n_tracks = (int32_t)(tracks->offsets[event + 1] - tracks->offsets[event])};
     const hr_truth *truth = &matching->truth;
     HR_TRY(hr_index_owners(&matching->truth, &rule, hits, particles, event, INT32_MAX, memory, error));
-    matching->own_hits = cleared(memory, (size_t)truth->n_hits, sizeof(int32_t));
-    matching->hit_weight = cleared(memory, (size_t)truth->n_hits, sizeof(double));
-    matching->of_particle = cleared(memory, (size_t)truth->n_particles, sizeof(hr_matched_particle));
-    matching->of_track = cleared(memory, (size_t)matching->n_tracks, sizeof(hr_matched_track));
+    matching->own_hits = hr_arena_zeros(memory, truth->n_hits, sizeof(int32_t));
+    matching->hit_weight = hr_arena_zeros(memory, truth->n_hits, sizeof(double));
+    matching->of_particle = hr_arena_zeros(memory, truth->n_particles, sizeof(hr_matched_particle));
+    matching->of_track = hr_arena_zeros(memory, matching->n_tracks, sizeof(hr_matched_track));
     if (!matching->own_hits || !matching->hit_weight || !matching->of_particle || !matching->of_track)
         return hr_out_of_memory(error);
     list_own_hits(matching);

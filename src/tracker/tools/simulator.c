@@ -44,11 +44,7 @@ static hepreco_status create(void **state, const hepreco_chain *chain, const voi
 static hepreco_status write_event(const hr_tracker_event *event, int64_t number, hr_dataset *events, hr_error *error)
 {
     hr_frame *tables[HR_COUNT(schemas)];
-    for (int t = 0; t < HR_COUNT(schemas); t++) {
-        tables[t] = hr_dataset_frame(events, schemas[t].name);
-        HR_TRY(hr_frame_add_columns(tables[t], schemas[t].columns, schemas[t].n_columns, error));
-        HR_TRY(hr_frame_begin_event(tables[t], number, error));
-    }
+    HR_TRY(hr_dataset_begin_event(events, schemas, HR_COUNT(schemas), number, tables, error));
     for (int64_t i = 0; i < event->hits.n; i++) {
         const hr_tracker_sim_hit *hit = &event->hits.at[i];
         HR_TRY(HR_FRAME_ROW(tables[0], error, i, hit->x, hit->y, hit->z, hit->particle));

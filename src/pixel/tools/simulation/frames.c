@@ -117,29 +117,16 @@ static hepreco_status add_hits(const hr_pixel_sim *sim, hr_sim_event *event, hr_
     return HEPRECO_OK;
 }
 
-static void destroy(void *state)
-{
-    if (state)
-        hr_close_pixel_sim(state);
-    free(state);
-}
-
 static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_dataset *conditions,
                              hr_error *error)
 {
-    hr_pixel_sim *sim = malloc(sizeof *sim);
+    hr_pixel_sim *sim = *state = malloc(sizeof *sim);
     if (!sim)
         return hr_out_of_memory(error);
-    hepreco_status status = hr_open_pixel_sim(sim, chain, settings, error);
-    if (status == HEPRECO_OK && sim->geometry.n_modules > 0)
-        status = add_modules(&sim->geometry, conditions, error);
-    if (status == HEPRECO_OK && is_beam_displaced(sim))
-        status = add_beam_spot(sim, conditions, error);
-    if (status == HEPRECO_OK)
-        *state = sim;
-    else
-        destroy(sim);
-    return status;
+    HR_TRY(hr_open_pixel_sim(sim, chain, settings, error));
+    if (sim->geometry.n_modules > 0)
+        HR_TRY(add_modules(&sim->geometry, conditions, error));
+    return is_beam_displaced(sim) ? add_beam_spot(sim, conditions, error) : HEPRECO_OK;
 }
 
 static hepreco_status fill(const hr_pixel_sim *sim, hr_sim_event *event, hr_dataset *events, hr_error *error)
@@ -166,5 +153,5 @@ const hr_simulator hr_pixel_simulator = {
     .inputs = {"hits"},
     .create = create,
     .add_event = add_event,
-    .destroy = destroy,
+    .destroy = hr_destroy_pixel_sim,
 };

@@ -113,18 +113,22 @@ static void destroy(void *state)
     hr_raw_sim *sim = state;
     if (!sim)
         return;
-    hr_pixel_simulator.destroy(sim->particles);
+    hr_destroy_pixel_sim(sim->particles);
     free(sim->plugs);
     free(sim->gains);
     free(sim);
 }
 
-static hepreco_status set_up(hr_raw_sim *sim, const hepreco_chain *chain, const void *settings, hr_dataset *conditions,
+static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_dataset *conditions,
                              hr_error *error)
 {
+    hr_raw_sim *sim = *state = calloc(1, sizeof *sim);
+    if (!sim)
+        return hr_out_of_memory(error);
     void *particles = NULL;
-    HR_TRY(hr_pixel_simulator.create(&particles, chain, settings, conditions, error));
+    hepreco_status status = hr_pixel_simulator.create(&particles, chain, settings, conditions, error);
     sim->particles = particles;
+    HR_TRY(status);
     sim->readout = ((const hr_pixel_config *)chain->config)->settings.readout;
     if (sim->particles->geometry.n_modules == 0)
         return hr_fail(error, HEPRECO_ERR_USAGE, "%s has no modules, so its pixels cannot be simulated",
@@ -135,18 +139,6 @@ static hepreco_status set_up(hr_raw_sim *sim, const hepreco_chain *chain, const 
         return hr_fail(error, HEPRECO_ERR_USAGE,
                        "raw data need the modules of Phase-1; calibration=kinked gives digis");
     return hr_invent_conditions(sim, conditions, error);
-}
-
-static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_dataset *conditions,
-                             hr_error *error)
-{
-    hr_raw_sim *sim = calloc(1, sizeof *sim);
-    hepreco_status status = sim ? set_up(sim, chain, settings, conditions, error) : hr_out_of_memory(error);
-    if (status == HEPRECO_OK)
-        *state = sim;
-    else
-        destroy(sim);
-    return status;
 }
 
 const hr_simulator hr_raw_simulator = {

@@ -31,16 +31,6 @@ const hr_option hr_pixel_sim_options[] = {
     NUMBER(lorentz, "0.4", "", "the tangent of the Lorentz angle in the barrel", -10, 10),
     {0}};
 
-hepreco_status hr_usual_pixel_sim(const hepreco_chain *chain, hr_pixel_sim_settings *settings, hr_error *error)
-{
-    HR_TRY(hr_default_options(hr_pixel_sim_options, settings, error));
-    const json_t *own = json_object_get(chain->description, "simulation");
-    if (!own || !hr_update_options(hr_pixel_sim_options, own, settings, error))
-        return HEPRECO_OK;
-    error->status = HEPRECO_ERR_INPUT;
-    return hr_locate(error, "%s: simulation", chain->common.detector);
-}
-
 static void *copy_of(const void *items, int32_t n, size_t item_bytes)
 {
     void *copy = calloc((size_t)n + 1, item_bytes);
@@ -63,12 +53,15 @@ hepreco_status hr_open_pixel_sim(hr_pixel_sim *sim, const hepreco_chain *chain, 
     return sim->sensors ? HEPRECO_OK : hr_out_of_memory(error);
 }
 
-void hr_close_pixel_sim(hr_pixel_sim *sim)
+void hr_destroy_pixel_sim(void *state)
 {
+    hr_pixel_sim *sim = state;
+    if (!sim)
+        return;
     hr_free_sensors(sim->sensors);
     free((void *)sim->geometry.layers);
     free((void *)sim->geometry.modules);
-    *sim = (hr_pixel_sim){0};
+    free(sim);
 }
 
 void hr_free_sim_event(hr_sim_event *event)

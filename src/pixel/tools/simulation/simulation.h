@@ -75,13 +75,10 @@ static inline hr_random hr_pixel_random(const hr_sim_event *event, uint32_t stre
     return hr_random_for(event->seed, (uint64_t)event->number, stream);
 }
 
-/* The defaults, then the "simulation" of a prepared chain's description. */
-hepreco_status hr_usual_pixel_sim(const hepreco_chain *chain, hr_pixel_sim_settings *settings, hr_error *error);
-
-/* The chain is prepared. Close the simulation in any case. */
+/* The chain is prepared. Destroy the simulation, which is from malloc, in any case. */
 hepreco_status hr_open_pixel_sim(hr_pixel_sim *sim, const hepreco_chain *chain, const hr_pixel_sim_settings *settings,
                                  hr_error *error);
-void hr_close_pixel_sim(hr_pixel_sim *sim);
+void hr_destroy_pixel_sim(void *state);
 
 /* These return false if the memory has run out. */
 
