@@ -1,6 +1,6 @@
 #include "its_frames.h"
 
-#include "its/tools/score.h"
+#include "its/tools/hooks.h"
 #include "its/tools/simulation.h"
 
 #include <stdio.h>
@@ -55,7 +55,7 @@ double its_score(hepreco_chain *chain, const hr_dataset *truth, const hepreco_ta
     hr_tally *state = hr_create_tally(scorer, &settings);
     must(hr_default_options(scorer->options, &settings, &error));
     scorer->use_chain(state, chain);
-    must(scorer->add(state, tables, tables + 3, &error));
+    must(hr_tally_events(scorer, state, tables, tables + 3, &error));
     int i = scorer->summarise(state, scores) - 1;
     hr_destroy_tally(state);
     for (int k = 0; k < HR_COUNT(frames); k++)

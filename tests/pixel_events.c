@@ -84,7 +84,7 @@ pixel_scores score_pixel(hepreco_chain *chain, const hr_dataset *truth, const he
     assert_ok(chain, hepreco_prepare(chain));
     must(hr_default_options(scorer->options, &settings, &error));
     scorer->use_chain(state, chain);
-    must(scorer->add(state, tables, tables + 2, &error));
+    must(hr_tally_events(scorer, state, tables, tables + 2, &error));
     scorer->summarise(state, all);
     hr_destroy_tally(state);
     for (int i = 0; i < HR_COUNT(frames); i++)

@@ -1,6 +1,6 @@
 #include "pixel_events.h"
 
-#include "pixel/tools/score_fits.h"
+#include "pixel/tools/score_event.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "samples.h"
 
 #include "chain/chain.h"
-#include "ecal/tools/simulation.h"
+#include "ecal/tools/hooks.h"
 #include "its/tools/simulation.h"
 #include "pixel/tools/simulation/frames.h"
 #include "pixel/tools/simulation/raw.h"

@@ -40,6 +40,13 @@ static inline const void *hr_column_data(const hepreco_table *table, const char 
     return column ? column->data : NULL;
 }
 
+/* A cell of a column of single values, or `otherwise` if the table lacks the column. */
+static inline double hr_cell_or(const hepreco_table *table, const char *name, int64_t row, double otherwise)
+{
+    const hepreco_column *column = hepreco_table_column(table, name);
+    return column ? (double)hr_column_value(column, row) : otherwise;
+}
+
 /* Stores `value` as element `index` of an array of `type`. False if the type cannot hold it; reals are rounded. */
 bool hr_store_value(void *array, hepreco_type type, int64_t index, long double value);
 

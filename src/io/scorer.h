@@ -12,7 +12,7 @@ struct hr_samples; /* tools/samples.h */
 /* A scorer's state starts with this, and is zeros otherwise. */
 typedef struct {
     const void *settings;
-    hr_arena scratch;
+    hr_arena scratch;             /* cleared before each event */
     struct hr_samples *samples;   /* NULL, or what `add` also gives each object that it judges */
     const hepreco_table *refused; /* NULL, or the result with a `refusal`, whose parts of events `add` leaves out */
 } hr_tally;
@@ -29,10 +29,10 @@ typedef struct {
     /* The events that follow are of this prepared chain's detector and field. May be NULL. */
     void (*use_chain)(void *state, const hepreco_chain *chain);
 
-    /* Adds some events. The tables are in the order of the schemas, NULL if absent, and all have the same events.
+    /* Adds one event. The tables are in the order of the schemas, NULL if absent, and all have the same events.
      * Each column has its schema's type and lies side by side; one that is not HR_REQUIRED may be missing. */
     hepreco_status (*add)(void *state, const hepreco_table *const *truth, const hepreco_table *const *results,
-                          hr_error *error);
+                          int64_t event, hr_error *error);
 
     /* Returns how many scores there are: HR_MAX_SCORES at most. */
     int (*summarise)(void *state, struct hr_score *scores);

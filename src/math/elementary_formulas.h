@@ -8,7 +8,7 @@
 
 #define HR_SIGN_BIT HR_EITHER(INT32_MIN, INT64_MIN)
 #define HR_MANTISSA_BITS (HR_EITHER(FLT_MANT_DIG, DBL_MANT_DIG) - 1)
-#define HR_BIAS HR_EITHER(127, 1023) /* of the exponent */
+#define HR_EXPONENT_BIAS HR_EITHER(127, 1023)
 #define HR_ROUNDER                                                                                                     \
     HR_EITHER(0x1.8p23F, 0x1.8p52) /* adding it leaves a whole number in the low bits of the mantissa                  \
                                     */
@@ -87,8 +87,8 @@ HR_INLINE void HR_EITHER(hr_sincos_floats, hr_sincos_doubles)(reals x, reals *si
 HR_INLINE reals HR_SPLIT_EXPONENT(reals x, reals *exponent)
 {
     real_mask one = (real_mask)reals_of(1), least = (real_mask)reals_of((real)0.70710678118654752);
-    real_mask biased = ((real_mask)x + (one - least)) >> HR_MANTISSA_BITS & (2 * HR_BIAS + 1);
-    *exponent = (reals)(biased | (real_mask)reals_of(HR_ROUNDER)) - (HR_ROUNDER + HR_BIAS);
+    real_mask biased = ((real_mask)x + (one - least)) >> HR_MANTISSA_BITS & (2 * HR_EXPONENT_BIAS + 1);
+    *exponent = (reals)(biased | (real_mask)reals_of(HR_ROUNDER)) - (HR_ROUNDER + HR_EXPONENT_BIAS);
     return (reals)((real_mask)x - (biased << HR_MANTISSA_BITS) + one);
 }
 
@@ -130,10 +130,10 @@ HR_INLINE reals HR_EITHER(hr_exp_floats, hr_exp_doubles)(reals x)
                            2.7557268229963223e-06, 2.7620230567507318e-07, 2.5100494788905363e-08));
     real_mask is_positive = x >= HR_EITHER(-87, -708);
     x = hr_min(hr_select(is_positive, x, reals_of(0)), reals_of(HR_EITHER(88, 709)));
-    const reals biased_rounder = reals_of(HR_ROUNDER + HR_BIAS);
+    const reals biased_rounder = reals_of(HR_ROUNDER + HR_EXPONENT_BIAS);
     reals shifted = hr_fma(x, reals_of((real)1.4426950408889634), biased_rounder), minus_k = biased_rounder - shifted;
     reals r = hr_fma(minus_k, reals_of(HR_LN2_LOW), hr_fma(minus_k, reals_of(HR_LN2_HIGH), x));
-    real_mask power = ((real_mask)shifted & (2 * HR_BIAS + 1)) << HR_MANTISSA_BITS;
+    real_mask power = ((real_mask)shifted & (2 * HR_EXPONENT_BIAS + 1)) << HR_MANTISSA_BITS;
     return (hr_fma(r * r, HR_HORNER(r, terms, HR_COUNT(terms)), r) + 1) * (reals)(power & is_positive);
 }
 

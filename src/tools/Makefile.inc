@@ -12,6 +12,7 @@ tool_sources += src/tools/compare/matching.c
 tool_sources += src/tools/compare/stage_comparison.c
 tool_sources += src/tools/compare/tolerance.c
 tool_sources += src/tools/explain.c
+tool_sources += src/tools/figures.c
 tool_sources += src/tools/flags.c
 tool_sources += src/tools/lists.c
 tool_sources += src/tools/read_table.c

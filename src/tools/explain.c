@@ -8,8 +8,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* ---- Finding the causes ---- */
-
 typedef struct {
     const char *stage, *cut;
     int order; /* of the stage in the chain */
@@ -17,17 +15,13 @@ typedef struct {
 } cause;
 
 typedef struct {
-    const hr_explainer *explainer;
+    const hepreco_request *request;
     hr_source source;
-    bool has_particle; /* only the particle of that number, findable or not */
-    int64_t particle;
-    bool is_summary;              /* no particles are listed */
-    hr_explanations explanations; /* of the present event */
-    hr_arena memory;
+    hr_inquiry event; /* the present one */
     HR_LIST(cause) causes;
     json_t *listed, *refused;
     int64_t n_particles, n_found;
-} inquiry;
+} study;
 
 static json_t *explanation_as_json(const hr_explanation *explanation)
 {
@@ -42,7 +36,31 @@ static json_t *explanation_as_json(const hr_explanation *explanation)
     return object;
 }
 
-static bool count_cause(inquiry *run, const hr_explanation *explanation)
+/* With digits enough to tell the two apart. */
+static void print_value_and_limit(FILE *text, double value, double limit)
+{
+    enum { LEAST_DIGITS = 4, MOST_DIGITS = 9 };
+    int digits = (int)fmin(fmax(LEAST_DIGITS, 2 + log10(fabs(limit / (value - limit)))), MOST_DIGITS);
+    const double numbers[] = {value, limit};
+    for (int i = 0; i < HR_COUNT(numbers); i++)
+        if (!isfinite(numbers[i]))
+            fprintf(text, " %10s", "-");
+        else
+            fprintf(text, " %10.*g", digits, numbers[i]);
+}
+
+static void print_explanation(FILE *text, const hr_explanation *one, bool is_first)
+{
+    if (is_first)
+        fprintf(text, "%5s %18s %7s %6s  %-11s %-16s %10s %10s  %s\n", "event", "particle", "pt", "eta", "stage", "cut",
+                "value", "limit", "place");
+    fprintf(text, "%5" PRId64 " %18" PRId64 " %7.2f %6.2f  %-11s %-16s", one->event, one->particle, one->pt, one->eta,
+            one->stage ? one->stage : "(found)", one->stage ? one->cut : "-");
+    print_value_and_limit(text, one->value, one->limit);
+    fprintf(text, "  %s%s\n", one->place, one->is_findable ? "" : " (not findable)");
+}
+
+static bool count_cause(study *run, const hr_explanation *explanation)
 {
     for (cause *known = run->causes.at; known && known < run->causes.at + run->causes.n; known++)
         if (strcmp(known->stage, explanation->stage) == 0 && strcmp(known->cut, explanation->cut) == 0) {
@@ -54,37 +72,55 @@ static bool count_cause(inquiry *run, const hr_explanation *explanation)
                                            hr_find_schema(kind->tables, kind->n_tables, explanation->stage), 1});
 }
 
-static hepreco_status take_explanation(inquiry *run, const hr_explanation *explanation, hr_error *error)
+static hepreco_status take_explanation(study *run, const hr_explanation *explanation, hr_error *error)
 {
     run->n_particles++;
     run->n_found += !explanation->stage;
     if (explanation->stage && !count_cause(run, explanation))
         return hr_out_of_memory(error);
-    if (run->is_summary || !(explanation->stage || run->has_particle))
+    if (hr_flag_value(run->request, "summary") || !(explanation->stage || run->event.only))
         return HEPRECO_OK;
-    if (json_array_append_new(run->listed, explanation_as_json(explanation)))
-        return hr_out_of_memory(error);
-    return HEPRECO_OK;
+    print_explanation(run->request->result->text, explanation, !json_array_size(run->listed));
+    return json_array_append_new(run->listed, explanation_as_json(explanation)) ? hr_out_of_memory(error) : HEPRECO_OK;
 }
 
-static hepreco_status explain_event(inquiry *run, hr_error *error)
+static hepreco_status note_refusal(study *run, int64_t event, const char *reason, hr_error *error)
 {
-    const hr_chain_setup *setup = &run->source.setup;
-    hepreco_chain *chain = setup->chain;
-    HR_TRY(hr_run_stage(&run->source.events, &run->source.chunk, run->explainer->last_stage, error));
-    if (hepreco_refusal(chain, 0)) {
-        json_t *refusal = json_pack(
-            "{sI so}", "event", (json_int_t)hepreco_table_event_number(&run->source.chunk.tables.frames[0].table, 0),
-            "reason", hr_json_text(hepreco_refusal(chain, 0)));
-        return json_array_append_new(run->refused, refusal) == 0 ? HEPRECO_OK : hr_out_of_memory(error);
-    }
-    run->explanations.n = 0;
-    hr_arena_clear(&run->memory);
-    HR_TRY(run->explainer->add_explanations(chain, &run->source.chunk.tables, setup->scorer_settings,
-                                            run->has_particle ? &run->particle : NULL, &run->memory, &run->explanations,
-                                            error));
-    for (int64_t i = 0; i < run->explanations.n; i++)
-        HR_TRY(take_explanation(run, &run->explanations.at[i], error));
+    hr_tell(run->request, HEPRECO_WARNING, "event %" PRId64 " was refused, and is left out: %s", event, reason);
+    json_t *refusal = json_pack("{sI so}", "event", (json_int_t)event, "reason", hr_json_text(reason));
+    return json_array_append_new(run->refused, refusal) ? hr_out_of_memory(error) : HEPRECO_OK;
+}
+
+static hepreco_status explain_event(study *run, const hr_explainer *explainer, hr_error *error)
+{
+    hr_inquiry *event = &run->event;
+    event->chain = run->source.setup.chain;
+    event->findable = run->source.setup.scorer_settings;
+    event->hits = &hr_dataset_find(&run->source.chunk.tables, explainer->truth[0].name)->table;
+    const hepreco_table *particles = event->particles = &hr_dataset_find(&run->source.chunk.tables, "particles")->table;
+    int64_t number = hepreco_table_event_number(event->hits, 0);
+    for (const char *const(*option)[2] = explainer->options; (*option)[0]; option++)
+        if (strcmp(hr_json_string(event->chain->choices, (*option)[0]), (*option)[1]) != 0)
+            HR_TRY(hr_chain_status(event->chain, hepreco_set(event->chain, (*option)[0], (*option)[1]), error));
+    HR_TRY(hr_run_stage(&run->source.events, &run->source.chunk, explainer->last_stage, error));
+    if (hepreco_refusal(event->chain, 0))
+        return note_refusal(run, number, hepreco_refusal(event->chain, 0), error);
+
+    hr_arena_clear(&event->memory);
+    if (!(event->explanations = hr_arena_zeros(&event->memory, particles->n_rows, sizeof(hr_explanation))))
+        return hr_out_of_memory(error);
+    for (int64_t row = 0; row < particles->n_rows; row++)
+        event->explanations[row] =
+            (hr_explanation){number,
+                             (int64_t)hr_column_value(hepreco_table_column(particles, "particle"), row),
+                             (float)hr_cell_or(particles, "pt", row, NAN),
+                             (float)hr_cell_or(particles, "eta", row, NAN),
+                             .value = NAN,
+                             .limit = NAN};
+    HR_TRY(explainer->explain(event, error));
+    for (int64_t row = 0; row < particles->n_rows; row++)
+        if (hr_is_asked(event, &event->explanations[row]))
+            HR_TRY(take_explanation(run, &event->explanations[row], error));
     return HEPRECO_OK;
 }
 
@@ -96,93 +132,49 @@ static int by_stage_and_count(const void *first, const void *second)
     return a->count != b->count ? (a->count < b->count) - (a->count > b->count) : strcmp(a->cut, b->cut);
 }
 
-static hepreco_status sum_up(inquiry *run, json_t *result, hr_error *error)
+static void print_summary(FILE *text, const study *run, int64_t n_events)
 {
-    int64_t n_refused = (int64_t)json_array_size(run->refused);
-    if (run->has_particle && !run->n_particles && !n_refused)
-        return hr_fail(error, HEPRECO_ERR_USAGE, "no event has a particle %" PRId64, run->particle);
+    fprintf(text, "%s%" PRId64 " event%s: %" PRId64 " findable particles, %" PRId64 " found, %" PRId64 " lost\n",
+            json_array_size(run->listed) ? "\n" : "", n_events, n_events == 1 ? "" : "s", run->n_particles,
+            run->n_found, run->n_particles - run->n_found);
+    if (run->causes.n)
+        fprintf(text, "%-11s %-16s %9s %12s\n", "stage", "cut", "lost", "of findable");
+    for (int64_t i = 0; i < run->causes.n; i++) {
+        const cause *one = &run->causes.at[i];
+        fprintf(text, "%-11s %-16s %9" PRId64 " %10.2f %%\n", one->stage, one->cut, one->count,
+                100 * (double)one->count / (double)run->n_particles);
+    }
+}
+
+static hepreco_status sum_up(study *run, hr_error *error)
+{
+    int64_t n_refused = (int64_t)json_array_size(run->refused), n_events = run->source.events.n_events - n_refused;
+    if (run->event.only && !run->n_particles && !n_refused)
+        return hr_fail(error, HEPRECO_ERR_USAGE, "no event has a particle %" PRId64, *run->event.only);
     if (run->causes.n)
         qsort(run->causes.at, (size_t)run->causes.n, sizeof *run->causes.at, by_stage_and_count);
+    if (!run->event.only)
+        print_summary(run->request->result->text, run, n_events);
     json_t *causes = json_array();
     for (int64_t i = 0; i < run->causes.n; i++) {
         const cause *one = &run->causes.at[i];
         json_array_append_new(
             causes, json_pack("{ss ss sI}", "stage", one->stage, "cut", one->cut, "lost", (json_int_t)one->count));
     }
-    json_t *sums = json_pack("{sI sI sI so sO sO}", "events", (json_int_t)(run->source.events.n_events - n_refused),
-                             "studied", (json_int_t)run->n_particles, "found", (json_int_t)run->n_found, "causes",
-                             causes, "particles", run->listed, "refused", run->refused);
-    return json_object_update_new(result, sums) == 0 ? HEPRECO_OK : hr_out_of_memory(error);
+    json_t *result = json_pack("{sI sI sI so sO sO}", "events", (json_int_t)n_events, "studied",
+                               (json_int_t)run->n_particles, "found", (json_int_t)run->n_found, "causes", causes,
+                               "particles", run->listed, "refused", run->refused);
+    return hr_give_result(run->request, result, n_refused ? HEPRECO_SOME_REFUSED : HEPRECO_DONE, error);
 }
 
-static hepreco_status explain_all(inquiry *run, json_t *result, hr_error *error)
+static hepreco_status explain_all(study *run, const hr_explainer *explainer, hr_error *error)
 {
-    hepreco_chain *chain = run->source.setup.chain;
+    HR_TRY(hr_open_truth_source(&run->source, run->request, explainer->truth, explainer->n_truth, error));
     for (;;) {
         HR_TRY(hr_next_true_event(&run->source, &run->source.chunk, error));
         if (!run->source.chunk.n_events)
-            return sum_up(run, result, error);
-        for (const char *const(*option)[2] = run->explainer->options; (*option)[0]; option++)
-            if (strcmp(hr_json_string(chain->choices, (*option)[0]), (*option)[1]) != 0)
-                HR_TRY(hr_chain_status(chain, hepreco_set(chain, (*option)[0], (*option)[1]), error));
-        HR_TRY(explain_event(run, error));
-    }
-}
-
-/* ---- Printing them ---- */
-
-static double number_in(const json_t *object, const char *key)
-{
-    const json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
-/* With digits enough to tell the two apart. */
-static void print_value_and_limit(FILE *text, double value, double limit)
-{
-    enum { LEAST_DIGITS = 4, MOST_DIGITS = 9 };
-    int digits = (int)fmin(fmax(LEAST_DIGITS, 2 + log10(fabs(limit / (value - limit)))), MOST_DIGITS);
-    const double numbers[] = {value, limit};
-    for (int i = 0; i < HR_COUNT(numbers); i++)
-        if (isnan(numbers[i]))
-            fprintf(text, " %10s", "-");
-        else
-            fprintf(text, " %10.*g", digits, numbers[i]);
-}
-
-static void print_explanations(FILE *text, const json_t *explanations)
-{
-    size_t i;
-    json_t *explanation;
-    json_array_foreach (explanations, i, explanation) {
-        bool is_found = json_is_true(json_object_get(explanation, "found"));
-        if (i == 0)
-            fprintf(text, "%5s %18s %7s %6s  %-11s %-16s %10s %10s  %s\n", "event", "particle", "pt", "eta", "stage",
-                    "cut", "value", "limit", "place");
-        fprintf(text, "%5lld %18lld %7.2f %6.2f  %-11s %-16s", hr_json_count(explanation, "event"),
-                hr_json_count(explanation, "particle"), number_in(explanation, "pt"), number_in(explanation, "eta"),
-                is_found ? "(found)" : hr_json_string(explanation, "stage"),
-                is_found ? "-" : hr_json_string(explanation, "cut"));
-        print_value_and_limit(text, number_in(explanation, "value"), number_in(explanation, "limit"));
-        fprintf(text, "  %s%s\n", hr_json_string(explanation, "place"),
-                json_is_true(json_object_get(explanation, "findable")) ? "" : " (not findable)");
-    }
-}
-
-static void print_summary(FILE *text, const json_t *result)
-{
-    json_int_t n_events = hr_json_count(result, "events"), n = hr_json_count(result, "studied"),
-               n_found = hr_json_count(result, "found");
-    fprintf(text, "%s%lld event%s: %lld findable particles, %lld found, %lld lost\n",
-            json_array_size(json_object_get(result, "particles")) ? "\n" : "", n_events, n_events == 1 ? "" : "s", n,
-            n_found, n - n_found);
-    size_t i;
-    json_t *loss;
-    json_array_foreach (json_object_get(result, "causes"), i, loss) {
-        if (i == 0)
-            fprintf(text, "%-11s %-16s %9s %12s\n", "stage", "cut", "lost", "of findable");
-        fprintf(text, "%-11s %-16s %9lld %10.2f %%\n", hr_json_string(loss, "stage"), hr_json_string(loss, "cut"),
-                hr_json_count(loss, "lost"), 100 * number_in(loss, "lost") / (double)n);
+            return sum_up(run, error);
+        HR_TRY(explain_event(run, explainer, error));
     }
 }
 
@@ -199,33 +191,14 @@ static hepreco_status explain(hepreco_request *request, hr_error *error)
     if (!explainer)
         return hr_fail(error, HEPRECO_ERR_USAGE, "explain follows particles to their tracks, and %s has none",
                        request->tools->kind->name);
-    json_t *result = json_object(), *refusal;
-    HR_TRY(hr_give_result(request, result, HEPRECO_DONE, error));
-    inquiry run = {explainer,
-                   .has_particle = particle,
-                   .particle = number,
-                   .is_summary = hr_flag_value(request, "summary"),
-                   .listed = json_array(),
-                   .refused = json_array()};
-    hepreco_status status = hr_open_truth_source(&run.source, request, explainer->truth, explainer->n_truth, error);
-    status = status ? status : explain_all(&run, result, error);
+    study run = {request, .event.only = particle ? &number : NULL, .listed = json_array(), .refused = json_array()};
+    hepreco_status status = explain_all(&run, explainer, error);
     hr_free_source(&run.source);
-    free(run.explanations.at);
+    hr_arena_free(&run.event.memory);
     free(run.causes.at);
-    hr_arena_free(&run.memory);
     json_decref(run.listed);
     json_decref(run.refused);
-    HR_TRY(status);
-    size_t i;
-    json_array_foreach (json_object_get(result, "refused"), i, refusal) {
-        hr_tell(request, HEPRECO_WARNING, "event %lld was refused, and is left out: %s",
-                hr_json_count(refusal, "event"), hr_json_string(refusal, "reason"));
-        request->result->outcome = HEPRECO_SOME_REFUSED;
-    }
-    print_explanations(request->result->text, json_object_get(result, "particles"));
-    if (!particle)
-        print_summary(request->result->text, result);
-    return HEPRECO_OK;
+    return status;
 }
 
 static const hr_flag flags[] = {

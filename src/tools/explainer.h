@@ -3,7 +3,6 @@
 #define HR_TOOLS_EXPLAINER_H
 
 #include "core/arena.h"
-#include "core/list.h"
 #include "io/frame.h"
 
 /* What became of a particle. */
@@ -16,20 +15,36 @@ typedef struct {
     char place[160];         /* its layers and hits there */
 } hr_explanation;
 
-typedef HR_LIST(hr_explanation) hr_explanations;
+/* Sets the cause, and returns true. */
+static inline bool hr_blame(hr_explanation *explanation, const char *stage, const char *cut, double value, double limit)
+{
+    explanation->stage = stage, explanation->cut = cut, explanation->value = value, explanation->limit = limit;
+    return true;
+}
+
+/* One event, on which the chain has just run. */
+typedef struct {
+    hepreco_chain *chain;
+    const hepreco_table *hits, *particles; /* the explainer's truth */
+    const void *findable;                  /* the scorer's settings */
+    const int64_t *only;                   /* NULL, or the number of the one particle that is asked about */
+    hr_explanation *explanations;          /* by particle; each has its event, number, pT and eta already */
+    hr_arena memory;
+} hr_inquiry;
+
+static inline bool hr_is_asked(const hr_inquiry *inquiry, const hr_explanation *explanation)
+{
+    return inquiry->only ? explanation->particle == *inquiry->only : explanation->is_findable;
+}
 
 typedef struct hr_explainer {
-    const hr_schema *truth; /* the first is the chain's input too */
+    const hr_schema *truth; /* the chain's input with its particles' numbers, then the particles */
     int n_truth;
     const char *last_stage;
     const char *options[3][2]; /* keys and values that make the chain keep what is needed; ended by NULL */
 
-    /* After the chain's run on one event, adds the explanations of its findable particles; or, unless `only` is NULL,
-     * of the particle with that number. `findable` is the scorer's settings. It may run the chain again.
-     * `memory` lasts for the call. */
-    hepreco_status (*add_explanations)(hepreco_chain *chain, const hr_dataset *truth, const void *findable,
-                                       const int64_t *only, hr_arena *memory, hr_explanations *explanations,
-                                       hr_error *error);
+    /* Marks the findable particles, and explains those that are asked about. It may run the chain again. */
+    hepreco_status (*explain)(hr_inquiry *inquiry, hr_error *error);
 } hr_explainer;
 
 #endif

@@ -40,8 +40,7 @@ static hepreco_status score_event(scoring *run, hr_error *error)
         run->left_out->n_without_truth++;
         return HEPRECO_OK;
     }
-    if (hr_add_scores(run->truth.setup, truth, &run->found, error))
-        return hr_locate(error, "event %" PRId64, number);
+    HR_TRY(hr_add_scores(run->truth.setup, truth, &run->found, error));
     return hr_tell_progress(run->truth.setup->request, "events", ++run->n_events, 0, error);
 }
 

@@ -1,6 +1,6 @@
 #include "tools/scores.h"
 
-#include <string.h>
+#include <inttypes.h>
 
 /* A copy of the table's columns in the schema's types. Refused events are no inefficiency, so it leaves out those that
  * `judged` has refused. */
@@ -52,18 +52,22 @@ hepreco_status hr_add_scores(hr_chain_setup *setup, const hr_dataset *truth, con
     for (int t = 0; t < scorer->n_results && !failed; t++)
         if (scorer->results[t].refusal)
             setup->scorer->refused = found_tables[t];
-    failed = failed || scorer->add(setup->scorer, true_tables, found_tables, error);
+    failed = failed || hr_tally_events(scorer, setup->scorer, true_tables, found_tables, error);
     hr_dataset_free(&true_copies);
     hr_dataset_free(&found_copies);
     return failed ? error->status : HEPRECO_OK;
+}
+
+int hr_summarise(const hr_chain_setup *setup, hr_score scores[HR_MAX_SCORES])
+{
+    return setup->scorer ? setup->tools->scorer->summarise(setup->scorer, scores) : 0;
 }
 
 json_t *hr_list_scores(const hr_chain_setup *setup)
 {
     hr_score scores[HR_MAX_SCORES];
     json_t *list = json_array();
-    int n = setup->scorer ? setup->tools->scorer->summarise(setup->scorer, scores) : 0;
-    for (const hr_score *score = scores; score < scores + n; score++)
+    for (const hr_score *score = scores, *end = scores + hr_summarise(setup, scores); score < end; score++)
         json_array_append_new(list, json_pack("{ss ss ss so sI sI sI ss}", "key", score->key, "meaning", score->meaning,
                                               "unit", score->unit, "value", hr_json_number(score->value), "count",
                                               (json_int_t)score->count, "of", (json_int_t)score->of, "entries",
@@ -73,52 +77,47 @@ json_t *hr_list_scores(const hr_chain_setup *setup)
 
 json_t *hr_scores_as_json(const hr_chain_setup *setup)
 {
-    json_t *list = hr_list_scores(setup), *values = json_object(), *cuts = json_object(), *score;
-    size_t i;
-    json_array_foreach (list, i, score) {
-        json_object_set(values, hr_json_string(score, "key"), json_object_get(score, "value"));
-        json_object_set(cuts, hr_json_string(score, "key"), json_object_get(score, "cuts"));
+    hr_score scores[HR_MAX_SCORES];
+    json_t *values = json_object(), *cuts = json_object();
+    for (const hr_score *score = scores, *end = scores + hr_summarise(setup, scores); score < end; score++) {
+        json_object_set_new(values, score->key, hr_json_number(score->value));
+        json_object_set_new(cuts, score->key, json_string(score->cuts));
     }
     json_object_set_new(values, "cuts", cuts);
-    json_decref(list);
     return values;
 }
 
-static void print_score(FILE *text, const json_t *score, int width)
+static void print_score(FILE *text, const hr_score *score, int width)
 {
-    const json_t *value = json_object_get(score, "value");
-    bool is_percentage = strcmp(hr_json_string(score, "unit"), "%") == 0;
-    fprintf(text, "%-*s ", width, hr_json_string(score, "key"));
-    if (json_is_null(value))
+    bool is_percentage = strcmp(score->unit, "%") == 0;
+    fprintf(text, "%-*s ", width, score->key);
+    if (!isfinite(score->value))
         fprintf(text, "%10s", "-");
     else
-        fprintf(text, is_percentage ? "%10.2f" : "%10.4g", json_real_value(value) * (is_percentage ? 100 : 1));
-    fprintf(text, " %-6s %s", hr_json_string(score, "unit"), hr_json_string(score, "meaning"));
-    if (hr_json_count(score, "of"))
-        fprintf(text, " (%lld of %lld)", hr_json_count(score, "count"), hr_json_count(score, "of"));
-    else if (hr_json_count(score, "entries"))
-        fprintf(text, " (from %lld)", hr_json_count(score, "entries"));
+        fprintf(text, is_percentage ? "%10.2f" : "%10.4g", score->value * (is_percentage ? 100 : 1));
+    fprintf(text, " %-6s %s", score->unit, score->meaning);
+    if (score->of)
+        fprintf(text, " (%" PRId64 " of %" PRId64 ")", score->count, score->of);
+    else if (score->entries)
+        fprintf(text, " (from %" PRId64 ")", score->entries);
     fputc('\n', text);
 }
 
 void hr_print_scores(FILE *text, const hr_chain_setup *setup)
 {
-    json_t *list = hr_list_scores(setup), *groups = json_object(), *score, *group;
-    const char *cuts;
-    size_t i, width = 0;
-    json_array_foreach (list, i, score) {
-        size_t length = strlen(hr_json_string(score, "key"));
-        width = length > width ? length : width;
-        cuts = hr_json_string(score, "cuts");
-        if (!json_object_get(groups, cuts))
-            json_object_set_new(groups, cuts, json_array());
-        json_array_append(json_object_get(groups, cuts), score);
+    hr_score scores[HR_MAX_SCORES];
+    bool is_printed[HR_MAX_SCORES] = {false};
+    int n = hr_summarise(setup, scores), width = 0;
+    for (int i = 0; i < n; i++)
+        width = (int)fmax(width, (double)strlen(scores[i].key));
+    for (int first = 0; first < n; first++) {
+        if (is_printed[first])
+            continue;
+        fprintf(text, "\n%s:\n", scores[first].cuts);
+        for (int i = first; i < n; i++)
+            if (strcmp(scores[i].cuts, scores[first].cuts) == 0) {
+                print_score(text, &scores[i], width);
+                is_printed[i] = true;
+            }
     }
-    json_object_foreach (groups, cuts, group) {
-        fprintf(text, "\n%s:\n", cuts);
-        json_array_foreach (group, i, score)
-            print_score(text, score, (int)width);
-    }
-    json_decref(groups);
-    json_decref(list);
 }

@@ -4,7 +4,6 @@
 
 #include "io/chain_setup.h"
 #include "tools/figures.h"
-#include "tools/samples.h"
 
 /* Scores the same events of both. With no `results` it takes the outputs of the chain's last run,
  * less the events that it refused. */
@@ -27,7 +26,10 @@ bool hr_describe_left_out(const hr_left_out *left_out, char *text, size_t bytes)
 hepreco_status hr_score_output(hr_chain_setup *setup, const char *output, int64_t *n_events, hr_left_out *left_out,
                                hr_error *error);
 
-/* The scores so far, each as an object with the members of hr_score. */
+/* The scores so far. Returns how many there are. */
+int hr_summarise(const hr_chain_setup *setup, hr_score scores[HR_MAX_SCORES]);
+
+/* Each as an object with the members of hr_score. */
 json_t *hr_list_scores(const hr_chain_setup *setup);
 
 /* That list for people, under the cuts behind each. */

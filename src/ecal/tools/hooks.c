@@ -2,9 +2,8 @@
 #include "ecal/tools/hooks.h"
 
 #include "ecal/config.h"
-#include "ecal/tools/score.h"
-#include "ecal/tools/simulation.h"
 #include "io/table_files.h"
+#include "tools/compare/identity.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -92,6 +91,20 @@ static bool tell_doubts(const hr_chain_setup *setup)
 static const hr_flag flags[] = {
     {{"conditions", "DIR", "a folder of calibrations", 2, 0}, HR_MAKES_EVENTS, HR_INPUT_FLAG}, {.tools = 0}};
 
+/* What makes two rows the same object for `hepreco compare`, and where their errors are. */
+static const hr_error_rule ecal_errors[] = {HR_ERROR_RULE("amplitude", "amplitude_error", HR_IS_ERROR),
+                                            HR_ERROR_RULE("energy", "energy_error", HR_IS_ERROR),
+                                            HR_ERROR_RULE("time", "time_error", HR_IS_ERROR),
+                                            HR_ERROR_RULE("hit_time", "time_error", HR_IS_ERROR),
+                                            {0}};
+
+static const hr_identity identities[] = {
+    {NULL, .keys = {"id"}, .errors = ecal_errors},
+};
+
+static const hr_comparison_rules comparison = {identities, HR_COUNT(identities),
+                                               .essential = "amplitude|pedestal|time|energy", .loose = "oot?"};
+
 static const char *const selftest_cases[] = {
     "--events 1 --set occupancy=0.1",
     "--events 1 --set occupancy=0.03 --set timing=cross-correlation --set amplitude_error=true", NULL};
@@ -114,7 +127,7 @@ const hr_chain_tools hr_ecal_tools = {
     .sum_up = tell_doubts,
     .simulator = &hr_ecal_simulator,
     .scorer = &hr_ecal_scorer,
-    .comparison = &hr_ecal_comparison,
+    .comparison = &comparison,
     .drawing = &hr_ecal_drawing,
     .selftest_cases = selftest_cases,
     .own_command = &hr_ecal_id_command,

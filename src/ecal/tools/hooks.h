@@ -3,11 +3,11 @@
 #define HR_ECAL_TOOLS_HOOKS_H
 
 #include "tools/command.h"
-#include "tools/compare/identity.h"
 #include "tools/report/display.h"
 
 extern const hr_command hr_ecal_id_command;
-extern const hr_comparison_rules hr_ecal_comparison;
+extern const hr_simulator hr_ecal_simulator;
+extern const hr_scorer hr_ecal_scorer;
 extern const hr_drawing hr_ecal_drawing;
 
 #endif

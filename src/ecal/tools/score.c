@@ -1,13 +1,13 @@
-#include "ecal/tools/score.h"
+/* The bias and the resolution of the ECAL's amplitudes and times, by subdetector and true amplitude. */
+#include "ecal/tools/hooks.h"
 
-#include "core/table.h"
 #include "ecal/tables.h"
 #include "hepreco/ecal_id.h"
 #include "math/scalar.h"
+#include "tools/figures.h"
+#include "tools/truth.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
 
 enum { N_CLASSES = 5, SWITCHED = N_CLASSES - 1, TIME_BINS = 1 << 15 };
 
@@ -23,6 +23,8 @@ enum { LEAST_FOR_RESPONSE = 100 }; /* counts, above which noise and pile-up matt
     X(F32, amplitude_error, HR_OPTIONAL)                                                                               \
     X(F32, time_error, HR_OPTIONAL) X(F32, hit_time, HR_OPTIONAL) X(U8, kept, HR_OPTIONAL)
 
+HR_DECLARE_TABLE(hit_columns, HIT_COLUMNS)
+
 static const hr_schema truth_schema = {"truth", HR_COLUMNS(TRUTH_COLUMNS)},
                        hit_schema = {"hits", HR_COLUMNS(HIT_COLUMNS)};
 
@@ -36,10 +38,8 @@ typedef struct {
 } tally;
 
 typedef struct {
-    hr_tally base;
+    hr_sums sums;
     tally tallies[2][N_CLASSES];
-    hr_spread responses[2]; /* fitted / true - 1 */
-    hr_rate poor, dropped, untimed;
     char keys[HR_MAX_SCORES][48], meanings[HR_MAX_SCORES][112];
 } scores_so_far;
 
@@ -63,58 +63,53 @@ static void add_time(tally *counts, double ns)
 static void add_sample(const scores_so_far *all, const char *key, const char *unit, double value, double error,
                        double amplitude)
 {
-    hr_add_sample(all->base.samples, (hr_sample){key, unit, value, error, amplitude, .eta = NAN,
-                                                 .is_below_cut = amplitude < 10, .size_kind = HR_SIZE_IS_AMPLITUDE});
+    hr_add_sample(all->sums.base.samples,
+                  (hr_sample){key, unit, value, error, amplitude, .eta = NAN, .is_below_cut = amplitude < 10,
+                              .size_kind = HR_SIZE_IS_AMPLITUDE});
 }
 
 static hepreco_status add(void *state, const hepreco_table *const *truths, const hepreco_table *const *results,
-                          hr_error *error)
+                          int64_t event, hr_error *error)
 {
     scores_so_far *all = state;
-    const hepreco_table *truth = truths[0], *hits = results[0];
-    if (truth->n_rows != hits->n_rows)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "there are %" PRId64 " hits, but %" PRId64 " rows of truth",
-                       hits->n_rows, truth->n_rows);
-    const uint32_t *id = hr_column_data(hits, "id"), *true_id = hr_column_data(truth, "id");
-    const float *amplitude = hr_column_data(hits, "amplitude"), *true_amplitude = hr_column_data(truth, "amplitude");
-    const float *time =
-        hr_column_data(hits, "hit_time") ? hr_column_data(hits, "hit_time") : hr_column_data(hits, "time");
-    const float *time_error = hr_column_data(hits, "time_error"), *true_time = hr_column_data(truth, "time");
-    const float *amplitude_error = hr_column_data(hits, "amplitude_error");
-    const uint8_t *flags = hr_column_data(hits, "flags"), *kept = hr_column_data(hits, "kept");
-    for (int64_t row = 0; row < hits->n_rows; row++) {
-        if (id[row] != true_id[row])
+    hit_columns truth = {.rows = hr_event_rows(truths[0], &truth_schema, event, NULL)};
+    hit_columns hits = {.rows = hr_event_rows(results[0], &hit_schema, event, NULL)};
+    if (truth.n_rows != hits.n_rows)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "there are %d hits, but %d rows of truth", hits.n_rows, truth.n_rows);
+    const float *time = hits.hit_time ? hits.hit_time : hits.time;
+    for (int32_t row = 0; row < hits.n_rows; row++) {
+        if (hits.id[row] != truth.id[row])
             return hr_fail(error, HEPRECO_ERR_INPUT,
                            "a hit has id %" PRIu32 " where the truth has %" PRIu32 ": both must be in the digis' order",
-                           id[row], true_id[row]);
-        hr_count(&all->poor, flags[row] & HR_ECAL_POOR_FIT);
-        int kind = class_of(true_amplitude[row], true_time[row], flags[row]);
-        bool is_dropped = kept && !kept[row];
+                           hits.id[row], truth.id[row]);
+        hr_count(&all->sums, "poor_fits", hits.flags[row] & HR_ECAL_POOR_FIT);
+        int kind = class_of(truth.amplitude[row], truth.time[row], hits.flags[row]);
+        bool is_dropped = hits.kept && !hits.kept[row];
         if (kind > 0)
-            hr_count(&all->dropped, is_dropped);
+            hr_count(&all->sums, "dropped_hits", is_dropped);
         if (kind < 0 || is_dropped)
             continue;
-        tally *counts = &all->tallies[hepreco_ecal_is_endcap(id[row])][kind];
-        double difference = (double)amplitude[row] - true_amplitude[row];
+        tally *counts = &all->tallies[hepreco_ecal_is_endcap(hits.id[row])][kind];
+        double difference = (double)hits.amplitude[row] - truth.amplitude[row];
         counts->n++;
         counts->sum += difference;
         counts->squares += difference * difference;
-        bool in_endcap = hepreco_ecal_is_endcap(id[row]);
+        bool in_endcap = hepreco_ecal_is_endcap(hits.id[row]);
         add_sample(all, in_endcap ? "endcap_amplitude" : "barrel_amplitude", "counts", difference,
-                   amplitude_error ? amplitude_error[row] : 0, true_amplitude[row]);
+                   hits.amplitude_error ? hits.amplitude_error[row] : 0, truth.amplitude[row]);
         if (kind == 0)
             continue;
-        double excess = difference / true_amplitude[row], delay = (double)time[row] - true_time[row];
-        add_sample(all, in_endcap ? "endcap_response" : "barrel_response", "relative", excess, 0, true_amplitude[row]);
-        if (true_amplitude[row] >= LEAST_FOR_RESPONSE)
-            hr_add_to_spread(&all->responses[in_endcap], excess);
-        bool has_time = !isnan(delay) && !(time_error && time_error[row] >= HR_ECAL_NO_TIME_NS);
-        hr_count(&all->untimed, !has_time);
+        double excess = difference / truth.amplitude[row], delay = (double)time[row] - truth.time[row];
+        add_sample(all, in_endcap ? "endcap_response" : "barrel_response", "relative", excess, 0, truth.amplitude[row]);
+        if (truth.amplitude[row] >= LEAST_FOR_RESPONSE)
+            hr_sum_residual(&all->sums, in_endcap ? "ee" : "eb", excess, 0);
+        bool has_time = !isnan(delay) && !(hits.time_error && hits.time_error[row] >= HR_ECAL_NO_TIME_NS);
+        hr_count(&all->sums, "untimed_hits", !has_time);
         if (!has_time)
             continue;
         add_time(counts, delay);
-        add_sample(all, in_endcap ? "endcap_time" : "barrel_time", "ns", delay, time_error ? time_error[row] : 0,
-                   true_amplitude[row]);
+        add_sample(all, in_endcap ? "endcap_time" : "barrel_time", "ns", delay,
+                   hits.time_error ? hits.time_error[row] : 0, truth.amplitude[row]);
     }
     return HEPRECO_OK;
 }
@@ -135,26 +130,27 @@ static double quantile(const tally *counts, double share)
     return below + (rank - floor(rank)) * (ranked_time(counts, (int64_t)ceil(rank)) - below);
 }
 
+enum { OF_LARGE, OF_SMALL, BY_CLASS, OF_ALL };
+static const char *const cuts[] = {
+    "Kept hits that are not saturated, are truly within 1.5 ns, and have 100 counts or more",
+    "The same from 10 counts on, kept or not", "The same, kept and by true amplitude", "All digis"};
+
+static const hr_figure overall[] = {HR_BIAS(OF_LARGE, "eb_response", "eb", "", "median of fitted / true amplitude"),
+                                    HR_RESOLUTION(OF_LARGE, "eb_relative_resolution", "eb", "%"),
+                                    HR_BIAS(OF_LARGE, "ee_response", "ee", "", "median of fitted / true amplitude"),
+                                    HR_RESOLUTION(OF_LARGE, "ee_relative_resolution", "ee", "%"),
+                                    HR_RATE(OF_SMALL, "dropped_hits", "were not kept, and so are in no other figure"),
+                                    HR_RATE(OF_SMALL, "untimed_hits", "of the kept have no time")};
+static const hr_figure poor_fits = HR_RATE(OF_ALL, "poor_fits", "digis whose fit did not converge");
+
 static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
 {
     static const char *const measures[] = {"amplitude_bias", "amplitude_resolution", "time_bias", "time_resolution"};
     static const char *const methods[] = {"mean", "standard deviation", "median", "half the 16-84 % width"};
     scores_so_far *all = state;
-    static const char by_class[] = "The same, kept and by true amplitude",
-                      large[] =
-                          "Kept hits that are not saturated, are truly within 1.5 ns, and have 100 counts or more",
-                      small[] = "The same from 10 counts on, kept or not";
-    static const char *const overall[2][2] = {{"eb_response", "eb_relative_resolution"},
-                                              {"ee_response", "ee_relative_resolution"}};
-    int n = 0;
-    for (int part = 0; part < 2; part++) {
-        scores[n] =
-            hr_bias_score(overall[part][0], "median of fitted / true amplitude", "", &all->responses[part], large);
-        scores[n++].value += 1;
-        scores[n++] = hr_resolution_score(overall[part][1], "%", &all->responses[part], large);
-    }
-    scores[n++] = hr_rate_score("dropped_hits", "were not kept, and so are in no other figure", all->dropped, small);
-    scores[n++] = hr_rate_score("untimed_hits", "of the kept have no time", all->untimed, small);
+    int n = hr_list_figures(&all->sums, overall, HR_COUNT(overall), cuts, scores);
+    scores[0].value += 1; /* the responses */
+    scores[2].value += 1;
     for (int part = 0; part < 2; part++)
         for (int kind = 0; kind < N_CLASSES; kind++) {
             const tally *counts = &all->tallies[part][kind];
@@ -172,11 +168,10 @@ static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
                                        .value = figures[m],
                                        .unit = m < 2 ? "counts" : "ns",
                                        .entries = m < 2 ? counts->n : counts->n_timed,
-                                       .cuts = by_class};
+                                       .cuts = cuts[BY_CLASS]};
             }
         }
-    scores[n++] = hr_rate_score("poor_fits", "digis whose fit did not converge", all->poor, "All digis");
-    return n;
+    return n + hr_list_figures(&all->sums, &poor_fits, 1, cuts, scores + n);
 }
 
 const hr_scorer hr_ecal_scorer = {

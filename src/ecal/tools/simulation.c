@@ -1,4 +1,6 @@
-#include "ecal/tools/simulation.h"
+/* Toy ECAL digis: each crystal's own pulse, pile-up, correlated noise, gain switches and saturation. No showers.
+ * Its frames are "digis" and "truth". Unless the chain has "channels", it draws those too. */
+#include "ecal/tools/hooks.h"
 
 #include "chain/chain.h"
 #include "ecal/config.h"

@@ -4,11 +4,6 @@
 #include "its/config.h"
 #include "its/tables.h"
 #include "its/tools/hooks.h"
-#include "its/tools/score.h"
-#include "tools/explainer.h"
-
-#include <math.h>
-#include <stdio.h>
 
 // clang-format off
 #define CLUSTERS(X) HR_ITS_CLUSTER_COLUMNS(X) X(I64, particle, HR_REQUIRED)
@@ -29,12 +24,6 @@ typedef struct {
     hepreco_chain *probe;
     hr_frame own; /* one particle's clusters */
 } study;
-
-static long double value_in(const hepreco_table *table, const char *name, int64_t row)
-{
-    const hepreco_column *column = hepreco_table_column(table, name);
-    return column ? hr_column_value(column, row) : (long double)row;
-}
 
 static hepreco_status mark_tracks(const study *all, hr_error *error)
 {
@@ -140,7 +129,7 @@ static bool has_vertex(const study *all, int32_t rof)
 {
     const hepreco_table *vertices = hepreco_output(all->chain, "vertices");
     for (int64_t v = 0; v < vertices->n_rows; v++)
-        if (value_in(vertices, "rof", v) == rof)
+        if (hr_cell_or(vertices, "rof", v, 0) == rof)
             return true;
     return false;
 }
@@ -151,7 +140,7 @@ static hepreco_status follow(study *all, int32_t particle, hr_explanation *expla
     int32_t n = 0, n_taken = 0, first_rof = INT32_MAX, last_rof = 0;
     hr_frame_clear(&all->own);
     HR_TRY(hr_frame_begin_event(&all->own, explanation->event, error));
-    for (int c = 0; c < truth_schemas->n_columns; c++)
+    for (int c = 0; c < all->chain->kind->tables[HR_ITS_CLUSTERS].n_columns; c++)
         if (hepreco_table_column(all->clusters, truth_schemas->columns[c].name))
             HR_TRY(hr_frame_add_columns(&all->own, &truth_schemas->columns[c], 1, error));
     for (int32_t row = 0; row < all->truth.n_hits; row++) {
@@ -160,9 +149,9 @@ static hepreco_status follow(study *all, int32_t particle, hr_explanation *expla
         n++;
         long double values[HR_MAX_COLUMNS];
         for (int c = 0; c < all->own.table.n_columns; c++)
-            values[c] = value_in(all->clusters, all->own.table.columns[c].name, row);
+            values[c] = hr_cell_or(all->clusters, all->own.table.columns[c].name, row, 0);
         HR_TRY(hr_frame_add_row(&all->own, values, all->own.table.n_columns, error));
-        int32_t rof = (int32_t)value_in(all->clusters, "rof", row);
+        int32_t rof = (int32_t)hr_cell_or(all->clusters, "rof", row, 0);
         first_rof = rof < first_rof ? rof : first_rof, last_rof = rof > last_rof ? rof : last_rof;
         n_taken += all->is_taken[row];
     }
@@ -170,70 +159,51 @@ static hepreco_status follow(study *all, int32_t particle, hr_explanation *expla
     outcome usual = {0};
     HR_TRY(try_alone(all, NULL, 0, &usual, error));
     if (usual.rows[HR_ITS_TRACKS] && n_taken)
-        explanation->stage = "tracks", explanation->cut = "cluster_sharing", explanation->value = n_taken,
-        explanation->limit = settings->cluster_sharing;
+        hr_blame(explanation, "tracks", "cluster_sharing", n_taken, settings->cluster_sharing);
     else if (usual.rows[HR_ITS_TRACKS]) /* other clusters' cells have raised the levels of its own */
-        explanation->stage = "roads", explanation->cut = "exact_levels";
+        hr_blame(explanation, "roads", "exact_levels", NAN, NAN);
     else if (n < 4)
-        explanation->stage = "clusters", explanation->cut = "min_length", explanation->value = (double)n,
-        explanation->limit = 4;
+        hr_blame(explanation, "clusters", "min_length", n, 4);
     else if (!has_vertex(all, first_rof))
-        explanation->stage = "vertices", explanation->cut = "no_vertex";
+        hr_blame(explanation, "vertices", "no_vertex", NAN, NAN);
     else if (last_rof - first_rof > settings->delta_rof)
-        explanation->stage = "tracklets", explanation->cut = "delta_rof", explanation->value = last_rof - first_rof,
-        explanation->limit = settings->delta_rof;
+        hr_blame(explanation, "tracklets", "delta_rof", last_rof - first_rof, settings->delta_rof);
     else
         return find_cut(all, usual, explanation, error);
     return HEPRECO_OK;
 }
 
-static hepreco_status follow_all(study *all, const hepreco_table *particles, const hr_its_score_settings *findable,
-                                 const int64_t *only, hr_explanations *explanations, hr_error *error)
+static hepreco_status follow_all(study *all, hr_inquiry *inquiry, hr_error *error)
 {
+    const hr_its_score_settings *findable = inquiry->findable;
     int32_t n_layers = ((const hr_its_config *)all->chain->config)->constants.layers.n;
+    all->is_taken = hr_arena_zeros(&inquiry->memory, all->clusters->n_rows, sizeof(bool));
+    all->is_matched = hr_arena_zeros(&inquiry->memory, inquiry->particles->n_rows, sizeof(bool));
+    if (!all->is_taken || !all->is_matched)
+        return hr_out_of_memory(error);
+    HR_TRY(open_probe(all, error));
+    HR_TRY(hr_index_owners(&all->truth, &hr_its_match_rule, all->clusters, inquiry->particles, 0, HR_ITS_MAX_LAYERS,
+                           &inquiry->memory, error));
     HR_TRY(mark_tracks(all, error));
-    for (int32_t row = 0; row < particles->n_rows; row++) {
-        hr_explanation explanation = {.event = hepreco_table_event_number(particles, 0),
-                                      .particle = (int64_t)value_in(particles, "particle", row),
-                                      .pt = (float)value_in(particles, "pt", row),
-                                      .eta = (float)value_in(particles, "eta", row),
-                                      .value = NAN,
-                                      .limit = NAN};
-        explanation.is_findable = value_in(particles, "primary", row) != 0 &&
-                                  explanation.pt > (float)findable->score_pt &&
-                                  __builtin_popcountll(all->truth.layers[row]) == n_layers;
-        if (only ? explanation.particle != *only : !explanation.is_findable)
-            continue;
-        if (!all->is_matched[row])
-            HR_TRY(follow(all, row, &explanation, error));
-        if (!hr_append(explanations, explanation))
-            return hr_out_of_memory(error);
+    for (int32_t row = 0; row < all->truth.n_particles; row++) {
+        hr_explanation *explanation = &inquiry->explanations[row];
+        explanation->is_findable = hr_cell_or(inquiry->particles, "primary", row, 0) != 0 &&
+                                   explanation->pt > (float)findable->score_pt &&
+                                   __builtin_popcountll(all->truth.layers[row]) == n_layers;
+        if (hr_is_asked(inquiry, explanation) && !all->is_matched[row])
+            HR_TRY(follow(all, row, explanation, error));
     }
     return HEPRECO_OK;
 }
 
-static hepreco_status add_explanations(hepreco_chain *chain, const hr_dataset *truth, const void *findable,
-                                       const int64_t *only, hr_arena *memory, hr_explanations *explanations,
-                                       hr_error *error)
+static hepreco_status explain(hr_inquiry *inquiry, hr_error *error)
 {
-    const hepreco_table *clusters = &hr_dataset_find(truth, "clusters")->table;
-    const hepreco_table *particles = &hr_dataset_find(truth, "particles")->table;
-    study all = {.chain = chain,
-                 .clusters = clusters,
-                 .is_taken = hr_arena_zeros(memory, clusters->n_rows, sizeof(bool)),
-                 .is_matched = hr_arena_zeros(memory, particles->n_rows, sizeof(bool))};
-    hepreco_status status = all.is_taken && all.is_matched ? open_probe(&all, error) : hr_out_of_memory(error);
-    if (!status)
-        status =
-            hr_index_owners(&all.truth, &hr_its_match_rule, clusters, particles, 0, HR_ITS_MAX_LAYERS, memory, error);
-    if (!status)
-        status = follow_all(&all, particles, findable, only, explanations, error);
+    study all = {.chain = inquiry->chain, .clusters = inquiry->hits};
+    hepreco_status status = follow_all(&all, inquiry, error);
     hepreco_chain_destroy(all.probe);
     hr_frame_free(&all.own);
     return status;
 }
 
-const hr_explainer hr_its_explainer = {.truth = truth_schemas,
-                                       .n_truth = HR_COUNT(truth_schemas),
-                                       .last_stage = "tracks",
-                                       .add_explanations = add_explanations};
+const hr_explainer hr_its_explainer = {
+    .truth = truth_schemas, .n_truth = HR_COUNT(truth_schemas), .last_stage = "tracks", .explain = explain};

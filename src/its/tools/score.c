@@ -1,11 +1,10 @@
-#include "its/tools/score.h"
+/* ITS tracks and vertices against the truth. docs/workbench.md defines the scores. */
+#include "its/tools/hooks.h"
 
 #include "chain/chain.h"
 #include "its/config.h"
 #include "physics/material.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 // clang-format off
@@ -43,49 +42,52 @@ static const hr_option options[] = {
     OPTION(score_distance, "0.1", "cm", "a vertex this near to a collision in z has found it", 0, 1e4),
     {0}};
 
-enum { FULL, PURE, SHORT, SECONDARY, FAKE, IMPURE, DUPLICATE, COLLISIONS, SPURIOUS, N_RATES, N_PULLS = 5 };
+enum { N_PULLS = 5 };
+enum { OF_PARTICLES, OF_FITS, OF_VERTICES, OF_TRACKS };
+
+static const hr_figure figures[] = {
+    HR_RATE(OF_PARTICLES, "efficiency", "primaries on all layers that have a track"),
+    HR_RATE(OF_PARTICLES, "pure_efficiency", "that have a track with no wrong cluster"),
+    HR_RATE(OF_PARTICLES, "efficiency_4", "primaries on four layers or more that have a track"),
+    HR_RATE(OF_PARTICLES, "secondary_efficiency", "the same for secondaries"),
+    HR_RATE(OF_TRACKS, "fake_rate", "tracks that match no particle"),
+    HR_RATE(OF_TRACKS, "impure_rate", "tracks with a wrong cluster"),
+    HR_RATE(OF_TRACKS, "duplicate_rate", "tracks whose particle an earlier one matched"),
+    HR_RATE(OF_VERTICES, "vertex_efficiency", "collisions with a vertex"),
+    HR_RATE(OF_VERTICES, "spurious_vertices", "vertices that are the nearest of no collision"),
+    HR_PULL_WIDTH(OF_FITS, "y", "width of the pulls of the inner state's Y"),
+    HR_PULL_WIDTH(OF_FITS, "z", "of Z"),
+    HR_PULL_WIDTH(OF_FITS, "snp", "of sin phi"),
+    HR_PULL_WIDTH(OF_FITS, "tgl", "of tan lambda"),
+    HR_PULL_WIDTH(OF_FITS, "q_over_pt", "of q/pT"),
+    HR_PULL_BIAS(OF_FITS, "y", "median of the pulls of Y"),
+    HR_PULL_BIAS(OF_FITS, "z", "of Z"),
+    HR_PULL_BIAS(OF_FITS, "snp", "of sin phi"),
+    HR_PULL_BIAS(OF_FITS, "tgl", "of tan lambda"),
+    HR_PULL_BIAS(OF_FITS, "q_over_pt", "of q/pT"),
+    HR_RESOLUTION(OF_FITS, "pt_resolution", "pt", "%"),
+    HR_BIAS(OF_FITS, "pt_bias", "pt", "%", "median of fitted / true - 1"),
+    HR_RESOLUTION(OF_VERTICES, "vertex_resolution", "vertex_z", "cm"),
+    HR_BIAS(OF_VERTICES, "vertex_bias", "vertex_z", "cm", "median of fitted - true z")};
 
 typedef struct {
-    hr_tally base;
+    hr_sums sums;
     hr_its_score_settings settings;
     hr_its_pipe pipe;
     double bend;
     int32_t n_layers;
-    hr_rate rates[N_RATES];
-    hr_spread pulls[N_PULLS], pt_error, vertex_error;
-    char particle_cuts[HR_CUTS_BYTES], vertex_cuts[HR_CUTS_BYTES], fit_cuts[HR_CUTS_BYTES];
+    char cuts[OF_TRACKS][HR_CUTS_BYTES];
 } tally;
 
 const hr_match_rule hr_its_match_rule = {"cluster", 0.75, .or_as_much = true};
-
-static const char *const names[N_RATES + N_PULLS][2] = {
-    {"efficiency", "primaries on all layers that have a track"},
-    {"pure_efficiency", "that have a track with no wrong cluster"},
-    {"efficiency_4", "primaries on four layers or more that have a track"},
-    {"secondary_efficiency", "the same for secondaries"},
-    {"fake_rate", "tracks that match no particle"},
-    {"impure_rate", "tracks with a wrong cluster"},
-    {"duplicate_rate", "tracks whose particle an earlier one matched"},
-    {"vertex_efficiency", "collisions with a vertex"},
-    {"spurious_vertices", "vertices that are the nearest of no collision"},
-    {"pull_y", "width of the pulls of the inner state's Y"},
-    {"pull_z", "of Z"},
-    {"pull_snp", "of sin phi"},
-    {"pull_tgl", "of tan lambda"},
-    {"pull_q_over_pt", "of q/pT"}};
-
-static const char *const bias_names[N_PULLS][2] = {{"pull_bias_y", "median of the pulls of Y"},
-                                                   {"pull_bias_z", "of Z"},
-                                                   {"pull_bias_snp", "of sin phi"},
-                                                   {"pull_bias_tgl", "of tan lambda"},
-                                                   {"pull_bias_q_over_pt", "of q/pT"}};
 
 typedef struct {
     bool is_matched, is_pure;
 } particle_state;
 
 typedef struct {
-    tally *sums;
+    const tally *all;
+    hr_sums *sums;
     hr_truth truth;
     particle_columns particles;
     track_columns tracks;
@@ -102,28 +104,18 @@ static bool is_refused(const frame *now, int32_t rof)
     return false;
 }
 
-/* `object` says where it is, for the plots. */
-static void count(tally *sums, int rate, bool passes, hr_sample object)
-{
-    if (!object.is_below_cut)
-        hr_count(&sums->rates[rate], passes);
-    object.key = names[rate][0], object.unit = "%", object.value = passes;
-    if (rate == FULL || rate == FAKE || rate == DUPLICATE || rate == COLLISIONS || rate == SPURIOUS)
-        hr_add_sample(sums->base.samples, object);
-}
-
 static hr_sample describe_particle(const frame *now, int64_t i)
 {
     const particle_columns *particles = &now->particles;
     return (hr_sample){.size = particles->pt[i],
                        .eta = particles->eta[i],
                        .rof = particles->rof[i],
-                       .is_below_cut = !(particles->pt[i] > (float)now->sums->settings.score_pt)};
+                       .is_below_cut = !(particles->pt[i] > (float)now->all->settings.score_pt)};
 }
 
 static bool crosses_all_layers(const frame *now, int64_t particle)
 {
-    return now->particles.primary[particle] && __builtin_popcountll(now->truth.layers[particle]) == now->sums->n_layers;
+    return now->particles.primary[particle] && __builtin_popcountll(now->truth.layers[particle]) == now->all->n_layers;
 }
 
 /* The truth is the helix from the particle's origin. The beam pipe, which the fit does not reach, blurs it. */
@@ -140,9 +132,9 @@ static void add_pulls(const frame *now, int64_t track, int64_t i)
     double x = truth->vx[i] * cos(state[1]) + truth->vy[i] * sin(state[1]), d = state[0] - x;
     double y = truth->vy[i] * cos(state[1]) - truth->vx[i] * sin(state[1]), t = sinh((double)truth->eta[i]);
     double q = truth->charge[i] / (double)truth->pt[i], s = sin(truth->phi[i] - state[1]);
-    double s2 = s + now->sums->bend * q * d, c = sqrt(1 - s * s), c2 = sqrt(1 - s2 * s2), slope = (s + s2) / (c + c2);
+    double s2 = s + now->all->bend * q * d, c = sqrt(1 - s * s), c2 = sqrt(1 - s2 * s2), slope = (s + s2) / (c + c2);
     double path = d * (c2 + s2 * slope), u = 1 + t * t, p2 = u / (q * q), pion2 = 0.0195;
-    double thickness = now->sums->pipe.thickness * sqrt(u), lever = path - now->sums->pipe.radius;
+    double thickness = now->all->pipe.thickness * sqrt(u), lever = path - now->all->pipe.radius;
     double angle = hr_scattering_angle(thickness, p2 / sqrt(p2 + pion2));
     double angle2 = angle * angle;
     const double expected[N_PULLS] = {y + d * slope, truth->vz[i] + t * path, s2, t, q};
@@ -151,13 +143,9 @@ static void add_pulls(const frame *now, int64_t track, int64_t i)
     static const char *const keys[N_PULLS][2] = {
         {"y", "cm"}, {"z", "cm"}, {"snp", ""}, {"tgl", ""}, {"q_over_pt", "1/GeV"}};
     int n_measured = isnan(now->tracks.pt[track]) ? N_PULLS - 1 : N_PULLS; /* with no field, q/pT is not */
-    for (int k = 0; k < n_measured; k++) {
-        hr_sample residual = describe_particle(now, i);
-        residual.key = keys[k][0], residual.unit = keys[k][1], residual.value = state[2 + k] - expected[k];
-        residual.error = sqrt(state[2 + N_PULLS + k] + angle2 * blur[k]);
-        hr_add_to_spread(&now->sums->pulls[k], residual.value / residual.error);
-        hr_add_sample(now->sums->base.samples, residual);
-    }
+    for (int k = 0; k < n_measured; k++)
+        hr_note_residual(now->sums, keys[k][0], keys[k][1], state[2 + k] - expected[k],
+                         sqrt(state[2 + N_PULLS + k] + angle2 * blur[k]), describe_particle(now, i));
 }
 
 static hepreco_status add_track(const frame *now, int64_t track, hr_error *error)
@@ -168,19 +156,16 @@ static hepreco_status add_track(const frame *now, int64_t track, hr_error *error
     int32_t particle = match.particle;
     bool is_matched = particle >= 0, is_pure = match.is_pure;
     hr_sample object = {.size = now->tracks.pt[track], .eta = now->tracks.eta[track], .rof = now->tracks.rof[track]};
-    count(now->sums, FAKE, !is_matched, object);
-    count(now->sums, IMPURE, !is_pure, object);
-    count(now->sums, DUPLICATE, is_matched && now->states[particle].is_matched, object);
-    if (is_matched)
-        hr_add_match(now->sums->base.samples, track, now->particles.particle[particle]);
-    if (is_matched)
-        now->states[particle].is_matched = true, now->states[particle].is_pure |= is_pure;
-    if (is_pure && n == now->sums->n_layers && crosses_all_layers(now, particle) &&
-        !describe_particle(now, particle).is_below_cut) {
-        hr_sample pt = describe_particle(now, particle);
-        pt.key = "pt", pt.unit = "relative", pt.value = now->tracks.pt[track] / pt.size - 1;
-        hr_add_to_spread(&now->sums->pt_error, pt.value);
-        hr_add_sample(now->sums->base.samples, pt);
+    hr_note_rate(now->sums, "fake_rate", !is_matched, object);
+    hr_count(now->sums, "impure_rate", !is_pure);
+    hr_note_rate(now->sums, "duplicate_rate", is_matched && now->states[particle].is_matched, object);
+    if (!is_matched)
+        return HEPRECO_OK;
+    hr_add_match(now->sums->base.samples, track, now->particles.particle[particle]);
+    now->states[particle].is_matched = true, now->states[particle].is_pure |= is_pure;
+    object = describe_particle(now, particle);
+    if (is_pure && n == now->all->n_layers && crosses_all_layers(now, particle) && !object.is_below_cut) {
+        hr_note_residual(now->sums, "pt", "relative", now->tracks.pt[track] / object.size - 1, 0, object);
         add_pulls(now, track, particle);
     }
     return HEPRECO_OK;
@@ -188,7 +173,7 @@ static hepreco_status add_track(const frame *now, int64_t track, hr_error *error
 
 static hepreco_status add_tracks(frame *now, hr_error *error)
 {
-    tally *sums = now->sums;
+    hr_sums *sums = now->sums;
     now->states = hr_arena_zeros(&sums->base.scratch, now->particles.n_rows, sizeof *now->states);
     if (!now->states)
         return hr_out_of_memory(error);
@@ -199,12 +184,12 @@ static hepreco_status add_tracks(frame *now, hr_error *error)
             continue;
         particle_state state = now->states[i];
         hr_sample object = describe_particle(now, i);
-        if (crosses_all_layers(now, i)) {
-            count(sums, FULL, state.is_matched, object);
-            count(sums, PURE, state.is_pure, object);
-        }
-        if (__builtin_popcountll(now->truth.layers[i]) >= 4)
-            count(sums, now->particles.primary[i] ? SHORT : SECONDARY, state.is_matched, object);
+        if (crosses_all_layers(now, i))
+            hr_note_rate(sums, "efficiency", state.is_matched, object);
+        if (crosses_all_layers(now, i) && !object.is_below_cut)
+            hr_count(sums, "pure_efficiency", state.is_pure);
+        if (__builtin_popcountll(now->truth.layers[i]) >= 4 && !object.is_below_cut)
+            hr_count(sums, now->particles.primary[i] ? "efficiency_4" : "secondary_efficiency", state.is_matched);
     }
     return HEPRECO_OK;
 }
@@ -218,10 +203,10 @@ static int64_t count_particles(const frame *now, const vertex_columns *collision
 }
 
 /* The nearest vertex in the collision's ROF, or -1 if none is near enough. */
-static int32_t nearest_vertex(const tally *sums, const vertex_columns *found, int32_t rof, float z)
+static int32_t nearest_vertex(const tally *all, const vertex_columns *found, int32_t rof, float z)
 {
     int32_t nearest = -1;
-    double least = sums->settings.score_distance;
+    double least = all->settings.score_distance;
     for (int32_t v = 0; v < found->n_rows; v++)
         if (found->rof[v] == rof && fabsf(found->z[v] - z) < least)
             nearest = v, least = fabsf(found->z[v] - z);
@@ -230,46 +215,45 @@ static int32_t nearest_vertex(const tally *sums, const vertex_columns *found, in
 
 static hepreco_status add_vertices(const frame *now, vertex_columns collisions, vertex_columns found, hr_error *error)
 {
-    tally *sums = now->sums;
+    hr_sums *sums = now->sums;
     bool *is_true = hr_arena_zeros(&sums->base.scratch, found.n_rows, sizeof *is_true);
     if (!is_true)
         return hr_out_of_memory(error);
     for (int32_t i = 0; i < collisions.n_rows; i++) {
         if (is_refused(now, collisions.rof[i]))
             continue;
-        int32_t v = nearest_vertex(sums, &found, collisions.rof[i], collisions.z[i]);
-        hr_sample object = {"vertex_z",
-                            "cm",
-                            .size = sums->base.samples ? (double)count_particles(now, &collisions, i) : 0,
+        int32_t v = nearest_vertex(now->all, &found, collisions.rof[i], collisions.z[i]);
+        hr_sample object = {.size = sums->base.samples ? (double)count_particles(now, &collisions, i) : 0,
                             .eta = NAN,
                             .rof = collisions.rof[i],
                             .size_kind = HR_SIZE_IS_PARTICLES};
-        count(sums, COLLISIONS, v >= 0, object);
+        hr_note_rate(sums, "vertex_efficiency", v >= 0, object);
         if (v < 0)
             continue;
         is_true[v] = true;
-        object.value = found.z[v] - collisions.z[i];
-        hr_add_to_spread(&sums->vertex_error, object.value);
-        hr_add_sample(sums->base.samples, object);
+        hr_note_residual(sums, "vertex_z", "cm", found.z[v] - collisions.z[i], 0, object);
     }
     for (int32_t v = 0; v < found.n_rows; v++)
         if (!is_refused(now, found.rof[v]))
-            count(sums, SPURIOUS, !is_true[v],
-                  (hr_sample){
-                      .size = found.contributors[v], .eta = NAN, .rof = found.rof[v], .size_kind = HR_SIZE_IS_TRACKS});
+            hr_note_rate(
+                sums, "spurious_vertices", !is_true[v],
+                (hr_sample){
+                    .size = found.contributors[v], .eta = NAN, .rof = found.rof[v], .size_kind = HR_SIZE_IS_TRACKS});
     return HEPRECO_OK;
 }
 
-static hepreco_status add_frame(tally *sums, const hepreco_table *const *truth, const hepreco_table *const *results,
-                                int64_t e, hr_error *error)
+static hepreco_status add(void *state, const hepreco_table *const *truth, const hepreco_table *const *results,
+                          int64_t e, hr_error *error)
 {
-    frame now = {.sums = sums, .particles.rows = hr_event_rows(truth[1], &truth_schemas[1], e, NULL)};
+    if (!hepreco_table_column(results[0], "pt"))
+        return hr_fail(error, HEPRECO_ERR_INPUT, "the tracks have no column 'pt'");
+    hr_sums *sums = state;
+    frame now = {state, sums, .particles.rows = hr_event_rows(truth[1], &truth_schemas[1], e, NULL)};
     now.tracks.rows = hr_event_rows(results[0], &result_schemas[0], e, &now.first_hit);
     if (sums->base.refused)
         now.refused.rows = hr_event_rows(sums->base.refused, &result_schemas[2], e, NULL);
-    hr_arena_clear(&sums->base.scratch);
-    HR_TRY(hr_index_owners(&now.truth, &hr_its_match_rule, truth[0], truth[1], e, sums->n_layers, &sums->base.scratch,
-                           error));
+    HR_TRY(hr_index_owners(&now.truth, &hr_its_match_rule, truth[0], truth[1], e, now.all->n_layers,
+                           &sums->base.scratch, error));
     HR_TRY(add_tracks(&now, error));
     /* Vertices without contributors were given to the tracker, not found by it. */
     if (!truth[2] || !results[1] || !hepreco_table_column(results[1], "contributors"))
@@ -278,50 +262,26 @@ static hepreco_status add_frame(tally *sums, const hepreco_table *const *truth, 
                         (vertex_columns){.rows = hr_event_rows(results[1], &result_schemas[1], e, NULL)}, error);
 }
 
-static hepreco_status add(void *state, const hepreco_table *const *truth, const hepreco_table *const *results,
-                          hr_error *error)
-{
-    if (!hepreco_table_column(results[0], "pt"))
-        return hr_fail(error, HEPRECO_ERR_INPUT, "the tracks have no column 'pt'");
-    for (int64_t e = 0; e < results[0]->n_events; e++)
-        if (add_frame(state, truth, results, e, error))
-            return hr_locate(error, "event %" PRId64, hepreco_table_event_number(results[0], e));
-    return HEPRECO_OK;
-}
-
 static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
 {
-    static const char track_cuts[] = "All tracks; one matches the particle that made at least 75% of its clusters";
-    const tally *sums = state;
-    int n = 0;
-    for (; n < N_RATES; n++)
-        scores[n] = hr_rate_score(names[n][0], names[n][1], sums->rates[n],
-                                  n < FAKE         ? sums->particle_cuts
-                                  : n < COLLISIONS ? track_cuts
-                                                   : sums->vertex_cuts);
-    for (; n < N_RATES + N_PULLS; n++)
-        scores[n] = hr_width_score(names[n][0], names[n][1], &sums->pulls[n - N_RATES], sums->fit_cuts);
-    for (int k = 0; k < N_PULLS; k++)
-        scores[n++] = hr_bias_score(bias_names[k][0], bias_names[k][1], "", &sums->pulls[k], sums->fit_cuts);
-    scores[n++] = hr_resolution_score("pt_resolution", "%", &sums->pt_error, sums->fit_cuts);
-    scores[n++] = hr_bias_score("pt_bias", "median of fitted / true - 1", "%", &sums->pt_error, sums->fit_cuts);
-    scores[n++] = hr_resolution_score("vertex_resolution", "cm", &sums->vertex_error, sums->vertex_cuts);
-    scores[n++] =
-        hr_bias_score("vertex_bias", "median of fitted - true z", "cm", &sums->vertex_error, sums->vertex_cuts);
-    return n;
+    tally *all = state;
+    const char *const cuts[] = {all->cuts[OF_PARTICLES], all->cuts[OF_FITS], all->cuts[OF_VERTICES],
+                                "All tracks; one matches the particle that made at least 75% of its clusters"};
+    return hr_list_figures(&all->sums, figures, HR_COUNT(figures), cuts, scores);
 }
 
 static void use_chain(void *state, const hepreco_chain *chain)
 {
     const hr_its_config *config = chain->config;
-    tally *sums = state;
-    sums->settings = *(const hr_its_score_settings *)sums->base.settings;
-    sums->pipe = config->pipe, sums->bend = config->constants.bend, sums->n_layers = config->constants.layers.n;
-    snprintf(sums->particle_cuts, HR_CUTS_BYTES, "Particles with pT above %g GeV", sums->settings.score_pt);
-    snprintf(sums->vertex_cuts, HR_CUTS_BYTES, "A collision's vertex is the nearest in its ROF, within %g cm in z",
-             sums->settings.score_distance);
-    snprintf(sums->fit_cuts, HR_CUTS_BYTES, "Tracks with no wrong cluster, of primaries above %g GeV on all %d layers",
-             sums->settings.score_pt, sums->n_layers);
+    tally *all = state;
+    all->settings = *(const hr_its_score_settings *)all->sums.base.settings;
+    all->pipe = config->pipe, all->bend = config->constants.bend, all->n_layers = config->constants.layers.n;
+    snprintf(all->cuts[OF_PARTICLES], HR_CUTS_BYTES, "Particles with pT above %g GeV", all->settings.score_pt);
+    snprintf(all->cuts[OF_VERTICES], HR_CUTS_BYTES, "A collision's vertex is the nearest in its ROF, within %g cm in z",
+             all->settings.score_distance);
+    snprintf(all->cuts[OF_FITS], HR_CUTS_BYTES,
+             "Tracks with no wrong cluster, of primaries above %g GeV on all %d layers", all->settings.score_pt,
+             all->n_layers);
 }
 
 const hr_scorer hr_its_scorer = {

@@ -84,18 +84,11 @@ static hepreco_status credit_tuple(study *all, int32_t t, hr_error *error)
     return HEPRECO_OK;
 }
 
-static void blame(const study *all, int32_t t, const char *before, hr_explanation cause, hr_explanation *explanation)
+static void name_tuple(const study *all, int32_t t, const char *before, hr_explanation *explanation)
 {
     int32_t hit[MOST_HITS], n = list_hits(all, t, hit);
-    explanation->stage = cause.stage;
-    explanation->cut = cause.cut;
-    explanation->value = cause.value;
-    explanation->limit = cause.limit;
     hr_name_place(explanation, before, &all->truth.hits, hit, n);
 }
-
-#define CAUSE(of_stage, by_cut, at, beyond)                                                                            \
-    ((hr_explanation){.stage = (of_stage), .cut = (by_cut), .value = (at), .limit = (beyond)})
 
 static bool share_a_doublet(const study *all, int32_t a, int32_t b)
 {
@@ -113,8 +106,8 @@ static void blame_longer(const study *all, int32_t t, hr_explanation *explanatio
     for (int32_t other = 0; other < all->n_tuples; other++)
         if (length_of(all, other) > length_of(all, longest) && share_a_doublet(all, t, other))
             longest = other;
-    blame(all, longest, "lost to ", CAUSE("tuples", "early_duplicates", length_of(all, t), length_of(all, longest)),
-          explanation);
+    hr_blame(explanation, "tuples", "early_duplicates", length_of(all, t), length_of(all, longest));
+    name_tuple(all, longest, "lost to ", explanation);
 }
 
 static void blame_cleaning(const study *all, int32_t t, hr_explanation *explanation)
@@ -125,10 +118,11 @@ static void blame_cleaning(const study *all, int32_t t, hr_explanation *explanat
         n_shared += all->holder[hit[i]] >= 0;
         rival = all->holder[hit[i]] >= 0 ? all->holder[hit[i]] : rival;
     }
-    blame(all, rival, rival == t ? "its rival was removed too; " : "lost to ",
-          settings->cleaning == HR_BY_COST ? CAUSE("tracks", "max_shared_hits", n_shared, settings->max_shared_hits)
-                                           : CAUSE("tracks", "cleaning", NAN, NAN),
-          explanation);
+    if (settings->cleaning == HR_BY_COST)
+        hr_blame(explanation, "tracks", "max_shared_hits", n_shared, settings->max_shared_hits);
+    else
+        hr_blame(explanation, "tracks", "cleaning", NAN, NAN);
+    name_tuple(all, rival, rival == t ? "its rival was removed too; " : "lost to ", explanation);
 }
 
 /* Of the cells that end on one of these hits, blames the one that is most nearly collinear with the hits' own. */
@@ -161,37 +155,31 @@ static void blame_search(const study *all, const hr_particle *particle, standing
         return;
     if (best.most_own < settings->min_hits && blame_fishbone(all, path, settings->min_hits, explanation))
         return;
-    blame(all, best.nearest, "went on to others' hits: ",
-          CAUSE("tuples", "purity", best.most_own / (double)length_of(all, best.nearest), hr_pixel_match_rule.purity),
-          explanation);
+    hr_blame(explanation, "tuples", "purity", best.most_own / (double)length_of(all, best.nearest),
+             hr_pixel_match_rule.purity);
+    name_tuple(all, best.nearest, "went on to others' hits: ", explanation);
 }
 
-static hr_explanation explanation_of(const study *all, int32_t place)
+static void explain_particle(const study *all, int32_t place, hr_explanation *explanation)
 {
-    const hr_particle *particle = &all->truth.particles[place];
     standing best = all->standings[place];
-    hr_explanation explanation = {.event = all->truth.number,
-                                  .particle = particle->id,
-                                  .pt = particle->pt,
-                                  .eta = particle->eta,
-                                  .is_findable = particle->is_findable};
-    if (best.reached == NO_TUPLE)
-        blame_search(all, particle, best, &explanation);
-    else if (best.reached == MARKED && all->marks[best.tuple] == HR_DUPLICATE)
-        blame_longer(all, best.tuple, &explanation);
+    if (best.reached == NO_TUPLE) {
+        blame_search(all, &all->truth.particles[place], best, explanation);
+        return;
+    }
+    name_tuple(all, best.tuple, "", explanation);
+    if (best.reached == MARKED && all->marks[best.tuple] == HR_DUPLICATE)
+        blame_longer(all, best.tuple, explanation);
     else if (best.reached == MARKED)
-        blame(all, best.tuple, "", CAUSE("tuples", "late_fishbone", NAN, NAN), &explanation);
+        hr_blame(explanation, "tuples", "late_fishbone", NAN, NAN);
     else if (best.reached == UNFITTED)
-        blame(all, best.tuple, "", CAUSE("fits", "fit", NAN, NAN), &explanation);
+        hr_blame(explanation, "fits", "fit", NAN, NAN);
     else if (best.reached == CLEANED)
-        blame_cleaning(all, best.tuple, &explanation);
-    else
-        blame(all, best.tuple, "", CAUSE(NULL, NULL, NAN, NAN), &explanation);
+        blame_cleaning(all, best.tuple, explanation);
     if (best.reached == REJECTED) {
         hr_probe probe = probe_fit(all, best.tuple);
-        hr_blame_cut(&probe, "tracks", &explanation);
+        hr_blame_cut(&probe, "tracks", explanation);
     }
-    return explanation;
 }
 
 static hepreco_status follow_tuples(study *all, const hepreco_chain *chain, hr_arena *memory, hr_error *error)
@@ -220,18 +208,18 @@ static hepreco_status follow_tuples(study *all, const hepreco_chain *chain, hr_a
     return HEPRECO_OK;
 }
 
-static hepreco_status add_explanations(hepreco_chain *chain, const hr_dataset *truth, const void *settings,
-                                       const int64_t *only, hr_arena *memory, hr_explanations *explanations,
-                                       hr_error *error)
+static hepreco_status explain(hr_inquiry *inquiry, hr_error *error)
 {
-    study all = {.config = chain->config};
-    hr_pixel_score_settings findable = hr_findable_in(chain, settings);
-    HR_TRY(hr_index_truth(truth, all.config, &findable, memory, &all.truth, error));
-    HR_TRY(follow_tuples(&all, chain, memory, error));
-    for (int32_t i = 0; i < all.truth.n_particles; i++)
-        if ((only ? all.truth.particles[i].id == *only : all.truth.particles[i].is_findable) &&
-            !hr_append(explanations, explanation_of(&all, i)))
-            return hr_out_of_memory(error);
+    study all = {.config = inquiry->chain->config};
+    hr_pixel_score_settings findable = hr_findable_in(inquiry->chain, inquiry->findable);
+    HR_TRY(
+        hr_index_truth(inquiry->hits, inquiry->particles, all.config, &findable, &inquiry->memory, &all.truth, error));
+    HR_TRY(follow_tuples(&all, inquiry->chain, &inquiry->memory, error));
+    for (int32_t i = 0; i < all.truth.n_particles; i++) {
+        inquiry->explanations[i].is_findable = all.truth.particles[i].is_findable;
+        if (hr_is_asked(inquiry, &inquiry->explanations[i]))
+            explain_particle(&all, i, &inquiry->explanations[i]);
+    }
     return HEPRECO_OK;
 }
 
@@ -240,5 +228,5 @@ const hr_explainer hr_pixel_explainer = {
     .n_truth = HR_N_TRUTH_TABLES,
     .last_stage = "tracks",
     .options = {{"dump", "connections,tuples,fits"}, {"keep_rejected", "true"}},
-    .add_explanations = add_explanations,
+    .explain = explain,
 };

@@ -23,19 +23,10 @@ typedef struct {
     route best[MOST_HITS][MOST_HITS]; /* by its last two hits */
 } search;
 
-static bool blame(hr_explanation *explanation, const char *stage, const char *cut, double value, double limit)
-{
-    explanation->stage = stage;
-    explanation->cut = cut;
-    explanation->value = value;
-    explanation->limit = limit;
-    return true;
-}
-
 bool hr_blame_cut(const hr_probe *probe, const char *stage, hr_explanation *explanation)
 {
     const hr_cut *cut = hr_failing_cut(probe);
-    return cut && blame(explanation, stage, cut->name, hr_value_of(probe, cut), hr_limit_of(probe, cut));
+    return cut && hr_blame(explanation, stage, cut->name, hr_value_of(probe, cut), hr_limit_of(probe, cut));
 }
 
 void hr_name_place(hr_explanation *explanation, const char *before, const hr_hits *hits, const int32_t *hit, int32_t n)
@@ -128,7 +119,7 @@ static bool blame_step(const search *all, const int32_t *hit, hr_explanation *ex
     const hr_layer_pair *pair = pair_between(all, hit[0], hit[1]);
     hr_name_place(explanation, "", all->hits, hit, 2);
     if (!pair || !hr_is_pair_in_use(pair, &all->config->settings))
-        return blame(explanation, "doublets", pair ? "jumps" : "pairs", NAN, NAN);
+        return hr_blame(explanation, "doublets", pair ? "jumps" : "pairs", NAN, NAN);
     hr_probe probe = hr_probe_doublet(all->config, pair, all->hits, hit[0], hit[1]);
     return hr_blame_cut(&probe, "doublets", explanation);
 }
@@ -143,7 +134,7 @@ bool hr_blame_path(const hr_pixel_config *config, const hr_hits *hits, const hr_
     if (n == 0) {
         if (all.n > 0)
             hr_name_place(explanation, "", hits, all.hit, all.n);
-        return blame(explanation, "hits", "min_hits", particle->n_layers, min_hits);
+        return hr_blame(explanation, "hits", "min_hits", particle->n_layers, min_hits);
     }
     for (int32_t i = 0; i + 1 < n; i++)
         if (blame_step(&all, path + i, explanation))
@@ -156,5 +147,6 @@ bool hr_blame_path(const hr_pixel_config *config, const hr_hits *hits, const hr_
     }
     const hr_layer_pair *first = pair_between(&all, path[0], path[1]);
     hr_name_place(explanation, "", hits, path, 2);
-    return !starts_tuples(&all, first) && blame(explanation, "tuples", "starts_up_to", min_hits, first->starts_up_to);
+    return !starts_tuples(&all, first) &&
+           hr_blame(explanation, "tuples", "starts_up_to", min_hits, first->starts_up_to);
 }

@@ -6,6 +6,7 @@
 #include "pixel/tables.h"
 #include "pixel/tools/score.h"
 #include "pixel/tools/simulation/raw.h"
+#include "tools/compare/identity.h"
 
 #include <limits.h>
 #include <math.h>
@@ -104,6 +105,31 @@ static const hr_flag flags[] = {
      HR_PLAIN_FLAG},
     {.tools = 0}};
 
+/* What makes two rows the same object for `hepreco compare`, and where their errors are. */
+static const hr_identity identities[] = {
+    {"raw", .keys = {"fed"}},
+    {"digis", .keys = {"module", "row", "col"}, .number = "word", .none_column = "module", .none = 9999},
+    {"clusters", .keys = {"module", "min_row", "min_col"}, .number = "cluster"},
+    {"hits", .more_keys = {"module", "layer"}, .position = {"x", "y", "z"}, .number = "hit", .number_is_a_hint = true,
+     .errors = hr_track_errors},
+    {"doublets", .keys = {"inner", "outer"}},
+    {"connections", .keys = {"inner", "middle", "outer"}},
+    {"tuples", .keys = {"hits"}, .number = "tuple"},
+    {"fits", .keys = {"tuple"}, .errors = hr_track_errors},
+    {"tracks", .keys = {"hits"}, .number = "track", .grouping = "vertex", .least_quality = HR_LOOSE,
+     .errors = hr_track_errors},
+    {"vertices", .position = {"z"}, .number = "vertex", .errors = hr_track_errors},
+    {"adaptive_vertices", .position = {"z"}, .number = "vertex", .errors = hr_track_errors},
+    {"adaptive_links", .keys = {"track"}, .grouping = "vertex"},
+};
+
+static const hr_link links[] = {{"digis", "digis", false},   {"inner", "hits", true},   {"middle", "hits", true},
+                                {"outer", "hits", true},     {"hits", "hits", true},    {"tuple", "tuples", false},
+                                {"tracks", "tracks", false}, {"track", "tracks", false}};
+
+static const hr_comparison_rules comparison = {identities, HR_COUNT(identities), links, HR_COUNT(links),
+                                               .faults = "errors"};
+
 static const char *const selftest_cases[] = {"--events 2",
                                              "--events 2 --preset reference",
                                              "--events 2 --fit riemann --set pileup=10 --set keep_rejected=true",
@@ -142,7 +168,7 @@ const hr_chain_tools hr_pixel_tools = {
     .raw_simulator = &hr_raw_simulator,
     .native_format = &hr_standalone_format,
     .scorer = &hr_pixel_scorer,
-    .comparison = &hr_pixel_comparison,
+    .comparison = &comparison,
     .explainer = &hr_pixel_explainer,
     .tuner = &hr_pixel_tuner,
     .selftest_cases = selftest_cases,

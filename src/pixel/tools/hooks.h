@@ -2,7 +2,6 @@
 #ifndef HR_PIXEL_TOOLS_HOOKS_H
 #define HR_PIXEL_TOOLS_HOOKS_H
 
-#include "tools/compare/identity.h"
 #include "tools/explainer.h"
 #include "tools/tuner.h"
 
@@ -32,7 +31,6 @@ bool hr_sum_up_pixel_checks(const hr_chain_setup *setup);
 void hr_end_pixel_checks(hr_chain_setup *setup);
 
 extern const hr_explainer hr_pixel_explainer;
-extern const hr_comparison_rules hr_pixel_comparison;
 extern const hr_tuner hr_pixel_tuner;
 
 #endif

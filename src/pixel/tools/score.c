@@ -2,11 +2,8 @@
 
 #include "chain/chain.h"
 #include "pixel/config.h"
-#include "pixel/tables.h"
-#include "pixel/tools/score_fits.h"
-#include "pixel/tools/score_vertices.h"
+#include "pixel/tools/score_event.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #define HITS(X) X(I32, hit, HR_OPTIONAL) X(I32, layer, HR_REQUIRED) X(I64, particle, HR_REQUIRED)
@@ -28,29 +25,54 @@ static const hr_option options[] = {
     OPTION(score_charge, HR_INT, "0", "", "1 or -1: pulls and resolutions are of this charge alone", -1, 1),
     {0}};
 
+enum { OF_PARTICLES, OF_TRACKS, OF_FITS, OF_VERTICES };
+
+static const hr_figure figures[] = {
+    HR_RATE(OF_PARTICLES, "efficiency", "findable particles with a track"),
+    HR_RATE(OF_TRACKS, "fake_rate", "tracks that match no particle"),
+    HR_RATE(OF_TRACKS, "duplicate_rate", "tracks whose particle an earlier one matched"),
+    HR_RATE(OF_VERTICES, "vertex_efficiency", "collisions with a vertex, and split into five at most"),
+    HR_PULL_WIDTH(OF_FITS, "phi", "width of the pulls of phi"),
+    HR_PULL_WIDTH(OF_FITS, "tip", "of tip"),
+    HR_PULL_WIDTH(OF_FITS, "q_over_pt", "of q/pT"),
+    HR_PULL_WIDTH(OF_FITS, "cot_theta", "of cot theta"),
+    HR_PULL_WIDTH(OF_FITS, "zip", "of zip"),
+    HR_PULL_BIAS(OF_FITS, "phi", "median of the pulls of phi"),
+    HR_PULL_BIAS(OF_FITS, "tip", "of tip"),
+    HR_PULL_BIAS(OF_FITS, "q_over_pt", "of q/pT"),
+    HR_PULL_BIAS(OF_FITS, "cot_theta", "of cot theta"),
+    HR_PULL_BIAS(OF_FITS, "zip", "of zip"),
+    HR_RATE(OF_FITS, "chi2_failures", "fail a 99% chi2 test of their five parameters"),
+    HR_RATE(OF_FITS, "chi2_failures_all", "the same with duplicates, and at any pT"),
+    HR_RATE(OF_FITS, "wrong_charge", "have the wrong charge"),
+    HR_RESOLUTION(OF_FITS, "pt_resolution", "pt", "%"),
+    HR_BIAS(OF_FITS, "pt_bias", "pt", "%", "median of fitted / true - 1"),
+    HR_RESOLUTION(OF_FITS, "tip_resolution", "tip", "cm"),
+    HR_BIAS(OF_FITS, "tip_bias", "tip", "cm", "median of fitted - true"),
+    HR_RESOLUTION(OF_FITS, "zip_resolution", "zip", "cm"),
+    HR_BIAS(OF_FITS, "zip_bias", "zip", "cm", "median of fitted - true"),
+    HR_RATE(OF_VERTICES, "spurious_vertices", "vertices of no collision, or split from one"),
+    HR_RATE(OF_VERTICES, "hard_vertex", "events whose vertex 0 is the collision with the most pT^2"),
+    HR_RESOLUTION(OF_VERTICES, "vertex_resolution", "vertex_z", "cm"),
+    HR_BIAS(OF_VERTICES, "vertex_bias", "vertex_z", "cm", "median of fitted - true z")};
+
 typedef struct {
-    hr_tally base;
+    hr_sums sums;
     hr_pixel_score_settings settings; /* with the detector's layers */
     double gev_per_cm;
-    hr_rate efficiency, fakes, duplicates;
-    hr_fit_sums fits;
-    hr_vertex_sums vertices;
-    char particle_cuts[HR_CUTS_BYTES], track_cuts[HR_CUTS_BYTES], fit_cuts[HR_CUTS_BYTES];
+    char cuts[OF_VERTICES][HR_CUTS_BYTES];
 } tally;
 
 /* `pt` and `eta` are the columns of the particles or of the tracks. */
-static void count(tally *sums, hr_rate *rate, const char *key, bool passes, const float *pt, const float *eta,
-                  int32_t row)
+static hr_sample describe(const hr_scored_event *event, const float *pt, const float *eta, int32_t row)
 {
-    bool is_hard = hr_is_hard(&sums->settings, pt[row]);
-    if (is_hard)
-        hr_count(rate, passes);
-    hr_add_sample(sums->base.samples, (hr_sample){key, "%", passes, .size = pt[row], .eta = eta ? eta[row] : NAN,
-                                                  .is_below_cut = !is_hard});
+    return (hr_sample){
+        .size = pt[row], .eta = eta ? eta[row] : NAN, .is_below_cut = !hr_is_hard(event->settings, pt[row])};
 }
 
-static hepreco_status judge_tracks(tally *sums, hr_scored_event *event, const int64_t *first_hit, hr_error *error)
+static hepreco_status judge_tracks(hr_scored_event *event, const int64_t *first_hit, hr_error *error)
 {
+    hr_sums *sums = event->sums;
     const hr_scored_tracks *tracks = &event->tracks;
     bool *is_found = hr_arena_zeros(&sums->base.scratch, event->particles.n_rows, sizeof *is_found);
     event->particle_of = hr_arena_take(&sums->base.scratch, sizeof *event->particle_of * (size_t)tracks->n_rows);
@@ -63,88 +85,65 @@ static hepreco_status judge_tracks(tally *sums, hr_scored_event *event, const in
         HR_TRY(
             hr_match_track(&event->truth, tracks->hits + first_hit[t], first_hit[t + 1] - first_hit[t], &match, error));
         int32_t particle = event->particle_of[t] = match.particle;
-        count(sums, &sums->fakes, "fake_rate", particle < 0, tracks->pt, tracks->eta, t);
-        count(sums, &sums->duplicates, "duplicate_rate", particle >= 0 && is_found[particle], tracks->pt, tracks->eta,
-              t);
+        hr_sample track = describe(event, tracks->pt, tracks->eta, t);
+        hr_note_rate(sums, "fake_rate", particle < 0, track);
+        hr_note_rate(sums, "duplicate_rate", particle >= 0 && is_found[particle], track);
         if (particle < 0)
             continue;
         hr_add_match(sums->base.samples, t, event->particles.particle[particle]);
-        hr_judge_fit(&sums->fits, event, t, particle, !is_found[particle]);
+        hr_judge_fit(event, t, particle, !is_found[particle]);
         is_found[particle] = true;
     }
     for (int32_t particle = 0; particle < event->particles.n_rows; particle++)
         if (hr_is_particle_in_reach(event, particle))
-            count(sums, &sums->efficiency, "efficiency", is_found[particle], event->particles.pt, event->particles.eta,
-                  particle);
+            hr_note_rate(sums, "efficiency", is_found[particle],
+                         describe(event, event->particles.pt, event->particles.eta, particle));
     return HEPRECO_OK;
 }
 
-static hepreco_status add_event(tally *sums, const hepreco_table *const *truth, const hepreco_table *const *results,
-                                int64_t e, hr_error *error)
+static hepreco_status add(void *state, const hepreco_table *const *truth, const hepreco_table *const *results,
+                          int64_t e, hr_error *error)
 {
+    if (!hepreco_table_column(results[0], "pt"))
+        return hr_fail(error, HEPRECO_ERR_INPUT, "the tracks have no column 'pt'");
+    tally *all = state;
     const int64_t *first_hit = NULL;
-    hr_scored_event event = {&sums->settings, sums->gev_per_cm, sums->base.samples,
+    hr_scored_event event = {&all->settings, all->gev_per_cm, &all->sums,
                              .particles.rows = hr_event_rows(truth[1], &truth_schemas[1], e, NULL),
                              .tracks.rows = hr_event_rows(results[0], &result_schemas[0], e, &first_hit)};
     /* Vertices without a count of tracks are a simulation's, which lie beside the tracks. */
     if (results[1] && hepreco_table_column(results[1], "n_tracks") && hepreco_table_column(results[1], "z"))
         event.vertices.rows = hr_event_rows(results[1], &result_schemas[1], e, NULL);
-    hr_arena_clear(&sums->base.scratch);
     HR_TRY(hr_index_owners(&event.truth, &hr_pixel_match_rule, truth[0], truth[1], e, HR_MAX_LAYERS,
-                           &sums->base.scratch, error));
-    HR_TRY(judge_tracks(sums, &event, first_hit, error));
+                           &all->sums.base.scratch, error));
+    HR_TRY(judge_tracks(&event, first_hit, error));
     if (!hepreco_table_column(results[0], "vertex") || !hepreco_table_column(truth[1], "vertex"))
         return HEPRECO_OK;
-    return hr_judge_vertices(&sums->vertices, &event, &sums->base.scratch, error);
-}
-
-static hepreco_status add(void *state, const hepreco_table *const *truth, const hepreco_table *const *results,
-                          hr_error *error)
-{
-    if (!hepreco_table_column(results[0], "pt"))
-        return hr_fail(error, HEPRECO_ERR_INPUT, "the tracks have no column 'pt'");
-    for (int64_t e = 0; e < results[0]->n_events; e++)
-        if (add_event(state, truth, results, e, error))
-            return hr_locate(error, "event %" PRId64, hepreco_table_event_number(results[0], e));
-    return HEPRECO_OK;
+    return hr_judge_vertices(&event, error);
 }
 
 static int summarise(void *state, hr_score scores[HR_MAX_SCORES])
 {
-    static const char vertex_cuts[] =
-        "Collisions with two findable particles or more; one has a vertex if each holds most of the other's tracks";
-    const tally *sums = state;
-    const hr_vertex_sums *vertices = &sums->vertices;
-    int n = 0;
-    scores[n++] = hr_rate_score("efficiency", "findable particles with a track", sums->efficiency, sums->particle_cuts);
-    scores[n++] = hr_rate_score("fake_rate", "tracks that match no particle", sums->fakes, sums->track_cuts);
-    scores[n++] = hr_rate_score("duplicate_rate", "tracks whose particle an earlier one matched", sums->duplicates,
-                                sums->track_cuts);
-    scores[n++] = hr_rate_score("vertex_efficiency", "collisions with a vertex, and split into five at most",
-                                vertices->efficiency, vertex_cuts);
-    n += hr_list_fit_scores(&sums->fits, sums->fit_cuts, scores + n);
-    scores[n++] = hr_rate_score("spurious_vertices", "vertices of no collision, or split from one", vertices->spurious,
-                                vertex_cuts);
-    scores[n++] = hr_rate_score("hard_vertex", "events whose vertex 0 is the collision with the most pT^2",
-                                vertices->hard, vertex_cuts);
-    scores[n++] = hr_resolution_score("vertex_resolution", "cm", &vertices->z, vertex_cuts);
-    scores[n++] = hr_bias_score("vertex_bias", "median of fitted - true z", "cm", &vertices->z, vertex_cuts);
-    return n;
+    tally *all = state;
+    const char *const cuts[] = {
+        all->cuts[OF_PARTICLES], all->cuts[OF_TRACKS], all->cuts[OF_FITS],
+        "Collisions with two findable particles or more; one has a vertex if each holds most of the other's tracks"};
+    return hr_list_figures(&all->sums, figures, HR_COUNT(figures), cuts, scores);
 }
 
-static void describe_cuts(tally *sums)
+static void describe_cuts(tally *all)
 {
-    const hr_pixel_score_settings *cuts = &sums->settings;
+    const hr_pixel_score_settings *cuts = &all->settings;
     snprintf(
-        sums->particle_cuts, HR_CUTS_BYTES,
+        all->cuts[OF_PARTICLES], HR_CUTS_BYTES,
         "Only pixel hits count, and only particles with pT above %g GeV, from within %g cm of the beam line, in %d "
         "pixel layers or more",
         cuts->score_pt, cuts->score_radius, cuts->score_layers);
-    snprintf(sums->track_cuts, HR_CUTS_BYTES,
+    snprintf(all->cuts[OF_TRACKS], HR_CUTS_BYTES,
              "Tracks of quality loose or better with a fitted pT above %g GeV; one matches the particle with more than "
              "%g%% of its hits",
              cuts->score_pt, 100 * hr_pixel_match_rule.purity);
-    snprintf(sums->fit_cuts, HR_CUTS_BYTES, "The first track of each findable%s particle",
+    snprintf(all->cuts[OF_FITS], HR_CUTS_BYTES, "The first track of each findable%s particle",
              cuts->score_charge == 0  ? ""
              : cuts->score_charge > 0 ? " positive"
                                       : " negative");
@@ -160,10 +159,10 @@ hr_pixel_score_settings hr_findable_in(const hepreco_chain *chain, const hr_pixe
 
 static void use_chain(void *state, const hepreco_chain *chain)
 {
-    tally *sums = state;
-    sums->settings = hr_findable_in(chain, sums->base.settings);
-    sums->gev_per_cm = ((const hr_pixel_config *)chain->config)->gev_per_cm;
-    describe_cuts(sums);
+    tally *all = state;
+    all->settings = hr_findable_in(chain, all->sums.base.settings);
+    all->gev_per_cm = ((const hr_pixel_config *)chain->config)->gev_per_cm;
+    describe_cuts(all);
 }
 
 const hr_scorer hr_pixel_scorer = {

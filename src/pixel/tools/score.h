@@ -2,12 +2,8 @@
 #ifndef HR_PIXEL_TOOLS_SCORE_H
 #define HR_PIXEL_TOOLS_SCORE_H
 
-#include "io/scorer.h"
 #include "tools/figures.h"
-#include "tools/samples.h"
 #include "tools/truth.h"
-
-#include <math.h>
 
 typedef struct {
     double score_pt, score_radius;

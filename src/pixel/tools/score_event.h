@@ -24,8 +24,8 @@ HR_DECLARE_TABLE(hr_scored_vertices, HR_SCORED_VERTEX_COLUMNS)
 
 typedef struct {
     const hr_pixel_score_settings *settings;
-    double gev_per_cm;   /* pT over the radius */
-    hr_samples *samples; /* may be NULL */
+    double gev_per_cm; /* pT over the radius */
+    hr_sums *sums;
     hr_truth truth;
     hr_true_particles particles;
     hr_scored_tracks tracks;
@@ -44,5 +44,20 @@ static inline bool hr_is_particle_in_reach(const hr_scored_event *event, int32_t
     return hr_is_in_reach(event->settings, event->particles.vx[particle], event->particles.vy[particle],
                           event->truth.layers[particle]);
 }
+
+/* ---- score_fits.c ---- */
+
+enum { HR_PHI, HR_TIP, HR_Q_OVER_PT, HR_COT_THETA, HR_ZIP, HR_N_PARAMETERS };
+
+/* The parameters at the closest approach to the beam, of a helix through a point. gev_per_cm is pT over the radius. */
+void hr_perigee(double gev_per_cm, const double at[3], double q_over_pt, double eta, double phi,
+                double perigee[HR_N_PARAMETERS]);
+
+/* `is_first`: no earlier track matched the particle. */
+void hr_judge_fit(const hr_scored_event *event, int32_t track, int32_t particle, bool is_first);
+
+/* ---- score_vertices.c. The tracks are matched already. They and the particles have the column "vertex" ---- */
+
+hepreco_status hr_judge_vertices(const hr_scored_event *event, hr_error *error);
 
 #endif

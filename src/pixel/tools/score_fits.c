@@ -1,16 +1,11 @@
-#include "pixel/tools/score_fits.h"
+/* Fitted pixel tracks against their particles: residuals, pulls, and the test of the whole covariance. */
+#include "pixel/tools/score_event.h"
 
 /* 99% of a chi2 with five degrees of freedom lies below this. */
 static const double chi2_limit = 15.0863;
 
-static const struct {
-    const char *name, *unit, *width_key, *width, *bias_key, *bias;
-} parameters[HR_N_PARAMETERS] = {
-    {"phi", "rad", "pull_phi", "width of the pulls of phi", "pull_bias_phi", "median of the pulls of phi"},
-    {"tip", "cm", "pull_tip", "of tip", "pull_bias_tip", "of tip"},
-    {"q_over_pt", "1/GeV", "pull_q_over_pt", "of q/pT", "pull_bias_q_over_pt", "of q/pT"},
-    {"cot_theta", "", "pull_cot_theta", "of cot theta", "pull_bias_cot_theta", "of cot theta"},
-    {"zip", "cm", "pull_zip", "of zip", "pull_bias_zip", "of zip"}};
+static const char *const keys[HR_N_PARAMETERS] = {"phi", "tip", "q_over_pt", "cot_theta", "zip"};
+static const char *const units[HR_N_PARAMETERS] = {"rad", "cm", "1/GeV", "", "cm"};
 
 void hr_perigee(double gev_per_cm, const double at[3], double q_over_pt, double eta, double phi,
                 double perigee[HR_N_PARAMETERS])
@@ -53,7 +48,7 @@ static bool has_covariance(const hr_scored_tracks *t)
            t->cov_phi_q && t->cov_tip_q && t->cov_cot_zip;
 }
 
-void hr_judge_fit(hr_fit_sums *sums, const hr_scored_event *event, int32_t track, int32_t particle, bool is_first)
+void hr_judge_fit(const hr_scored_event *event, int32_t track, int32_t particle, bool is_first)
 {
     const hr_scored_tracks *t = &event->tracks;
     const hr_true_particles *p = &event->particles;
@@ -69,52 +64,19 @@ void hr_judge_fit(hr_fit_sums *sums, const hr_scored_event *event, int32_t track
     bool is_scored = is_first && hr_is_hard(event->settings, p->pt[particle]);
     if (has_covariance(t)) {
         bool fails = !(chi2_to_truth(t, track, residuals) <= chi2_limit);
-        hr_count(&sums->all_failures, fails);
+        hr_count(event->sums, "chi2_failures_all", fails);
         if (is_scored)
-            hr_count(&sums->failures, fails);
+            hr_count(event->sums, "chi2_failures", fails);
     }
     if (!is_first)
         return;
 
     const float *variances[] = {t->var_phi, t->var_tip, t->var_q_over_pt, t->var_cot_theta, t->var_zip};
-    hr_sample sample = {"pt",
-                        "relative",
-                        t->pt[track] / (double)p->pt[particle] - 1,
-                        .size = p->pt[particle],
-                        .eta = p->eta[particle],
-                        .is_below_cut = !is_scored};
-    hr_add_sample(event->samples, sample);
-    if (is_scored) {
-        hr_add_to_spread(&sums->pt, sample.value);
-        hr_add_to_spread(&sums->tip, residuals[HR_TIP]);
-        hr_add_to_spread(&sums->zip, residuals[HR_ZIP]);
-        hr_count(&sums->wrong_charge, t->charge[track] * p->charge[particle] <= 0);
-    }
-    for (int i = 0; i < HR_N_PARAMETERS; i++) {
-        sample.key = parameters[i].name, sample.unit = parameters[i].unit, sample.value = residuals[i];
-        sample.error = variances[i] ? sqrtf(variances[i][track]) : NAN;
-        hr_add_sample(event->samples, sample);
-        if (is_scored)
-            hr_add_to_spread(&sums->pulls[i], sample.value / sample.error);
-    }
-}
-
-int hr_list_fit_scores(const hr_fit_sums *sums, const char *cuts, hr_score *scores)
-{
-    int n = 0;
+    hr_sample object = {.size = p->pt[particle], .eta = p->eta[particle], .is_below_cut = !is_scored};
+    hr_note_residual(event->sums, "pt", "relative", t->pt[track] / (double)p->pt[particle] - 1, 0, object);
     for (int i = 0; i < HR_N_PARAMETERS; i++)
-        scores[n++] = hr_width_score(parameters[i].width_key, parameters[i].width, &sums->pulls[i], cuts);
-    for (int i = 0; i < HR_N_PARAMETERS; i++)
-        scores[n++] = hr_bias_score(parameters[i].bias_key, parameters[i].bias, "", &sums->pulls[i], cuts);
-    scores[n++] = hr_rate_score("chi2_failures", "fail a 99% chi2 test of their five parameters", sums->failures, cuts);
-    scores[n++] =
-        hr_rate_score("chi2_failures_all", "the same with duplicates, and at any pT", sums->all_failures, cuts);
-    scores[n++] = hr_rate_score("wrong_charge", "have the wrong charge", sums->wrong_charge, cuts);
-    scores[n++] = hr_resolution_score("pt_resolution", "%", &sums->pt, cuts);
-    scores[n++] = hr_bias_score("pt_bias", "median of fitted / true - 1", "%", &sums->pt, cuts);
-    scores[n++] = hr_resolution_score("tip_resolution", "cm", &sums->tip, cuts);
-    scores[n++] = hr_bias_score("tip_bias", "median of fitted - true", "cm", &sums->tip, cuts);
-    scores[n++] = hr_resolution_score("zip_resolution", "cm", &sums->zip, cuts);
-    scores[n++] = hr_bias_score("zip_bias", "median of fitted - true", "cm", &sums->zip, cuts);
-    return n;
+        hr_note_residual(event->sums, keys[i], units[i], residuals[i], variances[i] ? sqrtf(variances[i][track]) : NAN,
+                         object);
+    if (is_scored)
+        hr_count(event->sums, "wrong_charge", t->charge[track] * p->charge[particle] <= 0);
 }

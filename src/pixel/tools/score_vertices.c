@@ -1,6 +1,8 @@
-#include "pixel/tools/score_vertices.h"
+/* Pixel vertices against the true collisions. A vertex is a collision's if more than half of its tracks match that
+ * collision's particles, and it has more than half of those tracks of the collision that are in any vertex. */
+#include "pixel/tools/score_event.h"
 
-#include <stdlib.h>
+enum { MOST_PIECES = 5 }; /* a collision that is split into more vertices was not found */
 
 /* A particle in its collision, or a track in its vertex. */
 typedef struct {
@@ -96,24 +98,21 @@ static collision *collision_of(const study *all, const member *tracks, int32_t n
     return 2 * own > leader->n_tracks ? leader : NULL;
 }
 
-static void judge_collision(hr_vertex_sums *sums, const hr_scored_event *event, const collision *one)
+static void judge_collision(const hr_scored_event *event, const collision *one)
 {
     const hr_scored_vertices *vertices = &event->vertices;
-    bool is_found = one->vertex >= 0 && one->n_pieces <= HR_MOST_PIECES;
-    hr_sample sample = {"vertex_efficiency", "%", is_found, .size = one->n_findable, .size_kind = HR_SIZE_IS_PARTICLES};
-    hr_count(&sums->efficiency, is_found);
-    hr_add_sample(event->samples, sample);
+    bool is_found = one->vertex >= 0 && one->n_pieces <= MOST_PIECES;
+    hr_sample object = {.size = one->n_findable, .size_kind = HR_SIZE_IS_PARTICLES};
+    hr_note_rate(event->sums, "vertex_efficiency", is_found, object);
     for (int32_t v = 0; v < vertices->n_rows && is_found; v++)
-        if ((vertices->vertex ? vertices->vertex[v] : v) == one->vertex) {
-            sample.key = "vertex_z", sample.unit = "cm", sample.value = vertices->z[v] - one->z;
-            sample.error = vertices->z_err ? vertices->z_err[v] : 0;
-            hr_add_to_spread(&sums->z, sample.value);
-            hr_add_sample(event->samples, sample);
-        }
+        if ((vertices->vertex ? vertices->vertex[v] : v) == one->vertex)
+            hr_note_residual(event->sums, "vertex_z", "cm", vertices->z[v] - one->z,
+                             vertices->z_err ? vertices->z_err[v] : 0, object);
 }
 
-hepreco_status hr_judge_vertices(hr_vertex_sums *sums, const hr_scored_event *event, hr_arena *memory, hr_error *error)
+hepreco_status hr_judge_vertices(const hr_scored_event *event, hr_error *error)
 {
+    hr_arena *memory = &event->sums->base.scratch;
     size_t n_particles = (size_t)event->particles.n_rows;
     study all = {event, hr_arena_take(memory, sizeof(collision) * n_particles),
                  .members = hr_arena_take(memory, sizeof(member) * (n_particles + (size_t)event->tracks.n_rows))};
@@ -125,18 +124,17 @@ hepreco_status hr_judge_vertices(hr_vertex_sums *sums, const hr_scored_event *ev
         collision *own = collision_of(&all, all.members + first, end - first);
         if (own)
             own->vertex = all.members[first].group;
-        hr_count(&sums->spurious, !own);
-        hr_add_sample(event->samples,
-                      (hr_sample){"spurious_vertices", "%", !own, .size = end - first, .size_kind = HR_SIZE_IS_TRACKS});
+        hr_note_rate(event->sums, "spurious_vertices", !own,
+                     (hr_sample){.size = end - first, .size_kind = HR_SIZE_IS_TRACKS});
     }
     const collision *hardest = NULL;
     for (const collision *one = all.collisions; one < all.collisions + all.n_collisions; one++) {
         if (one->n_findable < 2)
             continue;
-        judge_collision(sums, event, one);
+        judge_collision(event, one);
         hardest = !hardest || one->sum_pt2 > hardest->sum_pt2 ? one : hardest;
     }
     if (hardest)
-        hr_count(&sums->hard, hardest->vertex == 0);
+        hr_count(event->sums, "hard_vertex", hardest->vertex == 0);
     return HEPRECO_OK;
 }

@@ -18,25 +18,13 @@
 const hr_schema hr_pixel_truth[HR_N_TRUTH_TABLES] = {{"hits", HR_COLUMNS(HITS)},
                                                      {"particles", HR_COLUMNS(HR_TRUE_PARTICLE_COLUMNS)}};
 
-static long double value_or(const hepreco_column *column, int64_t row, long double fallback)
-{
-    return column ? hr_column_value(column, row) : fallback;
-}
-
 static void read_particles(const hepreco_table *table, hr_true_event *event)
 {
-    static const char *const names[] = {"particle", "pt", "eta", "vx", "vy", "vz"};
-    const hepreco_column *columns[HR_COUNT(names)];
-    for (int c = 0; c < HR_COUNT(names); c++)
-        columns[c] = hepreco_table_column(table, names[c]);
     for (int32_t i = 0; i < event->n_particles; i++) {
-        event->particles[i] = (hr_particle){.id = (int64_t)hr_column_value(columns[0], i),
-                                            .pt = (float)hr_column_value(columns[1], i),
-                                            .eta = (float)value_or(columns[2], i, NAN)};
-        for (int axis = 0; axis < 3; axis++) {
-            float place = (float)value_or(columns[3 + axis], i, 0);
-            event->particles[i].origin[axis] = axis == 2 && isnan(place) ? 0 : place;
-        }
+        float z = (float)hr_cell_or(table, "vz", i, 0);
+        event->particles[i] = (hr_particle){
+            .pt = (float)hr_cell_or(table, "pt", i, 0),
+            .origin = {(float)hr_cell_or(table, "vx", i, 0), (float)hr_cell_or(table, "vy", i, 0), isnan(z) ? 0 : z}};
     }
 }
 
@@ -77,11 +65,10 @@ static void measure_from_beam(const hr_pixel_config *config, const hepreco_table
     static const char *const names[] = {"beam_x", "beam_y", "beam_z"};
     float *places[] = {(float *)event->hits.x, (float *)event->hits.y, (float *)event->hits.z}; /* our own copies */
     for (int axis = 0; axis < 3 && config->readout.has_beam_spot; axis++) {
-        const hepreco_column *origin = hepreco_table_column(table, names[axis]);
         float beam = config->readout.beam_spot[axis];
         float usual = config->settings.readout.hit_origin == HR_FROM_BEAM ? beam : 0;
         for (int32_t i = 0; i < event->hits.n; i++)
-            places[axis][i] -= beam - (float)value_or(origin, event->matcher.hits[i].row, usual);
+            places[axis][i] -= beam - (float)hr_cell_or(table, names[axis], event->matcher.hits[i].row, usual);
     }
 }
 
@@ -118,16 +105,13 @@ static void give_hits(hr_true_event *event, const hr_pixel_score_settings *finda
     }
 }
 
-hepreco_status hr_index_truth(const hr_dataset *tables, const hr_pixel_config *config,
+hepreco_status hr_index_truth(const hepreco_table *hits, const hepreco_table *particles, const hr_pixel_config *config,
                               const hr_pixel_score_settings *findable, hr_arena *memory, hr_true_event *event,
                               hr_error *error)
 {
     enum { N_COPIED_COLUMNS = 7 };
-    const hepreco_table *hits = &hr_dataset_find(tables, "hits")->table;
-    const hepreco_table *particles = &hr_dataset_find(tables, "particles")->table;
     size_t bytes = sizeof(int32_t) * (size_t)hits->offsets[1];
-    *event = (hr_true_event){.number = hepreco_table_event_number(hits, 0),
-                             .hits.n = (int32_t)hits->offsets[1],
+    *event = (hr_true_event){.hits.n = (int32_t)hits->offsets[1],
                              .owner = hr_arena_take(memory, bytes),
                              .n_particles = (int32_t)particles->offsets[1]};
     event->particles = hr_arena_take(memory, sizeof *event->particles * (size_t)event->n_particles);
@@ -136,7 +120,7 @@ hepreco_status hr_index_truth(const hr_dataset *tables, const hr_pixel_config *c
     if (!event->owner || !event->particles || !columns || !lists || !distance)
         return hr_out_of_memory(error);
     if (hr_index_owners(&event->matcher, &hr_pixel_match_rule, hits, particles, 0, HR_MAX_LAYERS, memory, error))
-        return hr_locate(error, "event %" PRId64, event->number);
+        return hr_locate(error, "event %" PRId64, hepreco_table_event_number(hits, 0));
     read_particles(particles, event);
     read_hits(hits, lists, columns, event);
     measure_from_beam(config, hits, event);

@@ -7,15 +7,13 @@
 #include "pixel/tools/score.h"
 
 typedef struct {
-    int64_t id;
-    float pt, eta, origin[3]; /* eta is NaN, and z 0, if the truth lacks them */
+    float pt, origin[3]; /* z is 0 if the truth lacks it */
     int32_t n_hits, n_layers;
     int32_t *hits; /* by distance from the origin */
     bool is_findable, is_findable_but_for_pt;
 } hr_particle;
 
 typedef struct {
-    int64_t number;
     hr_truth matcher;
     hr_hits hits;   /* by number, without their errors */
     int32_t *owner; /* by hit: a place among the particles, or -1 */
@@ -28,7 +26,7 @@ enum { HR_N_TRUTH_TABLES = 2 };
 extern const hr_schema hr_pixel_truth[HR_N_TRUTH_TABLES];
 
 /* Takes the first event of the tables, whose hits the chain has accepted. The result lives in `memory`. */
-hepreco_status hr_index_truth(const hr_dataset *tables, const hr_pixel_config *config,
+hepreco_status hr_index_truth(const hepreco_table *hits, const hepreco_table *particles, const hr_pixel_config *config,
                               const hr_pixel_score_settings *findable, hr_arena *memory, hr_true_event *event,
                               hr_error *error);
 

@@ -1,16 +1,9 @@
 /* The pixel chain's part of `hepreco tune`: it runs and scores the chain itself on events with their truth. */
 #include "pixel/tools/hooks.h"
 
-#include "io/json.h"
-#include "pixel/tools/tune_windows.h"
-#include "tools/scores.h"
+#include "pixel/tools/tune_survey.h"
 
 #include <math.h>
-
-typedef struct {
-    double efficiency, fake_rate, duplicate_rate, pull; /* the last of q/pT */
-    int64_t findable, n_refused;
-} hr_outcome;
 
 /* Numbers with no more digits than this come back from a file unchanged. */
 enum { HR_TUNED_DIGITS = 15 };
@@ -31,60 +24,23 @@ static const knob knobs[] = {{"settings", "max_cost", 6, 14, {-12, -6, -2, 2, 5,
                              {"settings", "max_shared_hits", 0, 3, {0, 1, 2}}};
 
 typedef struct {
-    hr_source *source;
+    hr_tuning *result;
     hepreco_chain *chain;
-    hr_tuning *result; /* has the best description so far */
-    hr_outcome before, after;
-    HR_LIST(hr_chunk) events;
     hr_survey *survey;
     double goal;
     int places[HR_COUNT(knobs)];
 } search;
 
-static hepreco_status score_last_run(search *all, const hr_chunk *event, hr_outcome *outcome, hr_error *error)
-{
-    bool is_refused = hepreco_refusal(all->chain, 0);
-    outcome->n_refused += is_refused;
-    return is_refused ? HEPRECO_OK : hr_add_scores(&all->source->setup, &event->tables, NULL, error);
-}
-
-static void sum_up(search *all, hr_outcome *outcome)
-{
-    hr_chain_setup *setup = &all->source->setup;
-    hr_score scores[HR_MAX_SCORES];
-    if (!setup->scorer)
-        return;
-    for (int i = 0, n = setup->tools->scorer->summarise(setup->scorer, scores); i < n; i++) {
-        double value = isnan(scores[i].value) ? 0 : scores[i].value;
-        if (strcmp(scores[i].key, "efficiency") == 0) {
-            outcome->efficiency = value;
-            outcome->findable = scores[i].of;
-        }
-        outcome->fake_rate = strcmp(scores[i].key, "fake_rate") == 0 ? value : outcome->fake_rate;
-        outcome->duplicate_rate = strcmp(scores[i].key, "duplicate_rate") == 0 ? value : outcome->duplicate_rate;
-        outcome->pull = strcmp(scores[i].key, "pull_q_over_pt") == 0 ? value : outcome->pull;
-    }
-    hr_destroy_tally(setup->scorer);
-    setup->scorer = NULL;
-}
-
-static hepreco_status try_description(search *all, const json_t *description, hr_outcome *outcome, hr_error *error)
+static hepreco_status try_description(search *all, hr_outcome *outcome, hr_error *error)
 {
     HR_TRY(hr_chain_status(all->chain, hepreco_set(all->chain, "detector", "the tuned detector"), error));
     HR_TRY(hr_chain_status(all->chain, hepreco_set(all->chain, "preset", NULL), error));
-    char *text = json_dumps(description, JSON_REAL_PRECISION(HR_TUNED_DIGITS)); /* as its file will have it */
+    char *text =
+        json_dumps(all->result->description, JSON_REAL_PRECISION(HR_TUNED_DIGITS)); /* as its file will have it */
     json_decref(all->chain->detector_file);
     all->chain->detector_file = text ? json_loads(text, 0, NULL) : NULL;
     free(text);
-    if (!all->chain->detector_file)
-        return hr_out_of_memory(error);
-    *outcome = (hr_outcome){0};
-    for (const hr_chunk *event = all->events.at; event < all->events.at + all->events.n; event++) {
-        HR_TRY(hr_run_stage(&all->source->events, event, "tracks", error));
-        HR_TRY(score_last_run(all, event, outcome, error));
-    }
-    sum_up(all, outcome);
-    return hr_tell_progress(all->source->setup.request, "trials", ++all->result->n_trials, 0, error);
+    return all->chain->detector_file ? hr_run_trial(all->result, outcome, error) : hr_out_of_memory(error);
 }
 
 /* Refusing no event and reaching the goal come first; beyond it, a lost particle weighs half a wrong track. */
@@ -120,12 +76,12 @@ static hepreco_status climb(search *all, int k, int step, bool *has_moved, hr_er
          place += step) {
         hr_outcome outcome;
         HR_TRY(turn(all, k, place, error));
-        HR_TRY(try_description(all, all->result->description, &outcome, error));
-        double gain = badness(all, &all->after) - badness(all, &outcome);
+        HR_TRY(try_description(all, &outcome, error));
+        double gain = badness(all, &all->result->after) - badness(all, &outcome);
         if (gain < -least_gain)
             break;
         if (gain > least_gain) {
-            all->after = outcome;
+            all->result->after = outcome;
             all->places[k] = place;
             *has_moved = true;
         }
@@ -154,10 +110,10 @@ static hepreco_status tune_material(search *all, hr_error *error)
 {
     hr_tuning *result = all->result;
     double scale = 1;
-    for (int round = 0; round < 2 && all->after.pull > 0 && !is_fixed(all, "material_scale"); round++) {
-        scale = fmin(fmax(scale * all->after.pull * all->after.pull, 0.1), 10);
+    for (int round = 0; round < 2 && result->after.pull > 0 && !is_fixed(all, "material_scale"); round++) {
+        scale = fmin(fmax(scale * result->after.pull * result->after.pull, 0.1), 10);
         HR_TRY(set_part(all, "settings", "material_scale", hr_three_digits(scale), error));
-        HR_TRY(try_description(all, result->description, &all->after, error));
+        HR_TRY(try_description(all, &result->after, error));
     }
     return HEPRECO_OK;
 }
@@ -169,16 +125,16 @@ static hepreco_status tune_windows(search *all, hr_error *error)
     hr_tuning *result = all->result;
     double tail = fmin(fmax((1 - all->goal) / 2, 0.002), 0.1), best_tail = tail;
     HR_TRY(hr_choose_windows(all->survey, tail, result->description, error));
-    HR_TRY(try_description(all, result->description, &all->after, error));
+    HR_TRY(try_description(all, &result->after, error));
     HR_TRY(tune_material(all, error));
-    for (int step = 0; step < MOST_STEPS && all->after.efficiency < all->goal; step++) {
+    for (int step = 0; step < MOST_STEPS && result->after.efficiency < all->goal; step++) {
         hr_outcome outcome;
         tail /= 2;
         HR_TRY(hr_choose_windows(all->survey, tail, result->description, error));
-        HR_TRY(try_description(all, result->description, &outcome, error));
-        if (outcome.efficiency <= all->after.efficiency || outcome.n_refused > all->after.n_refused)
+        HR_TRY(try_description(all, &outcome, error));
+        if (outcome.efficiency <= result->after.efficiency || outcome.n_refused > result->after.n_refused)
             break;
-        all->after = outcome;
+        result->after = outcome;
         best_tail = tail;
     }
     return hr_choose_windows(all->survey, best_tail, result->description, error);
@@ -198,7 +154,7 @@ static hepreco_status finish_description(search *all, hr_error *error)
             return hr_out_of_memory(error);
         HR_TRY(hr_chain_status(all->chain, hepreco_set(all->chain, option->key, NULL), error));
     }
-    return try_description(all, result->description, &all->after, error);
+    return try_description(all, &result->after, error);
 }
 
 /* A copy that starts with the mark. */
@@ -235,27 +191,13 @@ static hepreco_status start_description(search *all, const hr_pixel_score_settin
     return HEPRECO_OK;
 }
 
-/* Scores the next event with the description as it came, and surveys it. */
-static hepreco_status take_event(search *all, const hr_pixel_score_settings *findable, bool *ended, hr_error *error)
+static hepreco_status survey_event(search *all, const hr_chunk *tables, const hr_pixel_score_settings *findable,
+                                   hr_error *error)
 {
-    if (!hr_append(&all->events, (hr_chunk){0}))
-        return hr_out_of_memory(error);
-    hr_chunk *tables = &all->events.at[all->events.n - 1];
-    HR_TRY(hr_next_true_event(all->source, tables, error));
-    *ended = !tables->n_events;
-    if (*ended) {
-        hr_free_chunk(&all->events.at[--all->events.n]);
-        return HEPRECO_OK;
-    }
-    HR_TRY(hr_run_stage(&all->source->events, tables, "tracks", error));
-    HR_TRY(score_last_run(all, tables, &all->before, error));
-    if (hepreco_refusal(all->chain, 0)) { /* its hits may be impossible */
-        hr_free_chunk(&all->events.at[--all->events.n]);
-        return HEPRECO_OK;
-    }
     hr_arena memory = {0};
     hr_true_event event;
-    hepreco_status status = hr_index_truth(&tables->tables, all->chain->config, findable, &memory, &event, error);
+    hepreco_status status = hr_index_truth(hr_true_table(tables, "hits"), hr_true_table(tables, "particles"),
+                                           all->chain->config, findable, &memory, &event, error);
     if (!status)
         hr_survey_event(all->survey, all->chain->config, findable->score_pt, &event);
     hr_arena_free(&memory);
@@ -265,25 +207,16 @@ static hepreco_status take_event(search *all, const hr_pixel_score_settings *fin
 static hepreco_status run_search(search *all, double efficiency, hr_error *error)
 {
     const hr_pixel_config *config = all->chain->config;
-    hr_pixel_score_settings findable = hr_findable_in(all->chain, all->source->setup.scorer_settings);
+    hr_pixel_score_settings findable = hr_findable_in(all->chain, all->result->source.setup.scorer_settings);
     int32_t min_hits = is_fixed(all, "min_hits") ? config->settings.min_hits : hr_max(findable.score_layers, 3);
     all->survey = hr_new_survey(config->host_geometry, min_hits);
     if (!all->survey)
         return hr_out_of_memory(error);
-    for (bool ended = false; !ended;) {
-        HR_TRY(take_event(all, &findable, &ended, error));
-        if (json_array_size(all->source->setup.contexts) > 1)
-            return hr_fail(error, HEPRECO_ERR_USAGE,
-                           "the inputs differ in their detectors, options or conditions: tune on one kind");
-    }
-    all->result->n_events = all->events.n;
-    if (all->events.n == 0)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "there are no events to tune on%s",
-                       all->before.n_refused ? ": the chain refuses all of them" : "");
-    sum_up(all, &all->before);
+    for (int64_t i = 0; i < all->result->events.n; i++)
+        HR_TRY(survey_event(all, &all->result->events.at[i], &findable, error));
 
     /* Other events will differ by chance, so it aims two standard errors higher, but at most halfway to 1. */
-    double chance = sqrt(efficiency * (1 - efficiency) / fmax((double)all->before.findable, 1));
+    double chance = sqrt(efficiency * (1 - efficiency) / fmax((double)all->result->before.findable, 1));
     all->goal = efficiency + fmin(2 * chance, (1 - efficiency) / 2);
     HR_TRY(start_description(all, &findable, error));
     HR_TRY(tune_windows(all, error));
@@ -316,25 +249,12 @@ static bool write_description(FILE *file, const void *description)
     return fputs("\n}\n", file) >= 0;
 }
 
-static json_t *outcome_as_json(const hr_outcome *outcome)
+static hepreco_status tune(hr_tuning *tuning, double efficiency, hr_error *error)
 {
-    return json_pack("{sf sf sf}", "efficiency", outcome->efficiency, "fake_rate", outcome->fake_rate, "duplicate_rate",
-                     outcome->duplicate_rate);
-}
-
-static hepreco_status tune(hr_source *source, double efficiency, hr_tuning *found, hr_error *error)
-{
-    search all = {.source = source, .chain = source->setup.chain, .result = found};
+    search all = {.result = tuning, .chain = tuning->source.setup.chain};
     hepreco_status status = run_search(&all, efficiency, error);
-    found->before = outcome_as_json(&all.before);
-    found->after = outcome_as_json(&all.after);
-    found->n_findable = all.after.findable;
-    found->n_refused = all.before.n_refused + all.after.n_refused;
-    for (int64_t i = 0; i < all.events.n; i++)
-        hr_free_chunk(&all.events.at[i]);
-    free(all.events.at);
     hr_free_survey(all.survey);
     return status;
 }
 
-const hr_tuner hr_pixel_tuner = {hr_pixel_truth, HR_N_TRUTH_TABLES, tune, write_description};
+const hr_tuner hr_pixel_tuner = {"tracks", false, tune, write_description};

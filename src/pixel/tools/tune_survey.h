@@ -53,4 +53,13 @@ bool hr_fold_pair(const hr_survey *survey, int32_t *inner, int32_t *outer);
 
 int32_t hr_fold_layer(const hr_survey *survey, int32_t layer);
 
+/* ---- tune_windows.c: from a survey to a description's pairs, and to its cuts on doublets and connections ---- */
+
+/* Each cut is set to lose about the share `tail` of the true objects. The description has "settings" and "layers".
+ * It sorts the survey's values. */
+hepreco_status hr_choose_windows(hr_survey *survey, double tail, json_t *description, hr_error *error);
+
+/* A number rounded to three digits, as JSON. */
+json_t *hr_three_digits(double value);
+
 #endif

@@ -1,4 +1,5 @@
-#include "pixel/tools/tune_windows.h"
+/* From a survey to a description's pairs and cuts. */
+#include "pixel/tools/tune_survey.h"
 
 #include <math.h>
 #include <stdio.h>

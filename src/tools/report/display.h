@@ -52,11 +52,4 @@ hepreco_status hr_add_display(json_t *run, const hepreco_request *request, bool 
 hepreco_status hr_summarise_run(json_t *run, const char *output, const hepreco_request *given,
                                 hr_display_choice *choice, hr_error *error);
 
-/* A cell of a column of single values, or `otherwise` if the table lacks the column. */
-static inline double hr_cell_or(const hepreco_table *table, const char *name, int64_t row, double otherwise)
-{
-    const hepreco_column *column = hepreco_table_column(table, name);
-    return column ? (double)hr_column_value(column, row) : otherwise;
-}
-
 #endif

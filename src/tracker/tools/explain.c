@@ -8,12 +8,11 @@
 #include "tracker/tools/matching.h"
 
 #include <math.h>
-#include <stdio.h>
 
 typedef struct {
     bool has_seed, has_candidate;
     int32_t most_in_track, n_taken; /* its hits in one track that is mostly its own, and in other tracks */
-    int64_t explanation;            /* its place in the list, if it needs the second run; else -1 */
+    bool needs_second_run;
 } progress;
 
 typedef struct {
@@ -21,10 +20,9 @@ typedef struct {
     hr_tracker_matching matching;
     progress *of_particle;
     hr_frame alone; /* an event for each particle that had no seed */
-    hr_arena *memory;
-} inquiry;
+} study;
 
-static hepreco_status trace_stages(inquiry *all, hr_error *error)
+static hepreco_status trace_stages(study *all, hr_error *error)
 {
     const hr_tracker_matching *matching = &all->matching;
     const hepreco_table *seeds = hepreco_output(all->chain, "seeds"),
@@ -56,7 +54,7 @@ static hepreco_status trace_stages(inquiry *all, hr_error *error)
 }
 
 /* Names the particle's layers, and returns their number. */
-static int describe_layers(const inquiry *all, const hr_matched_particle *particle, hr_explanation *made)
+static int describe_layers(const study *all, const hr_matched_particle *particle, hr_explanation *made)
 {
     const hr_tracker_config *config = all->chain->config;
     const hr_tracker_detector *detector = &config->host_detector;
@@ -76,15 +74,8 @@ static int describe_layers(const inquiry *all, const hr_matched_particle *partic
     return n_layers;
 }
 
-static bool blame(hr_explanation *made, bool applies, const char *stage, const char *cut, double value, double limit)
-{
-    if (applies)
-        made->stage = stage, made->cut = cut, made->value = value, made->limit = limit;
-    return applies;
-}
-
 /* True if no round allows the particle's helix. */
-static bool blame_rounds(const inquiry *all, int32_t i, hr_explanation *made)
+static bool blame_rounds(const study *all, int32_t i, hr_explanation *made)
 {
     const hr_tracker_config *config = all->chain->config;
     const hr_tracker_particles *truth = &all->matching.particles;
@@ -106,24 +97,24 @@ static bool blame_rounds(const inquiry *all, int32_t i, hr_explanation *made)
             max_z =
                 fmax(max_z, round->z_sigmas * beam->sigma_z + round->extra_z + own_tip * (1 + fabsf(helix.slope[0])));
     }
-    return blame(made, truth->pt[i] < min_pt, "seeds", "min_pt", truth->pt[i], min_pt) ||
-           blame(made, tip > max_tip, "seeds", "max_tip", tip, max_tip) ||
-           blame(made, z > max_z, "seeds", "z_sigmas", z, max_z);
+    return (truth->pt[i] < min_pt && hr_blame(made, "seeds", "min_pt", truth->pt[i], min_pt)) ||
+           (tip > max_tip && hr_blame(made, "seeds", "max_tip", tip, max_tip)) ||
+           (z > max_z && hr_blame(made, "seeds", "z_sigmas", z, max_z));
 }
 
 /* False if it takes the second run to tell. */
-static bool explain(const inquiry *all, int32_t i, hr_explanation *made)
+static bool find_cause(const study *all, int32_t i, hr_explanation *made)
 {
     const hr_matched_particle *particle = &all->matching.of_particle[i];
     const progress *own = &all->of_particle[i];
     int n_layers = describe_layers(all, particle, made), half = particle->n_hits / 2;
-    return particle->track >= 0 || blame(made, n_layers < 3, "hits", "layers", n_layers, 3) ||
-           blame(made, own->most_in_track > 0, "tuples", "majority", own->most_in_track, half + 1) ||
-           blame(made, own->has_candidate, "tuples", "shared_hits", own->n_taken, NAN) ||
-           blame(made, own->has_seed, "candidates", "min_likelihood", NAN, NAN) || blame_rounds(all, i, made);
+    return particle->track >= 0 || (n_layers < 3 && hr_blame(made, "hits", "layers", n_layers, 3)) ||
+           (own->most_in_track > 0 && hr_blame(made, "tuples", "majority", own->most_in_track, half + 1)) ||
+           (own->has_candidate && hr_blame(made, "tuples", "shared_hits", own->n_taken, NAN)) ||
+           (own->has_seed && hr_blame(made, "candidates", "min_likelihood", NAN, NAN)) || blame_rounds(all, i, made);
 }
 
-static hepreco_status set_aside(inquiry *all, const hr_matched_particle *particle, hr_error *error)
+static hepreco_status set_aside(study *all, const hr_matched_particle *particle, hr_error *error)
 {
     const hr_tracker_true_hits *hits = &all->matching.hits;
     HR_TRY(hr_frame_add_columns(&all->alone, hr_tracker_truth[0].columns + 1, 3, error));
@@ -134,63 +125,44 @@ static hepreco_status set_aside(inquiry *all, const hr_matched_particle *particl
     return HEPRECO_OK;
 }
 
-static hepreco_status try_alone(inquiry *all, hr_explanations *explanations, hr_error *error)
+static hepreco_status try_alone(study *all, hr_explanation *explanations, hr_error *error)
 {
     HR_TRY(hr_chain_status(all->chain, hepreco_input(all->chain, "hits", &all->alone.table), error));
     HR_TRY(hr_chain_status(all->chain, hepreco_run(all->chain, "seeds"), error));
     const int64_t *first_seed = hepreco_output(all->chain, "seeds")->offsets;
-    for (const progress *own = all->of_particle; own < all->of_particle + all->matching.truth.n_particles; own++) {
-        if (own->explanation < 0)
+    for (int32_t i = 0; i < all->matching.truth.n_particles; i++) {
+        const progress *own = &all->of_particle[i];
+        if (!own->needs_second_run)
             continue;
-        hr_explanation *made = &explanations->at[own->explanation];
         bool has_seed = first_seed[1] > first_seed[0];
         first_seed++;
-        blame(made, !has_seed, "seeds", "seed_layers/chi2", NAN, NAN);
-        blame(made, has_seed, "seeds", own->n_taken ? "hits_taken" : "seed_likelihood",
-              own->n_taken ? (double)own->n_taken : NAN, NAN);
+        const char *cut = !has_seed ? "seed_layers/chi2" : own->n_taken ? "hits_taken" : "seed_likelihood";
+        hr_blame(&explanations[i], "seeds", cut, has_seed && own->n_taken ? (double)own->n_taken : NAN, NAN);
     }
     return HEPRECO_OK;
 }
 
-static hepreco_status inquire(inquiry *all, const hr_dataset *truth, const int64_t *only, hr_explanations *explanations,
-                              hr_error *error)
+static hepreco_status inquire(study *all, hr_inquiry *inquiry, hr_error *error)
 {
-    const hepreco_table *hits = &hr_dataset_find(truth, "hits")->table;
-    const hr_tracker_particles *particles = &all->matching.particles;
-    HR_TRY(hr_match_tracker_event(&all->matching, hits, &hr_dataset_find(truth, "particles")->table,
-                                  hepreco_output(all->chain, "tuples"), 0, all->memory, error));
-    if (!(all->of_particle = hr_arena_take(all->memory, sizeof(progress) * (size_t)particles->n_rows)))
+    HR_TRY(hr_match_tracker_event(&all->matching, inquiry->hits, inquiry->particles,
+                                  hepreco_output(all->chain, "tuples"), 0, &inquiry->memory, error));
+    if (!(all->of_particle = hr_arena_zeros(&inquiry->memory, inquiry->particles->n_rows, sizeof(progress))))
         return hr_out_of_memory(error);
-    for (int32_t i = 0; i < particles->n_rows; i++)
-        all->of_particle[i] = (progress){.explanation = -1};
     HR_TRY(trace_stages(all, error));
-    for (int32_t i = 0; i < particles->n_rows; i++) {
-        hr_explanation made = {hepreco_table_event_number(hits, 0),
-                               particles->particle[i],
-                               particles->pt[i],
-                               particles->eta[i],
-                               hr_is_findable_particle(&all->matching.of_particle[i]),
-                               .value = NAN,
-                               .limit = NAN};
-        if (only ? *only != made.particle : !made.is_findable)
-            continue;
-        if (!explain(all, i, &made)) {
-            all->of_particle[i].explanation = explanations->n;
+    for (int32_t i = 0; i < all->matching.truth.n_particles; i++) {
+        hr_explanation *made = &inquiry->explanations[i];
+        made->is_findable = hr_is_findable_particle(&all->matching.of_particle[i]);
+        all->of_particle[i].needs_second_run = hr_is_asked(inquiry, made) && !find_cause(all, i, made);
+        if (all->of_particle[i].needs_second_run)
             HR_TRY(set_aside(all, &all->matching.of_particle[i], error));
-        }
-        if (!hr_append(explanations, made))
-            return hr_out_of_memory(error);
     }
-    return all->alone.table.n_rows ? try_alone(all, explanations, error) : HEPRECO_OK;
+    return all->alone.table.n_rows ? try_alone(all, inquiry->explanations, error) : HEPRECO_OK;
 }
 
-static hepreco_status add_explanations(hepreco_chain *chain, const hr_dataset *truth, const void *findable,
-                                       const int64_t *only, hr_arena *memory, hr_explanations *explanations,
-                                       hr_error *error)
+static hepreco_status explain(hr_inquiry *inquiry, hr_error *error)
 {
-    (void)findable;
-    inquiry all = {.chain = chain, .memory = memory};
-    hepreco_status status = inquire(&all, truth, only, explanations, error);
+    study all = {.chain = inquiry->chain};
+    hepreco_status status = inquire(&all, inquiry, error);
     hr_frame_free(&all.alone);
     return status;
 }
@@ -199,4 +171,4 @@ const hr_explainer hr_tracker_explainer = {.truth = hr_tracker_truth,
                                            .n_truth = 2,
                                            .last_stage = "tuples",
                                            .options = {{"dump", "seeds,candidates"}},
-                                           .add_explanations = add_explanations};
+                                           .explain = explain};

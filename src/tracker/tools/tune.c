@@ -3,7 +3,6 @@
 #include "tracker/tools/hooks.h"
 
 #include "core/json_file.h"
-#include "tools/figures.h"
 #include "tracker/config.h"
 #include "tracker/tools/matching.h"
 
@@ -22,58 +21,15 @@ static const struct {
     float step, least;
 } knobs[] = {KNOB(min_likelihood, 3, -6), KNOB(seed_likelihood, 1.5f, -6), KNOB(scattering, 0.25f, 0.5f)};
 
-typedef struct {
-    double score, efficiency, fake_rate;
-    int64_t findable, n_refused;
-} outcome;
-
-typedef struct {
-    hr_source *source;
-    HR_LIST(hr_chunk) events;
-    outcome before, after;
-    int64_t n_trials;
-    json_t *description;
-} search;
-
-static const hepreco_table *table_of(const hr_chunk *event, const char *name)
-{
-    return &hr_dataset_find(&event->tables, name)->table;
-}
-
-static hepreco_status evaluate(search *all, outcome *result, hr_error *error)
-{
-    hepreco_chain *chain = all->source->setup.chain;
-    hr_tally *sums = hr_create_tally(&hr_tracker_scorer, NULL);
-    hepreco_status status = sums ? HEPRECO_OK : hr_out_of_memory(error);
-    int64_t n_refused = 0;
-    for (hr_chunk *event = all->events.at; event < all->events.at + all->events.n && !status; event++) {
-        status = hr_run_stage(&all->source->events, event, "tuples", error);
-        const hepreco_table *truth[3] = {table_of(event, "hits"), table_of(event, "particles")};
-        const hepreco_table *found[2] = {hepreco_output(chain, "tuples")};
-        if (!status && hepreco_refusal(chain, 0))
-            n_refused++;
-        else if (!status)
-            status = hr_tracker_scorer.add(sums, truth, found, error);
-    }
-    hr_score scores[HR_MAX_SCORES] = {0}; /* they start with score, efficiency, complete and fake_rate */
-    if (!status)
-        hr_tracker_scorer.summarise(sums, scores);
-    hr_destroy_tally(sums);
-    *result = (outcome){scores[0].value, scores[1].value, fmax(scores[3].value, 0), scores[1].of, n_refused};
-    if (!status && result->findable == 0)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "these events have no findable particle, or were all refused");
-    return status ? status : hr_tell_progress(all->source->setup.request, "trials", ++all->n_trials, 0, error);
-}
-
 /* Sets a number of the config on every device, and keeps it if that is better. */
-static hepreco_status try_value(search *all, size_t offset, float value, bool *is_kept, hr_error *error)
+static hepreco_status try_value(hr_tuning *all, size_t offset, float value, bool *is_kept, hr_error *error)
 {
-    hepreco_chain *chain = all->source->setup.chain;
+    hepreco_chain *chain = all->source.setup.chain;
     float before = *(const float *)((const char *)chain->config + offset);
-    outcome trial;
+    hr_outcome trial;
     for (int i = 0; i < chain->n_devices; i++)
         *(float *)((char *)chain->setups[i].config + offset) = value;
-    HR_TRY(evaluate(all, &trial, error));
+    HR_TRY(hr_run_trial(all, &trial, error));
     *is_kept = trial.score - all->after.score > FAKE_COST * (trial.fake_rate - all->after.fake_rate) + LEAST_GAIN;
     all->after = *is_kept ? trial : all->after;
     for (int i = 0; i < chain->n_devices && !*is_kept; i++)
@@ -87,14 +43,14 @@ static hepreco_status set_number(json_t *object, const char *key, double value, 
 }
 
 /* Only a shorter beam region is tried, since the seed layers were found for the description's. */
-static hepreco_status tune_beam(search *all, hr_error *error)
+static hepreco_status tune_beam(hr_tuning *all, hr_error *error)
 {
     const hr_tracker_beam *beam =
-        &((const hr_tracker_config *)all->source->setup.chain->config)->constants.detector.beam;
+        &((const hr_tracker_config *)all->source.setup.chain->config)->constants.detector.beam;
     double sum = 0, n = 0;
     for (const hr_chunk *event = all->events.at; event < all->events.at + all->events.n; event++) {
-        hr_tracker_particles truth = {.rows =
-                                          hr_event_rows(table_of(event, "particles"), &hr_tracker_truth[1], 0, NULL)};
+        hr_tracker_particles truth = {
+            .rows = hr_event_rows(hr_true_table(event, "particles"), &hr_tracker_truth[1], 0, NULL)};
         for (int32_t i = 0; i < truth.n_rows; i++) {
             bool is_prompt = hypotf(truth.vx[i] - beam->x, truth.vy[i] - beam->y) < 5 * beam->sigma_xy;
             sum += is_prompt ? pow(truth.vz[i] - beam->z, 2) : 0;
@@ -111,10 +67,10 @@ static hepreco_status tune_beam(search *all, hr_error *error)
     return is_kept ? set_number(json_object_get(all->description, "beam"), "sigma_z", sigma, error) : HEPRECO_OK;
 }
 
-static hepreco_status tune_knob(search *all, int32_t round, int knob, hr_error *error)
+static hepreco_status tune_knob(hr_tuning *all, int32_t round, int knob, hr_error *error)
 {
     size_t offset = offsetof(hr_tracker_config, rounds) + sizeof(hr_tracker_round) * (size_t)round + knobs[knob].offset;
-    const float *value = (const float *)((const char *)all->source->setup.chain->config + offset), start = *value;
+    const float *value = (const float *)((const char *)all->source.setup.chain->config + offset), start = *value;
     for (int way = -1; way <= 1 && *value == start; way += 2) {
         bool is_kept = true;
         for (int i = 0; i < MOST_STEPS && is_kept && *value + (float)way * knobs[knob].step >= knobs[knob].least; i++)
@@ -124,19 +80,13 @@ static hepreco_status tune_knob(search *all, int32_t round, int knob, hr_error *
     return *value == start ? HEPRECO_OK : set_number(object, knobs[knob].key, *value, error);
 }
 
-static hepreco_status run_search(search *all, hr_error *error)
+static hepreco_status search(hr_tuning *all, double efficiency, hr_error *error)
 {
-    for (;;) {
-        if (!hr_append(&all->events, (hr_chunk){0}))
-            return hr_out_of_memory(error);
-        HR_TRY(hr_next_true_event(all->source, &all->events.at[all->events.n - 1], error));
-        if (all->events.at[all->events.n - 1].n_events == 0)
-            break;
-    }
-    hr_free_chunk(&all->events.at[--all->events.n]);
-    HR_TRY(evaluate(all, &all->before, error));
-    all->after = all->before;
-    const hepreco_chain *chain = all->source->setup.chain;
+    (void)efficiency;
+    if (!all->before.findable)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "these events have no findable particle");
+    HR_TRY(hr_run_trial(all, &all->after, error));
+    const hepreco_chain *chain = all->source.setup.chain;
     json_t *rounds = NULL;
     HR_TRY(hr_parse_json("rounds", hr_tracker_default_rounds, strlen(hr_tracker_default_rounds), &rounds, error));
     all->description = json_deep_copy(chain->description);
@@ -155,24 +105,4 @@ static bool write_description(FILE *file, const void *description)
     return json_dumpf(description, file, JSON_INDENT(2) | JSON_REAL_PRECISION(7)) == 0 && fputc('\n', file) != EOF;
 }
 
-static json_t *outcome_as_json(outcome result)
-{
-    return json_pack("{sf sf sf}", "score", result.score, "efficiency", result.efficiency, "fake_rate",
-                     result.fake_rate);
-}
-
-static hepreco_status tune(hr_source *source, double efficiency, hr_tuning *found, hr_error *error)
-{
-    (void)efficiency;
-    search all = {.source = source};
-    hepreco_status status = run_search(&all, error);
-    *found = (hr_tuning){all.description, outcome_as_json(all.before), outcome_as_json(all.after),
-                         all.events.n,    all.after.findable,          all.after.n_refused,
-                         all.n_trials};
-    for (int64_t i = 0; i < all.events.n; i++)
-        hr_free_chunk(&all.events.at[i]);
-    free(all.events.at);
-    return status;
-}
-
-const hr_tuner hr_tracker_tuner = {hr_tracker_truth, 2, tune, write_description};
+const hr_tuner hr_tracker_tuner = {"tuples", true, search, write_description};
