@@ -13,15 +13,16 @@ hr_dataset its_frame(const char *chain_options, const char *simulation)
     hr_error error = {0};
     hr_its_sim_settings settings;
     hr_dataset frame = {0};
-    void *state = NULL;
     char key[64], value[64];
     must(hr_default_options(hr_its_simulator.options, &settings, &error));
     for (int length; sscanf(simulation, " %63[^=]=%63s%n", key, value, &length) == 2; simulation += length)
         must(hr_parse_option(hr_find_option(hr_its_simulator.options, key), value, &settings, &error));
     assert_ok(chain, hepreco_prepare(chain));
-    must(hr_its_simulator.create(&state, chain, &settings, NULL, &error));
+    hr_arena memory = {0};
+    void *state = hr_arena_zeros(&memory, 1, hr_its_simulator.state_bytes);
+    must(hr_its_simulator.create(state, &memory, chain, &settings, NULL, &error));
     must(hr_its_simulator.add_event(state, 7, 0, &frame, &error));
-    hr_its_simulator.destroy(state);
+    hr_arena_free(&memory);
     hepreco_chain_destroy(chain);
     return frame;
 }

@@ -2,7 +2,7 @@
 
 #include "chain/chain.h"
 #include "pixel/tools/score.h"
-#include "pixel/tools/simulation/frames.h"
+#include "pixel/tools/simulation/simulation.h"
 
 #include <stdio.h>
 
@@ -43,11 +43,12 @@ hr_dataset pixel_events(hepreco_chain *chain, int64_t n_events, const char *opti
     hr_pixel_sim_settings settings = read_settings(chain, options, &seed);
     hr_error error = {0};
     hr_dataset events = {0}, conditions = {0};
-    void *state = NULL;
-    must(hr_pixel_simulator.create(&state, chain, &settings, &conditions, &error));
+    hr_arena memory = {0};
+    void *state = hr_arena_zeros(&memory, 1, hr_pixel_simulator.state_bytes);
+    must(hr_pixel_simulator.create(state, &memory, chain, &settings, &conditions, &error));
     for (int64_t number = 0; number < n_events; number++)
         must(hr_pixel_simulator.add_event(state, seed, number, &events, &error));
-    hr_pixel_simulator.destroy(state);
+    hr_arena_free(&memory);
     hr_dataset_free(&conditions);
     return events;
 }

@@ -8,9 +8,9 @@ raw_sample *simulate_raw(const char *options, int n_events)
     hepreco_chain *chain = new_chain("pixel", options);
     hr_error error = {0};
     hr_pixel_sim_settings settings = usual_pixel_sim(chain);
-    void *state = NULL;
+    void *state = hr_arena_zeros(&sample->memory, 1, hr_raw_simulator.state_bytes);
     settings.pileup = 3;
-    assert_done(error, hr_raw_simulator.create(&state, chain, &settings, &sample->conditions, &error));
+    assert_done(error, hr_raw_simulator.create(state, &sample->memory, chain, &settings, &sample->conditions, &error));
     for (int e = 0; e < n_events; e++)
         assert_done(error, hr_raw_simulator.add_event(state, 1, e, &sample->events, &error));
     sample->sim = state;
@@ -34,7 +34,7 @@ raw_sample *read_cms_raw(const char *name)
 
 void free_raw_sample(raw_sample *sample)
 {
-    hr_raw_simulator.destroy(sample->sim);
+    hr_arena_free(&sample->memory);
     hr_dataset_free(&sample->conditions);
     hr_dataset_free(&sample->events);
     free(sample);

@@ -10,6 +10,7 @@
 
 typedef struct {
     hr_dataset conditions, events;
+    hr_arena memory; /* of the simulation */
     hr_raw_sim *sim; /* NULL for the CMS event */
 } raw_sample;
 

@@ -144,7 +144,7 @@ static void assert_hits_at_crossings(const char *options, const char *input)
 {
     raw_sample *sample = simulate_raw(options, 1);
     hr_sim_event event = {0};
-    cr_assert(hr_collide(sample->sim->particles, 1, 0, &event) && hr_transport(sample->sim->particles, &event));
+    cr_assert(hr_collide(&sample->sim->particles, 1, 0, &event) && hr_transport(&sample->sim->particles, &event));
     hepreco_chain *chain = raw_chain(sample, options);
     const hepreco_table *hits = run_from(chain, input, &hr_dataset_find(&sample->events, input)->table, "hits");
     double mean_u = 0, share = share_with_a_hit(&event, hits, &mean_u);

@@ -3,8 +3,8 @@
 #include "chain/chain.h"
 #include "ecal/tools/hooks.h"
 #include "its/tools/simulation.h"
-#include "pixel/tools/simulation/frames.h"
 #include "pixel/tools/simulation/raw.h"
+#include "pixel/tools/simulation/simulation.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -25,7 +25,7 @@ sample make_sample(int which, int64_t n_events, const char *options)
     sample made = {.chain = kinds[which].chain, .input = kinds[which].input};
     hepreco_chain *chain = new_chain(made.chain, "threads=1");
     hr_error error = {0};
-    void *settings = calloc(1, simulator->settings_bytes), *state = NULL;
+    void *settings = calloc(1, simulator->settings_bytes);
     char key[64], value[64];
     options = options ? options : kinds[which].small;
     must(hr_default_options(simulator->options, settings, &error));
@@ -34,10 +34,12 @@ sample make_sample(int which, int64_t n_events, const char *options)
         must(hr_parse_option(hr_find_option(simulator->options, key), value, settings, &error));
     }
     assert_ok(chain, hepreco_prepare(chain));
-    must(simulator->create(&state, chain, settings, &made.conditions, &error));
+    hr_arena memory = {0};
+    void *state = hr_arena_zeros(&memory, 1, simulator->state_bytes);
+    must(simulator->create(state, &memory, chain, settings, &made.conditions, &error));
     for (int64_t number = 0; number < n_events; number++)
         must(simulator->add_event(state, 3, number, &made.events, &error));
-    simulator->destroy(state);
+    hr_arena_free(&memory);
     free(settings);
     hepreco_chain_destroy(chain);
     return made;

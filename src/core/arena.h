@@ -57,6 +57,12 @@ static inline void *hr_arena_zeros(hr_arena *arena, int64_t n, size_t item_bytes
     return memory ? memset(memory, 0, (size_t)n * item_bytes) : NULL;
 }
 
+static inline void *hr_arena_copy(hr_arena *arena, const void *items, size_t bytes)
+{
+    void *copy = hr_arena_take(arena, bytes);
+    return copy && bytes ? memcpy(copy, items, bytes) : copy;
+}
+
 static inline hr_mark hr_arena_mark(const hr_arena *arena) { return (hr_mark){arena->current, arena->used}; }
 
 /* Gives back all that was taken since the mark. */

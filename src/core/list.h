@@ -33,4 +33,24 @@ static inline bool hr_reserve_bytes(void *pointer, int64_t *room, int64_t n, siz
     return true;
 }
 
+/* For qsort and bsearch: these order numbers, or structs that start with them. */
+
+#define HR_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline int hr_by_int32(const void *a, const void *b)
+{
+    return HR_ORDER(*(const int32_t *)a, *(const int32_t *)b);
+}
+static inline int hr_by_int64(const void *a, const void *b)
+{
+    return HR_ORDER(*(const int64_t *)a, *(const int64_t *)b);
+}
+static inline int hr_by_float(const void *a, const void *b) { return HR_ORDER(*(const float *)a, *(const float *)b); }
+
+static inline int hr_by_two_int64s(const void *a, const void *b)
+{
+    int order = hr_by_int64(a, b);
+    return order ? order : hr_by_int64((const int64_t *)a + 1, (const int64_t *)b + 1);
+}
+
 #endif

@@ -182,3 +182,20 @@ hepreco_status hr_read_options(const hr_option *options, const json_t *object, v
             return hr_fail(error, HEPRECO_ERR_USAGE, "the key '%s' is missing", options->key);
     return HEPRECO_OK;
 }
+
+hepreco_status hr_read_numbers(const json_t *list, const char *key, size_t n, double least, double greatest,
+                               float *floats, double *doubles, hr_error *error)
+{
+    if (!json_is_array(list) || json_array_size(list) != n)
+        return hr_fail(error, HEPRECO_ERR_INPUT, "%s must be a list of %zu numbers", key, n);
+    for (size_t i = 0; i < n; i++) {
+        double value = json_number_value(json_array_get(list, i));
+        if (!json_is_number(json_array_get(list, i)) || value < least || value > greatest)
+            return hr_fail(error, HEPRECO_ERR_INPUT, "%s[%zu] must be a number from %g to %g", key, i, least, greatest);
+        if (floats)
+            floats[i] = (float)value;
+        if (doubles)
+            doubles[i] = value;
+    }
+    return HEPRECO_OK;
+}

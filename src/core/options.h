@@ -43,6 +43,10 @@ hepreco_status hr_update_options(const hr_option *options, const json_t *object,
 /* Defaults, then the object, which must name every option that has no default. */
 hepreco_status hr_read_options(const hr_option *options, const json_t *object, void *target, hr_error *error);
 
+/* Fails unless the list has n numbers within the limits. Fills whichever array is not NULL. */
+hepreco_status hr_read_numbers(const json_t *list, const char *key, size_t n, double least, double greatest,
+                               float *floats, double *doubles, hr_error *error);
+
 /* The key nearest to a misspelt one: `best` (which may be NULL), or one of `options` that is nearer. */
 const char *hr_nearest_key(const hr_option *options, const char *key, const char *best);
 

@@ -29,11 +29,12 @@ static const range channel_ranges[] = {{PLACE(mean12), PLACE(rms1), 0, 4096},
                                        {0}};
 static const range covariance_ranges[] = {{1, HR_TRIANGLE(HR_ECAL_SHAPE), -1, 1}, {0}};
 
+/* A row of -1 is the whole table. */
 static hepreco_status blame(hr_error *error, int table, int32_t row)
 {
     error->table = hr_ecal_kind.conditions[table].name;
     error->row = row;
-    return hr_locate(error, "%s, row %" PRId32, error->table, row);
+    return row < 0 ? error->status : hr_locate(error, "%s, row %" PRId32, error->table, row);
 }
 
 static hepreco_status check_row(const hr_rows *rows, int table, const range *ranges, int32_t row, hr_error *error)
@@ -83,9 +84,7 @@ static hepreco_status check_whole(const hr_rows *rows, int table, int first, int
         return HEPRECO_OK;
     hr_fail(error, HEPRECO_ERR_INPUT, "the column '%s' is missing, though '%s' is there", schema->columns[absent].name,
             schema->columns[present].name);
-    error->table = schema->name;
-    error->row = -1;
-    return HEPRECO_ERR_INPUT;
+    return blame(error, table, -1);
 }
 
 static hepreco_status adopt_cmssw_names(hr_ecal_channels *channels, hr_error *error)
@@ -96,9 +95,7 @@ static hepreco_status adopt_cmssw_names(hr_ecal_channels *channels, hr_error *er
         if (column[own] && column[other]) {
             hr_fail(error, HEPRECO_ERR_INPUT, "the columns '%s' and '%s' are the same constant: keep one",
                     specs[own].name, specs[other].name);
-            error->table = hr_ecal_kind.conditions[HR_ECAL_CHANNELS].name;
-            error->row = -1;
-            return HEPRECO_ERR_INPUT;
+            return blame(error, HR_ECAL_CHANNELS, -1);
         }
         column[own] = column[own] ? column[own] : column[other];
     }

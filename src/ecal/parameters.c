@@ -76,30 +76,7 @@ static const hr_option part_keys[] = {LIST(pulse_template),
                                       KEY(part_text, max_sample_on_gain_switch, HR_FLAG, 0, 0),
                                       {0}};
 
-static hepreco_status read_doubles(const json_t *list, const char *key, int n, double least, double greatest,
-                                   double *values, hr_error *error)
-{
-    if (!json_is_array(list) || json_array_size(list) != (size_t)n)
-        return hr_fail(error, HEPRECO_ERR_INPUT, "%s must be a list of %d numbers", key, n);
-    for (int i = 0; i < n; i++) {
-        values[i] = json_number_value(json_array_get(list, (size_t)i));
-        if (!json_is_number(json_array_get(list, (size_t)i)) || values[i] < least || values[i] > greatest)
-            return hr_fail(error, HEPRECO_ERR_INPUT, "%s[%d] must be a number from %g to %g", key, i, least, greatest);
-    }
-    return HEPRECO_OK;
-}
-
-static hepreco_status read_floats(const json_t *list, const char *key, int n, double least, double greatest,
-                                  float *values, hr_error *error)
-{
-    double wide[MOST_BIAS_POINTS] = {0};
-    HR_TRY(read_doubles(list, key, n, least, greatest, wide, error));
-    for (int i = 0; i < n; i++)
-        values[i] = (float)wide[i];
-    return HEPRECO_OK;
-}
-
-#define READ(key, ...) HR_TRY(read_floats(text->key, #key, __VA_ARGS__, error))
+#define READ(key, ...) HR_TRY(hr_read_numbers(text->key, #key, __VA_ARGS__, NULL, error))
 
 static hepreco_status read_pulse(const part_text *text, hr_ecal_nominal *nominal, hr_error *error)
 {
@@ -112,8 +89,8 @@ static hepreco_status read_pulse(const part_text *text, hr_ecal_nominal *nominal
     for (int i = 0; i < HR_ECAL_SHAPE; i++) {
         char key[40];
         snprintf(key, sizeof key, "pulse_covariance[%d]", i);
-        HR_TRY(
-            read_floats(json_array_get(text->pulse_covariance, (size_t)i), key, HR_ECAL_SHAPE, -1, 1, rows[i], error));
+        HR_TRY(hr_read_numbers(json_array_get(text->pulse_covariance, (size_t)i), key, HR_ECAL_SHAPE, -1, 1, rows[i],
+                               NULL, error));
         for (int j = 0; j <= i; j++) {
             if (fabsf(rows[i][j] - rows[j][i]) > 1e-5F * fabsf(rows[i][j]))
                 return hr_fail(error, HEPRECO_ERR_INPUT, "%s[%d] must equal pulse_covariance[%d][%d]", key, j, j, i);
@@ -127,11 +104,9 @@ static hepreco_status read_correlations(const part_text *text, hr_ecal_correlati
 {
     static const char *const keys[] = {"noise_correlation_g12", "noise_correlation_g6", "noise_correlation_g1"};
     const json_t *lists[] = {text->noise_correlation_g12, text->noise_correlation_g6, text->noise_correlation_g1};
-    for (int gain = 0; gain < HR_COUNT(keys); gain++) {
-        HR_TRY(read_doubles(lists[gain], keys[gain], HR_ECAL_SAMPLES, -1, 1, by_gain[gain].exact, error));
-        for (int distance = 0; distance < HR_ECAL_SAMPLES; distance++)
-            by_gain[gain].rho[distance] = (float)by_gain[gain].exact[distance];
-    }
+    for (int gain = 0; gain < HR_COUNT(keys); gain++)
+        HR_TRY(hr_read_numbers(lists[gain], keys[gain], HR_ECAL_SAMPLES, -1, 1, by_gain[gain].rho, by_gain[gain].exact,
+                               error));
     return HEPRECO_OK;
 }
 
@@ -143,8 +118,8 @@ static hepreco_status read_bias(const part_text *text, int32_t room, hr_ecal_bia
         return hr_fail(error, HEPRECO_ERR_INPUT, "time_bias_amplitude must be a list of %d numbers at most",
                        MOST_BIAS_POINTS);
     int n = (int)size;
-    READ(time_bias_amplitude, n, -1e9, 1e9, amplitudes);
-    READ(time_bias_shift_ns, n, -1e3, 1e3, shifts);
+    READ(time_bias_amplitude, size, -1e9, 1e9, amplitudes);
+    READ(time_bias_shift_ns, size, -1e3, 1e3, shifts);
     for (int i = 0; i < room; i++) {
         bias[i] = (hr_ecal_bias){.amplitude = i < n || i == 0 ? amplitudes[i] : INFINITY, .shift = shifts[i]};
         if (i + 1 < n && amplitudes[i + 1] - amplitudes[i] < 1e-6F)
@@ -188,7 +163,8 @@ static hepreco_status read_ratio_method(const part_text *text, hr_ecal_part *par
         octaves[octave] = (float)power(1 << octave, text->alpha);
     double terms[HR_ECAL_POLYNOMIAL] = {0};
     READ(ratio_limits, 2, 0, 10, part->ratio_limits);
-    HR_TRY(read_doubles(text->time_polynomial, "time_polynomial", HR_ECAL_POLYNOMIAL, -1e6, 1e6, terms, error));
+    HR_TRY(
+        hr_read_numbers(text->time_polynomial, "time_polynomial", HR_ECAL_POLYNOMIAL, -1e6, 1e6, NULL, terms, error));
     /* About 0 its terms are hundreds of times their sum, which single precision cannot afford. */
     part->centre = (part->ratio_limits[0] + part->ratio_limits[1]) / 2;
     for (int i = 0; i < HR_ECAL_POLYNOMIAL; i++) {

@@ -130,8 +130,7 @@ void hr_drop_context(hr_chain_setup *setup)
 
 void hr_close_setup(hr_chain_setup *setup)
 {
-    if (setup->simulator)
-        setup->generator->destroy(setup->simulator);
+    hr_arena_free(&setup->simulator_memory);
     hr_destroy_tally(setup->scorer);
     hr_drop_context(setup);
     free(setup->simulator_settings);
@@ -267,8 +266,11 @@ hepreco_status hr_start_simulator(hr_chain_setup *setup, hr_error *error)
         return hr_fail(error, HEPRECO_ERR_USAGE, "this chain has no simulation: name an input");
     HR_TRY(hr_prepare_setup(setup, error));
     HR_TRY(adopt_simulation(setup, error));
+    if (!(setup->simulator = hr_arena_zeros(&setup->simulator_memory, 1, simulator->state_bytes)))
+        return hr_out_of_memory(error);
     hr_dataset made = {0};
-    hepreco_status status = simulator->create(&setup->simulator, chain, setup->simulator_settings, &made, error);
+    hepreco_status status =
+        simulator->create(setup->simulator, &setup->simulator_memory, chain, setup->simulator_settings, &made, error);
     for (int i = 0; i < made.n && !status; i++) {
         hr_frame *frame = hr_dataset_frame(&setup->conditions, made.names[i]);
         hr_frame_free(frame);

@@ -18,6 +18,7 @@ struct hr_chain_setup {
     void *simulator_settings, *scorer_settings;
     void *simulator; /* the states of the two, once they are started */
     hr_tally *scorer;
+    hr_arena simulator_memory;
     struct hr_samples *samples; /* NULL, or what gets each object that the scorer judges */
     bool only_scores;           /* the chain will not run, so it needs no conditions */
     bool differs;               /* an input has failed the chain's own checks */

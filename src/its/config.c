@@ -74,19 +74,6 @@ static const hr_option map_keys[] = {KEY(map_text, r, HR_JSON, NULL, "cm", "", 0
                                      KEY(map_text, density, HR_JSON, NULL, "g/cm^3", "", 0, 0),
                                      {0}};
 
-static hepreco_status read_numbers(const json_t *list, const char *name, size_t n, double least, float *to,
-                                   hr_error *error)
-{
-    bool good = json_is_array(list) && json_array_size(list) == n;
-    for (size_t i = 0; good && i < n; i++) {
-        double value = json_number_value(json_array_get(list, i));
-        good = json_is_number(json_array_get(list, i)) && value >= least && value <= 1e30;
-        to[i] = good ? (float)value : 0;
-    }
-    return good ? HEPRECO_OK
-                : hr_fail(error, HEPRECO_ERR_INPUT, "%s must be a list of %zu numbers, none below %g", name, n, least);
-}
-
 static hepreco_status read_layers(const json_t *list, hr_its_config *config, hr_error *error)
 {
     hr_its_layers *layers = &config->constants.layers;
@@ -226,7 +213,8 @@ static hepreco_status read_iteration(const json_t *object, const hr_its_constant
                        iteration->min_length);
     HR_TRY(read_last_layers(text.last_layers, n_layers, &iteration->last_layers, error));
     if (text.min_pt)
-        HR_TRY(read_numbers(text.min_pt, "min_pt", (size_t)n_layers - 3, 0, iteration->min_pt + 4, error));
+        HR_TRY(
+            hr_read_numbers(text.min_pt, "min_pt", (size_t)n_layers - 3, 0, 1e30, iteration->min_pt + 4, NULL, error));
 
     double scale = settings->scale_with_field ? hr_abs(settings->field) / nominal_field : 1;
     for (int n = 4; n <= n_layers; n++)
@@ -258,7 +246,7 @@ static hepreco_status read_iterations(const json_t *modes, hr_its_config *config
 
 static hepreco_status read_edges(const json_t *list, const char *name, double least, float *edges, hr_error *error)
 {
-    HR_TRY(read_numbers(list, name, json_array_size(list), least, edges, error));
+    HR_TRY(hr_read_numbers(list, name, json_array_size(list), least, 1e30, edges, NULL, error));
     for (size_t i = 1; i < json_array_size(list); i++)
         if (edges[i] <= edges[i - 1])
             return hr_fail(error, HEPRECO_ERR_INPUT, "the edges in %s must rise", name);
@@ -302,10 +290,10 @@ static hepreco_status read_map(hr_setup *setup, const json_t *object, hr_its_map
     }
     for (size_t row = 0; row < n_rows; row++, thickness += n_r, areal_density += n_r) {
         size_t z_bin = row / (n_phi - 1), phi_bin = row % (n_phi - 1);
-        HR_TRY(read_numbers(map_row(&text, text.radiation_length, z_bin, phi_bin), "each row of radiation_length",
-                            n_r - 1, 1e-3, thickness + 1, error));
-        HR_TRY(read_numbers(map_row(&text, text.density, z_bin, phi_bin), "each row of density", n_r - 1, 0,
-                            areal_density + 1, error));
+        HR_TRY(hr_read_numbers(map_row(&text, text.radiation_length, z_bin, phi_bin), "each row of radiation_length",
+                               n_r - 1, 1e-3, 1e30, thickness + 1, NULL, error));
+        HR_TRY(hr_read_numbers(map_row(&text, text.density, z_bin, phi_bin), "each row of density", n_r - 1, 0, 1e30,
+                               areal_density + 1, NULL, error));
         for (size_t i = 1; i < n_r; i++) {
             thickness[i] = thickness[i - 1] + (r[i] - r[i - 1]) / thickness[i];
             areal_density[i] = areal_density[i - 1] + (r[i] - r[i - 1]) * areal_density[i];

@@ -2,6 +2,7 @@
 #ifndef HR_ITS_EXCHANGE_H
 #define HR_ITS_EXCHANGE_H
 
+#include "core/list.h"
 #include "its/frame.h"
 
 /* Rows of a table of candidates, kept until the frame is done. */
@@ -23,9 +24,6 @@ struct hr_its_exchange {
 void hr_its_list_rofs(hr_its_frame *batch, const hr_its_range *spans, int32_t *rof_by_row);
 /* One time frame of the batch, with its ROFs counted from 0. It shares the batch's arrays. */
 hr_its_frame hr_its_time_frame(const hr_its_frame *batch, int32_t event);
-
-/* Orders numbers, or structs that start with one. */
-int hr_its_by_number(const void *left, const void *right);
 
 /* The next three take one time frame. */
 /* The place of a ROF's number in that list, or -1. */

@@ -124,14 +124,14 @@ static void view_clusters(hr_its_frame *frame)
         return;
     for (int32_t slot = 0; slot < index.n; slot++)
         exchange->by_number[slot] = (struct hr_its_numbered){number ? number[index.row[slot]] : index.row[slot], slot};
-    qsort(exchange->by_number, (size_t)index.n, sizeof *exchange->by_number, hr_its_by_number);
+    qsort(exchange->by_number, (size_t)index.n, sizeof *exchange->by_number, hr_by_int32);
 }
 
 static bool find_slots(const hr_its_exchange *exchange, const int32_t *numbers, int32_t n, tuple *to)
 {
     for (int32_t k = 0, layer = 0; k < n; k++) {
         const struct hr_its_numbered *found =
-            bsearch(&numbers[k], exchange->by_number, (size_t)exchange->index.n, sizeof *found, hr_its_by_number);
+            bsearch(&numbers[k], exchange->by_number, (size_t)exchange->index.n, sizeof *found, hr_by_int32);
         if (!found)
             return false;
         int32_t step = hr_its_layer_of(exchange->index.place[found->slot]) - layer;

@@ -5,16 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-int hr_its_by_number(const void *left, const void *right)
-{
-    int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;
-    return (a > b) - (a < b);
-}
-
 int32_t hr_its_find_rof(const hr_its_frame *frame, int32_t number)
 {
-    const int32_t *found =
-        bsearch(&number, frame->rof_numbers, (size_t)frame->args.n_rofs, sizeof number, hr_its_by_number);
+    const int32_t *found = bsearch(&number, frame->rof_numbers, (size_t)frame->args.n_rofs, sizeof number, hr_by_int32);
     return found ? (int32_t)(found - frame->rof_numbers) : -1;
 }
 
@@ -75,7 +68,7 @@ static void keep_used_rofs(hr_its_frame *one, hr_its_range span, int32_t start, 
     memcpy(used, numbers, sizeof *used * n);
     if (more)
         memcpy(used + n, one->given_vertices.rof, sizeof *used * more);
-    qsort(used, n + more, sizeof *used, hr_its_by_number);
+    qsort(used, n + more, sizeof *used, hr_by_int32);
     one->args.n_rofs = list_near(used, n + more, margin, span.begin, span.end, NULL);
     one->rof_numbers = HR_TAKE_ON_HOST(one->stream, int32_t, one->args.n_rofs);
     if (!one->rof_numbers || one->args.n_rofs > HR_ITS_MAX_ROFS)

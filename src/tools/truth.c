@@ -4,16 +4,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static int by_number(const void *first, const void *second)
-{
-    const hr_numbered_row *a = first, *b = second;
-    return (a->number > b->number) - (a->number < b->number);
-}
-
 static int32_t find_row(const hr_numbered_row *sorted, int32_t n, int64_t number)
 {
     const hr_numbered_row *found =
-        bsearch(&(hr_numbered_row){.number = number}, sorted, (size_t)n, sizeof *sorted, by_number);
+        bsearch(&(hr_numbered_row){.number = number}, sorted, (size_t)n, sizeof *sorted, hr_by_int64);
     return found ? found->row : -1;
 }
 
@@ -24,7 +18,7 @@ static hepreco_status sort_rows(hr_numbered_row *rows, const hepreco_table *tabl
     int64_t first = table->offsets[event], n = table->offsets[event + 1] - first;
     for (int32_t row = 0; row < n; row++)
         rows[row] = (hr_numbered_row){column ? (int64_t)hr_column_value(column, first + row) : row, row};
-    qsort(rows, (size_t)n, sizeof *rows, by_number);
+    qsort(rows, (size_t)n, sizeof *rows, hr_by_int64);
     for (int64_t i = 1; i < n; i++)
         if (rows[i].number == rows[i - 1].number)
             return hr_fail(error, HEPRECO_ERR_INPUT, "the truth has %s %" PRId64 " twice", name, rows[i].number);

@@ -1,9 +1,9 @@
 /* Chooses the field: a map if one is given, else the option "field" if it is set, else the description's. */
+#include "core/list.h"
 #include "tracker/config.h"
 #include "tracker/tables.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define KEY(name, member, fallback, least, greatest)                                                                   \
     {name, HR_FLOAT, offsetof(hr_magnetic_field, member), fallback, "", "", least, greatest}
@@ -14,11 +14,6 @@ static const hr_option keys[] = {KEY("strength", strength, NULL, -100, 100),
                                  KEY("y", centre[1], "0", -1e4, 1e4),
                                  KEY("z", centre[2], "0", -1e4, 1e4),
                                  {0}};
-
-static int by_value(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
 
 /* A map's columns for one axis. A map in r and z has none for the second. */
 typedef struct {
@@ -34,7 +29,7 @@ static hepreco_status find_axis(hr_magnetic_field *field, int k, map_axis axis, 
     for (int32_t i = 0; i < n; i++)
         if (!isfinite(sorted[i] = axis.place[i]))
             return hr_fail(error, HEPRECO_ERR_INPUT, "the map has a value of %s that is not a number", axis.name);
-    qsort(sorted, (size_t)n, sizeof *sorted, by_value);
+    qsort(sorted, (size_t)n, sizeof *sorted, hr_by_float);
     int32_t n_points = 1;
     for (int32_t i = 1; i < n; i++)
         n_points += sorted[i] != sorted[i - 1];

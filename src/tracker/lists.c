@@ -29,16 +29,10 @@ typedef struct {
     int32_t number, row;
 } numbered;
 
-static int by_number(const void *a, const void *b)
-{
-    return (((const numbered *)a)->number > ((const numbered *)b)->number) -
-           (((const numbered *)a)->number < ((const numbered *)b)->number);
-}
-
 static bool find_rows(const int32_t *numbers, int32_t n, const numbered *hits, int32_t n_hits, int32_t *rows)
 {
     for (int32_t i = 0; i < n; i++) {
-        const numbered *found = bsearch(&(numbered){numbers[i], 0}, hits, (size_t)n_hits, sizeof *hits, by_number);
+        const numbered *found = bsearch(&(numbered){numbers[i], 0}, hits, (size_t)n_hits, sizeof *hits, hr_by_int32);
         if (!found)
             return false;
         rows[i] = found->row;
@@ -70,7 +64,7 @@ void hr_tracker_read_list(hr_stream *stream, const hr_job *job, int table, const
         int32_t n_hits = first_hit[1] - first_hit[0];
         for (int32_t i = 0; i < n_hits; i++)
             hits[i] = (numbered){number ? number[first_hit[0] + i] : i, first_hit[0] + i};
-        qsort(hits, (size_t)n_hits, sizeof *hits, by_number);
+        qsort(hits, (size_t)n_hits, sizeof *hits, hr_by_int32);
         for (int32_t i = first[0], rows[MOST_HITS]; i < first[1] && faults[event] == HR_NO_FAULT; i++) {
             hr_tracker_item item = {event,
                                     round ? round[i] : n_rounds - 1,

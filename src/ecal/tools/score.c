@@ -16,16 +16,15 @@ static const double linear_ns = 0.05, bins_in_unit = 1500, most_true_ns = 1.5;
 
 enum { LEAST_FOR_RESPONSE = 100 }; /* counts, above which noise and pile-up matter little */
 
-#define TRUTH_COLUMNS(X) X(U32, id, HR_REQUIRED) X(F32, amplitude, HR_REQUIRED) X(F32, time, HR_REQUIRED)
 #define HIT_COLUMNS(X)                                                                                                 \
-    TRUTH_COLUMNS(X)                                                                                                   \
+    HR_ECAL_TRUTH_COLUMNS(X)                                                                                           \
     X(U8, flags, HR_REQUIRED)                                                                                          \
     X(F32, amplitude_error, HR_OPTIONAL)                                                                               \
     X(F32, time_error, HR_OPTIONAL) X(F32, hit_time, HR_OPTIONAL) X(U8, kept, HR_OPTIONAL)
 
 HR_DECLARE_TABLE(hit_columns, HIT_COLUMNS)
 
-static const hr_schema truth_schema = {"truth", HR_COLUMNS(TRUTH_COLUMNS)},
+static const hr_schema truth_schema = {"truth", HR_COLUMNS(HR_ECAL_TRUTH_COLUMNS)},
                        hit_schema = {"hits", HR_COLUMNS(HIT_COLUMNS)};
 
 static const char *const class_keys[N_CLASSES] = {"0_10", "10_100", "100_1000", "above_1000", "gain_switch"};

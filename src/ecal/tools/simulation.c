@@ -213,13 +213,12 @@ static hepreco_status draw_covariances(const simulation *sim, const hepreco_chai
     return HEPRECO_OK;
 }
 
-static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_dataset *conditions,
-                             hr_error *error)
+static hepreco_status create(void *state, hr_arena *memory, const hepreco_chain *chain, const void *settings,
+                             hr_dataset *conditions, hr_error *error)
 {
+    (void)memory;
     const hr_ecal_config *config = chain->config;
-    simulation *sim = *state = calloc(1, sizeof *sim);
-    if (!sim)
-        return hr_out_of_memory(error);
+    simulation *sim = state;
     sim->settings = settings;
     for (int part = 0; part < 2; part++) {
         sim->alpha[part] = config->host.parts[part].alpha;
@@ -304,15 +303,12 @@ static void digitise(const simulation *sim, const crystal *own, hr_random *rando
 
 static hepreco_status add_event(const void *state, uint64_t seed, int64_t number, hr_dataset *events, hr_error *error)
 {
-#define TRUTH_COLUMNS(X) X(U32, id, HR_REQUIRED) X(F32, amplitude, HR_REQUIRED) X(F32, time, HR_REQUIRED)
-    static const hr_column_spec digi_columns[] = {HR_ECAL_DIGI_COLUMNS(HR_COLUMN_SPEC)};
-    static const hr_column_spec truth_columns[] = {TRUTH_COLUMNS(HR_COLUMN_SPEC)};
+    const hr_schema schemas[] = {
+        {"digis", hr_ecal_kind.tables[HR_ECAL_DIGIS].columns, .n_columns = 1 + HR_ECAL_SAMPLES},
+        {"truth", HR_COLUMNS(HR_ECAL_TRUTH_COLUMNS)}};
     const simulation *sim = state;
-    hr_frame *digis = hr_dataset_frame(events, "digis"), *truth = hr_dataset_frame(events, "truth");
-    HR_TRY(hr_frame_add_columns(digis, digi_columns, 1 + HR_ECAL_SAMPLES, error));
-    HR_TRY(hr_frame_add_columns(truth, truth_columns, HR_COUNT(truth_columns), error));
-    HR_TRY(hr_frame_begin_event(digis, number, error));
-    HR_TRY(hr_frame_begin_event(truth, number, error));
+    hr_frame *tables[HR_COUNT(schemas)];
+    HR_TRY(hr_dataset_begin_event(events, schemas, HR_COUNT(schemas), number, tables, error));
     hr_random choice = hr_random_for(seed, (uint64_t)number, CHOICE_STREAM);
     hr_random random = hr_random_for(seed, (uint64_t)number, DIGI_STREAM);
     for (const crystal *own = sim->crystals; own < sim->crystals + HEPRECO_ECAL_CRYSTALS; own++) {
@@ -324,17 +320,19 @@ static hepreco_status add_event(const void *state, uint64_t seed, int64_t number
         if (hr_chance(&random, sim->settings->signals))
             add_signal(sim, own, &random, &wave);
         digitise(sim, own, &random, &wave, s);
-        HR_TRY(HR_FRAME_ROW(digis, error, own->id, s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9]));
-        HR_TRY(HR_FRAME_ROW(truth, error, own->id, wave.amplitude,
+        HR_TRY(HR_FRAME_ROW(tables[0], error, own->id, s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7], s[8], s[9]));
+        HR_TRY(HR_FRAME_ROW(tables[1], error, own->id, wave.amplitude,
                             wave.amplitude > 0 ? wave.weighted_time / wave.amplitude : 0));
     }
     return HEPRECO_OK;
 }
 
-const hr_simulator hr_ecal_simulator = {.options = options,
-                                        .settings_bytes = sizeof(sim_settings),
-                                        .default_events = 56,
-                                        .inputs = {"digis"},
-                                        .create = create,
-                                        .add_event = add_event,
-                                        .destroy = free};
+const hr_simulator hr_ecal_simulator = {
+    .options = options,
+    .settings_bytes = sizeof(sim_settings),
+    .state_bytes = sizeof(simulation),
+    .default_events = 56,
+    .inputs = {"digis"},
+    .create = create,
+    .add_event = add_event,
+};

@@ -77,15 +77,13 @@ static hepreco_status build_layer(const hr_its_layers *known, int32_t l, const j
     return HEPRECO_OK;
 }
 
-static hepreco_status create(void **state, const hepreco_chain *chain, const void *chosen, hr_dataset *conditions,
-                             hr_error *error)
+static hepreco_status create(void *state, hr_arena *memory, const hepreco_chain *chain, const void *chosen,
+                             hr_dataset *conditions, hr_error *error)
 {
-    (void)conditions;
+    (void)memory, (void)conditions;
     const hr_its_config *config = chain->config;
     const hr_its_constants *constants = &config->constants;
-    hr_its_sim *sim = *state = calloc(1, sizeof *sim);
-    if (!sim)
-        return hr_out_of_memory(error);
+    hr_its_sim *sim = state;
     hr_its_sim_settings *settings = memcpy(&sim->settings, chosen, sizeof *settings);
     bool is_pp = settings->collision == HR_ITS_SIM_PP;
     if (settings->rate < 0)
@@ -187,9 +185,9 @@ static hepreco_status add_event(const void *state, uint64_t seed, int64_t number
 const hr_simulator hr_its_simulator = {
     .options = options,
     .settings_bytes = sizeof(hr_its_sim_settings),
+    .state_bytes = sizeof(hr_its_sim),
     .default_events = 4,
     .inputs = {"clusters"},
     .create = create,
     .add_event = add_event,
-    .destroy = free,
 };

@@ -2,10 +2,9 @@
 #include "pixel/tools/hooks.h"
 
 #include "pixel/readout.h"
-#include "pixel/tools/counts.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
+#include <math.h>
 
 enum { MOST_ERRORS_SHOWN = 5 };
 
@@ -38,6 +37,58 @@ hepreco_status hr_begin_pixel_checks(hr_chain_setup *setup, const char *raw_fold
     return status;
 }
 
+static uint32_t rows_of(const hepreco_chain *chain, const char *stage, int64_t event)
+{
+    const hepreco_table *table = hepreco_output(chain, stage);
+    return table ? (uint32_t)(table->offsets[event + 1] - table->offsets[event]) : 0;
+}
+
+hepreco_status hr_count_event(const hepreco_chain *chain, int64_t event, hr_event_counts *counts, hr_error *error)
+{
+    const hepreco_table *digis = hepreco_output(chain, "digis");
+    *counts = (hr_event_counts){0, rows_of(chain, "digis", event),
+                                rows_of(chain, hepreco_output(chain, "hits") ? "hits" : "clusters", event),
+                                rows_of(chain, "tuples", event), rows_of(chain, "vertices", event)};
+    const int32_t *module = (const int32_t *)hepreco_table_column(digis, "module")->data + digis->offsets[event];
+    int32_t last = 0;
+    for (uint32_t i = 0; i < counts->words; i++)
+        last = module[i] > last ? module[i] : last;
+    bool *has_digi = calloc((size_t)last + 1, sizeof *has_digi);
+    if (!has_digi)
+        return hr_out_of_memory(error);
+    for (uint32_t i = 0; i < counts->words; i++)
+        if (module[i] >= 0 && !has_digi[module[i]]) {
+            has_digi[module[i]] = true;
+            counts->modules++;
+        }
+    free(has_digi);
+    return HEPRECO_OK;
+}
+
+/* Within the standalone's tolerances, in the stages that the run reached. If not, `text` says what differs. */
+static bool agree(const hepreco_chain *chain, const hr_event_counts *found, const hr_event_counts *expected, char *text,
+                  size_t bytes)
+{
+    const struct {
+        const char *name;
+        uint32_t found, expected;
+        double too_far;
+        bool is_reached;
+    } counts[] = {
+        {"modules", found->modules, expected->modules, 1, true},
+        {"words", found->words, expected->words, 1, true},
+        {"clusters", found->clusters, expected->clusters, 1,
+         hepreco_output(chain, "clusters") || hepreco_output(chain, "hits")},
+        {"tuples", found->tuples, expected->tuples, fmax(0.012 * expected->tuples, 1), hepreco_output(chain, "tuples")},
+        {"vertices", found->vertices, expected->vertices, 2, hepreco_output(chain, "vertices")}};
+    size_t length = 0;
+    for (int i = 0; i < HR_COUNT(counts) && length < bytes; i++)
+        if (counts[i].is_reached && fabs((double)counts[i].found - counts[i].expected) >= counts[i].too_far)
+            length += (size_t)snprintf(text + length, bytes - length, "%s%u %s instead of %u", length ? ", " : "",
+                                       counts[i].found, counts[i].name, counts[i].expected);
+    return length == 0;
+}
+
 static void count_errors(const hr_chain_setup *setup, checks *state, const hepreco_table *errors)
 {
     const int32_t *fed = hepreco_table_column(errors, "fed")->data,
@@ -49,19 +100,6 @@ static void count_errors(const hr_chain_setup *setup, checks *state, const hepre
                 hr_tell(setup->request, HEPRECO_WARNING, "event %" PRId64 ", FED %d: %s",
                         hepreco_table_event_number(errors, event), fed[row], causes[cause[row]]);
         }
-}
-
-/* In the stages that the run reached. */
-static bool agree(const hepreco_chain *chain, hr_event_counts found, const hr_event_counts *expected, char *text,
-                  size_t bytes)
-{
-    if (!hepreco_output(chain, "clusters") && !hepreco_output(chain, "hits"))
-        found.clusters = expected->clusters;
-    if (!hepreco_output(chain, "tuples"))
-        found.tuples = expected->tuples;
-    if (!hepreco_output(chain, "vertices"))
-        found.vertices = expected->vertices;
-    return hr_counts_agree(&found, expected, text, bytes);
 }
 
 hepreco_status hr_check_pixel_run(hr_chain_setup *setup, hr_error *error)
@@ -81,7 +119,7 @@ hepreco_status hr_check_pixel_run(hr_chain_setup *setup, hr_error *error)
         state->n_checked++;
         int64_t own = number - setup->number_shift;
         if (own < state->n_expected &&
-            agree(setup->chain, found, &state->expected[own], differences, sizeof differences))
+            agree(setup->chain, &found, &state->expected[own], differences, sizeof differences))
             continue;
         state->n_failed++;
         hr_tell(setup->request, HEPRECO_WARNING, "event %" PRId64 " fails validation: %s", number, differences);

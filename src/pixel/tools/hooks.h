@@ -2,6 +2,7 @@
 #ifndef HR_PIXEL_TOOLS_HOOKS_H
 #define HR_PIXEL_TOOLS_HOOKS_H
 
+#include "pixel/tools/standalone.h"
 #include "tools/explainer.h"
 #include "tools/tuner.h"
 
@@ -23,6 +24,12 @@ hepreco_status hr_load_standalone_conditions(hr_chain_setup *setup, const char *
  */
 hepreco_status hr_suggest_hit_origin(hr_chain_setup *setup, const char *folder, hr_error *error);
 extern const hr_native_format hr_standalone_format;
+
+/* The tables that the chain must keep, for its option "dump". */
+#define HR_COUNTED_STAGES "digis,hits,tuples"
+
+/* Of an event of the chain's last run, from raw data on. A stage that it did not reach counts 0. */
+hepreco_status hr_count_event(const hepreco_chain *chain, int64_t event, hr_event_counts *counts, hr_error *error);
 
 /* `raw_folder` is NULL if the input is not raw data. */
 hepreco_status hr_begin_pixel_checks(hr_chain_setup *setup, const char *raw_folder, hr_error *error);

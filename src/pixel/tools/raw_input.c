@@ -2,7 +2,6 @@
 #include "pixel/tools/hooks.h"
 
 #include "io/table_files.h"
-#include "pixel/tools/counts.h"
 
 #include <fnmatch.h>
 #include <limits.h>

@@ -32,12 +32,6 @@ static int by_group_and_key(const void *first, const void *second)
     return a->group != b->group ? (a->group > b->group) - (a->group < b->group) : (a->key > b->key) - (a->key < b->key);
 }
 
-static int by_number(const void *first, const void *second)
-{
-    const collision *a = first, *b = second;
-    return (a->number > b->number) - (a->number < b->number);
-}
-
 static int32_t group_end(const member *members, int32_t n, int32_t first)
 {
     int32_t end = first;
@@ -76,7 +70,7 @@ static int32_t list_tracks(study *all)
         if (!hr_is_accepted(&event->tracks, t) || event->tracks.vertex[t] < 0)
             continue;
         collision wanted = {.number = event->particle_of[t] < 0 ? -1 : event->particles.vertex[event->particle_of[t]]};
-        collision *own = bsearch(&wanted, all->collisions, (size_t)all->n_collisions, sizeof wanted, by_number);
+        collision *own = bsearch(&wanted, all->collisions, (size_t)all->n_collisions, sizeof wanted, hr_by_int32);
         if (own)
             own->n_tracks++;
         all->members[n++] = (member){event->tracks.vertex[t], own ? (double)(own - all->collisions) : -1, t};

@@ -146,12 +146,6 @@ typedef struct {
     hit_place at[]; /* by hit_id */
 } hit_places;
 
-static int compare_places(const void *a, const void *b)
-{
-    int32_t left = ((const hit_place *)a)->hit, right = ((const hit_place *)b)->hit;
-    return (left > right) - (left < right);
-}
-
 static hepreco_status place_hits(hr_converter *file, const char *path, const hr_frame *hits, hr_error *error)
 {
     if (hits->table.n_events > 1) /* whose hit_ids would be mixed */
@@ -166,7 +160,7 @@ static hepreco_status place_hits(hr_converter *file, const char *path, const hr_
         HR_TRY(find_module((int32_t[]){from.volume_id[i], from.layer_id[i], from.module_id[i]}, path,
                            hr_line_of(hits, i), &places->at[i].module, error));
     }
-    qsort(places->at, places->n, sizeof *places->at, compare_places);
+    qsort(places->at, places->n, sizeof *places->at, hr_by_int32);
     return HEPRECO_OK;
 }
 
@@ -179,7 +173,7 @@ static hepreco_status convert_cells(hr_converter *file, hr_dataset *events, int6
     file_cells from = {.rows = hr_frame_rows(&file->rows)};
     for (int32_t i = 0; i < from.n_rows; i++) {
         const hit_place *place =
-            bsearch(&(hit_place){from.hit_id[i], 0}, places->at, places->n, sizeof *place, compare_places);
+            bsearch(&(hit_place){from.hit_id[i], 0}, places->at, places->n, sizeof *place, hr_by_int32);
         if (!place || !(from.value[i] >= 0)) {
             hr_fail(error, HEPRECO_ERR_INPUT, "%s, line %" PRId64 ": %s", hr_reader_path(file->reader),
                     hr_line_of(&file->rows, i), place ? "value is negative" : "the hits file lacks this hit_id");

@@ -14,15 +14,9 @@ json_t *hr_three_digits(double value)
     return json_real(strtod(text, NULL));
 }
 
-static int by_value(const void *first, const void *second)
-{
-    float a = *(const float *)first, b = *(const float *)second;
-    return (a > b) - (a < b);
-}
-
 static double quantile(hr_values *values, double share)
 {
-    qsort(values->at, (size_t)values->n, sizeof *values->at, by_value);
+    qsort(values->at, (size_t)values->n, sizeof *values->at, hr_by_float);
     return values->at[lround(share * (double)(values->n - 1))];
 }
 

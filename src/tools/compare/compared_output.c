@@ -42,13 +42,6 @@ static hepreco_status fit_table(hr_compared_output *output, const hr_kind *kind,
     return HEPRECO_OK;
 }
 
-static int by_event_and_part(const void *first, const void *second)
-{
-    const hr_refusal_mark *a = first, *b = second;
-    return a->event != b->event ? (a->event > b->event) - (a->event < b->event)
-                                : (a->part > b->part) - (a->part < b->part);
-}
-
 static hepreco_status take_list(hr_compared_output *output, const hr_frame *list, hr_error *error)
 {
     const int64_t *events = hr_frame_data(list, "event");
@@ -59,7 +52,7 @@ static hepreco_status take_list(hr_compared_output *output, const hr_frame *list
              !hr_append(&output->refusals, (hr_refusal_mark){events[row], HR_WHOLE_EVENT})))
             return hr_out_of_memory(error);
     if (output->refusals.n)
-        qsort(output->refusals.at, (size_t)output->refusals.n, sizeof(hr_refusal_mark), by_event_and_part);
+        qsort(output->refusals.at, (size_t)output->refusals.n, sizeof(hr_refusal_mark), hr_by_two_int64s);
     return hr_add_events(output, events, list->table.n_rows, error);
 }
 
@@ -196,19 +189,14 @@ hepreco_status hr_read_refused_parts(hr_compared_output *output, const hr_schema
                 status = hr_out_of_memory(error);
     hr_frame_free(&rows);
     if (output->refusals.n)
-        qsort(output->refusals.at, (size_t)output->refusals.n, sizeof(hr_refusal_mark), by_event_and_part);
+        qsort(output->refusals.at, (size_t)output->refusals.n, sizeof(hr_refusal_mark), hr_by_two_int64s);
     return status;
 }
 
 bool hr_is_refused(const hr_compared_output *output, int64_t event, int64_t part)
 {
     return output->refusals.n && bsearch(&(hr_refusal_mark){event, part}, output->refusals.at,
-                                         (size_t)output->refusals.n, sizeof(hr_refusal_mark), by_event_and_part);
-}
-
-int hr_compare_events(const void *a, const void *b)
-{
-    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+                                         (size_t)output->refusals.n, sizeof(hr_refusal_mark), hr_by_two_int64s);
 }
 
 hepreco_status hr_add_events(hr_compared_output *output, const int64_t *events, int64_t n, hr_error *error)
@@ -222,7 +210,7 @@ hepreco_status hr_add_events(hr_compared_output *output, const int64_t *events, 
     for (int64_t i = 0, next = output->n_events; i < n; i++)
         if (i == 0 || events[i] != events[i - 1])
             all[next++] = events[i];
-    qsort(all, (size_t)total, sizeof *all, hr_compare_events);
+    qsort(all, (size_t)total, sizeof *all, hr_by_int64);
     output->events = all;
     output->n_events = 0;
     for (int64_t i = 0; i < total; i++)
@@ -233,6 +221,5 @@ hepreco_status hr_add_events(hr_compared_output *output, const int64_t *events, 
 
 bool hr_has_event(const hr_compared_output *output, int64_t event)
 {
-    return output->n_events &&
-           bsearch(&event, output->events, (size_t)output->n_events, sizeof event, hr_compare_events);
+    return output->n_events && bsearch(&event, output->events, (size_t)output->n_events, sizeof event, hr_by_int64);
 }

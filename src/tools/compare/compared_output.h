@@ -7,8 +7,6 @@
 /* event_order.c: whether several files can be read side by side, one event at a time, and in which order. */
 typedef HR_LIST(int64_t) hr_event_numbers;
 
-int hr_compare_events(const void *a, const void *b); /* for qsort */
-
 /* All zero, it has no events yet. */
 typedef struct {
     hr_event_numbers events; /* each file so far has some of them, in this order */

@@ -19,7 +19,7 @@ static bool merge(hr_event_order *order, const int64_t *known, const hr_event_nu
     const hr_event_numbers *old = &order->events;
     int64_t n = 0, next = 0;
     for (const int64_t *event = events->at; event < events->at + events->n; event++) {
-        bool is_known = bsearch(event, known, (size_t)old->n, sizeof *event, hr_compare_events);
+        bool is_known = bsearch(event, known, (size_t)old->n, sizeof *event, hr_by_int64);
         while (is_known && next < old->n && old->at[next] != *event)
             merged[n++] = old->at[next++];
         if (is_known && next++ == old->n)
@@ -51,10 +51,10 @@ hepreco_status hr_merge_order(hr_event_order *order, const hr_event_numbers *eve
     }
     bool both_ascend = ascends(old) && ascends(events);
     memcpy(known, old->at, sizeof *known * (size_t)old->n);
-    qsort(known, (size_t)old->n, sizeof *known, hr_compare_events);
+    qsort(known, (size_t)old->n, sizeof *known, hr_by_int64);
     order->is_lost |= !merge(order, known, events, known + old->n);
     if (both_ascend) /* then later files most likely do too */
-        qsort(old->at, (size_t)old->n, sizeof *old->at, hr_compare_events);
+        qsort(old->at, (size_t)old->n, sizeof *old->at, hr_by_int64);
     free(known);
     return HEPRECO_OK;
 }

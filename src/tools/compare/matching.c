@@ -23,8 +23,6 @@ typedef struct {
     int64_t rows[2];
 } candidate;
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* The finaliser of SplitMix64. */
 static uint64_t mix(uint64_t x)
 {
@@ -32,12 +30,6 @@ static uint64_t mix(uint64_t x)
     x = (x ^ x >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
     x = (x ^ x >> 27) * UINT64_C(0x94D049BB133111EB);
     return x ^ x >> 31;
-}
-
-static int by_old_number(const void *first, const void *second)
-{
-    const struct hr_new_number *a = first, *b = second;
-    return a->event != b->event ? ORDER(a->event, b->event) : ORDER(a->in_b, b->in_b);
 }
 
 static uint64_t word_of(const hr_shared_column *column, int side, int64_t event, int64_t index)
@@ -54,7 +46,7 @@ static uint64_t word_of(const hr_shared_column *column, int side, int64_t event,
         struct hr_new_number wanted = {event, (int64_t)value, (int64_t)value};
         const struct hr_new_number *found =
             side && column->link && column->link->n
-                ? bsearch(&wanted, column->link->entries, (size_t)column->link->n, sizeof wanted, by_old_number)
+                ? bsearch(&wanted, column->link->entries, (size_t)column->link->n, sizeof wanted, hr_by_two_int64s)
                 : NULL;
         word = (uint64_t)(found ? found : &wanted)->in_a;
     } else {
@@ -84,14 +76,14 @@ static uint64_t hash_row(const hr_pairing *pairing, int side, int64_t row, bool 
 
 static int by_hash(const entry *a, const entry *b)
 {
-    return a->event != b->event ? ORDER(a->event, b->event) : ORDER(a->hash, b->hash);
+    return a->event != b->event ? HR_ORDER(a->event, b->event) : HR_ORDER(a->hash, b->hash);
 }
 
 static int by_hash_and_row(const void *first, const void *second)
 {
     const entry *a = first, *b = second;
     int order = by_hash(a, b);
-    return order ? order : ORDER(a->row, b->row);
+    return order ? order : HR_ORDER(a->row, b->row);
 }
 
 static void join(hr_pairing *pairing, int64_t a, int64_t b)
@@ -140,15 +132,15 @@ static double first_coordinate(const float *axis, const entry *of)
 static int by_coordinate(const void *first, const void *second, void *axis)
 {
     double a = first_coordinate(axis, first), b = first_coordinate(axis, second);
-    return a != b ? ORDER(a, b) : ORDER(((const entry *)first)->row, ((const entry *)second)->row);
+    return a != b ? HR_ORDER(a, b) : HR_ORDER(((const entry *)first)->row, ((const entry *)second)->row);
 }
 
 static int by_distance(const void *first, const void *second)
 {
     const candidate *a = first, *b = second;
     if (a->distance != b->distance)
-        return ORDER(a->distance, b->distance);
-    return a->rows[0] != b->rows[0] ? ORDER(a->rows[0], b->rows[0]) : ORDER(a->rows[1], b->rows[1]);
+        return HR_ORDER(a->distance, b->distance);
+    return a->rows[0] != b->rows[0] ? HR_ORDER(a->rows[0], b->rows[0]) : HR_ORDER(a->rows[1], b->rows[1]);
 }
 
 /* Lists the nearest of B's rows from `first` on, and returns how many. */
@@ -314,7 +306,7 @@ hepreco_status hr_learn_numbers(const hr_pairing *pairing, hr_renumbering *numbe
         if (in_a != of_b[row])
             numbers->entries[numbers->n++] = (struct hr_new_number){b->events[row], of_b[row], in_a};
     }
-    qsort(numbers->entries, (size_t)numbers->n, sizeof *numbers->entries, by_old_number);
+    qsort(numbers->entries, (size_t)numbers->n, sizeof *numbers->entries, hr_by_two_int64s);
     free(of_a);
     return HEPRECO_OK;
 }

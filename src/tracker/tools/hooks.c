@@ -44,12 +44,6 @@ typedef struct {
     int64_t hit, track;
 } assignment;
 
-static int by_hit(const void *first, const void *second)
-{
-    const assignment *a = first, *b = second;
-    return a->hit != b->hit ? (a->hit > b->hit) - (a->hit < b->hit) : (a->track > b->track) - (a->track < b->track);
-}
-
 /* The challenge wants each hit once. Tracks count from 1 there, and track 0 has the unused hits. */
 static hepreco_status write_event(const hepreco_table *hits, const hepreco_table *tracks, int64_t event, FILE *file,
                                   hr_error *error)
@@ -65,7 +59,7 @@ static hepreco_status write_event(const hepreco_table *hits, const hepreco_table
     for (int64_t track = begin; track < end; track++)
         for (int64_t i = list->offsets[track]; i < list->offsets[track + 1]; i++)
             all[n++] = (assignment){(int64_t)hr_column_value(list, i), track - begin + 1};
-    qsort(all, (size_t)n, sizeof *all, by_hit);
+    qsort(all, (size_t)n, sizeof *all, hr_by_two_int64s);
     for (int64_t i = 0; i < n; i++)
         if (i == 0 || all[i].hit != all[i - 1].hit)
             fprintf(file, "%" PRId64 ",%" PRId64 ",%" PRId64 "\n", hepreco_table_event_number(hits, event), all[i].hit,

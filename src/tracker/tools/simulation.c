@@ -1,10 +1,17 @@
 /* Proton collisions with pile-up, and where their particles meet the layers.
  * The defaults follow the counts of the TrackML events. */
-#include "tracker/tools/simulation.h"
+#include "tracker/tools/hooks.h"
+
 #include "physics/transport.h"
+#include "tracker/config.h"
+
+typedef struct {
+    double pileup, density, max_eta, mean_pt, min_pt, beam_length;
+    double heavy_share, neutral_decays, secondaries, tails;
+} hr_tracker_simulation;
 
 #define OPTION(name, ...) {#name, HR_DOUBLE, offsetof(hr_tracker_simulation, name), __VA_ARGS__}
-const hr_option hr_tracker_simulation_options[] = {
+static const hr_option options[] = {
     OPTION(pileup, "200", "collisions", "in each event", 0, 1e4),
     OPTION(density, "5.6", "", "dN/deta of a collision's charged particles above min_pt, on average", 0, 1e4),
     OPTION(max_eta, "4", "", "of the particles", 0, 6),
@@ -17,6 +24,30 @@ const hr_option hr_tracker_simulation_options[] = {
     OPTION(tails, "0.003", "", "of the scattering angles, those that are three times as wide", 0, 1),
     {0}};
 
+// clang-format off
+#define HITS(X) X(I32, hit, 0) X(F32, x, 0) X(F32, y, 0) X(F32, z, 0) X(I64, particle, 0)
+#define PARTICLES(X) \
+    X(I64, particle, 0) X(I32, vertex, 0) X(I32, charge, 0) X(F32, pt, 0) X(F32, eta, 0) X(F32, phi, 0) \
+    X(F32, vx, 0) X(F32, vy, 0) X(F32, vz, 0) X(I32, n_hits, 0) X(I32, from_material, 0) X(F32, mass, 0)
+#define VERTICES(X) X(I32, vertex, 0) X(F32, x, 0) X(F32, y, 0) X(F32, z, 0)
+// clang-format on
+
+static const hr_schema schemas[] = {
+    {"hits", HR_COLUMNS(HITS)}, {"particles", HR_COLUMNS(PARTICLES)}, {"vertices", HR_COLUMNS(VERTICES)}};
+
+typedef enum { HR_FROM_COLLISION, HR_FROM_DECAY, HR_FROM_MATERIAL } hr_tracker_origin;
+
+typedef struct {
+    double at[3], momentum[3], mass;
+    int32_t charge, vertex, n_hits;
+    hr_tracker_origin origin;
+} hr_tracker_particle;
+
+typedef struct {
+    float x, y, z;
+    int32_t layer, particle; /* -1 for noise */
+} hr_tracker_sim_hit;
+
 #define SLOWEST 0.25     /* p / m, below which a particle stops */
 #define LONGEST_STEP 4.0 /* cm */
 
@@ -24,7 +55,8 @@ typedef struct {
     const hr_tracker_detector *detector;
     const hr_tracker_simulation *settings;
     hr_random random;
-    hr_tracker_event *event;
+    HR_LIST(hr_tracker_particle) particles;
+    HR_LIST(hr_tracker_sim_hit) hits;
     bool is_short; /* of memory */
 } world;
 
@@ -32,7 +64,7 @@ static void add_particle(world *w, hr_tracker_particle made)
 {
     double pt = hr_sim_transverse(made.momentum);
     if (pt >= w->settings->min_pt && fabs(made.momentum[2]) < pt * hr_sim_sinh(w->settings->max_eta))
-        w->is_short |= !hr_append(&w->event->particles, made);
+        w->is_short |= !hr_append(&w->particles, made);
 }
 
 /* At any azimuth. */
@@ -76,7 +108,7 @@ static void decay_neutral(world *w, hr_tracker_particle first)
     add_particle(w, second);
 }
 
-static void collide(world *w, int32_t vertex)
+static hepreco_status collide(world *w, int32_t vertex, hr_frame *vertices, hr_error *error)
 {
     const hr_tracker_beam *beam = &w->detector->beam;
     const hr_tracker_simulation *settings = w->settings;
@@ -84,7 +116,6 @@ static void collide(world *w, int32_t vertex)
     made.at[0] = beam->x + beam->sigma_xy * hr_normal(&w->random);
     made.at[1] = beam->y + beam->sigma_xy * hr_normal(&w->random);
     made.at[2] = beam->z + (settings->beam_length > 0 ? settings->beam_length : beam->sigma_z) * hr_normal(&w->random);
-    w->is_short |= !hr_append(&w->event->collisions, (hr_tracker_collision){{made.at[0], made.at[1], made.at[2]}});
     double mean = 2 * settings->max_eta * settings->density * (0.2 + 0.8 * hr_exponential(&w->random));
     for (int32_t n = hr_poisson(&w->random, mean); n > 0; n--) {
         made.mass = !hr_chance(&w->random, settings->heavy_share) ? HR_PION_MASS
@@ -96,6 +127,7 @@ static void collide(world *w, int32_t vertex)
         if (hr_chance(&w->random, settings->neutral_decays))
             decay_neutral(w, made);
     }
+    return HR_FRAME_ROW(vertices, error, vertex, made.at[0], made.at[1], made.at[2]);
 }
 
 /* The way through the detector */
@@ -141,7 +173,7 @@ static void add_hit(world *w, const double at[3], int32_t index, int32_t particl
     hr_tracker_sim_hit hit = {(float)(at[0] + (outwards * at[0] - u * at[1]) / r),
                               (float)(at[1] + (outwards * at[1] + u * at[0]) / r), (float)(at[2] + v - outwards), index,
                               particle};
-    w->is_short |= !hr_append(&w->event->hits, hit);
+    w->is_short |= !hr_append(&w->hits, hit);
 }
 
 static bool is_within(const hr_tracker_layer *layer, double reach)
@@ -184,7 +216,7 @@ static void interact(world *w, const flight *now, int32_t vertex)
 static bool cross_layer(world *w, flight *now, int32_t particle, int32_t index)
 {
     const hr_tracker_layer *layer = &w->detector->layers[index];
-    hr_tracker_particle who = w->event->particles.at[particle];
+    hr_tracker_particle who = w->particles.at[particle];
     bool is_disc = index >= w->detector->first_disc, is_seen = !hr_chance(&w->random, layer->hole_chance);
     double speed = speed_of(now, is_disc), obliquity = 1 / fmax(fabs(speed), 0.05);
     if (speed < 0 && !is_disc)
@@ -202,7 +234,7 @@ static bool cross_layer(world *w, flight *now, int32_t particle, int32_t index)
         *now = there;
         if (is_seen) {
             add_hit(w, now->at, index, particle);
-            w->event->particles.at[particle].n_hits++;
+            w->particles.at[particle].n_hits++;
         }
         pass_material(w, now, who.mass, layer->material * share, layer->energy_loss * share);
     }
@@ -238,7 +270,7 @@ static int32_t first_passed(const hr_tracker_detector *detector, const double fr
 static void transport(world *w, int32_t particle)
 {
     const hr_tracker_detector *detector = w->detector;
-    hr_tracker_particle who = w->event->particles.at[particle];
+    hr_tracker_particle who = w->particles.at[particle];
     flight now = {.p = hr_sim_length(who.momentum), .charge = who.charge};
     for (int k = 0; k < 3; k++)
         now.at[k] = who.at[k], now.way[k] = who.momentum[k] / now.p;
@@ -290,29 +322,75 @@ static int by_place(const void *first, const void *second)
     return a->x != b->x ? (a->x > b->x ? 1 : -1) : a->y != b->y ? (a->y > b->y ? 1 : -1) : a->particle - b->particle;
 }
 
-bool hr_simulate_tracker_event(const hr_tracker_detector *detector, const hr_tracker_simulation *settings,
-                               uint64_t seed, int64_t number, hr_tracker_event *event)
+static hepreco_status write_rows(const world *w, hr_frame *const *tables, hr_error *error)
 {
-    world w = {detector, settings, hr_random_for(seed, (uint64_t)number, 0), event, false};
-    event->collisions.n = event->particles.n = event->hits.n = 0;
-    for (int32_t vertex = 0; vertex < settings->pileup; vertex++)
-        collide(&w, vertex);
-    for (int32_t particle = 0; particle < event->particles.n; particle++)
-        transport(&w, particle);
-    int32_t n_real[HR_TRACKER_MAX_LAYERS + 4] = {0};
-    for (int64_t i = 0; i < event->hits.n; i++)
-        n_real[event->hits.at[i].layer]++;
-    for (int32_t layer = 0; layer < detector->n_layers; layer++)
-        add_noise(&w, layer, n_real[layer]);
-    if (event->hits.n > 0)
-        qsort(event->hits.at, (size_t)event->hits.n, sizeof *event->hits.at, by_place);
-    return !w.is_short;
+    for (int64_t i = 0; i < w->hits.n; i++) {
+        const hr_tracker_sim_hit *hit = &w->hits.at[i];
+        HR_TRY(HR_FRAME_ROW(tables[0], error, i, hit->x, hit->y, hit->z, hit->particle));
+    }
+    for (int64_t i = 0; i < w->particles.n; i++) {
+        const hr_tracker_particle *one = &w->particles.at[i];
+        const double *p = one->momentum;
+        double pt = hr_sim_transverse(p);
+        HR_TRY(HR_FRAME_ROW(tables[1], error, i, one->vertex, one->charge, pt, hr_sim_asinh(p[2] / pt),
+                            hr_sim_atan2(p[1], p[0]), one->at[0], one->at[1], one->at[2], one->n_hits,
+                            one->origin == HR_FROM_MATERIAL, one->mass));
+    }
+    return HEPRECO_OK;
 }
 
-void hr_free_tracker_event(hr_tracker_event *event)
+static hepreco_status simulate(world *w, hr_frame *const *tables, hr_error *error)
 {
-    free(event->collisions.at);
-    free(event->particles.at);
-    free(event->hits.at);
-    *event = (hr_tracker_event){0};
+    for (int32_t vertex = 0; vertex < w->settings->pileup; vertex++)
+        HR_TRY(collide(w, vertex, tables[2], error));
+    for (int32_t particle = 0; particle < w->particles.n; particle++)
+        transport(w, particle);
+    int32_t n_real[HR_TRACKER_MAX_LAYERS + 4] = {0};
+    for (int64_t i = 0; i < w->hits.n; i++)
+        n_real[w->hits.at[i].layer]++;
+    for (int32_t layer = 0; layer < w->detector->n_layers; layer++)
+        add_noise(w, layer, n_real[layer]);
+    if (w->hits.n > 0)
+        qsort(w->hits.at, (size_t)w->hits.n, sizeof *w->hits.at, by_place);
+    return w->is_short ? hr_out_of_memory(error) : write_rows(w, tables, error);
 }
+
+/* With copies of the chain's arrays, which are made anew whenever an option changes. */
+typedef struct {
+    const hr_tracker_simulation *settings;
+    hr_tracker_detector detector;
+} simulator;
+
+static hepreco_status create(void *state, hr_arena *memory, const hepreco_chain *chain, const void *settings,
+                             hr_dataset *conditions, hr_error *error)
+{
+    (void)conditions;
+    simulator *made = state;
+    *made = (simulator){settings, ((const hr_tracker_config *)chain->config)->host_detector};
+    hr_tracker_detector *detector = &made->detector;
+    detector->layers = hr_arena_copy(memory, detector->layers, sizeof *detector->layers * (size_t)detector->n_layers);
+    detector->field.values = hr_arena_copy(memory, detector->field.values, hr_field_map_bytes(&detector->field));
+    return detector->layers && detector->field.values ? HEPRECO_OK : hr_out_of_memory(error);
+}
+
+static hepreco_status add_event(const void *state, uint64_t seed, int64_t number, hr_dataset *events, hr_error *error)
+{
+    const simulator *own = state;
+    hr_frame *tables[HR_COUNT(schemas)];
+    HR_TRY(hr_dataset_begin_event(events, schemas, HR_COUNT(schemas), number, tables, error));
+    world w = {&own->detector, own->settings, .random = hr_random_for(seed, (uint64_t)number, 0)};
+    hepreco_status status = simulate(&w, tables, error);
+    free(w.particles.at);
+    free(w.hits.at);
+    return status;
+}
+
+const hr_simulator hr_tracker_simulator = {
+    .options = options,
+    .settings_bytes = sizeof(hr_tracker_simulation),
+    .state_bytes = sizeof(simulator),
+    .default_events = 4,
+    .inputs = {"hits"},
+    .create = create,
+    .add_event = add_event,
+};

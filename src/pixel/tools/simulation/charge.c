@@ -24,7 +24,7 @@ static bool deposit(const hr_raw_sim *sim, hr_random *random, const hr_crossing 
     double thickness = sensor->sensor_thickness, drift = hr_sim_drift(sim, crossing->layer);
     double path = thickness * sqrt(1.0 + crossing->slope_u * crossing->slope_u + crossing->slope_v * crossing->slope_v);
     int32_t n_rows = 0, n_cols = 0;
-    hr_count_pixels(sensor, &sim->particles->geometry.modules[crossing->module], &n_rows, &n_cols);
+    hr_count_pixels(sensor, &sim->particles.geometry.modules[crossing->module], &n_rows, &n_cols);
     int n_steps = (int)fmin(path / step + 1, 1000);
     for (int i = 0; i < n_steps; i++) {
         double depth = thickness * ((i + 0.5) / n_steps - 0.5);

@@ -1,5 +1,5 @@
 /* The particles of the collisions: a toy with the multiplicities and spectra of the LHC, not its physics. */
-#include "pixel/tools/simulation/particles.h"
+#include "pixel/tools/simulation/simulation.h"
 
 #include <math.h>
 

@@ -18,7 +18,7 @@ static uint32_t det_id_of(const hr_geometry *geometry, int32_t m)
 static hepreco_status plug_in(hr_raw_sim *sim, hr_random *random, hr_dataset *conditions, hr_error *error)
 {
     const double masked_chips = 0.002;
-    const hr_geometry *geometry = &sim->particles->geometry;
+    const hr_geometry *geometry = &sim->particles.geometry;
     hr_frame *feds = hr_pixel_frame(conditions, "feds", error), *cabling = hr_pixel_frame(conditions, "cabling", error);
     if (!feds || !cabling)
         return error->status;
@@ -55,7 +55,7 @@ static hepreco_status add_gains(hr_raw_sim *sim, hr_random *random, hr_dataset *
              *scale = hr_pixel_frame(conditions, "gain_scale", error);
     if (!gains || !scale)
         return error->status;
-    for (int32_t m = 0; m < sim->particles->geometry.n_modules; m++) {
+    for (int32_t m = 0; m < sim->particles.geometry.n_modules; m++) {
         uint32_t *columns = sim->gains + (size_t)m * HR_MODULE_COLS;
         for (int col = 0; col < HR_MODULE_COLS; col++) {
             columns[col] = gain_and_pedestal(random);
@@ -69,7 +69,7 @@ static hepreco_status add_gains(hr_raw_sim *sim, hr_random *random, hr_dataset *
 
 static hepreco_status add_estimator(const hr_raw_sim *sim, hr_dataset *conditions, hr_error *error)
 {
-    const hr_geometry *geometry = &sim->particles->geometry;
+    const hr_geometry *geometry = &sim->particles.geometry;
     const hr_readout_settings *sensor = &sim->readout;
     hr_frame *estimator = hr_pixel_frame(conditions, "estimator", error),
              *spot = hr_pixel_frame(conditions, "beam_spot", error);
@@ -88,12 +88,12 @@ static hepreco_status add_estimator(const hr_raw_sim *sim, hr_dataset *condition
     return spot->table.n_rows ? HEPRECO_OK : HR_FRAME_ROW(spot, error, 0, 0, 0); /* raw data need one */
 }
 
-hepreco_status hr_invent_conditions(hr_raw_sim *sim, hr_dataset *conditions, hr_error *error)
+hepreco_status hr_invent_conditions(hr_raw_sim *sim, hr_arena *memory, hr_dataset *conditions, hr_error *error)
 {
-    size_t n_modules = (size_t)sim->particles->geometry.n_modules;
+    int64_t n_modules = sim->particles.geometry.n_modules;
     hr_random random = hr_random_for(0, 0, HR_FIRST_FREE_STREAM + 1);
-    sim->plugs = calloc(n_modules, sizeof *sim->plugs);
-    sim->gains = calloc(n_modules * HR_MODULE_COLS, sizeof *sim->gains);
+    sim->plugs = hr_arena_zeros(memory, n_modules, sizeof *sim->plugs);
+    sim->gains = hr_arena_zeros(memory, n_modules * HR_MODULE_COLS, sizeof *sim->gains);
     if (!sim->plugs || !sim->gains)
         return hr_out_of_memory(error);
     HR_TRY(plug_in(sim, &random, conditions, error));

@@ -11,7 +11,7 @@ static uint32_t adc_by_gains(const hr_raw_sim *sim, const hr_lit_pixel *pixel)
 {
     const hr_readout_settings *readout = &sim->readout;
     uint32_t bytes = sim->gains[pixel->module * HR_MODULE_COLS + pixel->col] >> (pixel->row < HR_ROC_ROWS ? 0 : 16);
-    double vcal = sim->particles->geometry.modules[pixel->module].layer == 0
+    double vcal = sim->particles.geometry.modules[pixel->module].layer == 0
                       ? (pixel->electrons - readout->vcal_offset_layer0) / readout->vcal_factor_layer0
                       : (pixel->electrons - readout->vcal_offset) / readout->vcal_factor;
     double counts = vcal / ((float)(bytes & 255) * HR_SIM_GAIN_STEP) + (float)(bytes >> 8 & 255) * HR_SIM_PEDESTAL_STEP;
@@ -62,7 +62,7 @@ static hepreco_status add_raw(const hr_raw_sim *sim, int64_t event, const hr_lit
                               hr_error *error)
 {
     int64_t end = 0;
-    for (int32_t fed = HR_FIRST_FED; fed <= sim->plugs[sim->particles->geometry.n_modules - 1].fed; fed++) {
+    for (int32_t fed = HR_FIRST_FED; fed <= sim->plugs[sim->particles.geometry.n_modules - 1].fed; fed++) {
         int64_t begin = end;
         while (end < pixels->n && sim->plugs[pixels->at[end].module].fed == fed)
             end++;
@@ -92,7 +92,7 @@ static hepreco_status read_out(const hr_raw_sim *sim, hr_sim_event *event, const
         return error->status;
     HR_TRY(hr_frame_begin_event(frame, event->number, error));
     HR_TRY(sim->plugs ? add_raw(sim, event->number, pixels, frame, error) : add_digis(sim, pixels, frame, error));
-    return hr_add_pixel_truth(sim->particles, event, events, error);
+    return hr_add_pixel_truth(&sim->particles, event, events, error);
 }
 
 static hepreco_status add_event(const void *state, uint64_t seed, int64_t number, hr_dataset *events, hr_error *error)
@@ -100,7 +100,7 @@ static hepreco_status add_event(const void *state, uint64_t seed, int64_t number
     const hr_raw_sim *sim = state;
     hr_sim_event event = {0};
     hr_lit_pixels pixels = {0};
-    bool has_room = hr_collide(sim->particles, seed, number, &event) && hr_transport(sim->particles, &event) &&
+    bool has_room = hr_collide(&sim->particles, seed, number, &event) && hr_transport(&sim->particles, &event) &&
                     hr_share_charge(sim, &event, &pixels);
     hepreco_status status = has_room ? read_out(sim, &event, &pixels, events, error) : hr_out_of_memory(error);
     hr_free_sim_event(&event);
@@ -108,29 +108,13 @@ static hepreco_status add_event(const void *state, uint64_t seed, int64_t number
     return status;
 }
 
-static void destroy(void *state)
+static hepreco_status create(void *state, hr_arena *memory, const hepreco_chain *chain, const void *settings,
+                             hr_dataset *conditions, hr_error *error)
 {
     hr_raw_sim *sim = state;
-    if (!sim)
-        return;
-    hr_destroy_pixel_sim(sim->particles);
-    free(sim->plugs);
-    free(sim->gains);
-    free(sim);
-}
-
-static hepreco_status create(void **state, const hepreco_chain *chain, const void *settings, hr_dataset *conditions,
-                             hr_error *error)
-{
-    hr_raw_sim *sim = *state = calloc(1, sizeof *sim);
-    if (!sim)
-        return hr_out_of_memory(error);
-    void *particles = NULL;
-    hepreco_status status = hr_pixel_simulator.create(&particles, chain, settings, conditions, error);
-    sim->particles = particles;
-    HR_TRY(status);
+    HR_TRY(hr_pixel_simulator.create(&sim->particles, memory, chain, settings, conditions, error));
     sim->readout = ((const hr_pixel_config *)chain->config)->settings.readout;
-    if (sim->particles->geometry.n_modules == 0)
+    if (sim->particles.geometry.n_modules == 0)
         return hr_fail(error, HEPRECO_ERR_USAGE, "%s has no modules, so its pixels cannot be simulated",
                        chain->common.detector);
     if (sim->readout.calibration == HR_CALIBRATE_BY_CURVE)
@@ -138,15 +122,15 @@ static hepreco_status create(void **state, const hepreco_chain *chain, const voi
     if (!sim->readout.big_pixels)
         return hr_fail(error, HEPRECO_ERR_USAGE,
                        "raw data need the modules of Phase-1; calibration=kinked gives digis");
-    return hr_invent_conditions(sim, conditions, error);
+    return hr_invent_conditions(sim, memory, conditions, error);
 }
 
 const hr_simulator hr_raw_simulator = {
     .options = hr_pixel_sim_options,
     .settings_bytes = sizeof(hr_pixel_sim_settings),
+    .state_bytes = sizeof(hr_raw_sim),
     .default_events = 100,
     .inputs = {"raw", "digis"},
     .create = create,
     .add_event = add_event,
-    .destroy = destroy,
 };

@@ -3,7 +3,7 @@
 #define HR_PIXEL_TOOLS_SIMULATION_RAW_H
 
 #include "pixel/readout.h"
-#include "pixel/tools/simulation/frames.h"
+#include "pixel/tools/simulation/simulation.h"
 
 typedef struct {
     int32_t module, col, row;
@@ -19,7 +19,7 @@ typedef struct {
 } hr_plug;
 
 typedef struct {
-    hr_pixel_sim *particles;
+    hr_pixel_sim particles;
     hr_readout_settings readout;
     hr_plug *plugs;  /* by module; NULL if the output is digis */
     uint32_t *gains; /* by module and column, as in the conditions */
@@ -31,11 +31,11 @@ typedef struct {
 /* The tangent of the angle at which the charge drifts along u. A nominal estimator knows of none. */
 static inline double hr_sim_drift(const hr_raw_sim *sim, int32_t layer)
 {
-    return sim->plugs && sim->particles->geometry.layers[layer].is_barrel ? sim->particles->settings.lorentz : 0;
+    return sim->plugs && sim->particles.geometry.layers[layer].is_barrel ? sim->particles.settings.lorentz : 0;
 }
 
 /* Makes up the cabling, the gains and an estimator that suits the simulation, and adds them to the conditions. */
-hepreco_status hr_invent_conditions(hr_raw_sim *sim, hr_dataset *conditions, hr_error *error);
+hepreco_status hr_invent_conditions(hr_raw_sim *sim, hr_arena *memory, hr_dataset *conditions, hr_error *error);
 
 /* Lists the pixels above threshold, by module, column and row. False if the memory has run out. */
 bool hr_share_charge(const hr_raw_sim *sim, const hr_sim_event *event, hr_lit_pixels *pixels);

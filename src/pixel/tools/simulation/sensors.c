@@ -87,7 +87,7 @@ static void file_module(hr_sensors *sensors, int32_t number)
             }
 }
 
-static bool make_grid(hr_sensors *sensors)
+static bool make_grid(hr_sensors *sensors, hr_arena *memory)
 {
     const double most_cells[3] = {64, 64, 512}, half[3] = {sensors->max_r, sensors->max_r, sensors->max_z};
     sensors->cells_per_cm = 1 / HR_LONGEST_STEP;
@@ -99,49 +99,33 @@ static bool make_grid(hr_sensors *sensors)
         sensors->n_cells[i] = sensors->n_modules ? (int32_t)(2 * half[i] * sensors->cells_per_cm) + 1 : 1;
         n *= sensors->n_cells[i];
     }
-    sensors->first = calloc((size_t)n + 1, sizeof *sensors->first);
+    sensors->first = hr_arena_zeros(memory, n + 1, sizeof *sensors->first);
     if (!sensors->first)
         return false;
     for (int32_t m = 0; m < sensors->n_modules; m++)
         file_module(sensors, m);
     for (int64_t cell = 0; cell < n; cell++)
         sensors->first[cell + 1] += sensors->first[cell];
-    sensors->listed = calloc((size_t)sensors->first[n] + 1, sizeof *sensors->listed);
+    sensors->listed = hr_arena_zeros(memory, sensors->first[n], sizeof *sensors->listed);
     for (int32_t m = 0; sensors->listed && m < sensors->n_modules; m++)
         file_module(sensors, m);
     return sensors->listed;
 }
 
-hr_sensors *hr_index_sensors(const hr_geometry *geometry, double pipe_radius)
+hr_sensors *hr_index_sensors(const hr_geometry *geometry, double pipe_radius, hr_arena *memory)
 {
-    hr_sensors *sensors = calloc(1, sizeof *sensors);
+    hr_sensors *sensors = hr_arena_take(memory, sizeof *sensors);
     hr_sim_surface *surfaces =
-        calloc((size_t)geometry->n_modules + 2 * (size_t)geometry->n_layers + 1, sizeof *surfaces);
-    if (!sensors || !surfaces) {
-        free(sensors);
-        free(surfaces);
+        hr_arena_zeros(memory, geometry->n_modules + 2 * geometry->n_layers + 1, sizeof *surfaces);
+    if (!sensors || !surfaces)
         return NULL;
-    }
     *sensors = (hr_sensors){.modules = geometry->modules, .surfaces = surfaces, .n_modules = geometry->n_modules};
     for (int32_t m = 0; m < geometry->n_modules; m++)
         add_module(sensors, &geometry->modules[m]);
     if (geometry->n_modules == 0)
         add_ideal_layers(sensors, geometry);
     surfaces[sensors->n_surfaces++] = (hr_sim_surface){HR_PIPE, -1, -1, true, pipe_radius, {0}, -INFINITY, INFINITY};
-    if (make_grid(sensors))
-        return sensors;
-    hr_free_sensors(sensors);
-    return NULL;
-}
-
-void hr_free_sensors(hr_sensors *sensors)
-{
-    if (!sensors)
-        return;
-    free(sensors->surfaces);
-    free(sensors->first);
-    free(sensors->listed);
-    free(sensors);
+    return make_grid(sensors, memory) ? sensors : NULL;
 }
 
 bool hr_is_inside(const hr_sensors *sensors, const double at[3])

@@ -16,8 +16,7 @@ typedef struct {
 } hr_sim_surface;
 
 /* NULL if the memory has run out. */
-hr_sensors *hr_index_sensors(const hr_geometry *geometry, double pipe_radius);
-void hr_free_sensors(hr_sensors *sensors);
+hr_sensors *hr_index_sensors(const hr_geometry *geometry, double pipe_radius, hr_arena *memory);
 
 /* Whether a point is within the cylinder that holds every sensor. */
 bool hr_is_inside(const hr_sensors *sensors, const double at[3]);

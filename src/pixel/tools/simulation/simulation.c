@@ -1,8 +1,11 @@
+/* The pixel simulation's options, and its events as the tables that the chain reads and `simulate` writes. */
 #include "pixel/tools/simulation/simulation.h"
 
 #include "chain/chain.h"
 #include "pixel/config.h"
+#include "pixel/tables.h"
 #include "pixel/tools/simulation/sensors.h"
+#include "pixel/tools/standalone.h"
 
 #define OPTION(name, type, ...) {#name, type, offsetof(hr_pixel_sim_settings, name), __VA_ARGS__}
 #define NUMBER(name, ...) OPTION(name, HR_DOUBLE, __VA_ARGS__)
@@ -31,37 +34,138 @@ const hr_option hr_pixel_sim_options[] = {
     NUMBER(lorentz, "0.4", "", "the tangent of the Lorentz angle in the barrel", -10, 10),
     {0}};
 
-static void *copy_of(const void *items, int32_t n, size_t item_bytes)
+// clang-format off
+#define HITS(X) \
+    X(I32, hit, 0) X(I32, module, 0) X(I32, layer, 0) X(F32, x, 0) X(F32, y, 0) X(F32, z, 0) X(F32, var_x, 0) \
+    X(F32, var_y, 0) X(I32, size_x, 0) X(I32, size_y, 0) X(I32, charge, 0) X(I32, particle, 0)
+#define PARTICLES(X) \
+    X(I32, particle, 0) X(I32, vertex, 0) X(I32, charge, 0) X(F32, pt, 0) X(F32, eta, 0) X(F32, phi, 0) \
+    X(F32, vx, 0) X(F32, vy, 0) X(F32, vz, 0)
+#define VERTICES(X) X(I32, vertex, 0) X(F32, x, 0) X(F32, y, 0) X(F32, z, 0)
+#define BEAM(X) X(F32, beam_x, 0) X(F32, beam_y, 0) X(F32, beam_z, 0)
+#define MODULES(X) HR_MODULE_COLUMNS(X) X(F32, wx, 0) X(F32, wy, 0) X(F32, wz, 0)
+// clang-format on
+
+enum { CELL_BYTES = 4, MODULE_COLUMN = 1 /* of the hits */, NONE = -1 };
+
+static const hr_schema hits = {"hits", HR_COLUMNS(HITS)}, particles = {"particles", HR_COLUMNS(PARTICLES)},
+                       vertices = {"vertices", HR_COLUMNS(VERTICES)}, modules = {"modules", HR_COLUMNS(MODULES)};
+
+static hepreco_status add_columns(hr_frame *frame, const hr_schema *schema, int omitted, hr_error *error)
 {
-    void *copy = calloc((size_t)n + 1, item_bytes);
-    return copy && n ? memcpy(copy, items, (size_t)n * item_bytes) : copy;
+    for (int c = 0; c < schema->n_columns; c++)
+        if (c != omitted)
+            HR_TRY(hr_frame_add_columns(frame, &schema->columns[c], 1, error));
+    return HEPRECO_OK;
 }
 
-hepreco_status hr_open_pixel_sim(hr_pixel_sim *sim, const hepreco_chain *chain, const hr_pixel_sim_settings *settings,
-                                 hr_error *error)
+/* The records have a member of CELL_BYTES for each column, in order. */
+static hepreco_status add_rows(hr_frame *frame, const hr_schema *schema, int64_t number, const void *records, int64_t n,
+                               hr_error *error)
 {
+    int64_t first = frame->table.n_rows;
+    HR_TRY(hr_frame_begin_event(frame, number, error));
+    HR_TRY(hr_frame_add_rows(frame, n, error));
+    for (int c = 0; c < schema->n_columns; c++) {
+        char *column = hr_frame_data(frame, schema->columns[c].name);
+        for (int64_t row = 0; column && row < n; row++)
+            memcpy(column + (first + row) * CELL_BYTES,
+                   (const char *)records + (row * schema->n_columns + c) * CELL_BYTES, CELL_BYTES);
+    }
+    return HEPRECO_OK;
+}
+
+static hepreco_status add_records(hr_dataset *events, const hr_schema *schema, int64_t number, const void *records,
+                                  int64_t n, hr_error *error)
+{
+    hr_frame *frame = hr_dataset_frame(events, schema->name);
+    HR_TRY(add_columns(frame, schema, NONE, error));
+    return add_rows(frame, schema, number, records, n, error);
+}
+
+static void measure_from_beam(const hr_pixel_sim *sim, float *x, float *y, float *z)
+{
+    *x -= sim->beam_spot[0];
+    *y -= sim->beam_spot[1];
+    *z -= sim->beam_spot[2];
+}
+
+static bool is_beam_displaced(const hr_pixel_sim *sim)
+{
+    return sim->beam_spot[0] != 0 || sim->beam_spot[1] != 0 || sim->beam_spot[2] != 0;
+}
+
+hepreco_status hr_add_pixel_truth(const hr_pixel_sim *sim, hr_sim_event *event, hr_dataset *events, hr_error *error)
+{
+    for (int64_t i = 0; i < event->particles.n; i++) {
+        hr_true_particle *at = &event->particles.at[i];
+        measure_from_beam(sim, &at->vx, &at->vy, &at->vz);
+    }
+    for (int64_t i = 0; i < event->vertices.n; i++) {
+        hr_true_vertex *at = &event->vertices.at[i];
+        measure_from_beam(sim, &at->x, &at->y, &at->z);
+    }
+    HR_TRY(add_records(events, &particles, event->number, event->particles.at, event->particles.n, error));
+    return add_records(events, &vertices, event->number, event->vertices.at, event->vertices.n, error);
+}
+
+static hepreco_status add_modules(const hr_geometry *geometry, hr_dataset *conditions, hr_error *error)
+{
+    hr_frame *frame = hr_dataset_frame(conditions, modules.name);
+    HR_TRY(hr_frame_add_columns(frame, modules.columns, modules.n_columns, error));
+    for (int32_t m = 0; m < geometry->n_modules; m++) {
+        const float *at = geometry->modules[m].centre, *u = geometry->modules[m].u, *v = geometry->modules[m].v;
+        HR_TRY(HR_FRAME_ROW(frame, error, m, geometry->modules[m].layer, at[0], at[1], at[2], u[0], u[1], u[2], v[0],
+                            v[1], v[2], u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2],
+                            u[0] * v[1] - u[1] * v[0]));
+    }
+    return HEPRECO_OK;
+}
+
+static hepreco_status add_beam_spot(const hr_pixel_sim *sim, hr_dataset *conditions, hr_error *error)
+{
+    hr_frame *spot = hr_pixel_frame(conditions, "beam_spot", error);
+    return spot ? HR_FRAME_ROW(spot, error, sim->beam_spot[0], sim->beam_spot[1], sim->beam_spot[2]) : error->status;
+}
+
+/* As the stage writes them: measured from the beam spot, and saying so. */
+static hepreco_status add_hits(const hr_pixel_sim *sim, hr_sim_event *event, hr_dataset *events, hr_error *error)
+{
+    static const hr_column_spec beam_columns[] = {BEAM(HR_COLUMN_SPEC)};
+    hr_frame *frame = hr_dataset_frame(events, hits.name);
+    HR_TRY(add_columns(frame, &hits, sim->geometry.n_modules ? NONE : MODULE_COLUMN, error));
+    if (is_beam_displaced(sim))
+        HR_TRY(hr_frame_add_columns(frame, beam_columns, HR_COUNT(beam_columns), error));
+    for (hr_sim_hit *at = event->hits.at; at && at < event->hits.at + event->hits.n; at++)
+        measure_from_beam(sim, &at->x, &at->y, &at->z);
+    int64_t first = frame->table.n_rows;
+    HR_TRY(add_rows(frame, &hits, event->number, event->hits.at, event->hits.n, error));
+    for (int axis = 0; axis < 3; axis++) {
+        float *column = hr_frame_data(frame, beam_columns[axis].name);
+        for (int64_t row = first; column && row < frame->table.n_rows; row++)
+            column[row] = sim->beam_spot[axis];
+    }
+    return HEPRECO_OK;
+}
+
+static hepreco_status create(void *state, hr_arena *memory, const hepreco_chain *chain, const void *settings,
+                             hr_dataset *conditions, hr_error *error)
+{
+    hr_pixel_sim *sim = state;
     const hr_pixel_config *config = chain->config;
     const hr_geometry *geometry = config->host_geometry;
-    *sim = (hr_pixel_sim){.settings = *settings,
+    *sim = (hr_pixel_sim){.settings = *(const hr_pixel_sim_settings *)settings,
                           .geometry = {.n_layers = geometry->n_layers, .n_modules = geometry->n_modules},
                           .gev_per_cm = config->gev_per_cm};
     memcpy(sim->beam_spot, config->readout.beam_spot, sizeof sim->beam_spot);
-    sim->geometry.layers = copy_of(geometry->layers, geometry->n_layers, sizeof(hr_layer));
-    sim->geometry.modules = copy_of(geometry->modules, geometry->n_modules, sizeof(hr_module));
-    if (sim->geometry.layers && sim->geometry.modules)
-        sim->sensors = hr_index_sensors(&sim->geometry, settings->pipe_radius);
-    return sim->sensors ? HEPRECO_OK : hr_out_of_memory(error);
-}
-
-void hr_destroy_pixel_sim(void *state)
-{
-    hr_pixel_sim *sim = state;
-    if (!sim)
-        return;
-    hr_free_sensors(sim->sensors);
-    free((void *)sim->geometry.layers);
-    free((void *)sim->geometry.modules);
-    free(sim);
+    sim->geometry.layers = hr_arena_copy(memory, geometry->layers, sizeof(hr_layer) * (size_t)geometry->n_layers);
+    sim->geometry.modules = hr_arena_copy(memory, geometry->modules, sizeof(hr_module) * (size_t)geometry->n_modules);
+    if (!sim->geometry.layers || !sim->geometry.modules ||
+        !(sim->sensors = hr_index_sensors(&sim->geometry, sim->settings.pipe_radius, memory)))
+        return hr_out_of_memory(error);
+    if (sim->geometry.n_modules > 0)
+        HR_TRY(add_modules(&sim->geometry, conditions, error));
+    return is_beam_displaced(sim) ? add_beam_spot(sim, conditions, error) : HEPRECO_OK;
 }
 
 void hr_free_sim_event(hr_sim_event *event)
@@ -72,3 +176,30 @@ void hr_free_sim_event(hr_sim_event *event)
     free(event->hits.at);
     *event = (hr_sim_event){0};
 }
+
+static hepreco_status fill(const hr_pixel_sim *sim, hr_sim_event *event, hr_dataset *events, hr_error *error)
+{
+    if (!hr_transport(sim, event) || !hr_respond(sim, event))
+        return hr_out_of_memory(error);
+    HR_TRY(add_hits(sim, event, events, error));
+    return hr_add_pixel_truth(sim, event, events, error);
+}
+
+static hepreco_status add_event(const void *state, uint64_t seed, int64_t number, hr_dataset *events, hr_error *error)
+{
+    hr_sim_event event = {0};
+    hepreco_status status =
+        hr_collide(state, seed, number, &event) ? fill(state, &event, events, error) : hr_out_of_memory(error);
+    hr_free_sim_event(&event);
+    return status;
+}
+
+const hr_simulator hr_pixel_simulator = {
+    .options = hr_pixel_sim_options,
+    .settings_bytes = sizeof(hr_pixel_sim_settings),
+    .state_bytes = sizeof(hr_pixel_sim),
+    .default_events = 100,
+    .inputs = {"hits"},
+    .create = create,
+    .add_event = add_event,
+};

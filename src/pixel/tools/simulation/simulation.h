@@ -2,7 +2,7 @@
 #ifndef HR_PIXEL_TOOLS_SIMULATION_SIMULATION_H
 #define HR_PIXEL_TOOLS_SIMULATION_SIMULATION_H
 
-#include "core/list.h"
+#include "io/simulator.h"
 #include "physics/transport.h"
 #include "pixel/geometry.h"
 
@@ -75,13 +75,16 @@ static inline hr_random hr_pixel_random(const hr_sim_event *event, uint32_t stre
     return hr_random_for(event->seed, (uint64_t)event->number, stream);
 }
 
-/* The chain is prepared. Destroy the simulation, which is from malloc, in any case. */
-hepreco_status hr_open_pixel_sim(hr_pixel_sim *sim, const hepreco_chain *chain, const hr_pixel_sim_settings *settings,
-                                 hr_error *error);
-void hr_destroy_pixel_sim(void *state);
+typedef struct {
+    double pt, eta, phi;
+} hr_momentum;
+
+/* A share of the momentum, with `transverse` GeV at random across it. */
+hr_momentum hr_spray(hr_random *random, hr_momentum axis, double share, double transverse);
 
 /* These return false if the memory has run out. */
 
+bool hr_add_particle(hr_sim_event *event, int32_t vertex, int32_t charge, hr_momentum momentum, const double at[3]);
 /* Empties the event, and fills its vertices and particles. */
 bool hr_collide(const hr_pixel_sim *sim, uint64_t seed, int64_t number, hr_sim_event *event);
 /* Fills the crossings, less the lost ones and with strays, and adds the particles of nuclear interactions. */
@@ -90,5 +93,12 @@ bool hr_transport(const hr_pixel_sim *sim, hr_sim_event *event);
 bool hr_respond(const hr_pixel_sim *sim, hr_sim_event *event);
 
 void hr_free_sim_event(hr_sim_event *event);
+
+/* Appends the event to the frames "particles" and "vertices", after moving its truth to where the tracks are measured
+ * from: the beam spot. */
+hepreco_status hr_add_pixel_truth(const hr_pixel_sim *sim, hr_sim_event *event, hr_dataset *events, hr_error *error);
+
+/* All three steps. Its state is an hr_pixel_sim. */
+extern const hr_simulator hr_pixel_simulator;
 
 #endif

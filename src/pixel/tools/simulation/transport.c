@@ -1,5 +1,4 @@
 /* Carries the particles through a uniform field and thin layers. All have the pion's mass. */
-#include "pixel/tools/simulation/particles.h"
 #include "pixel/tools/simulation/sensors.h"
 
 #include <math.h>
