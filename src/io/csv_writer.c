@@ -99,9 +99,7 @@ static void format_extent(void *context, int64_t i)
 static int format(hr_row_block *block, hr_workers *workers)
 {
     const hepreco_table *table = &block->rows.table;
-    int64_t n_cells = table->n_rows * (table->n_columns + 1);
-    for (int c = 0; c < table->n_columns; c++)
-        n_cells += table->columns[c].offsets ? table->columns[c].offsets[table->n_rows] : 0;
+    int64_t n_cells = table->n_rows * table->n_columns + hr_frame_weight(&block->rows);
     int64_t n = (n_cells + EXTENT_CELLS - 1) / EXTENT_CELLS;
     while (block->texts.n < n)
         if (!hr_append(&block->texts, (hr_rows_text){0}))

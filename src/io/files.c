@@ -95,6 +95,17 @@ int hr_read_at(int file, void *bytes, size_t n, int64_t place)
     return 0;
 }
 
+int hr_read_chunks(int file, const int64_t *places, int64_t chunk_bytes, void *bytes, int64_t n, int64_t first)
+{
+    int failure = 0;
+    for (int64_t done = 0, part; done < n && !failure; done += part) {
+        int64_t within = (first + done) % chunk_bytes;
+        part = chunk_bytes - within < n - done ? chunk_bytes - within : n - done;
+        failure = hr_read_at(file, (char *)bytes + done, (size_t)part, places[(first + done) / chunk_bytes] + within);
+    }
+    return failure;
+}
+
 int hr_sync_file(int file) { return file < 0 || fdatasync(file) == 0 || errno == EINVAL ? 0 : errno; }
 
 int hr_cut_file(int file, int64_t least, int64_t bytes)

@@ -35,6 +35,9 @@ bool hr_is_same_table(const char *a, const char *b);
 int hr_write_at(int file, const void *bytes, size_t n, int64_t place);
 int hr_read_at(int file, void *bytes, size_t n, int64_t place);
 
+/* The same for n bytes, from byte `first` on, of an array whose chunks lie at these places. */
+int hr_read_chunks(int file, const int64_t *places, int64_t chunk_bytes, void *bytes, int64_t n, int64_t first);
+
 /* Waits until a file, if there is one, is on the disk. Returns 0, or errno's value. */
 int hr_sync_file(int file);
 

@@ -447,6 +447,14 @@ hepreco_status hr_frame_label(hr_frame *frame, int column, const char *name, int
     return labels[*place] ? HEPRECO_OK : hr_out_of_memory(error);
 }
 
+int64_t hr_frame_weight(const hr_frame *frame)
+{
+    int64_t weight = frame->table.n_rows;
+    for (int c = 0; c < frame->table.n_columns; c++)
+        weight += frame->table.columns[c].offsets ? frame->table.columns[c].offsets[frame->table.n_rows] : 0;
+    return weight;
+}
+
 int hr_frame_find(const hr_frame *frame, const char *name)
 {
     const hepreco_column *column = hepreco_table_column(&frame->table, name);

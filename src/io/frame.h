@@ -106,6 +106,9 @@ hepreco_status hr_frame_make_list(hr_frame *frame, int column, hr_error *error);
 /* The place of `name` among the column's own labels, where it is added if it is new. */
 hepreco_status hr_frame_label(hr_frame *frame, int column, const char *name, int64_t *place, hr_error *error);
 
+/* The number of its rows and of its lists' values. */
+int64_t hr_frame_weight(const hr_frame *frame);
+
 /* The column's place, or -1. */
 int hr_frame_find(const hr_frame *frame, const char *name);
 

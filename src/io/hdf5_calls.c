@@ -86,7 +86,7 @@ bool hr_is_hdf5(const char *path)
     return is_hdf5;
 }
 
-static bool transfer(hid_t dataset, hid_t type, int64_t first, int64_t n, void *to, const void *from)
+bool hr_hdf5_transfer(hid_t dataset, hid_t type, int64_t first, int64_t n, void *to, const void *from)
 {
     if (n == 0)
         return true;
@@ -98,16 +98,6 @@ static bool transfer(hid_t dataset, hid_t type, int64_t first, int64_t n, void *
     hr_hdf5_close(in_file);
     hr_hdf5_close(in_memory);
     return is_done;
-}
-
-bool hr_hdf5_read(hid_t dataset, hid_t type, int64_t first, int64_t n, void *values)
-{
-    return transfer(dataset, type, first, n, values, NULL);
-}
-
-bool hr_hdf5_write(hid_t dataset, hid_t type, int64_t first, int64_t n, const void *values)
-{
-    return transfer(dataset, type, first, n, NULL, values);
 }
 
 char *hr_read_hdf5_record(const char *path)

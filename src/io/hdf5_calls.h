@@ -26,9 +26,8 @@ hid_t hr_hdf5_access(void);
 
 bool hr_is_hdf5(const char *path);
 
-/* Reads or writes n values of a dataset of one dimension. */
-bool hr_hdf5_read(hid_t dataset, hid_t type, int64_t first, int64_t n, void *values);
-bool hr_hdf5_write(hid_t dataset, hid_t type, int64_t first, int64_t n, const void *values);
+/* Reads n values of a dataset of one dimension into `to` or, if that is NULL, writes those of `from`. */
+bool hr_hdf5_transfer(hid_t dataset, hid_t type, int64_t first, int64_t n, void *to, const void *from);
 
 /* hdf5_driver.c: a file driver through which HDF5 describes values that are in the file already. When the library asks
  * for room for a dataset's chunks, it is told where they lie. All else goes to the end of the file. */

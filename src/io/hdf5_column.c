@@ -93,21 +93,6 @@ bool hr_hdf5_find_values(const hr_hdf5_array *array, int64_t first, int64_t n)
     return true;
 }
 
-/* Returns NULL, or the cause of a failure. */
-static const char *read_found_values(const hr_hdf5_array *array, int64_t first, int64_t n, char *to)
-{
-    int64_t bytes = (int64_t)hr_type_bytes(array->type);
-    for (int64_t done = 0, part; done < n; done += part) {
-        int64_t within = (first + done) % array->in_chunk;
-        part = array->in_chunk - within < n - done ? array->in_chunk - within : n - done;
-        int failure = hr_read_at(array->file, to + done * bytes, (size_t)(part * bytes),
-                                 array->chunks[(first + done) / array->in_chunk] + within * bytes);
-        if (failure)
-            return failure == ENODATA ? "the file is cut off" : strerror(failure);
-    }
-    return NULL;
-}
-
 void hr_hdf5_open_array(hr_hdf5_array *array, hid_t group, const char *name, int member)
 {
     *array = (hr_hdf5_array){0};
@@ -148,13 +133,16 @@ int hr_hdf5_count_members(const hr_hdf5_array *array)
 static const char *read_as(const hr_hdf5_array *array, hepreco_type type, const char *const *labels, int64_t first,
                            int64_t n, void *to)
 {
-    if (!labels && hr_hdf5_find_values(array, first, n))
-        return read_found_values(array, first, n, to);
+    if (!labels && hr_hdf5_find_values(array, first, n)) {
+        int64_t bytes = (int64_t)hr_type_bytes(type);
+        int failure = hr_read_chunks(array->file, array->chunks, array->in_chunk * bytes, to, n * bytes, first * bytes);
+        return failure == ENODATA ? "the file is cut off" : failure ? strerror(failure) : NULL;
+    }
     hr_hdf5_begin();
     hid_t value = labels ? hr_hdf5_labels(type, labels) : H5Tcopy(hr_hdf5_type(type));
     hid_t record = array->member ? H5Tcreate(H5T_COMPOUND, hr_type_bytes(type)) : H5I_INVALID_HID;
     bool is_read = (!array->member || H5Tinsert(record, array->member, 0, value) >= 0) &&
-                   hr_hdf5_read(array->dataset, array->member ? record : value, first, n, to);
+                   hr_hdf5_transfer(array->dataset, array->member ? record : value, first, n, to, NULL);
     hr_hdf5_close(record);
     hr_hdf5_close(value);
     return is_read ? NULL : hr_hdf5_cause();

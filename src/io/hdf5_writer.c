@@ -29,22 +29,18 @@ static bool copy_values(conversion *job, int a, hid_t dataset, hid_t type)
     for (int64_t first = 0; first < array->n_values; first += most) {
         int64_t n = array->n_values - first < most ? array->n_values - first : most;
         if ((job->space.failure = hr_read_spool(&job->spool, a, first, n, job->values)) ||
-            !hr_hdf5_write(dataset, type, first, n, job->values))
+            !hr_hdf5_transfer(dataset, type, first, n, NULL, job->values))
             return false;
     }
     return true;
 }
 
 /* With all its room taken at once and never filled, the library writes none of a dataset's values. */
-static bool create_dataset(conversion *job, hid_t file, int a)
+static bool create_dataset(conversion *job, hid_t file, const char *name, int a)
 {
     const hr_spool_array *array = &job->spool.arrays[a];
-    const char *labels[HR_MOST_LABELS + 1] = {0};
-    for (size_t i = 0; i < json_array_size(array->labels); i++)
-        labels[i] = json_string_value(json_array_get(array->labels, i));
-    char path[300];
-    snprintf(path, sizeof path, "%s%s", array->name, array->part);
-    hid_t type = labels[0] ? hr_hdf5_labels(array->type, labels) : H5Tcopy(hr_hdf5_type(array->type));
+    const char *const *labels = array->column && !array->has_offsets ? array->column->labels : NULL;
+    hid_t type = labels ? hr_hdf5_labels(array->type, labels) : H5Tcopy(hr_hdf5_type(array->type));
     hid_t space = H5Screate_simple(1, &(hsize_t){(hsize_t)array->n_values}, NULL);
     hid_t layout = H5Pcreate(H5P_DATASET_CREATE), dataset = H5I_INVALID_HID;
     bool stays = !job->copies && array->chunks.n;
@@ -54,7 +50,7 @@ static bool create_dataset(conversion *job, hid_t file, int a)
     if ((job->space.n_chunks <= 1 || H5Pset_chunk(layout, 1, &in_chunk) >= 0) &&
         H5Pset_obj_track_times(layout, false) >= 0 && H5Pset_alloc_time(layout, H5D_ALLOC_TIME_EARLY) >= 0 &&
         H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER) >= 0)
-        dataset = H5Dcreate2(file, path, type, space, H5P_DEFAULT, layout, H5P_DEFAULT);
+        dataset = H5Dcreate2(file, name, type, space, H5P_DEFAULT, layout, H5P_DEFAULT);
     bool is_whole = dataset > 0 && (stays ? !job->space.n_chunks : copy_values(job, a, dataset, type));
     const hid_t objects[] = {dataset, layout, space, type};
     for (int i = 0; i < HR_COUNT(objects); i++)
@@ -71,15 +67,16 @@ static hid_t group_properties(hid_t class)
     return properties;
 }
 
-static bool create_with_group(conversion *job, hid_t file, int a)
+/* A dataset for each name, from the array `a` on. */
+static bool create_group(conversion *job, hid_t file, const char *name, const char *const *names, int a)
 {
-    const hr_spool_array *array = &job->spool.arrays[a];
-    if (array->part[0] && H5Lexists(file, array->name, H5P_DEFAULT) <= 0) {
-        hid_t properties = group_properties(H5P_GROUP_CREATE);
-        hr_hdf5_close(H5Gcreate2(file, array->name, H5P_DEFAULT, properties, H5P_DEFAULT));
-        hr_hdf5_close(properties);
-    }
-    return create_dataset(job, file, a);
+    hid_t properties = group_properties(H5P_GROUP_CREATE);
+    hid_t group = H5Gcreate2(file, name, H5P_DEFAULT, properties, H5P_DEFAULT);
+    while (*names && create_dataset(job, group, *names, a++))
+        names++;
+    hr_hdf5_close(group);
+    hr_hdf5_close(properties);
+    return !*names;
 }
 
 static bool add_attribute(hid_t file, const char *name, hid_t type, const void *value)
@@ -93,19 +90,22 @@ static bool add_attribute(hid_t file, const char *name, hid_t type, const void *
 
 static bool fill_file(conversion *job, hid_t file, const char *record)
 {
+    static const char *const of_lists[] = {"offsets", "values", NULL};
+    static const char *const of_events[] = {"number", "status", "offsets", NULL};
     const char *version = hepreco_version();
     hid_t text = H5Tcopy(H5T_C_S1);
     bool is_whole = H5Tset_size(text, H5T_VARIABLE) >= 0 && H5Tset_cset(text, H5T_CSET_UTF8) >= 0 &&
                     add_attribute(file, "hepreco", text, (const void *)&version) &&
                     add_attribute(file, "format", H5T_NATIVE_INT, &(int){HR_HDF5_FORMAT}) &&
                     add_attribute(file, "run", text, (const void *)&record) &&
-                    (!job->spool.has_events || create_dataset(job, file, HR_SPOOL_EVENT));
+                    (!job->spool.has_events || create_dataset(job, file, "event", HR_SPOOL_EVENT));
     hr_hdf5_close(text);
-    for (int a = HR_SPOOL_COLUMNS; is_whole && a < job->spool.n_arrays; a++)
-        is_whole = create_with_group(job, file, a);
-    for (int a = HR_SPOOL_NUMBERS; is_whole && job->spool.has_events && a < HR_SPOOL_COLUMNS; a++)
-        is_whole = create_with_group(job, file, a);
-    return is_whole;
+    for (int a = HR_SPOOL_COLUMNS; is_whole && a < job->spool.n_arrays; a++) {
+        const hepreco_column *column = job->spool.arrays[a].column;
+        is_whole = column->offsets ? create_group(job, file, column->name, of_lists, a++)
+                                   : create_dataset(job, file, column->name, a);
+    }
+    return is_whole && (!job->spool.has_events || create_group(job, file, "events", of_events, HR_SPOOL_NUMBERS));
 }
 
 static bool write_file(conversion *job, const char *record)

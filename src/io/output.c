@@ -331,7 +331,8 @@ hepreco_status hr_write_conditions(hr_output *output, hr_error *error)
     }
     if (!setup->overlay)
         return HEPRECO_OK;
-    output->has_overlay = true;
+    static const char *const overlay[] = {HR_OVERLAY_FILE, NULL};
+    output->other_files = overlay;
     HR_TRY(check_file(output, HR_OVERLAY_FILE, "", error));
     return write_json(output, HR_OVERLAY_FILE, setup->overlay, error);
 }
@@ -377,8 +378,9 @@ static hepreco_status remove_leftovers(const hr_output *output, hr_error *error)
     return status;
 }
 
-/* Completes the record with the files, and checks once more that they may be put in place. */
-static hepreco_status list_files(hr_output *output, hr_error *error)
+/* Completes the record with the files, and checks once more that they may be put in place. Those that are whole already
+ * get their moves. */
+static hepreco_status list_files(hr_output *output, json_t *moves, hr_error *error)
 {
     json_t *names = json_array(), *later = json_copy(output->source->setup->contexts);
     json_array_remove(later, 0);
@@ -393,10 +395,8 @@ static hepreco_status list_files(hr_output *output, hr_error *error)
     for (const char *const *name = output->other_files; name && *name; name++) {
         HR_TRY(check_file(output, *name, "", error));
         HR_TRY(check_file(output, *name, ".gz", error));
-        failed |= json_array_append_new(names, json_string(*name)) != 0;
+        failed |= json_array_append_new(names, json_string(*name)) || json_object_set_new(moves, *name, json_string(*name));
     }
-    if (output->has_overlay)
-        failed |= json_array_append_new(names, json_string(HR_OVERLAY_FILE)) != 0;
     return failed ? hr_out_of_memory(error) : HEPRECO_OK;
 }
 
@@ -442,18 +442,13 @@ static hepreco_status finish_files(hr_output *output, json_t *moves, hr_error *e
 {
     HR_TRY(hr_send_output(output, NULL, error));
     HR_TRY(hr_wait_for_tables(&output->files, error));
-    HR_TRY(list_files(output, error));
+    HR_TRY(list_files(output, moves, error));
     char *record = json_dumps(output->run, JSON_COMPACT);
-    hepreco_status status = record && moves ? HEPRECO_OK : hr_out_of_memory(error);
+    hepreco_status status = record ? HEPRECO_OK : hr_out_of_memory(error);
     for (int i = 0; i < output->files.n && !status; i++)
         status = finish_file(output, &output->files.at[i], record, moves, error);
     free(record);
-    HR_TRY(status);
-    int failed = output->has_overlay && json_object_set_new(moves, HR_OVERLAY_FILE, json_string(HR_OVERLAY_FILE));
-    for (const char *const *name = output->other_files; name && *name; name++)
-        failed |= json_object_set_new(moves, *name, json_string(*name));
-    return failed || json_object_set_new(moves, "run.json", json_string("run.json")) ? hr_out_of_memory(error)
-                                                                                     : HEPRECO_OK;
+    return status;
 }
 
 static hepreco_status finish(hr_output *output, json_t *summary, json_t *checkpoint, hr_error *error)
@@ -461,7 +456,7 @@ static hepreco_status finish(hr_output *output, json_t *summary, json_t *checkpo
     HR_SPAN("E");
     json_t *moves = json_object_get(checkpoint, "moves");
     HR_TRY(finish_files(output, moves, error));
-    if (json_object_update(output->run, summary) != 0)
+    if (json_object_update(output->run, summary) || json_object_set_new(moves, "run.json", json_string("run.json")))
         return hr_out_of_memory(error);
     HR_TRY(write_json(output, "run.json", output->run, error));
     HR_TRY(remove_leftovers(output, error));

@@ -14,11 +14,11 @@ typedef struct {
     const char *folder; /* NULL if nothing is written */
     char work[PATH_MAX];
     int lock;
-    bool is_open, made_folder, has_checkpoint, is_resumed, has_overlay;
+    bool is_open, made_folder, has_checkpoint, is_resumed;
     json_t *run, *fingerprint; /* what decides the bytes: the record so far, and the input files */
     json_t *earlier;           /* NULL, or the record that the folder has */
     hr_output_files files;
-    const char *const *other_files; /* NULL, or files that others have written in `work`, ended by NULL */
+    const char *const *other_files; /* NULL, or the files in `work` that are no tables, ended by NULL */
     json_t *rows;                   /* how many each table of events has */
 } hr_output;
 

@@ -292,21 +292,12 @@ static bool have_same_columns(const hr_dataset *a, const hr_dataset *b)
     return same;
 }
 
-static int64_t weigh(const hr_dataset *tables)
-{
-    int64_t weight = 0;
-    for (const hr_frame *frame = tables->frames; frame < tables->frames + tables->n; frame++) {
-        weight += frame->table.n_rows;
-        for (int c = 0; c < frame->table.n_columns; c++)
-            weight += frame->table.columns[c].offsets ? frame->table.columns[c].offsets[frame->table.n_rows] : 0;
-    }
-    return weight;
-}
-
 /* The chunk's frames have one event more. */
 static hepreco_status count_event(hr_event_source *source, hr_chunk *chunk, hr_error *error)
 {
-    chunk->weight = weigh(&chunk->tables);
+    chunk->weight = 0;
+    for (int i = 0; i < chunk->tables.n; i++)
+        chunk->weight += hr_frame_weight(&chunk->tables.frames[i]);
     if (!chunk->n_events++)
         chunk->number_shift = source->number_shift;
     source->n_events++;

@@ -1,6 +1,7 @@
 #include "io/spool.h"
 
 #include <errno.h>
+#include <jansson.h>
 
 _Static_assert(HR_MAX_ARRAYS <= 256, "the index has one byte for each chunk");
 
@@ -21,28 +22,21 @@ static char *make_header(const hepreco_table *table, int event_position)
     return text;
 }
 
-/* A block's part of an array. */
-typedef struct {
-    const hepreco_column *column; /* NULL for the arrays of the events */
-    bool has_offsets;
-    int64_t value_bytes;
-} block_array;
-
-static int list_arrays(const hepreco_table *table, block_array *arrays)
+static int list_arrays(const hepreco_table *table, hr_spool_array *arrays)
 {
     int n = 0;
     for (; n < HR_SPOOL_COLUMNS; n++)
-        arrays[n] = (block_array){NULL, n == HR_SPOOL_OFFSETS, sizeof(int64_t)};
+        arrays[n] = (hr_spool_array){.type = HEPRECO_I64, .has_offsets = n == HR_SPOOL_OFFSETS};
     for (const hepreco_column *column = table->columns; column < table->columns + table->n_columns; column++) {
         if (column->offsets)
-            arrays[n++] = (block_array){column, true, sizeof(int64_t)};
-        arrays[n++] = (block_array){column, false, (int64_t)column->stride};
+            arrays[n++] = (hr_spool_array){column, HEPRECO_I64, .has_offsets = true};
+        arrays[n++] = (hr_spool_array){column, .type = column->type};
     }
     return n;
 }
 
 /* Of the block's first n events. Offsets repeat the last one of the block before. */
-static int64_t count_values(const hepreco_table *table, const block_array *arrays, int a, int64_t n_events)
+static int64_t count_values(const hepreco_table *table, const hr_spool_array *arrays, int a, int64_t n_events)
 {
     int64_t n = arrays[a].column || a == HR_SPOOL_EVENT ? table->offsets[n_events] : n_events;
     if (arrays[a].has_offsets)
@@ -97,7 +91,7 @@ static int place(hr_row_block *block)
     const hr_output_file *file = block->file;
     if (table->n_columns > HR_MAX_COLUMNS)
         return E2BIG;
-    block_array arrays[HR_MAX_ARRAYS];
+    hr_spool_array arrays[HR_MAX_ARRAYS];
     placing placed[HR_MAX_ARRAYS];
     int first = block->event_position < 0 ? HR_SPOOL_COLUMNS : 0, n = list_arrays(table, arrays), failure = 0;
     for (int a = first; a < n; a++) {
@@ -111,7 +105,7 @@ static int place(hr_row_block *block)
     for (int64_t n_events = 1; n_events <= table->n_events; n_events++)
         for (int a = first; a < n && !failure; a++)
             failure =
-                place_values(block, a, arrays[a].value_bytes, &placed[a], count_values(table, arrays, a, n_events));
+                place_values(block, a, (int64_t)hr_type_bytes(arrays[a].type), &placed[a], count_values(table, arrays, a, n_events));
     return failure;
 }
 
@@ -138,11 +132,11 @@ static void make_values(const hepreco_table *table, const hepreco_column *list, 
 static int write_extent(const hr_row_block *block, int64_t i)
 {
     const hr_extent *extent = &block->extents.at[i];
-    block_array arrays[HR_MAX_ARRAYS];
+    hr_spool_array arrays[HR_MAX_ARRAYS];
     list_arrays(&block->rows.table, arrays);
-    const block_array *array = &arrays[extent->array];
+    const hr_spool_array *array = &arrays[extent->array];
     if (array->column && !array->has_offsets)
-        return hr_write_at(block->file->data, (const char *)array->column->data + extent->first * array->value_bytes,
+        return hr_write_at(block->file->data, (const char *)array->column->data + (size_t)extent->first * array->column->stride,
                            (size_t)extent->bytes, extent->place);
     int64_t *values = malloc((size_t)extent->bytes);
     if (!values)
@@ -153,41 +147,31 @@ static int write_extent(const hr_row_block *block, int64_t i)
     return failure;
 }
 
-static void add_array(hr_spool *spool, const char *name, const char *part, hepreco_type type, const json_t *labels)
+static int add_column(hr_frame *frame, json_t *description)
 {
-    int a = spool->n_arrays++;
-    bool has_offsets = strstr(part, "offsets");
-    int64_t n = spool->file->arrays[a].n_values;
-    spool->arrays[a] = (hr_spool_array){name, part, type, labels, has_offsets, n ? n : has_offsets, {0}};
-}
-
-static int read_header(hr_spool *spool, const hr_output_file *file)
-{
-    *spool = (hr_spool){.file = file, .header = json_loads(file->header, 0, NULL)};
-    spool->event_position = (int)json_integer_value(json_array_get(spool->header, 0));
-    spool->has_events = spool->event_position >= 0;
-    add_array(spool, "event", "", HEPRECO_I64, NULL);
-    add_array(spool, "events", "/number", HEPRECO_I64, NULL);
-    add_array(spool, "events", "/status", HEPRECO_I64, NULL);
-    add_array(spool, "events", "/offsets", HEPRECO_I64, NULL);
-    for (size_t c = 1; c < json_array_size(spool->header); c++) {
-        const char *name;
-        int type, is_list;
-        json_t *labels;
-        if (c > HR_MAX_COLUMNS ||
-            json_unpack(json_array_get(spool->header, c), "[sibo]", &name, &type, &is_list, &labels) ||
-            (unsigned)type > HEPRECO_F64 || json_array_size(labels) > HR_MOST_LABELS)
-            return ENODATA;
-        if (is_list)
-            add_array(spool, name, "/offsets", HEPRECO_I64, NULL);
-        add_array(spool, name, is_list ? "/values" : "", (hepreco_type)type, labels);
-    }
-    return spool->header ? 0 : ENODATA;
+    const char *name, *label;
+    int type, is_list, c = frame->table.n_columns;
+    json_t *labels;
+    if (c == HR_MAX_COLUMNS || json_unpack(description, "[sibo]", &name, &type, &is_list, &labels) ||
+        (unsigned)type > HEPRECO_F64 || hr_frame_find(frame, name) >= 0)
+        return ENODATA;
+    hr_error error = {0};
+    int64_t place;
+    hr_frame_add_columns(frame, &(hr_column_spec){name, (hepreco_type)type, is_list, HR_OPTIONAL}, 1, &error);
+    for (size_t i = 0; !error.status && (label = json_string_value(json_array_get(labels, i))); i++)
+        hr_frame_label(frame, c, label, &place, &error);
+    return error.status == HEPRECO_ERR_MEMORY ? ENOMEM : error.status ? ENODATA : 0;
 }
 
 int hr_open_spool(hr_spool *spool, const hr_output_file *file)
 {
-    int failure = read_header(spool, file);
+    json_t *header = json_loads(file->header, 0, NULL);
+    *spool = (hr_spool){.file = file, .has_events = json_integer_value(json_array_get(header, 0)) >= 0};
+    int failure = header ? 0 : ENODATA;
+    for (size_t c = 1; c < json_array_size(header) && !failure; c++)
+        failure = add_column(&spool->frame, json_array_get(header, c));
+    json_decref(header);
+    spool->n_arrays = list_arrays(&spool->frame.table, spool->arrays);
     uint8_t index[4096];
     for (int64_t i = 0, n = count_chunks(file); i < n && !failure; i++) {
         int64_t within = i % HR_COUNT(index);
@@ -199,7 +183,8 @@ int hr_open_spool(hr_spool *spool, const hr_output_file *file)
             failure = ENOMEM;
     }
     for (int a = 0; a < spool->n_arrays && !failure; a++) {
-        int64_t bytes = file->arrays[a].n_values * (int64_t)hr_type_bytes(spool->arrays[a].type);
+        int64_t n = file->arrays[a].n_values, bytes = n * (int64_t)hr_type_bytes(spool->arrays[a].type);
+        spool->arrays[a].n_values = n ? n : spool->arrays[a].has_offsets;
         failure = spool->arrays[a].chunks.n == (bytes + HR_SPOOL_CHUNK - 1) / HR_SPOOL_CHUNK ? 0 : ENODATA;
     }
     return failure;
@@ -209,22 +194,17 @@ void hr_close_spool(hr_spool *spool)
 {
     for (int a = 0; a < spool->n_arrays; a++)
         free(spool->arrays[a].chunks.at);
-    json_decref(spool->header);
+    hr_frame_free(&spool->frame);
 }
 
 int hr_read_spool(const hr_spool *spool, int array, int64_t first, int64_t n, void *values)
 {
     const hr_spool_array *from = &spool->arrays[array];
-    int64_t value_bytes = (int64_t)hr_type_bytes(from->type), end = (first + n) * value_bytes;
-    if (!from->chunks.n && n) /* the offset 0 of a table with no rows */
-        memset(values, 0, (size_t)value_bytes);
-    int failure = 0;
-    for (int64_t at = first * value_bytes, bytes; from->chunks.n && at < end && !failure; at += bytes) {
-        bytes = HR_SPOOL_CHUNK - at % HR_SPOOL_CHUNK < end - at ? HR_SPOOL_CHUNK - at % HR_SPOOL_CHUNK : end - at;
-        failure = hr_read_at(spool->file->data, (char *)values + at - first * value_bytes, (size_t)bytes,
-                             from->chunks.at[at / HR_SPOOL_CHUNK] + at % HR_SPOOL_CHUNK);
-    }
-    return failure;
+    int64_t bytes = (int64_t)hr_type_bytes(from->type);
+    if (from->chunks.n)
+        return hr_read_chunks(spool->file->data, from->chunks.at, HR_SPOOL_CHUNK, values, n * bytes, first * bytes);
+    memset(values, 0, (size_t)(n * bytes)); /* the offset 0 of a table with no rows */
+    return 0;
 }
 
 /* The rest of each array's last chunk becomes zeros again. */

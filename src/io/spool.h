@@ -9,8 +9,6 @@
 #include "hepreco/formats.h"
 #include "io/layout.h"
 
-#include <jansson.h>
-
 enum { HR_SPOOL_START = 4096, HR_SPOOL_CHUNK = 1 << 19 };
 
 /* The arrays: each row's event, which is not in tables without events, as the next three are not; each event's number,
@@ -18,10 +16,10 @@ enum { HR_SPOOL_START = 4096, HR_SPOOL_CHUNK = 1 << 19 };
 enum { HR_SPOOL_EVENT, HR_SPOOL_NUMBERS, HR_SPOOL_STATUSES, HR_SPOOL_OFFSETS, HR_SPOOL_COLUMNS };
 
 typedef struct {
-    const char *name, *part; /* "hits" and "/values", or "pt" and "" */
+    const hepreco_column *column; /* NULL for the arrays of the events */
     hepreco_type type;
-    const json_t *labels; /* an array of names, perhaps empty or NULL */
-    bool has_offsets;     /* so it starts with 0, and has one value more than there are rows */
+    bool has_offsets; /* so it starts with 0, and has one value more than there are rows */
+    /* Of a whole spool: */
     int64_t n_values;
     HR_LIST(int64_t) chunks; /* their places in the file */
 } hr_spool_array;
@@ -29,9 +27,9 @@ typedef struct {
 /* A whole spool, for reading. */
 typedef struct {
     const hr_output_file *file;
-    json_t *header;
+    hr_frame frame; /* has its columns; the rows are the reader's */
     bool has_events;
-    int event_position, n_arrays;
+    int n_arrays;
     hr_spool_array arrays[HR_MAX_ARRAYS];
 } hr_spool;
 

@@ -52,10 +52,7 @@ static int64_t events_to_fill(const benchmark *bench)
     double n = (double)bench->source.chunk.n_events, weight = 1;
     for (int t = 0; t < chain->kind->n_tables; t++) {
         const hr_frame *frame = hr_chunk_input(&bench->source.setup, &bench->source.chunk, t);
-        weight += frame ? (double)frame->table.n_rows : 0;
-        for (int c = 0; frame && c < frame->table.n_columns; c++)
-            weight +=
-                frame->table.columns[c].offsets ? (double)frame->table.columns[c].offsets[frame->table.n_rows] : 0;
+        weight += frame ? (double)hr_frame_weight(frame) : 0;
     }
     double by_weight = THREAD_WEIGHT * chain->threads / weight;
     double in_streams = (double)chain->n_streams * (double)chain->kind->gpu_batch_rows;

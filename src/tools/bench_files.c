@@ -11,41 +11,37 @@ typedef struct {
     char folder[PATH_MAX], input[PATH_MAX + 10], output[PATH_MAX + 10];
     hepreco_request request;
     hr_reconstruction run;
-    hr_dataset events;
 } timing;
 
-/* Appends the events from `first` on, or fewer, of the endless repetition of the loaded ones. */
-static hepreco_status write_events(timing *job, const hr_chunk *loaded, int64_t first, int64_t n, hr_error *error)
+/* Appends the loaded events once more, numbered from `first` and only until `end`. */
+static hepreco_status write_events(hr_reconstruction *run, hr_chunk *loaded, int64_t first, int64_t end, hr_error *error)
 {
-    const hr_chain_setup *setup = &job->run.setup;
-    const hr_native_format *native = setup->tools->native_format;
-    hr_dataset_clear(&job->events);
-    job->run.output.other_files = native && hr_dataset_find(&loaded->tables, native->frame) ? native->files : NULL;
-    for (int t = 0; t < setup->kind->n_tables; t++) {
-        const hr_schema *schema = &setup->kind->tables[t];
-        const hr_frame *from = hr_chunk_input(setup, loaded, t);
-        if (!from)
+    const hr_native_format *native = run->setup.tools->native_format;
+    run->output.other_files = native && hr_dataset_find(&loaded->tables, native->frame) ? native->files : NULL;
+    hr_frame part = {0};
+    for (int t = 0; t < run->setup.kind->n_tables; t++) {
+        const char *name = run->setup.kind->tables[t].name;
+        if (!hr_chunk_input(&run->setup, loaded, t))
             continue;
-        hr_frame *to = hr_dataset_frame(&job->events, schema->name);
-        HR_TRY(hr_frame_append(to, &from->table, 0, n, error));
-        for (int64_t event = 0; event < n; event++)
-            ((int64_t *)to->table.numbers)[event] = first + event;
-        HR_TRY(native && strcmp(native->frame, schema->name) == 0
-                   ? native->append_events(to, job->run.output.work, error)
-                   : hr_write_table(&job->run.output, schema->name, &to->table, error));
+        part = *hr_dataset_frame(&loaded->tables, name);
+        part.table.n_events = end - first < loaded->n_events ? end - first : loaded->n_events;
+        part.table.n_rows = part.table.offsets[part.table.n_events];
+        for (int64_t event = 0; event < part.table.n_events; event++)
+            ((int64_t *)part.table.numbers)[event] = first + event;
+        HR_TRY(native && strcmp(native->frame, name) == 0 ? native->append_events(&part, run->output.work, error)
+                                                          : hr_write_table(&run->output, name, &part.table, error));
     }
-    return hr_write_events(&job->run.output, &job->events.frames[0].table, NULL, error);
+    return hr_write_events(&run->output, &part.table, NULL, error);
 }
 
-static hepreco_status write_input(timing *job, const hr_chunk *loaded, int64_t n_events, hr_error *error)
+static hepreco_status write_input(timing *job, hr_chunk *loaded, int64_t n_events, hr_error *error)
 {
     hr_reconstruction *run = &job->run;
     job->request.output = job->input;
     run->source.setup = &run->setup;
     hepreco_status status = hr_open_output(&run->output, &run->source, "write", NULL, error);
     for (int64_t first = 0; first < n_events && !status; first += loaded->n_events)
-        status = write_events(job, loaded, first,
-                              n_events - first < loaded->n_events ? n_events - first : loaded->n_events, error);
+        status = write_events(run, loaded, first, n_events, error);
     status = status ? status : hr_finish_output(&run->output, json_object(), error);
     hr_close_output(&run->output, status);
     run->output = (hr_output){0};
@@ -81,7 +77,7 @@ static int remove_entry(const char *path, const struct stat *about, int kind, st
     return remove(path);
 }
 
-static hepreco_status time_files(timing *job, const hr_chunk *loaded, int64_t n_events, double *seconds,
+static hepreco_status time_files(timing *job, hr_chunk *loaded, int64_t n_events, double *seconds,
                                  hr_error *error)
 {
     snprintf(job->input, sizeof job->input, "%s/input", job->folder);
@@ -109,7 +105,7 @@ static hepreco_status time_files(timing *job, const hr_chunk *loaded, int64_t n_
     return status;
 }
 
-hepreco_status hr_time_files(const hr_chain_setup *setup, const hr_chunk *loaded, int64_t n_events, double *seconds,
+hepreco_status hr_time_files(const hr_chain_setup *setup, hr_chunk *loaded, int64_t n_events, double *seconds,
                              hr_error *error)
 {
     if (setup->extra_file)
@@ -134,7 +130,6 @@ hepreco_status hr_time_files(const hr_chain_setup *setup, const hr_chunk *loaded
     hr_end_reconstruction(&job->run, status);
     if (has_folder)
         nftw(job->folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    hr_dataset_free(&job->events);
     free(job);
     return status;
 }
