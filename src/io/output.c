@@ -395,7 +395,8 @@ static hepreco_status list_files(hr_output *output, json_t *moves, hr_error *err
     for (const char *const *name = output->other_files; name && *name; name++) {
         HR_TRY(check_file(output, *name, "", error));
         HR_TRY(check_file(output, *name, ".gz", error));
-        failed |= json_array_append_new(names, json_string(*name)) || json_object_set_new(moves, *name, json_string(*name));
+        failed |=
+            json_array_append_new(names, json_string(*name)) || json_object_set_new(moves, *name, json_string(*name));
     }
     return failed ? hr_out_of_memory(error) : HEPRECO_OK;
 }

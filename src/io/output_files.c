@@ -13,6 +13,8 @@ enum { SYNC_BYTES = 16 << 20 }; /* the disk is set to work when so many wait, so
 void hr_open_output_files(hr_output_files *files)
 {
     files->copiers = hr_workers_create(files->threads);
+    if (hr_knob("TEAM", 0))
+        hr_use_team(files->copiers);
     files->formatters = hr_workers_create(files->threads);
     files->writers = hr_workers_create(files->threads);
     for (int i = 0; i < HR_COUNT(files->batches); i++)
@@ -218,7 +220,8 @@ static void write_block(void *context, int64_t index)
     for (int64_t e = 0, bytes = 0; e < block->extents.n; e++) {
         block->extents.at[e].failure = batch->files->layout->write(block, e);
         bytes += block->extents.at[e].bytes;
-        if (bytes >= hr_knob("FLUSH", 1 << 20) << 20) {
+        if (bytes >= hr_knob("FLUSH", 9999) << 20 ||
+            (e + 1 == block->extents.n && bytes > 1 << 20 && hr_knob("FLUSH", 9999) < 999)) {
             HR_SPAN("flush");
             sync_file_range(block->file->data, 0, 0, SYNC_FILE_RANGE_WRITE);
             bytes = 0;
@@ -313,6 +316,11 @@ static hepreco_status run_syncing(void *context, hr_error *error)
 {
     HR_SPAN("S");
     hr_output_files *files = context;
+    if (!files->synced_checkpoint && !hr_knob("OLD", 0)) {
+        for (int i = 0; i < files->n_synced; i++)
+            sync_file_range(files->at[i].data, 0, 0, SYNC_FILE_RANGE_WRITE);
+        return HEPRECO_OK;
+    }
     hepreco_status status = sync_files(files, files->n_synced, error);
     if (!status && files->synced_checkpoint)
         status = files->save(files->context, files->synced_checkpoint, error);
@@ -336,7 +344,9 @@ static hepreco_status run_writing(void *context, hr_error *error)
         files->next_checkpoint = batch->checkpoint;
         batch->checkpoint = NULL;
     }
-    if (hr_is_busy(&files->syncing) || (!files->next_checkpoint && files->unsynced_bytes < hr_knob("SYNC", SYNC_BYTES)))
+    if (hr_is_busy(&files->syncing) ||
+        (!files->next_checkpoint &&
+         files->unsynced_bytes < (hr_knob("FLUSH", 9999) > 999 ? SYNC_BYTES / 4 : INT64_MAX)))
         return HEPRECO_OK;
     HR_TRY(hr_wait_for(&files->syncing, HEPRECO_OK, error));
     files->synced_checkpoint = files->next_checkpoint;

@@ -84,8 +84,7 @@ static void size_chunks(hr_event_source *source)
     const hepreco_chain *chain = source->setup->chain;
     bool on_gpu = strcmp(hepreco_backend(chain), "gpu") == 0, is_small = chain->dumped || source->setup->simulator;
     int64_t most = (int64_t)(hr_memory_limit(chain) / BYTES_FOR_ROW);
-    int64_t weight =
-        on_gpu ? 2 * chain->kind->gpu_batch_rows * chain->n_streams : (int64_t)THREAD_WEIGHT * chain->threads;
+    int64_t weight = on_gpu ? chain->kind->gpu_batch_rows * chain->n_streams : (int64_t)THREAD_WEIGHT * chain->threads;
     bool splits_events = chain->kind->rows_are_independent;
     if (splits_events && !on_gpu)
         weight = THREAD_BATCHES * chain->kind->cpu_batch_rows * chain->threads;

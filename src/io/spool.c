@@ -104,8 +104,8 @@ static int place(hr_row_block *block)
     block->extents.n = 0;
     for (int64_t n_events = 1; n_events <= table->n_events; n_events++)
         for (int a = first; a < n && !failure; a++)
-            failure =
-                place_values(block, a, (int64_t)hr_type_bytes(arrays[a].type), &placed[a], count_values(table, arrays, a, n_events));
+            failure = place_values(block, a, (int64_t)hr_type_bytes(arrays[a].type), &placed[a],
+                                   count_values(table, arrays, a, n_events));
     return failure;
 }
 
@@ -136,7 +136,8 @@ static int write_extent(const hr_row_block *block, int64_t i)
     list_arrays(&block->rows.table, arrays);
     const hr_spool_array *array = &arrays[extent->array];
     if (array->column && !array->has_offsets)
-        return hr_write_at(block->file->data, (const char *)array->column->data + (size_t)extent->first * array->column->stride,
+        return hr_write_at(block->file->data,
+                           (const char *)array->column->data + (size_t)extent->first * array->column->stride,
                            (size_t)extent->bytes, extent->place);
     int64_t *values = malloc((size_t)extent->bytes);
     if (!values)

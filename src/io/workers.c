@@ -14,6 +14,7 @@ struct hr_workers {
     int n_wanted, n_busy; /* helpers that may still join the loop, and those that are in it */
     int n_helpers, most_helpers;
     bool is_open, rests, ends; /* the first: the loop may have indices left */
+    bool is_team;
     pthread_t helpers[];
 };
 
@@ -56,7 +57,7 @@ static bool rests(const hr_workers *workers) { return __atomic_load_n(&workers->
  * until the count is as it wants. Any other thread may have its core meanwhile. */
 static void linger(hr_workers *workers, const int *count, bool wants_some)
 {
-    double end = omp_get_wtime() + 1e-6 * (double)hr_knob("LINGER", 0);
+    double end = omp_get_wtime() + 1e-6 * (double)hr_knob("LINGER", 300);
     pthread_mutex_unlock(&workers->lock);
     while ((__atomic_load_n(count, __ATOMIC_RELAXED) > 0) != wants_some && !rests(workers) && omp_get_wtime() < end)
         sched_yield();
@@ -98,6 +99,12 @@ hr_workers *hr_workers_create(int threads)
                                 .is_idle = PTHREAD_COND_INITIALIZER,
                                 .most_helpers = threads - 1};
     return workers;
+}
+
+void hr_use_team(hr_workers *workers)
+{
+    if (workers)
+        workers->is_team = true;
 }
 
 void hr_workers_destroy(hr_workers *workers)
@@ -146,7 +153,11 @@ void hr_share_work(hr_workers *workers, int64_t n, void (*work)(void *context, i
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
-    if (workers && n > 1)
+    if (workers && n > 1 && workers->is_team) {
+#pragma omp parallel for schedule(dynamic) num_threads(workers->most_helpers + 1)
+        for (int64_t index = 0; index < n; index++)
+            work(context, index);
+    } else if (workers && n > 1)
         share(workers, n, work, context);
     else
         for (int64_t index = 0; index < n; index++)

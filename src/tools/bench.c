@@ -26,7 +26,7 @@ typedef struct {
     hr_losses losses;
     int64_t n_distinct, n_events;
     uint32_t checksum;
-    int n_passes;
+    int n_passes, threads;
     double seconds[MOST_PASSES];        /* for each event, sorted */
     double limit, cpu_seconds, latency; /* s */
     int64_t n_file_events;
@@ -147,10 +147,9 @@ static int working_threads(const hepreco_chain *chain)
 
 /* The summary of a HEPScore workload, with one score, in events a second. `seconds` are the passes', sorted. */
 static json_t *hepscore_summary(const hepreco_chain *chain, const double *seconds, int n_passes, int64_t n_events,
-                                const char *checksum)
+                                int threads, const char *checksum)
 {
     const char *name = chain->kind->name;
-    int threads = working_threads(chain);
     double typical = 2 / (seconds[(n_passes - 1) / 2] + seconds[n_passes / 2]), mean = 0;
     for (int pass = 0; pass < n_passes; pass++)
         mean += 1 / seconds[pass] / n_passes;
@@ -178,10 +177,11 @@ static hepreco_status report(benchmark *bench, hr_error *error)
     FILE *text = request->result->text;
     hepreco_outcome outcome = bench->losses.n_refused ? HEPRECO_SOME_REFUSED : HEPRECO_DONE;
     if (hr_flag_value(request, "hepscore"))
-        return hr_give_result(request,
-                              hepscore_summary(chain, bench->seconds, bench->n_passes, bench->n_events, checksum),
-                              outcome, error);
-    int threads = working_threads(chain);
+        return hr_give_result(
+            request,
+            hepscore_summary(chain, bench->seconds, bench->n_passes, bench->n_events, bench->threads, checksum),
+            outcome, error);
+    int threads = bench->threads;
 
     json_t *stages = json_object();
     for (int step = 0; step < bench->steps.n_steps; step++)
@@ -249,6 +249,7 @@ static hepreco_status measure(benchmark *bench, const hepreco_request *request, 
     bench->checksum = checksum_of_outputs(bench);
     HR_TRY(time_one_event(bench, error));
     HR_TRY(time_passes(bench, error));
+    bench->threads = working_threads(bench->source.setup.chain);
     if (hr_flag_value(request, "files"))
         HR_TRY(time_files(bench, error));
     return report(bench, error);

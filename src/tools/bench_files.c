@@ -14,7 +14,8 @@ typedef struct {
 } timing;
 
 /* Appends the loaded events once more, numbered from `first` and only until `end`. */
-static hepreco_status write_events(hr_reconstruction *run, hr_chunk *loaded, int64_t first, int64_t end, hr_error *error)
+static hepreco_status write_events(hr_reconstruction *run, hr_chunk *loaded, int64_t first, int64_t end,
+                                   hr_error *error)
 {
     const hr_native_format *native = run->setup.tools->native_format;
     run->output.other_files = native && hr_dataset_find(&loaded->tables, native->frame) ? native->files : NULL;
@@ -77,8 +78,7 @@ static int remove_entry(const char *path, const struct stat *about, int kind, st
     return remove(path);
 }
 
-static hepreco_status time_files(timing *job, hr_chunk *loaded, int64_t n_events, double *seconds,
-                                 hr_error *error)
+static hepreco_status time_files(timing *job, hr_chunk *loaded, int64_t n_events, double *seconds, hr_error *error)
 {
     snprintf(job->input, sizeof job->input, "%s/input", job->folder);
     snprintf(job->output, sizeof job->output, "%s/output", job->folder);

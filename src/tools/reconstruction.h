@@ -46,8 +46,9 @@ json_t *hr_due_checkpoint(hr_reconstruction *run);
  * all the counts, and the message of a failure.  */
 hepreco_status hr_process_shares(hr_reconstruction *run, hepreco_status status, hr_error *error);
 
-/* Writes the loaded events, repeated and renumbered until there are n_events, to a folder in TMPDIR. Then it times one run from those files, which
- * are in the page cache, until the output is on the disk. Both have the request's format, but raw data has its own. */
+/* Writes the loaded events, repeated and renumbered until there are n_events, to a folder in TMPDIR. Then it times one
+ * run from those files, which are in the page cache, until the output is on the disk. Both have the request's format,
+ * but raw data has its own. */
 hepreco_status hr_time_files(const hr_chain_setup *setup, hr_chunk *loaded, int64_t n_events, double *seconds,
                              hr_error *error);
 
