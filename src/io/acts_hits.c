@@ -155,44 +155,32 @@ static hepreco_status follow_links(const hr_challenge_truth *truth, uint64_t *of
     return HEPRECO_OK;
 }
 
-static int by_module(const void *first, const void *second, void *modules)
-{
-    int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    uint64_t of_a = ((const uint64_t *)modules)[a], of_b = ((const uint64_t *)modules)[b];
-    return of_a != of_b ? (of_a > of_b) - (of_a < of_b) : (a > b) - (a < b);
-}
-
 /* Without links, each point is the particle's of the nearest simulated hit on its module. */
 static hepreco_status match_by_position(const hr_converter *file, uint64_t *of_point, hr_error *error)
 {
     const hr_frame *points = &file->rows, *simulated = &file->truth.owners.rows;
-    const uint64_t *module = hr_frame_data(points, "geometry_id"), *of_hit = hr_frame_data(simulated, "particle_id");
-    uint64_t *true_module = hr_frame_data(simulated, "geometry_id");
+    const int64_t *module = hr_frame_data(points, "geometry_id"),
+                  *true_module = hr_frame_data(simulated, "geometry_id");
+    const uint64_t *of_hit = hr_frame_data(simulated, "particle_id");
     const double *at[3],
         *true_at[] = {hr_frame_data(simulated, "tx"), hr_frame_data(simulated, "ty"), hr_frame_data(simulated, "tz")};
     for (int axis = 0; axis < 3; axis++)
         at[axis] = hr_frame_data(points, state_of(file)->layout->axes[axis]);
-    int64_t n = simulated->table.n_rows, *order = calloc((size_t)n + 1, sizeof *order);
+    int64_t n = simulated->table.n_rows;
+    hr_keyed_row *order = calloc((size_t)n + 1, sizeof *order);
     if (!order)
         return hr_out_of_memory(error);
     for (int64_t i = 0; i < n; i++)
-        order[i] = i;
-    qsort_r(order, (size_t)n, sizeof *order, by_module, true_module);
+        order[i] = (hr_keyed_row){true_module[i], i};
+    qsort(order, (size_t)n, sizeof *order, hr_by_two_int64s);
     for (int64_t i = 0; i < points->table.n_rows; i++) {
-        int64_t first = 0;
-        for (int64_t end = n; first < end;) {
-            int64_t middle = (first + end) / 2;
-            if (true_module[order[middle]] < module[i])
-                first = middle + 1;
-            else
-                end = middle;
-        }
         double least = INFINITY;
         of_point[i] = 0;
-        for (const int64_t *hit = order + first; hit < order + n && true_module[*hit] == module[i]; hit++) {
-            double distance =
-                hypot(hypot(at[0][i] - true_at[0][*hit], at[1][i] - true_at[1][*hit]), at[2][i] - true_at[2][*hit]);
-            of_point[i] = distance < least ? of_hit[*hit] : of_point[i];
+        for (const hr_keyed_row *hit = hr_first_with_key(order, n, module[i]);
+             hit && hit < order + n && hit->key == module[i]; hit++) {
+            double distance = hypot(hypot(at[0][i] - true_at[0][hit->row], at[1][i] - true_at[1][hit->row]),
+                                    at[2][i] - true_at[2][hit->row]);
+            of_point[i] = distance < least ? of_hit[hit->row] : of_point[i];
             least = fmin(least, distance);
         }
     }

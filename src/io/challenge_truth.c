@@ -160,43 +160,33 @@ hepreco_status hr_read_challenge_truth(hr_challenge_truth *truth, int64_t event,
     return convert_particles(&truth->particles.rows, event, particles, error);
 }
 
-typedef struct {
-    int64_t hit, row;
-} owner;
-
-static int by_hit(const void *first, const void *second)
+const hr_keyed_row *hr_first_with_key(const hr_keyed_row *sorted, int64_t n, int64_t key)
 {
-    const owner *a = first, *b = second;
-    return (a->hit > b->hit) - (a->hit < b->hit);
-}
-
-static int by_hit_and_row(const void *first, const void *second)
-{
-    const owner *a = first, *b = second;
-    return a->hit != b->hit ? by_hit(a, b) : (a->row > b->row) - (a->row < b->row);
+    const hr_keyed_row *found = bsearch(&key, sorted, (size_t)n, sizeof *sorted, hr_by_int64);
+    while (found && found > sorted && found[-1].key == key)
+        found--;
+    return found;
 }
 
 hepreco_status hr_add_owners(hr_frame *hits, const char *path, const int32_t *hit, const uint64_t *barcode, int64_t n,
                              bool is_partial, hr_error *error)
 {
     HR_TRY(hr_frame_add_columns(hits, &(hr_column_spec){"particle", HR_KIND_I64, HR_REQUIRED}, 1, error));
-    owner *owners = calloc((size_t)n + 1, sizeof *owners);
+    hr_keyed_row *owners = calloc((size_t)n + 1, sizeof *owners);
     if (!owners)
         return hr_out_of_memory(error);
     for (int64_t i = 0; i < n; i++)
-        owners[i] = (owner){hit ? hit[i] : i, i};
-    qsort(owners, (size_t)n, sizeof *owners, by_hit_and_row);
+        owners[i] = (hr_keyed_row){hit ? hit[i] : i, i};
+    qsort(owners, (size_t)n, sizeof *owners, hr_by_two_int64s);
     const int32_t *number = hr_frame_data(hits, "hit");
     int64_t *particle = hr_frame_data(hits, "particle"), row = hits->table.offsets[hits->table.n_events - 1];
     for (; row < hits->table.n_rows; row++) {
-        const owner *found = bsearch(&(owner){number[row], 0}, owners, (size_t)n, sizeof *owners, by_hit);
+        const hr_keyed_row *found = hr_first_with_key(owners, n, number[row]);
         particle[row] = HR_UNKNOWN_PARTICLE;
         if (!found && is_partial)
             continue;
         if (!found)
             break;
-        while (found > owners && found[-1].hit == found->hit)
-            found--;
         particle[row] = barcode[found->row] ? (int64_t)barcode[found->row] : -1;
     }
     free(owners);

@@ -2,7 +2,6 @@
 
 #include "io/event_set.h"
 
-#include <dirent.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -21,33 +20,28 @@ typedef struct {
     hr_event_reader input, *current;
     hr_chain_setup *setup;
     hr_open_fn *open;
-    struct dirent **entries;
-    int n_entries, place, n_opened;
-    const char *kind;
+    json_t *names;
+    size_t n_opened;
     hr_event_set numbers;
     char folder[PATH_MAX], path[PATH_MAX + NAME_MAX + 1];
 } folder_reader;
 
-/* Whether the entry is "...-<kind>.csv", or that gzipped and with no unpacked copy, which would come just before. */
-static bool is_of_kind(const folder_reader *files, int place)
+static const char *name_at(const json_t *names, size_t place)
 {
-    const char *name = files->entries[place]->d_name, *before = place ? files->entries[place - 1]->d_name : "";
-    size_t length = strlen(name), ending = strlen(files->kind) + strlen("-.csv");
-    bool is_packed = length > 3 && strcmp(name + length - 3, ".gz") == 0;
-    length -= is_packed ? 3 : 0;
-    if (name[0] == '.' || length <= ending || (is_packed && strlen(before) == length && !memcmp(before, name, length)))
-        return false;
-    const char *tail = name + length - ending;
-    return strchr("-_", tail[0]) && !strncmp(tail + 1, files->kind, strlen(files->kind)) &&
-           !strncmp(name + length - 4, ".csv", 4);
+    return json_string_value(json_array_get(names, place));
 }
 
-static int count_files(const folder_reader *files)
+/* Those named "...-<kind>.csv", or that gzipped and with no unpacked copy, which would come just before. */
+static json_t *list_files(const char *folder, const char *kind)
 {
-    int n = 0;
-    for (int place = 0; place < files->n_entries; place++)
-        n += is_of_kind(files, place);
-    return n;
+    char pattern[100];
+    snprintf(pattern, sizeof pattern, "[!.]*[-_]%s.csv?(.gz)", kind);
+    json_t *names = hr_list_folder(folder, pattern);
+    for (size_t i = json_array_size(names); i-- > 1;)
+        if (strncmp(name_at(names, i), name_at(names, i - 1), strlen(name_at(names, i - 1))) == 0 &&
+            strcmp(name_at(names, i) + strlen(name_at(names, i - 1)), ".gz") == 0)
+            json_array_remove(names, i);
+    return names;
 }
 
 /* Leaves `current` NULL after the last. A file with no event number gets its place among the files. */
@@ -56,13 +50,11 @@ static hepreco_status open_next_file(folder_reader *files, hr_error *error)
     if (files->current)
         files->current->close(files->current);
     files->current = NULL;
-    while (files->place < files->n_entries && !is_of_kind(files, files->place))
-        files->place++;
-    if (files->place == files->n_entries)
+    if (files->n_opened == json_array_size(files->names))
         return HEPRECO_OK;
-    snprintf(files->path, sizeof files->path, "%s/%s", files->folder, files->entries[files->place++]->d_name);
+    snprintf(files->path, sizeof files->path, "%s/%s", files->folder, name_at(files->names, files->n_opened));
     int64_t own_number = files->setup->input_number;
-    files->setup->input_number = files->n_opened++;
+    files->setup->input_number = (int64_t)files->n_opened++;
     hepreco_status status = files->open(files->setup, files->path, &files->current, error);
     files->setup->input_number = own_number;
     if (!status && !files->current)
@@ -105,9 +97,7 @@ static void close_files(hr_event_reader *input)
     folder_reader *files = (folder_reader *)input;
     if (files->current)
         files->current->close(files->current);
-    for (int i = 0; i < files->n_entries; i++)
-        free(files->entries[i]);
-    free((void *)files->entries);
+    json_decref(files->names);
     hr_event_set_free(&files->numbers);
     free(files);
 }
@@ -122,14 +112,14 @@ hepreco_status hr_open_event_files(hr_chain_setup *setup, const char *folder, hr
     files->setup = setup;
     files->open = open;
     snprintf(files->folder, sizeof files->folder, "%s", folder);
-    files->n_entries = scandir(folder, &files->entries, NULL, versionsort);
     for (int k = 0; k < HR_COUNT(kinds); k++) {
-        files->kind = kinds[k].name;
-        int n = count_files(files);
+        json_decref(files->names);
+        files->names = list_files(folder, kinds[k].name);
+        size_t n = json_array_size(files->names);
         if (n == 0)
             continue;
-        hr_tell(setup->request, HEPRECO_NOTE, "%s: reading the %s, from %d file%s named *-%s.csv", folder,
-                kinds[k].about, n, n == 1 ? "" : "s", files->kind);
+        hr_tell(setup->request, HEPRECO_NOTE, "%s: reading the %s, from %zu file%s named *-%s.csv", folder,
+                kinds[k].about, n, n == 1 ? "" : "s", kinds[k].name);
         *input = &files->input;
         return open_next_file(files, error);
     }

@@ -1,6 +1,8 @@
 #include "io/files.h"
 
+#include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -41,6 +43,21 @@ bool hr_find_file(char *path, const char *folder, const char *name)
             access(path, F_OK) == 0)
             return true;
     return false;
+}
+
+json_t *hr_list_folder(const char *folder, const char *pattern)
+{
+    struct dirent **entries = NULL;
+    int n = scandir(folder, &entries, NULL, versionsort);
+    json_t *names = n < 0 ? NULL : json_array();
+    for (int i = 0; i < n; free(entries[i++]))
+        if (fnmatch(pattern, entries[i]->d_name, FNM_EXTMATCH) == 0 &&
+            json_array_append_new(names, json_string_nocheck(entries[i]->d_name)) != 0) {
+            json_decref(names);
+            names = NULL;
+        }
+    free((void *)entries);
+    return names;
 }
 
 const char *const hr_format_names[] = {"csv", "hdf5", "parquet", "root"};

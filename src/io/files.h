@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 
+#include <jansson.h>
 #include <limits.h>
 #include <stdbool.h>
 
@@ -20,6 +21,10 @@ void hr_folder_of(char *folder, const char *path);
 
 /* "<folder>/<name>" or, failing that, "<folder>/<name>.gz". False if neither is there. */
 bool hr_find_file(char *path, const char *folder, const char *name);
+
+/* An array of the names in a folder that match a pattern of the shell, which may have @(a|b), in the order of their
+ * numbers. NULL if it cannot be read. */
+json_t *hr_list_folder(const char *folder, const char *pattern);
 
 /* The values of --format, and the endings of their files. */
 enum { HR_CSV, HR_HDF5, HR_PARQUET, HR_ROOT, HR_N_FORMATS };

@@ -1,7 +1,5 @@
 #include "io/fingerprint.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <zlib.h>
@@ -35,27 +33,16 @@ static void add_file(json_t *prints, const char *path, off_t *budget)
 }
 
 /* A job's log beside the data must not count as a change. */
-static int is_data(const struct dirent *entry)
-{
-    static const char *const patterns[] = {"*.csv",           "*.gz",    "*.h5", "*.parquet", "*.root", "*.bin",
-                                           "conditions.json", "run.json"};
-    for (int i = 0; i < HR_COUNT(patterns); i++)
-        if (fnmatch(patterns[i], entry->d_name, 0) == 0)
-            return 1;
-    return 0;
-}
-
 static void add_path(json_t *prints, const char *path, off_t *budget)
 {
     add_file(prints, path, budget);
-    struct dirent **entries = NULL;
-    for (int i = 0, n = hr_is_folder(path) ? scandir(path, &entries, is_data, alphasort) : 0; i < n; i++) {
+    json_t *names = hr_list_folder(path, "@(*.csv|*.gz|*.h5|*.parquet|*.root|*.bin|conditions.json|run.json)");
+    for (size_t i = 0; i < json_array_size(names); i++) {
         char inside[PATH_MAX + NAME_MAX + 2];
-        snprintf(inside, sizeof inside, "%s/%s", path, entries[i]->d_name);
+        snprintf(inside, sizeof inside, "%s/%s", path, json_string_value(json_array_get(names, i)));
         add_file(prints, inside, budget);
-        free(entries[i]);
     }
-    free((void *)entries);
+    json_decref(names);
 }
 
 json_t *hr_fingerprint_files(const hepreco_request *request)

@@ -60,6 +60,13 @@ void hr_close_challenge_truth(hr_challenge_truth *truth);
  * their particle's number in "particle_id", where 0 is no particle. */
 hepreco_status hr_read_challenge_truth(hr_challenge_truth *truth, int64_t event, hr_frame *particles, hr_error *error);
 
+typedef struct {
+    int64_t key, row;
+} hr_keyed_row;
+
+/* Among rows that are sorted by both numbers. NULL if there is none. */
+const hr_keyed_row *hr_first_with_key(const hr_keyed_row *sorted, int64_t n, int64_t key);
+
 enum { HR_UNKNOWN_PARTICLE = -2 };
 
 /* Gives each hit of the last event, which is from `path`, the "particle" of the truth's first row with its number.

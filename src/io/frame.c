@@ -416,7 +416,7 @@ hepreco_status hr_frame_append(hr_frame *frame, const hepreco_table *from, int64
 hepreco_status hr_frame_set_line(hr_frame *frame, int64_t line, hr_error *error)
 {
     if (!frame->lines) {
-        if (!resize((const void *)&frame->lines, frame->row_room, sizeof *frame->lines))
+        if (!resize((const void *)&frame->lines, frame->row_room, sizeof *frame->lines) || !frame->lines)
             return hr_out_of_memory(error);
         memset(frame->lines, 0, sizeof *frame->lines * (size_t)frame->table.n_rows);
     }

@@ -77,15 +77,10 @@ static json_t *list_earlier_files(const hr_output *output)
     const json_t *listed = json_object_get(output->earlier, "files");
     if (listed)
         return json_deep_copy(listed);
-    json_t *names = json_array();
-    DIR *folder = opendir(output->folder);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        const char *suffix = strchr(entry->d_name, '.');
-        if (suffix && hr_lists_word(".csv .h5 .bin", suffix) && is_earlier_file(output, entry->d_name))
-            json_array_append_new(names, json_string(entry->d_name));
-    }
-    if (folder)
-        closedir(folder);
+    json_t *names = hr_list_folder(output->folder, "*([!.]).@(csv|h5|bin)");
+    for (size_t i = json_array_size(names); i-- > 0;)
+        if (!is_earlier_file(output, json_string_value(json_array_get(names, i))))
+            json_array_remove(names, i);
     return names;
 }
 

@@ -2,8 +2,6 @@
 
 #include "io/foreign_files.h"
 
-#include <dirent.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -234,19 +232,12 @@ static hepreco_status open_folder(hr_chain_setup *setup, const char *folder, hr_
     return hr_add_event_list(*input, folder, error);
 }
 
-static int is_csv_of_hits(const struct dirent *entry)
-{
-    return fnmatch("*@(hits|spacepoint|spacepoints|measurements).csv*", entry->d_name, FNM_EXTMATCH) == 0;
-}
-
 static bool has_csv_of_hits(const char *folder)
 {
-    struct dirent **entries = NULL;
-    int n = scandir(folder, &entries, is_csv_of_hits, NULL);
-    for (int i = 0; i < n; i++)
-        free(entries[i]);
-    free((void *)entries);
-    return n > 0;
+    json_t *names = hr_list_folder(folder, "*@(hits|spacepoint|spacepoints|measurements).csv*");
+    bool has_some = json_array_size(names);
+    json_decref(names);
+    return has_some;
 }
 
 /* A folder that has ACTS's trees alone stands for its space points or else its hits, beside which the truth is. */

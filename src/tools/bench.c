@@ -34,10 +34,7 @@ typedef struct {
     hr_timer steps;
 } benchmark;
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
+static int compare_doubles(const void *a, const void *b) { return HR_ORDER(*(const double *)a, *(const double *)b); }
 
 static double median(double *values, int n)
 {
@@ -145,18 +142,19 @@ static int working_threads(const hepreco_chain *chain)
     return granted;
 }
 
-/* The summary of a HEPScore workload, with one score, in events a second. `seconds` are the passes', sorted. */
-static json_t *hepscore_summary(const hepreco_chain *chain, const double *seconds, int n_passes, int64_t n_events,
-                                int threads, const char *checksum)
+/* The summary of a HEPScore workload, with one score, in events a second. */
+static json_t *hepscore_summary(benchmark *bench, const char *checksum)
 {
+    const hepreco_chain *chain = bench->source.setup.chain;
     const char *name = chain->kind->name;
-    double typical = 2 / (seconds[(n_passes - 1) / 2] + seconds[n_passes / 2]), mean = 0;
+    int n_passes = bench->n_passes, threads = bench->threads;
+    double *seconds = bench->seconds, typical = 1 / median(seconds, n_passes), mean = 0;
     for (int pass = 0; pass < n_passes; pass++)
         mean += 1 / seconds[pass] / n_passes;
     json_t *app = json_pack("{ss ss+ ss ss}", "version", hepreco_version(), "description", "hepreco bench ", name,
                             "build", chain->backend->build, "output_checksum", checksum);
     json_t *run_info = json_pack("{si si sI ss ss}", "copies", 1, "threads_per_copy", threads, "events_per_thread",
-                                 (json_int_t)((n_events * n_passes + threads - 1) / threads), "device",
+                                 (json_int_t)((bench->n_events * n_passes + threads - 1) / threads), "device",
                                  chain->common.device, "backend", hepreco_backend(chain));
     json_t *statistics = json_pack("{si sf sf sf sf}", "count", n_passes, "max", 1 / seconds[0], "avg", mean, "median",
                                    typical, "min", 1 / seconds[n_passes - 1]);
@@ -177,10 +175,7 @@ static hepreco_status report(benchmark *bench, hr_error *error)
     FILE *text = request->result->text;
     hepreco_outcome outcome = bench->losses.n_refused ? HEPRECO_SOME_REFUSED : HEPRECO_DONE;
     if (hr_flag_value(request, "hepscore"))
-        return hr_give_result(
-            request,
-            hepscore_summary(chain, bench->seconds, bench->n_passes, bench->n_events, bench->threads, checksum),
-            outcome, error);
+        return hr_give_result(request, hepscore_summary(bench, checksum), outcome, error);
     int threads = bench->threads;
 
     json_t *stages = json_object();

@@ -92,8 +92,11 @@ hepreco_status hr_load_standalone_conditions(hr_chain_setup *setup, const char *
     return status;
 }
 
-static hepreco_status append_counts(hepreco_chain *chain, const hr_frame *raw, const char *folder, hr_error *error)
+/* The events, and the counts that the chain finds in them. */
+static hepreco_status append(hr_chain_setup *setup, const hr_frame *raw, const char *folder, hr_error *error)
 {
+    hepreco_chain *chain = setup->chain;
+    HR_TRY(hr_append_raw_events(raw, folder, error));
     HR_TRY(hr_chain_status(chain, hepreco_input(chain, "raw", &raw->table), error));
     HR_TRY(hr_chain_status(chain, hepreco_run(chain, NULL), error));
     for (int64_t event = 0; event < raw->table.n_events; event++) {
@@ -111,31 +114,11 @@ static hepreco_status begin_folder(hr_chain_setup *setup, const hr_dataset *cond
     return hr_chain_status(setup->chain, hepreco_set(setup->chain, "dump", HR_COUNTED_STAGES), error);
 }
 
-static hepreco_status append_events(const hr_frame *raw, const char *folder, hr_error *error)
-{
-    char path[PATH_MAX + sizeof "/raw.bin"];
-    snprintf(path, sizeof path, "%s/raw.bin", folder);
-    FILE *file = fopen(path, "abe");
-    if (!file)
-        return hr_file_error(error, "write", path);
-    hr_write_raw_events(file, raw);
-    bool has_failed = ferror(file);
-    if (fclose(file) != 0 || has_failed)
-        return hr_file_error(error, "write", path);
-    return HEPRECO_OK;
-}
-
-static hepreco_status append(hr_chain_setup *setup, const hr_frame *raw, const char *folder, hr_error *error)
-{
-    HR_TRY(append_events(raw, folder, error));
-    return append_counts(setup->chain, raw, folder, error);
-}
-
 const hr_native_format hr_standalone_format = {
     .frame = "raw",
     .files = (const char *const[]){"fedIds.bin", "cablingMap.bin", "gain.bin", "cpefast.bin", "beamspot.bin",
                                    "digicluster.bin", "tracks.bin", "vertices.bin", "raw.bin", NULL},
     .begin = begin_folder,
     .append = append,
-    .append_events = append_events,
+    .append_events = hr_append_raw_events,
 };

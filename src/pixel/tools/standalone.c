@@ -3,7 +3,6 @@
 
 #include "io/reader.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -30,21 +29,13 @@ hr_rows hr_frame_rows(const hr_frame *frame)
     return rows;
 }
 
-static hepreco_status write_file(const char *folder, const char *name, const char *mode, const void *data, size_t bytes,
-                                 hr_error *error)
+hepreco_status hr_append_binary(const char *folder, const char *name, const void *data, size_t bytes, hr_error *error)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", folder, name);
-    FILE *file = fopen(path, mode);
+    FILE *file = fopen(path, "abe");
     bool is_whole = file && fwrite(data, 1, bytes, file) == bytes;
-    if (!file || fclose(file) != 0 || !is_whole)
-        return hr_fail(error, HEPRECO_ERR_SYSTEM, "%s: %s", path, strerror(errno));
-    return HEPRECO_OK;
-}
-
-hepreco_status hr_write_binary(const char *folder, const char *name, const void *data, size_t bytes, hr_error *error)
-{
-    return write_file(folder, name, "wbe", data, bytes, error);
+    return file && fclose(file) == 0 && is_whole ? HEPRECO_OK : hr_file_error(error, "write", path);
 }
 
 /* raw.bin */
@@ -146,18 +137,23 @@ hepreco_status hr_read_raw_event(hr_raw_file *file, hr_frame *raw, bool *ended, 
     return HEPRECO_OK;
 }
 
-void hr_write_raw_events(FILE *file, const hr_frame *raw)
+hepreco_status hr_append_raw_events(const hr_frame *raw, const char *folder, hr_error *error)
 {
     hr_raw_rows rows = {.rows = hr_frame_rows(raw)};
     const int64_t *first_row = raw->table.offsets, *first_word = raw->table.columns[WORDS_COLUMN].offsets;
-    for (int64_t e = 0; e < raw->table.n_events; e++) {
-        fwrite(&(uint32_t){(uint32_t)(first_row[e + 1] - first_row[e])}, sizeof(uint32_t), 1, file);
+    size_t bytes = sizeof(uint32_t) * (size_t)(raw->table.n_events + raw->table.n_rows + hr_frame_weight(raw));
+    uint32_t *words = malloc(bytes), *next = words;
+    for (int64_t e = 0; words && e < raw->table.n_events; e++) {
+        *next++ = (uint32_t)(first_row[e + 1] - first_row[e]);
         for (int64_t row = first_row[e]; row < first_row[e + 1]; row++) {
-            uint32_t n_words = (uint32_t)(first_word[row + 1] - first_word[row]);
-            fwrite((uint32_t[]){(uint32_t)rows.fed[row], 4 * n_words}, sizeof(uint32_t), 2, file);
-            fwrite(rows.words + first_word[row], sizeof(uint32_t), n_words, file);
+            next[0] = (uint32_t)rows.fed[row];
+            next[1] = 4 * (uint32_t)(first_word[row + 1] - first_word[row]);
+            next = mempcpy(next + 2, rows.words + first_word[row], next[1]);
         }
     }
+    hepreco_status status = words ? hr_append_binary(folder, "raw.bin", words, bytes, error) : hr_out_of_memory(error);
+    free(words);
+    return status;
 }
 
 /* The counts */
@@ -210,7 +206,7 @@ hepreco_status hr_read_standalone_counts(const char *folder, hr_event_counts **c
 hepreco_status hr_append_standalone_counts(const char *folder, const hr_event_counts *counts, hr_error *error)
 {
     for (int which = 0; which < HR_COUNT(count_files); which++)
-        HR_TRY(write_file(folder, count_files[which].name, "abe", (const char *)counts + count_files[which].offset,
-                          count_files[which].bytes, error));
+        HR_TRY(hr_append_binary(folder, count_files[which].name, (const char *)counts + count_files[which].offset,
+                                count_files[which].bytes, error));
     return HEPRECO_OK;
 }

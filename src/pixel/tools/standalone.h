@@ -10,7 +10,7 @@
 hepreco_status hr_read_standalone_conditions(const char *folder, bool needs_all, hr_dataset *conditions,
                                              hr_error *error);
 
-/* The reverse. The frames have all their columns, and modules in order. */
+/* The reverse, in a folder that has none. The frames have all their columns, and modules in order. */
 hepreco_status hr_write_standalone_conditions(const char *folder, const hr_dataset *conditions, hr_error *error);
 
 /* The frame of that name, with the columns of the pixel chain's table or conditions. NULL if memory has run out. */
@@ -29,8 +29,8 @@ typedef struct {
 /* Appends the next event to a frame "raw", or sets `*ended`. With no frame it reads only the lengths. */
 hepreco_status hr_read_raw_event(hr_raw_file *file, hr_frame *raw, bool *ended, hr_error *error);
 
-/* All the frame's events. The caller checks the stream for errors. */
-void hr_write_raw_events(FILE *file, const hr_frame *raw);
+/* Adds all the frame's events to the folder's raw.bin. */
+hepreco_status hr_append_raw_events(const hr_frame *raw, const char *folder, hr_error *error);
 
 /* An event's entries in digicluster.bin, tracks.bin and vertices.bin. */
 typedef struct {

@@ -58,6 +58,6 @@ _Static_assert(sizeof(hr_cabling_file) == 1497732 && sizeof(hr_gain_file) == 311
                    sizeof(hr_estimator_file) == 211612 && sizeof(hr_beam_spot_file) == 44,
                "no padding but that written out");
 
-hepreco_status hr_write_binary(const char *folder, const char *name, const void *data, size_t bytes, hr_error *error);
+hepreco_status hr_append_binary(const char *folder, const char *name, const void *data, size_t bytes, hr_error *error);
 
 #endif

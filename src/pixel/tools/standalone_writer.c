@@ -135,11 +135,11 @@ static bool has_cms_layers(const hr_dataset *conditions)
 
 static hepreco_status write_image(const char *folder, const folder_image *image, hr_error *error)
 {
-    HR_TRY(hr_write_binary(folder, "fedIds.bin", &image->feds, 4 * ((size_t)image->feds.n + 1), error));
-    HR_TRY(hr_write_binary(folder, "cablingMap.bin", &image->cabling, sizeof image->cabling, error));
-    HR_TRY(hr_write_binary(folder, "gain.bin", &image->gains, sizeof image->gains, error));
-    HR_TRY(hr_write_binary(folder, "cpefast.bin", &image->estimator, sizeof image->estimator, error));
-    return hr_write_binary(folder, "beamspot.bin", &image->beam_spot, sizeof image->beam_spot, error);
+    HR_TRY(hr_append_binary(folder, "fedIds.bin", &image->feds, 4 * ((size_t)image->feds.n + 1), error));
+    HR_TRY(hr_append_binary(folder, "cablingMap.bin", &image->cabling, sizeof image->cabling, error));
+    HR_TRY(hr_append_binary(folder, "gain.bin", &image->gains, sizeof image->gains, error));
+    HR_TRY(hr_append_binary(folder, "cpefast.bin", &image->estimator, sizeof image->estimator, error));
+    return hr_append_binary(folder, "beamspot.bin", &image->beam_spot, sizeof image->beam_spot, error);
 }
 
 hepreco_status hr_write_standalone_conditions(const char *folder, const hr_dataset *conditions, hr_error *error)
