@@ -13,7 +13,7 @@ enum { HR_MAX_SETTINGS = 256 };
 #define HR_MOST_EVENTS 1e15
 #define HR_GREATEST_SEED (0x1p53 - 1)
 
-/* The tools that take a flag, as bits. explain and tune are studies, and report has the flags of score. */
+/* The tools that take a flag, as bits. explain and tune are studies, and report has the flags of score too. */
 enum {
     HR_RECONSTRUCT = 1,
     HR_BENCH = 2,
@@ -22,6 +22,7 @@ enum {
     HR_LIST_OPTIONS = 16,
     HR_STUDY = 32,
     HR_SELFTEST = 64,
+    HR_REPORT = 128,
     HR_RUNS = HR_RECONSTRUCT | HR_BENCH,
     HR_MAKES_EVENTS = HR_RUNS | HR_SIMULATE
 };

@@ -25,7 +25,7 @@ static void add_row(hr_samples *samples, const hr_sample *sample)
     if (!error->status && !hr_frame_label(table->rows, KEY, sample->key, &key, error) &&
         !hr_frame_label(table->rows, UNIT, sample->unit, &unit, error))
         HR_FRAME_ROW(table->rows, error, key, unit, sample->value, sample->error, sample->size, sample->eta,
-                     sample->rof, sample->is_below_cut);
+                     sample->part, sample->is_below_cut);
 }
 
 static void add_match(hr_samples *samples, int64_t row, int64_t particle)

@@ -16,7 +16,7 @@ typedef struct {
     double
         size;   /* a particle's or track's pT, a pulse's true amplitude, a collision's particles or a vertex's tracks */
     double eta; /* NaN if it has none */
-    int32_t rof;       /* 0 in a chain that has none */
+    int32_t part;      /* of its event; 0 in a chain whose events have none */
     bool is_below_cut; /* too small for the score or the pulls, so it counts only in the plot against its size */
     hr_size_kind size_kind;
 } hr_sample;

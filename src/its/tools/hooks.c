@@ -24,6 +24,7 @@ static hepreco_status begin(hr_chain_setup *setup, const char *input, hr_error *
 static const hr_flag flags[] = {
     {{"conditions", "DIR", "a folder of calibrations", 2, 0}, HR_MAKES_EVENTS, HR_INPUT_FLAG},
     {{"vertices", "FILE", "ITS collision vertices, in place of the vertexer's", 2, 0}, HR_RUNS, HR_INPUT_FLAG},
+    {{"rof", "N", "its read-out frame, for its (default: the one with most tracks)", 1, 0}, HR_REPORT, HR_PLAIN_FLAG},
     {.tools = 0}};
 
 /* What makes two rows the same object for `hepreco compare`, and where their errors are. */

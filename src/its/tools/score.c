@@ -109,7 +109,7 @@ static hr_sample describe_particle(const frame *now, int64_t i)
     const particle_columns *particles = &now->particles;
     return (hr_sample){.size = particles->pt[i],
                        .eta = particles->eta[i],
-                       .rof = particles->rof[i],
+                       .part = particles->rof[i],
                        .is_below_cut = !(particles->pt[i] > (float)now->all->settings.score_pt)};
 }
 
@@ -155,7 +155,7 @@ static hepreco_status add_track(const frame *now, int64_t track, hr_error *error
     HR_TRY(hr_match_track(&now->truth, now->tracks.hits + now->first_hit[track], n, &match, error));
     int32_t particle = match.particle;
     bool is_matched = particle >= 0, is_pure = match.is_pure;
-    hr_sample object = {.size = now->tracks.pt[track], .eta = now->tracks.eta[track], .rof = now->tracks.rof[track]};
+    hr_sample object = {.size = now->tracks.pt[track], .eta = now->tracks.eta[track], .part = now->tracks.rof[track]};
     hr_note_rate(now->sums, "fake_rate", !is_matched, object);
     hr_count(now->sums, "impure_rate", !is_pure);
     hr_note_rate(now->sums, "duplicate_rate", is_matched && now->states[particle].is_matched, object);
@@ -225,7 +225,7 @@ static hepreco_status add_vertices(const frame *now, vertex_columns collisions, 
         int32_t v = nearest_vertex(now->all, &found, collisions.rof[i], collisions.z[i]);
         hr_sample object = {.size = sums->base.samples ? (double)count_particles(now, &collisions, i) : 0,
                             .eta = NAN,
-                            .rof = collisions.rof[i],
+                            .part = collisions.rof[i],
                             .size_kind = HR_SIZE_IS_PARTICLES};
         hr_note_rate(sums, "vertex_efficiency", v >= 0, object);
         if (v < 0)
@@ -238,7 +238,7 @@ static hepreco_status add_vertices(const frame *now, vertex_columns collisions, 
             hr_note_rate(
                 sums, "spurious_vertices", !is_true[v],
                 (hr_sample){
-                    .size = found.contributors[v], .eta = NAN, .rof = found.rof[v], .size_kind = HR_SIZE_IS_TRACKS});
+                    .size = found.contributors[v], .eta = NAN, .part = found.rof[v], .size_kind = HR_SIZE_IS_TRACKS});
     return HEPRECO_OK;
 }
 

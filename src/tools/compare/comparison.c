@@ -114,16 +114,14 @@ static hepreco_status check_names(const hr_comparison *run, hr_error *error)
 static hepreco_status list_refusals(hr_comparison *run, json_t *list, hr_error *error)
 {
     for (int t = 0; run->kind && t < run->kind->n_tables; t++)
-        for (int side = 0; side < 2 && run->kind->tables[t].refusal; side++) {
-            run->part = run->kind->tables[t].columns[0].name;
+        for (int side = 0; side < 2 && run->kind->tables[t].refusal; side++)
             HR_TRY(hr_read_refused_parts(&run->outputs[side], &run->kind->tables[t], error));
-        }
     for (int side = 0; side < 2; side++)
         for (int64_t i = 0; i < run->outputs[side].refusals.n; i++) {
             hr_refusal_mark mark = run->outputs[side].refusals.at[i];
             json_t *entry = json_pack("{ss sI}", "in", side ? "B" : "A", "event", (json_int_t)mark.event);
             if (mark.part != HR_WHOLE_EVENT)
-                json_object_set_new(entry, run->part, json_integer(mark.part));
+                json_object_set_new(entry, hr_part_column(run->kind), json_integer(mark.part));
             if (json_array_append_new(list, entry) != 0)
                 return hr_out_of_memory(error);
         }

@@ -31,8 +31,7 @@ hepreco_status hr_compare(const hr_comparison_request *request, json_t *result, 
 typedef struct {
     const hr_comparison_request *request;
     hr_compared_output outputs[2];
-    const hr_kind *kind; /* NULL for two files that are no chain's */
-    const char *part;    /* the column that numbers the parts of an event that may be refused, or NULL */
+    const hr_kind *kind;                   /* NULL for two files that are no chain's */
     hr_renumbering numbers[HR_MAX_TABLES]; /* in the events that were read last */
     json_t *seen_columns, *notes;
 

@@ -141,10 +141,12 @@ static void print_table(FILE *text, const json_t *table)
 static void print_refusals(FILE *text, const json_t *refusals)
 {
     for (size_t i = 0; i < json_array_size(refusals) && i < MOST_IN_LIST; i++) {
-        const json_t *one = json_array_get(refusals, i);
+        json_t *one = json_array_get(refusals, i), *value;
+        const char *key;
         fprintf(text, "left out: %s refused event %lld", hr_json_string(one, "in"), hr_json_count(one, "event"));
-        if (json_object_get(one, "rof"))
-            fprintf(text, ", ROF %lld", hr_json_count(one, "rof"));
+        json_object_foreach (one, key, value)
+            if (strcmp(key, "in") != 0 && strcmp(key, "event") != 0)
+                fprintf(text, ", %s %lld", key, json_integer_value(value));
         fputc('\n', text);
     }
     if (json_array_size(refusals) > MOST_IN_LIST)

@@ -37,6 +37,14 @@ const hr_comparison_rules *hr_rules_of(const hr_kind *kind)
     return rules ? rules : &none;
 }
 
+const char *hr_part_column(const hr_kind *kind)
+{
+    for (int t = 0; kind && t < kind->n_tables; t++)
+        if (kind->tables[t].refusal)
+            return kind->tables[t].columns[0].name;
+    return NULL;
+}
+
 static bool fits(const char *patterns, const char *name)
 {
     char any[200];

@@ -64,6 +64,9 @@ extern const hr_error_rule hr_track_errors[];
 /* The chain's rules. Those of no chain, if it is NULL, are empty. */
 const hr_comparison_rules *hr_rules_of(const hr_kind *kind);
 
+/* The column that numbers the parts of the chain's events, such as read-out frames; NULL if they have none. */
+const char *hr_part_column(const hr_kind *kind);
+
 /* NULL for a list of faults. */
 const hr_identity *hr_find_identity(const hr_comparison_rules *rules, const char *table);
 

@@ -98,7 +98,7 @@ static hepreco_status choose_rows(const hr_comparison *run, hr_stage_comparison 
     bool is_sparse = schema && !hr_find_identity(hr_rules_of(run->kind), schema->name), is_left_out = false;
     bool checks_events = run->request->events != HR_ALL_EVENTS && (other->lists_events || !is_sparse);
     const hepreco_column *parts =
-        schema && schema->needs && run->part ? hepreco_table_column(&own->frame.table, run->part) : NULL;
+        schema && schema->needs ? hepreco_table_column(&own->frame.table, hr_part_column(run->kind)) : NULL;
     for (int64_t row = 0; row < own->frame.table.n_rows; row++) {
         int64_t event = own->events[row];
         if (row == 0 || event != own->events[row - 1]) {

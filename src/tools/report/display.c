@@ -1,5 +1,6 @@
 #include "tools/report/display.h"
 
+#include "tools/compare/identity.h"
 #include "tools/report/plots.h"
 
 #include <inttypes.h>
@@ -32,51 +33,51 @@ hepreco_status hr_replayed_table(hr_replay *again, const char *name, const hepre
     return HEPRECO_OK;
 }
 
-/* Tracks come sorted by ROF; if they do not, any ROF with tracks will do. */
-static int32_t busiest_rof(const hepreco_table *tracks)
+/* Tracks come sorted by their part of the event; if they do not, any part with tracks will do. */
+static int32_t busiest_part(const hepreco_table *tracks, const char *column)
 {
     double best = 0;
     for (int64_t row = 0, length = 0, most = 0; row < tracks->n_rows; row++) {
-        double rof = hr_cell_or(tracks, "rof", row, 0);
-        length = row && rof == hr_cell_or(tracks, "rof", row - 1, 0) ? length + 1 : 1;
+        double part = hr_cell_or(tracks, column, row, 0);
+        length = row && part == hr_cell_or(tracks, column, row - 1, 0) ? length + 1 : 1;
         if (length > most)
-            most = length, best = rof;
+            most = length, best = part;
     }
     return (int32_t)best;
 }
 
 static bool is_shown(const hepreco_table *table, int64_t row, const hr_display_choice *choice)
 {
-    return hr_cell_or(table, "rof", row, choice->rof) == choice->rof;
+    return hr_cell_or(table, choice->part_column, row, choice->part) == choice->part;
 }
 
 static hepreco_status draw_tracks(hr_replay *again, const hepreco_table *hits, const hr_dataset *results,
                                   hr_display_choice *choice, json_t **drawn, hr_error *error)
 {
     const hr_frame *tracks = hr_dataset_find(results, "tracks"), *vertices = hr_dataset_find(results, "vertices");
-    bool has_rofs = hepreco_table_column(hits, "rof");
-    if (!choice->has_rof)
-        choice->rof = busiest_rof(&tracks->table), choice->has_rof = true;
+    const hr_chain_tools *tools = again->source.setup.tools;
+    const char *number = hr_find_identity(hr_rules_of(tools->kind), tools->input)->number;
+    if (!choice->has_part)
+        choice->part = busiest_part(&tracks->table, choice->part_column), choice->has_part = true;
     json_t *points = json_array(), *lines = json_array(), *origins = json_array();
     for (int64_t row = 0; row < hits->n_rows; row++)
         if (is_shown(hits, row, choice))
-            json_array_append_new(
-                points,
-                json_pack("[Ifff]", (json_int_t)hr_cell_or(hits, has_rofs ? "cluster" : "hit", row, (double)row),
-                          hr_cell_or(hits, "x", row, 0), hr_cell_or(hits, "y", row, 0), hr_cell_or(hits, "z", row, 0)));
+            json_array_append_new(points, json_pack("[Ifff]", (json_int_t)hr_cell_or(hits, number, row, (double)row),
+                                                    hr_cell_or(hits, "x", row, 0), hr_cell_or(hits, "y", row, 0),
+                                                    hr_cell_or(hits, "z", row, 0)));
     for (int64_t row = 0; row < tracks->table.n_rows; row++)
-        if (is_shown(&tracks->table, row, choice) &&
-            !hr_is_rejected_row(again->source.setup.tools, "tracks", tracks, row))
+        if (is_shown(&tracks->table, row, choice) && !hr_is_rejected_row(tools, "tracks", tracks, row))
             json_array_append_new(lines,
                                   json_pack("{so so}", "pt", hr_json_number(hr_cell_or(&tracks->table, "pt", row, NAN)),
                                             "hits", hr_json_cell(hepreco_table_column(&tracks->table, "hits"), row)));
     for (int64_t row = 0; vertices && row < vertices->table.n_rows; row++)
         if (is_shown(&vertices->table, row, choice))
             json_array_append_new(origins, hr_json_number(hr_cell_or(&vertices->table, "z", row, NAN)));
-    *drawn =
-        json_pack("{sI so* so so so}", "event", (json_int_t)choice->event, "rof",
-                  has_rofs ? json_integer(choice->rof) : NULL, "hits", points, "tracks", lines, "vertices", origins);
-    return *drawn ? HEPRECO_OK : hr_out_of_memory(error);
+    *drawn = json_pack("{sI}", "event", (json_int_t)choice->event);
+    if (choice->part_column)
+        json_object_set_new(*drawn, choice->part_column, json_integer(choice->part));
+    json_t *rest = json_pack("{so so so}", "hits", points, "tracks", lines, "vertices", origins);
+    return json_object_update_new(*drawn, rest) == 0 ? HEPRECO_OK : hr_out_of_memory(error);
 }
 
 const hr_drawing *hr_drawing_of(const hr_chain_tools *tools)

@@ -10,10 +10,11 @@ enum { HR_SHOWN_OBJECTS = 6 };
 /* What is drawn. The first run settles what the user has left open, so that the second shows the same. */
 typedef struct {
     int64_t event;
-    int32_t rof;
+    const char *part_column; /* NULL unless events have parts, of which one is drawn */
+    int32_t part;
     uint32_t ids[HR_SHOWN_OBJECTS]; /* of the objects, where only some are drawn */
     int n_ids;
-    bool has_event, has_rof;
+    bool has_event, has_part;
 } hr_display_choice;
 
 /* The chosen event, read or simulated again. */

@@ -202,7 +202,8 @@ function drawScores() {
 
 // Runs on the same hits share a picture, in which the tracks that only one of them has stand out.
 function drawEvent(grid, group) {
-  const { event, rof, hits } = group[0].display;
+  const { event, hits } = group[0].display;
+  const part = Object.entries(group[0].display).filter(([key, value]) => key !== "event" && !Array.isArray(value));
   const places = new Map(hits.map(([number, x, y, z]) => [number, { x, y, z }]));
   const keys = group.map((run) => new Set(run.display.tracks.map((track) => String(track.hits))));
   const isShared = (track) => keys.every((set) => set.has(String(track.hits)));
@@ -229,7 +230,7 @@ function drawEvent(grid, group) {
       datasets.push(markers("vertices", group.flatMap((run) => run.display.vertices.map((x) => ({ x, y: 0 }))), "#000", { order: -9 }));
     const [x, y] = axes.map(([label, most]) => axis(label, { min: -most, max: most, ticks: { includeBounds: false } }));
     const whose = runs.length > group.length ? ` of ${group[0].label}` : "";
-    addChart(grid, `Event ${event}${rof === undefined ? "" : `, ROF ${rof}`}${whose}, in ${name}`,
+    addChart(grid, `Event ${event}${part.map(([key, value]) => `, ${key} ${value}`).join("")}${whose}, in ${name}`,
       { data: { datasets }, options: { scales: { x, y }, events: ["click"], plugins: { tooltip: { enabled: false } } } }, 1.08);
   }
 }

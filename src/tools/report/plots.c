@@ -42,7 +42,7 @@ struct hr_plots {
     histogram distributions[HR_MAX_DISTRIBUTIONS];
     int64_t n_events;
     bool lacks_memory;
-    json_t *pile_up; /* the collisions of each ROF of the present event, as sets by their numbers */
+    json_t *pile_up; /* the collisions of each part of the present event, as sets by their numbers */
 };
 
 static int fill(histogram *counts, double x)
@@ -65,13 +65,14 @@ static hepreco_status begin_event(hr_samples *samples, const hr_dataset *truth, 
     hr_plots *plots = (hr_plots *)samples;
     const hr_frame *particles = hr_dataset_find(truth, "particles");
     const hepreco_column *vertex = particles ? hepreco_table_column(&particles->table, "vertex") : NULL,
-                         *rof = vertex ? hepreco_table_column(&particles->table, "rof") : NULL;
+                         *part = vertex ? hepreco_table_column(&particles->table, hr_part_column(plots->tools->kind))
+                                        : NULL;
     json_object_clear(plots->pile_up);
     for (int64_t row = 0; vertex && row < particles->table.n_rows; row++) {
         char key[32];
         if (hr_column_value(vertex, row) < 0)
             continue;
-        if (!json_object_get(plots->pile_up, as_key(key, rof ? hr_column_value(rof, row) : 0)))
+        if (!json_object_get(plots->pile_up, as_key(key, part ? hr_column_value(part, row) : 0)))
             json_object_set_new(plots->pile_up, key, json_object());
         json_t *collisions = json_object_get(plots->pile_up, key);
         if (json_object_set_new(collisions, as_key(key, hr_column_value(vertex, row)), json_true()) != 0)
@@ -115,7 +116,7 @@ static void add_sample(hr_samples *samples, const hr_sample *sample)
     double places[N_AXES] = {sample->size, sample->eta, NAN};
     char key[32];
     if (is_rate(to) && json_object_size(plots->pile_up))
-        places[PILE_UP] = (double)json_object_size(json_object_get(plots->pile_up, as_key(key, sample->rof)));
+        places[PILE_UP] = (double)json_object_size(json_object_get(plots->pile_up, as_key(key, sample->part)));
     for (int a = 0; a < (sample->is_below_cut ? SIZE + 1 : N_AXES); a++) {
         if (!to->against[a].axis || isnan(places[a]))
             continue;

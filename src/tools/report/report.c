@@ -3,6 +3,7 @@
 #include "io/table_files.h"
 #include "tools/assets.h"
 #include "tools/command.h"
+#include "tools/compare/identity.h"
 #include "tools/report/display.h"
 
 #include <stdlib.h>
@@ -28,11 +29,22 @@ static hepreco_status read_flags(const hepreco_request *request, settings *chose
             return hr_fail(error, HEPRECO_ERR_USAGE, "a report has two runs at most, and so two labels");
         chosen->labels[chosen->n_labels++] = flag->value;
     }
-    const char *event = hr_flag_value(request, "event"), *rof = hr_flag_value(request, "rof");
+    const char *event = hr_flag_value(request, "event");
     double number = 0;
     HR_TRY(hr_parse_whole_flag(event, "--event", -0x1p53, 0x1p53, &number, error));
-    chosen->shown = (hr_display_choice){.event = (int64_t)number, .has_event = event, .has_rof = rof};
-    return hr_parse_flag(rof, (hr_option){"--rof", HR_INT, .greatest = INT32_MAX}, &chosen->shown.rof, error);
+    chosen->shown = (hr_display_choice){.event = (int64_t)number, .has_event = event};
+    return HEPRECO_OK;
+}
+
+/* A chain whose events have parts has a flag with their column's name. */
+static hepreco_status read_part(const hepreco_request *request, hr_display_choice *shown, hr_error *error)
+{
+    shown->part_column = hr_part_column(request->tools->kind);
+    const char *text = shown->part_column ? hr_flag_value(request, shown->part_column) : NULL;
+    char flag[64];
+    snprintf(flag, sizeof flag, "--%s", text ? shown->part_column : "");
+    shown->has_part = text;
+    return hr_parse_flag(text, (hr_option){flag, HR_INT, .greatest = INT32_MAX}, &shown->part, error);
 }
 
 /* With no '<' in the data, no text of the user's can end the script element that holds it. */
@@ -105,6 +117,7 @@ static hepreco_status make_report(hepreco_request *request, settings *chosen, js
         HR_TRY(hr_check_replaceable(chosen->page, page_mark, request, error));
     char **outputs = request->inputs;
     request->tools = request->tools ? request->tools : hr_recognise_chain(request, outputs[0]);
+    HR_TRY(read_part(request, &chosen->shown, error));
     int n_runs;
     HR_TRY(count_runs(request, &n_runs, error));
     request->inputs += n_runs, request->n_inputs -= n_runs;
@@ -137,7 +150,6 @@ static const hr_flag flags[] = {
     {.shown = {"output", "FILE", "the page (default: report.html), or - for standard output", 1, 'o'}},
     {.shown = {"label", "TEXT", "a run's name in the plots (default: its path); once for each", 1, 0}},
     {.shown = {"event", "N", "the event that is drawn (default: the first with results)", 1, 0}},
-    {.shown = {"rof", "N", "its read-out frame, for its (default: the one with most tracks)", 1, 0}},
     {.tools = 0}};
 
 const hr_command hr_report_command = {
@@ -148,6 +160,6 @@ const hr_command hr_report_command = {
      "  hepreco report out\n"
      "  hepreco report before after sim -o change.html\n"
      "  hepreco report theirs.csv.gz out sim --label CUDA --label hepreco --event 3"},
-    HR_SCORE,
+    HR_SCORE | HR_REPORT,
     flags,
     run_tool};
