@@ -49,7 +49,7 @@ double its_score(hepreco_chain *chain, const hr_dataset *truth, const hepreco_ta
     hr_frame frames[] = {in_types_of(&scorer->truth[0], table_in(truth, "clusters")),
                          in_types_of(&scorer->truth[1], table_in(truth, "particles")),
                          in_types_of(scorer->results, tracks)};
-    const hepreco_table *tables[] = {&frames[0].table, &frames[1].table, NULL, &frames[2].table, NULL};
+    const hepreco_table *tables[] = {&frames[0].table, &frames[1].table, NULL, &frames[2].table, NULL, NULL};
     hr_error error = {0};
     hr_its_score_settings settings;
     hr_score scores[HR_MAX_SCORES];

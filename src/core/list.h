@@ -18,6 +18,12 @@
 #define hr_append(list, ...)                                                                                           \
     (hr_reserve(list, (list)->n + 1) && ((list)->at[(list)->n] = (__VA_ARGS__), (list)->n += 1, true))
 
+/* qsort and bsearch, which may not be given the NULL of an empty list. */
+#define hr_sort_list(list, compare)                                                                                    \
+    ((list)->n ? qsort((list)->at, (size_t)(list)->n, sizeof *(list)->at, compare) : (void)0)
+#define hr_search_list(list, key, compare)                                                                             \
+    ((list)->n ? bsearch(key, (list)->at, (size_t)(list)->n, sizeof *(list)->at, compare) : NULL)
+
 static inline bool hr_reserve_bytes(void *pointer, int64_t *room, int64_t n, size_t item_bytes)
 {
     if (n <= *room && *room > 0)

@@ -26,16 +26,16 @@ typedef struct {
     const json_t *pulse_template, *pulse_covariance, *noise_correlation_g12, *noise_correlation_g6,
         *noise_correlation_g1, *time_bias_amplitude, *time_bias_shift_ns, *time_polynomial, *ratio_limits,
         *out_of_time_sigmas, *laser_limits;
-    float pedestal_rms12, prefit_max_chi2, time_constant_term_ns, time_noise_term_ns, time_offset_ns, adc_to_gev;
-    float out_of_time_min_amplitude_in_rms, cross_correlation_sigmas;
+    hr_ecal_part part;
+    hr_ecal_nominal nominal;
+    float cross_correlation_sigmas;
     double alpha, beta;
-    int32_t sample_mask;
     bool max_sample_on_gain_switch;
 } part_text;
 
 #define KEY(owner, name, type, least, greatest) {#name, type, offsetof(owner, name), NULL, "", "", least, greatest}
 #define LIST(name) KEY(part_text, name, HR_JSON, 0, 0)
-#define NUMBER(name, least, greatest) KEY(part_text, name, HR_FLOAT, least, greatest)
+#define NUMBER(key, member, least, greatest) {key, HR_FLOAT, offsetof(part_text, member), NULL, "", "", least, greatest}
 /* These steer CMSSW's solver. The minimum is unique, so they do not change it. */
 #define IGNORED(name) {name, HR_DOUBLE, offsetof(multifit_text, unused), "0", "", "", 0, 0}
 
@@ -51,30 +51,31 @@ static const hr_option multifit_keys[] = {KEY(multifit_text, crossings, HR_JSON,
                                           IGNORED("nnls_relax_factor"),
                                           {0}};
 
-static const hr_option part_keys[] = {LIST(pulse_template),
-                                      LIST(pulse_covariance),
-                                      LIST(noise_correlation_g12),
-                                      LIST(noise_correlation_g6),
-                                      LIST(noise_correlation_g1),
-                                      LIST(time_bias_amplitude),
-                                      LIST(time_bias_shift_ns),
-                                      LIST(time_polynomial),
-                                      LIST(ratio_limits),
-                                      LIST(out_of_time_sigmas),
-                                      LIST(laser_limits),
-                                      NUMBER(pedestal_rms12, 0, 4096),
-                                      NUMBER(prefit_max_chi2, 0, 1e30),
-                                      NUMBER(time_constant_term_ns, 0, 1e3),
-                                      NUMBER(time_noise_term_ns, 0, 1e6),
-                                      NUMBER(time_offset_ns, -1e3, 1e3),
-                                      NUMBER(adc_to_gev, 0, 1e3),
-                                      NUMBER(out_of_time_min_amplitude_in_rms, 0, 1e9),
-                                      NUMBER(cross_correlation_sigmas, 0, 1e9),
-                                      KEY(part_text, alpha, HR_DOUBLE, 0.5, 4),
-                                      KEY(part_text, beta, HR_DOUBLE, 0.5, 4),
-                                      KEY(part_text, sample_mask, HR_INT, 0, 1023),
-                                      KEY(part_text, max_sample_on_gain_switch, HR_FLAG, 0, 0),
-                                      {0}};
+static const hr_option part_keys[] = {
+    LIST(pulse_template),
+    LIST(pulse_covariance),
+    LIST(noise_correlation_g12),
+    LIST(noise_correlation_g6),
+    LIST(noise_correlation_g1),
+    LIST(time_bias_amplitude),
+    LIST(time_bias_shift_ns),
+    LIST(time_polynomial),
+    LIST(ratio_limits),
+    LIST(out_of_time_sigmas),
+    LIST(laser_limits),
+    NUMBER("pedestal_rms12", nominal.rms12, 0, 4096),
+    NUMBER("prefit_max_chi2", part.prefit_max_chi2, 0, 1e30),
+    NUMBER("time_constant_term_ns", part.constant_term_ns, 0, 1e3),
+    NUMBER("time_noise_term_ns", part.noise_term_ns, 0, 1e6),
+    NUMBER("time_offset_ns", nominal.time_offset_ns, -1e3, 1e3),
+    NUMBER("adc_to_gev", nominal.gev_per_count, 0, 1e3),
+    NUMBER("out_of_time_min_amplitude_in_rms", part.least_amplitude_in_rms, 0, 1e9),
+    NUMBER("cross_correlation_sigmas", cross_correlation_sigmas, 0, 1e9),
+    KEY(part_text, alpha, HR_DOUBLE, 0.5, 4),
+    KEY(part_text, beta, HR_DOUBLE, 0.5, 4),
+    {"sample_mask", HR_INT, offsetof(part_text, part.sample_mask), NULL, "", "", 0, 1023},
+    KEY(part_text, max_sample_on_gain_switch, HR_FLAG, 0, 0),
+    {0}};
 
 #define READ(key, ...) HR_TRY(hr_read_numbers(text->key, #key, __VA_ARGS__, NULL, error))
 
@@ -184,18 +185,13 @@ static hepreco_status read_part(const part_text *text, int which, hr_ecal_config
 {
     const hr_ecal_settings *settings = &config->host.settings;
     hr_ecal_part *part = &config->host.parts[which];
-    *part = (hr_ecal_part){.uses_max_sample = settings->max_sample == HR_ECAL_MAX_SAMPLE_AUTO
-                                                  ? text->max_sample_on_gain_switch
-                                                  : settings->max_sample == HR_ECAL_MAX_SAMPLE_ALWAYS,
-                           .sample_mask = text->sample_mask,
-                           .prefit_max_chi2 = text->prefit_max_chi2,
-                           .alpha = (float)text->alpha,
-                           .beta = (float)text->beta,
-                           .constant_term_ns = text->time_constant_term_ns,
-                           .noise_term_ns = text->time_noise_term_ns,
-                           .least_amplitude_in_rms = text->out_of_time_min_amplitude_in_rms};
-    config->nominal[which] = (hr_ecal_nominal){
-        .rms12 = text->pedestal_rms12, .time_offset_ns = text->time_offset_ns, .gev_per_count = text->adc_to_gev};
+    *part = text->part;
+    part->alpha = (float)text->alpha;
+    part->beta = (float)text->beta;
+    part->uses_max_sample = settings->max_sample == HR_ECAL_MAX_SAMPLE_AUTO
+                                ? text->max_sample_on_gain_switch
+                                : settings->max_sample == HR_ECAL_MAX_SAMPLE_ALWAYS;
+    config->nominal[which] = text->nominal;
     HR_TRY(read_pulse(text, &config->nominal[which], error));
     HR_TRY(read_correlations(text, (hr_ecal_correlation *)config->host.correlations + (ptrdiff_t)3 * which, error));
     READ(laser_limits, 2, 0, 1e30, part->laser_limits);

@@ -12,9 +12,8 @@ struct hr_samples; /* tools/samples.h */
 /* A scorer's state starts with this, and is zeros otherwise. */
 typedef struct {
     const void *settings;
-    hr_arena scratch;             /* cleared before each event */
-    struct hr_samples *samples;   /* NULL, or what `add` also gives each object that it judges */
-    const hepreco_table *refused; /* NULL, or the result with a `refusal`, whose parts of events `add` leaves out */
+    hr_arena scratch;           /* cleared before each event */
+    struct hr_samples *samples; /* NULL, or what `add` also gives each object that it judges */
 } hr_tally;
 
 typedef struct {

@@ -33,7 +33,6 @@ tool_sources += src/tools/sources.c
 tool_sources += src/tools/spread.c
 tool_sources += src/tools/truth.c
 tool_sources += src/tools/tune.c
-noinst_HEADERS += src/tools/assets.h
 noinst_HEADERS += src/tools/command.h
 noinst_HEADERS += src/tools/compare/compared_output.h
 noinst_HEADERS += src/tools/compare/comparison.h

@@ -16,6 +16,9 @@ extern const hr_command hr_reconstruct_command, hr_bench_command, hr_simulate_co
     hr_compare_command, hr_report_command, hr_selftest_command, hr_detector_command, hr_options_command,
     hr_devices_command, hr_explain_command, hr_tune_command;
 
+/* The text of a file that src/tools/embed has built into the library. NULL if this build lacks it. */
+const char *hr_asset(const char *name);
+
 /* NULL if there is none. */
 const hr_command *hr_find_command(const char *name);
 

@@ -151,8 +151,7 @@ static hepreco_status sum_up(study *run, hr_error *error)
     int64_t n_refused = (int64_t)json_array_size(run->refused), n_events = run->source.events.n_events - n_refused;
     if (run->event.only && !run->n_particles && !n_refused)
         return hr_fail(error, HEPRECO_ERR_USAGE, "no event has a particle %" PRId64, *run->event.only);
-    if (run->causes.n)
-        qsort(run->causes.at, (size_t)run->causes.n, sizeof *run->causes.at, by_stage_and_count);
+    hr_sort_list(&run->causes, by_stage_and_count);
     if (!run->event.only)
         print_summary(run->request->result->text, run, n_events);
     json_t *causes = json_array();

@@ -49,9 +49,6 @@ hepreco_status hr_add_scores(hr_chain_setup *setup, const hr_dataset *truth, con
                          true_tables, error) ||
                   gather(chain, results, scorer->results, scorer->n_results, scorer->optional_results, &found_copies,
                          found_tables, error);
-    for (int t = 0; t < scorer->n_results && !failed; t++)
-        if (scorer->results[t].refusal)
-            setup->scorer->refused = found_tables[t];
     failed = failed || hr_tally_events(scorer, setup->scorer, true_tables, found_tables, error);
     hr_dataset_free(&true_copies);
     hr_dataset_free(&found_copies);

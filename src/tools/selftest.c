@@ -3,17 +3,10 @@
 #include "io/record.h"
 #include "io/save.h"
 #include "io/source.h"
-#include "tools/assets.h"
 #include "tools/command.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-typedef struct {
-    hepreco_request request;
-    hr_source source;
-    json_t *sums, *outcome;
-} trial;
 
 static void add_sum(json_t *sums, const char *name, const hepreco_table *table)
 {
@@ -24,32 +17,33 @@ static void add_sum(json_t *sums, const char *name, const hepreco_table *table)
 }
 
 /* With dumps a chain writes more and may take other paths, so it runs with and without. */
-static hepreco_status sum_stages(trial *run, hr_error *error)
+static hepreco_status sum_stages(hr_source *source, const hepreco_request *request, json_t *sums, json_t *outcome,
+                                 hr_error *error)
 {
-    hr_chain_setup *setup = &run->source.setup;
-    HR_TRY(hr_open_setup(setup, &run->request, true, false, error));
+    hr_chain_setup *setup = &source->setup;
+    HR_TRY(hr_open_setup(setup, request, true, false, error));
     hepreco_chain *chain = setup->chain;
     HR_TRY(hr_chain_status(chain, hepreco_set(chain, "dump", "all"), error));
-    HR_TRY(hr_open_source(&run->source.events, setup, error));
-    run->source.events.chunk_weight = INT64_MAX;
-    HR_TRY(hr_next_chunk(&run->source.events, &run->source.chunk, error));
-    json_object_set_new(run->outcome, "backend", json_string(hepreco_backend(chain)));
-    json_object_set_new(run->outcome, "build", json_string(chain->backend->build));
+    HR_TRY(hr_open_source(&source->events, setup, error));
+    source->events.chunk_weight = INT64_MAX;
+    HR_TRY(hr_next_chunk(&source->events, &source->chunk, error));
+    json_object_set_new(outcome, "backend", json_string(hepreco_backend(chain)));
+    json_object_set_new(outcome, "build", json_string(chain->backend->build));
     char name[100];
     for (int t = 0; t < setup->kind->n_tables; t++) {
-        const hr_frame *input = hr_chunk_input(setup, &run->source.chunk, t);
+        const hr_frame *input = hr_chunk_input(setup, &source->chunk, t);
         snprintf(name, sizeof name, "simulated %s", setup->kind->tables[t].name);
         if (input)
-            add_sum(run->sums, name, &input->table);
+            add_sum(sums, name, &input->table);
     }
     for (int has_dumps = 1; has_dumps >= 0; has_dumps--) {
-        HR_TRY(hr_run_chunk(&run->source.events, &run->source.chunk, error));
+        HR_TRY(hr_run_chunk(&source->events, &source->chunk, error));
         if (chain->error.status == HEPRECO_ERR_REFUSED)
             hr_tell(setup->request, HEPRECO_WARNING, "%s", chain->error.message);
         for (int t = 0; t < setup->kind->n_tables; t++) {
             snprintf(name, sizeof name, "%s%s", setup->kind->tables[t].name, has_dumps ? "" : " without dumps");
             if (chain->outputs[t])
-                add_sum(run->sums, name, chain->outputs[t]);
+                add_sum(sums, name, chain->outputs[t]);
         }
         HR_TRY(hr_chain_status(chain, hepreco_set(chain, "dump", NULL), error));
     }
@@ -79,13 +73,14 @@ static hepreco_status run_case(const char *chain, const char *flags, const hepre
     hepreco_request *asked;
     if (hepreco_request_create(&asked, chain))
         return hr_out_of_memory(error);
-    trial run = {.sums = sums, .outcome = outcome};
+    hepreco_request request = {0};
+    hr_source source = {0};
     hepreco_status status = ask_for_case(asked, flags, users);
     *error = asked->result->error;
-    status = status ? status : hr_read_request(&run.request, asked, &hr_reconstruct_command, error);
-    status = status ? status : sum_stages(&run, error);
-    hr_free_source(&run.source);
-    hr_forget_record(&run.request);
+    status = status ? status : hr_read_request(&request, asked, &hr_reconstruct_command, error);
+    status = status ? status : sum_stages(&source, &request, sums, outcome, error);
+    hr_free_source(&source);
+    hr_forget_record(&request);
     hepreco_request_destroy(asked);
     return status;
 }

@@ -2,6 +2,7 @@
 #include "io/foreign_files.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 static int32_t find_row(const hr_numbered_row *sorted, int32_t n, int64_t number)
@@ -69,9 +70,12 @@ int64_t hr_count_own_hits(const hr_truth *truth, const int32_t *numbers, int64_t
 }
 
 /* Boyer and Moore's vote finds the only particle that can have more than half of the hits. */
-hepreco_status hr_match_track(const hr_truth *truth, const int32_t *numbers, int64_t n, hr_match *match,
+hepreco_status hr_match_track(const hr_truth *truth, const hepreco_table *tracks, int64_t row, hr_match *match,
                               hr_error *error)
 {
+    const hepreco_column *list = hepreco_table_column(tracks, "hits");
+    const int32_t *numbers = (const int32_t *)list->data + list->offsets[row];
+    int64_t n = list->offsets[row + 1] - list->offsets[row];
     int32_t leader = -1, n_known = 0;
     for (int64_t i = 0, lead = 0; i < n; i++) {
         int32_t hit = hr_find_true_hit(truth, numbers[i]);
@@ -92,7 +96,16 @@ hepreco_status hr_match_track(const hr_truth *truth, const int32_t *numbers, int
     return HEPRECO_OK;
 }
 
-hr_rows hr_event_rows(const hepreco_table *table, const hr_schema *schema, int64_t event, const int64_t **lists)
+int32_t hr_nearest_in_z(const float *zs, const int32_t *parts, int32_t n, float z, int32_t part, double within)
+{
+    int32_t nearest = -1;
+    for (int32_t i = 0; i < n; i++)
+        if ((!parts || parts[i] == part) && fabsf(zs[i] - z) < within)
+            nearest = i, within = fabsf(zs[i] - z);
+    return nearest;
+}
+
+hr_rows hr_event_rows(const hepreco_table *table, const hr_schema *schema, int64_t event)
 {
     int64_t first = table->offsets[event];
     hr_rows rows = {.n_rows = (int32_t)(table->offsets[event + 1] - first)};
@@ -100,8 +113,6 @@ hr_rows hr_event_rows(const hepreco_table *table, const hr_schema *schema, int64
         const hepreco_column *column = hepreco_table_column(table, schema->columns[c].name);
         if (column && column->data)
             rows.column[c] = (char *)column->data + (column->offsets ? 0 : hr_type_bytes(column->type) * (size_t)first);
-        if (column && column->offsets && lists)
-            *lists = column->offsets + first;
     }
     return rows;
 }

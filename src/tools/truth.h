@@ -45,12 +45,14 @@ int32_t hr_find_true_hit(const hr_truth *truth, int64_t number);
 /* How many of the hits with these numbers are the particle's. */
 int64_t hr_count_own_hits(const hr_truth *truth, const int32_t *numbers, int64_t n, int32_t particle);
 
-/* Fails if the truth lacks one of the hits. */
-hepreco_status hr_match_track(const hr_truth *truth, const int32_t *numbers, int64_t n, hr_match *match,
+/* For a row of a table with a list "hits". Fails if the truth lacks one of them. */
+hepreco_status hr_match_track(const hr_truth *truth, const hepreco_table *tracks, int64_t row, hr_match *match,
                               hr_error *error);
 
-/* The schema's columns, from the event's first row on. A list's values start at the table's first, and `lists`, unless
- * it is NULL, gets the offsets of the event's rows into them. */
-hr_rows hr_event_rows(const hepreco_table *table, const hr_schema *schema, int64_t event, const int64_t **lists);
+/* The row whose z is nearest, or -1 if none is `within` that far. Unless `parts` is NULL, it must be in that part. */
+int32_t hr_nearest_in_z(const float *zs, const int32_t *parts, int32_t n, float z, int32_t part, double within);
+
+/* The schema's columns, from the event's first row on. A list's values start at the table's first. */
+hr_rows hr_event_rows(const hepreco_table *table, const hr_schema *schema, int64_t event);
 
 #endif

@@ -71,8 +71,8 @@ static hepreco_status add(void *state, const hepreco_table *const *truths, const
                           int64_t event, hr_error *error)
 {
     scores_so_far *all = state;
-    hit_columns truth = {.rows = hr_event_rows(truths[0], &truth_schema, event, NULL)};
-    hit_columns hits = {.rows = hr_event_rows(results[0], &hit_schema, event, NULL)};
+    hit_columns truth = {.rows = hr_event_rows(truths[0], &truth_schema, event)};
+    hit_columns hits = {.rows = hr_event_rows(results[0], &hit_schema, event)};
     if (truth.n_rows != hits.n_rows)
         return hr_fail(error, HEPRECO_ERR_INPUT, "there are %d hits, but %d rows of truth", hits.n_rows, truth.n_rows);
     const float *time = hits.hit_time ? hits.hit_time : hits.time;

@@ -30,12 +30,10 @@ static hepreco_status mark_tracks(const study *all, hr_error *error)
     const hepreco_table *tracks = hepreco_output(all->chain, "tracks");
     const hepreco_column *hits = hepreco_table_column(tracks, "hits");
     for (int64_t track = 0; track < tracks->n_rows; track++) {
-        const int32_t *numbers = (const int32_t *)hits->data + hits->offsets[track];
-        int64_t n = hits->offsets[track + 1] - hits->offsets[track];
         hr_match match = {0};
-        HR_TRY(hr_match_track(&all->truth, numbers, n, &match, error));
-        for (int64_t i = 0; i < n; i++)
-            all->is_taken[hr_find_true_hit(&all->truth, numbers[i])] = true;
+        HR_TRY(hr_match_track(&all->truth, tracks, track, &match, error));
+        for (int64_t i = hits->offsets[track]; i < hits->offsets[track + 1]; i++)
+            all->is_taken[hr_find_true_hit(&all->truth, ((const int32_t *)hits->data)[i])] = true;
         if (match.particle >= 0)
             all->is_matched[match.particle] = true;
     }

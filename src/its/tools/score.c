@@ -92,7 +92,8 @@ typedef struct {
     particle_columns particles;
     track_columns tracks;
     refused_columns refused;
-    const int64_t *first_hit; /* by track */
+    const hepreco_table *all_tracks;
+    int64_t first_track; /* there */
     particle_state *states;
 } frame;
 
@@ -150,9 +151,8 @@ static void add_pulls(const frame *now, int64_t track, int64_t i)
 
 static hepreco_status add_track(const frame *now, int64_t track, hr_error *error)
 {
-    int64_t n = now->first_hit[track + 1] - now->first_hit[track];
     hr_match match = {0};
-    HR_TRY(hr_match_track(&now->truth, now->tracks.hits + now->first_hit[track], n, &match, error));
+    HR_TRY(hr_match_track(&now->truth, now->all_tracks, now->first_track + track, &match, error));
     int32_t particle = match.particle;
     bool is_matched = particle >= 0, is_pure = match.is_pure;
     hr_sample object = {.size = now->tracks.pt[track], .eta = now->tracks.eta[track], .part = now->tracks.rof[track]};
@@ -164,7 +164,7 @@ static hepreco_status add_track(const frame *now, int64_t track, hr_error *error
     hr_add_match(now->sums->base.samples, track, now->particles.particle[particle]);
     now->states[particle].is_matched = true, now->states[particle].is_pure |= is_pure;
     object = describe_particle(now, particle);
-    if (is_pure && n == now->all->n_layers && crosses_all_layers(now, particle) && !object.is_below_cut) {
+    if (is_pure && match.n_own == now->all->n_layers && crosses_all_layers(now, particle) && !object.is_below_cut) {
         hr_note_residual(now->sums, "pt", "relative", now->tracks.pt[track] / object.size - 1, 0, object);
         add_pulls(now, track, particle);
     }
@@ -202,17 +202,6 @@ static int64_t count_particles(const frame *now, const vertex_columns *collision
     return n;
 }
 
-/* The nearest vertex in the collision's ROF, or -1 if none is near enough. */
-static int32_t nearest_vertex(const tally *all, const vertex_columns *found, int32_t rof, float z)
-{
-    int32_t nearest = -1;
-    double least = all->settings.score_distance;
-    for (int32_t v = 0; v < found->n_rows; v++)
-        if (found->rof[v] == rof && fabsf(found->z[v] - z) < least)
-            nearest = v, least = fabsf(found->z[v] - z);
-    return nearest;
-}
-
 static hepreco_status add_vertices(const frame *now, vertex_columns collisions, vertex_columns found, hr_error *error)
 {
     hr_sums *sums = now->sums;
@@ -222,7 +211,8 @@ static hepreco_status add_vertices(const frame *now, vertex_columns collisions, 
     for (int32_t i = 0; i < collisions.n_rows; i++) {
         if (is_refused(now, collisions.rof[i]))
             continue;
-        int32_t v = nearest_vertex(now->all, &found, collisions.rof[i], collisions.z[i]);
+        int32_t v = hr_nearest_in_z(found.z, found.rof, found.n_rows, collisions.z[i], collisions.rof[i],
+                                    now->all->settings.score_distance);
         hr_sample object = {.size = sums->base.samples ? (double)count_particles(now, &collisions, i) : 0,
                             .eta = NAN,
                             .part = collisions.rof[i],
@@ -248,18 +238,19 @@ static hepreco_status add(void *state, const hepreco_table *const *truth, const 
     if (!hepreco_table_column(results[0], "pt"))
         return hr_fail(error, HEPRECO_ERR_INPUT, "the tracks have no column 'pt'");
     hr_sums *sums = state;
-    frame now = {state, sums, .particles.rows = hr_event_rows(truth[1], &truth_schemas[1], e, NULL)};
-    now.tracks.rows = hr_event_rows(results[0], &result_schemas[0], e, &now.first_hit);
-    if (sums->base.refused)
-        now.refused.rows = hr_event_rows(sums->base.refused, &result_schemas[2], e, NULL);
+    frame now = {state, sums, .all_tracks = results[0], .first_track = results[0]->offsets[e],
+                 .particles.rows = hr_event_rows(truth[1], &truth_schemas[1], e)};
+    now.tracks.rows = hr_event_rows(results[0], &result_schemas[0], e);
+    if (results[2])
+        now.refused.rows = hr_event_rows(results[2], &result_schemas[2], e);
     HR_TRY(hr_index_owners(&now.truth, &hr_its_match_rule, truth[0], truth[1], e, now.all->n_layers,
                            &sums->base.scratch, error));
     HR_TRY(add_tracks(&now, error));
     /* Vertices without contributors were given to the tracker, not found by it. */
     if (!truth[2] || !results[1] || !hepreco_table_column(results[1], "contributors"))
         return HEPRECO_OK;
-    return add_vertices(&now, (vertex_columns){.rows = hr_event_rows(truth[2], &truth_schemas[2], e, NULL)},
-                        (vertex_columns){.rows = hr_event_rows(results[1], &result_schemas[1], e, NULL)}, error);
+    return add_vertices(&now, (vertex_columns){.rows = hr_event_rows(truth[2], &truth_schemas[2], e)},
+                        (vertex_columns){.rows = hr_event_rows(results[1], &result_schemas[1], e)}, error);
 }
 
 static int summarise(void *state, hr_score scores[HR_MAX_SCORES])

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     const hr_pixel_config *config;
-    const hepreco_table *connections;
+    const hepreco_table *connections, *tuples;
     hr_true_event truth;
     int32_t n_tuples;
     const int64_t *first_hit;
@@ -63,7 +63,7 @@ static hepreco_status credit_tuple(study *all, int32_t t, hr_error *error)
     const int32_t *numbers = all->hit_numbers + all->first_hit[t];
     progress reached = progress_of(all, t);
     hr_match match = {0};
-    HR_TRY(hr_match_track(&all->truth.matcher, numbers, n, &match, error));
+    HR_TRY(hr_match_track(&all->truth.matcher, all->tuples, t, &match, error));
     for (int32_t i = 0; i < n; i++) {
         int32_t particle = all->truth.owner[hit[i]];
         all->holder[hit[i]] = reached == LISTED ? t : all->holder[hit[i]];
@@ -184,7 +184,7 @@ static void explain_particle(const study *all, int32_t place, hr_explanation *ex
 
 static hepreco_status follow_tuples(study *all, const hepreco_chain *chain, hr_arena *memory, hr_error *error)
 {
-    const hepreco_table *tuples = hepreco_output(chain, "tuples"), *fits = hepreco_output(chain, "fits");
+    const hepreco_table *tuples = all->tuples = hepreco_output(chain, "tuples"), *fits = hepreco_output(chain, "fits");
     all->connections = hepreco_output(chain, "connections");
     all->n_tuples = (int32_t)tuples->n_rows;
     all->first_hit = hepreco_table_column(tuples, "hits")->offsets;

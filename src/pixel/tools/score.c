@@ -70,7 +70,8 @@ static hr_sample describe(const hr_scored_event *event, const float *pt, const f
         .size = pt[row], .eta = eta ? eta[row] : NAN, .is_below_cut = !hr_is_hard(event->settings, pt[row])};
 }
 
-static hepreco_status judge_tracks(hr_scored_event *event, const int64_t *first_hit, hr_error *error)
+static hepreco_status judge_tracks(hr_scored_event *event, const hepreco_table *all_tracks, int64_t first,
+                                   hr_error *error)
 {
     hr_sums *sums = event->sums;
     const hr_scored_tracks *tracks = &event->tracks;
@@ -82,8 +83,7 @@ static hepreco_status judge_tracks(hr_scored_event *event, const int64_t *first_
         if (!hr_is_accepted(tracks, t))
             continue;
         hr_match match = {0};
-        HR_TRY(
-            hr_match_track(&event->truth, tracks->hits + first_hit[t], first_hit[t + 1] - first_hit[t], &match, error));
+        HR_TRY(hr_match_track(&event->truth, all_tracks, first + t, &match, error));
         int32_t particle = event->particle_of[t] = match.particle;
         hr_sample track = describe(event, tracks->pt, tracks->eta, t);
         hr_note_rate(sums, "fake_rate", particle < 0, track);
@@ -107,16 +107,15 @@ static hepreco_status add(void *state, const hepreco_table *const *truth, const 
     if (!hepreco_table_column(results[0], "pt"))
         return hr_fail(error, HEPRECO_ERR_INPUT, "the tracks have no column 'pt'");
     tally *all = state;
-    const int64_t *first_hit = NULL;
     hr_scored_event event = {&all->settings, all->gev_per_cm, &all->sums,
-                             .particles.rows = hr_event_rows(truth[1], &truth_schemas[1], e, NULL),
-                             .tracks.rows = hr_event_rows(results[0], &result_schemas[0], e, &first_hit)};
+                             .particles.rows = hr_event_rows(truth[1], &truth_schemas[1], e),
+                             .tracks.rows = hr_event_rows(results[0], &result_schemas[0], e)};
     /* Vertices without a count of tracks are a simulation's, which lie beside the tracks. */
     if (results[1] && hepreco_table_column(results[1], "n_tracks") && hepreco_table_column(results[1], "z"))
-        event.vertices.rows = hr_event_rows(results[1], &result_schemas[1], e, NULL);
+        event.vertices.rows = hr_event_rows(results[1], &result_schemas[1], e);
     HR_TRY(hr_index_owners(&event.truth, &hr_pixel_match_rule, truth[0], truth[1], e, HR_MAX_LAYERS,
                            &all->sums.base.scratch, error));
-    HR_TRY(judge_tracks(&event, first_hit, error));
+    HR_TRY(judge_tracks(&event, results[0], results[0]->offsets[e], error));
     if (!hepreco_table_column(results[0], "vertex") || !hepreco_table_column(truth[1], "vertex"))
         return HEPRECO_OK;
     return hr_judge_vertices(&event, error);

@@ -51,8 +51,7 @@ static hepreco_status take_list(hr_compared_output *output, const hr_frame *list
             (marks[row] == HR_EVENT_REFUSED &&
              !hr_append(&output->refusals, (hr_refusal_mark){events[row], HR_WHOLE_EVENT})))
             return hr_out_of_memory(error);
-    if (output->refusals.n)
-        qsort(output->refusals.at, (size_t)output->refusals.n, sizeof(hr_refusal_mark), hr_by_two_int64s);
+    hr_sort_list(&output->refusals, hr_by_two_int64s);
     return hr_add_events(output, events, list->table.n_rows, error);
 }
 
@@ -98,7 +97,7 @@ hepreco_status hr_open_compared(hr_compared_output *output, const hepreco_reques
 void hr_close_compared(hr_compared_output *output)
 {
     hr_reader_close(output->reader);
-    free(output->events);
+    free(output->events.at);
     free(output->listed.at);
     free(output->refusals.at);
     *output = (hr_compared_output){0};
@@ -188,38 +187,31 @@ hepreco_status hr_read_refused_parts(hr_compared_output *output, const hr_schema
             if (!hr_append(&output->refusals, (hr_refusal_mark){rows.table.numbers[e], parts[row]}))
                 status = hr_out_of_memory(error);
     hr_frame_free(&rows);
-    if (output->refusals.n)
-        qsort(output->refusals.at, (size_t)output->refusals.n, sizeof(hr_refusal_mark), hr_by_two_int64s);
+    hr_sort_list(&output->refusals, hr_by_two_int64s);
     return status;
 }
 
 bool hr_is_refused(const hr_compared_output *output, int64_t event, int64_t part)
 {
-    return output->refusals.n && bsearch(&(hr_refusal_mark){event, part}, output->refusals.at,
-                                         (size_t)output->refusals.n, sizeof(hr_refusal_mark), hr_by_two_int64s);
+    return hr_search_list(&output->refusals, (&(hr_refusal_mark){event, part}), hr_by_two_int64s);
 }
 
 hepreco_status hr_add_events(hr_compared_output *output, const int64_t *events, int64_t n, hr_error *error)
 {
-    int64_t total = output->n_events;
+    hr_event_numbers *all = &output->events;
     for (int64_t i = 0; i < n; i++)
-        total += i == 0 || events[i] != events[i - 1];
-    int64_t *all = reallocarray(output->events, (size_t)total + 1, sizeof *all);
-    if (!all)
-        return hr_out_of_memory(error);
-    for (int64_t i = 0, next = output->n_events; i < n; i++)
-        if (i == 0 || events[i] != events[i - 1])
-            all[next++] = events[i];
-    qsort(all, (size_t)total, sizeof *all, hr_by_int64);
-    output->events = all;
-    output->n_events = 0;
-    for (int64_t i = 0; i < total; i++)
-        if (i == 0 || all[i] != all[i - 1])
-            all[output->n_events++] = all[i];
+        if ((i == 0 || events[i] != events[i - 1]) && !hr_append(all, events[i]))
+            return hr_out_of_memory(error);
+    hr_sort_list(all, hr_by_int64);
+    int64_t n_kept = 0;
+    for (int64_t i = 0; i < all->n; i++)
+        if (i == 0 || all->at[i] != all->at[i - 1])
+            all->at[n_kept++] = all->at[i];
+    all->n = n_kept;
     return HEPRECO_OK;
 }
 
 bool hr_has_event(const hr_compared_output *output, int64_t event)
 {
-    return output->n_events && bsearch(&event, output->events, (size_t)output->n_events, sizeof event, hr_by_int64);
+    return hr_search_list(&output->events, &event, hr_by_int64);
 }

@@ -33,7 +33,7 @@ typedef struct {
     bool is_file;
     int fit[HR_N_KINDS][HR_MAX_TABLES]; /* how many of a table's columns it has; 0 if it cannot be that table */
     uint32_t tables[HR_N_KINDS];        /* a bit for each that it holds or, as a file, may be */
-    int64_t *events, n_events;          /* those known so far, sorted */
+    hr_event_numbers events;            /* those known so far, sorted */
     bool lists_events;                  /* so all are known */
     hr_event_numbers listed;            /* in the order of that list */
     HR_LIST(hr_refusal_mark) refusals;  /* sorted */

@@ -92,9 +92,9 @@ static hepreco_status check_lists(const hr_comparison *run, hr_error *error)
 {
     const hr_compared_output *outputs = run->outputs;
     for (int side = 0; side < 2 && outputs[0].lists_events && outputs[1].lists_events; side++)
-        for (int64_t i = 0; i < outputs[side].n_events && run->request->events == HR_SAME_EVENTS; i++)
-            if (!hr_has_event(&outputs[!side], outputs[side].events[i]))
-                return hr_other_events(run, side, outputs[side].events[i], error);
+        for (int64_t i = 0; i < outputs[side].events.n && run->request->events == HR_SAME_EVENTS; i++)
+            if (!hr_has_event(&outputs[!side], outputs[side].events.at[i]))
+                return hr_other_events(run, side, outputs[side].events.at[i], error);
     return HEPRECO_OK;
 }
 
@@ -176,7 +176,7 @@ static hepreco_status conclude(const hr_comparison *run, json_t *result, hr_erro
 {
     const hr_compared_output *a = &run->outputs[0], *b = &run->outputs[1];
     int64_t n_common = 0, n_compared = 0, n_objects = 0;
-    for (const int64_t *event = a->events; event < a->events + a->n_events; event++) {
+    for (const int64_t *event = a->events.at; event < a->events.at + a->events.n; event++) {
         n_common += hr_has_event(b, *event);
         n_compared += hr_has_event(b, *event) && !hr_is_refused(a, *event, HR_WHOLE_EVENT) &&
                       !hr_is_refused(b, *event, HR_WHOLE_EVENT);
@@ -244,7 +244,7 @@ hepreco_status hr_compare(const hr_comparison_request *request, json_t *result, 
     for (int s = 0; s < stages.n; s++)
         hr_free_stage(&stages.at[s]);
     for (int t = 0; t < HR_MAX_TABLES; t++)
-        free(run.numbers[t].entries);
+        free(run.numbers[t].entries.at);
     free(stages.at);
     free(stages.order.events.at);
     free(stages.scanned.at);

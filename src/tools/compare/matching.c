@@ -45,9 +45,7 @@ static uint64_t word_of(const hr_shared_column *column, int side, int64_t event,
     } else if (!hr_is_real(in->type) || (fabsl(value) < 0x1p63 && value == truncl(value))) {
         struct hr_new_number wanted = {event, (int64_t)value, (int64_t)value};
         const struct hr_new_number *found =
-            side && column->link && column->link->n
-                ? bsearch(&wanted, column->link->entries, (size_t)column->link->n, sizeof wanted, hr_by_two_int64s)
-                : NULL;
+            side && column->link ? hr_search_list(&column->link->entries, &wanted, hr_by_two_int64s) : NULL;
         word = (uint64_t)(found ? found : &wanted)->in_a;
     } else {
         memcpy(&word, &(double){isnan(value) ? NAN : (double)value}, sizeof word);
@@ -293,8 +291,8 @@ hepreco_status hr_learn_numbers(const hr_pairing *pairing, hr_renumbering *numbe
     const hr_side *b = &pairing->sides[1];
     size_t n_a = (size_t)pairing->sides[0].frame.table.n_rows, n_b = (size_t)b->frame.table.n_rows;
     int64_t *of_a = calloc(n_a + n_b + 1, sizeof *of_a);
-    *numbers = (hr_renumbering){calloc(n_b + 1, sizeof *numbers->entries), 0, true};
-    if (!of_a || !numbers->entries) {
+    numbers->entries.n = 0, numbers->is_known = true;
+    if (!of_a || !hr_reserve(&numbers->entries, (int64_t)n_b)) {
         free(of_a);
         return hr_out_of_memory(error);
     }
@@ -304,9 +302,9 @@ hepreco_status hr_learn_numbers(const hr_pairing *pairing, hr_renumbering *numbe
     for (size_t row = 0; row < n_b; row++) {
         int64_t in_a = b->partners[row] < 0 ? none : of_a[b->partners[row]];
         if (in_a != of_b[row])
-            numbers->entries[numbers->n++] = (struct hr_new_number){b->events[row], of_b[row], in_a};
+            numbers->entries.at[numbers->entries.n++] = (struct hr_new_number){b->events[row], of_b[row], in_a};
     }
-    qsort(numbers->entries, (size_t)numbers->n, sizeof *numbers->entries, hr_by_two_int64s);
+    hr_sort_list(&numbers->entries, hr_by_two_int64s);
     free(of_a);
     return HEPRECO_OK;
 }

@@ -8,12 +8,13 @@
 #include <jansson.h>
 #include <limits.h>
 
+struct hr_new_number {
+    int64_t event, in_b, in_a;
+};
+
 /* The rows of B's table that A numbers differently or lacks, sorted. */
 typedef struct {
-    struct hr_new_number {
-        int64_t event, in_b, in_a;
-    } *entries;
-    int64_t n;
+    HR_LIST(struct hr_new_number) entries;
     bool is_known; /* the table was compared */
 } hr_renumbering;
 
@@ -53,7 +54,7 @@ uint64_t hr_hash_cell(const hr_shared_column *column, int side, int64_t event, i
 /* Fills `partners`, for the rows that are HR_UNMATCHED. Positions further apart than `window` are different objects. */
 hepreco_status hr_match_rows(hr_pairing *pairing, double window, hr_error *error);
 
-/* After the match. The caller frees the entries. */
+/* After the match. It replaces the entries. */
 hepreco_status hr_learn_numbers(const hr_pairing *pairing, hr_renumbering *numbers, hr_error *error);
 
 /* After the match: marks those rows of A whose group in B is not the one where most of their group is. */

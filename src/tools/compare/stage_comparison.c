@@ -65,11 +65,11 @@ static hepreco_status read_side(hr_comparison *run, hr_stage_comparison *stage, 
 /* A file without event numbers is the one event that its folder, or else the other side, has. */
 static hepreco_status give_event(hr_comparison *run, hr_side *to, int side, hr_error *error)
 {
-    const hr_compared_output *guide = &run->outputs[run->outputs[side].n_events ? side : !side];
-    if (guide->n_events > 1)
+    const hr_compared_output *guide = &run->outputs[run->outputs[side].events.n ? side : !side];
+    if (guide->events.n > 1)
         return hr_fail(error, HEPRECO_ERR_INPUT, "%s has no column 'event', and %s has %" PRId64 " events", to->file,
-                       guide->path, guide->n_events);
-    int64_t number = guide->n_events ? guide->events[0] : 0;
+                       guide->path, guide->events.n);
+    int64_t number = guide->events.n ? guide->events.at[0] : 0;
     for (int64_t row = 0; row < to->frame.table.n_rows; row++)
         to->events[row] = number;
     return hr_add_events(&run->outputs[side], &number, 1, error);
@@ -209,11 +209,8 @@ hepreco_status hr_compare_rows(hr_comparison *run, hr_stage_comparison *stage, c
     HR_TRY(share_columns(run, stage, error));
     HR_TRY(hr_match_rows(pairing, run->request->window, error));
     HR_TRY(hr_add_differences(&stage->differences, pairing, &run->request->tolerances, error));
-    if (!schema || !pairing->identity.number)
-        return HEPRECO_OK;
-    free(run->numbers[stage->place].entries);
-    run->numbers[stage->place].entries = NULL;
-    return hr_learn_numbers(pairing, &run->numbers[stage->place], error);
+    return schema && pairing->identity.number ? hr_learn_numbers(pairing, &run->numbers[stage->place], error)
+                                              : HEPRECO_OK;
 }
 
 static hepreco_status check_likeness(const hr_comparison *run, const hr_pairing *pairing, const json_t *result,

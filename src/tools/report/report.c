@@ -1,7 +1,6 @@
 /* `hepreco report`. */
 #include "io/save.h"
 #include "io/table_files.h"
-#include "tools/assets.h"
 #include "tools/command.h"
 #include "tools/compare/identity.h"
 #include "tools/report/display.h"

@@ -28,15 +28,15 @@ static hepreco_status trace_stages(study *all, hr_error *error)
     const hepreco_table *seeds = hepreco_output(all->chain, "seeds"),
                         *candidates = hepreco_output(all->chain, "candidates");
     const hepreco_column *lists = hepreco_table_column(hepreco_output(all->chain, "tuples"), "hits");
-    hr_matched_track match;
+    hr_match match;
     for (int64_t row = 0; row < seeds->n_rows; row++) {
-        HR_TRY(hr_match_tracker_list(matching, seeds, row, &match, error));
-        if (match.particle >= 0 && match.n_own == match.n_known)
+        HR_TRY(hr_match_track(&matching->truth, seeds, row, &match, error));
+        if (match.is_pure)
             all->of_particle[match.particle].has_seed = true;
     }
     for (int64_t row = 0; row < candidates->n_rows; row++) {
-        HR_TRY(hr_match_tracker_list(matching, candidates, row, &match, error));
-        if (match.is_good)
+        HR_TRY(hr_match_track(&matching->truth, candidates, row, &match, error));
+        if (hr_is_good_match(matching, match))
             all->of_particle[match.particle].has_candidate = true;
     }
     for (int32_t track = 0; track < matching->n_tracks; track++) {

@@ -69,46 +69,32 @@ static void list_own_hits(hr_tracker_matching *matching)
     }
 }
 
-hepreco_status hr_match_tracker_list(const hr_tracker_matching *matching, const hepreco_table *table, int64_t row,
-                                     hr_matched_track *match, hr_error *error)
-{
-    const hepreco_column *list = hepreco_table_column(table, "hits");
-    const int64_t *first = list->offsets + row;
-    hr_match found = {0};
-    HR_TRY(
-        hr_match_track(&matching->truth, (const int32_t *)list->data + first[0], first[1] - first[0], &found, error));
-    *match = (hr_matched_track){found.n_known, found.particle, found.n_own,
-                                found.particle >= 0 && 2 * found.n_own > matching->of_particle[found.particle].n_hits};
-    return HEPRECO_OK;
-}
-
 hepreco_status hr_match_tracker_event(hr_tracker_matching *matching, const hepreco_table *hits,
                                       const hepreco_table *particles, const hepreco_table *tracks, int64_t event,
                                       hr_arena *memory, hr_error *error)
 {
     static const hr_match_rule rule = {"hit", 0.5, false};
-    *matching = (hr_tracker_matching){.hits.rows = hr_event_rows(hits, &hr_tracker_truth[0], event, NULL),
-                                      .particles.rows = hr_event_rows(particles, &hr_tracker_truth[1], event, NULL),
+    *matching = (hr_tracker_matching){.hits.rows = hr_event_rows(hits, &hr_tracker_truth[0], event),
+                                      .particles.rows = hr_event_rows(particles, &hr_tracker_truth[1], event),
                                       .n_tracks = (int32_t)(tracks->offsets[event + 1] - tracks->offsets[event])};
     const hr_truth *truth = &matching->truth;
     HR_TRY(hr_index_owners(&matching->truth, &rule, hits, particles, event, INT32_MAX, memory, error));
     matching->own_hits = hr_arena_zeros(memory, truth->n_hits, sizeof(int32_t));
     matching->hit_weight = hr_arena_zeros(memory, truth->n_hits, sizeof(double));
     matching->of_particle = hr_arena_zeros(memory, truth->n_particles, sizeof(hr_matched_particle));
-    matching->of_track = hr_arena_zeros(memory, matching->n_tracks, sizeof(hr_matched_track));
+    matching->of_track = hr_arena_zeros(memory, matching->n_tracks, sizeof(hr_match));
     if (!matching->own_hits || !matching->hit_weight || !matching->of_particle || !matching->of_track)
         return hr_out_of_memory(error);
     list_own_hits(matching);
     const hepreco_column *list = hepreco_table_column(tracks, "hits");
     for (int32_t track = 0; track < matching->n_tracks; track++) {
         int64_t row = tracks->offsets[event] + track;
-        hr_matched_track *match = &matching->of_track[track];
-        HR_TRY(hr_match_tracker_list(matching, tracks, row, match, error));
-        hr_matched_particle *particle = match->is_good ? &matching->of_particle[match->particle] : NULL;
-        if (!particle || particle->track >= 0) { /* only another program's tracks can share hits */
-            match->is_good = false;
+        hr_match *match = &matching->of_track[track];
+        HR_TRY(hr_match_track(&matching->truth, tracks, row, match, error));
+        hr_matched_particle *particle =
+            hr_is_good_match(matching, *match) ? &matching->of_particle[match->particle] : NULL;
+        if (!particle || particle->track >= 0) /* only another program's tracks can share hits */
             continue;
-        }
         particle->track = track;
         particle->n_found = match->n_own;
         for (int64_t i = list->offsets[row]; i < list->offsets[row + 1]; i++) {

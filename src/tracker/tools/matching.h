@@ -30,12 +30,6 @@ typedef struct {
 } hr_matched_particle;
 
 typedef struct {
-    int32_t n_known;         /* its hits that the truth knows */
-    int32_t particle, n_own; /* that made over half of those, or -1 */
-    bool is_good;
-} hr_matched_track;
-
-typedef struct {
     hr_truth truth;
     hr_tracker_true_hits hits;
     hr_tracker_particles particles;
@@ -43,7 +37,7 @@ typedef struct {
     int32_t n_tracks, *own_hits;
     double *hit_weight;
     hr_matched_particle *of_particle;
-    hr_matched_track *of_track;
+    hr_match *of_track;
 } hr_tracker_matching;
 
 /* `tracks` has a list "hits". The result lives in `memory`. */
@@ -51,9 +45,10 @@ hepreco_status hr_match_tracker_event(hr_tracker_matching *matching, const hepre
                                       const hepreco_table *particles, const hepreco_table *tracks, int64_t event,
                                       hr_arena *memory, hr_error *error);
 
-/* For a row of any table with a list "hits". */
-hepreco_status hr_match_tracker_list(const hr_tracker_matching *matching, const hepreco_table *table, int64_t row,
-                                     hr_matched_track *match, hr_error *error);
+static inline bool hr_is_good_match(const hr_tracker_matching *matching, hr_match match)
+{
+    return match.particle >= 0 && 2 * match.n_own > matching->of_particle[match.particle].n_hits;
+}
 
 static inline bool hr_is_findable_particle(const hr_matched_particle *particle)
 {

@@ -106,25 +106,21 @@ static void add_tracks(tally *all, const hr_tracker_matching *matching, const tr
             add_fit(all, truth, i, tracks, particle->track);
     }
     for (int32_t i = 0; i < matching->n_tracks; i++) {
-        const hr_matched_track *track = &matching->of_track[i];
+        const hr_match *track = &matching->of_track[i];
         hr_sample object = {.size = tracks->pt ? tracks->pt[i] : NAN, .eta = tracks->eta ? tracks->eta[i] : NAN};
         if (track->particle >= 0)
             hr_add_match(all->sums.base.samples, i, truth->particle[track->particle]);
         if (track->n_known < HR_TRACKER_LEAST_HITS)
             continue;
         hr_note_rate(&all->sums, "fake_rate", track->particle < 0, object);
-        hr_note_rate(&all->sums, "duplicate_rate", track->particle >= 0 && !track->is_good, object);
+        hr_note_rate(&all->sums, "duplicate_rate",
+                     track->particle >= 0 && matching->of_particle[track->particle].track != i, object);
     }
 }
 
 static int32_t nearest_in_z(const vertex_columns *vertices, float z)
 {
-    int32_t nearest = -1;
-    double least = VERTEX_DISTANCE;
-    for (int32_t i = 0; i < vertices->n_rows; i++)
-        if (fabsf(vertices->z[i] - z) < least)
-            nearest = i, least = fabsf(vertices->z[i] - z);
-    return nearest;
+    return hr_nearest_in_z(vertices->z, NULL, vertices->n_rows, z, 0, VERTEX_DISTANCE);
 }
 
 /* A collision and a vertex match if each is the other's nearest. */
@@ -164,11 +160,10 @@ static hepreco_status add(void *state, const hepreco_table *const *truth, const 
     hr_tracker_matching matching;
     HR_TRY(hr_match_tracker_event(&matching, truth[0], truth[1], results[0], event, &all->sums.base.scratch, error));
     all->is_partial |= matching.is_partial;
-    add_tracks(all, &matching, &(track_columns){.rows = hr_event_rows(results[0], &result_schemas[0], event, NULL)});
+    add_tracks(all, &matching, &(track_columns){.rows = hr_event_rows(results[0], &result_schemas[0], event)});
     if (truth[2] && results[1])
-        add_vertices(all, &matching,
-                     &(vertex_columns){.rows = hr_event_rows(truth[2], &result_schemas[1], event, NULL)},
-                     &(vertex_columns){.rows = hr_event_rows(results[1], &result_schemas[1], event, NULL)});
+        add_vertices(all, &matching, &(vertex_columns){.rows = hr_event_rows(truth[2], &result_schemas[1], event)},
+                     &(vertex_columns){.rows = hr_event_rows(results[1], &result_schemas[1], event)});
     return HEPRECO_OK;
 }
 

@@ -350,8 +350,7 @@ static hepreco_status simulate(world *w, hr_frame *const *tables, hr_error *erro
         n_real[w->hits.at[i].layer]++;
     for (int32_t layer = 0; layer < w->detector->n_layers; layer++)
         add_noise(w, layer, n_real[layer]);
-    if (w->hits.n > 0)
-        qsort(w->hits.at, (size_t)w->hits.n, sizeof *w->hits.at, by_place);
+    hr_sort_list(&w->hits, by_place);
     return w->is_short ? hr_out_of_memory(error) : write_rows(w, tables, error);
 }
 

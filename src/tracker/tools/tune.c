@@ -49,8 +49,8 @@ static hepreco_status tune_beam(hr_tuning *all, hr_error *error)
         &((const hr_tracker_config *)all->source.setup.chain->config)->constants.detector.beam;
     double sum = 0, n = 0;
     for (const hr_chunk *event = all->events.at; event < all->events.at + all->events.n; event++) {
-        hr_tracker_particles truth = {
-            .rows = hr_event_rows(hr_true_table(event, "particles"), &hr_tracker_truth[1], 0, NULL)};
+        hr_tracker_particles truth = {.rows =
+                                          hr_event_rows(hr_true_table(event, "particles"), &hr_tracker_truth[1], 0)};
         for (int32_t i = 0; i < truth.n_rows; i++) {
             bool is_prompt = hypotf(truth.vx[i] - beam->x, truth.vy[i] - beam->y) < 5 * beam->sigma_xy;
             sum += is_prompt ? pow(truth.vz[i] - beam->z, 2) : 0;

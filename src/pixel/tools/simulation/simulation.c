@@ -46,25 +46,16 @@ const hr_option hr_pixel_sim_options[] = {
 #define MODULES(X) HR_MODULE_COLUMNS(X) X(F32, wx, 0) X(F32, wy, 0) X(F32, wz, 0)
 // clang-format on
 
-enum { CELL_BYTES = 4, MODULE_COLUMN = 1 /* of the hits */, NONE = -1 };
+enum { CELL_BYTES = 4, MODULE_COLUMN = 1 /* of the hits */ };
 
 static const hr_schema hits = {"hits", HR_COLUMNS(HITS)}, particles = {"particles", HR_COLUMNS(PARTICLES)},
                        vertices = {"vertices", HR_COLUMNS(VERTICES)}, modules = {"modules", HR_COLUMNS(MODULES)};
 
-static hepreco_status add_columns(hr_frame *frame, const hr_schema *schema, int omitted, hr_error *error)
-{
-    for (int c = 0; c < schema->n_columns; c++)
-        if (c != omitted)
-            HR_TRY(hr_frame_add_columns(frame, &schema->columns[c], 1, error));
-    return HEPRECO_OK;
-}
-
-/* The records have a member of CELL_BYTES for each column, in order. */
-static hepreco_status add_rows(hr_frame *frame, const hr_schema *schema, int64_t number, const void *records, int64_t n,
+/* The records have a member of CELL_BYTES for each column of the schema, in order. */
+static hepreco_status add_rows(hr_frame *frame, const hr_schema *schema, const void *records, int64_t n,
                                hr_error *error)
 {
     int64_t first = frame->table.n_rows;
-    HR_TRY(hr_frame_begin_event(frame, number, error));
     HR_TRY(hr_frame_add_rows(frame, n, error));
     for (int c = 0; c < schema->n_columns; c++) {
         char *column = hr_frame_data(frame, schema->columns[c].name);
@@ -73,14 +64,6 @@ static hepreco_status add_rows(hr_frame *frame, const hr_schema *schema, int64_t
                    (const char *)records + (row * schema->n_columns + c) * CELL_BYTES, CELL_BYTES);
     }
     return HEPRECO_OK;
-}
-
-static hepreco_status add_records(hr_dataset *events, const hr_schema *schema, int64_t number, const void *records,
-                                  int64_t n, hr_error *error)
-{
-    hr_frame *frame = hr_dataset_frame(events, schema->name);
-    HR_TRY(add_columns(frame, schema, NONE, error));
-    return add_rows(frame, schema, number, records, n, error);
 }
 
 static void measure_from_beam(const hr_pixel_sim *sim, float *x, float *y, float *z)
@@ -105,8 +88,10 @@ hepreco_status hr_add_pixel_truth(const hr_pixel_sim *sim, hr_sim_event *event, 
         hr_true_vertex *at = &event->vertices.at[i];
         measure_from_beam(sim, &at->x, &at->y, &at->z);
     }
-    HR_TRY(add_records(events, &particles, event->number, event->particles.at, event->particles.n, error));
-    return add_records(events, &vertices, event->number, event->vertices.at, event->vertices.n, error);
+    hr_frame *tables[2];
+    HR_TRY(hr_dataset_begin_event(events, (const hr_schema[]){particles, vertices}, 2, event->number, tables, error));
+    HR_TRY(add_rows(tables[0], &particles, event->particles.at, event->particles.n, error));
+    return add_rows(tables[1], &vertices, event->vertices.at, event->vertices.n, error);
 }
 
 static hepreco_status add_modules(const hr_geometry *geometry, hr_dataset *conditions, hr_error *error)
@@ -133,13 +118,16 @@ static hepreco_status add_hits(const hr_pixel_sim *sim, hr_sim_event *event, hr_
 {
     static const hr_column_spec beam_columns[] = {BEAM(HR_COLUMN_SPEC)};
     hr_frame *frame = hr_dataset_frame(events, hits.name);
-    HR_TRY(add_columns(frame, &hits, sim->geometry.n_modules ? NONE : MODULE_COLUMN, error));
+    for (int c = 0; c < hits.n_columns; c++)
+        if (c != MODULE_COLUMN || sim->geometry.n_modules)
+            HR_TRY(hr_frame_add_columns(frame, &hits.columns[c], 1, error));
     if (is_beam_displaced(sim))
         HR_TRY(hr_frame_add_columns(frame, beam_columns, HR_COUNT(beam_columns), error));
     for (hr_sim_hit *at = event->hits.at; at && at < event->hits.at + event->hits.n; at++)
         measure_from_beam(sim, &at->x, &at->y, &at->z);
     int64_t first = frame->table.n_rows;
-    HR_TRY(add_rows(frame, &hits, event->number, event->hits.at, event->hits.n, error));
+    HR_TRY(hr_frame_begin_event(frame, event->number, error));
+    HR_TRY(add_rows(frame, &hits, event->hits.at, event->hits.n, error));
     for (int axis = 0; axis < 3; axis++) {
         float *column = hr_frame_data(frame, beam_columns[axis].name);
         for (int64_t row = first; column && row < frame->table.n_rows; row++)
