@@ -1,6 +1,7 @@
 #include "tools/scores.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* A copy of the table's columns in the schema's types. Refused events are no inefficiency, so it leaves out those that
  * `judged` has refused. */

@@ -1,9 +1,6 @@
 /* Reads a detector's description, and copies what the kernels need to the processor. */
 #include "tracker/config.h"
-#include "core/json_file.h"
 #include "physics/kalman.h"
-
-#include <string.h>
 
 typedef struct {
     const json_t *layers, *field, *beam, *rounds;
@@ -23,16 +20,6 @@ static const hr_option beam_keys[] = {BEAM(x, "0", -1, 1),
                                       BEAM(pipe_material, "0", 0, 1),
                                       {0}};
 
-static hepreco_status read_rounds(hr_setup *setup, const json_t *list, hr_tracker_config *config, hr_error *error)
-{
-    json_t *defaults = NULL;
-    if (!list)
-        HR_TRY(hr_parse_json("rounds", hr_tracker_default_rounds, strlen(hr_tracker_default_rounds), &defaults, error));
-    hepreco_status status = hr_read_tracker_rounds(setup, list ? list : defaults, config, error);
-    json_decref(defaults);
-    return status;
-}
-
 static hepreco_status read_description(hr_setup *setup, hr_tracker_config *config, hr_error *error)
 {
     description found;
@@ -46,7 +33,10 @@ static hepreco_status read_description(hr_setup *setup, hr_tracker_config *confi
         return error->table ? error->status : hr_locate(error, "field");
     hr_vector centre = {hr_floats_of(detector->beam.x), hr_floats_of(detector->beam.y), hr_floats_of(detector->beam.z)};
     detector->curvature_at_1_gev = (float)HR_GEV_PER_TESLA_CM * hr_abs(hr_field_at(&detector->field, centre).z[0]);
-    return read_rounds(setup, found.rounds, config, error);
+    json_t *rounds = hr_tracker_rounds_of(setup->description);
+    hepreco_status status = rounds ? hr_read_tracker_rounds(setup, rounds, config, error) : hr_out_of_memory(error);
+    json_decref(rounds);
+    return status;
 }
 
 hepreco_status hr_prepare_tracker(hr_setup *setup, const void **config, hr_error *error)

@@ -113,8 +113,8 @@ static inline int32_t hr_tracker_layer_of(const hr_tracker_config *config, doubl
 
 extern const hr_option hr_tracker_options[];
 
-/* The description's list of rounds if it has none. */
-extern const char hr_tracker_default_rounds[];
+/* A new reference to the description's list of rounds, or to the default one. NULL if the memory has run out. */
+json_t *hr_tracker_rounds_of(const json_t *description);
 
 hepreco_status hr_prepare_tracker(hr_setup *setup, const void **config, hr_error *error);
 

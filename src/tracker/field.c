@@ -4,6 +4,7 @@
 #include "tracker/tables.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define KEY(name, member, fallback, least, greatest)                                                                   \
     {name, HR_FLOAT, offsetof(hr_magnetic_field, member), fallback, "", "", least, greatest}

@@ -3,7 +3,6 @@
 #include "tracker/config.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* An entry of the list: layers that differ in their positions alone. */

@@ -26,7 +26,7 @@ const hr_option hr_tracker_options[] = {
 #define JSON(...) #__VA_ARGS__
 
 // clang-format off
-const char hr_tracker_default_rounds[] = JSON([
+static const char default_rounds[] = JSON([
     /* Stiff tracks from the beam, complete or nearly so */
     {"seeds": "234|123", "min_pt": 0.45, "z_sigmas": 2.2, "seeds_per_hit": 3, "seed_likelihood": 0, "max_holes": 1,
      "holes_in_a_row": 1, "inward_gain": 5, "min_likelihood": 14},
@@ -50,3 +50,9 @@ const char hr_tracker_default_rounds[] = JSON([
      "seeds_per_hit": 1, "scattering": 1.2, "inward_gain": 2, "min_likelihood": 2}
 ]);
 // clang-format on
+
+json_t *hr_tracker_rounds_of(const json_t *description)
+{
+    json_t *own = json_object_get(description, "rounds");
+    return own ? json_incref(own) : json_loads(default_rounds, 0, NULL);
+}

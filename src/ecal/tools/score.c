@@ -8,6 +8,8 @@
 #include "tools/truth.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 
 enum { N_CLASSES = 5, SWITCHED = N_CLASSES - 1, TIME_BINS = 1 << 15 };
 

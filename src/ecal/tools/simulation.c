@@ -8,7 +8,6 @@
 #include "math/random.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { FIRST_CROSSING = -12, LAST_CROSSING = 4, LONG_SHAPE = HR_ECAL_SAMPLES - FIRST_CROSSING, HELD_SAMPLES = 5 };

@@ -5,6 +5,9 @@
 #include "its/tables.h"
 #include "its/tools/hooks.h"
 
+#include <math.h>
+#include <stdio.h>
+
 // clang-format off
 #define CLUSTERS(X) HR_ITS_CLUSTER_COLUMNS(X) X(I64, particle, HR_REQUIRED)
 #define PARTICLES(X) \

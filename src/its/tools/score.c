@@ -5,6 +5,7 @@
 #include "its/config.h"
 #include "physics/material.h"
 
+#include <math.h>
 #include <stdio.h>
 
 // clang-format off

@@ -2,6 +2,8 @@
  * collision's particles, and it has more than half of those tracks of the collision that are in any vertex. */
 #include "pixel/tools/score_event.h"
 
+#include <stdlib.h>
+
 enum { MOST_PIECES = 5 }; /* a collision that is split into more vertices was not found */
 
 /* A particle in its collision, or a track in its vertex. */

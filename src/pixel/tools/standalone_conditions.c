@@ -6,7 +6,6 @@
 
 #include <limits.h>
 #include <math.h>
-#include <stdlib.h>
 
 #define REFUSE(...) hr_fail(error, HEPRECO_ERR_INPUT, __VA_ARGS__)
 

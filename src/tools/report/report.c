@@ -5,7 +5,6 @@
 #include "tools/compare/identity.h"
 #include "tools/report/display.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_RUNS = 2 };

@@ -8,6 +8,7 @@
 #include "tracker/tools/matching.h"
 
 #include <math.h>
+#include <stdio.h>
 
 typedef struct {
     bool has_seed, has_candidate;

@@ -6,7 +6,6 @@
 #include "tracker/config.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 
 static int32_t layer_at(const hepreco_chain *chain, double r, double z)

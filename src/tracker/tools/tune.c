@@ -2,7 +2,6 @@
  * time, keeping each change that raises the challenge's score by more than it costs in fakes. */
 #include "tracker/tools/hooks.h"
 
-#include "core/json_file.h"
 #include "tracker/config.h"
 #include "tracker/tools/matching.h"
 
@@ -87,13 +86,11 @@ static hepreco_status search(hr_tuning *all, double efficiency, hr_error *error)
         return hr_fail(error, HEPRECO_ERR_INPUT, "these events have no findable particle");
     HR_TRY(hr_run_trial(all, &all->after, error));
     const hepreco_chain *chain = all->source.setup.chain;
-    json_t *rounds = NULL;
-    HR_TRY(hr_parse_json("rounds", hr_tracker_default_rounds, strlen(hr_tracker_default_rounds), &rounds, error));
     all->description = json_deep_copy(chain->description);
-    bool failed = json_object_set_new(all->description, "about", json_string(HR_TUNED_MARK)) ||
-                  (!json_object_get(all->description, "rounds") && json_object_set(all->description, "rounds", rounds));
-    json_decref(rounds);
-    HR_TRY(failed ? hr_out_of_memory(error) : tune_beam(all, error));
+    if (json_object_set_new(all->description, "about", json_string(HR_TUNED_MARK)) ||
+        json_object_set_new(all->description, "rounds", hr_tracker_rounds_of(all->description)))
+        return hr_out_of_memory(error);
+    HR_TRY(tune_beam(all, error));
     for (int32_t round = 0; round < ((const hr_tracker_config *)chain->config)->n_rounds; round++)
         for (int knob = 0; knob < HR_COUNT(knobs); knob++)
             HR_TRY(tune_knob(all, round, knob, error));
