@@ -9,13 +9,15 @@ static hepreco_chain *calibrated_chain(void)
     hepreco_chain *chain;
     hr_dataset conditions = {0};
     hr_error error;
-    void *state, *settings = calloc(1, hr_raw_simulator.settings_bytes);
+    hr_arena memory = {0};
+    void *state = hr_arena_zeros(&memory, 1, hr_raw_simulator.state_bytes);
+    void *settings = calloc(1, hr_raw_simulator.settings_bytes);
     REQUIRE(!hepreco_chain_create(&chain, "pixel") && !hepreco_set(chain, "threads", "1") && !hepreco_prepare(chain));
-    REQUIRE(settings && !hr_default_options(hr_raw_simulator.options, settings, &error));
-    REQUIRE(!hr_raw_simulator.create(&state, chain, settings, &conditions, &error));
+    REQUIRE(state && settings && !hr_default_options(hr_raw_simulator.options, settings, &error));
+    REQUIRE(!hr_raw_simulator.create(state, &memory, chain, settings, &conditions, &error));
     for (int i = 0; i < conditions.n; i++)
         REQUIRE(!hepreco_conditions(chain, conditions.names[i], &conditions.frames[i].table));
-    hr_raw_simulator.destroy(state);
+    hr_arena_free(&memory);
     hr_dataset_free(&conditions);
     free(settings);
     return chain;
