@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_BYTES = 1 << 18 };
+enum { HEAD_BYTES = 1 << 18, ROWS_BYTES = 1 << 13 }; /* that are read to find the header, and to go on row by row */
 
 hepreco_status hr_sheet_fail(const hr_sheet *sheet, hr_error *error, const char *format, ...)
 {
@@ -101,7 +101,7 @@ hepreco_status hr_sheet_open(hr_sheet *sheet, const char *path, hr_error *error)
 {
     start_parser(sheet);
     HR_TRY(hr_input_open(&sheet->input, path, error));
-    HR_TRY(hr_input_fill(&sheet->input, BLOCK_BYTES, error));
+    HR_TRY(hr_input_fill(&sheet->input, HEAD_BYTES, error));
     HR_TRY(hr_find_header(sheet, error));
     return sheet->lacked_memory ? hr_out_of_memory(error) : HEPRECO_OK;
 }
@@ -128,7 +128,7 @@ static hepreco_status find_break(hr_sheet *sheet, size_t *bytes, hr_error *error
             return hr_sheet_fail(sheet, error, "there are zero bytes: the file is damaged");
         if (*bytes + 1 < unread || sheet->input.is_exhausted) /* a CR and its LF are seen together */
             return HEPRECO_OK;
-        HR_TRY(hr_input_fill(&sheet->input, (int64_t)unread + BLOCK_BYTES, error));
+        HR_TRY(hr_input_fill(&sheet->input, 2 * (int64_t)unread + ROWS_BYTES, error));
     }
 }
 

@@ -3,7 +3,6 @@
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum { FIRST_ROOM = 64, SHARE_VALUES = 1 << 16 };
 
@@ -18,8 +17,6 @@ static bool resize(const void *place, int64_t n, size_t bytes)
     void *memory;
     memcpy((void *)&memory, place, sizeof memory);
     memory = reallocarray(memory, (size_t)n, bytes);
-    if (memory && (size_t)n * bytes >= 4 << 20 && hr_knob("HUGE", 1))
-        madvise((char *)memory - (uintptr_t)memory % 4096, (size_t)n * bytes + (uintptr_t)memory % 4096, MADV_HUGEPAGE);
     if (memory)
         memcpy((void *)place, (const void *)&memory, sizeof memory);
     return memory;
@@ -415,11 +412,8 @@ hepreco_status hr_frame_append(hr_frame *frame, const hepreco_table *from, int64
 
 hepreco_status hr_frame_set_line(hr_frame *frame, int64_t line, hr_error *error)
 {
-    if (!frame->lines) {
-        if (!resize((const void *)&frame->lines, frame->row_room, sizeof *frame->lines) || !frame->lines)
-            return hr_out_of_memory(error);
-        memset(frame->lines, 0, sizeof *frame->lines * (size_t)frame->table.n_rows);
-    }
+    if (!frame->lines && !(frame->lines = calloc((size_t)frame->row_room, sizeof *frame->lines)))
+        return hr_out_of_memory(error);
     frame->lines[frame->table.n_rows - 1] = line;
     return HEPRECO_OK;
 }

@@ -5,7 +5,6 @@
 #include "io/number.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -108,12 +107,8 @@ hepreco_status hr_input_fill(hr_input *input, int64_t bytes, hr_error *error)
 {
     if (input->is_exhausted || hr_input_unread(input) >= bytes)
         return HEPRECO_OK;
-    int64_t room = input->buffer.room;
     if (!hr_reserve(&input->buffer, bytes + ZEROS))
         return hr_out_of_memory(error);
-    if (input->buffer.room > room && bytes > 4 << 20 && hr_knob("HUGE", 1))
-        madvise(input->buffer.at - (uintptr_t)input->buffer.at % 4096,
-                (size_t)input->buffer.room + (uintptr_t)input->buffer.at % 4096, MADV_HUGEPAGE);
     input->buffer.n = hr_input_unread(input);
     memmove(input->buffer.at, hr_input_next(input), (size_t)input->buffer.n);
     input->n_dropped += input->next;

@@ -37,10 +37,7 @@ hepreco_status hr_input_skip(hr_input *input, int64_t bytes, hr_error *error);
 static inline char *hr_input_next(const hr_input *input) { return input->buffer.at + input->next; }
 static inline int64_t hr_input_unread(const hr_input *input) { return input->buffer.n - input->next; }
 
-/* Where a byte of the buffer is in the unpacked file. */
-static inline int64_t hr_input_place(const hr_input *input, const char *byte)
-{
-    return input->n_dropped + (byte - input->buffer.at);
-}
+/* Where the next byte is in the unpacked file. */
+static inline int64_t hr_input_position(const hr_input *input) { return input->n_dropped + input->next; }
 
 #endif

@@ -225,15 +225,14 @@ void hr_join_output(hr_output *output, const hr_event_source *source)
         return;
     if (snprintf(output->work, PATH_MAX, "%s/.unfinished", output->folder) >= PATH_MAX)
         output->work[0] = '\0';
-    output->files =
-        (hr_output_files){.layout = request->format == HR_CSV ? &hr_csv_layout : &hr_spool_layout,
-                          .work = output->work,
-                          .folder = output->folder,
-                          .ending = hr_format_endings[request->format],
-                          .threads = hr_reading_threads(setup->chain),
-                          .most_batch_bytes = most < MOST_BATCH_BYTES ? (int64_t)most : hr_knob("BATCH", 64) << 20,
-                          .save = save_checkpoint,
-                          .context = output};
+    output->files = (hr_output_files){.layout = request->format == HR_CSV ? &hr_csv_layout : &hr_spool_layout,
+                                      .work = output->work,
+                                      .folder = output->folder,
+                                      .ending = hr_format_endings[request->format],
+                                      .threads = hr_reading_threads(setup->chain),
+                                      .most_batch_bytes = most < MOST_BATCH_BYTES ? (int64_t)most : MOST_BATCH_BYTES,
+                                      .save = save_checkpoint,
+                                      .context = output};
     hr_open_output_files(&output->files);
 }
 

@@ -8,13 +8,11 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-enum { SYNC_BYTES = 16 << 20 }; /* the disk is set to work when so many wait, so that few do at the end */
+enum { WRITE_BACK_BYTES = 8 << 20 }; /* the disk is set to work after so many, so that few are left for the end */
 
 void hr_open_output_files(hr_output_files *files)
 {
     files->copiers = hr_workers_create(files->threads);
-    if (hr_knob("TEAM", 0))
-        hr_use_team(files->copiers);
     files->formatters = hr_workers_create(files->threads);
     files->writers = hr_workers_create(files->threads);
     for (int i = 0; i < HR_COUNT(files->batches); i++)
@@ -217,15 +215,11 @@ static void write_block(void *context, int64_t index)
 {
     const hr_row_batch *batch = context;
     const hr_row_block *block = &batch->blocks.at[index];
-    for (int64_t e = 0, bytes = 0; e < block->extents.n; e++) {
-        block->extents.at[e].failure = batch->files->layout->write(block, e);
-        bytes += block->extents.at[e].bytes;
-        if (bytes >= hr_knob("FLUSH", 9999) << 20 ||
-            (e + 1 == block->extents.n && bytes > 1 << 20 && hr_knob("FLUSH", 9999) < 999)) {
-            HR_SPAN("flush");
-            sync_file_range(block->file->data, 0, 0, SYNC_FILE_RANGE_WRITE);
-            bytes = 0;
-        }
+    for (int64_t e = 0; e < block->extents.n; e++) {
+        hr_extent *extent = &block->extents.at[e];
+        extent->failure = batch->files->layout->write(block, e);
+        if (extent->place % WRITE_BACK_BYTES + extent->bytes >= WRITE_BACK_BYTES)
+            sync_file_range(block->file->data, 0, 0, SYNC_FILE_RANGE_WRITE); /* a failure shows at the next sync */
     }
 }
 
@@ -241,7 +235,6 @@ static hepreco_status write_batch(hr_row_batch *batch, hr_error *error)
     }
     while (batch->n_blocks && batch->blocks.n > batch->n_blocks)
         free_block(&batch->blocks.at[--batch->blocks.n]);
-    files->unsynced_bytes += batch->bytes;
     batch->n_blocks = batch->bytes = 0;
     return HEPRECO_OK;
 }
@@ -316,13 +309,8 @@ static hepreco_status run_syncing(void *context, hr_error *error)
 {
     HR_SPAN("S");
     hr_output_files *files = context;
-    if (!files->synced_checkpoint && !hr_knob("OLD", 0)) {
-        for (int i = 0; i < files->n_synced; i++)
-            sync_file_range(files->at[i].data, 0, 0, SYNC_FILE_RANGE_WRITE);
-        return HEPRECO_OK;
-    }
     hepreco_status status = sync_files(files, files->n_synced, error);
-    if (!status && files->synced_checkpoint)
+    if (!status)
         status = files->save(files->context, files->synced_checkpoint, error);
     json_decref(files->synced_checkpoint);
     return status;
@@ -330,7 +318,7 @@ static hepreco_status run_syncing(void *context, hr_error *error)
 
 /* ---- From one step to the next ---- */
 
-/* Nothing waits for the disk: if it is busy, a later batch starts it again, with the latest checkpoint. */
+/* Nothing waits for a checkpoint: while one is being saved, the latest is kept for a later batch. */
 static hepreco_status run_writing(void *context, hr_error *error)
 {
     hr_row_batch *batch = context;
@@ -344,15 +332,12 @@ static hepreco_status run_writing(void *context, hr_error *error)
         files->next_checkpoint = batch->checkpoint;
         batch->checkpoint = NULL;
     }
-    if (hr_is_busy(&files->syncing) ||
-        (!files->next_checkpoint &&
-         files->unsynced_bytes < (hr_knob("FLUSH", 9999) > 999 ? SYNC_BYTES / 4 : INT64_MAX)))
+    if (!files->next_checkpoint || hr_is_busy(&files->syncing))
         return HEPRECO_OK;
     HR_TRY(hr_wait_for(&files->syncing, HEPRECO_OK, error));
     files->synced_checkpoint = files->next_checkpoint;
     files->n_synced = batch->n_files;
     files->next_checkpoint = NULL;
-    files->unsynced_bytes = 0;
     hr_start_background(&files->syncing, true, run_syncing, files);
     return HEPRECO_OK;
 }
@@ -377,8 +362,6 @@ hepreco_status hr_send_tables(hr_output_files *files, json_t *checkpoint, hr_err
     hr_start_background(&files->formatting, files->threads > 1, run_formatting, batch);
     if (files->threads == 1)
         return hr_wait_for(&files->writing, hr_wait_for(&files->formatting, HEPRECO_OK, error), error);
-    if (hr_knob("FWAIT", 0))
-        HR_TRY(hr_wait_for(&files->formatting, HEPRECO_OK, error));
     files->held = files->batches + (batch - files->batches + 1) % HR_COUNT(files->batches);
     return HEPRECO_OK;
 }

@@ -36,7 +36,6 @@ typedef struct hr_output_files {
     hr_background formatting, writing, syncing;
     json_t *next_checkpoint, *synced_checkpoint;
     int n_synced;
-    int64_t unsynced_bytes;
 } hr_output_files;
 
 void hr_open_output_files(hr_output_files *files);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { PIECE_BYTES = 1 << 18, CACHED_PIECES = 4, THREAD_PIECES = 8, FIRST_ROOM = 1024 };
+enum { OVERLAP_BYTES = 1 << 12 }; /* before a piece, for the line that goes on into it and the one before that */
 
 typedef struct {
     const hr_field *field; /* NULL if the cell is not read */
@@ -18,13 +19,11 @@ typedef struct {
     int64_t first_row, n_rows;
 } plain_run;
 
-/* The whole lines that one thread parses. */
+/* The lines that end in one part of a block, which one thread parses. */
 typedef struct {
-    const char *begin, *end;
     char **columns; /* by field */
     HR_LIST(plain_run) runs;
     int64_t n_rows, row_room;
-    bool lacks_memory;
 } piece;
 
 struct hr_plain_rows {
@@ -34,9 +33,10 @@ struct hr_plain_rows {
     bool ends_cell[256]; /* by character */
     piece pieces[HR_MOST_WORKERS * THREAD_PIECES];
     int n_pieces, next_piece;
-    int64_t next_run, parsed_end;
-    bool has_values; /* else the runs were found only to pass over them */
-    char mark;       /* that their numbers may have */
+    int64_t next_run;
+    int64_t begin, end; /* of the block, in the file */
+    bool has_values;    /* else the runs were found only to pass over them */
+    char mark;          /* that their numbers may have */
     cell_plan cells[];
 };
 
@@ -45,7 +45,6 @@ hr_plain_rows *hr_plain_rows_create(hr_sheet *sheet, const hr_fields *fields)
     hr_plain_rows *plain = calloc(1, sizeof *plain + sizeof *plain->cells * (size_t)fields->names.n);
     if (!plain)
         return NULL;
-    sheet->input.workers = fields->workers;
     plain->sheet = sheet;
     plain->fields = fields;
     plain->last_key = -1;
@@ -173,57 +172,73 @@ static bool add_row(piece *part, int64_t begin, int64_t end)
     return true;
 }
 
-/* False if memory is short. */
-static bool parse_piece(const hr_plain_rows *plain, piece *part)
+/* The text has whole lines, and is from that place in the file. */
+static void parse_lines(const hr_plain_rows *plain, piece *part, const char *text, const char *end, int64_t place)
 {
-    const hr_input *input = &plain->sheet->input;
     const char *keys[HR_MAX_CELLS];
     bool has_keys = false;
-    part->n_rows = part->runs.n = 0;
-    for (const char *line = part->begin, *next; line < part->end; line = next) {
+    for (const char *line = text, *next; line < end; line = next) {
         if (plain->has_values && part->n_rows == part->row_room && !grow_rows(plain->fields, part))
-            return false;
+            return;
         bool is_same_event = has_keys;
         next = parse_line(plain, part, line, keys, &is_same_event);
         has_keys = next;
         if (!next)
             next = (const char *)rawmemchr(line, '\n') + 1;
-        else if (is_same_event && !add_row(part, hr_input_place(input, line), hr_input_place(input, next)))
-            return false;
+        else if (is_same_event && !add_row(part, place + (line - text), place + (next - text)))
+            return;
     }
-    return true;
 }
 
-static void parse_share(void *context, int64_t i)
+/* The start of the line that has the byte `within`, unless `text`, which starts a line, is later. */
+static const char *start_of_line(const char *text, const char *within)
+{
+    const char *before = within > text ? memrchr(text, '\n', (size_t)(within - text)) : NULL;
+    return before ? before + 1 : text;
+}
+
+/* Each thread reads its own piece of a plain file, which then stays in its cache. What it cannot read, or has no memory
+ * for, is left to csv_reader.c. */
+static void parse_piece(void *context, int64_t i)
 {
     HR_SPAN("parse1");
     hr_plain_rows *plain = context;
+    const hr_input *input = &plain->sheet->input;
+    int64_t first = plain->begin + i * PIECE_BYTES, place = i ? first - OVERLAP_BYTES : first;
+    size_t n = (size_t)((plain->end - first < PIECE_BYTES ? plain->end : first + PIECE_BYTES) - place);
+    char *copy = input->plain_bytes ? malloc(n + HR_SCAN_SLACK) : NULL;
+    const char *text = input->plain_bytes ? NULL : input->buffer.at + (place - input->n_dropped);
+    if (copy && !hr_read_at(fileno(input->file), copy, n, place)) {
+        memset(copy + n, 0, HR_SCAN_SLACK);
+        text = copy;
+    }
     piece own = plain->pieces[i]; /* neighbours share a cache line */
-    own.lacks_memory = !parse_piece(plain, &own);
+    own.n_rows = own.runs.n = 0;
+    const char *last = text ? memrchr(text, '\n', n) : NULL, *begin = text;
+    if (last && i) { /* it starts a line early, to learn that line's keys */
+        begin = (const char *)rawmemchr(text, '\n') + 1;
+        begin = start_of_line(begin, start_of_line(begin, text + OVERLAP_BYTES) - 1);
+    }
+    if (last)
+        parse_lines(plain, &own, begin, last + 1, place + (begin - text));
     plain->pieces[i] = own;
+    free(copy);
 }
 
-static hepreco_status parse_block(hr_plain_rows *plain, bool needs_values, hr_error *error)
+static hepreco_status parse_block(hr_plain_rows *plain, hr_error *error)
 {
     HR_SPAN("block");
     hr_input *input = &plain->sheet->input;
-    int most = CACHED_PIECES + (hr_ready_workers(plain->fields->workers) - 1) * THREAD_PIECES;
-    HR_TRY(hr_input_fill(input, (int64_t)most * PIECE_BYTES, error));
-    const char *begin = hr_input_next(input), *last = memrchr(begin, '\n', (size_t)hr_input_unread(input));
-    size_t bytes = last ? (size_t)(last + 1 - begin) : 0;
-    int n = bytes / PIECE_BYTES < (size_t)most ? (int)(bytes / PIECE_BYTES) + 1 : most;
-    plain->parsed_end = hr_input_place(input, last ? last + 1 : input->buffer.at + input->buffer.n);
-    plain->has_values = needs_values;
-    plain->n_pieces = last ? n : 0;
+    int64_t most =
+        PIECE_BYTES * (CACHED_PIECES + (int64_t)(hr_ready_workers(plain->fields->workers) - 1) * THREAD_PIECES);
+    if (!input->plain_bytes)
+        HR_TRY(hr_input_fill(input, most, error));
+    plain->begin = hr_input_position(input);
+    int64_t left = input->plain_bytes ? input->plain_bytes - plain->begin : hr_input_unread(input);
+    plain->end = plain->begin + (left < most ? left : most);
+    plain->n_pieces = (int)((plain->end - plain->begin + PIECE_BYTES - 1) / PIECE_BYTES);
     plain->next_run = plain->next_piece = 0;
-    for (int i = 0; i < plain->n_pieces; i++) {
-        plain->pieces[i].begin = i ? plain->pieces[i - 1].end : begin;
-        plain->pieces[i].end = (const char *)rawmemchr(begin + (bytes - 1) * (size_t)(i + 1) / (size_t)n, '\n') + 1;
-    }
-    hr_share_work(plain->fields->workers, plain->n_pieces, parse_share, plain);
-    for (int i = 0; i < plain->n_pieces; i++)
-        if (plain->pieces[i].lacks_memory)
-            return hr_out_of_memory(error);
+    hr_share_work(plain->fields->workers, plain->n_pieces, parse_piece, plain);
     return HEPRECO_OK;
 }
 
@@ -255,19 +270,18 @@ static hepreco_status append_run(const hr_plain_rows *plain, const plain_run *ru
 hepreco_status hr_take_plain_rows(hr_plain_rows *plain, char mark, hr_frame *frame, bool stores, hr_error *error)
 {
     hr_sheet *sheet = plain->sheet;
-    int64_t place = hr_input_place(&sheet->input, hr_input_next(&sheet->input));
+    hr_input *input = &sheet->input;
     mark = (char)(mark == sheet->separator ? 0 : mark); /* such numbers are in quotes */
-    if (place >= plain->parsed_end || (stores && (!plain->has_values || mark != plain->mark))) {
+    if (hr_input_position(input) >= plain->end || (stores && (!plain->has_values || mark != plain->mark))) {
         plain->mark = mark;
+        plain->has_values = stores;
         HR_TRY(hr_frame_complete(frame, error));
-        HR_TRY(parse_block(plain, stores, error));
+        HR_TRY(parse_block(plain, error));
     }
-    const plain_run *run = find_run(plain, place);
-    if (!run)
-        return HEPRECO_OK;
-    if (stores)
-        HR_TRY(append_run(plain, run, frame, error));
-    sheet->input.next += run->end - run->begin;
-    sheet->n_lines += run->n_rows;
+    for (const plain_run *run; (run = find_run(plain, hr_input_position(input))); sheet->n_lines += run->n_rows) {
+        if (stores)
+            HR_TRY(append_run(plain, run, frame, error));
+        HR_TRY(hr_input_skip(input, run->end - run->begin, error));
+    }
     return HEPRECO_OK;
 }

@@ -13,9 +13,9 @@ typedef struct hr_plain_rows hr_plain_rows;
 hr_plain_rows *hr_plain_rows_create(hr_sheet *sheet, const hr_fields *fields);
 void hr_plain_rows_destroy(hr_plain_rows *plain);
 
-/* Goes past the run of plain rows that follows the sheet's current row, if there is one. If it `stores` them, they are
- * fills of the frame. The frame, which may be NULL, is completed before its fills would become invalid, as the current
- * row's cells do. `mark` is the decimal mark that the file has shown so far, or 0. */
+/* Goes past the plain rows that follow the sheet's current row, as far as their block goes. If it `stores` them, they
+ * are fills of the frame. The frame, which may be NULL, is completed before its fills would become invalid. `mark` is
+ * the decimal mark that the file has shown so far, or 0. */
 hepreco_status hr_take_plain_rows(hr_plain_rows *plain, char mark, hr_frame *frame, bool stores, hr_error *error);
 
 #endif

@@ -77,8 +77,8 @@ static hepreco_status open_next_input(hr_event_source *source, bool needs_contex
     return HEPRECO_OK;
 }
 
-/* Threads wait for each other at the end of a chunk, so each gets several events, and each stream of a GPU several
- * batches. A dump's tables are many times its input, so its chunks are smaller. */
+/* Threads wait for each other at the end of a chunk, so each gets several events, and each stream of a GPU a whole
+ * batch. A dump's tables are many times its input, so its chunks are smaller. */
 static void size_chunks(hr_event_source *source)
 {
     const hepreco_chain *chain = source->setup->chain;
@@ -94,9 +94,6 @@ static void size_chunks(hr_event_source *source)
         on_gpu || is_small || splits_events || chain->threads == 1 ? 0 : (int64_t)THREAD_EVENTS * chain->threads;
     weight = (int64_t)MOST_THREAD_WEIGHT * chain->threads;
     source->most_weight = weight < most ? weight : most;
-    source->chunk_weight = source->chunk_weight * hr_knob("CHUNK", 100) / 100;
-    source->shared_events = source->shared_events * hr_knob("CHUNK", 100) / 100;
-    source->most_weight = source->most_weight * hr_knob("CHUNK", 100) / 100;
     source->chunk_events = chain->common.batch ? chain->common.batch : 1;
 }
 

@@ -14,7 +14,6 @@ struct hr_workers {
     int n_wanted, n_busy; /* helpers that may still join the loop, and those that are in it */
     int n_helpers, most_helpers;
     bool is_open, rests, ends; /* the first: the loop may have indices left */
-    bool is_team;
     pthread_t helpers[];
 };
 
@@ -53,17 +52,6 @@ static bool take_index(hr_workers *workers)
 
 static bool rests(const hr_workers *workers) { return __atomic_load_n(&workers->rests, __ATOMIC_RELAXED); }
 
-/* To wake a thread takes longer than the gap between two loops. So it first waits a little, with the lock released,
- * until the count is as it wants. Any other thread may have its core meanwhile. */
-static void linger(hr_workers *workers, const int *count, bool wants_some)
-{
-    double end = omp_get_wtime() + 1e-6 * (double)hr_knob("LINGER", 300);
-    pthread_mutex_unlock(&workers->lock);
-    while ((__atomic_load_n(count, __ATOMIC_RELAXED) > 0) != wants_some && !rests(workers) && omp_get_wtime() < end)
-        sched_yield();
-    pthread_mutex_lock(&workers->lock);
-}
-
 static void *help(void *context)
 {
     hr_workers *workers = context;
@@ -84,7 +72,6 @@ static void *help(void *context)
         workers->n_wanted += has_more && workers->is_open;
         if (!--workers->n_busy)
             pthread_cond_signal(&workers->is_idle);
-        linger(workers, &workers->n_wanted, true);
     }
     pthread_mutex_unlock(&workers->lock);
     return NULL;
@@ -99,12 +86,6 @@ hr_workers *hr_workers_create(int threads)
                                 .is_idle = PTHREAD_COND_INITIALIZER,
                                 .most_helpers = threads - 1};
     return workers;
-}
-
-void hr_use_team(hr_workers *workers)
-{
-    if (workers)
-        workers->is_team = true;
 }
 
 void hr_workers_destroy(hr_workers *workers)
@@ -142,7 +123,6 @@ static void share(hr_workers *workers, int64_t n, void (*work)(void *context, in
     pthread_mutex_lock(&workers->lock);
     workers->n_wanted = 0;
     workers->is_open = false;
-    linger(workers, &workers->n_busy, false);
     while (workers->n_busy)
         pthread_cond_wait(&workers->is_idle, &workers->lock);
     pthread_mutex_unlock(&workers->lock);
@@ -153,11 +133,7 @@ void hr_share_work(hr_workers *workers, int64_t n, void (*work)(void *context, i
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
-    if (workers && n > 1 && workers->is_team) {
-#pragma omp parallel for schedule(dynamic) num_threads(workers->most_helpers + 1)
-        for (int64_t index = 0; index < n; index++)
-            work(context, index);
-    } else if (workers && n > 1)
+    if (workers && n > 1)
         share(workers, n, work, context);
     else
         for (int64_t index = 0; index < n; index++)

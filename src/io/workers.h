@@ -16,7 +16,6 @@ typedef struct hr_workers hr_workers;
 
 /* `threads` counts the caller. NULL, for one thread or if memory is short, leaves all work to the caller. */
 hr_workers *hr_workers_create(int threads);
-void hr_use_team(hr_workers *workers);
 void hr_workers_destroy(hr_workers *workers);
 
 /* Calls `work` for each index below n, in the default floating-point environment. One thread at a time may ask. */

@@ -144,19 +144,17 @@ static bool has_found_nothing(const hr_reconstruction *run)
 
 /* While the chain has the cores, one thread reads ahead. That keeps up with binary files, and others would only take
  * turns with the chain's. The idle threads of LLVM's OpenMP spin for 0.2 s, which is too long if the readers need the
- * cores next; but to wake them for each chunk costs 5%. */
+ * cores next; but to wake them for each chunk costs 6%. */
 static hepreco_status run_chain(const hr_reconstruction *run, const hr_chunk *chunk, hr_error *error)
 {
     HR_SPAN("C");
 #ifdef KMP_VERSION_MAJOR
-    enum { SPIN_MS = 0 };
+    enum { SPIN_MS = 1 };
     int callers = kmp_get_blocktime();
-    kmp_set_blocktime(callers < SPIN_MS ? callers : (int)hr_knob("SPIN", SPIN_MS));
+    kmp_set_blocktime(callers < SPIN_MS ? callers : SPIN_MS);
 #endif
-    hr_rest_workers(run->setup.readers, !run->setup.chain->backend->calls && hr_knob("REST", 1));
+    hr_rest_workers(run->setup.readers, !run->setup.chain->backend->calls);
     hepreco_status status = hr_run_chunk(&run->source, chunk, error);
-    if (!hr_knob("LATE", 1))
-        hr_rest_workers(run->setup.readers, false);
 #ifdef KMP_VERSION_MAJOR
     kmp_set_blocktime(callers);
 #endif

@@ -47,7 +47,7 @@ enum { CACHED_BYTES = 1 << 19, FED_COLUMN = HR_COLUMN_INDEX(hr_raw_rows, fed) };
 static hepreco_status refuse_raw(const hr_raw_file *file, const char *cause, hr_error *error)
 {
     return hr_fail(error, HEPRECO_ERR_INPUT, "%s: event %" PRId64 ", before byte %" PRId64 ": %s", file->input.name,
-                   file->n_events, hr_input_place(&file->input, hr_input_next(&file->input)), cause);
+                   file->n_events, hr_input_position(&file->input), cause);
 }
 
 /* The frame's fills point into the buffer. Without a frame, it does not read ahead. */
@@ -55,7 +55,7 @@ static hepreco_status read_ahead(hr_input *input, int64_t bytes, hr_frame *raw, 
 {
     if (hr_input_unread(input) >= bytes)
         return HEPRECO_OK;
-    int64_t ahead = (2 * (int64_t)hr_ready_workers(input->workers) - 1) * hr_knob("AHEAD", CACHED_BYTES);
+    int64_t ahead = (2 * (int64_t)hr_ready_workers(input->workers) - 1) * CACHED_BYTES;
     HR_TRY(hr_frame_complete(raw, error));
     return hr_input_fill(input, raw && bytes < ahead ? ahead : bytes, error);
 }
