@@ -197,6 +197,13 @@ def test_tune_mends_a_strict_round(sim):
     assert report_of("score", "out", sim)["score"] == pytest.approx(tuned["after"]["score"], abs=1e-4)
 
 
+def test_tune_refuses_inputs_with_different_fields():
+    for field in (2, 3):
+        hepreco("simulate", "tracker", "--events", 1, "--set", "pileup=2", "--set", f"field={field}", "-o", f"b{field}")
+    assert "tune on one kind" in hepreco("tune", "tracker", "b2", "b3", "-o", "tuned.json", status=2).stderr
+    assert not Path("tuned.json").exists()
+
+
 def test_report(sim):
     hepreco("report", f"{sim}-out", sim, "-o", "report.html")
     assert "vertex_z" in Path("report.html").read_text()
