@@ -62,13 +62,18 @@ static hepreco_status count_doubts(hr_chain_setup *setup, hr_error *error)
     if (!table)
         return HEPRECO_OK;
     const uint32_t *id = hepreco_table_column(table, "id")->data;
-    const hepreco_column *flags = hepreco_table_column(table, "hit_flags");
-    for (int64_t row = 0; row < table->n_rows; row++) {
-        if (config->is_unlisted[hepreco_ecal_index(id[row])])
+    const int32_t *flags = hr_column_data(table, "hit_flags");
+    int64_t n_poor = 0;
+    for (int64_t row = 0; flags && row < table->n_rows; row++)
+        n_poor += (flags[row] & HR_ECAL_HIT_POOR_CALIBRATION) != 0;
+    found->n_poor_lasers += n_poor;
+    if (!memchr(config->is_unlisted, true, HEPRECO_ECAL_CRYSTALS)) /* as is usual; one thread does all of this */
+        return HEPRECO_OK;
+    for (int64_t row = 0; row < table->n_rows; row++)
+        if (config->is_unlisted[hepreco_ecal_index(id[row])]) {
             found->unlisted_id = found->n_unlisted++ ? found->unlisted_id : id[row];
-        else if (flags && ((const int32_t *)flags->data)[row] & HR_ECAL_HIT_POOR_CALIBRATION)
-            found->n_poor_lasers++;
-    }
+            found->n_poor_lasers -= flags && flags[row] & HR_ECAL_HIT_POOR_CALIBRATION; /* not its laser's fault */
+        }
     return HEPRECO_OK;
 }
 
