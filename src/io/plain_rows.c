@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECE_BYTES = 1 << 18, CACHED_PIECES = 4, THREAD_PIECES = 8, FIRST_ROOM = 1024 };
+enum { PIECE_BYTES = 1 << 18, CACHED_PIECES = 4, THREAD_PIECES = 32, FIRST_ROOM = 1024 };
 enum { OVERLAP_BYTES = 1 << 12 }; /* before a piece, for the line that goes on into it and the one before that */
 
 typedef struct {
@@ -229,8 +229,8 @@ static hepreco_status parse_block(hr_plain_rows *plain, hr_error *error)
 {
     HR_SPAN("block");
     hr_input *input = &plain->sheet->input;
-    int64_t most =
-        PIECE_BYTES * (CACHED_PIECES + (int64_t)(hr_ready_workers(plain->fields->workers) - 1) * THREAD_PIECES);
+    int64_t each = input->plain_bytes ? hr_knob("PIECES", 24) : 8;
+    int64_t most = PIECE_BYTES * (CACHED_PIECES + (hr_ready_workers(plain->fields->workers) - 1) * each);
     if (!input->plain_bytes)
         HR_TRY(hr_input_fill(input, most, error));
     plain->begin = hr_input_position(input);

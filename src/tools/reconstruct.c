@@ -153,8 +153,9 @@ static hepreco_status run_chain(const hr_reconstruction *run, const hr_chunk *ch
     int callers = kmp_get_blocktime();
     kmp_set_blocktime(callers < SPIN_MS ? callers : SPIN_MS);
 #endif
-    hr_rest_workers(run->setup.readers, !run->setup.chain->backend->calls);
+    hr_rest_workers(run->setup.readers, !run->setup.chain->backend->calls && hr_knob("REST", 1));
     hepreco_status status = hr_run_chunk(&run->source, chunk, error);
+    hr_rest_workers(run->setup.readers, false);
 #ifdef KMP_VERSION_MAJOR
     kmp_set_blocktime(callers);
 #endif
@@ -211,9 +212,7 @@ hepreco_status hr_process_events(hr_reconstruction *run, hr_error *error)
         run->source.keeps_context = true;
         if (overlaps)
             hr_start_background(&reading, true, read_chunk, next);
-        hepreco_status status = process(run, &now->chunk, error);
-        hr_rest_workers(run->setup.readers, false);
-        status = hr_wait_for(&reading, status, error);
+        hepreco_status status = hr_wait_for(&reading, process(run, &now->chunk, error), error);
         run->source.keeps_context = false;
         HR_TRY(status);
         if (!overlaps || (!next->chunk.n_events && run->source.waits))
