@@ -90,10 +90,11 @@ static void format_extent(void *context, int64_t i)
         if (table->columns[c].offsets)
             n_values += table->columns[c].offsets[end] - table->columns[c].offsets[first];
     hr_rows_text *text = &block->texts.at[i];
-    block->extents.at[i] = (hr_extent){.failure = hr_reserve(text, n_values * (HR_NUMBER_BYTES + 1)) ? 0 : ENOMEM};
-    if (!block->extents.at[i].failure)
+    if (hr_reserve(text, n_values * (HR_NUMBER_BYTES + 1)))
         block->extents.at[i].bytes =
             print_rows(text->at, table, place_of_event(table, block->event_position), first, end) - text->at;
+    else
+        __atomic_store_n(&block->failure, ENOMEM, __ATOMIC_RELAXED);
 }
 
 static int format(hr_row_block *block, hr_workers *workers)
@@ -108,10 +109,7 @@ static int format(hr_row_block *block, hr_workers *workers)
         return ENOMEM;
     block->extents.n = n;
     hr_share_work(workers, n, format_extent, block);
-    for (int64_t i = 0; i < n; i++)
-        if (block->extents.at[i].failure)
-            return block->extents.at[i].failure;
-    return 0;
+    return block->failure;
 }
 
 /* The header's own bytes are written last, since a file may never get rows. */

@@ -60,6 +60,11 @@ static hepreco_status check_encoding(hr_input *input, hr_error *error)
 {
     if (strncmp(input->buffer.at, "\xEF\xBB\xBF", 3) == 0)
         input->next = 3;
+    bool is_parquet = strncmp(input->buffer.at, "PAR1\x15", 5) == 0;
+    if (input->plain_bytes > 4 && input->file != stdin && (is_parquet || strcmp(input->buffer.at, "root") == 0))
+        return hr_fail(error, HEPRECO_ERR_INPUT,
+                       "%s is a %s file, which Python reads: give the same arguments to `python -m hepreco`",
+                       input->name, is_parquet ? "Parquet" : "ROOT");
     if ((int64_t)strlen(input->buffer.at) >= (input->buffer.n < 4096 ? input->buffer.n : 4096))
         return HEPRECO_OK;
     return hr_fail(error, HEPRECO_ERR_INPUT, "%s is %s", input->name,

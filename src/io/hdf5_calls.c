@@ -34,10 +34,11 @@ void hr_hdf5_begin(void)
 
 const char *hr_hdf5_cause(void) { return cause[0] ? cause : "HDF5 gives no cause"; }
 
-void hr_hdf5_close(hid_t object)
+void hr_hdf5_close(const hid_t *objects, int n)
 {
-    if (object > 0)
-        H5Idec_ref(object);
+    for (int i = 0; i < n; i++)
+        if (objects[i] > 0)
+            H5Idec_ref(objects[i]);
 }
 
 hid_t hr_hdf5_type(hepreco_type type)
@@ -54,7 +55,7 @@ hid_t hr_hdf5_labels(hepreco_type type, const char *const *labels)
     for (int i = 0; made >= 0 && labels[i]; i++) {
         max_align_t value;
         if (!hr_store_value(&value, type, 0, i) || H5Tenum_insert(made, labels[i], &value) < 0) {
-            hr_hdf5_close(made);
+            HR_HDF5_CLOSE(made);
             made = H5I_INVALID_HID;
         }
     }
@@ -95,8 +96,7 @@ bool hr_hdf5_transfer(hid_t dataset, hid_t type, int64_t first, int64_t n, void 
     bool is_done = H5Sselect_hyperslab(in_file, H5S_SELECT_SET, &start, NULL, &count, NULL) >= 0 &&
                    (to ? H5Dread(dataset, type, in_memory, in_file, H5P_DEFAULT, to)
                        : H5Dwrite(dataset, type, in_memory, in_file, H5P_DEFAULT, from)) >= 0;
-    hr_hdf5_close(in_file);
-    hr_hdf5_close(in_memory);
+    HR_HDF5_CLOSE(in_file, in_memory);
     return is_done;
 }
 
@@ -112,9 +112,7 @@ char *hr_read_hdf5_record(const char *path)
         H5Aread(attribute, type, (void *)&text) >= 0 && text)
         copy = strdup(text);
     H5free_memory(text);
-    const hid_t objects[] = {space, type, attribute, file, access};
-    for (int i = 0; i < HR_COUNT(objects); i++)
-        hr_hdf5_close(objects[i]);
+    HR_HDF5_CLOSE(space, type, attribute, file, access);
     return copy;
 }
 

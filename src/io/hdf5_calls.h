@@ -13,8 +13,9 @@ void hr_hdf5_begin(void);
 /* Why the first call that failed since hr_hdf5_begin did so. */
 const char *hr_hdf5_cause(void);
 
-/* Closes an object of any kind. One that failed to open is ignored. */
-void hr_hdf5_close(hid_t object);
+/* Closes objects of any kind, in this order. One that failed to open is ignored. */
+#define HR_HDF5_CLOSE(...) hr_hdf5_close((const hid_t[]){__VA_ARGS__}, HR_COUNT(((const hid_t[]){__VA_ARGS__})))
+void hr_hdf5_close(const hid_t *objects, int n);
 
 hid_t hr_hdf5_type(hepreco_type type);
 

@@ -33,12 +33,10 @@ static hid_t open_dataset(hid_t group, const char *name)
     if (H5Pget_nfilters(creation) > 0 && H5Pget_chunk(creation, 1, &n_values) == 1) {
         size_t least = 1 << 20, bytes = 2 * n_values * H5Tget_size(type);
         H5Pset_chunk_cache(access, H5D_CHUNK_CACHE_NSLOTS_DEFAULT, bytes > least ? bytes : least, 0);
-        hr_hdf5_close(dataset);
+        HR_HDF5_CLOSE(dataset);
         dataset = H5Dopen2(group, name, access);
     }
-    hr_hdf5_close(access);
-    hr_hdf5_close(type);
-    hr_hdf5_close(creation);
+    HR_HDF5_CLOSE(access, type, creation);
     return dataset;
 }
 
@@ -50,9 +48,7 @@ static int descriptor_of(hid_t dataset)
     void *handle = NULL;
     if (H5Pget_driver(access) == H5FD_SEC2 && H5Pget_userblock(creation, &user_bytes) >= 0 && !user_bytes)
         H5Fget_vfd_handle(file, access, &handle);
-    hr_hdf5_close(creation);
-    hr_hdf5_close(access);
-    hr_hdf5_close(file);
+    HR_HDF5_CLOSE(creation, access, file);
     return handle ? *(const int *)handle : -1;
 }
 
@@ -66,7 +62,7 @@ static void learn_layout(hr_hdf5_array *array, hid_t type)
     bool is_plain = place != HADDR_UNDEF || (H5Pget_layout(creation) == H5D_CHUNKED && !H5Pget_nfilters(creation) &&
                                              H5Pget_chunk(creation, 1, &in_chunk) == 1 &&
                                              (in_chunk >= LARGE_CHUNK || (hsize_t)array->n <= FEW_CHUNKS * in_chunk));
-    hr_hdf5_close(creation);
+    HR_HDF5_CLOSE(creation);
     if (!is_plain || H5Tequal(type, hr_hdf5_type(array->type)) <= 0 ||
         (array->file = descriptor_of(array->dataset)) < 0)
         return;
@@ -108,14 +104,12 @@ void hr_hdf5_open_array(hr_hdf5_array *array, hid_t group, const char *name, int
         learn_type(array, member < 0 ? whole : part);
     if (array->is_number && array->n > 0 && member < 0)
         learn_layout(array, whole);
-    hr_hdf5_close(part);
-    hr_hdf5_close(whole);
-    hr_hdf5_close(space);
+    HR_HDF5_CLOSE(part, whole, space);
 }
 
 void hr_hdf5_close_array(hr_hdf5_array *array)
 {
-    hr_hdf5_close(array->dataset);
+    HR_HDF5_CLOSE(array->dataset);
     H5free_memory(array->member);
     free(array->chunks);
     *array = (hr_hdf5_array){0};
@@ -125,7 +119,7 @@ int hr_hdf5_count_members(const hr_hdf5_array *array)
 {
     hid_t type = H5Dget_type(array->dataset);
     int n = H5Tget_class(type) == H5T_COMPOUND ? H5Tget_nmembers(type) : 0;
-    hr_hdf5_close(type);
+    HR_HDF5_CLOSE(type);
     return n;
 }
 
@@ -143,8 +137,7 @@ static const char *read_as(const hr_hdf5_array *array, hepreco_type type, const 
     hid_t record = array->member ? H5Tcreate(H5T_COMPOUND, hr_type_bytes(type)) : H5I_INVALID_HID;
     bool is_read = (!array->member || H5Tinsert(record, array->member, 0, value) >= 0) &&
                    hr_hdf5_transfer(array->dataset, array->member ? record : value, first, n, to, NULL);
-    hr_hdf5_close(record);
-    hr_hdf5_close(value);
+    HR_HDF5_CLOSE(record, value);
     return is_read ? NULL : hr_hdf5_cause();
 }
 

@@ -97,6 +97,6 @@ hid_t hr_hdf5_create_in(hr_hdf5_space *space, hid_t creation, hid_t *registered)
     *registered = H5FDregister(&driver);
     if (H5Pset_driver(access, *registered, (const void *)&space) >= 0)
         file = H5Fcreate("table", H5F_ACC_TRUNC, creation, access);
-    hr_hdf5_close(access);
+    HR_HDF5_CLOSE(access);
     return file;
 }

@@ -260,8 +260,7 @@ static void close_file(hr_reader *reader)
         close_column(&file->columns[c]);
     for (int i = 0; i < INDEX_ARRAYS; i++)
         hr_hdf5_close_array(&file->index[i]);
-    hr_hdf5_close(file->group);
-    hr_hdf5_close(file->file);
+    HR_HDF5_CLOSE(file->group, file->file);
 }
 
 /* Takes the column. */
@@ -284,7 +283,7 @@ static herr_t add_object(hid_t parent, const char *name, const H5L_info_t *link,
     hr_hdf5_open_array(&found.values, group < 0 ? parent : group, group < 0 ? name : "values", -1);
     if (group >= 0)
         hr_hdf5_open_array(&found.offsets, group, "offsets", -1);
-    hr_hdf5_close(group);
+    HR_HDF5_CLOSE(group);
     int n_members = found.values.dataset && group < 0 ? hr_hdf5_count_members(&found.values) : 0;
     if (found.values.dataset && n_members <= 0 && (group < 0 || found.offsets.dataset))
         return (herr_t)add_column(context, found, name);
@@ -313,8 +312,7 @@ static hepreco_status check_version(hid_t file, hr_error *error)
     int format = 0;
     if (H5Aexists(file, "hepreco") > 0 && H5Sget_simple_extent_npoints(space) == 1)
         H5Aread(attribute, H5T_NATIVE_INT, &format);
-    hr_hdf5_close(space);
-    hr_hdf5_close(attribute);
+    HR_HDF5_CLOSE(space, attribute);
     if (format > HR_HDF5_FORMAT)
         return hr_fail(error, HEPRECO_ERR_INPUT, "it has format %d, and this version reads up to %d: use a later one",
                        format, HR_HDF5_FORMAT);
@@ -326,7 +324,7 @@ static hepreco_status open_file(hdf5_reader *file, hr_error *error)
     hr_hdf5_begin();
     hid_t access = hr_hdf5_access();
     file->file = H5Fopen(file->path, H5F_ACC_RDONLY, access);
-    hr_hdf5_close(access);
+    HR_HDF5_CLOSE(access);
     H5G_info_t root;
     if (file->file < 0 || (file->group = H5Gopen2(file->file, "/", H5P_DEFAULT)) < 0 ||
         H5Gget_info(file->group, &root) < 0)
@@ -336,7 +334,7 @@ static hepreco_status open_file(hdf5_reader *file, hr_error *error)
     HR_TRY(list_columns(file, error));
     if (!file->n_columns && root.nlinks == 1) { /* the table has a group of its own */
         hid_t inner = H5Oopen_by_idx(file->file, "/", H5_INDEX_NAME, H5_ITER_INC, 0, H5P_DEFAULT);
-        hr_hdf5_close(file->group);
+        HR_HDF5_CLOSE(file->group);
         file->group = inner;
         HR_TRY(list_columns(file, error));
     }

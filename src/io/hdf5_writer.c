@@ -52,9 +52,7 @@ static bool create_dataset(conversion *job, hid_t file, const char *name, int a)
         H5Pset_fill_time(layout, H5D_FILL_TIME_NEVER) >= 0)
         dataset = H5Dcreate2(file, name, type, space, H5P_DEFAULT, layout, H5P_DEFAULT);
     bool is_whole = dataset > 0 && (stays ? !job->space.n_chunks : copy_values(job, a, dataset, type));
-    const hid_t objects[] = {dataset, layout, space, type};
-    for (int i = 0; i < HR_COUNT(objects); i++)
-        hr_hdf5_close(objects[i]);
+    HR_HDF5_CLOSE(dataset, layout, space, type);
     return is_whole;
 }
 
@@ -74,8 +72,7 @@ static bool create_group(conversion *job, hid_t file, const char *name, const ch
     hid_t group = H5Gcreate2(file, name, H5P_DEFAULT, properties, H5P_DEFAULT);
     while (*names && create_dataset(job, group, *names, a++))
         names++;
-    hr_hdf5_close(group);
-    hr_hdf5_close(properties);
+    HR_HDF5_CLOSE(group, properties);
     return !*names;
 }
 
@@ -83,8 +80,7 @@ static bool add_attribute(hid_t file, const char *name, hid_t type, const void *
 {
     hid_t space = H5Screate(H5S_SCALAR), attribute = H5Acreate2(file, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
     bool is_added = H5Awrite(attribute, type, value) >= 0;
-    hr_hdf5_close(attribute);
-    hr_hdf5_close(space);
+    HR_HDF5_CLOSE(attribute, space);
     return is_added;
 }
 
@@ -99,7 +95,7 @@ static bool fill_file(conversion *job, hid_t file, const char *record)
                     add_attribute(file, "format", H5T_NATIVE_INT, &(int){HR_HDF5_FORMAT}) &&
                     add_attribute(file, "run", text, (const void *)&record) &&
                     (!job->spool.has_events || create_dataset(job, file, "event", HR_SPOOL_EVENT));
-    hr_hdf5_close(text);
+    HR_HDF5_CLOSE(text);
     for (int a = HR_SPOOL_COLUMNS; is_whole && a < job->spool.n_arrays; a++) {
         const hepreco_column *column = job->spool.arrays[a].column;
         is_whole = column->offsets ? create_group(job, file, column->name, of_lists, a++)
@@ -112,7 +108,7 @@ static bool write_file(conversion *job, const char *record)
 {
     hid_t creation = group_properties(H5P_FILE_CREATE), driver;
     hid_t file = hr_hdf5_create_in(&job->space, creation, &driver);
-    hr_hdf5_close(creation);
+    HR_HDF5_CLOSE(creation);
     bool is_whole = file >= 0 && fill_file(job, file, record);
     if (file >= 0 && H5Fclose(file) < 0)
         return false;

@@ -24,7 +24,6 @@ typedef struct {
     int64_t place, bytes;
     int array;           /* of a spool, */
     int64_t first, base; /* the block's first value here, and what is added to offsets */
-    int failure;         /* errno's value */
 } hr_extent;
 
 typedef HR_LIST(char) hr_rows_text;
@@ -36,6 +35,7 @@ typedef struct {
     hr_frame rows;
     HR_LIST(hr_extent) extents;
     HR_LIST(hr_rows_text) texts; /* of CSV, by extent */
+    int failure;                 /* errno's value */
 } hr_row_block;
 
 /* The functions return 0, or errno's value. */

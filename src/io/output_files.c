@@ -174,7 +174,7 @@ hepreco_status hr_hold_table(hr_output_files *files, const char *name, const hep
 
 /* ---- The steps of a batch ---- */
 
-static hepreco_status format_batch(hr_row_batch *batch, hr_error *error)
+hepreco_status hr_format_batch(hr_row_batch *batch, hr_error *error)
 {
     HR_SPAN("F");
     const hr_output_files *files = batch->files;
@@ -202,7 +202,7 @@ static hepreco_status place_block(const hr_output_files *files, hr_row_block *bl
     return hr_check_written(files, file, files->layout->place(block), error);
 }
 
-static hepreco_status place_batch(hr_row_batch *batch, hr_error *error)
+hepreco_status hr_place_batch(hr_row_batch *batch, hr_error *error)
 {
     HR_SPAN("place");
     for (int64_t i = 0; i < batch->n_blocks; i++)
@@ -214,34 +214,27 @@ static hepreco_status place_batch(hr_row_batch *batch, hr_error *error)
 static void write_block(void *context, int64_t index)
 {
     const hr_row_batch *batch = context;
-    const hr_row_block *block = &batch->blocks.at[index];
-    for (int64_t e = 0; e < block->extents.n; e++) {
-        hr_extent *extent = &block->extents.at[e];
-        extent->failure = batch->files->layout->write(block, e);
+    hr_row_block *block = &batch->blocks.at[index];
+    for (int64_t e = 0; e < block->extents.n && !block->failure; e++) {
+        const hr_extent *extent = &block->extents.at[e];
+        block->failure = batch->files->layout->write(block, e);
         if (extent->place % WRITE_BACK_BYTES + extent->bytes >= WRITE_BACK_BYTES)
             sync_file_range(block->file->data, 0, 0, SYNC_FILE_RANGE_WRITE); /* a failure shows at the next sync */
     }
 }
 
-static hepreco_status write_batch(hr_row_batch *batch, hr_error *error)
+hepreco_status hr_write_batch(hr_row_batch *batch, hr_error *error)
 {
     HR_SPAN("W");
     hr_output_files *files = batch->files;
     hr_share_work(files->writers, batch->n_blocks, write_block, batch);
-    for (int64_t i = 0; i < batch->n_blocks; i++) {
-        const hr_row_block *block = &batch->blocks.at[i];
-        for (int64_t e = 0; e < block->extents.n; e++)
-            HR_TRY(hr_check_written(files, block->file, block->extents.at[e].failure, error));
-    }
+    for (int64_t i = 0; i < batch->n_blocks; i++)
+        HR_TRY(hr_check_written(files, batch->blocks.at[i].file, batch->blocks.at[i].failure, error));
     while (batch->n_blocks && batch->blocks.n > batch->n_blocks)
         free_block(&batch->blocks.at[--batch->blocks.n]);
     batch->n_blocks = batch->bytes = 0;
     return HEPRECO_OK;
 }
-
-hepreco_status hr_format_tables(hr_output_files *files, hr_error *error) { return format_batch(files->held, error); }
-hepreco_status hr_place_tables(hr_output_files *files, hr_error *error) { return place_batch(files->held, error); }
-hepreco_status hr_write_tables(hr_output_files *files, hr_error *error) { return write_batch(files->held, error); }
 
 /* ---- Checkpoints ---- */
 
@@ -323,8 +316,8 @@ static hepreco_status run_writing(void *context, hr_error *error)
 {
     hr_row_batch *batch = context;
     hr_output_files *files = batch->files;
-    HR_TRY(place_batch(batch, error));
-    HR_TRY(write_batch(batch, error));
+    HR_TRY(hr_place_batch(batch, error));
+    HR_TRY(hr_write_batch(batch, error));
     if (batch->checkpoint) {
         if (json_object_set_new(batch->checkpoint, "files", ends_of(files, batch->n_files)) != 0)
             return hr_out_of_memory(error);
@@ -346,7 +339,7 @@ static hepreco_status run_formatting(void *context, hr_error *error)
 {
     hr_row_batch *batch = context;
     hr_output_files *files = batch->files;
-    HR_TRY(hr_wait_for(&files->writing, format_batch(batch, error), error));
+    HR_TRY(hr_wait_for(&files->writing, hr_format_batch(batch, error), error));
     hr_start_background(&files->writing, files->threads > 1, run_writing, batch);
     return HEPRECO_OK;
 }

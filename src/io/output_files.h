@@ -23,7 +23,7 @@ typedef struct hr_output_files {
     const char *work;            /* the folder in which they grow, as NAME.part */
     const char *folder, *ending; /* what they will become, for messages */
     int threads;
-    bool is_shared;           /* with other ranks, so a batch waits for hr_place_tables */
+    bool is_shared;           /* with other ranks, so a batch waits for hr_place_batch */
     int64_t most_batch_bytes; /* else a batch is sent on its way when it has so many */
     /* Gets a checkpoint, with its "files" filled in, on any thread. */
     hepreco_status (*save)(void *context, json_t *checkpoint, hr_error *error);
@@ -56,11 +56,11 @@ hepreco_status hr_wait_for_tables(hr_output_files *files, hr_error *error);
 /* Waits until the files, with all that is written, are on the disk. */
 hepreco_status hr_sync_tables(hr_output_files *files, hr_error *error);
 
-/* The steps of a batch, for ranks. They format and write at the same time, and in between place their rows in turn,
- * each from where the files end for the rank before it. */
-hepreco_status hr_format_tables(hr_output_files *files, hr_error *error);
-hepreco_status hr_place_tables(hr_output_files *files, hr_error *error);
-hepreco_status hr_write_tables(hr_output_files *files, hr_error *error);
+/* The steps of the held batch, for ranks. They format and write at the same time, and in between place their rows in
+ * turn, each from where the files end for the rank before it. */
+hepreco_status hr_format_batch(hr_row_batch *batch, hr_error *error);
+hepreco_status hr_place_batch(hr_row_batch *batch, hr_error *error);
+hepreco_status hr_write_batch(hr_row_batch *batch, hr_error *error);
 
 /* Where the files end, as a checkpoint has it. NULL if memory is short. */
 json_t *hr_ends_of_tables(const hr_output_files *files);

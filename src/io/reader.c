@@ -6,7 +6,8 @@
 hepreco_status hr_open_table(const hepreco_request *request, hr_reader **reader, const char *path, hr_error *error)
 {
     *reader = NULL;
-    hepreco_status status = hr_open_supplied(reader, path, request ? request->formats : NULL, error);
+    hepreco_status status =
+        request && request->formats ? hr_open_supplied(reader, path, request->formats, error) : HEPRECO_OK;
     if (!status && !*reader)
         status = hr_open_hdf5(reader, path, error);
     if (!status && !*reader)

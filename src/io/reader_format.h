@@ -35,8 +35,7 @@ hepreco_status hr_open_csv(hr_reader **reader, const char *path, hr_error *error
 /* Leaves `*reader` NULL if the file is not HDF5. */
 hepreco_status hr_open_hdf5(hr_reader **reader, const char *path, hr_error *error);
 
-/* The same for the formats of hepreco/formats.h. Without those, a Parquet or ROOT file is a failure that names the
- * command which reads it. */
+/* The same for the formats of hepreco/formats.h. */
 hepreco_status hr_open_supplied(hr_reader **reader, const char *path, const hepreco_formats *formats, hr_error *error);
 
 #endif

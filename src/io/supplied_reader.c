@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -229,28 +228,8 @@ static void close_file(hr_reader *reader)
     free(file->constants);
 }
 
-static hepreco_status refuse_python_formats(const char *path, hr_error *error)
-{
-    static const struct {
-        const char *start, *name;
-    } formats[] = {{"PAR1\x15", "Parquet"}, {"root\0", "ROOT"}};
-    char start[5] = "";
-    FILE *file = hr_is_plain_file(path) ? fopen(path, "rbe") : NULL;
-    bool is_read = file && fread(start, sizeof start, 1, file);
-    if (file)
-        fclose(file);
-    for (int i = 0; is_read && i < HR_COUNT(formats); i++)
-        if (memcmp(start, formats[i].start, sizeof start) == 0)
-            return hr_fail(error, HEPRECO_ERR_INPUT,
-                           "%s is a %s file, which Python reads: give the same arguments to `python -m hepreco`", path,
-                           formats[i].name);
-    return HEPRECO_OK;
-}
-
 hepreco_status hr_open_supplied(hr_reader **reader, const char *path, const hepreco_formats *formats, hr_error *error)
 {
-    if (!formats)
-        return refuse_python_formats(path, error);
     void *opened = NULL;
     const hepreco_table *columns = NULL;
     const char *message = "";

@@ -67,15 +67,15 @@ static hepreco_status write_share(hr_reconstruction *run, hepreco_status status,
     const hepreco_ranks *ranks = &run->ranks;
     hr_output_files *files = &run->output.files;
     bool is_last = ranks->rank == ranks->n_ranks - 1;
-    status = status ? status : hr_format_tables(files, error);
+    status = status ? status : hr_format_batch(files->held, error);
     json_t *ends = ranks->rank ? receive_json(ranks, ranks->rank - 1) : json_array();
     bool writes = !json_is_null(ends) && !status && !(status = hr_adopt_ends(files, ends, false, error)) &&
-                  !(status = hr_place_tables(files, error));
+                  !(status = hr_place_batch(files->held, error));
     json_decref(ends);
     ends = writes ? hr_ends_of_tables(files) : json_null();
     if (!is_last)
         send_json(ranks, ranks->rank + 1, ends);
-    status = writes ? hr_write_tables(files, error) : status;
+    status = writes ? hr_write_batch(files->held, error) : status;
     if (is_last)
         send_json(ranks, 0, ends);
     if (ranks->rank)
