@@ -36,7 +36,8 @@ static void write_file(FILE *file, row *rows)
             line += fputs("# 1,2,3,4\n\n", file) >= 0 ? 2 : 0;
         rows[i] = (row){strtof(text, NULL), strtod(text, NULL), jrand48(seed) * (nrand48(seed) >> i % 31), ++line};
         bool has_breaks = i % 1500 == 7;
-        fprintf(file, "%s,%d,%s,%s,%" PRId64 "%s", i == BAD_ROW ? "nan" : text, i / EVENT_ROWS,
+        fprintf(file, "%s,%d,%*s,%s,%" PRId64 "%s", i == BAD_ROW ? "nan" : text, i / EVENT_ROWS,
+                i % 100 == 50 ? i % 7000 : 0, /* some lines are longer than the threads' pieces overlap */
                 has_breaks ? "\"a\n1,0,b,2,3\n1,0,b,2,3\n\"" : "some words", text, rows[i].id, i % 3 ? "\n" : "\r\n");
         line += has_breaks ? 3 : 0;
     }
