@@ -32,7 +32,6 @@ tool_sources += src/io/supplied_writer.c
 tool_sources += src/io/table_files.c
 tool_sources += src/io/trackml_names.c
 tool_sources += src/io/values.c
-tool_sources += src/io/trace.c
 tool_sources += src/io/workers.c
 if HDF5
 tool_sources += src/io/hdf5_calls.c
@@ -75,5 +74,4 @@ noinst_HEADERS += src/io/source.h
 noinst_HEADERS += src/io/spool.h
 pkginclude_HEADERS += include/hepreco/formats.h
 noinst_HEADERS += src/io/table_files.h
-noinst_HEADERS += src/io/trace.h
 noinst_HEADERS += src/io/workers.h

@@ -81,7 +81,6 @@ static char *print_rows(char *text, const hepreco_table *table, int event_place,
 
 static void format_extent(void *context, int64_t i)
 {
-    HR_SPAN("format1");
     hr_row_block *block = context;
     const hepreco_table *table = &block->rows.table;
     int64_t first = table->n_rows * i / block->extents.n, end = table->n_rows * (i + 1) / block->extents.n;

@@ -237,7 +237,6 @@ typedef struct {
 
 static void run_fills(void *context, int64_t share)
 {
-    HR_SPAN("fill1");
     const completion *all = context;
     hr_fill *fills = all->frame->fills.at;
     hr_error ignored;
@@ -270,11 +269,10 @@ hepreco_status hr_frame_complete(hr_frame *frame, hr_error *error)
 {
     if (!frame || !frame->fills.n)
         return HEPRECO_OK;
-    HR_SPAN("fills");
     int64_t n_values = 0;
     for (int64_t i = 0; i < frame->fills.n; i++)
         n_values += frame->fills.at[i].n;
-    completion all = {frame, (n_values - 1) / hr_knob("SHARE", SHARE_VALUES) + 1};
+    completion all = {frame, (n_values - 1) / SHARE_VALUES + 1};
     hr_share_work(frame->workers, all.n_shares, run_fills, &all);
     hepreco_status status = repeat_failed_fills(frame, error);
     frame->fills.n = 0;

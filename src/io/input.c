@@ -81,7 +81,6 @@ typedef struct {
 
 static void read_share(void *context, int64_t share)
 {
-    HR_SPAN("read1");
     large_read *all = context;
     const hr_input *input = all->input;
     int64_t first = input->buffer.n + share * SHARE_BYTES;
@@ -93,7 +92,6 @@ static void read_share(void *context, int64_t share)
 
 static hepreco_status read_plain(hr_input *input, int64_t end, hr_error *error)
 {
-    HR_SPAN("reads");
     int64_t left = input->plain_bytes - input->n_dropped;
     large_read all = {input, end < left ? end : left, 0};
     if (all.end <= input->buffer.n)

@@ -417,7 +417,6 @@ static hepreco_status convert_spool(const hr_output *output, const hr_output_fil
 static hepreco_status finish_file(const hr_output *output, const hr_output_file *file, const char *record,
                                   json_t *moves, hr_error *error)
 {
-    HR_SPAN("Efile");
     const hr_output_files *files = &output->files;
     bool is_copied = false;
     if (files->layout == &hr_csv_layout) {
@@ -448,7 +447,6 @@ static hepreco_status finish_files(hr_output *output, json_t *moves, hr_error *e
 
 static hepreco_status finish(hr_output *output, json_t *summary, json_t *checkpoint, hr_error *error)
 {
-    HR_SPAN("E");
     json_t *moves = json_object_get(checkpoint, "moves");
     HR_TRY(finish_files(output, moves, error));
     if (json_object_update(output->run, summary) || json_object_set_new(moves, "run.json", json_string("run.json")))

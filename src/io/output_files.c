@@ -176,7 +176,6 @@ hepreco_status hr_hold_table(hr_output_files *files, const char *name, const hep
 
 hepreco_status hr_format_batch(hr_row_batch *batch, hr_error *error)
 {
-    HR_SPAN("F");
     const hr_output_files *files = batch->files;
     for (int64_t i = 0; files->layout->format && i < batch->n_blocks; i++) {
         hr_row_block *block = &batch->blocks.at[i];
@@ -204,7 +203,6 @@ static hepreco_status place_block(const hr_output_files *files, hr_row_block *bl
 
 hepreco_status hr_place_batch(hr_row_batch *batch, hr_error *error)
 {
-    HR_SPAN("place");
     for (int64_t i = 0; i < batch->n_blocks; i++)
         HR_TRY(place_block(batch->files, &batch->blocks.at[i], error));
     return HEPRECO_OK;
@@ -225,7 +223,6 @@ static void write_block(void *context, int64_t index)
 
 hepreco_status hr_write_batch(hr_row_batch *batch, hr_error *error)
 {
-    HR_SPAN("W");
     hr_output_files *files = batch->files;
     hr_share_work(files->writers, batch->n_blocks, write_block, batch);
     for (int64_t i = 0; i < batch->n_blocks; i++)
@@ -300,7 +297,6 @@ hepreco_status hr_sync_tables(hr_output_files *files, hr_error *error) { return 
 
 static hepreco_status run_syncing(void *context, hr_error *error)
 {
-    HR_SPAN("S");
     hr_output_files *files = context;
     hepreco_status status = sync_files(files, files->n_synced, error);
     if (!status)
@@ -346,7 +342,6 @@ static hepreco_status run_formatting(void *context, hr_error *error)
 
 hepreco_status hr_send_tables(hr_output_files *files, json_t *checkpoint, hr_error *error)
 {
-    HR_SPAN("send");
     hr_row_batch *batch = files->held;
     json_decref(batch->checkpoint);
     batch->checkpoint = checkpoint;

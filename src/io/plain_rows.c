@@ -201,7 +201,6 @@ static const char *start_of_line(const char *text, const char *within)
  * for, is left to csv_reader.c. */
 static void parse_piece(void *context, int64_t i)
 {
-    HR_SPAN("parse1");
     hr_plain_rows *plain = context;
     const hr_input *input = &plain->sheet->input;
     int64_t first = plain->begin + i * PIECE_BYTES, place = i ? first - OVERLAP_BYTES : first;
@@ -227,9 +226,8 @@ static void parse_piece(void *context, int64_t i)
 
 static hepreco_status parse_block(hr_plain_rows *plain, hr_error *error)
 {
-    HR_SPAN("block");
     hr_input *input = &plain->sheet->input;
-    int64_t each = input->plain_bytes ? hr_knob("PIECES", 24) : 8;
+    int64_t each = input->plain_bytes ? THREAD_PIECES : CACHED_PIECES; /* other files are buffered, and slow to come */
     int64_t most = PIECE_BYTES * (CACHED_PIECES + (hr_ready_workers(plain->fields->workers) - 1) * each);
     if (!input->plain_bytes)
         HR_TRY(hr_input_fill(input, most, error));

@@ -4,7 +4,6 @@
 #define HR_IO_WORKERS_H
 
 #include "core/error.h"
-#include "io/trace.h"
 
 #include <pthread.h>
 #include <stdbool.h>

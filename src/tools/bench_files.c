@@ -84,24 +84,9 @@ static hepreco_status time_files(timing *job, hr_chunk *loaded, int64_t n_events
     snprintf(job->output, sizeof job->output, "%s/output", job->folder);
     HR_TRY(write_input(job, loaded, n_events, error));
     nftw(job->input, sync_entry, 2, FTW_PHYS);
-    hr_trace_begin();
     job->run.start = omp_get_wtime();
     hepreco_status status = reconstruct(job, error);
     *seconds = omp_get_wtime() - job->run.start;
-    hr_trace_end();
-    char trials[1000], *rest;
-    snprintf(trials, sizeof trials, "%s", getenv("HR_TRIALS") ? getenv("HR_TRIALS") : "");
-    for (char *trial = strtok_r(trials, " ", &rest); trial && !status; trial = strtok_r(NULL, " ", &rest)) {
-        hr_chain_setup setup = job->run.setup;
-        hr_end_reconstruction(&job->run, status);
-        nftw(job->output, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-        job->run = (hr_reconstruction){.setup = setup, .start = omp_get_wtime()};
-        fprintf(stderr, " %s", trial);
-        setenv("HR_KNOBS", trial, 1);
-        hr_trace_begin();
-        status = reconstruct(job, error);
-        hr_trace_end();
-    }
     return status;
 }
 

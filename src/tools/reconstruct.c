@@ -28,7 +28,6 @@ static uint32_t passed_on(const hr_chain_setup *setup)
 
 static hepreco_status write_outputs(hr_reconstruction *run, const hr_chunk *chunk, hr_error *error)
 {
-    HR_SPAN("H");
     const hr_chain_setup *setup = &run->setup;
     const hepreco_chain *chain = setup->chain;
     for (int t = 0; t < setup->kind->n_tables; t++) {
@@ -147,13 +146,12 @@ static bool has_found_nothing(const hr_reconstruction *run)
  * cores next; but to wake them for each chunk costs 6%. */
 static hepreco_status run_chain(const hr_reconstruction *run, const hr_chunk *chunk, hr_error *error)
 {
-    HR_SPAN("C");
 #ifdef KMP_VERSION_MAJOR
     enum { SPIN_MS = 1 };
     int callers = kmp_get_blocktime();
     kmp_set_blocktime(callers < SPIN_MS ? callers : SPIN_MS);
 #endif
-    hr_rest_workers(run->setup.readers, !run->setup.chain->backend->calls && hr_knob("REST", 1));
+    hr_rest_workers(run->setup.readers, !run->setup.chain->backend->calls);
     hepreco_status status = hr_run_chunk(&run->source, chunk, error);
     hr_rest_workers(run->setup.readers, false);
 #ifdef KMP_VERSION_MAJOR
@@ -195,7 +193,6 @@ static hepreco_status process(hr_reconstruction *run, const hr_chunk *chunk, hr_
 
 static hepreco_status read_chunk(void *context, hr_error *error)
 {
-    HR_SPAN("R");
     hr_reading *next = context;
     return hr_next_chunk(next->source, &next->chunk, error);
 }
