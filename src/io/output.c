@@ -214,12 +214,19 @@ static hepreco_status save_checkpoint(void *context, json_t *checkpoint, hr_erro
     return HEPRECO_OK;
 }
 
+/* Three batches are under way, and their text is larger than they are. */
+static int64_t batch_bytes(const hr_chain_setup *setup, int64_t wanted)
+{
+    enum { LEAST_BYTES = 64 << 20, BATCHES_IN_MEMORY = 64 };
+    int64_t most = (int64_t)(hr_memory_limit(setup->chain) / BATCHES_IN_MEMORY) + 1;
+    wanted = wanted > LEAST_BYTES ? wanted : LEAST_BYTES;
+    return wanted < most ? wanted : most;
+}
+
 void hr_join_output(hr_output *output, const hr_event_source *source)
 {
-    enum { MOST_BATCH_BYTES = 64 << 20, BATCHES_IN_MEMORY = 64 }; /* three are under way, and their text is larger */
     const hr_chain_setup *setup = source->setup;
     const hepreco_request *request = setup->request;
-    size_t most = hr_memory_limit(setup->chain) / BATCHES_IN_MEMORY + 1;
     *output = (hr_output){.source = source, .folder = request->output, .rows = json_object()};
     if (!output->folder)
         return;
@@ -230,7 +237,7 @@ void hr_join_output(hr_output *output, const hr_event_source *source)
                                       .folder = output->folder,
                                       .ending = hr_format_endings[request->format],
                                       .threads = hr_reading_threads(setup->chain),
-                                      .most_batch_bytes = most < MOST_BATCH_BYTES ? (int64_t)most : MOST_BATCH_BYTES,
+                                      .most_batch_bytes = batch_bytes(setup, 0),
                                       .save = save_checkpoint,
                                       .context = output};
     hr_open_output_files(&output->files);
@@ -263,6 +270,10 @@ hepreco_status hr_open_output(hr_output *output, const hr_event_source *source, 
     hr_join_output(output, source);
     if (!output->folder)
         return HEPRECO_OK;
+    /* A chunk's results should fit in the batches, or the cores stand idle while they are written. */
+    enum { THREAD_BYTES = 16 << 20 };
+    if (strcmp(command, "reconstruct") == 0 && !output->files.layout->format)
+        output->files.most_batch_bytes = batch_bytes(source->setup, (int64_t)THREAD_BYTES * output->files.threads);
     if (!(output->run = hr_describe_run(source->setup, command)))
         return hr_out_of_memory(error);
     json_t *checkpoint = json_load_file(join(output->work, "checkpoint", "").text, 0, NULL);
