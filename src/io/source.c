@@ -90,8 +90,7 @@ static void size_chunks(hr_event_source *source)
         weight = THREAD_BATCHES * chain->kind->cpu_batch_rows * chain->threads;
     weight /= is_small ? 4 : 1;
     source->chunk_weight = weight < most ? weight : most;
-    source->shared_events =
-        on_gpu || is_small || splits_events || chain->threads == 1 ? 0 : (int64_t)THREAD_EVENTS * chain->threads;
+    source->n_sharers = on_gpu || is_small || splits_events || chain->threads == 1 ? 0 : chain->threads;
     weight = (int64_t)MOST_THREAD_WEIGHT * chain->threads;
     source->most_weight = weight < most ? weight : most;
     source->chunk_events = chain->common.batch ? chain->common.batch : 1;
@@ -312,11 +311,17 @@ static hepreco_status complete(hr_chunk *chunk, hepreco_status status, hr_error 
     return status;
 }
 
+/* With one event more than a multiple of the threads, all but one of them would wait for it. */
 static bool is_full(const hr_event_source *source, int64_t n_events, int64_t weight)
 {
-    return n_events >= source->most_chunk_events ||
-           (weight >= source->chunk_weight && n_events >= source->chunk_events &&
-            (n_events >= source->shared_events || weight >= source->most_weight));
+    if (n_events >= source->most_chunk_events)
+        return true;
+    if (weight < source->chunk_weight || n_events < source->chunk_events)
+        return false;
+    if (!source->n_sharers || weight >= source->most_weight)
+        return true;
+    int64_t each = n_events / source->n_sharers;
+    return n_events % source->n_sharers == 0 && (each >= THREAD_EVENTS || weight + weight / each > source->most_weight);
 }
 
 static bool has_room(const hr_event_source *source, const hr_chunk *chunk)

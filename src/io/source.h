@@ -25,9 +25,9 @@ typedef struct {
 typedef struct {
     hr_chain_setup *setup;
     int64_t n_events, most_events; /* taken so far, and in all */
-    /* A chunk is full when it has `chunk_events` and `chunk_weight`, and either `shared_events` or `most_weight`. */
-    int64_t chunk_weight, chunk_events, shared_events, most_weight;
-    int64_t most_chunk_events;
+    /* A chunk has `chunk_events` and `chunk_weight`. Below `most_weight` it goes on until it can be shared evenly. */
+    int64_t chunk_weight, chunk_events, most_weight, most_chunk_events;
+    int n_sharers; /* 0, or the threads that each take whole events */
 
     bool joins_inputs;  /* a chunk goes on into the next input, whose context must be the same */
     bool keeps_context; /* set while the chain runs on another thread */
