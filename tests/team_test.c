@@ -19,8 +19,9 @@ HR_INLINE void solve(hr_team *team, const problem *given, int32_t item)
 {
     (void)item;
     hr_ranking ranking = hr_rank(team, given->bucket, given->key, N, N_BUCKETS);
-    HR_FOR (team, i, N)
-        given->rank[i] = ranking.rank[i];
+    hr_team_fill(team, given->rank, N, -1);
+    HR_FOR_UNEVEN (team, place, 0, ranking.n_places)
+        given->rank[ranking.order[place]] = hr_rank_at(ranking, place);
     hr_filter filter;
     hr_open_filter(team, &filter);
     HR_FOR (team, bucket, N_BUCKETS)
@@ -33,9 +34,10 @@ HR_INLINE void solve(hr_team *team, const problem *given, int32_t item)
 static hepreco_status run(int threads, size_t workspace_bytes, const problem *given)
 {
     hr_stream stream = {.device = HEPRECO_HOST, .threads = threads};
-    hr_open_workspaces(&stream, 1, workspace_bytes, NULL);
+    hr_open_workspaces(&stream, 1, workspace_bytes, 0, NULL);
     HR_RUN_TEAMS(&stream, solve, given, 1, 1024);
-    hepreco_status status = hr_check_workspaces(&stream);
+    hr_check_workspaces(&stream);
+    hepreco_status status = hr_stream_status(&stream);
     cr_assert_eq(stream.wants_retry, status != HEPRECO_OK);
     hr_arena_free(&stream.work);
     hr_arena_free(&stream.staging);

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 static void import(const hr_run *run, hr_stream *stream, int64_t first, hr_job *job)
 {
@@ -65,7 +66,18 @@ static void read_fault_codes(hr_run *run, hr_stream *stream, int64_t first, cons
     }
 }
 
-hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32_t n)
+/* Streams that all launch at once also end at once, and then leave the GPU idle while they all copy. So only some run
+ * their stages, and the others have their next input ready. */
+static void wait_for_turn(const hr_run *run, hr_stream *stream, int64_t batch)
+{
+    if (!run->most_at_work)
+        return;
+    while (batch >= __atomic_load_n(&run->n_done, __ATOMIC_RELAXED) + run->most_at_work)
+        nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL); /* leaves the core to readers and writers */
+    hr_lap(stream, "waiting");
+}
+
+hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t batch, int64_t first, int32_t n)
 {
     const hepreco_chain *chain = run->chain;
     hr_mark kept = hr_arena_mark(&stream->kept), notes = hr_arena_mark(&stream->notes);
@@ -84,12 +96,14 @@ hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32
                        .computed = run->computed,
                        .wanted = run->wanted};
         import(run, stream, first, &job);
+        wait_for_turn(run, stream, batch);
         if (!hr_stream_status(stream) && chain->own_stages)
             hr_run_with_own_stages(chain->own_stages, chain->run, stream, &job);
         else if (!hr_stream_status(stream))
             chain->run(stream, &job);
         read_fault_codes(run, stream, first, &job);
     } while (stream->wants_retry);
+    __atomic_fetch_add(&run->n_done, 1, __ATOMIC_RELAXED);
 
     bool keeps_rows = false;
     const hr_piece *piece = hr_export_batch(run, stream, &job, first, &keeps_rows);

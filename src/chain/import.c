@@ -89,6 +89,11 @@ static int32_t *put_offsets(block *to, const int64_t *offsets, int64_t n)
 static int64_t convert_in_shares(hr_stream *stream, char *to, hepreco_type type, const hepreco_column *from, int64_t n)
 {
     enum { SHARE = 1 << 16 }; /* rows */
+    size_t bytes = hr_type_bytes(type);
+    if (n > SHARE && stream->calls && stream->copiers <= 1 && type == from->type && from->stride == bytes) {
+        hr_copy_past_caches(to, from->data, bytes * (size_t)n);
+        return n;
+    }
     if (n <= SHARE || stream->copiers <= 1)
         return hr_convert(to, type, from, 0, n);
     int64_t done = n;
@@ -99,7 +104,7 @@ static int64_t convert_in_shares(hr_stream *stream, char *to, hepreco_type type,
         fenv_t callers = hr_set_default_fenv();
         busy -= hr_region_clock(region);
         int64_t own = n - first < SHARE ? n - first : SHARE;
-        int64_t fitted = hr_convert(to + hr_type_bytes(type) * (size_t)first, type, from, first, own);
+        int64_t fitted = hr_convert(to + bytes * (size_t)first, type, from, first, own);
         done = fitted < own && first + fitted < done ? first + fitted : done;
         busy += hr_region_clock(region);
         fesetenv(&callers);

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_STREAMS = 12 }; /* enough to keep copies and kernels overlapped */
-
 static hepreco_status apply_choices(hepreco_chain *chain, const hr_option *options, void *settings)
 {
     for (; options->key; options++) {
@@ -103,10 +101,12 @@ static hepreco_status choose_devices(hepreco_chain *chain, const hr_backend **ba
     read_device_numbers(chain, choice + strlen(name), calls->count());
     if (chain->n_devices > 1 && chain->common.outputs_on_device)
         return hr_fail(error, HEPRECO_ERR_USAGE, "outputs_on_device needs a single device");
-    for (int i = 0; i < chain->n_devices; i++)
+    for (int i = 0; i < chain->n_devices; i++) {
         if (!calls->works(chain->setups[i].device))
             return hr_fail(error, HEPRECO_ERR_DEVICE, "there is no usable device %s:%d; OpenMP finds %d", name,
                            chain->setups[i].device, calls->count());
+        calls->poll_while_waiting(chain->setups[i].device);
+    }
     return HEPRECO_OK;
 }
 
@@ -156,7 +156,7 @@ static hepreco_status make_streams(hepreco_chain *chain, const hr_device_calls *
     const hr_common_settings *common = &chain->common;
     int offered = common->threads ? common->threads : hr_default_threads();
     chain->threads = common->threads || offered < 1024 ? offered : 1024;
-    int most = chain->kind->gpu_streams ? chain->kind->gpu_streams : DEFAULT_STREAMS;
+    int most = chain->kind->gpu_streams;
     int for_each = (chain->threads - 1) / chain->n_devices + 1;
     if (calls)
         for_each = common->streams ? common->streams : for_each < most ? for_each : most;

@@ -183,10 +183,13 @@ static int64_t cut_into_batches(const hr_run *run, int64_t *starts)
     int64_t most = chain->common.batch ? chain->common.batch : MOST_PARTS, n = 0;
     if (!chain->common.batch && !chain->backend->calls)
         most = chain->kind->rows_are_independent ? MOST_PARTS : 1;
+    /* A GPU waits until the first batch is copied, so a long run starts with small ones. */
+    int64_t n_rising = hr_weight_before(run, run->n_parts) > 2 * batch_rows(chain) ? run->most_at_work : 0;
     for (int64_t part = 0; part < run->n_parts;) {
         int64_t start = starts[n++] = part++, before = hr_weight_before(run, start);
+        int64_t rows = n < n_rising ? batch_rows(chain) * n / n_rising : batch_rows(chain);
         while (part < run->n_parts && part - start < most &&
-               (chain->common.batch || hr_weight_before(run, part + 1) - before <= batch_rows(chain)))
+               (chain->common.batch || hr_weight_before(run, part + 1) - before <= rows))
             part++;
     }
     starts[n] = run->n_parts;
@@ -225,7 +228,7 @@ static hepreco_status run_alone(hr_run *run, int64_t first, int64_t end)
         stream->is_alone = true;
         chain->budget.shortage = HR_NO_SHORTAGE;
         n = n < end - first ? n : end - first;
-        hepreco_status status = hr_run_batch(run, stream, first, (int32_t)n);
+        hepreco_status status = hr_run_batch(run, stream, 0, first, (int32_t)n);
         bool may_be_one_part = status == HEPRECO_ERR_MEMORY || status == HEPRECO_ERR_INPUT;
         if (may_be_one_part && n > 1) {
             n /= 2;
@@ -243,12 +246,15 @@ static hepreco_status run_alone(hr_run *run, int64_t first, int64_t end)
     return HEPRECO_OK;
 }
 
-static void start_streams(hepreco_chain *chain, int threads_in_each, int copiers)
+static void start_streams(const hr_run *run, int n_streams, int threads_in_each)
 {
+    hepreco_chain *chain = run->chain;
+    int n_at_work = run->most_at_work && run->most_at_work < n_streams ? run->most_at_work : n_streams;
     for (int i = 0; i < chain->n_streams; i++) {
         hr_stream *stream = &chain->streams[i];
         stream->threads = threads_in_each;
-        stream->copiers = copiers;
+        stream->copiers = n_streams <= 1 ? chain->threads : 1;
+        stream->n_at_work = (n_at_work - 1) / chain->n_devices + 1;
         stream->is_alone = false;
         stream->timer.n_steps = 0;
         hr_arena_clear(&stream->kept);
@@ -262,7 +268,8 @@ static void take_batches(hr_run *run, hr_stream *stream, const int64_t *starts, 
     stream->timer.last = omp_get_wtime();
     for (int64_t batch, n_shortages = 0;
          n_shortages < 2 && (batch = __atomic_fetch_add(next, 1, __ATOMIC_RELAXED)) < n_batches;) {
-        hepreco_status status = hr_run_batch(run, stream, starts[batch], (int32_t)(starts[batch + 1] - starts[batch]));
+        hepreco_status status =
+            hr_run_batch(run, stream, batch, starts[batch], (int32_t)(starts[batch + 1] - starts[batch]));
         n_shortages = status == HEPRECO_ERR_MEMORY ? n_shortages + 1 : 0;
         if (n_shortages) {
             stream->workspace_bytes = 0;
@@ -279,13 +286,15 @@ static hepreco_status run_batches(hr_run *run)
     int64_t *starts = hr_run_take(run, sizeof(int64_t) * ((size_t)run->n_parts + 1)), next = 0;
     if (!starts)
         return HEPRECO_ERR_MEMORY;
+    run->most_at_work =
+        chain->backend->calls && !chain->common.batch ? chain->kind->gpu_batches_at_work * chain->n_devices : 0;
     int64_t n_batches = cut_into_batches(run, starts);
     hr_pacing *pacing = &chain->streams[0].pacing;
     bool is_paused = hr_begin_region(pacing, chain->threads).threads == 1;
     int few = chain->kind->threads_share_events || is_paused ? 4 * chain->threads - 1 : chain->threads / 4;
     bool shared = !chain->backend->calls && n_batches <= few;
     int n_streams = shared ? 1 : n_batches < chain->n_streams ? (int)n_batches : chain->n_streams;
-    start_streams(chain, shared ? chain->threads : 1, n_streams <= 1 ? chain->threads : 1);
+    start_streams(run, n_streams, shared ? chain->threads : 1);
     chain->threads_asked = n_streams > 1 ? n_streams : chain->streams[0].threads;
     /* A CPU thread should not wait for its turn, so there only rows whose place is known from the start are placed. */
     run->places_rows = !chain->own_stages && !shared && n_batches > 1 &&

@@ -33,14 +33,16 @@ typedef struct {
     int64_t n_events, n_parts;
     hr_part *parts;
     int64_t *offsets[HR_MAX_TABLES]; /* each input's rows, by part */
+    int most_at_work;                /* batches in their stages at once; 0 for any number */
+    int64_t n_done;                  /* batches that are through their stages */
     bool places_rows;                /* the batches put their rows straight into the outputs */
     int64_t next_to_place;           /* the first part of the batch whose turn that is */
     hr_placed placed[HR_MAX_TABLES];
 } hr_run;
 
 /* Takes parts `first` to `first + n - 1` through the stages. After HEPRECO_ERR_MEMORY fewer may still fit, and after
- * HEPRECO_ERR_INPUT the other parts may be good. */
-hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t first, int32_t n);
+ * HEPRECO_ERR_INPUT the other parts may be good. `batch` is their turn among the run's batches. */
+hepreco_status hr_run_batch(hr_run *run, hr_stream *stream, int64_t batch, int64_t first, int32_t n);
 
 /* The input rows and list values before a part. */
 int64_t hr_weight_before(const hr_run *run, int64_t part);

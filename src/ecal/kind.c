@@ -38,6 +38,7 @@ const hr_kind hr_ecal_kind = {
     .cpu_batch_rows = 4096,
     .gpu_batch_rows = 1 << 20,
     .gpu_streams = 16,
+    .gpu_batches_at_work = 8,
     .rows_are_independent = true,
     .prepare = hr_prepare_ecal,
 };

@@ -41,5 +41,6 @@ const hr_kind hr_its_kind = {
     .threads_share_events = true,
     .gpu_batch_rows = 3000000,
     .gpu_streams = 6,
+    .gpu_batches_at_work = 4,
     .prepare = hr_prepare_its,
 };

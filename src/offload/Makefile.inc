@@ -1,3 +1,4 @@
+support_sources += src/offload/cores.c
 support_sources += src/offload/job.c
 support_sources += src/offload/lanes.c
 support_sources += src/offload/pacing.c
@@ -9,6 +10,7 @@ noinst_HEADERS += src/offload/buckets.h
 noinst_HEADERS += src/offload/offsets.h
 noinst_HEADERS += src/offload/pacing.h
 noinst_HEADERS += src/offload/columns.h
+noinst_HEADERS += src/offload/cores.h
 noinst_HEADERS += src/offload/device.h
 noinst_HEADERS += src/offload/union_find.h
 noinst_HEADERS += src/offload/job.h

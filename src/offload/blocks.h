@@ -13,7 +13,6 @@ typedef struct {
     hr_meeting *meeting;
     int32_t number, n_blocks; /* n_blocks is 0 for a block that came too late */
     int32_t n_sums;
-    int64_t sums[HR_MAX_BLOCKS], before, total;
 } hr_thread_block;
 
 HR_INLINE void hr_block_barrier(void)
@@ -27,15 +26,37 @@ HR_INLINE void hr_block_barrier(void)
 
 HR_INLINE uint32_t hr_poll(const uint32_t *count) { return __atomic_load_n(count, __ATOMIC_RELAXED); }
 
-/* OpenMP's flush is NVIDIA's strongest fence. The one that only acquires and releases is enough, and much quicker. */
-HR_INLINE void hr_flush(void)
-{
+/* Adds to a count that all blocks share, and polls it, each with the flushes that a barrier needs. NVIDIA has
+ * instructions for that, which clang 19 does not use. */
 #if defined __clang__ && defined __NVPTX__ && __CUDA_ARCH__ >= 700
-    __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
-#else
-    HR_PRAGMA(omp flush)
-#endif
+HR_INLINE uint32_t hr_arrive(uint32_t *count, uint32_t step)
+{
+    __asm__ volatile("atom.add.acq_rel.gpu.u32 %0, [%1], %0;" : "+r"(step) : "l"(count) : "memory");
+    return step;
 }
+
+HR_INLINE uint32_t hr_acquire(const uint32_t *count)
+{
+    uint32_t value;
+    __asm__ volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(value) : "l"(count) : "memory");
+    return value;
+}
+#else
+HR_INLINE uint32_t hr_arrive(uint32_t *count, uint32_t step)
+{
+    HR_PRAGMA(omp flush)
+    step = __atomic_fetch_add(count, step, __ATOMIC_RELAXED);
+    HR_PRAGMA(omp flush)
+    return step;
+}
+
+HR_INLINE uint32_t hr_acquire(const uint32_t *count)
+{
+    uint32_t value = hr_poll(count);
+    HR_PRAGMA(omp flush)
+    return value;
+}
+#endif
 
 /* One thread of each of the `offered` blocks calls this first. The first to come waits a little, and then counts. */
 HR_INLINE void hr_enter_meeting(hr_thread_block *block, hr_meeting *meeting, uint32_t offered)
@@ -59,8 +80,7 @@ HR_INLINE void hr_enter_meeting(hr_thread_block *block, hr_meeting *meeting, uin
 /* And this last. */
 HR_INLINE void hr_leave_meeting(hr_meeting *meeting, uint32_t offered)
 {
-    hr_flush();
-    if (__atomic_fetch_add(&meeting->left, 1, __ATOMIC_RELAXED) == offered - 1)
+    if (hr_arrive(&meeting->left, 1) == offered - 1)
         meeting->entered = meeting->n_blocks = meeting->arrived = meeting->left = 0;
 }
 
@@ -70,39 +90,21 @@ HR_INLINE void hr_wait_for_blocks(const hr_thread_block *block)
 {
     const uint32_t top = UINT32_C(1) << 31, step = block->number ? 1 : top - (uint32_t)(block->n_blocks - 1);
     uint32_t *arrived = &block->meeting->arrived;
-    hr_flush();
-    uint32_t before = __atomic_fetch_add(arrived, step, __ATOMIC_RELAXED);
-    while (!((hr_poll(arrived) ^ before) & top))
-        continue;
-    hr_flush();
+    for (uint32_t before = hr_arrive(arrived, step), now = before + step; !((now ^ before) & top);)
+        now = hr_acquire(arrived);
 }
 
-/* All threads call this, with their block's `sum`. It sets block->before and block->total, and includes a barrier of
- * the whole team. Two lists are used in turn, since a quick block may come to its next sum while others read this one.
+/* All threads call this, with their block's `sum`, just after a barrier of the block. It is one of the whole team, and
+ * returns all blocks' sums. Two lists are used in turn, since a quick block may come to its next sum while others read.
  */
-HR_INLINE void hr_sum_over_blocks(hr_thread_block *block, int32_t thread, int32_t n_threads, int64_t sum)
+HR_INLINE const int64_t *hr_exchange_sums(hr_thread_block *block, int32_t thread, int64_t sum)
 {
-    int64_t *sums = block->meeting->sums[block->n_sums % 2];
-    hr_block_barrier();
     if (thread == 0) {
-        sums[block->number] = sum;
+        block->meeting->sums[++block->n_sums % 2][block->number] = sum;
         hr_wait_for_blocks(block);
     }
     hr_block_barrier();
-    for (int32_t i = thread; i < block->n_blocks; i += n_threads)
-        block->sums[i] = sums[i];
-    hr_block_barrier();
-    if (thread == 0) {
-        int64_t before = 0, total = 0;
-        for (int32_t i = 0, n = block->n_blocks, own = block->number; i < n; i++) {
-            before += i < own ? block->sums[i] : 0;
-            total += block->sums[i];
-        }
-        block->before = before;
-        block->total = total;
-        block->n_sums++;
-    }
-    hr_block_barrier();
+    return block->meeting->sums[block->n_sums % 2];
 }
 
 #endif

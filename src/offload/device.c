@@ -38,7 +38,6 @@ static bool works(int device)
     if (device < count()) {
 #pragma omp target device(device) map(from : on_host)
         on_host = omp_is_initial_device();
-        poll_while_waiting(device);
     }
     return !on_host;
 }
@@ -85,4 +84,5 @@ static bool copy(void *to, int to_device, const void *from, int from_device, siz
     return omp_target_memcpy(to, from, bytes, 0, 0, openmp_number(to_device), openmp_number(from_device)) == 0;
 }
 
-const hr_device_calls hr_openmp_device = {count, works, allocate, allocate_pinned, release, release_pinned, copy};
+const hr_device_calls hr_openmp_device = {count,           works,   poll_while_waiting, allocate,
+                                          allocate_pinned, release, release_pinned,     copy};

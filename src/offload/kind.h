@@ -52,7 +52,8 @@ typedef struct {
 
     /* Input rows in a batch; a list's values count as rows. A batch has one event at least. */
     int64_t cpu_batch_rows, gpu_batch_rows;
-    int gpu_streams;           /* the most by default, if its batches are large; else 0 */
+    int gpu_streams;           /* the most by default: enough to keep copies and kernels overlapped */
+    int gpu_batches_at_work;   /* so many in their stages at once fill a GPU */
     bool rows_are_independent; /* so an event may be cut into parts, which the stages take for events */
     bool threads_share_events; /* on the CPU, unless there are many more events than threads */
 

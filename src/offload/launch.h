@@ -7,7 +7,7 @@
  * `team_size` is a constant: the most threads of a team on a GPU. A smaller one leaves each thread more registers.
  * HR_RUN_TEAMS_BY takes one more constant: how many such teams should fit on one multiprocessor, at fewer registers.
  * HR_RUN_FLAT_BY takes the same constant, for its teams of 128 threads.
- * HR_RUN_WIDE_TEAMS is HR_RUN_TEAMS_BY with a second copy of the kernel, for when the items are too few to fill a GPU.
+ * HR_RUN_WIDE_TEAMS is HR_RUN_TEAMS with a second copy of the kernel, for when the items are too few to fill a GPU.
  * That one spreads each team over several multiprocessors, up to stream->busy_threads threads.
  * A launch returns when its work is done. */
 #ifndef HR_LAUNCH_H
@@ -44,7 +44,7 @@ HR_INLINE hr_team hr_join(hr_team team, hr_workspaces workspaces, int32_t item)
 
 HR_INLINE void hr_leave(const hr_team *team, hr_workspaces workspaces, int32_t item)
 {
-    if (!hr_is_alone(team))
+    if (HR_DEVICE)
         hr_block_barrier(); /* the next item reuses the shared memory */
     if (team->rank == 0 && item < workspaces.count)
         workspaces.use[item] = (hr_workspace_use){team->used, team->needed};
@@ -59,10 +59,13 @@ HR_INLINE void hr_leave(const hr_team *team, hr_workspaces workspaces, int32_t i
         hr_leave(&team_, workspaces, item);                                                                            \
     } while (0)
 
+/* Up to so many items of a flat launch leave some of the processor idle anyway. */
+enum { HR_FEW_ITEMS = HR_DEVICE ? 1 << 18 : 0 };
+
 #define HR_RUN_FLAT(stream, kernel, args, n) HR_RUN_FLAT_BY(stream, kernel, args, n, 1)
 #define HR_RUN_TEAMS(stream, kernel, args, n, team_size) HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, 1)
 #if !HR_SPANS_BLOCKS
-#define HR_RUN_WIDE_TEAMS HR_RUN_TEAMS_BY
+#define HR_RUN_WIDE_TEAMS HR_RUN_TEAMS
 #endif
 
 #if HR_DEVICE
@@ -116,6 +119,9 @@ HR_INLINE int hr_team_count(const hr_stream *stream, int most)
     return wanted < most ? wanted : most;
 }
 
+/* The launches of the statement that follows find `args` on the device already, so it must not change meanwhile. */
+#define HR_WITH_ARGUMENTS(stream, args) HR_PRAGMA(omp target data device((stream)->device) map(to : args))
+
 /* gcc gives each thread a whole warp. `simd` would use its other lanes, but crashes gcc 12 on these kernels. */
 #define HR_RUN_FLAT_BY(stream, kernel, args, n, at_once)                                                                            \
     do {                                                                                                                            \
@@ -147,7 +153,7 @@ HR_INLINE int hr_team_count(const hr_stream *stream, int most)
                           HR_REGISTERS_FOR(team_size, at_once) is_device_ptr(spare_, memory_, use_, codes_)            \
                               firstprivate(n_, n_workspaces_, bytes_, size_))                                          \
             HR_PRAGMA(omp parallel HR_THREADS_OF_BLOCK(size_))                                                         \
-            share(kernel, args_, ((hr_workspaces){memory_, bytes_, use_, codes_, n_workspaces_}), n_,                  \
+            share(kernel, args_, ((hr_workspaces){memory_, bytes_, use_, codes_, .count = n_workspaces_}), n_,         \
                   hr_team_of(omp_get_thread_num(), omp_get_num_threads(),                                              \
                              hr_shared_memory_of(spare_ + omp_get_team_num())));                                       \
         }                                                                                                              \
@@ -170,9 +176,10 @@ enum {
 /* How many thread blocks each of n items should get. */
 HR_INLINE int hr_blocks_for_each(const hr_stream *stream, int32_t n)
 {
-    if (n < 1 || n > stream->workspaces.count || stream->workspaces.count > HR_MOST_WIDE_TEAMS)
+    int32_t count = stream->workspaces.count, n_at_work = hr_max(stream->n_at_work, 1);
+    if (n < 1 || n > count || count > HR_MOST_WIDE_TEAMS / n_at_work)
         return 1;
-    return hr_team_count(stream, hr_min(n * (stream->busy_threads / HR_WIDE_BLOCK), HR_MAX_BLOCKS)) / n;
+    return hr_team_count(stream, hr_min(n * (stream->busy_threads / HR_WIDE_BLOCK), HR_MAX_BLOCKS / n_at_work)) / n;
 }
 
 /* A block's threads as a part of a team. Its size is 0 if the block came too late. */
@@ -200,17 +207,19 @@ HR_INLINE hr_team hr_gather_blocks(hr_team team, hr_meeting *meeting, int32_t of
             hr_leave_meeting(meeting_, (uint32_t)blocks_);                                                             \
     }
 
-#define HR_RUN_WIDE_TEAMS(stream, kernel, args, n, team_size, at_once)                                                 \
+#define HR_RUN_WIDE_TEAMS(stream, kernel, args, n, team_size)                                                          \
     do {                                                                                                               \
         int32_t for_each_ = hr_blocks_for_each(stream, n);                                                             \
         if (for_each_ > 1)                                                                                             \
             HR_LAUNCH_BLOCKS(HR_BLOCKS_SHARE_ITEM, stream, kernel, args, n, n_ *for_each_, HR_WIDE_BLOCK, 1);          \
         else                                                                                                           \
-            HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, at_once);                                              \
+            HR_RUN_TEAMS(stream, kernel, args, n, team_size);                                                          \
     } while (0)
 #endif
 
 #else
+
+#define HR_WITH_ARGUMENTS(stream, args)
 
 /* A caller's rounding or flush-to-zero mode must not reach our arithmetic. The run has seen to its own thread. */
 HR_INLINE void hr_enter_default_fenv(fenv_t *callers)
@@ -256,40 +265,43 @@ HR_INLINE int64_t hr_claim_items(int64_t *next, int32_t chunk)
         hr_end_region(&(stream)->pacing, region_, busy_);                                                              \
     } while (0)
 
-/* Whether all the region's threads, which call this, are running at once. `have_met` is theirs in common. */
-HR_INLINE bool hr_threads_meet(hr_region region, bool *have_met)
+/* With few items all the stream's threads share each one, unless a GPU too would give it only one thread block. */
+HR_INLINE bool hr_may_share(const hr_stream *stream, int32_t n)
 {
-    HR_PRAGMA(omp barrier)
-    if (omp_get_thread_num() == 0)
-        *have_met = hr_region_clock(region) - region.start < HR_LONGEST_MEETING;
-    HR_PRAGMA(omp barrier)
-    return *have_met;
+    return n <= stream->threads / 2 && (!stream->busy_threads || stream->busy_threads > HR_MAX_TEAM_SIZE);
 }
 
-/* With few items all the stream's threads share each one; else each thread is a team of its own. */
+/* All the region's threads as a team, if they are all running. Else each is a team of its own. */
+HR_INLINE hr_team hr_gather_threads(hr_region region, bool may_share, hr_shared_memory *shared_memory)
+{
+    hr_team all = hr_team_of(omp_get_thread_num(), omp_get_num_threads(), shared_memory);
+    bool is_late = hr_region_clock(region) - region.start > HR_LONGEST_MEETING;
+    return may_share && !hr_team_any(&all, is_late) ? all : hr_team_of(0, 1, shared_memory);
+}
+
 #define HR_RUN_TEAMS_BY(stream, kernel, args, n, team_size, at_once)                                                   \
     do {                                                                                                               \
         const __typeof__(*(args)) *args_ = (args);                                                                     \
         int32_t n_ = (n);                                                                                              \
-        hr_region region_ = hr_begin_region(&(stream)->pacing, (stream)->threads);                                     \
-        bool have_met_;                                                                                                \
+        bool may_share_ = hr_may_share(stream, n_);                                                                    \
+        hr_region region_ = hr_begin_region(&(stream)->pacing, may_share_ || n_ > 1 ? (stream)->threads : 1);          \
         double busy_ = 0;                                                                                              \
         int64_t next_ = 0;                                                                                             \
         hr_workspaces workspaces_ = (stream)->workspaces;                                                              \
         hr_shared_memory shared_memory_;                                                                               \
         if (n_ <= 0 || hr_stream_status(stream))                                                                       \
             break;                                                                                                     \
+        for (int thread_ = 0; may_share_ && thread_ < region_.threads; thread_++)                                      \
+            shared_memory_.cores[thread_].n_barriers = 0;                                                              \
         HR_PRAGMA(omp parallel num_threads(region_.threads) firstprivate(args_, n_) reduction(+ : busy_))              \
         {                                                                                                              \
             fenv_t fenv_;                                                                                              \
             hr_enter_default_fenv(&fenv_);                                                                             \
-            bool shared_ = n_ <= region_.threads / 2 && hr_threads_meet(region_, &have_met_);                          \
-            shared_memory_.cores[omp_get_thread_num()].n_sums = 0;                                                     \
+            hr_team threads_ = hr_gather_threads(region_, may_share_, &shared_memory_);                                \
+            bool shared_ = threads_.size > 1;                                                                          \
             busy_ -= shared_ ? hr_thread_cpu_seconds() : hr_region_clock(region_);                                     \
             for (int64_t item_ = -1; (item_ = shared_ ? item_ + 1 : hr_claim_items(&next_, 1)) < n_;)                  \
-                HR_WORK_AS_TEAM(kernel, args_, workspaces_, (int32_t)item_,                                            \
-                                hr_team_of(shared_ ? omp_get_thread_num() : 0, shared_ ? omp_get_num_threads() : 1,    \
-                                           &shared_memory_));                                                          \
+                HR_WORK_AS_TEAM(kernel, args_, workspaces_, (int32_t)item_, threads_);                                 \
             busy_ += shared_ ? hr_thread_cpu_seconds() : hr_region_clock(region_);                                     \
             hr_leave_default_fenv(&fenv_);                                                                             \
         }                                                                                                              \

@@ -54,25 +54,34 @@ HR_INLINE int32_t hr_put_picked(const hr_team *team, int32_t *to, hr_mask keep, 
     } while (0)
 #endif
 
-/* A thread's part in a run: the places start, start + step, ... */
+/* A thread's part in a loop or a run: the places start, start + step, ... */
 typedef struct {
     int32_t start, step;
-} hr_part_of_run;
+} hr_places;
+
+/* Those that HR_FOR_LANES gives it. */
+HR_INLINE hr_places hr_own_places(const hr_team *team, int32_t n)
+{
+    return HR_DEVICE ? (hr_places){team->rank, team->size}
+                     : (hr_places){hr_chunk_start(team, team->rank, (n + HR_LANES - 1) / HR_LANES) * HR_LANES, 1};
+}
 
 /* Shares out the runs. On a CPU a thread has all of a run; on a GPU `width` threads do, side by side. */
 #define HR_FOR_RUNS(team, run, part, n_runs, width)                                                                    \
-    HR_FOR (team, run##_task, (n_runs) * (HR_DEVICE ? (width) : 1))                                                    \
+    HR_FOR_UNEVEN (team, run##_task, 0, (n_runs) * (HR_DEVICE ? (width) : 1))                                          \
         for (int32_t run = run##_task / (HR_DEVICE ? (width) : 1), run##_once = 1; run##_once;)                        \
-            for (hr_part_of_run part = {HR_DEVICE ? run##_task % (width) : 0, HR_DEVICE ? (width) : 1}; run##_once;    \
+            for (hr_places part = {HR_DEVICE ? run##_task % (width) : 0, HR_DEVICE ? (width) : 1}; run##_once;         \
                  run##_once = 0)
 
-/* Goes through a part by lanes, to fill runs that lie end to end with hr_store_some(..., count). A lone thread takes
- * the runs in order, so it stores whole registers: the next run overwrites the excess, and the last one spoils the
- * padding. */
-#define HR_FOR_PART_LANES(team, i, part, length, count)                                                                \
-    for (int32_t i = (part).start * HR_LANES, count;                                                                   \
-         (count) = hr_is_alone(team) ? HR_LANES : hr_min((length) - (i), HR_LANES), (i) < (length);                    \
-         (i) += (part).step * HR_LANES)
+/* Goes through a part by lanes, in the steps of HR_FOR_SEVERAL. */
+#define HR_SEVERAL_OF_PART(i, part, length) HR_SEVERAL (i, (part).start * HR_LANES, (part).step * HR_LANES, length)
+
+/* For runs that lie end to end: how many lanes to store from place i of one. A lone thread takes the runs in order, so
+ * it stores whole registers: the next run overwrites the excess, and the last one spoils the padding. */
+HR_INLINE int32_t hr_lanes_to_store(const hr_team *team, int32_t i, int32_t length)
+{
+    return hr_is_alone(team) ? HR_LANES : hr_min(length - i, HR_LANES);
+}
 
 HR_INLINE void hr_store_some(int32_t *to, hr_ints values, int32_t count)
 {
@@ -82,14 +91,6 @@ HR_INLINE void hr_store_some(int32_t *to, hr_ints values, int32_t count)
         for (int lane = 0; lane < count; lane++)
             to[lane] = values[lane];
 }
-
-/* In a loop of HR_FOR below n: asks for this thread's next item, which a GPU would else wait for. */
-#if HR_DEVICE && defined __NVPTX__
-#define HR_READ_AHEAD(team, array, i, n)                                                                               \
-    __asm__ volatile("prefetch.L2 [%0];" : : "l"((array) + hr_min((i) + (team)->size, (n) - 1)))
-#else
-#define HR_READ_AHEAD(team, array, i, n) (void)0
-#endif
 
 /* With no hr_barrier. */
 #define HR_COPY(team, to, from, n)                                                                                     \

@@ -76,13 +76,25 @@ HR_INLINE int32_t hr_group(const hr_team *team, const int32_t *bucket, int32_t n
     /* Each cursor runs from its list's start to its end, which is the next list's start. */
     int32_t *cursor = lists.first + 1;
     hr_team_fill(team, lists.first, n_buckets + 1, 0);
-    HR_FOR (team, i, n)
-        if (bucket[i] >= 0)
-            hr_shared_add(team, &cursor[bucket[i]], 1);
+    HR_FOR_SEVERAL (team, i, n) {
+        int32_t own[HR_AT_ONCE];
+        HR_LOAD_EACH (i, k)
+            own[k] = bucket[i];
+        HR_STORE_EACH (i, k)
+            if (own[k] >= 0)
+                hr_shared_add(team, &cursor[own[k]], 1);
+    }
     int32_t n_listed = hr_team_offsets(team, cursor, n_buckets);
-    HR_FOR (team, i, n)
-        if (bucket[i] >= 0)
-            lists.values[hr_shared_add(team, &cursor[bucket[i]], 1)] = i;
+    HR_FOR_SEVERAL (team, i, n) {
+        int32_t own[HR_AT_ONCE], place[HR_AT_ONCE] = {0};
+        HR_LOAD_EACH (i, k)
+            own[k] = bucket[i];
+        HR_STORE_EACH (i, k)
+            place[k] = own[k] >= 0 ? hr_shared_add(team, &cursor[own[k]], 1) : 0;
+        HR_STORE_EACH (i, k)
+            if (own[k] >= 0)
+                lists.values[place[k]] = i;
+    }
     hr_barrier(team);
     return n_listed;
 }
@@ -154,13 +166,19 @@ HR_INLINE int32_t hr_sort_and_mark(hr_team *team, const int32_t *bucket, const u
     int32_t *mixed = hr_scratch_with_margin(team, n), *list = hr_scratch_with_margin(team, n);
     int32_t *high = hr_scratch_with_margin(team, key ? n : 0), *low = hr_scratch_with_margin(team, key ? n : 0);
     int32_t n_listed = hr_group(team, bucket, n, n_buckets, (hr_lists){lists.first, mixed});
-    HR_FOR (team, slot, n_listed) { /* the keys' halves become signed numbers of the same order */
-        int32_t item = mixed[slot];
-        uint64_t own = key ? key[item] ^ UINT64_C(0x8000000080000000) : 0;
-        list[slot] = bucket[item];
-        if (key) {
-            high[slot] = (int32_t)(own >> 32);
-            low[slot] = (int32_t)own;
+    HR_FOR_SEVERAL (team, slot, n_listed) {
+        int32_t its_bucket[HR_AT_ONCE];
+        uint64_t own[HR_AT_ONCE];
+        HR_LOAD_EACH (slot, k) { /* the keys' halves become signed numbers of the same order */
+            its_bucket[k] = bucket[mixed[slot]];
+            own[k] = key ? key[mixed[slot]] ^ UINT64_C(0x8000000080000000) : 0;
+        }
+        HR_STORE_EACH (slot, k) {
+            list[slot] = its_bucket[k];
+            if (key) {
+                high[slot] = (int32_t)(own[k] >> 32);
+                low[slot] = (int32_t)own[k];
+            }
         }
     }
     hr_close_lists(team, list, n_listed);
@@ -211,29 +229,24 @@ HR_INLINE int32_t hr_sort(hr_team *team, const int32_t *bucket, const uint64_t *
 /* The distinct (bucket, key) of some items, numbered in order. All of it is scratch. */
 typedef struct {
     int32_t n_ranks;
-    int32_t *rank;                 /* by item; -1 for one that is left out */
-    int32_t *item;                 /* by rank: any one item that has it */
+    int32_t n_places, *order;      /* the items that are not left out, sorted */
     int32_t *first, *ranks_before; /* bucket b starts at the rank ranks_before[first[b]] */
 } hr_ranking;
+
+/* The rank of the item at that place, and whether it is the first that has it. */
+HR_INLINE int32_t hr_rank_at(hr_ranking ranking, int32_t place) { return ranking.ranks_before[place + 1] - 1; }
+HR_INLINE bool hr_opens_rank(hr_ranking ranking, int32_t place)
+{
+    return ranking.ranks_before[place] < ranking.ranks_before[place + 1];
+}
 
 HR_INLINE hr_ranking hr_rank(hr_team *team, const int32_t *bucket, const uint64_t *key, int32_t n, int32_t n_buckets)
 {
     hr_lists sorted = hr_scratch_lists(team, n_buckets, n);
-    hr_ranking ranking = {.first = sorted.first, .rank = HR_SCRATCH(team, int32_t, n)};
-    ranking.item = HR_SCRATCH(team, int32_t, n);
+    hr_ranking ranking = {.first = sorted.first, .order = sorted.values};
     ranking.ranks_before = HR_SCRATCH(team, int32_t, n + 1);
-    int32_t n_sorted = hr_sort_and_mark(team, bucket, key, n, n_buckets, sorted, ranking.ranks_before);
-    if (n_sorted < n)
-        hr_team_fill(team, ranking.rank, n, -1);
-    ranking.n_ranks = hr_team_offsets(team, ranking.ranks_before, n_sorted);
-    HR_FOR (team, place, n_sorted) {
-        int32_t item = sorted.values[place], rank = ranking.ranks_before[place + 1] - 1;
-        bool is_first = ranking.ranks_before[place] == rank;
-        ranking.rank[item] = rank;
-        if (hr_is_alone(team) || is_first)
-            ranking.item[rank] = item;
-    }
-    hr_barrier(team);
+    ranking.n_places = hr_sort_and_mark(team, bucket, key, n, n_buckets, sorted, ranking.ranks_before);
+    ranking.n_ranks = hr_team_offsets(team, ranking.ranks_before, ranking.n_places);
     return ranking;
 }
 
@@ -262,13 +275,13 @@ HR_INLINE const int32_t *hr_order_by_number(hr_team *team, const int32_t *number
     return sorted.values;
 }
 
-/* This thread's share of the work of comparing each list's items two by two. */
+/* The work of comparing each list's items two by two. */
 HR_INLINE int64_t hr_count_pairs_within(const hr_team *team, hr_lists lists, int32_t n_lists)
 {
     int64_t count = 0;
     HR_FOR (team, i, n_lists)
         count += (int64_t)(lists.first[i + 1] - lists.first[i]) * (lists.first[i + 1] - lists.first[i]);
-    return count;
+    return hr_team_sum(team, count);
 }
 
 /* An unsigned number that orders as the float does. */

@@ -38,6 +38,22 @@ void hr_download(hr_stream *stream, void *to, const void *from, size_t bytes)
         memset(to, 0, bytes);
 }
 
+void hr_copy_past_caches(void *to, const void *from, size_t bytes)
+{
+    size_t done = 0;
+#ifdef __clang__
+    enum { BYTES_AHEAD = 4096 }; /* processors do not prefetch across pages by themselves */
+    typedef char cache_line __attribute__((vector_size(HR_ALIGNMENT)));
+    for (cache_line line; done + BYTES_AHEAD < bytes; done += sizeof line) {
+        __builtin_prefetch((const char *)from + done + BYTES_AHEAD, 0, 2);
+        memcpy(&line, (const char *)from + done, sizeof line);
+        __builtin_nontemporal_store(line, (cache_line *)((char *)to + done));
+    }
+#pragma omp flush
+#endif
+    memcpy((char *)to + done, (const char *)from + done, bytes - done);
+}
+
 const void *hr_view(hr_stream *stream, const void *array, size_t bytes)
 {
     if (stream->calls) {
@@ -55,34 +71,41 @@ void *hr_share(hr_stream *stream, const void *array, size_t bytes)
     return copy;
 }
 
-void hr_open_workspaces(hr_stream *stream, int32_t count, size_t least_bytes, uint64_t *fault_codes)
+/* The uses, meetings and records are one block, since each copy to or from a GPU takes some 10 us. */
+void *hr_open_workspaces(hr_stream *stream, int32_t count, size_t least_bytes, size_t record_bytes,
+                         uint64_t *fault_codes)
 {
     size_t bytes = hr_padded(stream->workspace_bytes > least_bytes ? stream->workspace_bytes : least_bytes);
-    size_t n_meetings = stream->calls && count <= HR_MOST_WIDE_TEAMS ? (size_t)count : 0;
-    size_t use_bytes = sizeof(hr_workspace_use) * (size_t)count + sizeof(hr_meeting) * n_meetings;
-    hr_workspace_use *empty = hr_take_from(stream, &stream->staging, use_bytes), *use = hr_take(stream, use_bytes);
-    stream->workspaces = (hr_workspaces){.bytes = bytes, .count = count, .fault_codes = fault_codes, .use = use};
-    stream->workspaces.memory = hr_take(stream, bytes * (size_t)count);
-    if (empty)
-        hr_upload(stream, use, memset(empty, 0, use_bytes), use_bytes);
+    size_t n = (size_t)count, n_meetings = stream->calls && count <= HR_MOST_WIDE_TEAMS ? n : 0;
+    size_t start = hr_padded(sizeof(hr_workspace_use) * n + sizeof(hr_meeting) * n_meetings),
+           end = start + record_bytes * n;
+    char *empty = hr_take_from(stream, &stream->staging, end), *block = hr_take(stream, end);
+    stream->workspaces =
+        (hr_workspaces){hr_take(stream, bytes * n), bytes, (hr_workspace_use *)block, fault_codes, count, start, end};
+    if (hr_stream_status(stream))
+        return NULL;
+    hr_upload(stream, block, memset(empty, 0, end), end);
+    return block + start;
 }
 
-hepreco_status hr_check_workspaces(hr_stream *stream)
+const void *hr_check_workspaces(hr_stream *stream)
 {
     const hr_workspaces *workspaces = &stream->workspaces;
-    const hr_workspace_use *use = hr_view(stream, workspaces->use, sizeof *use * (size_t)workspaces->count);
-    HR_TRY(hr_stream_status(stream));
+    const hr_workspace_use *use = hr_view(stream, workspaces->use, workspaces->records_end);
+    if (!use)
+        return NULL;
     size_t needed = 0;
     for (int32_t i = 0; i < workspaces->count; i++)
         needed = use[i].needed > needed ? use[i].needed : needed;
     if (needed > workspaces->bytes) {
         stream->workspace_bytes = needed + needed / 2;
         stream->wants_retry = true;
-        return hr_fail(&stream->error, HEPRECO_ERR_MEMORY, "an event needs at least %zu bytes", needed);
+        hr_fail(&stream->error, HEPRECO_ERR_MEMORY, "an event needs at least %zu bytes", needed);
+        return NULL;
     }
     if (needed < stream->workspace_bytes / 8) /* one huge event must not make all later batches small */
         stream->workspace_bytes -= stream->workspace_bytes / 4;
-    return HEPRECO_OK;
+    return (const char *)use + workspaces->records_start;
 }
 
 void hr_add_time(hr_timer *timer, const char *step, double seconds)

@@ -11,6 +11,7 @@
 typedef struct {
     int (*count)(void);
     bool (*works)(int device);
+    void (*poll_while_waiting)(int device);          /* for the whole process */
     hepreco_allocate_fn *allocate, *allocate_pinned; /* pinned: on the host, for quick copies to that device */
     hepreco_release_fn *release, *release_pinned;
     bool (*copy)(void *to, int to_device, const void *from, int from_device, size_t bytes);
@@ -36,6 +37,7 @@ typedef struct {
     hr_workspace_use *use;
     uint64_t *fault_codes; /* NULL, or one for each */
     int32_t count;
+    size_t records_start, records_end; /* in bytes from `use` */
 } hr_workspaces;
 
 /* On a device, up to HR_MOST_WIDE_TEAMS workspaces also have a meeting each. */
@@ -58,8 +60,9 @@ typedef struct {
     const void *config;           /* the chain's constants, for that device */
     int threads;                  /* CPU threads that share each launch */
     int copiers;                  /* CPU threads that share a large copy of input */
+    int n_at_work;                /* streams that launch on its device at the same time, itself included */
     int teams, team_size;         /* the user's choice for a device; 0 leaves it to the launch */
-    int32_t busy_threads;         /* how many of a GPU's threads one item of the next launches has work for, or 0 */
+    int32_t busy_threads;         /* the work of one item of the next launches, in threads of a GPU; or 0 */
     hr_arena work;                /* on the processor; cleared before each batch */
     hr_arena staging;             /* on the host, pinned for a device; cleared before each batch */
     hr_arena kept;                /* outputs; cleared before each run */
@@ -89,6 +92,9 @@ void hr_copy(hr_stream *stream, void *to, int to_device, const void *from, int f
 void hr_upload(hr_stream *stream, void *to, const void *from, size_t bytes);
 void hr_download(hr_stream *stream, void *to, const void *from, size_t bytes);
 
+/* memcpy for much data that only a device will read: it need not fetch what it overwrites. `to` is from an arena. */
+void hr_copy_past_caches(void *to, const void *from, size_t bytes);
+
 /* An array of the processor as the host can read it: itself on the CPU, else a copy. NULL after a failure. */
 const void *hr_view(hr_stream *stream, const void *array, size_t bytes);
 #define HR_VIEW(stream, array, n) ((__typeof__(array))hr_view(stream, array, sizeof *(array) * (size_t)(n)))
@@ -97,13 +103,14 @@ const void *hr_view(hr_stream *stream, const void *array, size_t bytes);
 void *hr_share(hr_stream *stream, const void *array, size_t bytes);
 #define HR_SHARE(stream, array, n) hr_share(stream, array, sizeof *(array) * (size_t)(n))
 
-/* Gives each of `count` items of the following team launches an empty workspace of at least `least_bytes`.
- * If the items are the job's events, `fault_codes` is the job's; else it is NULL. */
-void hr_open_workspaces(hr_stream *stream, int32_t count, size_t least_bytes, uint64_t *fault_codes);
+/* Gives each of `count` items of the following team launches an empty workspace of at least `least_bytes`, and returns
+ * an array with a cleared record for each. If the items are the job's events, `fault_codes` is the job's; else NULL. */
+void *hr_open_workspaces(hr_stream *stream, int32_t count, size_t least_bytes, size_t record_bytes,
+                         uint64_t *fault_codes);
 
-/* Call this before the host relies on what teams computed. If a workspace overflowed, the stream fails; the batch then
- * runs again with larger ones. */
-hepreco_status hr_check_workspaces(hr_stream *stream);
+/* Call this before the host relies on what teams computed. It returns the records, for the host to read. If a workspace
+ * overflowed, the stream fails and this is NULL; the batch then runs again with larger ones. */
+const void *hr_check_workspaces(hr_stream *stream);
 
 /* Adds the time since the last call to the step of that name, a string literal. */
 void hr_lap(hr_stream *stream, const char *step);

@@ -7,21 +7,20 @@
 #define HR_TEAM_H
 
 #include "offload/blocks.h"
+#include "offload/cores.h"
 #include "offload/job.h"
 #include "offload/lanes.h"
 
 enum { HR_MAX_TEAM_SIZE = 1024, HR_SCAN_GROUP = 32 };
-
-typedef struct {
-    _Alignas(HR_DEVICE ? 8 : HR_ALIGNMENT) int64_t sum[2], n_sums;
-} hr_core_sums;
 
 /* Memory that a team's threads share, or those of one of its blocks: on the chip, where the compiler allows. */
 typedef struct {
     int32_t slot[HR_MAX_TEAM_SIZE], group[HR_MAX_TEAM_SIZE / HR_SCAN_GROUP];
     uint32_t counter[3];
     hr_thread_block block;
-    hr_core_sums cores[HR_DEVICE ? 1 : HR_MAX_TEAM_SIZE];
+#if !HR_DEVICE
+    hr_core cores[HR_MAX_TEAM_SIZE];
+#endif
 } hr_shared_memory;
 
 typedef struct {
@@ -38,6 +37,20 @@ typedef struct {
 
 HR_INLINE bool hr_is_running(const hr_team *team) { return !team->is_stopped; }
 
+/* Says that this is no thread's own memory. NVIDIA's compiler then knows that all threads read the same from one
+ * address, and keeps that once for each warp instead of in every thread's registers. */
+HR_INLINE void *hr_in_main_memory(const void *place)
+{
+#if defined __clang__ && defined __NVPTX__
+    __attribute__((address_space(1))) char *global = (__attribute__((address_space(1))) char *)place;
+    __asm__ volatile("" : "+l"(global));
+    __builtin_assume((void *)global != NULL);
+    return (void *)global;
+#else
+    return (void *)place;
+#endif
+}
+
 /* The memory at that offset, once the counts include it. An overflow stops the team, and the batch runs again in larger
  * workspaces. */
 HR_INLINE void *hr_claim(hr_team *team, size_t offset)
@@ -45,13 +58,11 @@ HR_INLINE void *hr_claim(hr_team *team, size_t offset)
     size_t needed = team->used + team->scratch;
     team->needed = needed > team->needed ? needed : team->needed;
     team->is_stopped |= needed > team->capacity;
-    char *memory = team->workspace + (hr_is_running(team) ? offset : 0);
 #if defined __clang__ && defined __NVPTX__
     /* Else LLVM puts these sums off, and their terms, which spill, stay in each thread until the kernel ends. */
-    __asm__ volatile("" : "+l"(team->needed), "+l"(team->scratch), "+l"(team->used), "+l"(memory));
-    __builtin_assume(__nvvm_isspacep_global(memory));
+    __asm__ volatile("" : "+l"(team->needed), "+l"(team->scratch), "+l"(team->used));
 #endif
-    return memory;
+    return hr_in_main_memory(team->workspace + (hr_is_running(team) ? offset : 0));
 }
 
 /* Memory that later launches can use. Padded, not cleared. */
@@ -77,16 +88,27 @@ HR_INLINE bool hr_is_alone(const hr_team *team) { return !HR_DEVICE && team->siz
 
 HR_INLINE bool hr_spans_blocks(const hr_team *team) { return HR_SPANS_BLOCKS && team->spans_blocks; }
 
+#if HR_DEVICE
 HR_INLINE void hr_barrier(const hr_team *team)
 {
-    if (!hr_is_alone(team))
-        hr_block_barrier();
+    hr_block_barrier();
     if (hr_spans_blocks(team)) {
         if (team->thread == 0)
             hr_wait_for_blocks(&team->shared_memory->block);
         hr_block_barrier();
     }
 }
+#else
+/* The barrier of CPU threads, which sums a value on the way: see cores.h. */
+HR_INLINE int64_t hr_meet(const hr_team *team, int64_t value, int64_t *before)
+{
+    *before = 0;
+    return hr_is_alone(team) ? value
+                             : hr_sum_over_cores(team->shared_memory->cores, team->rank, team->size, value, before);
+}
+
+HR_INLINE void hr_barrier(const hr_team *team) { hr_meet(team, 0, &(int64_t){0}); }
+#endif
 
 /* A number that all the team's threads can count with, between two of its collectives. */
 HR_INLINE uint32_t *hr_team_counter(const hr_team *team)
@@ -116,6 +138,42 @@ HR_INLINE int32_t hr_chunk_start(const hr_team *team, int32_t rank, int32_t n)
 #endif
 
 #define HR_FOR(team, i, n) HR_FOR_RANGE (team, i, 0, n)
+
+/* The same for items whose costs differ, as those of the inner and outer layers do: CPU threads take turns in short
+ * runs. */
+#if HR_DEVICE
+#define HR_FOR_UNEVEN HR_FOR_RANGE
+#else
+#define HR_FOR_UNEVEN(team, i, begin, end)                                                                             \
+    for (int32_t i##_stop = HR_IF_RUNNING(team, end),                                                                  \
+                 i##_run = hr_is_alone(team) ? i##_stop : (i##_stop - (begin)) / (8 * (team)->size) + 1,               \
+                 i##_start = HR_IF_RUNNING(team, (begin) + (team)->rank * i##_run);                                    \
+         i##_start < i##_stop; i##_start += (team)->size * i##_run)                                                    \
+        for (int32_t i = i##_start, i##_end = hr_min(i##_start + i##_run, i##_stop); i < i##_end; i++)
+#endif
+
+/* A GPU's thread waits up to a microsecond for a load, so a loop that does little else takes several items in each
+ * step. Within a step, HR_LOAD_EACH reads what item i needs into place k of local arrays, and HR_STORE_EACH then acts
+ * on it. The first may repeat the last item; the second leaves out those past the end. On a CPU a step has one item. */
+enum { HR_AT_ONCE = HR_DEVICE ? 4 : 1 };
+
+#define HR_SEVERAL(i, begin, stride, end)                                                                              \
+    for (int32_t i##_first = (begin), i##_stride = (stride), i##_end = (end); i##_first < i##_end;                     \
+         i##_first += HR_AT_ONCE * i##_stride)
+#if HR_DEVICE
+#define HR_FOR_SEVERAL(team, i, n) HR_SEVERAL (i, (team)->rank, (team)->size, HR_IF_RUNNING(team, n))
+#else
+#define HR_FOR_SEVERAL(team, i, n)                                                                                     \
+    HR_SEVERAL (i, HR_IF_RUNNING(team, hr_chunk_start(team, (team)->rank, n)), 1,                                      \
+                HR_IF_RUNNING(team, hr_chunk_start(team, (team)->rank + 1, n)))
+#endif
+#define HR_LOAD_EACH(i, k)                                                                                             \
+    HR_EACH (k, HR_AT_ONCE)                                                                                            \
+        for (int32_t i = (k) ? hr_min(i##_first + (k) * i##_stride, i##_end - 1) : i##_first, once_ = 1; once_;        \
+             once_ = 0)
+#define HR_STORE_EACH(i, k)                                                                                            \
+    HR_EACH (k, HR_AT_ONCE)                                                                                            \
+        for (int32_t i = i##_first + (k) * i##_stride, once_ = !(k) || (i) < i##_end; once_; once_ = 0)
 
 /* The team with its ranks turned by some threads, so that several short loops with no barrier between can run side by
  * side. */
@@ -189,21 +247,7 @@ HR_INLINE void hr_shared_min64(const hr_team *team, uint64_t *place, uint64_t va
 
 /* The collectives below are called by all threads, and include a hr_barrier. */
 
-/* A barrier costs CPU threads a microsecond or more, so they sum with only one: each has a cache line to write to, and
- * two places in it, which it uses in turn while slower threads may still be reading the other. */
-HR_INLINE int64_t hr_sum_over_cores(const hr_team *team, int64_t value, int64_t *total)
-{
-    hr_core_sums *cores = team->shared_memory->cores;
-    int64_t turn = cores[team->rank].n_sums++ % 2, before = 0, all = 0;
-    cores[team->rank].sum[turn] = value;
-    hr_barrier(team);
-    for (int32_t i = 0; i < team->size; i++) {
-        before += i < team->rank ? cores[i].sum[turn] : 0;
-        all += cores[i].sum[turn];
-    }
-    *total = all;
-    return before;
-}
+#if HR_DEVICE
 
 #if defined __clang__ && defined __NVPTX__
 /* The sum over this thread and the earlier ones of its warp, of which the first n call this. */
@@ -252,50 +296,62 @@ HR_INLINE int32_t hr_block_scan(const hr_team *team, int32_t count, int32_t *tot
 #endif
 }
 
+/* In three digits of 21 bits: a GPU adds only 32 bits at once on the chip. */
+HR_INLINE int64_t hr_block_sum(const hr_team *team, int64_t value)
+{
+    uint32_t *digits = team->shared_memory->counter;
+    if (team->thread == 0)
+        digits[0] = digits[1] = digits[2] = 0;
+    hr_block_barrier();
+    for (int i = 0; i < 3 && value; i++, value >>= 21)
+        __atomic_fetch_add(&digits[i], (uint32_t)value & 0x1FFFFF, __ATOMIC_RELAXED);
+    hr_block_barrier();
+    value = digits[0] + ((int64_t)digits[1] << 21) + ((int64_t)digits[2] << 42);
+    hr_block_barrier();
+    return value;
+}
+
+/* Adds up the blocks' sums. Those of the blocks before this one count `earlier` times. */
+HR_INLINE int64_t hr_sum_over_blocks(const hr_team *team, int64_t sum, int64_t earlier)
+{
+    hr_thread_block *block = &team->shared_memory->block;
+    const int64_t *sums = hr_exchange_sums(block, team->thread, sum);
+    int64_t share = 0;
+    for (int32_t i = team->thread; i < block->n_blocks; i += team->n_threads)
+        share += sums[i] * (i < block->number ? earlier : 1);
+    return hr_block_sum(team, share);
+}
+
+#endif
+
 /* Returns the sum of `count` over the lower ranks, and gives every thread the total. */
 HR_INLINE int32_t hr_team_scan(const hr_team *team, int32_t count, int32_t *total)
 {
-    *total = count;
-    if (hr_is_alone(team))
-        return 0;
-    if (!HR_DEVICE) {
-        int64_t all, before = hr_sum_over_cores(team, count, &all);
-        *total = (int32_t)all;
-        return (int32_t)before;
-    }
-    hr_shared_memory *shared_memory = team->shared_memory;
+#if HR_DEVICE
     int32_t before = hr_block_scan(team, count, total);
     if (!hr_spans_blocks(team))
         return before;
-    hr_sum_over_blocks(&shared_memory->block, team->thread, team->n_threads, *total);
-    *total = (int32_t)shared_memory->block.total;
-    return before + (int32_t)shared_memory->block.before;
+    int64_t both = hr_sum_over_blocks(team, *total, (INT64_C(1) << 32) + 1); /* the total is in the low half */
+    *total = (int32_t)both;
+    return before + (int32_t)(both >> 32);
+#else
+    int64_t before;
+    *total = (int32_t)hr_meet(team, count, &before);
+    return (int32_t)before;
+#endif
 }
 
 /* The sum over all threads of a number that is not negative. */
 HR_INLINE int64_t hr_team_sum(const hr_team *team, int64_t value)
 {
-    if (hr_is_alone(team) || !hr_is_running(team))
-        return HR_IF_RUNNING(team, value);
-    if (!HR_DEVICE) {
-        hr_sum_over_cores(team, value, &value);
-        return value;
-    }
-    /* In three digits of 21 bits: a GPU adds only 32 bits at once on the chip. */
-    uint32_t *digits = team->shared_memory->counter;
-    if (team->thread == 0)
-        digits[0] = digits[1] = digits[2] = 0;
-    hr_block_barrier();
-    for (int i = 0; value; i++, value >>= 21)
-        __atomic_fetch_add(&digits[i], (uint32_t)value & 0x1FFFFF, __ATOMIC_RELAXED);
-    hr_block_barrier();
-    value = digits[0] + ((int64_t)digits[1] << 21) + ((int64_t)digits[2] << 42);
-    if (hr_spans_blocks(team)) {
-        hr_sum_over_blocks(&team->shared_memory->block, team->thread, team->n_threads, value);
-        return team->shared_memory->block.total;
-    }
-    hr_block_barrier();
-    return value;
+    if (!hr_is_running(team))
+        return 0;
+#if HR_DEVICE
+    value = hr_block_sum(team, value);
+    return hr_spans_blocks(team) ? hr_sum_over_blocks(team, value, 1) : value;
+#else
+    return hr_meet(team, value, &(int64_t){0});
+#endif
 }
 
 HR_INLINE bool hr_team_any(const hr_team *team, bool value) { return hr_team_sum(team, value) > 0; }
@@ -385,10 +441,10 @@ HR_INLINE void hr_stop_at_fault(hr_team *team)
     hr_barrier(team);
 }
 
-/* Sums the threads' counts. Above the limit it reports the fault and stops the team. All threads call it. */
+/* Above the limit it reports the fault and stops the team. All threads call it, with the same count. */
 HR_INLINE void hr_limit_work(hr_team *team, int64_t count, double limit, int32_t fault)
 {
-    if ((double)hr_team_sum(team, count) <= limit)
+    if ((double)count <= limit)
         return;
     HR_SINGLE (team)
         hr_report_fault(team, fault, 0);

@@ -30,19 +30,4 @@ HR_INLINE void hr_unite(const hr_team *team, int32_t *parent, int32_t a, int32_t
     }
 }
 
-/* For entries that one thread sets while others, to whom either value will do, may read them. They are atomic on a CPU.
- * On a GPU they are plain, since an atomic would pass by the multiprocessor's cache. */
-HR_INLINE int32_t hr_parent_of(const int32_t *parent, int32_t item)
-{
-    return HR_DEVICE ? parent[item] : hr_atomic_read(&parent[item]);
-}
-
-HR_INLINE void hr_set_parent(int32_t *parent, int32_t item, int32_t value)
-{
-    if (HR_DEVICE)
-        parent[item] = value;
-    else
-        hr_atomic_write(&parent[item], value);
-}
-
 #endif

@@ -1,4 +1,3 @@
-support_sources += src/pixel/tables/output.c
 library_sources += src/pixel/config.c
 library_sources += src/pixel/geometry.c
 library_sources += src/pixel/kind.c
@@ -22,6 +21,7 @@ stage_sources += src/pixel/tables/digis.c
 stage_sources += src/pixel/tables/fits.c
 stage_sources += src/pixel/tables/graph.c
 stage_sources += src/pixel/tables/hits.c
+stage_sources += src/pixel/tables/output.c
 stage_sources += src/pixel/tables/tracks.c
 stage_sources += src/pixel/tables/tuples.c
 stage_sources += src/pixel/tracks.c

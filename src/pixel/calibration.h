@@ -23,14 +23,14 @@ HR_INLINE hr_ints hr_gain_index(hr_digi_lanes digi)
     return (digi.module >= 0) & (digi.module * HR_MODULE_COLS + (digi.pixel >> 16));
 }
 
-/* The gains are larger than a CPU's cache. */
+/* The gains are larger than a CPU's cache. Neighbouring digis mostly share a cache line. */
 HR_INLINE void hr_prefetch_gains(const hr_readout *readout, hr_digi_lanes digi)
 {
     if (!readout->gains)
         return;
     hr_ints index = hr_gain_index(digi);
     HR_UNROLL
-    for (int lane = 0; lane < HR_LANES; lane++)
+    for (int lane = 0; lane < HR_LANES; lane += 2)
         hr_prefetch(readout->gains + index[lane]);
 }
 

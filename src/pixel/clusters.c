@@ -31,7 +31,7 @@ HR_INLINE void fill_clusters(const hr_team *team, hr_components found, const int
 
 HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    const hr_digis digis = args->events[e].digis;
+    const hr_digis digis = hr_event(args, e)->digis;
     int32_t n_modules = args->config.geometry.n_modules;
     bool lists_digis = args->wanted & HR_BIT(HR_PIXEL_CLUSTERS);
     hr_sorted_digis sorted = hr_sort_digis(team, &args->config, digis, lists_digis);
@@ -39,11 +39,11 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
     hr_components found = hr_find_components(team, sorted, parent);
     int32_t *chosen = HR_KEEP(team, int32_t, found.n), *module = found.root,
             *charge = HR_SCRATCH(team, int32_t, found.n);
-    hr_measure_components(team, sorted, parent, found);
+    hr_measure_components(team, sorted, parent, found, lists_digis || !sorted.came_in_order);
 
     const int32_t *charge_cut = args->config.readout.charge_cut;
     int64_t n_digis = 0;
-    HR_FOR (team, c, found.n) {
+    HR_FOR_UNEVEN (team, c, 0, found.n) { /* each by the thread that measured it */
         int32_t its_module = sorted.module[found.root[c]], least = charge_cut[its_module];
         charge[c] = found.charge[c] < INT32_MAX ? (int32_t)found.charge[c] : INT32_MAX;
         module[c] = charge[c] > least ? its_module : -1;
@@ -64,10 +64,10 @@ HR_INLINE void find_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
         n_digis = hr_team_sum(team, n_digis);
     }
     HR_SINGLE (team) {
-        args->events[e].clusters = clusters;
-        args->sizes[e].rows[HR_PIXEL_CLUSTERS] = n;
-        args->sizes[e].values[HR_PIXEL_CLUSTERS] = (int32_t)n_digis;
+        hr_event(args, e)->clusters = clusters;
+        hr_event(args, e)->rows[HR_PIXEL_CLUSTERS] = n;
+        hr_event(args, e)->values[HR_PIXEL_CLUSTERS] = (int32_t)n_digis;
     }
 }
 
-HR_PIXEL_STEP(hr_find_clusters, find_clusters, 1024, 1)
+HR_PIXEL_STEP(hr_find_clusters, HR_RUN_WIDE_TEAMS, find_clusters, 1024)

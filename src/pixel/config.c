@@ -62,9 +62,11 @@ static void share_geometry(hr_setup *setup, hr_pixel_config *config)
         pair_of_layers[host->pairs[p].inner * HR_MAX_LAYERS + host->pairs[p].outer] = (int16_t)p;
         config->continuing_layers |= UINT64_C(1) << host->pairs[p].inner;
         config->reached_layers |= UINT64_C(1) << host->pairs[p].outer;
-        if (hr_is_pair_in_use(&host->pairs[p], &config->settings))
-            pairs[config->n_pairs++] = hr_activate_pair(host->pairs[p], config);
     }
+    for (int32_t l = 0; l < host->n_layers; l++)
+        for (const hr_layer_pair *pair = host->pairs; pair < host->pairs + host->n_pairs; pair++)
+            if (pair->inner == l && hr_is_pair_in_use(pair, &config->settings))
+                pairs[config->n_pairs++] = hr_activate_pair(*pair, config);
     hr_layer layers[HR_MAX_LAYERS];
     for (int32_t l = 0; l < host->n_layers; l++) {
         layers[l] = host->layers[l];

@@ -80,7 +80,7 @@ typedef struct {
     uint64_t continuing_layers;    /* a bit for each layer that is the inner one of a pair */
     uint64_t reached_layers;       /* the outer one of a pair */
     uint64_t second_layers;        /* reached, but only from layers that are not */
-    const hr_active_pair *pairs;
+    const hr_active_pair *pairs;   /* by inner layer */
     const int16_t *pair_of_layers; /* by inner * HR_MAX_LAYERS + outer: the place in the description, or -1 */
     const uint64_t *layers_before, *layers_after; /* by layer: a bit for each one that a pair joins it with */
 } hr_pixel_config;

@@ -49,10 +49,10 @@ HR_INLINE hr_pairs join(hr_team *team, const hr_pixel_config *config, const hr_p
     const float over_pt = 1 / config->settings.alignment_pt;
     hr_filter filter;
     hr_open_filter(team, &filter);
-    HR_FOR (team, d, doublets.n) {
-        HR_READ_AHEAD(team, doublets.at, d, doublets.n);
+    HR_FOR_UNEVEN (team, d, in.first_onward, doublets.n) {
         int32_t middle = doublets.at[d].owner;
-        if (!(middle_layers >> hits.layer[middle] & 1) || (goes_on && (in.rank[d] < 0 || !goes_on[hr_place_of(in, d)])))
+        if ((~middle_layers && !(middle_layers >> hits.layer[middle] & 1)) ||
+            (goes_on && !hr_is_continued(in, d, goes_on)))
             continue;
         outer_doublet out = outer_doublet_of(layers, over_pt, &hits, middle, doublets.at[d].item);
         HR_FILTER(&filter, d, place, in.first[middle], in.first[middle + 1],
@@ -73,7 +73,7 @@ HR_INLINE hr_pairs join(hr_team *team, const hr_pixel_config *config, const hr_p
 HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     const hr_pixel_config *config = &args->config;
-    const hr_pixel_event *event = &args->events[e];
+    const hr_pixel_event *event = hr_event(args, e);
     const hr_binned_hits hits = event->binned;
     const hr_pairs doublets = event->doublets;
     hr_incoming in = hr_group_incoming(team, &hits, event->hits.n, doublets, config);
@@ -82,12 +82,11 @@ HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_
     /* Pruning keeps the connections that another one continues. Nothing comes before those on a second layer, so
      * they are looked for last, and only where one follows. */
     bool prunes = config->settings.prune_connections && config->settings.min_hits > 3;
-    uint64_t reached = config->reached_layers, last = prunes ? config->second_layers : 0;
+    uint64_t last = prunes ? config->second_layers : 0;
     hr_continued continued = hr_open_continued(team, prunes ? in.n : 0);
     hr_pairs passed = {0};
     for (int round = 0; round <= (last != 0); round++) {
-        hr_pairs found =
-            join(team, config, event, in, round ? last : reached & ~last, round ? continued.outward : NULL);
+        hr_pairs found = join(team, config, event, in, round ? last : ~last, round ? continued.outward : NULL);
         if (prunes)
             hr_note_continued(team, in, found, continued);
         passed = round ? hr_concatenate(team, passed, found) : found;
@@ -95,7 +94,7 @@ HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_
     if (prunes)
         passed = hr_drop_lone_triplets(team, in, passed, continued);
 
-    hr_count_objects(team, args, passed.n);
+    hr_count_work(team, args, HR_WORK_OF_AN_OBJECT * (int64_t)passed.n);
     hr_pair *both = HR_KEEP(team, hr_pair, 2 * (size_t)passed.n);
     HR_FOR (team, k, passed.n) {
         hr_pair out = doublets.at[passed.at[k].owner];
@@ -107,7 +106,7 @@ HR_INLINE void find_connections(hr_team *team, const hr_pixel_args *args, int32_
     hr_make_cells(team, args, e, both, passed.n);
 }
 
-HR_PIXEL_STEP(hr_find_connections, find_connections, 1024, 1)
+HR_PIXEL_STEP(hr_find_connections, HR_RUN_WIDE_TEAMS, find_connections, 1024)
 
 bool HR_NAME(hr_is_connection)(const hr_pixel_config *config, const hr_binned_hits *few)
 {

@@ -29,10 +29,10 @@ HR_INLINE void decode_event(hr_team *team, const hr_pixel_args *args, int32_t e)
     int32_t n_bad_words = (int32_t)hr_team_sum(team, hr_decode_fragments(team, args, list, digis));
     hr_raw_errors errors = hr_list_errors(team, args, list, digis, n_bad_words);
     HR_SINGLE (team) {
-        args->events[e].digis = digis;
-        args->events[e].errors = errors;
-        args->sizes[e].rows[HR_PIXEL_DIGIS] = digis.n;
-        args->sizes[e].rows[HR_PIXEL_ERRORS] = errors.n;
+        hr_event(args, e)->digis = digis;
+        hr_event(args, e)->errors = errors;
+        hr_event(args, e)->rows[HR_PIXEL_DIGIS] = digis.n;
+        hr_event(args, e)->rows[HR_PIXEL_ERRORS] = errors.n;
     }
 }
 
@@ -40,5 +40,5 @@ void HR_NAME(hr_decode_digis)(hr_stream *stream, const hr_pixel_args *args, int3
 {
     hr_need_conditions(stream, args->config.readout.slots, "decoding raw data", "'cabling' (cablingMap.bin)");
     hr_need_gains(stream, &args->config);
-    HR_RUN_WIDE_TEAMS(stream, decode_event, args, n_events, 1024, 1);
+    HR_RUN_WIDE_TEAMS(stream, decode_event, args, n_events, 1024);
 }

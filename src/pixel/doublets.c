@@ -54,7 +54,7 @@ HR_INLINE void search(hr_filter *filter, const hr_active_pair *pair, const hr_bi
 
 HR_INLINE void find_doublets(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    hr_pixel_event *event = &args->events[e];
+    hr_pixel_event *event = hr_event(args, e);
     const hr_binned_hits hits = event->binned;
     const hr_active_pair *pairs = args->config.pairs;
 
@@ -67,18 +67,18 @@ HR_INLINE void find_doublets(hr_team *team, const hr_pixel_args *args, int32_t e
     hr_count_work(team, args, hr_count_in_windows(team, &args->config, event, searches));
 
     hr_open_filter(team, &filter);
-    HR_FOR (team, i, searches.n)
+    HR_FOR_UNEVEN (team, i, 0, searches.n)
         HR_SPECIALISED(pair, pairs[searches.at[i].owner])
     search(&filter, &pair, &hits, searches.at[i].item);
     hr_pairs doublets = hr_close_filter(team, &filter);
 
     HR_SINGLE (team) {
         event->doublets = doublets;
-        args->sizes[e].rows[HR_PIXEL_DOUBLETS] = doublets.n;
+        event->rows[HR_PIXEL_DOUBLETS] = doublets.n;
     }
 }
 
-HR_PIXEL_STEP(hr_find_doublets, find_doublets, 1024, 1)
+HR_PIXEL_STEP(hr_find_doublets, HR_RUN_WIDE_TEAMS, find_doublets, 1024)
 
 bool HR_NAME(hr_is_doublet)(const hr_active_pair *pair, const hr_binned_hits *few)
 {

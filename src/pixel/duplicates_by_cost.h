@@ -69,13 +69,12 @@ HR_INLINE void hr_clean_by_cost(hr_team *team, const hr_pixel_args *args, const 
         bool is_listed = good->quality[t] >= HR_LOOSE + settings->min_quality;
         claims.key[k] = is_listed ? (uint64_t)hr_float_key(cost[t]) << 32 | (uint32_t)t : HR_DECIDED;
     }
+    HR_FOR (team, hit, good->n_hits)
+        claims.best[hit] = UINT64_MAX;
     hr_team_fill(team, claims.taken, good->n_hits, 0);
-    int64_t work = 0;
-    for (bool is_open = true; is_open; is_open = hr_team_any(team, hr_accept_cheapest(team, good, claims))) {
-        if ((double)work > settings->max_work)
-            hr_count_work(team, args, work);
+    for (int64_t work = good->n; hr_team_any(team, hr_accept_cheapest(team, good, claims)); work += good->n) {
+        hr_count_work(team, args, work);
         hr_drop_overlapping(team, good, claims, settings->max_shared_hits);
-        work += good->n;
     }
 }
 

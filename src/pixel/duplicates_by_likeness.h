@@ -79,7 +79,7 @@ HR_INLINE hr_shared_hits hr_list_shared_hits(hr_team *team, const hr_pixel_args 
         work += (int64_t)first[h] * first[h];
         first[h] = first[h] > 1 ? first[h] : 0;
     }
-    hr_count_work(team, args, work);
+    hr_count_work(team, args, hr_team_sum(team, work));
 
     hr_shared_hits on = {.n = hr_team_offsets(team, first, good->n_hits)};
     int32_t *source = HR_SCRATCH(team, int32_t, on.n);
@@ -128,10 +128,10 @@ HR_INLINE void hr_lower_qualities(const hr_team *team, const hr_pixel_settings *
 HR_INLINE void hr_clean_by_likeness(hr_team *team, const hr_pixel_args *args, int32_t e, const hr_good_tuples *good)
 {
     const hr_pixel_settings *settings = &args->config.settings;
-    const int32_t *layer = args->events[e].hits.layer;
+    const int32_t *layer = hr_event(args, e)->hits.layer;
     if (!settings->doublet_cleaner && !settings->hit_cleaner)
         return;
-    hr_shared_hits on = hr_list_shared_hits(team, args, args->events[e].tuples.n, good);
+    hr_shared_hits on = hr_list_shared_hits(team, args, hr_event(args, e)->tuples.n, good);
     HR_UNROLL
     for (hr_likeness_step step = HR_ON_CELL; step < HR_N_LIKENESS_STEPS; step++)
         if (step == HR_ON_CELL ? settings->doublet_cleaner : settings->hit_cleaner)

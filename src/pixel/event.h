@@ -21,8 +21,8 @@ enum { HR_PHI_SHIFT = 7, HR_PHI_BINS = HR_TURN >> HR_PHI_SHIFT };
 
 /* The hits again, by layer and bin of azimuth, and in no fixed order within a bin. A place here is a "slot". */
 typedef struct {
-    int32_t *first_in_bin; /* by layer * HR_PHI_BINS + bin */
-    int32_t *azimuth_of_hit;
+    int32_t *first_in_bin;   /* by layer * HR_PHI_BINS + bin */
+    int32_t *azimuth_of_hit; /* plus a whole turn for each layer */
     /* pair_base[p + 1] + hit orders by layer pair p and then by inner hit, with few gaps. The last entry is the end. */
     int64_t *pair_base;
     int32_t *hit, *layer;
@@ -79,7 +79,14 @@ typedef struct {
     hr_fits_by_tuple fits;
     hr_tracks tracks;
     hr_vertices vertices;
+    int32_t rows[HR_PIXEL_N_TABLES], values[HR_PIXEL_N_TABLES]; /* of each table and its lists; a stage sets its own */
+    int32_t first_value[HR_PIXEL_N_TABLES];                     /* where its lists start in the batch's table */
 } hr_pixel_event;
+
+HR_INLINE int32_t hr_first_slot(const hr_binned_hits *hits, int32_t layer)
+{
+    return hits->first_in_bin[(ptrdiff_t)layer * HR_PHI_BINS];
+}
 
 HR_INLINE int32_t hr_hit_number(const hr_hits *hits, int32_t hit) { return hits->number ? hits->number[hit] : hit; }
 

@@ -72,14 +72,14 @@ HR_INLINE void hr_merge_overlaps(const hr_hits *hits, const hr_cells *cells, int
 HR_INLINE void hr_run_fishbone(hr_team *team, const hr_pixel_args *args, int32_t e, const int32_t *bucket,
                                hr_fishbone fishbone)
 {
-    const hr_hits hits = args->events[e].hits;
-    const hr_cells cells = args->events[e].cells;
+    const hr_hits hits = hr_event(args, e)->hits;
+    const hr_cells cells = hr_event(args, e)->cells;
     hr_lists ending = hr_scratch_lists(team, hits.n, cells.n);
     hr_sort(team, bucket, NULL, cells.n, hits.n, ending);
     hr_count_work(team, args, hr_count_pairs_within(team, ending, hits.n));
     hr_rules rules = args->config.settings.rules;
     bool merges = args->config.settings.fishbone_keeps_hits;
-    HR_FOR (team, place, ending.first[hits.n]) {
+    HR_FOR_UNEVEN (team, place, 0, ending.first[hits.n]) {
         int32_t cell = ending.values[place], hit = bucket[cell];
         const int32_t *begin = ending.values + ending.first[hit], *end = ending.values + ending.first[hit + 1];
         if (end - (merges ? begin : ending.values + place) < 2)

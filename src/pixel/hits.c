@@ -74,7 +74,7 @@ HR_INLINE measurement measure(const hr_sensor_axis *axis, hr_ints at, extent spa
 
 HR_INLINE void place_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    const hr_clusters clusters = args->events[e].clusters;
+    const hr_clusters clusters = hr_event(args, e)->clusters;
     const hr_readout_settings *settings = &args->config.settings.readout;
     const hr_sensor *sensors = args->config.readout.sensors;
     int32_t n = clusters.n, *layer = HR_KEEP(team, int32_t, n);
@@ -109,17 +109,17 @@ HR_INLINE void place_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     }
     hr_barrier(team);
     HR_SINGLE (team) {
-        args->events[e].hits = (hr_hits){.n = n,
-                                         .module = clusters.module,
-                                         .layer = layer,
-                                         .size_y = size_y,
-                                         .x = global[0],
-                                         .y = global[1],
-                                         .z = global[2],
-                                         .var_x = var_x,
-                                         .var_y = var_y};
-        args->events[e].clusters.size_x = size_x;
-        args->sizes[e].rows[HR_PIXEL_HITS] = n;
+        hr_event(args, e)->hits = (hr_hits){.n = n,
+                                            .module = clusters.module,
+                                            .layer = layer,
+                                            .size_y = size_y,
+                                            .x = global[0],
+                                            .y = global[1],
+                                            .z = global[2],
+                                            .var_x = var_x,
+                                            .var_y = var_y};
+        hr_event(args, e)->clusters.size_x = size_x;
+        hr_event(args, e)->rows[HR_PIXEL_HITS] = n;
     }
 }
 
@@ -131,5 +131,5 @@ void HR_NAME(hr_place_hits)(hr_stream *stream, const hr_pixel_args *args, int32_
     hr_need_conditions(
         stream, args->config.readout.has_beam_spot || args->config.settings.readout.estimator == HR_ESTIMATOR_NOMINAL,
         purpose, "'beam_spot' (beamspot.bin), or the option beam=fixed");
-    HR_RUN_WIDE_TEAMS(stream, place_hits, args, n_events, 256, 2);
+    HR_RUN_WIDE_TEAMS(stream, place_hits, args, n_events, 512);
 }

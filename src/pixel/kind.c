@@ -47,6 +47,8 @@ const hr_kind hr_pixel_kind = {
     .reference_settings = reference_settings,
     .faults = faults,
     .cpu_batch_rows = 1,
-    .gpu_batch_rows = 3000000,
+    .gpu_batch_rows = 2200000,
+    .gpu_streams = 16,
+    .gpu_batches_at_work = 7,
     .prepare = hr_prepare_pixel,
 };

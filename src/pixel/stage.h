@@ -8,19 +8,12 @@
 #include "pixel/faults.h"
 #include "pixel/stages.h"
 
-/* How many rows and list values each table of an event has. A stage sets its own. */
-typedef struct {
-    int32_t rows[HR_PIXEL_N_TABLES], values[HR_PIXEL_N_TABLES];
-} hr_pixel_sizes;
-
 /* The argument of every kernel. */
 typedef struct {
     hr_pixel_config config;
-    hr_pixel_event *events; /* cleared at the start */
-    hr_pixel_sizes *sizes;
-    hr_fault_code *fault_codes;
-    uint32_t wanted; /* a bit for each table that will be written */
-    union {          /* the table that this launch reads or writes */
+    hr_pixel_event *events; /* cleared at the start; for hr_event */
+    uint32_t wanted;        /* a bit for each table that will be written */
+    union {                 /* the table that this launch reads or writes */
         hr_rows rows;
         hr_raw_rows raw;
         hr_error_rows errors;
@@ -34,44 +27,34 @@ typedef struct {
         hr_track_rows tracks;
         hr_vertex_rows vertices;
     };
-    const int32_t *first_value; /* by event, when writing: where its lists start */
 } hr_pixel_args;
+
+HR_INLINE hr_pixel_event *hr_event(const hr_pixel_args *args, int32_t e)
+{
+    return (hr_pixel_event *)hr_in_main_memory(args->events) + e;
+}
 
 /* A connection or a tuple takes memory, so it counts as this many candidates. */
 enum { HR_WORK_OF_AN_OBJECT = 64 };
 
-/* Sums the threads' candidates, and refuses the event if they are too many. All threads call it. */
+/* Refuses the event if its candidates are too many. All threads call it, with the same number. */
 HR_INLINE void hr_count_work(hr_team *team, const hr_pixel_args *args, int64_t work)
 {
     hr_limit_work(team, work, args->config.settings.max_work, HR_TOO_MUCH_WORK);
 }
 
-/* The same for the team's n connections or tuples. */
-HR_INLINE void hr_count_objects(hr_team *team, const hr_pixel_args *args, int32_t n)
-{
-    hr_count_work(team, args, team->rank == 0 ? HR_WORK_OF_AN_OBJECT * (int64_t)n : 0);
-}
-
-/* Opens the table as args->rows, by the events' sizes and faults, which are on the host. A kernel then fills the
- * columns, and first_value of each row (the last, closing one is done), for every event that is not stopped. */
-void hr_open_pixel_table(hr_stream *stream, hr_job *job, hr_pixel_args *args, int table, const hr_pixel_sizes *sizes,
-                         const hr_fault_code *fault_codes);
+/* Opens the job's wanted tables, once the stages have run. A kernel then fills the columns of each, and first_value of
+ * each row (the last, closing one is done), for every event that is not stopped. */
+void HR_NAME(hr_open_pixel_tables)(hr_stream *stream, hr_job *job, const hr_pixel_args *args);
 
 /* A stage's three steps: read its table from args->rows, or compute it; and write it to args->rows. */
 typedef void hr_pixel_step(hr_stream *stream, const hr_pixel_args *args, int32_t n_events);
 
-/* Defines such a step as one launch. The last two arguments are those of HR_RUN_WIDE_TEAMS. */
-#define HR_PIXEL_STEP(name, kernel, team_size, at_once)                                                                \
+/* Defines such a step as one launch of offload/launch.h, with that launch's last arguments. */
+#define HR_PIXEL_STEP(name, launch, kernel, ...)                                                                       \
     void HR_NAME(name)(hr_stream * stream, const hr_pixel_args *args, int32_t n_events)                                \
     {                                                                                                                  \
-        HR_RUN_WIDE_TEAMS(stream, kernel, args, n_events, team_size, at_once);                                         \
-    }
-
-/* The same for a step that one thread block does as quickly as several, or that is seldom run. */
-#define HR_SMALL_PIXEL_STEP(name, kernel, team_size, at_once)                                                          \
-    void HR_NAME(name)(hr_stream * stream, const hr_pixel_args *args, int32_t n_events)                                \
-    {                                                                                                                  \
-        HR_RUN_TEAMS_BY(stream, kernel, args, n_events, team_size, at_once);                                           \
+        launch(stream, kernel, args, n_events, __VA_ARGS__);                                                           \
     }
 
 #define HR_DECLARE_PIXEL_STAGE(table, function, ...) hr_pixel_step HR_NAME(function);

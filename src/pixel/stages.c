@@ -1,8 +1,6 @@
 /* Takes a batch through the stages of stages.h. */
 #include "pixel/stage.h"
 
-#include <string.h>
-
 static hr_pixel_step *const compute[HR_PIXEL_N_TABLES] = {HR_PIXEL_STAGES(HR_STAGE_FUNCTION)};
 
 static const struct {
@@ -20,23 +18,16 @@ static const struct {
     [HR_PIXEL_VERTICES] = {NULL, HR_NAME(hr_write_vertices)},
 };
 
-/* For few events on a GPU. More threads would only make each barrier slower. */
+/* For few events, in threads of a GPU. More would only make each barrier slower. */
 static const int32_t busy_threads[HR_PIXEL_N_TABLES] = {
-    [HR_PIXEL_DIGIS] = 16384,       [HR_PIXEL_CLUSTERS] = 16384, [HR_PIXEL_HITS] = 16384, [HR_PIXEL_DOUBLETS] = 16384,
-    [HR_PIXEL_CONNECTIONS] = 16384, [HR_PIXEL_TUPLES] = 16384,   [HR_PIXEL_FITS] = 8192,  [HR_PIXEL_TRACKS] = 4096};
+    [HR_PIXEL_DIGIS] = 16384,    [HR_PIXEL_CLUSTERS] = 16384,    [HR_PIXEL_HITS] = 16384,
+    [HR_PIXEL_DOUBLETS] = 16384, [HR_PIXEL_CONNECTIONS] = 16384, [HR_PIXEL_TUPLES] = 16384,
+    [HR_PIXEL_FITS] = 8192,      [HR_PIXEL_TRACKS] = 4096,       [HR_PIXEL_VERTICES] = 512};
 
 enum {
     NEED_BINS =
         HR_BIT(HR_PIXEL_DOUBLETS) | HR_BIT(HR_PIXEL_CONNECTIONS) | HR_BIT(HR_PIXEL_TUPLES) | HR_BIT(HR_PIXEL_TRACKS)
 };
-
-static void *take_cleared(hr_stream *stream, size_t bytes)
-{
-    void *memory = hr_take(stream, bytes), *zeros = hr_take_from(stream, &stream->staging, bytes);
-    if (zeros)
-        hr_upload(stream, memory, memset(zeros, 0, bytes), bytes);
-    return memory;
-}
 
 /* A first guess, from the largest input; workspaces that overflow grow. */
 static size_t workspace_bytes(const hr_job *job)
@@ -53,43 +44,48 @@ static size_t workspace_bytes(const hr_job *job)
     return LEAST_BYTES + BYTES_FOR_EACH_ROW * (size_t)most;
 }
 
-hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
+static void run_steps(hr_stream *stream, const hr_job *job, const hr_pixel_args *args)
 {
-    hr_pixel_args args = {
-        .config = *(const hr_pixel_config *)job->config, .fault_codes = job->fault_codes, .wanted = job->wanted};
-    size_t n = (size_t)job->n_events;
-    args.events = take_cleared(stream, (sizeof *args.events + sizeof *args.sizes) * n);
-    HR_TRY(hr_stream_status(stream));
-    args.sizes = (hr_pixel_sizes *)(args.events + n);
-    hr_open_workspaces(stream, job->n_events, workspace_bytes(job), job->fault_codes);
-
     for (int t = 0; t < HR_PIXEL_N_TABLES; t++) {
-        hr_pixel_step *step = hr_is_given(job, t) ? tables[t].read : hr_is_computed(job, t) ? compute[t] : NULL;
-        if (!step)
-            continue;
-        args.rows = job->tables[t == HR_PIXEL_DIGIS && hr_is_computed(job, t) ? HR_PIXEL_RAW : t];
         stream->busy_threads = busy_threads[t];
-        step(stream, &args, job->n_events);
+        if (hr_is_given(job, t) && tables[t].read) {
+            hr_pixel_args reading = *args;
+            reading.rows = job->tables[t];
+            tables[t].read(stream, &reading, job->n_events);
+        } else if (hr_is_computed(job, t) && compute[t]) {
+            compute[t](stream, args, job->n_events);
+        } else {
+            continue;
+        }
         hr_lap(stream, job->schemas[t].name);
         if (t == HR_PIXEL_HITS && job->computed & NEED_BINS) {
-            HR_NAME(hr_bin_hits)(stream, &args, job->n_events);
+            HR_NAME(hr_bin_hits)(stream, args, job->n_events);
             hr_lap(stream, "binning");
         }
     }
-    stream->busy_threads = 0;
-    HR_TRY(hr_check_workspaces(stream));
+}
 
-    const hr_pixel_sizes *sizes = hr_view(stream, args.sizes, sizeof *sizes * n);
-    const hr_fault_code *fault_codes = hr_view(stream, args.fault_codes, sizeof *fault_codes * n);
+hepreco_status HR_NAME(hr_run_pixel)(hr_stream *stream, hr_job *job)
+{
+    hr_pixel_args args = {
+        .config = *(const hr_pixel_config *)job->config, .wanted = job->wanted, .rows = job->tables[HR_PIXEL_RAW]};
+    args.events =
+        hr_open_workspaces(stream, job->n_events, workspace_bytes(job), sizeof *args.events, job->fault_codes);
+    HR_TRY(hr_stream_status(stream));
+    HR_WITH_ARGUMENTS (stream, args)
+        run_steps(stream, job, &args);
+
+    HR_NAME(hr_open_pixel_tables)(stream, job, &args);
     for (int t = 0; t <= HR_PIXEL_VERTICES; t++) {
-        if (!hr_is_wanted(job, t))
-            continue;
-        hr_open_pixel_table(stream, job, &args, t, sizes, fault_codes);
-        tables[t].write(stream, &args, job->n_events);
+        args.rows = job->tables[t];
+        stream->busy_threads = t < HR_PIXEL_TRACKS ? 0 : HR_MAX_TEAM_SIZE;
+        if (hr_is_wanted(job, t) && args.rows.n_rows > 0)
+            tables[t].write(stream, &args, job->n_events);
     }
-    hepreco_status status = hr_check_workspaces(stream);
+    stream->busy_threads = 0;
+    hr_check_workspaces(stream);
     hr_lap(stream, "output");
-    if (status || !args.config.settings.adaptive_vertices || !hr_is_computed(job, HR_PIXEL_VERTICES))
-        return status;
+    if (hr_stream_status(stream) || !args.config.settings.adaptive_vertices || !hr_is_computed(job, HR_PIXEL_VERTICES))
+        return hr_stream_status(stream);
     return HR_NAME(hr_fit_adaptive_vertices)(stream, job, &args.config.settings);
 }

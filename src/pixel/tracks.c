@@ -121,7 +121,7 @@ HR_INLINE int32_t count_layers(const hr_pixel_event *event, int32_t t)
 
 HR_INLINE void keep_tracks(hr_team *team, const hr_pixel_args *args, int32_t e, const int32_t *by_tuple, int32_t *tuple)
 {
-    hr_pixel_event *event = &args->events[e];
+    hr_pixel_event *event = hr_event(args, e);
     const hr_pixel_settings *settings = &args->config.settings;
     int32_t least = settings->keep_rejected ? HR_BAD : HR_LOOSE + settings->min_quality;
     int32_t n = list_by_quality(team, by_tuple, event->tuples.n, least, tuple), n_values = 0;
@@ -141,24 +141,21 @@ HR_INLINE void keep_tracks(hr_team *team, const hr_pixel_args *args, int32_t e, 
     n_values = (int32_t)hr_team_sum(team, n_values);
     HR_SINGLE (team) {
         event->tracks = (hr_tracks){n, tuple, NULL, quality, n_hits, n_layers, pt, zip, var_zip, NULL};
-        args->sizes[e].rows[HR_PIXEL_TRACKS] = n;
-        args->sizes[e].values[HR_PIXEL_TRACKS] = n_values;
+        event->rows[HR_PIXEL_TRACKS] = n;
+        event->values[HR_PIXEL_TRACKS] = n_values;
     }
 }
 
 HR_INLINE void select_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    const hr_pixel_event *event = &args->events[e];
+    const hr_pixel_event *event = hr_event(args, e);
     const hr_pixel_settings *settings = &args->config.settings;
     const hr_tuples tuples = event->tuples;
     int32_t *quality = HR_SCRATCH(team, int32_t, tuples.n), *list = HR_KEEP(team, int32_t, tuples.n);
     float *cost = HR_SCRATCH(team, float, tuples.n);
     hr_good_tuples good = {0, list, tuples.hits, tuples.cells, event->hits.n, event->cells.n, quality, &event->fits};
-    if (!tuples.cells) {
-        hr_ranking cells = hr_find_cells(team, &args->config, event);
-        good.cells = cells.rank;
-        good.n_cells = cells.n_ranks;
-    }
+    if (!tuples.cells)
+        good.cells = hr_find_cells(team, &args->config, event, &good.n_cells);
     HR_FOR (team, t, tuples.n)
         quality[t] = classify(&args->config, event, t, &cost[t]);
     good.n = list_by_quality(team, quality, tuples.n, HR_LOOSE, list);
@@ -174,7 +171,7 @@ HR_INLINE void select_tracks(hr_team *team, const hr_pixel_args *args, int32_t e
     keep_tracks(team, args, e, quality, list);
 }
 
-HR_PIXEL_STEP(hr_select_tracks, select_tracks, 1024, 1)
+HR_PIXEL_STEP(hr_select_tracks, HR_RUN_WIDE_TEAMS, select_tracks, 1024)
 
 float HR_NAME(hr_track_cost)(const hr_pixel_config *config, const hr_hits *hits, const int32_t *hit, int32_t n_hits,
                              const hr_fits_by_tuple *fits, int32_t t)

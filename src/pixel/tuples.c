@@ -28,7 +28,7 @@ HR_INLINE hr_tuples list_tuples(hr_team *team, const hr_pixel_config *config, co
     int32_t *first_tuple = HR_SCRATCH(team, int32_t, cells.n + 1),
             *first_value = HR_SCRATCH(team, int32_t, cells.n + 1);
     hr_tuples tuples = {0};
-    HR_FOR (team, cell, cells.n) {
+    HR_FOR_UNEVEN (team, cell, 0, cells.n) {
         hr_path_cursor count = {0, 0};
         if ((cells.next.first[cell] < cells.next.first[cell + 1]) & !all->fishbone.killed[cell] &&
             is_start(config, &event->hits, exposed, cells.inner[cell], cells.outer[cell]))
@@ -41,7 +41,7 @@ HR_INLINE hr_tuples list_tuples(hr_team *team, const hr_pixel_config *config, co
     tuples.hits = hr_keep_lists(team, tuples.n, n_values);
     tuples.cells = HR_KEEP(team, int32_t, n_values);
     tuples.quality = HR_KEEP(team, int32_t, tuples.n);
-    HR_FOR (team, cell, cells.n)
+    HR_FOR_UNEVEN (team, cell, 0, cells.n)
         if (first_tuple[cell] < first_tuple[cell + 1])
             hr_walk_paths(all, cell, &tuples, (hr_path_cursor){first_tuple[cell], first_value[cell]});
     HR_SINGLE (team)
@@ -89,19 +89,21 @@ HR_INLINE void mark_killed(const hr_team *team, const hr_tuples *tuples, const i
 
 HR_INLINE void find_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    hr_pixel_event *event = &args->events[e];
+    hr_pixel_event *event = hr_event(args, e);
     const hr_pixel_settings *settings = &args->config.settings;
     int32_t n_cells = event->cells.n, *by_cell = HR_SCRATCH(team, int32_t, n_cells);
     hr_cell_graph all = {
         event->cells, {HR_SCRATCH(team, int32_t, n_cells), HR_SCRATCH(team, int32_t, n_cells)}, settings->min_hits};
     hr_count_work(team, args, hr_cost_of_paths(team, &args->config, all.cells));
-    hr_team_fill(team, all.fishbone.killed, n_cells, 0);
+    HR_FOR (team, cell, n_cells)
+        all.fishbone.killed[cell] = 0;
     hr_team_fill(team, all.fishbone.spare, n_cells, -1);
     if (settings->early_fishbone)
         hr_run_fishbone(team, args, e, all.cells.outer, all.fishbone);
 
     hr_tuples tuples = list_tuples(team, &args->config, event, &all);
-    find_longest(team, &tuples, n_cells, by_cell);
+    if (settings->early_duplicates || settings->late_fishbone)
+        find_longest(team, &tuples, n_cells, by_cell);
     if (settings->early_duplicates)
         mark_shorter(team, &tuples, by_cell);
     if (settings->late_fishbone) {
@@ -113,9 +115,9 @@ HR_INLINE void find_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
     }
     HR_SINGLE (team) {
         event->tuples = tuples;
-        args->sizes[e].rows[HR_PIXEL_TUPLES] = tuples.n;
-        args->sizes[e].values[HR_PIXEL_TUPLES] = tuples.hits.first[tuples.n];
+        event->rows[HR_PIXEL_TUPLES] = tuples.n;
+        event->values[HR_PIXEL_TUPLES] = tuples.hits.first[tuples.n];
     }
 }
 
-HR_PIXEL_STEP(hr_find_tuples, find_tuples, 1024, 1)
+HR_PIXEL_STEP(hr_find_tuples, HR_RUN_WIDE_TEAMS, find_tuples, 1024)

@@ -36,13 +36,13 @@ HR_INLINE void find_vertices(hr_team *team, const hr_pixel_args *args, int32_t e
 {
     const hr_pixel_settings *settings = &args->config.settings;
     const hr_vertex_settings finder = settings->vertices;
-    hr_pixel_event *event = &args->events[e];
+    hr_pixel_event *event = hr_event(args, e);
     const hr_tracks tracks = event->tracks;
     int32_t *before = HR_SCRATCH(team, int32_t, tracks.n + 1), *found = HR_SCRATCH(team, int32_t, tracks.n);
     int32_t *vertex = HR_KEEP(team, int32_t, tracks.n);
     hr_z_tracks selected = select_tracks(team, settings, &tracks, before);
     hr_z_line line = hr_sort_in_z(team, &finder, selected.n, selected.z, selected.variance);
-    hr_count_work(team, args, line.work);
+    hr_count_work(team, args, hr_team_sum(team, line.work));
     hr_z_vertices vertices = hr_find_z_vertices(team, &finder, &selected, &line, found);
     hr_lists lists = hr_keep_lists(team, vertices.n, selected.n);
     HR_FOR (team, t, tracks.n)
@@ -51,9 +51,9 @@ HR_INLINE void find_vertices(hr_team *team, const hr_pixel_args *args, int32_t e
     HR_SINGLE (team) {
         event->tracks.vertex = vertex;
         event->vertices = (hr_vertices){vertices.n, vertices.z, vertices.z_err, vertices.sum_pt2, vertices.chi2, lists};
-        args->sizes[e].rows[HR_PIXEL_VERTICES] = vertices.n;
-        args->sizes[e].values[HR_PIXEL_VERTICES] = n_listed;
+        event->rows[HR_PIXEL_VERTICES] = vertices.n;
+        event->values[HR_PIXEL_VERTICES] = n_listed;
     }
 }
 
-HR_SMALL_PIXEL_STEP(hr_find_vertices, find_vertices, 512, 2)
+HR_PIXEL_STEP(hr_find_vertices, HR_RUN_TEAMS_BY, find_vertices, 512, 2)

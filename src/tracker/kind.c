@@ -23,5 +23,7 @@ const hr_kind hr_tracker_kind = {
     .reference_settings = "{}",
     .faults = faults,
     .gpu_batch_rows = 2000000,
+    .gpu_streams = 12,
+    .gpu_batches_at_work = 7,
     .prepare = hr_prepare_tracker,
 };

@@ -1,20 +1,17 @@
 /* What the track fits share. They fit one tuple in each lane; all have the same number of hits, n.
- * A file whose n is a constant defines HR_FIT_UNROLLED first, so that the arrays can live in registers. */
+ * Where n is a constant the arrays can live in registers. Another file defines HR_ORDER_VARIES first. */
 #ifndef HR_PIXEL_FIT_H
 #define HR_PIXEL_FIT_H
 
 #define HR_DOUBLE_PRECISION
-#ifndef HR_FIT_UNROLLED
-#define HR_ORDER_VARIES
-#endif
 
 #include "math/algebra.h"
 #include "pixel/config.h"
 
-#ifdef HR_FIT_UNROLLED
-enum { HR_FIT_ROOM = HR_SHORT_FIT_HITS };
-#else
+#ifdef HR_ORDER_VARIES
 enum { HR_FIT_ROOM = HR_MAX_FIT_HITS };
+#else
+enum { HR_FIT_ROOM = HR_SHORT_FIT_HITS };
 #endif
 
 /* An hr_floats has the lanes of so many hr_doubles: one if there is one lane. */

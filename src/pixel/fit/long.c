@@ -1,7 +1,5 @@
 /* The Broken Line fit of the tuples that fits.c leaves. */
-#if !HR_DEVICE /* a GPU's compiler unrolls what it can */
 #define HR_ORDER_VARIES
-#endif
 #include "pixel/fit/broken_line.h"
 #define HR_FIT_METHOD hr_fit_broken_line
 #include "pixel/fit/tuples.h"
@@ -12,4 +10,4 @@ HR_INLINE void fit_long_tuples(hr_team *team, const hr_pixel_args *args, int32_t
         hr_fit_group(team, args, e, n);
 }
 
-HR_PIXEL_STEP(hr_fit_long_tuples, fit_long_tuples, 128, 2)
+HR_PIXEL_STEP(hr_fit_long_tuples, HR_RUN_WIDE_TEAMS, fit_long_tuples, 256)

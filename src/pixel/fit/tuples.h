@@ -43,7 +43,7 @@ HR_INLINE void hr_open_fits(hr_team *team, const hr_pixel_settings *settings, hr
 HR_INLINE void hr_count_fits(const hr_pixel_args *args, int32_t e, int32_t count)
 {
     if (count)
-        hr_atomic_add(&args->sizes[e].rows[HR_PIXEL_FITS], count);
+        hr_atomic_add(&hr_event(args, e)->rows[HR_PIXEL_FITS], count);
 }
 
 /* Gathering is much code, which only a GPU's registers repay unrolling. */
@@ -123,10 +123,14 @@ HR_INLINE int32_t hr_store_fits(const hr_fits_by_tuple *fits, hr_ints tuple, int
 HR_INLINE void hr_fit_group(const hr_team *team, const hr_pixel_args *args, int32_t e, int n)
 {
     const hr_pixel_config *config = &args->config;
-    const hr_pixel_event *event = &args->events[e];
+    const hr_pixel_event *event = hr_event(args, e);
     const hr_lists groups = event->tuples_by_length;
     int32_t count = HR_IF_RUNNING(team, groups.first[n + 1] - groups.first[n]), n_good = 0;
-    const hr_team turned = hr_turned_team(team, HR_DEVICE && count ? (groups.first[n] / 64 + n) * 64 : n);
+    if (count == 0)
+        return;
+    const hr_team turned = hr_turned_team(team, HR_DEVICE               ? (groups.first[n] / 64 + n) * 64
+                                                : n > HR_SHORT_FIT_HITS ? n
+                                                                        : 0);
     HR_FOR_LANES (&turned, first, count, HR_LANES) {
         hr_ints tuple = hr_gather(groups.values + groups.first[n], hr_min(hr_count_from(first), hr_ints_of(count - 1)));
         hr_fit_hit hits[HR_FIT_ROOM];

@@ -5,20 +5,31 @@
 HR_INLINE void find_bins(const hr_team *team, hr_hits hits, int32_t *restrict azimuth, int32_t *restrict bin)
 {
     HR_FOR (team, i, hits.n) {
-        int32_t layer = hits.layer[i];
-        azimuth[i] = hr_integer_azimuth(hits.x[i], hits.y[i]);
-        bin[i] = layer * HR_PHI_BINS + (azimuth[i] >> HR_PHI_SHIFT);
+        azimuth[i] = hits.layer[i] * HR_TURN + hr_integer_azimuth(hits.x[i], hits.y[i]);
+        bin[i] = azimuth[i] >> HR_PHI_SHIFT;
     }
 }
 
 /* A cluster at a module's edge has a negative size, which says nothing. */
-HR_INLINE void finish_slots(const hr_team *team, int32_t n, const float *x, const float *y, float *restrict r,
-                            float *restrict size)
+HR_INLINE void fill_slots(const hr_team *team, hr_hits hits, bool is_irradiated, hr_binned_hits binned)
 {
-    HR_FOR (team, slot, n) {
-        float reported = size[slot];
-        r[slot] = hr_sqrt(x[slot] * x[slot] + y[slot] * y[slot]);
-        size[slot] = reported > 0 ? reported : __builtin_nanf("");
+    HR_FOR_SEVERAL (team, slot, hits.n) {
+        int32_t azimuth[HR_AT_ONCE];
+        float x[HR_AT_ONCE], y[HR_AT_ONCE], z[HR_AT_ONCE], size[HR_AT_ONCE];
+        HR_LOAD_EACH (slot, k) {
+            int32_t hit = binned.hit[slot];
+            azimuth[k] = binned.azimuth_of_hit[hit];
+            x[k] = hits.x[hit], y[k] = hits.y[hit], z[k] = hits.z[hit];
+        }
+        HR_LOAD_EACH (slot, k)
+            size[k] = hr_reported_size(&hits, binned.hit[slot], is_irradiated);
+        HR_STORE_EACH (slot, k) {
+            binned.layer[slot] = (int32_t)((uint32_t)azimuth[k] / HR_TURN);
+            binned.phi[slot] = (float)(azimuth[k] & (HR_TURN - 1));
+            binned.x[slot] = x[k], binned.y[slot] = y[k], binned.z[slot] = z[k];
+            binned.r[slot] = hr_sqrt(x[k] * x[k] + y[k] * y[k]);
+            binned.size[slot] = size[k] > 0 ? size[k] : __builtin_nanf("");
+        }
     }
 }
 
@@ -54,7 +65,7 @@ HR_INLINE int64_t *find_pair_bases(hr_team *team, const hr_geometry *geometry, h
 
 HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    const hr_hits hits = args->events[e].hits;
+    const hr_hits hits = hr_event(args, e)->hits;
     if (!hits.layer && hits.n > 0) {
         hr_report_fault(team, HR_NO_LAYER, 0);
         return;
@@ -75,20 +86,9 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     binned.pair_base = find_pair_bases(team, &args->config.geometry, hits);
     find_bins(team, hits, binned.azimuth_of_hit, bin);
     hr_group(team, bin, hits.n, n_bins, bins);
-    HR_FOR (team, slot, hits.n) { /* all loads come first, since a GPU's thread waits at each store for its value */
-        int32_t hit = binned.hit[slot], azimuth = binned.azimuth_of_hit[hit];
-        int32_t layer = hits.layer[hit]; // NOLINT(clang-analyzer-core.NullDereference): null only with no hits
-        float x = hits.x[hit], y = hits.y[hit], z = hits.z[hit], size = hr_reported_size(&hits, hit, is_irradiated);
-        binned.layer[slot] = layer;
-        binned.x[slot] = x;
-        binned.y[slot] = y;
-        binned.z[slot] = z;
-        binned.phi[slot] = (float)azimuth;
-        binned.size[slot] = size;
-    }
-    finish_slots(team, hits.n, binned.x, binned.y, binned.r, binned.size);
+    fill_slots(team, hits, is_irradiated, binned);
     HR_SINGLE (team)
-        args->events[e].binned = binned;
+        hr_event(args, e)->binned = binned;
 }
 
-HR_PIXEL_STEP(hr_bin_hits, bin_hits, 1024, 1)
+HR_PIXEL_STEP(hr_bin_hits, HR_RUN_WIDE_TEAMS, bin_hits, 1024)

@@ -22,13 +22,14 @@ HR_INLINE int32_t hr_find_pixel(hr_sorted_digis sorted, int32_t end, int32_t pix
 }
 
 /* Each digi gets an earlier neighbour as its parent. The earlier neighbours touch each other, and so need no more,
- * unless the pixel beside it is dark and the one diagonally above is lit: then a second link is listed. */
-HR_INLINE void hr_link_neighbours(const hr_team *team, hr_sorted_digis sorted, int32_t *parent, hr_pair *links,
-                                  int32_t *n_links)
+ * unless the pixel beside it is dark and the one diagonally above is lit: then a second link joins their trees. */
+HR_INLINE void hr_link_neighbours(hr_team *team, hr_sorted_digis sorted, int32_t *parent)
 {
+    /* A thread lists its second links in the places of its own digis. */
+    hr_pair *links = HR_SCRATCH(team, hr_pair, sorted.n);
+    hr_places own = hr_own_places(team, sorted.n);
+    int32_t next_link = own.start;
     HR_FOR_LANES (team, i, sorted.n, HR_LANES) {
-        HR_READ_AHEAD(team, sorted.module, i, sorted.n);
-        HR_READ_AHEAD(team, sorted.pixel, i, sorted.n);
         hr_ints self = hr_count_from(i), module = hr_load(sorted.module + i), pixel = hr_load(sorted.pixel + i);
         hr_ints beside = pixel - HR_COLUMN_STEP, begin = self, end = self; /* the neighbours in the column before */
         hr_mask is_near = self < sorted.n, has_beside = {0}, has_above = {0};
@@ -53,9 +54,14 @@ HR_INLINE void hr_link_neighbours(const hr_team *team, hr_sorted_digis sorted, i
         hr_mask has_below = (hr_load(sorted.module + i - 1) == module) & (hr_load(sorted.pixel + i - 1) >= pixel - 1);
         hr_ints second = hr_select(has_below, self - 1, begin);
         hr_store(parent + i, hr_select(begin < end, end - 1, self + has_below));
-        HR_FOR_CHOSEN (lane, 0, (begin < end) & has_above & ~has_beside & (second != end - 1) & (self < sorted.n))
-            links[hr_shared_add(team, n_links, 1)] = (hr_pair){i + lane, second[lane]};
+        HR_FOR_CHOSEN (lane, 0, (begin < end) & has_above & ~has_beside & (second != end - 1) & (self < sorted.n)) {
+            links[next_link] = (hr_pair){i + lane, second[lane]};
+            next_link += own.step;
+        }
     }
+    hr_barrier(team);
+    for (int32_t k = own.start; k < next_link; k += own.step)
+        hr_unite(team, parent, links[k].owner, links[k].item);
     hr_barrier(team);
 }
 
@@ -88,14 +94,9 @@ typedef struct {
 /* Gives each digi a parent, and lists the roots. */
 HR_INLINE hr_components hr_find_components(hr_team *team, hr_sorted_digis sorted, int32_t *parent)
 {
-    int32_t *picked = HR_SCRATCH(team, int32_t, sorted.n), *n_links = HR_SCRATCH(team, int32_t, 1);
-    hr_pair *links = HR_SCRATCH(team, hr_pair, sorted.n);
+    int32_t *picked = HR_SCRATCH(team, int32_t, sorted.n);
     hr_components found = {.root = picked};
-    hr_team_fill(team, n_links, 1, 0);
-    hr_link_neighbours(team, sorted, parent, links, n_links);
-    HR_FOR (team, k, *n_links)
-        hr_unite(team, parent, links[k].owner, links[k].item);
-    hr_barrier(team);
+    hr_link_neighbours(team, sorted, parent);
     HR_PICK(team, picked, found.n, i, sorted.n, hr_load(parent + i) == hr_count_from(i));
     found.sides = HR_SCRATCH(team, hr_minima, found.n);
     found.charge = HR_SCRATCH(team, uint64_t, found.n);
@@ -153,39 +154,71 @@ HR_INLINE void hr_measure_by_digi(const hr_team *team, hr_sorted_digis sorted, i
         hr_add_to_component(sorted, i, found, ~parent[i]);
 }
 
+/* Whether digi i is under that root. Bit j of `members` says so of digi i - 1 - j, and its parent is mostly one of
+ * those. */
+HR_INLINE bool hr_is_member(const int32_t *parent, int32_t i, int32_t above, int32_t root, uint32_t members)
+{
+    while (i - above > 32 && above > root && parent[above] != above)
+        above = parent[above];
+    return (above == root) | ((uint32_t)(i - 1 - above) < 32 && members >> (i - 1 - above) & 1);
+}
+
 /* Several threads would need atomics for that, so each takes a component and looks for its digis. They follow its root,
- * in columns without a gap, and their parents have its label. */
-HR_INLINE void hr_measure_by_component(const hr_team *team, hr_sorted_digis sorted, int32_t *parent,
+ * in columns without a gap. */
+HR_INLINE void hr_measure_by_component(const hr_team *team, hr_sorted_digis sorted, const int32_t *parent,
                                        hr_components found)
 {
-    HR_FOR (team, c, found.n) {
+    HR_FOR_UNEVEN (team, c, 0, found.n) {
         hr_minima sides = HR_NO_MINIMA;
         uint64_t sum = 0;
-        int32_t root = found.root[c], module = sorted.module[root], end = INT32_MAX;
-        for (int32_t i = root, last = root;; i++) {
-            int32_t pixel = sorted.pixel[i], charge = sorted.charge[i], above = hr_parent_of(parent, i);
-            if ((sorted.module[i] != module) | (pixel >= end))
+        uint32_t members = 0;
+        int32_t root = found.root[c], module = sorted.module[root], last = 0;
+        HR_SEVERAL (i, root, 1, sorted.n) {
+            int32_t pixel[HR_AT_ONCE], charge[HR_AT_ONCE], above[HR_AT_ONCE], next = i_first + HR_AT_ONCE;
+            HR_EACH (k, HR_AT_ONCE) {
+                pixel[k] = sorted.pixel[i_first + k];
+                charge[k] = sorted.charge[i_first + k];
+                above[k] = parent[i_first + k];
+            }
+            int32_t next_module = sorted.module[next], next_pixel = sorted.pixel[next];
+            HR_STORE_EACH (i, k) {
+                bool is_member = hr_is_member(parent, i, above[k], root, members);
+                members = members << 1 | is_member;
+                if (is_member) {
+                    hr_note_minima(&sides, hr_corner_of(pixel[k]), charge[k]);
+                    sum += (uint32_t)charge[k];
+                    last = pixel[k];
+                }
+            }
+            if ((next_module != module) | (next_pixel >= (last & -HR_COLUMN_STEP) + 2 * HR_COLUMN_STEP))
                 break;
-            if (above != last && (above < root || hr_parent_of(parent, above) != ~c))
-                continue;
-            hr_set_parent(parent, i, ~c);
-            hr_note_minima(&sides, hr_corner_of(pixel), charge);
-            sum += (uint32_t)charge;
-            end = (pixel & -HR_COLUMN_STEP) + 2 * HR_COLUMN_STEP;
-            last = i;
         }
         found.sides[c] = sides;
         found.charge[c] = sum;
     }
 }
 
-/* Finds the components' sides and charges, and puts ~component in place of each digi's parent. With no hr_barrier. */
-HR_INLINE void hr_measure_components(const hr_team *team, hr_sorted_digis sorted, int32_t *parent, hr_components found)
+/* Finds the components' sides and charges. If asked, it also puts ~component in place of each digi's parent. */
+HR_INLINE void hr_measure_components(const hr_team *team, hr_sorted_digis sorted, int32_t *parent, hr_components found,
+                                     bool labels)
 {
-    if (hr_is_alone(team))
+    if (hr_is_alone(team)) {
         hr_measure_by_digi(team, sorted, parent, found);
-    else
-        hr_measure_by_component(team, sorted, parent, found);
+        return;
+    }
+    hr_measure_by_component(team, sorted, parent, found);
+    if (!labels)
+        return;
+    hr_barrier(team);
+    HR_FOR (team, c, found.n)
+        parent[found.root[c]] = ~c;
+    hr_barrier(team);
+    HR_FOR (team, i, sorted.n) {
+        int32_t label = i;
+        while (label >= 0)
+            label = hr_atomic_read(&parent[label]);
+        hr_atomic_write(&parent[i], label);
+    }
 }
 
 /* Lists the components whose module is not negative: by module, and then by their digi of lowest number. */

@@ -69,14 +69,21 @@ HR_INLINE hr_sorted_digis hr_group_by_module(hr_team *team, hr_digis digis, int3
             hr_prefetch(digis.pixel + later + i);
             hr_prefetch(digis.signal + later + i);
         }
-        HR_FOR_PART_LANES (team, i, part, length, count) {
-            hr_ints pixel = hr_load(digis.pixel + from + i), signal = hr_load(digis.signal + from + i);
-            falls |= (hr_load(digis.pixel + from + i + 1) <= pixel) & (hr_count_from(i + 1) < length);
-            hr_store_some(sorted.module + to + i, hr_ints_of(its_module), count);
-            hr_store_some(sorted.pixel + to + i, pixel + HR_PIXEL_MARGIN, count);
-            hr_store_some(sorted.charge + to + i, signal & UINT16_MAX, count);
-            if (lists_digis)
-                hr_store_some(sorted.digi + to + i, hr_count_from(from + i), count);
+        HR_SEVERAL_OF_PART (i, part, length) {
+            hr_ints pixel[HR_AT_ONCE], signal[HR_AT_ONCE];
+            HR_LOAD_EACH (i, j) {
+                pixel[j] = hr_load(digis.pixel + from + i);
+                signal[j] = hr_load(digis.signal + from + i);
+                falls |= (hr_load(digis.pixel + from + i + 1) <= pixel[j]) & (hr_count_from(i + 1) < length);
+            }
+            HR_STORE_EACH (i, j) {
+                int32_t count = hr_lanes_to_store(team, i, length);
+                hr_store_some(sorted.module + to + i, hr_ints_of(its_module), count);
+                hr_store_some(sorted.pixel + to + i, pixel[j] + HR_PIXEL_MARGIN, count);
+                hr_store_some(sorted.charge + to + i, signal[j] & UINT16_MAX, count);
+                if (lists_digis)
+                    hr_store_some(sorted.digi + to + i, hr_count_from(from + i), count);
+            }
         }
     }
     hr_pad_sorted(team, sorted);

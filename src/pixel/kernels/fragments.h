@@ -101,17 +101,27 @@ HR_INLINE int32_t hr_decode_fragments(const hr_team *team, const hr_pixel_args *
         const int32_t *words = (const int32_t *)args->raw.words + fragment.begin, first = list.first_word[f];
         for (int32_t i = 0; i < HR_LINKS * HR_ROCS; i += HR_ALIGNMENT / 4)
             hr_prefetch(readout.slots + hr_cabling_slot(fragment.fed, 1, 1) + i);
-        HR_FOR_PART_LANES (team, i, part, fragment.length, count) {
-            hr_prefetch(words + hr_min(i + WORDS_AHEAD, args->raw.n_values - fragment.begin));
-            hr_digi_lanes digi = hr_decode_word(readout.slots, fragment.fed, hr_load_column(words, i, fragment.length));
-            n_errors += hr_count_lanes(digi.module < HR_NO_DIGI);
-            hr_prefetch_gains(&readout, digi);
-            hr_store_some(digis.module + first + i, digi.module, count);
-            hr_store_some(digis.pixel + first + i, digi.pixel, count);
-            hr_store_some(digis.signal + first + i, digi.signal, count);
+        HR_SEVERAL_OF_PART (i, part, fragment.length) {
+            hr_digi_lanes digi[HR_AT_ONCE];
+            HR_LOAD_EACH (i, k) {
+                hr_prefetch(words + hr_min(i + WORDS_AHEAD, args->raw.n_values - fragment.begin));
+                digi[k] = hr_decode_word(readout.slots, fragment.fed, hr_load_column(words, i, fragment.length));
+                hr_prefetch_gains(&readout, digi[k]);
+            }
+            HR_STORE_EACH (i, k)
+                n_errors += hr_count_lanes(digi[k].module < HR_NO_DIGI);
+            HR_EACH (k, HR_DEVICE * HR_AT_ONCE)
+                digi[k] = hr_with_charge(&settings, &readout, digi[k]);
+            HR_STORE_EACH (i, k) {
+                int32_t count = hr_lanes_to_store(team, i, fragment.length);
+                hr_store_some(digis.module + first + i, digi[k].module, count);
+                hr_store_some(digis.pixel + first + i, digi[k].pixel, count);
+                hr_store_some(digis.signal + first + i, digi[k].signal, count);
+            }
         }
-        HR_FOR_PART_LANES (team, i, part, fragment.length, count)
-            hr_calibrate(&settings, &readout, digis, first + i, first + fragment.length, count);
+        for (int32_t i = 0; !HR_DEVICE && i < fragment.length; i += HR_LANES) /* a CPU's gains have arrived by now */
+            hr_calibrate(&settings, &readout, digis, first + i, first + fragment.length,
+                         hr_lanes_to_store(team, i, fragment.length));
     }
     return n_errors;
 }

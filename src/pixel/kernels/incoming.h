@@ -2,7 +2,7 @@
 #ifndef HR_PIXEL_INCOMING_H
 #define HR_PIXEL_INCOMING_H
 
-#include "offload/runs.h"
+#include "offload/transpose.h"
 #include "pixel/stage.h"
 
 /* The doublets by their outer slot, with the position of their inner hit. */
@@ -12,12 +12,19 @@ typedef struct {
     int32_t *rank; /* by doublet: its place among those of its outer hit; -1 for one that is left out */
     const hr_pair *doublets;
     int32_t n;
+    int32_t first_onward; /* the doublets before it start on a layer that none leads to */
 } hr_incoming;
 
 /* Of doublet d; or -1. */
 HR_INLINE int32_t hr_place_of(hr_incoming in, int32_t d)
 {
     return in.rank[d] < 0 ? -1 : in.first[in.doublets[d].item] + in.rank[d];
+}
+
+/* `by_place` is one of the arrays of hr_continued. */
+HR_INLINE bool hr_is_continued(hr_incoming in, int32_t d, const uint8_t *by_place)
+{
+    return in.rank[d] >= 0 && by_place[hr_place_of(in, d)];
 }
 
 /* Only hits that a doublet may leave from get their incoming ones. */
@@ -27,48 +34,73 @@ HR_INLINE hr_incoming hr_group_incoming(hr_team *team, const hr_binned_hits *hit
     uint64_t continuing_layers = config->continuing_layers;
     hr_incoming in = {.first = HR_SCRATCH(team, int32_t, n_hits + 1), .rank = HR_SCRATCH(team, int32_t, doublets.n)};
     in.doublets = doublets.at;
+    int32_t *least = HR_SCRATCH(team, int32_t, 1), own_least = doublets.n;
+    int32_t first_reached = config->reached_layers ? hr_first_slot(hits, __builtin_ctzll(config->reached_layers)) : 0;
+    HR_SINGLE (team)
+        *least = doublets.n;
     hr_team_fill(team, in.first, n_hits, 0);
-    HR_FOR (team, d, doublets.n) {
-        HR_READ_AHEAD(team, doublets.at, d, doublets.n);
-        int32_t outer = doublets.at[d].item;
-        in.rank[d] = continuing_layers >> hits->layer[outer] & 1 ? hr_shared_add(team, &in.first[outer], 1) : -1;
+    HR_FOR_SEVERAL (team, d, doublets.n) {
+        int32_t outer[HR_AT_ONCE], layer[HR_AT_ONCE], rank[HR_AT_ONCE] = {0};
+        HR_LOAD_EACH (d, k) {
+            hr_pair doublet = doublets.at[d];
+            own_least = doublet.owner >= first_reached ? hr_min(own_least, d) : own_least;
+            outer[k] = doublet.item;
+            layer[k] = hits->layer[outer[k]];
+        }
+        HR_STORE_EACH (d, k)
+            rank[k] = continuing_layers >> layer[k] & 1 ? hr_shared_add(team, &in.first[outer[k]], 1) : -1;
+        HR_STORE_EACH (d, k)
+            in.rank[d] = rank[k];
     }
+    if (own_least < doublets.n)
+        hr_shared_min(team, least, own_least);
     in.n = hr_team_offsets(team, in.first, n_hits);
+    in.first_onward = HR_IF_RUNNING(team, *least);
     in.slot = HR_SCRATCH(team, int32_t, in.n);
     in.r = HR_SCRATCH(team, float, in.n);
     in.z = HR_SCRATCH(team, float, in.n);
-    HR_FOR (team, d, doublets.n) {
-        HR_READ_AHEAD(team, doublets.at, d, doublets.n);
-        HR_READ_AHEAD(team, in.rank, d, doublets.n);
-        hr_pair doublet = doublets.at[d];
-        int32_t rank = in.rank[d], place = in.first[doublet.item] + rank;
-        if (rank >= 0)
-            in.slot[place] = doublet.owner;
+    HR_FOR_SEVERAL (team, d, doublets.n) {
+        int32_t inner[HR_AT_ONCE], rank[HR_AT_ONCE], first[HR_AT_ONCE];
+        HR_LOAD_EACH (d, k) {
+            hr_pair doublet = doublets.at[d];
+            inner[k] = doublet.owner;
+            rank[k] = in.rank[d];
+            first[k] = in.first[doublet.item];
+        }
+        HR_STORE_EACH (d, k)
+            if (rank[k] >= 0)
+                in.slot[first[k] + rank[k]] = inner[k];
     }
     hr_fill_padding(team, in.slot, in.n, 0);
     hr_barrier(team);
-    HR_FOR_LANES (team, place, in.n, HR_LANES) { /* scattered writes cost far more than scattered reads */
-        HR_READ_AHEAD(team, in.slot, place, in.n);
-        hr_ints slot = hr_load(in.slot + place);
-        hr_floats r = hr_gather(hits->r, slot), z = hr_gather(hits->z, slot);
-        hr_store(in.r + place, r);
-        hr_store(in.z + place, z);
+    HR_FOR_SEVERAL (team, block, hr_lane_blocks(in.n)) { /* scattered writes cost far more than scattered reads */
+        hr_floats r[HR_AT_ONCE], z[HR_AT_ONCE];
+        HR_LOAD_EACH (block, k) {
+            hr_ints slot = hr_load(in.slot + (ptrdiff_t)block * HR_LANES);
+            r[k] = hr_gather(hits->r, slot);
+            z[k] = hr_gather(hits->z, slot);
+        }
+        HR_STORE_EACH (block, k) {
+            hr_store(in.r + (ptrdiff_t)block * HR_LANES, r[k]);
+            hr_store(in.z + (ptrdiff_t)block * HR_LANES, z[k]);
+        }
     }
     hr_barrier(team);
     return in;
 }
 
-/* This thread's share of the pairs of doublets; or 0 where the busiest hit shows that they are few enough. */
+/* The pairs of doublets; or 0 where the busiest hit shows that they are few enough. */
 HR_INLINE int64_t hr_count_joins(const hr_team *team, hr_incoming in, int32_t n_hits, hr_pairs doublets, double limit)
 {
     int32_t most = 0;
     HR_FOR (team, slot, n_hits)
         most = hr_max(most, in.first[slot + 1] - in.first[slot]);
+    if (!hr_team_any(team, (double)most * doublets.n > limit))
+        return 0;
     int64_t count = 0;
-    if (hr_team_any(team, (double)most * doublets.n > limit))
-        HR_FOR (team, d, doublets.n)
-            count += in.first[doublets.at[d].owner + 1] - in.first[doublets.at[d].owner];
-    return count;
+    HR_FOR (team, d, doublets.n)
+        count += in.first[doublets.at[d].owner + 1] - in.first[doublets.at[d].owner];
+    return hr_team_sum(team, count);
 }
 
 /* Three hits in each lane, from the inside out, and the limit of the first one's layer. */
@@ -138,10 +170,8 @@ HR_INLINE hr_pairs hr_concatenate(hr_team *team, hr_pairs a, hr_pairs b)
 HR_INLINE hr_pairs hr_drop_lone_triplets(hr_team *team, hr_incoming in, hr_pairs passed, hr_continued continued)
 {
     int32_t *before = HR_SCRATCH(team, int32_t, passed.n + 1);
-    HR_FOR (team, k, passed.n) {
-        int32_t outer = hr_place_of(in, passed.at[k].owner);
-        before[k] = continued.inward[passed.at[k].item] | (outer >= 0 ? continued.outward[outer] : 0);
-    }
+    HR_FOR (team, k, passed.n)
+        before[k] = continued.inward[passed.at[k].item] | hr_is_continued(in, passed.at[k].owner, continued.outward);
     hr_pairs kept = {.n = hr_team_offsets(team, before, passed.n)};
     kept.at = HR_SCRATCH(team, hr_pair, kept.n);
     HR_FOR (team, k, passed.n)

@@ -77,7 +77,7 @@ HR_INLINE hr_path_cursor hr_walk_paths(const hr_cell_graph *all, int32_t start, 
     }
 }
 
-/* This thread's share of the paths' cost; or 0 where the busiest cell shows that they are few enough. */
+/* The paths' cost; or 0 where the busiest cell shows that they are few enough. */
 HR_INLINE int64_t hr_cost_of_paths(hr_team *team, const hr_pixel_config *config, hr_cells cells)
 {
     int32_t most = 1;
@@ -107,7 +107,7 @@ HR_INLINE int64_t hr_cost_of_paths(hr_team *team, const hr_pixel_config *config,
             total += sum;
         }
     }
-    return HR_WORK_OF_AN_OBJECT * total;
+    return hr_team_sum(team, HR_WORK_OF_AN_OBJECT * total);
 }
 
 #endif

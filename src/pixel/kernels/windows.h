@@ -4,11 +4,6 @@
 
 #include "pixel/stage.h"
 
-HR_INLINE int32_t hr_first_slot(const hr_binned_hits *hits, int32_t layer)
-{
-    return hits->first_in_bin[layer * HR_PHI_BINS];
-}
-
 /* The bins that a window touches. They may go past a full turn, as may the window's middle, `phi`. */
 typedef struct {
     int32_t low, high;
@@ -44,7 +39,7 @@ HR_INLINE hr_active_pair hr_of_kind(hr_active_pair pair, int kind)
     return pair;
 }
 
-/* This thread's share of the hits in all windows; or 0 where they cannot be too many. */
+/* The hits in all windows; or 0 where they cannot be too many. */
 HR_INLINE int64_t hr_count_in_windows(const hr_team *team, const hr_pixel_config *config, const hr_pixel_event *event,
                                       hr_pairs searches)
 {
@@ -52,10 +47,12 @@ HR_INLINE int64_t hr_count_in_windows(const hr_team *team, const hr_pixel_config
     int32_t most = 0; /* hits on a layer */
     for (int32_t l = 0; hr_is_running(team) && l < config->geometry.n_layers; l++)
         most = hr_max(most, hr_first_slot(&event->binned, l + 1) - hr_first_slot(&event->binned, l));
-    HR_FOR (team, i, (double)searches.n * most > config->settings.max_work ? searches.n : 0)
+    if ((double)searches.n * most <= config->settings.max_work)
+        return 0;
+    HR_FOR (team, i, searches.n)
         HR_FOR_WINDOW (window, &event->binned, &config->pairs[searches.at[i].owner].cuts, searches.at[i].item)
             count += hr_window_end(window) - hr_window_begin(window);
-    return count;
+    return hr_team_sum(team, count);
 }
 
 #endif

@@ -46,7 +46,7 @@ HR_INLINE void read_clusters(hr_team *team, const hr_pixel_args *args, int32_t e
 #define PAD(kind, name, role) hr_fill_padding(team, clusters.name, n, 0);
     HR_CLUSTER_VALUES(PAD)
     HR_SINGLE (team)
-        args->events[e].clusters = clusters;
+        hr_event(args, e)->clusters = clusters;
 }
 
 void HR_NAME(hr_read_clusters)(hr_stream *stream, const hr_pixel_args *args, int32_t n_events)
@@ -58,9 +58,9 @@ void HR_NAME(hr_read_clusters)(hr_stream *stream, const hr_pixel_args *args, int
 HR_INLINE void write_clusters(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     const hr_cluster_rows *to = &args->clusters;
-    const hr_clusters *clusters = &args->events[e].clusters;
+    const hr_clusters *clusters = &hr_event(args, e)->clusters;
     int32_t n = clusters->n, n_sorted = clusters->n_sorted, first = to->first_row[e],
-            first_value = args->first_value[e];
+            first_value = hr_event(args, e)->first_value[HR_PIXEL_CLUSTERS];
     int32_t *cluster_of = HR_SCRATCH(team, int32_t, clusters->n_components),
             *owner = HR_SCRATCH(team, int32_t, n_sorted);
     uint64_t *key = HR_SCRATCH(team, uint64_t, n_sorted);
@@ -71,12 +71,12 @@ HR_INLINE void write_clusters(hr_team *team, const hr_pixel_args *args, int32_t 
     hr_barrier(team);
     HR_FOR (team, i, n_sorted) {
         owner[i] = cluster_of[~clusters->inverted_component[i]];
-        key[i] = hr_number_key(hr_digi_number(&args->events[e].digis, clusters->digi[i]));
+        key[i] = hr_number_key(hr_digi_number(&hr_event(args, e)->digis, clusters->digi[i]));
     }
     hr_barrier(team);
     hr_sort(team, owner, key, n_sorted, n, lists);
     HR_FOR (team, i, lists.first[n])
-        to->digis[first_value + i] = hr_digi_number(&args->events[e].digis, clusters->digi[lists.values[i]]);
+        to->digis[first_value + i] = hr_digi_number(&hr_event(args, e)->digis, clusters->digi[lists.values[i]]);
     HR_FOR (team, k, n) {
 #define WRITE(kind, name, role) to->name[first + k] = clusters->name[k];
         HR_CLUSTER_VALUES(WRITE)
@@ -86,4 +86,4 @@ HR_INLINE void write_clusters(hr_team *team, const hr_pixel_args *args, int32_t 
     }
 }
 
-HR_SMALL_PIXEL_STEP(hr_write_clusters, write_clusters, 1024, 1)
+HR_PIXEL_STEP(hr_write_clusters, HR_RUN_TEAMS, write_clusters, 1024)

@@ -62,7 +62,7 @@ HR_INLINE void read_digis(hr_team *team, const hr_pixel_args *args, int32_t e)
         HR_FOR_LANES (team, i, digis.n, HR_LANES)
             hr_calibrate(&args->config.settings.readout, &args->config.readout, digis, i, digis.n, HR_LANES);
     HR_SINGLE (team)
-        args->events[e].digis = digis;
+        hr_event(args, e)->digis = digis;
 }
 
 void HR_NAME(hr_read_digis)(hr_stream *stream, const hr_pixel_args *args, int32_t n_events)
@@ -78,7 +78,7 @@ void HR_NAME(hr_read_digis)(hr_stream *stream, const hr_pixel_args *args, int32_
 HR_INLINE void write_digis(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     const hr_digi_rows *to = &args->digis;
-    const hr_digis digis = args->events[e].digis;
+    const hr_digis digis = hr_event(args, e)->digis;
     int32_t first = to->first_row[e];
     HR_FOR (team, i, to->first_row[e + 1] - first) {
         bool is_digi = digis.module[i] >= 0;
@@ -92,7 +92,7 @@ HR_INLINE void write_digis(hr_team *team, const hr_pixel_args *args, int32_t e)
     }
 }
 
-HR_SMALL_PIXEL_STEP(hr_write_digis, write_digis, 1024, 1)
+HR_PIXEL_STEP(hr_write_digis, HR_RUN_TEAMS, write_digis, 1024)
 
 HR_INLINE int32_t code_of(int32_t cause)
 {
@@ -106,7 +106,7 @@ HR_INLINE void write_errors(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     const hr_error_rows *to = &args->errors;
     HR_FOR_RANGE (team, row, to->first_row[e], to->first_row[e + 1]) {
-        hr_raw_error error = args->events[e].errors.at[row - to->first_row[e]];
+        hr_raw_error error = hr_event(args, e)->errors.at[row - to->first_row[e]];
         to->fed[row] = error.fed;
         to->cause[row] = error.cause;
         to->code[row] = code_of(error.cause);

@@ -11,7 +11,7 @@ HR_INLINE bool is_sound(const hr_fit_rows *rows, int32_t row)
 
 HR_INLINE void read_fits(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    hr_pixel_event *event = &args->events[e];
+    hr_pixel_event *event = hr_event(args, e);
     const hr_fit_rows *rows = &args->fits;
     int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first, n_tuples = event->tuples.n;
     int32_t *first_use = HR_SCRATCH(team, int32_t, n_tuples);
@@ -38,13 +38,13 @@ HR_INLINE void read_fits(hr_team *team, const hr_pixel_args *args, int32_t e)
     hr_count_fits(args, e, count);
 }
 
-HR_SMALL_PIXEL_STEP(hr_read_fits, read_fits, 256, 1)
+HR_PIXEL_STEP(hr_read_fits, HR_RUN_TEAMS, read_fits, 256)
 
 HR_INLINE void write_fits(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    const hr_fits_by_tuple *fits = &args->events[e].fits;
+    const hr_fits_by_tuple *fits = &hr_event(args, e)->fits;
     const hr_fit_rows *rows = &args->fits;
-    int32_t n = args->events[e].tuples.n, *fitted = HR_SCRATCH(team, int32_t, n);
+    int32_t n = hr_event(args, e)->tuples.n, *fitted = HR_SCRATCH(team, int32_t, n);
     HR_PICK(team, fitted, n, t, n, hr_load(fits->fitted + t) != 0);
     HR_FOR (team, i, n) {
         int32_t row = rows->first_row[e] + i, t = fitted[i];
@@ -55,4 +55,4 @@ HR_INLINE void write_fits(hr_team *team, const hr_pixel_args *args, int32_t e)
     }
 }
 
-HR_SMALL_PIXEL_STEP(hr_write_fits, write_fits, 256, 1)
+HR_PIXEL_STEP(hr_write_fits, HR_RUN_TEAMS, write_fits, 256)

@@ -3,7 +3,7 @@
 
 HR_INLINE void read_doublets(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    hr_pixel_event *event = &args->events[e];
+    hr_pixel_event *event = hr_event(args, e);
     const hr_doublet_rows *rows = &args->doublets;
     int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first;
     hr_pairs doublets = {n, HR_KEEP(team, hr_pair, n)};
@@ -27,7 +27,7 @@ HR_INLINE void read_doublets(hr_team *team, const hr_pixel_args *args, int32_t e
 
 HR_INLINE void write_doublets(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    const hr_pixel_event *event = &args->events[e];
+    const hr_pixel_event *event = hr_event(args, e);
     const hr_doublet_rows *rows = &args->doublets;
     int32_t first = rows->first_row[e], n = event->doublets.n;
     hr_pair *hits = HR_SCRATCH(team, hr_pair, n);
@@ -35,8 +35,8 @@ HR_INLINE void write_doublets(hr_team *team, const hr_pixel_args *args, int32_t 
         hits[d] =
             (hr_pair){event->binned.hit[event->doublets.at[d].owner], event->binned.hit[event->doublets.at[d].item]};
     hr_ranking ranking = hr_rank_doublets(team, &args->config, event, hits, n);
-    HR_FOR (team, row, ranking.n_ranks) {
-        hr_pair doublet = hits[ranking.item[row]];
+    HR_FOR (team, row, ranking.n_places) { /* computed doublets all differ */
+        hr_pair doublet = hits[ranking.order[row]];
         rows->inner[first + row] = hr_hit_number(&event->hits, doublet.owner);
         rows->outer[first + row] = hr_hit_number(&event->hits, doublet.item);
         rows->pair[first + row] = hr_pair_of_hits(&args->config, &event->hits, doublet.owner, doublet.item);
@@ -45,11 +45,11 @@ HR_INLINE void write_doublets(hr_team *team, const hr_pixel_args *args, int32_t 
 
 HR_INLINE void read_connections(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    const hr_hits *hits = &args->events[e].hits;
+    const hr_hits *hits = &hr_event(args, e)->hits;
     const hr_connection_rows *rows = &args->connections;
     int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first;
     hr_pair *both = HR_SCRATCH(team, hr_pair, 2 * (size_t)n);
-    hr_count_objects(team, args, n);
+    hr_count_work(team, args, HR_WORK_OF_AN_OBJECT * (int64_t)n);
     HR_FOR (team, k, n) {
         int32_t inner = hr_find_hit(hits, rows->inner[first + k]), middle = hr_find_hit(hits, rows->middle[first + k]);
         int32_t outer = hr_find_hit(hits, rows->outer[first + k]);
@@ -65,8 +65,8 @@ HR_INLINE void read_connections(hr_team *team, const hr_pixel_args *args, int32_
 
 HR_INLINE void write_connections(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    const hr_hits *hits = &args->events[e].hits;
-    const hr_cells cells = args->events[e].cells;
+    const hr_hits *hits = &hr_event(args, e)->hits;
+    const hr_cells cells = hr_event(args, e)->cells;
     const hr_connection_rows *rows = &args->connections;
     HR_FOR (team, cell, cells.n)
         for (int32_t link = cells.next.first[cell]; link < cells.next.first[cell + 1]; link++) {
@@ -77,7 +77,7 @@ HR_INLINE void write_connections(hr_team *team, const hr_pixel_args *args, int32
         }
 }
 
-HR_SMALL_PIXEL_STEP(hr_read_doublets, read_doublets, 256, 1)
-HR_SMALL_PIXEL_STEP(hr_write_doublets, write_doublets, 256, 1)
-HR_SMALL_PIXEL_STEP(hr_read_connections, read_connections, 256, 1)
-HR_SMALL_PIXEL_STEP(hr_write_connections, write_connections, 256, 1)
+HR_PIXEL_STEP(hr_read_doublets, HR_RUN_TEAMS, read_doublets, 256)
+HR_PIXEL_STEP(hr_write_doublets, HR_RUN_TEAMS, write_doublets, 256)
+HR_PIXEL_STEP(hr_read_connections, HR_RUN_TEAMS, read_connections, 256)
+HR_PIXEL_STEP(hr_write_connections, HR_RUN_TEAMS, write_connections, 256)

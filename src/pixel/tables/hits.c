@@ -170,15 +170,15 @@ HR_INLINE void read_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
             sort_by_number(team, &hits);
     }
     HR_SINGLE (team)
-        args->events[e].hits = hits;
+        hr_event(args, e)->hits = hits;
 }
 
-HR_SMALL_PIXEL_STEP(hr_read_hits, read_hits, 1024, 1)
+HR_PIXEL_STEP(hr_read_hits, HR_RUN_TEAMS, read_hits, 1024)
 
 HR_INLINE void write_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
     const hr_hit_rows *to = &args->hits;
-    const hr_pixel_event *event = &args->events[e];
+    const hr_pixel_event *event = hr_event(args, e);
     int32_t first = to->first_row[e];
     int32_t n = to->first_row[e + 1] - first;
     HR_FOR (team, i, n)
@@ -200,4 +200,4 @@ HR_INLINE void write_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     }
 }
 
-HR_SMALL_PIXEL_STEP(hr_write_hits, write_hits, 1024, 1)
+HR_PIXEL_STEP(hr_write_hits, HR_RUN_TEAMS, write_hits, 1024)

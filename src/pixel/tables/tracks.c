@@ -24,12 +24,20 @@ HR_INLINE void read_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
             hr_report_fault(team, HR_BAD_TRACK, row - first);
     }
     HR_SINGLE (team)
-        args->events[e].tracks = (hr_tracks){n, NULL, number, quality, n_hits, n_layers, pt, zip, var_zip, NULL};
+        hr_event(args, e)->tracks = (hr_tracks){n, NULL, number, quality, n_hits, n_layers, pt, zip, var_zip, NULL};
 }
+
+#define FITTED_COLUMNS(X)                                                                                              \
+    X(F32, pt, )                                                                                                       \
+    X(F32, eta, )                                                                                                      \
+    X(F32, phi, )                                                                                                      \
+    X(F32, tip, ) X(F32, zip, ) X(F32, chi2, ) X(F32, q_over_pt, ) X(F32, cot_theta, ) HR_COVARIANCE_COLUMNS(X, )
+#define LOAD(kind, name, role) float name = event->fits.name[t];
+#define STORE(kind, name, role) rows->name[row] = name;
 
 HR_INLINE void write_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    const hr_pixel_event *event = &args->events[e];
+    const hr_pixel_event *event = hr_event(args, e);
     const hr_tracks tracks = event->tracks;
     const hr_lists hits = event->tuples.hits;
     const hr_track_rows *rows = &args->tracks;
@@ -38,39 +46,31 @@ HR_INLINE void write_tracks(hr_team *team, const hr_pixel_args *args, int32_t e)
         first_value[i] = tracks.n_hits[i];
     hr_team_offsets(team, first_value, tracks.n);
     HR_FOR (team, i, tracks.n) {
-        int32_t row = first + i, t = tracks.tuple[i], value = args->first_value[e] + first_value[i];
-        float q_over_pt = event->fits.q_over_pt[t];
+        int32_t row = first + i, t = tracks.tuple[i], value = event->first_value[HR_PIXEL_TRACKS] + first_value[i];
+        /* All loads come first, since a GPU's thread waits at each store for its value. */
+        int32_t quality = tracks.quality[i], n_hits = tracks.n_hits[i], n_layers = tracks.n_layers[i];
+        int32_t vertex = tracks.vertex ? tracks.vertex[i] : -1, first_hit = hits.first[t];
+        FITTED_COLUMNS(LOAD)
+        FITTED_COLUMNS(STORE)
         rows->track[row] = i;
         rows->tuple[row] = t;
-        rows->quality[row] = tracks.quality[i];
+        rows->quality[row] = quality;
         rows->charge[row] = (q_over_pt > 0) - (q_over_pt < 0);
-        rows->n_hits[row] = tracks.n_hits[i];
-        rows->n_layers[row] = tracks.n_layers[i];
-        rows->vertex[row] = tracks.vertex ? tracks.vertex[i] : -1;
+        rows->n_hits[row] = n_hits;
+        rows->n_layers[row] = n_layers;
+        rows->vertex[row] = vertex;
         rows->first_value[row] = value;
-        for (int32_t k = hits.first[t]; k < hits.first[t + 1]; k++)
-            rows->hits[value++] = hr_hit_number(&event->hits, hits.values[k]);
+        for (int32_t k = 0; k < n_hits; k++)
+            rows->hits[value + k] = hr_hit_number(&event->hits, hits.values[first_hit + k]);
     }
-#define COPY(kind, name, role)                                                                                         \
-    HR_FOR (team, i, tracks.n)                                                                                         \
-        rows->name[first + i] = event->fits.name[tracks.tuple[i]];
-    COPY(F32, pt, )
-    COPY(F32, eta, )
-    COPY(F32, phi, )
-    COPY(F32, tip, )
-    COPY(F32, zip, )
-    COPY(F32, chi2, )
-    COPY(F32, q_over_pt, )
-    COPY(F32, cot_theta, )
-    HR_COVARIANCE_COLUMNS(COPY, )
 }
 
 HR_INLINE void write_vertices(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    const hr_vertices vertices = args->events[e].vertices;
+    const hr_vertices vertices = hr_event(args, e)->vertices;
     const hr_vertex_rows *rows = &args->vertices;
-    const int32_t *number = args->events[e].tracks.number, *first = vertices.tracks.first;
-    int32_t first_row = rows->first_row[e], first_value = args->first_value[e];
+    const int32_t *number = hr_event(args, e)->tracks.number, *first = vertices.tracks.first;
+    int32_t first_row = rows->first_row[e], first_value = hr_event(args, e)->first_value[HR_PIXEL_VERTICES];
     HR_FOR (team, v, vertices.n) {
         int32_t row = first_row + v;
         rows->vertex[row] = v;
@@ -85,6 +85,6 @@ HR_INLINE void write_vertices(hr_team *team, const hr_pixel_args *args, int32_t 
         rows->tracks[first_value + i] = number ? number[vertices.tracks.values[i]] : vertices.tracks.values[i];
 }
 
-HR_SMALL_PIXEL_STEP(hr_write_vertices, write_vertices, 256, 1)
-HR_SMALL_PIXEL_STEP(hr_read_tracks, read_tracks, 256, 1)
-HR_SMALL_PIXEL_STEP(hr_write_tracks, write_tracks, 512, 2)
+HR_PIXEL_STEP(hr_write_vertices, HR_RUN_TEAMS, write_vertices, 256)
+HR_PIXEL_STEP(hr_read_tracks, HR_RUN_TEAMS, read_tracks, 256)
+HR_PIXEL_STEP(hr_write_tracks, HR_RUN_TEAMS, write_tracks, 1024)

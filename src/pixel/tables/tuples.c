@@ -27,7 +27,7 @@ HR_INLINE void order_rows(const hr_team *team, const hr_pixel_args *args, int32_
 
 HR_INLINE void read_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    hr_pixel_event *event = &args->events[e];
+    hr_pixel_event *event = hr_event(args, e);
     const hr_tuple_rows *rows = &args->tuples;
     int32_t first = rows->first_row[e], n = rows->first_row[e + 1] - first, *row_of = HR_SCRATCH(team, int32_t, n);
     hr_tuples tuples = {.n = n, .quality = HR_KEEP(team, int32_t, n)};
@@ -54,10 +54,10 @@ HR_INLINE void read_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
 
 HR_INLINE void write_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
 {
-    const hr_pixel_event *event = &args->events[e];
+    const hr_pixel_event *event = hr_event(args, e);
     const hr_tuples tuples = event->tuples;
     const hr_tuple_rows *rows = &args->tuples;
-    int32_t first = rows->first_row[e], first_value = args->first_value[e];
+    int32_t first = rows->first_row[e], first_value = hr_event(args, e)->first_value[HR_PIXEL_TUPLES];
     HR_FOR (team, t, tuples.n) {
         rows->tuple[first + t] = t;
         rows->quality[first + t] = tuples.quality[t];
@@ -68,5 +68,5 @@ HR_INLINE void write_tuples(hr_team *team, const hr_pixel_args *args, int32_t e)
         rows->hits[first_value + i] = hr_hit_number(&event->hits, tuples.hits.values[i]);
 }
 
-HR_SMALL_PIXEL_STEP(hr_read_tuples, read_tuples, 256, 1)
-HR_SMALL_PIXEL_STEP(hr_write_tuples, write_tuples, 256, 1)
+HR_PIXEL_STEP(hr_read_tuples, HR_RUN_TEAMS, read_tuples, 256)
+HR_PIXEL_STEP(hr_write_tuples, HR_RUN_TEAMS, write_tuples, 256)
