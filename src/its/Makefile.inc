@@ -30,6 +30,7 @@ noinst_HEADERS += src/its/kernels/bins.h
 noinst_HEADERS += src/its/kernels/partners.h
 noinst_HEADERS += src/its/kernels/prefetch.h
 noinst_HEADERS += src/its/kernels/pruning.h
+noinst_HEADERS += src/its/kernels/serial_selection.h
 noinst_HEADERS += src/its/model.h
 noinst_HEADERS += src/its/stages.h
 noinst_HEADERS += src/its/tables.h

@@ -107,7 +107,7 @@ HR_INLINE void fit_block(const hr_its_args *args, int32_t block)
     for (int64_t i = fit[0]; i <= fit[HR_LANES - 1]; i++)
         for (int32_t k = 0; k < length; k++)
             args->fits.slots[i * length + k] = args->roads.slots[(seeds ? seeds[i] : i) * length + k];
-    if (HR_DEVICE && !seeds && !is_seed(args, block)) {
+    if (!seeds && !is_seed(args, block)) {
         args->fits.chi2[block] = -1;
         return;
     }
@@ -138,11 +138,10 @@ void HR_NAME(hr_its_fit_roads)(hr_its_frame *frame)
     hr_its_args *args = &frame->args;
     if (args->roads.n == 0)
         return;
-    /* Most roads are seeds, and listing those takes a device longer than some idle threads do. But a slice that may be
+    /* Most roads are seeds, and listing those takes a GPU longer than some idle threads do. But a slice that may be
      * pooled (see kernels/slices.c) is short of memory. */
-    enum { FEW_ROADS = HR_DEVICE ? 1 << 18 : 0 };
     int32_t n = args->roads.n, *seeds = NULL;
-    if (n > FEW_ROADS || args->graph.crosses_rofs || args->graph.rofs.end - args->graph.rofs.begin < 2) {
+    if (n > HR_FEW_ITEMS || args->graph.crosses_rofs || args->graph.rofs.end - args->graph.rofs.begin < 2) {
         seeds = HR_TAKE(stream, int32_t, n), args->is_seed = HR_TAKE(stream, int32_t, n + 1);
         HR_RUN_FLAT(stream, test_seed, args, n);
         n = hr_its_limit_candidates(frame, HR_NAME(hr_pick)(stream, args->is_seed, n, seeds));

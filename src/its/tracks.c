@@ -2,8 +2,7 @@
  * those accepted before it. After the last pass, extension.c completes short tracks.
  * A fit's status depends only on the better fits that share a cluster with it, and never changes once it is known.
  * So threads may settle the fits in any order, round after round, and reach the result of the serial loop. */
-#include "its/frame.h"
-#include "offload/buckets.h"
+#include "its/kernels/serial_selection.h"
 
 enum { UNDECIDED = -2, REJECTED = -1 }; /* else accepted: the number of clusters that better tracks have too */
 enum { NO_CLAIM = -1 };
@@ -31,7 +30,7 @@ HR_INLINE void claim_clusters(const hr_its_args *args, int32_t fit)
 }
 
 /* Between fits of equal chi2. Their clusters decide, since their order depends on how the frame was sliced. */
-HR_INLINE bool comes_first(const hr_its_args *args, int64_t a, int64_t b)
+HR_INLINE bool hr_its_comes_first(const hr_its_args *args, int64_t a, int64_t b)
 {
     for (int32_t k = 0, length = args->pass.length; k < length; k++)
         if (args->fits.slots[a * length + k] != args->fits.slots[b * length + k])
@@ -59,7 +58,7 @@ HR_INLINE int32_t decide(const hr_its_args *args, int32_t fit)
             float other_chi2 = args->fits.chi2[other];
             bool is_better = other_chi2 < chi2;
             if ((other_chi2 == chi2) & (other != fit))
-                is_better = comes_first(args, other, fit);
+                is_better = hr_its_comes_first(args, other, fit);
             int32_t status = hr_atomic_read(&args->selection.status[other]);
             if (is_better & (status == UNDECIDED))
                 return UNDECIDED;
@@ -88,12 +87,12 @@ HR_INLINE bool is_within_two_rofs(const hr_its_args *args, int32_t fit)
     return true;
 }
 
-HR_INLINE bool becomes_track(const hr_its_args *args, int32_t fit, int32_t status)
+HR_INLINE bool hr_its_becomes_track(const hr_its_args *args, int32_t fit, int32_t status)
 {
     return status >= 0 && (args->constants.settings.delta_rof == 0 || is_within_two_rofs(args, fit));
 }
 
-HR_INLINE void keep_track(const hr_its_args *args, int32_t fit, int32_t status, int32_t track)
+HR_INLINE void hr_its_keep_track(const hr_its_args *args, int32_t fit, int32_t status, int32_t track)
 {
     hr_its_copy_fit(args, fit, track);
     args->tracks.origins[track] =
@@ -114,8 +113,8 @@ HR_INLINE void run_round(const hr_its_args *args, int32_t fit)
     }
     if (status == UNDECIDED && hr_atomic_read(&selection->progress->last_open_round) != selection->round)
         hr_atomic_write(&selection->progress->last_open_round, selection->round);
-    if (becomes_track(args, fit, status))
-        keep_track(args, fit, status, hr_atomic_add(&selection->progress->n_tracks, 1));
+    if (hr_its_becomes_track(args, fit, status))
+        hr_its_keep_track(args, fit, status, hr_atomic_add(&selection->progress->n_tracks, 1));
 }
 
 static void select_in_rounds(hr_stream *stream, hr_its_args *args)
@@ -132,55 +131,14 @@ static void select_in_rounds(hr_stream *stream, hr_its_args *args)
     args->tracks.n = hr_max(args->tracks.n, progress.n_tracks); /* a failure downloads zeros */
 }
 
-/* The serial loop itself, which is quicker for a lone thread. `order` is by rising chi2, then by first cluster. */
-static void decide_in_order(const hr_its_args *args, int32_t *order, int32_t n)
-{
-    const float *chi2 = args->fits.chi2;
-    for (int32_t i = 1; i < n; i++)
-        for (int32_t k = i, fit = order[i];
-             k > 0 && chi2[order[k - 1]] == chi2[fit] && comes_first(args, fit, order[k - 1]); k--)
-            order[k] = order[k - 1], order[k - 1] = fit;
-    for (int32_t i = 0, length = args->pass.length; i < n; i++) {
-        const int32_t *slots = args->fits.slots + (int64_t)order[i] * length;
-        bool is_free = true;
-        hr_prefetch(args->fits.slots + (int64_t)order[hr_min(i + 8, n - 1)] * length);
-        for (int32_t k = 0; k < length; k++)
-            is_free &= args->taken[slots[k]] == HR_ITS_FREE;
-        for (int32_t k = 0; is_free && k < length; k++)
-            args->taken[slots[k]] = args->pass.number;
-        args->selection.status[order[i]] = is_free ? 0 : REJECTED;
-    }
-}
-
-static void select_serially(hr_stream *stream, hr_its_args *args)
-{
-    const hr_its_candidates *fits = &args->fits;
-    int32_t n = fits->n, *bucket = HR_TAKE(stream, int32_t, n);
-    uint64_t *key = HR_TAKE(stream, uint64_t, n);
-    hr_lists sorted = {HR_TAKE(stream, int32_t, n + 1), HR_TAKE(stream, int32_t, n)};
-    for (int32_t fit = 0; fit < n && !hr_stream_status(stream); fit++) {
-        float chi2 = fits->chi2[fit] + 0, share = 1 - 10 / (10 + hr_abs(chi2)); /* spreads the usual chi2 from 0 to 1 */
-        bucket[fit] = chi2 >= 0 ? hr_min((int32_t)(share * (float)n), n - 1) : -1;
-        key[fit] = (uint64_t)hr_float_key(chi2) << 32 | (uint32_t)fits->slots[(int64_t)fit * args->pass.length];
-        args->selection.status[fit] = REJECTED;
-    }
-    decide_in_order(args, sorted.values, HR_NAME(hr_sort_into_buckets)(stream, bucket, key, n, n, sorted));
-    for (int32_t fit = 0; fit < n && !hr_stream_status(stream); fit++)
-        if (becomes_track(args, fit, args->selection.status[fit]))
-            keep_track(args, fit, 0, args->tracks.n++);
-}
-
 void HR_NAME(hr_its_select_tracks)(hr_its_frame *frame)
 {
     hr_stream *stream = frame->stream;
     hr_its_args *args = &frame->args;
-    const hr_its_settings *settings = &args->constants.settings;
     if (args->fits.n == 0)
         return;
     args->selection.status = HR_TAKE(stream, int32_t, args->fits.n);
-    if (!HR_DEVICE && stream->threads == 1 && !settings->cluster_sharing && !settings->share_first_cluster)
-        select_serially(stream, args);
-    else
+    if (!hr_its_select_serially(stream, args))
         select_in_rounds(stream, args);
     args->selection.n_earlier_fits += (uint32_t)args->fits.n;
 }

@@ -73,11 +73,12 @@ HR_INLINE int32_t confirm(const line_args *args, int32_t inner, int32_t middle, 
         hr_its_range run = part ? outer.second : outer.first;
         for (int32_t first = run.begin; first < run.end && place < 0; first += 32) {
             uint32_t bits = 0; /* so many at once that a GPU's threads stay in step */
-            for (int32_t k = 0, n = hr_min(run.end - first, 32); k < n; k += HR_LANES) {
+            int32_t n = hr_min(run.end - first, 32);
+            for (int32_t k = 0; k < n; k += HR_LANES) {
                 hr_floats dr = hr_load(index->r + first + k) - r, dz = hr_load(index->z + first + k) - z;
                 bits |= hr_bits(hr_abs(hr_fma(hr_floats_of(slope), dr, -dz)) < args->cuts.slope_cut * hr_abs(dr)) << k;
             }
-            for (; bits && place < 0; bits &= bits - 1) {
+            for (bits &= UINT32_MAX >> (32 - n); bits && place < 0; bits &= bits - 1) {
                 int32_t slot = first + __builtin_ctz(bits);
                 if (near_in_phi(args, middle, slot, run.end) & 1 && is_straight(args, inner, middle, slot))
                     place = before + slot - run.begin;
