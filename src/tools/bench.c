@@ -112,14 +112,15 @@ static hepreco_status time_passes(benchmark *bench, hr_error *error)
     return HEPRECO_OK;
 }
 
+/* Only the last runs count, since threads that have just started may share cores. */
 static hepreco_status time_one_event(benchmark *bench, hr_error *error)
 {
     double seconds[LATENCY_RUNS], total = 0;
     int n = 0;
     HR_TRY(repeat(bench, 1, error));
-    for (; n < LEAST_PASSES || (n < LATENCY_RUNS && total < bench->limit / 10); total += seconds[n++])
-        HR_TRY(time_run(bench, &seconds[n], error));
-    bench->latency = median(seconds, n);
+    for (; n < LEAST_PASSES || total < bench->limit / 10; total += seconds[n++ % LATENCY_RUNS])
+        HR_TRY(time_run(bench, &seconds[n % LATENCY_RUNS], error));
+    bench->latency = median(seconds, n < LATENCY_RUNS ? n : LATENCY_RUNS);
     return HEPRECO_OK;
 }
 
