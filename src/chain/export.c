@@ -3,6 +3,7 @@
 #include "chain/run.h"
 
 #include <sched.h>
+#include <string.h>
 
 static int32_t *offsets_on_host(hr_stream *stream, const int32_t *offsets, int32_t n)
 {
@@ -20,7 +21,10 @@ static hr_rows download_table(hr_stream *stream, const hr_job *job, int table, h
     char *block = (char *)rows.first_row, *copy = hr_take_from(stream, arena, job->block_bytes[table]);
     if (!copy)
         return rows;
-    hr_download(stream, copy, block, job->block_bytes[table]);
+    if (rows.n_rows == 0) /* it has only offsets, and a copy takes 10 us */
+        memset(copy, 0, job->block_bytes[table]);
+    else
+        hr_download(stream, copy, block, job->block_bytes[table]);
     rows.first_row = (int32_t *)copy;
     if (rows.first_value)
         rows.first_value = (int32_t *)(copy + ((char *)rows.first_value - block));
