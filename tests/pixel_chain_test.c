@@ -1,9 +1,11 @@
 /* The pixel chain as a whole, on generated events: one answer however it is run, and no fault in silence. */
+#include "chain/chain.h"
 #include "pixel_events.h"
 
 #include <fenv.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const stages[] = {"doublets", "connections", "tuples", "fits", "tracks", "vertices"};
@@ -49,6 +51,29 @@ Test(pixel_chain, gives_the_same_bits_however_it_is_run)
         hepreco_chain_destroy(first);
         hr_dataset_free(&events);
     }
+}
+
+/* The batches are made small, so that these few events are a long run: they rise in size, and wait for their turn. */
+Test(pixel_chain, gives_the_same_bits_when_batches_take_turns_on_a_device)
+{
+    const char *device = getenv("HEPRECO_DEVICE");
+    if (!device || !device[0])
+        cr_skip_test("no device");
+    hr_dataset events = generate(24, "");
+    const hepreco_table *hits = table_in(&events, "hits");
+    hepreco_chain *expected = reconstruct(hits, "", ""), *chain = new_chain("pixel", "dump=all streams=4 team_size=2");
+    static hr_kind kind;
+    kind = *chain->kind;
+    kind.gpu_batch_rows = hits->n_rows / 6;
+    kind.gpu_batches_at_work = 2;
+    chain->kind = &kind;
+    assert_ok(chain, hepreco_set(chain, "device", device));
+    assert_ok(chain, hepreco_input(chain, "hits", hits));
+    assert_ok(chain, hepreco_run(chain, NULL));
+    cr_assert_eq(chain->streams[0].n_at_work, 2);
+    assert_same_outputs(expected, chain, 0, device);
+    hepreco_chain_destroy(expected);
+    hr_dataset_free(&events);
 }
 
 Test(pixel_chain, goes_on_from_any_stage_to_the_same_bits)

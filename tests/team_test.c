@@ -1,4 +1,4 @@
-/* The teams' sorts and filters, against plain loops. */
+/* The teams' sorts and filters, and a stream's copy, against plain loops. */
 #include "offload/filter.h"
 #include "offload/launch.h"
 #include "offload/sort.h"
@@ -76,5 +76,19 @@ Test(team, ranks_and_filters_as_plain_loops_do)
                 n_wrong += rank[b] >= 0 && (rank[a] < rank[b]) != precedes(&given, a, b);
         }
         cr_assert_eq(n_wrong, 0);
+    }
+}
+
+Test(stream, copies_any_length_past_the_caches)
+{
+    enum { MOST = 10000 };
+    static char from[MOST + 1];
+    static _Alignas(HR_ALIGNMENT) char to[MOST + 1];
+    for (int i = 0; i <= MOST; i++)
+        from[i] = (char)(1 + i % 101);
+    for (size_t bytes = 0; bytes <= MOST; bytes += 37) {
+        memset(to, 0, sizeof to);
+        hr_copy_past_caches(to, from + 1, bytes);
+        cr_assert(memcmp(to, from + 1, bytes) == 0 && to[bytes] == 0, "%zu bytes", bytes);
     }
 }

@@ -1,5 +1,5 @@
-/* Where the CPU threads of one team meet. One event has some 170 barriers, and OpenMP's take twice as long as this one:
- * they pass a signal up a tree and down again, while here each thread reads all the others' cache lines at once. */
+/* Where the CPU threads of one team meet. One event has over 100 barriers. OpenMP's pass a signal up a tree and down
+ * again, in 2.4 us on 16 cores. Here each thread reads all the others' cache lines at once, which takes 1.4 us. */
 #ifndef HR_CORES_H
 #define HR_CORES_H
 
