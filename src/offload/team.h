@@ -164,6 +164,7 @@ enum { HR_AT_ONCE = HR_DEVICE ? 4 : 1 };
 #define HR_FOR_SEVERAL(team, i, n) HR_SEVERAL (i, (team)->rank, (team)->size, HR_IF_RUNNING(team, n))
 #else
 #define HR_FOR_SEVERAL(team, i, n)                                                                                     \
+    HR_UNROLL_BY_4                                                                                                     \
     HR_SEVERAL (i, HR_IF_RUNNING(team, hr_chunk_start(team, (team)->rank, n)), 1,                                      \
                 HR_IF_RUNNING(team, hr_chunk_start(team, (team)->rank + 1, n)))
 #endif

@@ -94,18 +94,6 @@ HR_INLINE void hr_load_records(const float *records, int stride, hr_ints index, 
     }
 }
 
-typedef struct {
-    hr_floats member[4];
-} hr_members;
-
-/* Four floats for each lane, from the place 4 * index on. The bits are only moved, so they may be those of integers. */
-HR_INLINE hr_members hr_gather_members(const void *from, hr_ints index)
-{
-    hr_members members;
-    hr_load_records(from, 4, index, 4, members.member);
-    return members;
-}
-
 /* The reverse of hr_load_records. Lanes with the same index must hold the same values. */
 HR_INLINE void hr_store_records(float *records, int stride, hr_ints index, int n, const hr_floats *fields)
 {

@@ -49,6 +49,13 @@
 #define HR_UNROLL HR_PRAGMA(GCC unroll 16)
 #endif
 
+/* Before a long loop with a short body. clang does this by itself. */
+#if defined __AVX2__ && !defined __clang__
+#define HR_UNROLL_BY_4 HR_PRAGMA(GCC unroll 4)
+#else
+#define HR_UNROLL_BY_4
+#endif
+
 /* Such a loop. A file in which the lengths are not constants defines HR_ORDER_VARIES before its includes. */
 #ifdef HR_ORDER_VARIES
 #define HR_SHORT_LOOP for

@@ -13,19 +13,19 @@ HR_INLINE void fill_clusters(const hr_team *team, hr_components found, const int
     HR_FOR_LANES (team, k, clusters.n, HR_LANES) {
         hr_ints c = hr_select(hr_count_from(k) < clusters.n, hr_load(clusters.component + k),
                               hr_ints_of(clusters.component[k]));
-        hr_members box = hr_gather_members(&found.sides->least, 2 * c);
-        hr_members ends = hr_gather_members(&found.sides->weight, 2 * c);
+        hr_floats box[8], *ends = box + 4; /* the members of hr_minima */
+        hr_load_records((const float *)found.sides, 8, c, 8, box);
         hr_ints its_module = hr_gather(module, c), its_charge = hr_gather(charge, c);
         hr_store(clusters.module + k, its_module);
         hr_store(clusters.charge + k, its_charge);
-        hr_store(clusters.min_row + k, (hr_ints)box.member[0]);
-        hr_store(clusters.max_row + k, ~(hr_ints)box.member[1]);
-        hr_store(clusters.min_col + k, ((hr_ints)box.member[2] - HR_PIXEL_MARGIN) >> 16);
-        hr_store(clusters.max_col + k, (~(hr_ints)box.member[3] - HR_PIXEL_MARGIN) >> 16);
-        hr_store(clusters.q_min_row + k, end_charge(ends.member[0]));
-        hr_store(clusters.q_max_row + k, end_charge(ends.member[1]));
-        hr_store(clusters.q_min_col + k, end_charge(ends.member[2]));
-        hr_store(clusters.q_max_col + k, end_charge(ends.member[3]));
+        hr_store(clusters.min_row + k, (hr_ints)box[0]);
+        hr_store(clusters.max_row + k, ~(hr_ints)box[1]);
+        hr_store(clusters.min_col + k, ((hr_ints)box[2] - HR_PIXEL_MARGIN) >> 16);
+        hr_store(clusters.max_col + k, (~(hr_ints)box[3] - HR_PIXEL_MARGIN) >> 16);
+        hr_store(clusters.q_min_row + k, end_charge(ends[0]));
+        hr_store(clusters.q_max_row + k, end_charge(ends[1]));
+        hr_store(clusters.q_min_col + k, end_charge(ends[2]));
+        hr_store(clusters.q_max_col + k, end_charge(ends[3]));
     }
 }
 

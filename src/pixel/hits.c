@@ -2,8 +2,8 @@
 #include "offload/transpose.h"
 #include "pixel/calibration.h"
 
-/* Four members of each lane's sensor, from `first` on. `at` is where the sensors start, in fours. */
-#define FETCH(first, at) hr_gather_members((first), at)
+/* A member of a struct of floats that was loaded with one register for each. */
+#define MEMBER(lanes, type, member) ((lanes) + offsetof(type, member) / sizeof(float))
 
 /* A cluster's extent along one axis. */
 typedef struct {
@@ -45,14 +45,15 @@ HR_INLINE void widen(extent *span, hr_ints low, hr_ints above_low, hr_ints high,
     span->n_big_in_module = n_big;
 }
 
-/* `axis` is that of the first sensor. */
-HR_INLINE measurement measure(const hr_sensor_axis *axis, hr_ints at, extent span, hr_floats thickness,
-                              hr_floats slope_per_cm, int32_t max_size)
+/* `axis` has each lane's hr_sensor_axis. */
+HR_INLINE measurement measure(const hr_floats *axis, extent span, hr_floats thickness, hr_floats slope_per_cm,
+                              int32_t max_size)
 {
-    hr_members drift = FETCH(&axis->pitch, at), frame = FETCH(axis->direction, at),
-               variances = FETCH(axis->variance, at);
-    hr_floats pitch = drift.member[0], shift = drift.member[1], drift_width = drift.member[2], origin = drift.member[3];
-    hr_floats n_pixels = frame.member[3];
+    const hr_floats *direction = MEMBER(axis, hr_sensor_axis, direction),
+                    *variances = MEMBER(axis, hr_sensor_axis, variance);
+    hr_floats pitch = *MEMBER(axis, hr_sensor_axis, pitch), shift = *MEMBER(axis, hr_sensor_axis, shift);
+    hr_floats drift_width = *MEMBER(axis, hr_sensor_axis, width), origin = *MEMBER(axis, hr_sensor_axis, origin);
+    hr_floats n_pixels = *MEMBER(axis, hr_sensor_axis, n_pixels);
     hr_floats middle = 0.5F * (hr_to_floats(span.inner_low + span.inner_high - span.n_big_in_module) - n_pixels);
     hr_floats centre = shift + pitch * middle;
     hr_floats width = hr_abs(thickness * ((centre - origin) * slope_per_cm) - drift_width);
@@ -64,11 +65,11 @@ HR_INLINE measurement measure(const hr_sensor_axis *axis, hr_ints at, extent spa
     hr_ints size = 8 * (span.inner_high - span.inner_low + 2 + span.n_big) - hr_to_ints(8 * hr_abs(balance));
     size = hr_min(size, hr_ints_of(max_size));
     hr_mask at_edge = (span.low == 0) | (hr_to_floats(span.high + 1) == n_pixels);
-    hr_floats variance = hr_select(span.n_big > 0, variances.member[HR_ONE_BIG_PIXEL], variances.member[HR_ONE_PIXEL]);
-    variance = hr_select(span.low == span.high, variance, variances.member[HR_SEVERAL_PIXELS]);
+    hr_floats variance = hr_select(span.n_big > 0, variances[HR_ONE_BIG_PIXEL], variances[HR_ONE_PIXEL]);
+    variance = hr_select(span.low == span.high, variance, variances[HR_SEVERAL_PIXELS]);
     hr_floats position = centre + 0.5F * balance * width;
-    return (measurement){{frame.member[0] * position, frame.member[1] * position, frame.member[2] * position},
-                         hr_select(at_edge, variances.member[HR_AT_THE_EDGE], variance),
+    return (measurement){{direction[0] * position, direction[1] * position, direction[2] * position},
+                         hr_select(at_edge, variances[HR_AT_THE_EDGE], variance),
                          hr_select(at_edge, -size, size)};
 }
 
@@ -84,7 +85,9 @@ HR_INLINE void place_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     for (int axis = 0; axis < 3; axis++)
         global[axis] = HR_KEEP(team, float, n);
     HR_FOR_LANES (team, i, n, HR_LANES) {
-        hr_ints at = hr_load(clusters.module + i) * (int32_t)(sizeof(hr_sensor) / sizeof(hr_float_quad));
+        enum { FLOATS = sizeof(hr_sensor) / sizeof(float) };
+        hr_floats sensor[FLOATS];
+        hr_load_records((const float *)sensors, FLOATS, hr_load(clusters.module + i), FLOATS, sensor);
         extent rows =
             load_extent(clusters.min_row + i, clusters.max_row + i, clusters.q_min_row + i, clusters.q_max_row + i);
         extent cols =
@@ -93,15 +96,15 @@ HR_INLINE void place_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
             widen(&rows, row_edge(rows.low), row_edge(rows.low + 1), row_edge(rows.high), row_edge(rows.high + 1), 2);
             widen(&cols, col_edge(cols.low), col_edge(cols.low + 1), col_edge(cols.high), col_edge(cols.high + 1), 16);
         }
-        hr_members sensor = FETCH(&sensors->thickness, at);
-        measurement x = measure(&sensors->x, at, rows, sensor.member[0], sensor.member[1], settings->max_cluster_size);
-        measurement y = measure(&sensors->y, at, cols, sensor.member[0], sensor.member[1], settings->max_cluster_size);
-        hr_members centre = FETCH(sensors->centre, at);
+        hr_floats thickness = *MEMBER(sensor, hr_sensor, thickness), slope = *MEMBER(sensor, hr_sensor, slope_per_cm);
+        measurement x = measure(MEMBER(sensor, hr_sensor, x), rows, thickness, slope, settings->max_cluster_size);
+        measurement y = measure(MEMBER(sensor, hr_sensor, y), cols, thickness, slope, settings->max_cluster_size);
+        const hr_floats *centre = MEMBER(sensor, hr_sensor, centre);
         HR_UNROLL
         for (int axis = 0; axis < 3; axis++)
             hr_store(global[axis] + i,
-                     x.offset[axis] + y.offset[axis] + centre.member[axis] - args->config.readout.beam_spot[axis]);
-        hr_store(layer + i, hr_to_ints(centre.member[3]));
+                     x.offset[axis] + y.offset[axis] + centre[axis] - args->config.readout.beam_spot[axis]);
+        hr_store(layer + i, hr_to_ints(*MEMBER(sensor, hr_sensor, layer)));
         hr_store(size_x + i, x.size);
         hr_store(size_y + i, y.size);
         hr_store(var_x + i, x.variance);

@@ -167,7 +167,7 @@ typedef struct {
     float direction[3], n_pixels;
 } hr_sensor_axis;
 
-/* In fours of floats, as lanes fetch them. */
+/* A multiple of four floats, as lanes fetch them. */
 typedef struct {
     hr_sensor_axis x, y;
     float centre[3], layer;

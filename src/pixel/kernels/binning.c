@@ -10,7 +10,6 @@ HR_INLINE void find_bins(const hr_team *team, hr_hits hits, int32_t *restrict az
     }
 }
 
-/* A cluster at a module's edge has a negative size, which says nothing. */
 HR_INLINE void fill_slots(const hr_team *team, hr_hits hits, bool is_irradiated, hr_binned_hits binned)
 {
     HR_FOR_SEVERAL (team, slot, hits.n) {
@@ -27,9 +26,19 @@ HR_INLINE void fill_slots(const hr_team *team, hr_hits hits, bool is_irradiated,
             binned.layer[slot] = (int32_t)((uint32_t)azimuth[k] / HR_TURN);
             binned.phi[slot] = (float)(azimuth[k] & (HR_TURN - 1));
             binned.x[slot] = x[k], binned.y[slot] = y[k], binned.z[slot] = z[k];
-            binned.r[slot] = hr_sqrt(x[k] * x[k] + y[k] * y[k]);
-            binned.size[slot] = size[k] > 0 ? size[k] : __builtin_nanf("");
+            binned.size[slot] = size[k];
         }
+    }
+}
+
+/* A cluster at a module's edge has a negative size, which says nothing. */
+HR_INLINE void finish_slots(const hr_team *team, int32_t n, const float *x, const float *y, float *restrict r,
+                            float *restrict size)
+{
+    HR_FOR (team, slot, n) {
+        float reported = size[slot];
+        r[slot] = hr_sqrt(x[slot] * x[slot] + y[slot] * y[slot]);
+        size[slot] = reported > 0 ? reported : __builtin_nanf("");
     }
 }
 
@@ -87,6 +96,7 @@ HR_INLINE void bin_hits(hr_team *team, const hr_pixel_args *args, int32_t e)
     find_bins(team, hits, binned.azimuth_of_hit, bin);
     hr_group(team, bin, hits.n, n_bins, bins);
     fill_slots(team, hits, is_irradiated, binned);
+    finish_slots(team, hits.n, binned.x, binned.y, binned.r, binned.size);
     HR_SINGLE (team)
         hr_event(args, e)->binned = binned;
 }
