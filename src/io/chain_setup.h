@@ -8,7 +8,7 @@ struct hr_chain_setup {
     hepreco_chain *chain; /* has the user's options; hooks may set more, and conditions */
     const hepreco_request *request;
     const hr_chain_tools *tools;
-    hr_workers *readers;    /* of its inputs */
+    hr_workers *readers;    /* of its inputs; they simulate too */
     const hr_kind *kind;    /* with the stages that plug-ins have added */
     const char *stop_after; /* the flag, or NULL; a hook that opens an input may choose it */
     const hr_schema *truth; /* NULL, or the tables that are read from each input, with the chain's input among them */

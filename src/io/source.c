@@ -385,28 +385,41 @@ static hepreco_status read_straight(hr_event_source *source, hr_chunk *chunk, hr
     return HEPRECO_OK;
 }
 
+typedef struct {
+    const hr_chain_setup *setup;
+    int64_t number;
+    hr_dataset tables;
+    hr_error error;
+} simulated_event;
+
+static void simulate_event(void *events, int64_t index)
+{
+    simulated_event *event = (simulated_event *)events + index;
+    const hr_chain_setup *setup = event->setup;
+    event->error.status = setup->generator->add_event(setup->simulator, (uint64_t)setup->request->seed, event->number,
+                                                      &event->tables, &event->error);
+}
+
 /* One event for each thread. */
 static hepreco_status simulate_events(hr_event_source *source, hr_chunk *chunk, hr_error *error)
 {
-    const hr_chain_setup *setup = source->setup;
-    int threads = setup->chain->threads;
-    int64_t first = source->n_events, room = source->most_chunk_events - chunk->n_events;
-    int64_t n = room < threads ? room : threads,
-            end = source->most_events - first < n ? source->most_events : first + n;
+    int64_t n = hr_ready_workers(source->setup->readers);
+    n = n < source->most_chunk_events - chunk->n_events ? n : source->most_chunk_events - chunk->n_events;
+    n = n < source->most_events - source->n_events ? n : source->most_events - source->n_events;
+    simulated_event *events = calloc((size_t)n, sizeof *events);
+    if (!events)
+        return hr_out_of_memory(error);
+    for (int64_t i = 0; i < n; i++)
+        events[i] = (simulated_event){source->setup, .number = source->n_events + i};
+    hr_share_work(source->setup->readers, n, simulate_event, events);
     hepreco_status status = HEPRECO_OK;
-#pragma omp parallel for ordered schedule(static, 1) num_threads(threads)
-    for (int64_t number = first; number < end; number++) {
-        hr_dataset event = {0};
-        hr_error own = {0};
-        hepreco_status made =
-            setup->generator->add_event(setup->simulator, (uint64_t)setup->request->seed, number, &event, &own);
-#pragma omp ordered
-        if (!status) {
-            status = made ? made : append_event(source, chunk, &event, &own);
-            *error = own;
-        }
-        hr_dataset_free(&event);
+    for (simulated_event *event = events; event < events + n; event++) {
+        if (!status)
+            status = event->error.status ? (*error = event->error).status
+                                         : append_event(source, chunk, &event->tables, error);
+        hr_dataset_free(&event->tables);
     }
+    free(events);
     return status;
 }
 

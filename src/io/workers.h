@@ -1,5 +1,5 @@
-/* The threads that read and write files. They work beside the chain's OpenMP threads, and sleep when they have nothing
- * to do: a second OpenMP team would spin, and take the cores from the first. */
+/* The threads that read, simulate and write events. They work beside the chain's OpenMP threads, and sleep when they
+ * have nothing to do: a second OpenMP team would spin, and take the cores from the first. */
 #ifndef HR_IO_WORKERS_H
 #define HR_IO_WORKERS_H
 
