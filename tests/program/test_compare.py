@@ -47,6 +47,33 @@ def test_compare_counts_the_missing_whatever_the_numbering(simulated):
     assert (stage["matched"], stage["missing"], stage["extra"], stage["different"]) == (len(rows) - 2, 2, 0, 0)
 
 
+@pytest.mark.parametrize(
+    "column, ours, theirs",
+    [
+        ("name", ["a", "b"], ["b", "a"]),
+        ("name", ["a", "b"], ["a", "c"]),
+        ("members", ["1 2", "3"], ["1", "2 3"]),
+        ("members", ["1 2", "3"], ["1 2", "4"]),
+    ],
+)
+def test_columns_that_are_stored_alike_may_yet_differ(column, ours, theirs):
+    for name, values in ("a.csv", ours), ("b.csv", theirs):
+        write_rows(name, [["event", "key", column], *([0, key, value] for key, value in enumerate(values))])
+    assert report_of("compare", "a.csv", "a.csv", "--key", "key")["identical"]
+    assert report_of("compare", "a.csv", "b.csv", "--key", "key", status=1)["stages"][0]["different"] > 0
+
+
+def test_the_same_numbers_for_other_hits_are_a_difference(simulated):
+    hepreco("pixel", simulated["pixel"], "--events", 1, "--dump", "all", "-o", "a")
+    shutil.copytree("a", "b")
+    header, *rows = read_rows("b/hits.csv")
+    for row, number in zip(rows, reversed([row[header.index("hit")] for row in rows]), strict=True):
+        row[header.index("hit")] = number
+    write_rows("b/hits.csv", [header, *rows])
+    hits, doublets, *_ = report_of("compare", "a", "b", status=1)["stages"]
+    assert hits["identical"] and doublets["missing"] > 0
+
+
 def test_compare_says_why_it_cannot(simulated):
     out = f"{simulated['pixel']}-out"
     hepreco("compare", out, f"{simulated['ecal']}-out", status=2)

@@ -1,5 +1,6 @@
 #include "tools/compare/comparison.h"
 
+#include "core/job_limits.h"
 #include "io/record.h"
 
 #include <inttypes.h>
@@ -238,7 +239,8 @@ static hepreco_status compare_all(hr_comparison *run, stage_list *stages, json_t
 
 hepreco_status hr_compare(const hr_comparison_request *request, json_t *result, hr_error *error)
 {
-    hr_comparison run = {request, .seen_columns = json_object(), .notes = json_array()};
+    hr_comparison run = {request, .seen_columns = json_object(), .notes = json_array(),
+                         .workers = hr_workers_create(hr_default_threads())};
     stage_list stages = {.at = calloc(HR_MAX_TABLES, sizeof *stages.at)};
     hepreco_status status = compare_all(&run, &stages, result, error);
     for (int s = 0; s < stages.n; s++)
@@ -250,6 +252,7 @@ hepreco_status hr_compare(const hr_comparison_request *request, json_t *result, 
     free(stages.scanned.at);
     hr_close_compared(&run.outputs[0]);
     hr_close_compared(&run.outputs[1]);
+    hr_workers_destroy(run.workers);
     json_decref(run.seen_columns);
     json_decref(run.notes);
     json_decref(run.records[0]);

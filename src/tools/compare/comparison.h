@@ -34,6 +34,7 @@ typedef struct {
     const hr_kind *kind;                   /* NULL for two files that are no chain's */
     hr_renumbering numbers[HR_MAX_TABLES]; /* in the events that were read last */
     json_t *seen_columns, *notes;
+    hr_workers *workers;
 
     /* If a run wrote tables that its chain lacks, `kind` points to this copy. They have no columns that it knows. */
     hr_kind with_added;

@@ -51,6 +51,8 @@ static bool is_unequal(const survey *all, const hr_shared_column *column, const 
     const hepreco_column *a = column->in[0], *b = column->in[1];
     if (column->is_grouping)
         return all->is_stray[rows[0]] && !is_omitted(all, column, rows);
+    if (column->is_identical && rows[0] == rows[1])
+        return false;
     if (a->type == HEPRECO_F32 && b->type == HEPRECO_F32 && !a->offsets &&
         ((const float *)a->data)[rows[0]] == ((const float *)b->data)[rows[1]])
         return false;

@@ -193,12 +193,14 @@ static hepreco_status join_nearest(hr_pairing *pairing, entries *group, const sp
 /* Rows with the same keys. Those that are equal throughout go first, so that a twin cannot take their place. */
 static hepreco_status match_group(hr_pairing *pairing, entries *group, const space *where, hr_error *error)
 {
-    if (group[0].n + group[1].n > 2 || where->n_axes) {
-        for (int side = 0; side < 2; side++)
-            for (entry *one = group[side].at; one < group[side].at + group[side].n; one++)
-                one->hash = hash_row(pairing, side, one->row, false);
-        join_equals(pairing, group);
+    if (group[0].n == 1 && group[1].n == 1 && !where->n_axes) {
+        join(pairing, group[0].at->row, group[1].at->row);
+        return HEPRECO_OK;
     }
+    for (int side = 0; side < 2; side++)
+        for (entry *one = group[side].at; one < group[side].at + group[side].n; one++)
+            one->hash = hash_row(pairing, side, one->row, false);
+    join_equals(pairing, group);
     if (where->n_axes)
         return group[0].n && group[1].n ? join_nearest(pairing, group, where, error) : HEPRECO_OK;
     for (int side = 0; side < 2; side++)
@@ -244,6 +246,18 @@ static void join_by_number(hr_pairing *pairing, entries *lists)
     pairing->n_by_number -= lists[0].n;
 }
 
+typedef struct {
+    const hr_pairing *pairing;
+    entries *lists;
+} sorting;
+
+static void sort_side(void *context, int64_t side)
+{
+    const sorting *both = context;
+    list_unmatched(both->pairing, (int)side, &both->lists[side]);
+    qsort(both->lists[side].at, (size_t)both->lists[side].n, sizeof(entry), by_hash_and_row);
+}
+
 static hepreco_status match_lists(hr_pairing *pairing, entries *lists, double window, hr_error *error)
 {
     space where = {.window = window};
@@ -251,11 +265,7 @@ static hepreco_status match_lists(hr_pairing *pairing, entries *lists, double wi
         for (int side = 0; side < 2; side++)
             where.axes[side][where.n_axes] =
                 hr_frame_data(&pairing->sides[side].frame, pairing->identity.position[where.n_axes]);
-#pragma omp parallel for num_threads(2)
-    for (int side = 0; side < 2; side++) {
-        list_unmatched(pairing, side, &lists[side]);
-        qsort(lists[side].at, (size_t)lists[side].n, sizeof(entry), by_hash_and_row);
-    }
+    hr_share_work(pairing->workers, 2, sort_side, &(sorting){pairing, lists});
     for (int64_t next[2] = {0}; next[0] < lists[0].n && next[1] < lists[1].n;) {
         int order = by_hash(&lists[0].at[next[0]], &lists[1].at[next[1]]);
         entry first = lists[order > 0].at[next[order > 0]];
@@ -273,8 +283,25 @@ static hepreco_status match_lists(hr_pairing *pairing, entries *lists, double wi
     return HEPRECO_OK;
 }
 
+/* As two back ends' tables are. Sorting them would only pair each row with itself. */
+static bool are_identical(const hr_pairing *pairing)
+{
+    const hr_side *a = &pairing->sides[0], *b = &pairing->sides[1];
+    size_t bytes = sizeof(int64_t) * (size_t)a->frame.table.n_rows;
+    bool same = a->frame.table.n_rows == b->frame.table.n_rows;
+    for (int c = 0; c < pairing->n_columns; c++)
+        same &= pairing->columns[c].is_identical;
+    return same && memcmp(a->events, b->events, bytes) == 0 && memcmp(a->partners, b->partners, bytes) == 0;
+}
+
 hepreco_status hr_match_rows(hr_pairing *pairing, double window, hr_error *error)
 {
+    if (are_identical(pairing)) {
+        for (int64_t row = 0; row < pairing->sides[0].frame.table.n_rows; row++)
+            if (pairing->sides[0].partners[row] == HR_UNMATCHED)
+                join(pairing, row, row);
+        return HEPRECO_OK;
+    }
     entries lists[2] = {0};
     for (int side = 0; side < 2; side++)
         lists[side].at = calloc((size_t)pairing->sides[side].frame.table.n_rows + 1, sizeof(entry));

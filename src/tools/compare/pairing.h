@@ -23,7 +23,8 @@ typedef struct {
     const hepreco_column *in[2];
     const hr_renumbering *link; /* NULL unless B's values must be translated */
     bool is_key, is_grouping;
-    bool is_text; /* each file has labels of its own */
+    bool is_text;      /* each file has labels of its own */
+    bool is_identical; /* row by row, in its bytes and in what they stand for */
 } hr_shared_column;
 
 enum { HR_UNMATCHED = -1, HR_LEFT_OUT = -2 };
@@ -43,6 +44,7 @@ typedef struct {
     const hr_comparison_rules *rules;
     hr_identity identity;
     hr_side sides[2];
+    hr_workers *workers;       /* borrowed: they take a side each */
     hr_shared_column *columns; /* those that are compared */
     int n_columns;
     int64_t n_by_number; /* pairs that only their numbers joined */

@@ -62,6 +62,19 @@ static hepreco_status read_side(hr_comparison *run, hr_stage_comparison *stage, 
     return events && !event ? hr_add_events(&run->outputs[side], events, n_rows, error) : HEPRECO_OK;
 }
 
+typedef struct {
+    hr_comparison *run;
+    hr_stage_comparison *stage;
+    const int64_t *event;
+    hr_error errors[2];
+} reading;
+
+static void read_one_side(void *context, int64_t side)
+{
+    reading *both = context;
+    both->errors[side].status = read_side(both->run, both->stage, (int)side, both->event, &both->errors[side]);
+}
+
 /* A file without event numbers is the one event that its folder, or else the other side, has. */
 static hepreco_status give_event(hr_comparison *run, hr_side *to, int side, hr_error *error)
 {
@@ -136,6 +149,24 @@ static bool is_wanted(const hr_comparison *run, const hr_identity *identity, con
            (is_key(identity, name) || !(is_named(name, identity->number) || hr_is_listed(run->request->ignored, name)));
 }
 
+static bool have_same_labels(const char *const *a, const char *const *b)
+{
+    while (a && b && *a && *b && strcmp(*a, *b) == 0)
+        a++, b++;
+    return !(a && *a) && !(b && *b);
+}
+
+static bool is_identical(const hr_shared_column *column, int64_t n_rows)
+{
+    const hepreco_column *a = column->in[0], *b = column->in[1];
+    if (a->type != b->type || !a->offsets != !b->offsets || (column->link && column->link->entries.n) ||
+        !have_same_labels(a->labels, b->labels))
+        return false;
+    if (a->offsets && memcmp(a->offsets, b->offsets, sizeof *a->offsets * (size_t)(n_rows + 1)) != 0)
+        return false;
+    return memcmp(a->data, b->data, a->stride * (size_t)(a->offsets ? a->offsets[n_rows] : n_rows)) == 0;
+}
+
 static hepreco_status share_columns(const hr_comparison *run, hr_stage_comparison *stage, hr_error *error)
 {
     const hr_schema *schema = schema_of(run, stage);
@@ -150,8 +181,10 @@ static hepreco_status share_columns(const hr_comparison *run, hr_stage_compariso
                                    .is_key = is_key(&pairing->identity, in->name),
                                    .is_grouping = is_named(in->name, pairing->identity.grouping),
                                    .is_text = !schema || !is_named(in->name, schema->labelled_column)};
-        if (column.in[1] && is_wanted(run, &pairing->identity, in->name) && find_link(run, &column))
-            pairing->columns[pairing->n_columns++] = column;
+        if (!column.in[1] || !is_wanted(run, &pairing->identity, in->name) || !find_link(run, &column))
+            continue;
+        column.is_identical = a->n_rows == b->n_rows && is_identical(&column, a->n_rows);
+        pairing->columns[pairing->n_columns++] = column;
     }
     return HEPRECO_OK;
 }
@@ -192,13 +225,12 @@ hepreco_status hr_compare_rows(hr_comparison *run, hr_stage_comparison *stage, c
     const hr_schema *schema = schema_of(run, stage);
     pairing->table = schema ? schema->name : "rows";
     pairing->rules = hr_rules_of(run->kind);
+    pairing->workers = run->workers;
     choose_identity(run, schema, &pairing->identity);
-    hr_error errors[2] = {0};
-#pragma omp parallel for num_threads(2)
-    for (int side = 0; side < 2; side++)
-        errors[side].status = read_side(run, stage, side, event, &errors[side]);
-    if (errors[0].status || errors[1].status)
-        return (*error = errors[!errors[0].status]).status;
+    reading both = {run, stage, .event = event};
+    hr_share_work(run->workers, 2, read_one_side, &both);
+    if (both.errors[0].status || both.errors[1].status)
+        return (*error = both.errors[!both.errors[0].status]).status;
     for (int side = 0; side < 2 && !event; side++)
         if (hr_frame_find(&pairing->sides[side].frame, "event") < 0)
             HR_TRY(give_event(run, &pairing->sides[side], side, error));
