@@ -1,4 +1,4 @@
-AC_INIT([hepreco], [0.1.0])
+AC_INIT([hepreco], [0.2.0])
 AC_CONFIG_SRCDIR([include/hepreco.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -8,7 +8,7 @@ AM_SILENT_RULES([yes])
 AC_CANONICAL_HOST
 
 # current:revision:age of the shared library, which is not the release number.
-AC_SUBST([LIBRARY_VERSION], [0:0:0])
+AC_SUBST([LIBRARY_VERSION], [1:0:1])
 
 : ${CFLAGS=""} # Makefile.am chooses the optimisation for each part, unless CFLAGS does
 : ${AR_FLAGS=cr}

@@ -1,6 +1,6 @@
 # rattler-build build --recipe packaging/conda --channel conda-forge
 context:
-  version: 0.1.0
+  version: 0.2.0
 
 package:
   name: hepreco
