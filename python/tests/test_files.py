@@ -11,7 +11,7 @@ import pytest
 import uproot
 
 import hepreco
-from support import DATA, assert_same, needs_data, program, python_program
+from support import DATA, TOP, assert_as_written, assert_same, needs_data, program, python_program, read_csv
 
 FORMS = [
     ("parquet", {}),
@@ -45,6 +45,13 @@ def test_an_output_survives(run, tmp_path, name, form, options):
         assert_same(back[stage], results[stage])
         assert back[stage].labels == results[stage].labels
     assert hepreco.compare(results, tmp_path / "out").same
+
+
+@pytest.mark.parametrize("form", ["parquet", "root"])
+def test_the_files_of_a_released_version_open_whole(form):
+    kept = TOP / "tests/compatibility/0.2.0"
+    tracks = hepreco.read(kept / f"tracks.{form}")["tracks"]
+    assert_as_written(tracks, read_csv(kept / "tracker/tracks.csv"))
 
 
 @pytest.mark.parametrize("form", ["parquet", "root"])

@@ -1,4 +1,4 @@
-"""Files that version 0.1.0 wrote open whole, and its columns stay where they were. Never write these files again."""
+"""Files of released versions open whole, and their columns stay where they were. Never write these files again."""
 
 import gzip
 
@@ -22,10 +22,21 @@ def test_csv_and_its_record(chain):
     assert new_header[: len(header)] == header and len(rows) > 5
 
 
-def test_hdf5(has_hdf5):
-    (stage,) = report_of("compare", KEPT / "tracks.h5", KEPT / "pixel/tracks.csv")["stages"]
+def test_a_dump_of_the_tracker():
+    old = KEPT.with_name("0.2.0") / "tracker"
+    header = read_rows(old / "tracks.csv")[0]
+    for source, out in (old / "hits.csv.gz", "out"), (old / "run.json", "repeated"):
+        hepreco("tracker", source, "-o", out)
+        new_header, *rows = read_rows(f"{out}/tracks.csv")
+        assert new_header[: len(header)] == header and len(rows) > 5
+
+
+@pytest.mark.parametrize("version, chain", [("0.1.0", "pixel"), ("0.2.0", "tracker")])
+def test_hdf5(has_hdf5, version, chain):
+    old = KEPT.with_name(version)
+    (stage,) = report_of("compare", old / "tracks.h5", old / chain / "tracks.csv")["stages"]
     assert stage["identical"] and stage["matched"] > 5 and not stage["only_in_b"]
-    assert report_of("pixel", "--repeat", KEPT / "tracks.h5")["rows"]["tracks"] > 5
+    assert report_of(chain, "--repeat", old / "tracks.h5")["rows"]["tracks"] > 5
 
 
 def test_a_detector_from_tune():
